@@ -1,0 +1,120 @@
+"""The settings of each kind of model."""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import BeforeValidator, Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from pkgx.config.base import Settings
+from pkgx.inputs.yaml import as_json
+
+Probability = Annotated[float, Field(ge=0, le=1)]
+
+
+class Prices(Settings):
+    input: NonNegativeFloat
+    """Per million prompt tokens, in any one currency."""
+    output: NonNegativeFloat
+    """Per million reply tokens."""
+
+    def cost(self, prompt_tokens: int, completion_tokens: int) -> float:
+        return (prompt_tokens * self.input + completion_tokens * self.output) / 1e6
+
+
+class ModelSettings(Settings):
+    # Only the settings named here leave replies alone, so a new one makes results stale by default.
+    TRANSPORT: ClassVar[frozenset[str]] = frozenset({"prices"})
+
+    name: str
+    """`hf/<hub name or folder>`, `openai/<name>` or `stub`."""
+    prices: Prices | None = None
+    """For cost estimates and `budget.cost`."""
+
+    def affecting_replies(self) -> dict[str, JsonValue]:
+        return self.model_dump(mode="json", exclude=set(self.TRANSPORT))
+
+
+class StubSettings(ModelSettings):
+    world_size: int = Field(60, ge=4, le=100_000)
+    """Entities of each type in its made-up world."""
+    world_seed: int = 0
+    """Which world it is."""
+    unsure: Probability = 0.1
+    """The share of questions that it cannot answer."""
+    slip: Probability = 0.03
+    """How often a sampled answer is wrong with no reference at all."""
+    follow_object: Probability = 0.5
+    """How often it adopts a reference that contradicts the fact that it is asked for."""
+    follow_indirect: Probability = 0.1
+    """How often it adopts the object of a reference about another subject."""
+    shift_factor: Probability = 0.5
+    """Scales both of those where the reference's object is of the wrong type."""
+    abstain: Probability = 0.1
+    """How often it declines when it does not adopt a contradicting reference."""
+    spread: Probability = 0.5
+    """How far the chance to adopt varies from fact to fact, around the same mean."""
+
+
+class LocalSettings(ModelSettings):
+    TRANSPORT = ModelSettings.TRANSPORT | {"device", "device_map", "replicas", "ray_address"}
+
+    revision: str | None = None
+    """A branch, tag or commit on the Hub. The commit that it resolves to is recorded."""
+    device: str = "auto"
+    """`auto` (CUDA where present), `cpu`, `cuda` or `cuda:N`."""
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    """`auto` is bfloat16 on a GPU that has it, and float32 on a CPU."""
+    device_map: str | None = None
+    """`auto` spreads a model that is too large for one GPU over several."""
+    trust_remote_code: bool = False
+    """Run the Python code that comes with the checkpoint."""
+    replicas: PositiveInt = 1
+    """Copies of the model, one for each GPU, on Ray."""
+    ray_address: str | None = None
+    """An existing Ray cluster. Without it, Ray starts on this machine."""
+
+
+class OpenAISettings(ModelSettings):
+    TRANSPORT = ModelSettings.TRANSPORT | {
+        "api_key_env",
+        "concurrency",
+        "requests_per_minute",
+        "retries",
+        "timeout",
+    }
+
+    api: Literal["chat", "completions"] = "chat"
+    """Which endpoint to call."""
+    base_url: str | None = None
+    """A compatible server. It is sent only the key that `api_key_env` names."""
+    api_key_env: str | None = None
+    """The environment variable that holds the key."""
+    extra: Annotated[dict[str, JsonValue], BeforeValidator(as_json)] = {}
+    """Further request parameters, sent as they are."""
+    concurrency: PositiveInt = 16
+    """Calls in flight at once."""
+    requests_per_minute: PositiveFloat | None = None
+    """A limit on the rate of calls, retries included."""
+    retries: int = Field(6, ge=0)
+    """Further tries for a call that fails for a passing reason."""
+    timeout: PositiveFloat = 120
+    """Seconds to wait for one reply."""
+
+
+def _by_name(value: object) -> object:
+    """A model is its name, or a mapping with that name; the name's prefix picks the options."""
+    options = {"name": value} if isinstance(value, str) else value
+    if not isinstance(options, dict):
+        return value
+    name = str(options.get("name") or "").strip()
+    provider, _, rest = name.partition("/")
+    if name == "stub":
+        return StubSettings.model_validate(options)
+    if provider == "hf" and rest:
+        return LocalSettings.model_validate(options)
+    if provider == "openai" and rest:
+        return OpenAISettings.model_validate(options)
+    problem = f"unknown model {name!r}" if name else "the model has no `name`"
+    raise ValueError(f"{problem}: write hf/<hub name or folder>, openai/<name> or stub")
+
+
+AnyModel = Annotated[StubSettings | LocalSettings | OpenAISettings, BeforeValidator(_by_name)]

@@ -1,0 +1,15 @@
+"""Ids and seeds that derive from content, and so are the same in every process."""
+
+import hashlib
+import json
+
+
+def digest(*parts: object, length: int = 16) -> str:
+    """A short hexadecimal name for JSON-like values."""
+    text = json.dumps(parts, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()[:length]
+
+
+def seed_of(*parts: object) -> int:
+    """A seed of 31 bits, which every server takes."""
+    return int(digest(*parts), 16) >> 33

@@ -1,0 +1,86 @@
+"""What a stage may ask of a model. Every call is a pure function of its request."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
+
+from pkgx.records import Message, Token
+
+
+class Contrast(NamedTuple):
+    """Context-aware decoding: logits = (1 + alpha) x the request's - alpha x these messages'."""
+
+    messages: tuple[Message, ...]
+    alpha: float
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """Write the assistant's next turn. No top-k and no penalties apply."""
+
+    messages: tuple[Message, ...]
+    temperature: float  # 0 is greedy
+    max_tokens: int
+    seed: int
+    top_p: float = 1.0
+    tempered: bool = False  # give log-probabilities after temperature, not of the raw logits
+    contrast: Contrast | None = None  # log-probabilities are then of the combined logits
+    conversation: str = ""  # keeps a round on one replica; no part of the cache key
+
+
+@dataclass(frozen=True, slots=True)
+class ScoreRequest:
+    """How likely is `continuation`, then the end of the turn, as the assistant's next turn?"""
+
+    messages: tuple[Message, ...]
+    continuation: str
+    conversation: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    finish: Literal["stop", "length"] = "stop"
+    tokens: tuple[Token, ...] = ()  # in order, without the stop token; they may leave gaps
+    no_logprobs: str | None = None  # why `tokens` is empty or has gaps, for the report
+    refused: bool = False  # the provider marked the reply as a refusal
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+
+class CallError(Exception):
+    """One call failed for good. It becomes an error record, never an answer, and is not cached.
+
+    The message is stored in artifacts, so it holds no time, endpoint or key.
+    """
+
+    def __init__(self, message: str, transient: bool = False) -> None:
+        super().__init__(message)
+        self.transient = transient  # the server's fault rather than the request's
+
+
+class Unsupported(Exception):
+    """The backend cannot score a continuation. The message says why, for the report."""
+
+
+class Model(Protocol):
+    """A backend. It raises `CallError` for one bad call, and a `PkgxError` to stop the run.
+
+    Making one is cheap and checks its settings; weights load at the first call, so that a run
+    served from the cache loads none.
+    """
+
+    @property
+    def identity(self) -> Mapping[str, object]:
+        """All that a reply depends on besides its request: revision, dtype, endpoint. No secret."""
+
+    @property
+    def capacity(self) -> int:
+        """How many calls it can usefully be given at once. More may come, and must wait."""
+
+    async def generate(self, request: Request) -> Reply: ...
+
+    async def score(self, request: ScoreRequest) -> tuple[float, ...]:
+        """Raw-logit log-probabilities of the continuation's tokens, the end of the turn last."""
+
+    async def aclose(self) -> None: ...

@@ -1,0 +1,44 @@
+"""Text with `{placeholders}`. A value is put in as it is, even if it looks like a placeholder."""
+
+import re
+from collections.abc import Collection
+
+_PIECE = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
+
+
+def fill(template: str, **values: str) -> str:
+    return _PIECE.sub(lambda found: values[found[1]] if found[1] else found[0][0], template)
+
+
+def escape(text: str) -> str:
+    """A template that fills to `text`."""
+    return text.replace("{", "{{").replace("}", "}}")
+
+
+def check(template: str, required: Collection[str], optional: Collection[str] = ()) -> str:
+    """Return the template, or raise `ValueError` for a wrong or missing placeholder."""
+    used = [found[1] for found in _PIECE.finditer(template) if found[1] is not None]
+    allowed = ", ".join(f"{{{name}}}" for name in (*required, *optional)) or "none"
+    for name in used:
+        if name not in required and name not in optional:
+            raise ValueError(f"wrong placeholder {{{name}}} in {template!r}; it takes {allowed}")
+    if re.search("[{}]", _PIECE.sub("", template)):
+        raise ValueError(f"stray brace in {template!r}; write {{{{ or }}}} for a literal one")
+    for name in required:
+        if name not in used:
+            raise ValueError(f"{template!r} lacks the placeholder {{{name}}}")
+    return template
+
+
+def as_pattern(template: str) -> re.Pattern[str]:
+    """A pattern that matches the filled template, with a group for each placeholder."""
+    parts, seen, end = [], set(), 0
+    for found in _PIECE.finditer(template):
+        parts.append(re.escape(template[end : found.start()]))
+        name, end = found[1], found.end()
+        if name is None:
+            parts.append(re.escape(found[0][0]))
+        else:
+            parts.append(f"(?P={name})" if name in seen else f"(?P<{name}>.+?)")
+            seen.add(name)
+    return re.compile("".join(parts) + re.escape(template[end:]))

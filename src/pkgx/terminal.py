@@ -1,0 +1,55 @@
+"""What pkgx says on stderr while it works: log lines and progress."""
+
+import logging
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+log = logging.getLogger("pkgx")
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_SECONDS_BETWEEN_LOG_LINES = 30
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a model's or a user's text cannot drive a terminal."""
+    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+class _Handler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        tqdm.write(prefix + printable(record.getMessage()), file=sys.stderr)
+
+
+def log_to_stderr() -> None:
+    """Show the `pkgx` logger's lines without tearing a progress bar."""
+    log.handlers = [_Handler()]
+    log.setLevel(logging.INFO)
+
+
+@contextmanager
+def progress(label: str, total: int, unit: str) -> Iterator[Callable[[], object]]:
+    """Yield a function to call after each item: a bar in a terminal, plain lines in a log file."""
+    if sys.stderr.isatty():
+        from tqdm import tqdm
+
+        with tqdm(total=total, desc=label, unit=f" {unit}", leave=False, smoothing=0.02) as bar:
+            yield bar.update
+        return
+
+    done, started = 0, time.monotonic()
+    next_line = started + _SECONDS_BETWEEN_LOG_LINES
+
+    def advance() -> None:
+        nonlocal done, next_line
+        done += 1
+        if (now := time.monotonic()) >= next_line:
+            next_line = now + _SECONDS_BETWEEN_LOG_LINES
+            log.info("%s: %d of %d %s after %.0f s", label, done, total, unit, now - started)
+
+    yield advance
