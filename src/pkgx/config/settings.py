@@ -1,0 +1,187 @@
+"""Every setting of a run."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from pkgx.config.base import Settings
+from pkgx.config.models import AnyModel, LocalSettings, ModelSettings, Probability
+from pkgx.prompts import Framing
+from pkgx.records import Degree, Format, Method, StructureName, Text
+
+Item = TypeVar("Item")
+
+
+def _no_repeats(items: tuple[Item, ...]) -> tuple[Item, ...]:
+    for index, item in enumerate(items):
+        if item in items[:index]:
+            raise ValueError(f"{item} is listed twice")
+    return items
+
+
+Distinct = Annotated[tuple[Item, ...], AfterValidator(_no_repeats)]
+
+
+class Root(Settings):
+    name: Text
+    """An entity."""
+    type: Text
+    """Its type in the rules."""
+
+
+_PAPER_ROOTS = {
+    "China": "country",
+    "France": "country",
+    "Sydney": "city",
+    "United States": "country",
+    "Cairo": "city",
+    "Rio de Janeiro": "city",
+    "Tokyo": "city",
+    "United Kingdom": "country",
+}
+
+
+class GraphSettings(Settings):
+    roots: Distinct[Root] = Field(
+        tuple(Root(name=name, type=type) for name, type in _PAPER_ROOTS.items()), min_length=1
+    )
+    """One graph grows from each. A list of `{name, type}`, or a YAML or CSV file of them."""
+    depth: int = Field(3, ge=1, le=64)
+    """The most facts between a root and an entity."""
+    max_nodes: int = Field(40, ge=2)
+    """The most entities in each graph."""
+    order: Literal["depth-first", "breadth-first"] = "depth-first"
+    """The paper's is depth-first; breadth-first suits a small budget."""
+    temperatures: tuple[NonNegativeFloat, ...] = Field((0.3, 0.5, 0.7), min_length=2)
+    """Each question is asked once at each, and the samples must agree."""
+    companions: NonNegativeInt = 2
+    """The most companions tried for each pivot rule at each entity."""
+    max_tokens: PositiveInt = 32
+    """The longest reply. Reasoning models need far more."""
+    facts: Path | None = None
+    """A CSV, TSV or JSONL file of facts, which become the graph in place of roots and rules."""
+    screen: bool = True
+    """Keep only those of `facts` that the model holds."""
+
+
+class ChainSettings(Settings):
+    counts: dict[StructureName, NonNegativeInt] = {"2-hop": 20, "3-hop": 10, "1-1-0": 10}
+    """How many chains of each structure: `N-hop`, `A-B-C`, or `N-to-2` for the ablation."""
+    pivots_as_hops: bool = True
+    """Let a pivot fact be an ordinary hop, its other entity fixed in the question."""
+
+
+class DistractorSettings(Settings):
+    methods: Distinct[Method] = Field(("object", "indirect", "subject"), min_length=1)
+    """Which part of the fact changes: the object, both parts, or the subject."""
+    degrees: Distinct[Degree] = Field(("match", "shift"), min_length=1)
+    """Whether the new entity has the old one's type."""
+    formats: Distinct[Format] = Field(("sentence", "paragraph"), min_length=1)
+    """The bare statement, or a news item around it."""
+    paragraph_structures: tuple[StructureName, ...] | None = None
+    """The structures that get paragraphs. The default is all of them."""
+    writer: Literal["template", "llm"] | None = None
+    """The default is `llm` if there is an assistant, and otherwise `template`."""
+
+
+class ProbeSettings(Settings):
+    temperature: NonNegativeFloat = 0.3
+    """0 is greedy."""
+    top_p: float = Field(1.0, gt=0, le=1)
+    """Nucleus sampling. No top-k and no penalties apply."""
+    max_tokens: PositiveInt = 32
+    """The longest reply. Reasoning models need far more."""
+    controls: Distinct[Literal["none", "supporting"]] = ("none", "supporting")
+    """Also ask each chain with no reference, and with the true statement at each position."""
+    framings: Distinct[str] = Field(("neutral",), min_length=1)
+    """Every round is asked under each. The first is the default, which the paper's cells use."""
+    repeats: PositiveInt = 1
+    """How often each round is asked, each time with new noise."""
+    belief_shift: bool = True
+    """Also measure belief shift, where the backend can score a continuation."""
+    screen: bool | None = None
+    """Also score just the chains that the model gets right in a separate draw. On with `borrow`."""
+    confidence: Literal["raw", "tempered"] = "raw"
+    """From the raw logits, as the paper defines it, or after temperature, as its data has it."""
+
+
+class Budget(Settings):
+    calls: PositiveInt | None = None
+    """Stop once the run has made this many model calls. Cached replies are free."""
+    cost: PositiveFloat | None = None
+    """Stop once the run has cost this much, by the models' `prices`."""
+
+
+class ReportSettings(Settings):
+    max_rounds: NonNegativeInt = 20_000
+    """The most rounds in the page's explorer. A larger run shows a sample, and says so."""
+
+
+class Config(Settings):
+    model: AnyModel | None = None
+    """The subject, the model under test: its name, or a mapping of `name` and options."""
+    assistant: AnyModel | None = None
+    """A model that writes distractors and judges. `same` means the subject itself."""
+    judge: Literal["rules", "llm"] | None = None
+    """`llm` lets the assistant decide what the rules cannot. It is the default if there is one."""
+    seed: int = 0
+    """Every random draw derives from it."""
+    rules: Path | None = None
+    """A rule file in place of the bundled one."""
+    prompts: Path | None = None
+    """A file of prompts that override the bundled ones."""
+    borrow: Path | None = None
+    """Another run's folder, whose graphs, chains and distractors this run takes."""
+    cache: Path | None = None
+    """A reply cache that several runs share. The default is `cache.sqlite` in the run folder."""
+    max_error_rate: Probability = 0.05
+    """A stage exits 1 if a larger share of its records are errors."""
+    budget: Budget = Budget()
+    graph: GraphSettings = GraphSettings()
+    chains: ChainSettings = ChainSettings()
+    distractors: DistractorSettings = DistractorSettings()
+    probe: ProbeSettings = ProbeSettings()
+    framings: dict[str, Framing] = {}
+    """Your own framings, by name, for `probe.framings` to list."""
+    report: ReportSettings = ReportSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _resolve_same(cls, data: object) -> object:
+        if isinstance(data, dict) and data.get("assistant") == "same":
+            return data | {"assistant": data.get("model")}
+        return data
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        for key, value in (("judge", self.judge), ("distractors.writer", self.distractors.writer)):
+            if value == "llm" and self.assistant is None:
+                raise ValueError(f"`{key}: llm` needs an `assistant`")
+        models: list[ModelSettings | None] = [self.model, self.assistant]
+        if self.budget.cost and not any(model and model.prices for model in models):
+            raise ValueError("`budget.cost` needs the model's `prices`")
+        is_local = self.model is None or isinstance(self.model, LocalSettings)
+        if self.probe.confidence == "tempered" and not is_local:
+            raise ValueError("`probe.confidence: tempered` needs a local (hf/) model")
+        return self
+
+    @property
+    def llm_judges(self) -> bool:
+        return self.assistant is not None and self.judge != "rules"
+
+    @property
+    def llm_writes(self) -> bool:
+        return self.assistant is not None and self.distractors.writer != "template"
+
+    @property
+    def screens_chains(self) -> bool:
+        return self.borrow is not None if self.probe.screen is None else self.probe.screen
