@@ -55,7 +55,15 @@ class StubSettings(ModelSettings):
 
 
 class LocalSettings(ModelSettings):
-    TRANSPORT = ModelSettings.TRANSPORT | {"device", "device_map", "replicas", "ray_address"}
+    TRANSPORT = ModelSettings.TRANSPORT | {
+        "device",
+        "device_map",
+        "engine",
+        "cache_gb",
+        "step_tokens",
+        "replicas",
+        "ray_address",
+    }
 
     revision: str | None = None
     """A branch, tag or commit on the Hub. The commit that it resolves to is recorded."""
@@ -67,6 +75,14 @@ class LocalSettings(ModelSettings):
     """`auto` spreads a model that is too large for one GPU over several."""
     trust_remote_code: bool = False
     """Run the Python code that comes with the checkpoint."""
+    prompt_format: Literal["auto", "template", "chatml", "plain"] = "auto"
+    """`auto` is the checkpoint's chat template, else ChatML if it has those tokens, else plain."""
+    engine: Literal["auto", "plain"] = "auto"
+    """`plain` runs padded batches with no prefix reuse: slower, for comparison."""
+    cache_gb: PositiveFloat | None = None
+    """Memory for keys and values. By default 1.5 on a CPU, and half of what is free on a GPU."""
+    step_tokens: PositiveInt | None = None
+    """The most tokens in one forward pass. By default 1,024 on a CPU and 8,192 on a GPU."""
     replicas: PositiveInt = 1
     """Copies of the model, one for each GPU, on Ray."""
     ray_address: str | None = None
