@@ -76,7 +76,7 @@ class LocalSettings(ModelSettings):
     trust_remote_code: bool = False
     """Run the Python code that comes with the checkpoint."""
     prompt_format: Literal["auto", "template", "chatml", "plain"] = "auto"
-    """`auto` is the checkpoint's chat template, else ChatML if it has those tokens, else plain."""
+    """`auto` is the checkpoint's chat template; with none, ChatML for a chat MPT, else plain."""
     engine: Literal["auto", "plain"] = "auto"
     """`plain` runs padded batches with no prefix reuse: slower, for comparison."""
     cache_gb: PositiveFloat | None = None

@@ -1,0 +1,155 @@
+"""A checkpoint, found and checked: its config and tokenizer now, its weights on demand."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import huggingface_hub
+import transformers
+from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, HFValidationError
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
+
+from pkgx.config.models import LocalSettings
+from pkgx.errors import InputError
+from pkgx.models.local import weights
+from pkgx.models.local.hardware import Hardware, out_of_memory
+
+# transformers' own MPT reads these settings and then ignores them: other values give wrong logits.
+_MPT_ASSUMES = {
+    "alibi": True,
+    "alibi_bias_max": 8,
+    "attn_type": "multihead_attention",
+    "prefix_lm": False,
+    "qk_ln": False,
+    "logit_scale": None,
+    "no_bias": True,
+}
+
+
+class Checkpoint:
+    def __init__(self, settings: LocalSettings) -> None:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        huggingface_hub.logging.set_verbosity_error()
+
+        self.name = settings.name
+        self._options: dict[str, Any] = {"trust_remote_code": settings.trust_remote_code}
+        if folder := weights.own_folder(settings):
+            _check_folder(folder, settings)
+            self._source, self.revision = str(folder), weights.folder_digest(folder)
+            self.downloaded = True
+        else:
+            # A cached commit wins over a newer one, so that a study does not go stale midway.
+            snapshot = weights.cached_snapshot(settings) or _fetch_config(settings)
+            self._source, self.revision = weights.source_of(settings), snapshot.name
+            self.downloaded = not weights.missing_part(snapshot)
+            self._options |= {"revision": self.revision, "local_files_only": self.downloaded}
+
+        with self._reading("config"):
+            self.config: Any = AutoConfig.from_pretrained(self._source, **self._options)
+        self.remote_code = settings.trust_remote_code and hasattr(self.config, "auto_map")
+        if not self.remote_code:
+            self._check_architecture()
+        with self._reading("tokenizer"):
+            self.tokenizer: Any = AutoTokenizer.from_pretrained(self._source, **self._options)
+
+    @property
+    def context(self) -> int | None:
+        """The most tokens that the model can read, if it has a limit."""
+        config = self.config.get_text_config()
+        rope = getattr(config, "rope_parameters", None) or {}
+        if rope.get("rope_type") == "longrope":
+            # Past this, its frequencies would depend on the longest prompt in the batch.
+            return int(rope["original_max_position_embeddings"])
+        limits = (getattr(config, key, None) for key in ("max_position_embeddings", "max_seq_len"))
+        return next((limit for limit in limits if limit and limit > 0), None)
+
+    def end_tokens(self) -> set[int]:
+        """Every end-of-sequence id that its files name. No other decoding setting is inherited."""
+        sources = [self.tokenizer, self.config.get_text_config()]
+        with suppress(OSError):
+            sources.append(GenerationConfig.from_pretrained(self._source, **self._options))
+        named = [getattr(source, "eos_token_id", None) for source in sources]
+        listed = [ids if isinstance(ids, list) else [ids] for ids in named if ids is not None]
+        return {token for ids in listed for token in ids}
+
+    def load(self, hardware: Hardware) -> Any:
+        """The network, with its weights, where it will run."""
+        with self._reading("weights"):
+            network, report = AutoModelForCausalLM.from_pretrained(
+                self._source,
+                dtype=hardware.dtype,
+                device_map=hardware.device_map or hardware.device,
+                output_loading_info=True,
+                **self._options,
+            )
+        if missing := sorted(report["missing_keys"]):
+            raise InputError(
+                f"{self.name} has no weights for {len(missing)} of its tensors, such as "
+                f"{missing[0]}, which would be left random: use a complete checkpoint"
+            )
+        return network.eval().requires_grad_(False)
+
+    def _check_architecture(self) -> None:
+        kind = self.config.model_type
+        if type(self.config) not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
+            raise InputError(f"{self.name} is a {kind} model: name a causal language model")
+        if kind != "mpt":
+            return
+        for key, assumed in _MPT_ASSUMES.items():
+            actual = getattr(self.config.attn_config, key, getattr(self.config, key, None))
+            if actual != assumed:
+                raise InputError(
+                    f"{self.name} sets {key} to {actual!r}, which transformers' MPT ignores, so "
+                    "its answers would be wrong: use a checkpoint of MPT-7B's design, or a server"
+                )
+
+    @contextmanager
+    def _reading(self, part: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # a damaged file can raise anything, from several libraries
+            if out_of_memory(error):
+                cause = "out of memory. Set `device_map: auto` or a smaller `dtype`"
+            elif "trust_remote_code" in str(error):
+                cause = "it needs its own Python code. Set `trust_remote_code` if you trust that"
+            else:
+                cause = _first_line(error)
+            raise InputError(f"cannot load the {part} of {self.name}: {cause}") from error
+
+
+def _check_folder(folder: Path, settings: LocalSettings) -> None:
+    if part := weights.missing_part(folder):
+        raise InputError(f"{folder} has no {part}: name a folder as `save_pretrained` writes it")
+    if settings.revision:
+        raise InputError(f"{folder} is a folder, and `revision` is for the Hub: remove it")
+
+
+def _fetch_config(settings: LocalSettings) -> Path:
+    """The snapshot that the Hub resolves the settings to."""
+    source = weights.source_of(settings)
+    no_folder = f"there is no folder {Path(source).expanduser().absolute()}"
+    if source.startswith((".", "~", os.sep)):
+        raise InputError(f"unknown model {settings.name}: {no_folder}")
+    try:
+        config = huggingface_hub.hf_hub_download(source, "config.json", revision=settings.revision)
+    except HFValidationError as error:
+        raise InputError(f"unknown model {settings.name}: {no_folder}") from error
+    except GatedRepoError as error:
+        raise InputError(
+            f"{settings.name} is gated: accept its terms on the Hub, then run `hf auth login`"
+        ) from error
+    except (HfHubHTTPError, OSError) as error:
+        wanted = f"revision {settings.revision} of it" if settings.revision else "it"
+        answer = "does not offer" if isinstance(error, HfHubHTTPError) else "cannot be reached for"
+        raise InputError(
+            f"unknown model {settings.name}: {no_folder}, and the Hub {answer} {wanted}. "
+            "Check the name and the connection; a private model needs `hf auth login`"
+        ) from error
+    return Path(config).parent
+
+
+def _first_line(error: Exception) -> str:
+    return " ".join(str(error).strip().split("\n\n")[0].split()) or type(error).__name__

@@ -1,0 +1,67 @@
+"""Where a model runs, and how much it may take on there."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+
+from pkgx.config.models import LocalSettings
+from pkgx.errors import InputError
+
+_CPU_CACHE_GB = 1.5
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    device_map: str | None
+    dtype: torch.dtype
+    step_tokens: int
+    cache_gb: float | None  # None on a GPU, until the weights have taken their share
+
+    @classmethod
+    def chosen_by(cls, settings: LocalSettings) -> Self:
+        device = _device(settings.device)
+        gpu = device.type == "cuda"
+        if settings.device_map and settings.device not in ("auto", "cuda"):
+            raise InputError("`device_map` chooses the devices itself: remove `device`")
+        dtype = settings.dtype
+        if dtype == "auto":
+            native = gpu and torch.cuda.is_bf16_supported(including_emulation=False)
+            dtype = "bfloat16" if native else "float16" if gpu else "float32"
+        return cls(
+            device=device,
+            device_map=settings.device_map,
+            dtype=getattr(torch, dtype),
+            step_tokens=settings.step_tokens or (8192 if gpu else 1024),
+            cache_gb=settings.cache_gb or (None if gpu else _CPU_CACHE_GB),
+        )
+
+    def cache_bytes(self, network: torch.nn.Module) -> int:
+        if self.cache_gb:
+            return int(self.cache_gb * 1e9)
+        # Layers may be spread unevenly over several GPUs, so the fullest one sets the bound.
+        gpus = {weight.device for weight in network.parameters() if weight.is_cuda}
+        free = [torch.cuda.mem_get_info(gpu)[0] for gpu in gpus]
+        return min(free) // 2 if free else int(_CPU_CACHE_GB * 1e9)
+
+
+def _device(name: str) -> torch.device:
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if not re.fullmatch(r"cpu|cuda(:(0|[1-9]\d?))?", name):
+        raise InputError(f"unknown device {name!r}: write auto, cpu, cuda or cuda:N")
+    device = torch.device(name)
+    if device.type == "cuda" and (device.index or 0) >= (gpus := torch.cuda.device_count()):
+        raise InputError(
+            f"`device` is {name}, but torch {torch.__version__} sees {gpus} CUDA devices: "
+            "set `device: cpu`, or check the driver and that torch is a CUDA build"
+        )
+    return device
+
+
+def out_of_memory(error: BaseException) -> bool:
+    # The CPU's allocator raises a bare RuntimeError.
+    on_cpu = isinstance(error, RuntimeError) and "can't allocate memory" in str(error)
+    return on_cpu or isinstance(error, torch.OutOfMemoryError | MemoryError)

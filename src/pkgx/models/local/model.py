@@ -1,0 +1,125 @@
+"""The model protocol, for a checkpoint that runs in this process."""
+
+import asyncio
+import math
+from collections.abc import Mapping
+
+import torch
+
+from pkgx.config.models import LocalSettings
+from pkgx.models.local.attention import FAMILIES
+from pkgx.models.local.chat import Chat
+from pkgx.models.local.checkpoint import Checkpoint
+from pkgx.models.local.hardware import Hardware
+from pkgx.models.local.jobs import Job
+from pkgx.models.local.packed import PackedEngine, bytes_per_token
+from pkgx.models.local.plain import PlainEngine
+from pkgx.models.local.worker import Engine, Worker
+from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest
+from pkgx.terminal import log
+
+_TOKENS_PER_ROUND = 128  # what a round adds to the shared preamble, generously
+_STEP_TOKENS_PER_CALL = 8  # a call's new tokens, averaged over the steps that it takes
+
+
+class LocalModel:
+    def __init__(self, settings: LocalSettings) -> None:
+        self._settings = settings
+        self._hardware = Hardware.chosen_by(settings)
+        self._checkpoint = checkpoint = Checkpoint(settings)
+        self._chat = Chat(checkpoint, settings.prompt_format)
+        self._context = checkpoint.context or math.inf
+        known = checkpoint.config.model_type in FAMILIES and not checkpoint.remote_code
+        self._packed = known and settings.engine == "auto"
+        self._worker: Worker | None = None
+
+    @property
+    def identity(self) -> Mapping[str, object]:
+        return {
+            "name": self._settings.name,
+            "revision": self._checkpoint.revision,
+            "dtype": str(self._hardware.dtype).removeprefix("torch."),
+            "prompt_format": self._chat.format,
+            "remote_code": self._checkpoint.remote_code,
+        }
+
+    @property
+    def capacity(self) -> int:
+        """Enough calls to fill a step, but no more rounds than can stay in the cache."""
+        hardware = self._hardware
+        calls = hardware.step_tokens // _STEP_TOKENS_PER_CALL
+        if self._packed and hardware.cache_gb:
+            per_round = _TOKENS_PER_ROUND * bytes_per_token(self._checkpoint.config, hardware.dtype)
+            calls = min(calls, int(hardware.cache_gb * 1e9 / per_round))
+        return max(calls, 1)
+
+    async def generate(self, request: Request) -> Reply:
+        rows = [self._chat.prompt(request.messages)]
+        prompt_tokens, alpha = len(rows[0]), 0.0
+        if request.contrast and (alpha := request.contrast.alpha):
+            rows.append(self._chat.prompt(request.contrast.messages))
+        job = Job(
+            rows,
+            request.max_tokens,
+            self._context,
+            stops=self._chat.stops,
+            temperature=request.temperature,
+            top_p=request.top_p,
+            seed=request.seed,
+            tempered=request.tempered,
+            alpha=alpha,
+        )
+        await self._run(job)
+        text, tokens = self._chat.reply(job.tokens, job.logprobs)
+        return Reply(
+            text,
+            finish="stop" if job.tokens[-1] in job.stops else "length",
+            tokens=tokens,
+            prompt_tokens=prompt_tokens,
+            completion_tokens=len(job.tokens),
+        )
+
+    async def score(self, request: ScoreRequest) -> tuple[float, ...]:
+        prompt = self._chat.prompt(request.messages)
+        turn = self._chat.turn(request.messages, request.continuation)
+        job = Job([prompt], len(turn), self._context, forced=turn)
+        await self._run(job)
+        return tuple(job.logprobs)
+
+    async def aclose(self) -> None:
+        """Free the weights. A later call loads them again."""
+        worker, self._worker = self._worker, None
+        if worker:
+            worker.close()
+            torch.cuda.empty_cache()
+
+    async def _run(self, job: Job) -> None:
+        if job.longest > self._context:
+            raise CallError(
+                f"the prompt has {job.longest} tokens, past the model's context of {self._context}"
+            )
+        self._worker = self._worker or Worker(self._load, self._hardware.step_tokens)
+        self._worker.submit(job)
+        await asyncio.wrap_future(job.outcome)
+
+    def _load(self, worker: Worker) -> Engine:
+        checkpoint, hardware = self._checkpoint, self._hardware
+        log.info(
+            "%s %s: %s on %s, prompt format %s",
+            "loading" if checkpoint.downloaded else "downloading and loading",
+            checkpoint.name,
+            self.identity["dtype"],
+            f"device map {hardware.device_map}" if hardware.device_map else hardware.device,
+            self._chat.format,
+        )
+        network = checkpoint.load(hardware)
+        for module in network.modules():
+            if isinstance(module, torch.nn.ModuleList):
+                for layer in module:
+                    layer.register_forward_pre_hook(worker.stop_if_closing)
+        if self._packed:
+            return PackedEngine(network, hardware.cache_bytes(network))
+        if self._settings.engine == "auto":
+            kind = "remote code" if checkpoint.remote_code else checkpoint.config.model_type
+            log.info("the fast engine does not cover %s: using plain padded batches", kind)
+        return PlainEngine(network)
