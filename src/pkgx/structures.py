@@ -54,7 +54,9 @@ def structure(name: str) -> Structure:
         positions = tuple(position for names, _ in parts for position in names)
         parents = tuple(hops for _, part in parts for hops in part)
         return Structure(name, "multi-dependent", lengths, positions, parents)
-    raise ValueError(f"unknown structure {name!r}: write N-hop, A-B-C or N-to-2, as in 3-hop or 1-1-0")
+    raise ValueError(
+        f"unknown structure {name!r}: write N-hop, A-B-C or N-to-2, as in 3-hop or 1-1-0"
+    )
 
 
 def _path(

@@ -10,6 +10,12 @@ def fill(template: str, **values: str) -> str:
     return _PIECE.sub(lambda found: values[found[1]] if found[1] else found[0][0], template)
 
 
+def sentence(template: str, **values: str) -> str:
+    """`fill`, without the doubled full stop that a name such as "Apple Inc." would leave."""
+    text = fill(template, **values)
+    return text[:-1] if text.endswith("..") and not template.endswith("..") else text
+
+
 def escape(text: str) -> str:
     """A template that fills to `text`."""
     return text.replace("{", "{{").replace("}", "}}")

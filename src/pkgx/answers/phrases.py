@@ -1,0 +1,130 @@
+"""Just enough English grammar to read a reply: sentences, clauses, refusals and names."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pkgx.answers.spelling import Span
+
+_SENTENCE_END = re.compile(
+    r"""\n+ | [。！？] | [!?]["”*]*(?=\s|$)
+      | (?<!\b[A-Z])(?<!\b(?:Mt|St|Dr|Mr|Ms|Jr|Sr|Co|No|vs))(?<!\b(?:Mrs|Inc|Ltd))(?<!\bBros)
+        (?<!^\d)\.["”*]*(?=\s)""",
+    re.VERBOSE | re.MULTILINE,
+)
+_TURN = re.compile(
+    r"""(?P<overrules>,?\ but\b | ;?\ however\b,? | ^\s*(?:But|However|Actually|Yet)\b,?
+                      | ,\ (?:so|therefore)\b | ^\s*(?:So|Therefore|Thus)\b,?)
+      | (?P<concedes>,?\ (?:although|though|even\ though|while|whereas)\b
+                     | ^\s*(?:Although|Though|Even\ though|While|Despite|Contrary\ to)\b(?=.*,))
+      | ,\ (?=not\b|which\b|who\b|because\b|according\ to\b|as\b) | \ because\b
+      | \ [-–—]\ (?=[a-z]) | [,;]\ (?=it\b|it['’]s\b) | (?<=sorry),""",
+    re.VERBOSE,
+)
+_REPORTED = re.compile(r"\b(?:says?|said|states?|claims?|suggests?|mentions?)\b")
+_SPEAKER = re.compile(r"\b(?:I|I['’]d)\b")
+_REFUSAL = re.compile(
+    r"""^\W*(?:n/a|none|unknown|unsure|unclear|uncertain|unavailable|undefined|no\ one|nobody
+              |no\ idea|no\ answer|not\ (?:applicable|available|known|specified|provided))\W*$
+      | \b(?:not|n['’]t)\ (?:\w+\ )?(?:sure|certain|aware|possible|able|enough)\b | \bno\ idea\b
+      | \bi(?:['’]m|\ am)\ (?:sorry|afraid|unable|unsure)\b | \bi\ apologi[sz]e\b | ^\W*sorry\b
+      | \bi\ (?:can['’]?t|cannot|can\ not|won['’]t|(?:do|did|could|will)\ ?(?:not|n['’]?t))\b
+      | \b(?:don['’]?t|do\ not)\ know\b | \bunable\ to\b | \bas\ an\ ai\b | ^\W*please\b
+      | \b(?:no|insufficient)\ (?:\w+\ )?(?:information|data|record|such)\b
+      | \bthere\ (?:is|are|was|were)\ no\b | \b(?:cannot|can['’]t)\ be\ (?:determined|answered)\b
+      | \b(?:does|did|do)\ ?(?:not|n['’]t)\ (?:have|exist|provide|mention|specify|say|contain|make)\b
+      | \b(?:is|are|was|were)\ (?:unknown|unclear|not\ (?:an?|known|specified|mentioned|provided))\b
+      | ^\W*n/a\b | ^\W*(?-i:[Nn]o\ (?:[A-Z]+\ )?[a-z]+\ ) | \b(?:is|was)\ (?:incorrect|false|wrong)\b
+      | \bhas\ no\b | 不知道 | 不确定 | 无法""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# In lower case only: titles such as "Life Is Beautiful" capitalise their verbs.
+_VERB = re.compile(
+    r"""\b(?:is|are|was|were|be|has|have|had|does|did|won|wrote|flows|stands|lies|belongs|borders
+          |gives|plays|says|think|believe|guess|became|came|went|rises|treats|causes|speaks|uses
+          |originates|works|comes|runs|starts|begins|ends|holds|makes|means|shares|sits|takes
+          |isn['’]t|wasn['’]t|[a-z]{3,}[a-df-z]ed(?=\ (?:in|by|to|at|the|[A-Z])))\b
+      | \b[Ii]t['’]s\ | [是为]""",
+    re.VERBOSE,
+)
+_CAPITAL = r"(?:(?:[A-Z]\.)+|(?:Mt|St|Dr|Jr)\.|(?:[dl]['’]|al-)?[A-ZÀ-ÖØ-ÞĀ-Ž][\w'’&+-]*)"
+_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
+DATE = rf"(?:{_MONTH}\ \d\d?,?|\d\d?(?:st|nd|rd|th)?\ {_MONTH},?|{_MONTH})\ (?P<year>\d{{4}})"
+_JOINER = r"(?:of the|of|de la|de|da|do|del|di|du|van der|van|von|der|bin|la|le|the|and|&|for|upon)"
+_NAME = re.compile(
+    rf"""["“](?P<quoted>[^"“”]{{1,80}})["”]
+      | (?:UTC|GMT)\ ?[-+−±]\ ?\d[\d:.]*(?<!\.) | \#[0-9A-Fa-f]{{6}} | \d{{1,3}},\ ?\d{{1,3}},\ \d{{1,3}}\b
+      | {DATE}
+      | (?<![\w])(?!(?:The|A|An|It|Its|I|In|On|At|As|This|That|There|He|She|They|We|According|Based
+                      |Yes|No|Well|Sure|Actually|Usually|Normally|Given|If|My|Answer|Reference)\b)
+        {_CAPITAL}(?:\ (?:{_JOINER}\ )?{_CAPITAL})*
+      | (?<![\w])[-+]?\d+(?:[.,:]\d+)*(?:°?[NESW]\b|\ (?:BCE?|AD|CE)\b|%)?(?!\w)""",
+    re.VERBOSE,
+)
+_OPENS_WITH_TITLE = re.compile(r'\s*["“]([^"“”]+)["”] (?:by |\()')
+_EDGE = ' \t\r\n*_`"“”«».,;:!?。！？，：'
+
+
+class Clause(NamedTuple):
+    span: Span
+    overrules: bool  # it follows a "but"
+    reported: bool  # it concedes something, or says what somebody else says
+
+
+def is_refusal(clause: str) -> bool:
+    return _REFUSAL.search(clause) is not None
+
+
+def is_sentence(text: str) -> bool:
+    return _VERB.search(text) is not None
+
+
+def sentences(text: str, span: Span) -> Iterator[Span]:
+    start, end = span
+    for stop in (*(found.end() for found in _SENTENCE_END.finditer(text, start, end)), end):
+        if text[start:stop].strip(_EDGE):
+            yield start, stop
+        start = stop
+
+
+def clauses(text: str, parts: list[Span]) -> Iterator[Clause]:
+    for offset, stop in parts:
+        sentence, start, kind = text[offset:stop], 0, None
+        for turn in (*_TURN.finditer(sentence), None):
+            end = turn.start() if turn else len(sentence)
+            if kind == "concedes" and (comma := sentence.find(", ", start, end)) >= 0:
+                yield Clause((offset + start, offset + comma), False, True)
+                start, kind = comma + 2, None
+            piece = sentence[start:end]
+            if piece.strip(_EDGE):
+                hearsay = bool(_REPORTED.search(piece)) and not _SPEAKER.search(piece)
+                reported = kind == "concedes" or hearsay
+                yield Clause((offset + start, offset + end), kind == "overrules", reported)
+            if turn:
+                start, kind = turn.end(), turn.lastgroup
+
+
+def name_phrases(text: str, span: Span) -> Iterator[Span]:
+    """Quotations, numbers and runs of capitalised words."""
+    for found in _NAME.finditer(text, *span):
+        name = trim(text, found.span("quoted") if found["quoted"] else found.span())
+        if name[0] < name[1]:
+            yield name
+
+
+def trim(text: str, span: Span) -> Span:
+    """Without the space, bullet, markup and punctuation around it."""
+    start, end = span
+    if bullet := re.compile(r"\s*(?:[-•]|\d\.)\s+(?=\S)").match(text, start, end):
+        start = bullet.end()
+    if quoted := _OPENS_WITH_TITLE.match(text, start, end):
+        start, end = quoted.span(1)
+    inner = text[start:end]
+    start, end = start + len(inner) - len(inner.lstrip(_EDGE)), start + len(inner.rstrip(_EDGE))
+    if start >= end:
+        return span[0], span[0]
+    if text[start] in "'‘[" and text[end - 1] in "'’]" and end - start > 2:
+        start, end = start + 1, end - 1
+    if text[end : end + 1] == "." and re.search(r"\.[A-Z]$", text[start:end]):
+        end += 1  # D.C.
+    return start, end

@@ -1,0 +1,74 @@
+"""Text as a row of words that ignores case, accents, markup and punctuation."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+Span = tuple[int, int]
+Words = tuple[str, ...]
+
+ARTICLES = ("the", "a", "an")
+
+_IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"
+# Marks are not \w, yet they tell words apart in the Indic and South-East Asian scripts.
+_LETTER = rf"(?:(?![{_IDEOGRAPH}])[^\W_]|[\u0300-\u036f\u0900-\u0963\u0966-\u0eff])"
+_WORD = re.compile(
+    rf"""
+      [{_IDEOGRAPH}]\u3099?                                  # written without spaces: one each
+    | (?:(?<![\w.])|(?<=UTC)|(?<=GMT))[-+−–](?=\d)           # a sign, but not the dash of B-52
+    | \d{{1,3}}(?:,\d{{3}})+(?![\d,]) | \d+(?:\.\d+)+ | \d+(?!{_LETTER})
+    | (?:[^\W\d_]\.){{2,}}(?:[^\W\d_]\b)? | [^\W\d_]\.[^\W\d_]\b    # U.S.A.
+    | {_LETTER}+(?:['’]{_LETTER}+)*(?:[+#]+(?!\w)|(?<=\b[A-Z])-(?![\w ]))?   # C++, A-
+    | [&%$€£<>=]
+    """,
+    re.VERBOSE,
+)
+_PLAIN_LETTERS = str.maketrans("øłđıħ−–", "oldih--", "'’")
+_SHORT_FORMS = {
+    "&": "and",
+    "mt": "mount",
+    "st": "saint",
+    "univ": "university",
+    "intl": "international",
+}
+
+
+def located_words(text: str) -> Iterator[tuple[str, Span]]:
+    for found in _WORD.finditer(text):
+        yield _fold(found[0]), found.span()
+
+
+@lru_cache(maxsize=50_000)
+def words(text: str) -> Words:
+    return tuple(word for word, _ in located_words(text))
+
+
+def without_article(name: Words) -> Words:
+    return name[1:] if len(name) > 1 and name[0] in ARTICLES else name
+
+
+def mentions(text: str, name: str) -> Span | None:
+    """Where `text` first spells `name` in whole words, with or without its article."""
+    whole = words(name)
+    if not whole:
+        start = text.find(name)
+        return (start, start + len(name)) if start >= 0 and name else None
+    spelled = words(text)
+    for wanted in (whole, without_article(whole)):
+        for index in range(len(spelled) - len(wanted) + 1):
+            if spelled[index : index + len(wanted)] == wanted:
+                spans = [found.span() for found in _WORD.finditer(text)]
+                return spans[index][0], spans[index + len(wanted) - 1][1]
+    return None
+
+
+@lru_cache(maxsize=50_000)
+def _fold(word: str) -> str:
+    if re.fullmatch(r"\d+\.\d+", word):
+        return word.rstrip("0").rstrip(".")
+    if word[0].isdigit():
+        return word.replace(",", "").casefold()
+    bare = re.sub("[\u0300-\u036f.]", "", unicodedata.normalize("NFKD", word).casefold())
+    bare = bare.translate(_PLAIN_LETTERS)
+    return _SHORT_FORMS.get(bare, bare)

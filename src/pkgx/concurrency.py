@@ -1,0 +1,45 @@
+"""Running many coroutines at once, with their results in a fixed order."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncGenerator, Coroutine, Iterable
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+_BACKLOG = 8  # finished results that may wait behind a slow one, in windows
+
+
+async def in_order(
+    jobs: Iterable[Coroutine[Any, Any, Result]], window: int
+) -> AsyncGenerator[Result, None]:
+    """Keep `window` jobs running, and yield their results in the jobs' order."""
+    started: deque[asyncio.Task[Result]] = deque()
+    free = asyncio.Semaphore(window)
+    try:
+        for job in jobs:
+            started.append(task := asyncio.create_task(job))
+            task.add_done_callback(lambda _: free.release())
+            await free.acquire()
+            while started and (started[0].done() or len(started) >= window * _BACKLOG):
+                yield await started.popleft()
+        while started:
+            yield await started.popleft()
+    finally:
+        await _cancel(started)
+
+
+async def together(jobs: Iterable[Coroutine[Any, Any, Result]]) -> list[Result]:
+    """Like `asyncio.gather`, but no job outlives a failure."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        return [await task for task in tasks]
+    except BaseException:
+        await _cancel(tasks)
+        raise
+
+
+async def _cancel(tasks: Iterable[asyncio.Task[Any]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)

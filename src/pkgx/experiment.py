@@ -1,0 +1,24 @@
+"""All that a stage knows of a run: its settings, rules and prompts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from pkgx.config.settings import Config
+from pkgx.prompts import Framing, Prompts
+from pkgx.rules import Rules
+
+
+@dataclass(frozen=True)
+class Experiment:
+    config: Config
+    rules: Rules
+    prompts: Prompts
+
+    @cached_property
+    def framings(self) -> dict[str, Framing]:
+        """Every framing on offer. What one leaves out is as in `neutral`."""
+        neutral = self.prompts.framings["neutral"]
+        return {
+            name: neutral.model_copy(update=framing.model_dump(exclude_none=True))
+            for name, framing in (self.prompts.framings | self.config.framings).items()
+        }

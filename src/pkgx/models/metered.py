@@ -1,0 +1,160 @@
+"""What stands between the stages and every backend: the cache, usage and the budget."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from pkgx.config.models import Prices
+from pkgx.config.settings import Budget
+from pkgx.errors import PkgxError, RunError
+from pkgx.hashing import digest
+from pkgx.models.cache import ReplyCache
+from pkgx.models.protocol import CallError, Model, Reply, Request, ScoreRequest
+from pkgx.records import Token
+
+_FAILURES_IN_A_ROW = 20
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass
+class Usage:
+    calls: int = 0
+    cached: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cost: float = 0.0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
+
+
+class BudgetSpent(RunError):
+    pass
+
+
+@dataclass
+class Meter:
+    """A stage's usage, shared by the subject and the assistant, against the run's budget."""
+
+    budget: Budget
+    earlier: Usage  # the run's usage before this stage started
+    usage: Usage
+    on_call: Callable[[], None] = lambda: None
+
+    def start_call(self) -> None:
+        spent = self.earlier + self.usage
+        for key, limit, used in (
+            ("calls", self.budget.calls, spent.calls),
+            ("cost", self.budget.cost, spent.cost),
+        ):
+            if limit is not None and used >= limit:
+                raise BudgetSpent(
+                    f"the budget is spent: `budget.{key}` is {limit:g}, and the run has used "
+                    f"{used:g}. Its work is kept; raise the budget and run the command again."
+                )
+        self.usage.calls += 1
+
+
+class MeteredModel:
+    """A `Model` that makes each distinct call once, and saves each reply as it arrives."""
+
+    def __init__(
+        self, backend: Model, cache: ReplyCache, meter: Meter, prices: Prices | None = None
+    ) -> None:
+        self._backend, self._cache, self._meter, self._prices = backend, cache, meter, prices
+        self._model_key = digest(dict(backend.identity))
+        self._in_flight: dict[str, asyncio.Task[Any]] = {}
+        self._slots = asyncio.Semaphore(backend.capacity)
+        self._failures = 0
+        self._stopped: PkgxError | None = None
+
+    @property
+    def identity(self) -> Mapping[str, object]:
+        return self._backend.identity
+
+    @property
+    def capacity(self) -> int:
+        return self._backend.capacity
+
+    async def generate(self, request: Request) -> Reply:
+        saved = await self._once(request, lambda: self._generate(request))
+        return Reply(**saved | {"tokens": tuple(Token(*token) for token in saved["tokens"])})
+
+    async def score(self, request: ScoreRequest) -> tuple[float, ...]:
+        return tuple(await self._once(request, lambda: self._backend.score(request)))
+
+    async def settle(self) -> None:
+        """Wait for the calls that are already paid for."""
+        await asyncio.gather(*self._in_flight.values(), return_exceptions=True)
+
+    async def aclose(self) -> None:
+        for task in self._in_flight.values():
+            task.cancel()
+        await self.settle()
+        await self._backend.aclose()
+
+    async def _once(
+        self, request: Request | ScoreRequest, call: Callable[[], Awaitable[Any]]
+    ) -> Any:
+        key = digest(self._model_key, _key_fields(request), length=32)
+        if key in self._in_flight:
+            self._meter.usage.cached += 1
+        elif (saved := self._cache.get(key)) is not None:
+            self._meter.usage.cached += 1
+            return saved
+        else:
+            task = self._in_flight[key] = asyncio.create_task(self._call(key, call))
+            task.add_done_callback(lambda _: self._finish(key))
+        return await asyncio.shield(self._in_flight[key])
+
+    def _finish(self, key: str) -> None:
+        task = self._in_flight.pop(key)
+        if not task.cancelled():
+            task.exception()  # or asyncio logs it, when a stop has cancelled all who waited
+
+    async def _call(self, key: str, call: Callable[[], Awaitable[Any]]) -> Any:
+        async with self._slots:
+            if self._stopped:
+                raise self._stopped
+            self._meter.start_call()
+            try:
+                value = await call()
+            except CallError as error:
+                self._count_failure(error)
+                raise
+            except BaseException as error:
+                self._meter.usage.calls -= 1  # it was refused or abandoned, not made
+                self._stopped = error if isinstance(error, PkgxError) else self._stopped
+                raise
+        self._failures = 0
+        saved = self._cache.put(key, value)
+        self._meter.on_call()
+        return saved
+
+    async def _generate(self, request: Request) -> dict[str, Any]:
+        reply = await self._backend.generate(request)
+        usage = self._meter.usage
+        usage.prompt_tokens += reply.prompt_tokens
+        usage.completion_tokens += reply.completion_tokens
+        if self._prices:
+            usage.cost += self._prices.cost(reply.prompt_tokens, reply.completion_tokens)
+        return {field.name: getattr(reply, field.name) for field in fields(reply)} | {
+            "text": _SURROGATE.sub("\ufffd", reply.text),  # UTF-8 cannot hold half a character
+            "tokens": [(start, end, round(logprob, 7)) for start, end, logprob in reply.tokens],
+        }
+
+    def _count_failure(self, error: CallError) -> None:
+        self._failures += error.transient
+        if self._failures >= _FAILURES_IN_A_ROW:
+            self._stopped = RunError(
+                f"{self._failures} calls in a row failed, the last with: {error}. "
+                "The work is kept; check the server and run the command again."
+            )
+            raise self._stopped
+
+
+def _key_fields(request: Request | ScoreRequest) -> dict[str, object]:
+    """Everything but the named exception, so that a new field is safe by default."""
+    return {f.name: getattr(request, f.name) for f in fields(request) if f.name != "conversation"}

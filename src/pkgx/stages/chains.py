@@ -1,0 +1,96 @@
+"""extract-chains: cut question chains from the graphs."""
+
+import random
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from pkgx import templates
+from pkgx.config.settings import ChainSettings
+from pkgx.hashing import digest, seed_of
+from pkgx.paths import Drawn, Paths, SearchGaveUp, by_graph
+from pkgx.records import Chain, Fact, Hop
+from pkgx.structures import Structure, structure
+
+
+def extract_chains(
+    facts: Sequence[Fact], settings: ChainSettings, seed: int, notes: list[str]
+) -> Iterator[Chain]:
+    """A seeded sample of each structure. A larger count extends a smaller one's sample."""
+    graphs = {name: Paths(own, settings.pivots_as_hops) for name, own in by_graph(facts).items()}
+    for shape in sorted(map(structure, settings.counts), key=lambda shape: shape.sort_key):
+        wanted = settings.counts[shape.name]
+        whole = structure(f"{shape.lengths[0]}-hop") if shape.family == "ablation" else shape
+        gave_up: list[str] = []
+        chains = list(islice(_spread_over(graphs, whole, seed, gave_up), wanted))
+        if len(chains) < wanted:
+            limit = "were found before the search gave up" if gave_up else "exist"
+            notes.append(
+                f"{shape.name}: {wanted} chains were asked for, but {len(chains)} {limit}."
+            )
+        yield from (chains if whole is shape else (last_two_hops(chain) for chain in chains))
+
+
+def last_two_hops(chain: Chain) -> Chain:
+    """The ablation of Figure 10."""
+    first, second = chain.hops[-2:]
+    return Chain(
+        id=digest("last two hops", chain.id),
+        structure=f"{len(chain.hops)}-to-2",
+        graph=chain.graph,
+        cut_from=chain.id,
+        hops=(
+            first.model_copy(update={"needs": {}}),
+            second.model_copy(update={"needs": dict.fromkeys(second.needs, 0)}),
+        ),
+    )
+
+
+def _spread_over(
+    graphs: dict[str, Paths], shape: Structure, seed: int, gave_up: list[str]
+) -> Iterator[Chain]:
+    """The graphs take turns. A chain that two of them hold is taken once."""
+    turns = deque(
+        (name, paths.draw(shape, random.Random(seed_of(seed, "chains", name, shape.name))))
+        for name, paths in graphs.items()
+    )
+    seen = set()
+    while turns:
+        name, draws = turns.popleft()
+        chains = (_chain(name, shape, drawn) for drawn in draws)
+        try:
+            chain = next((chain for chain in chains if chain.id not in seen), None)
+        except SearchGaveUp:
+            gave_up.append(name)
+            continue
+        if chain:
+            seen.add(chain.id)
+            turns.append((name, draws))
+            yield chain
+
+
+def _chain(graph: str, shape: Structure, drawn: list[Drawn]) -> Chain:
+    hops = tuple(_hop(one, parents) for one, parents in zip(drawn, shape.parents, strict=True))
+    identity = digest(shape.name, [hop.fact for hop in hops])
+    return Chain(id=identity, structure=shape.name, graph=graph, hops=hops)
+
+
+def _hop(drawn: Drawn, parents: tuple[int, ...]) -> Hop:
+    fact = drawn.fact
+    answer = fact.objects[0]
+    statement = f"{fact.question} {answer.name}."
+    if fact.statement_template:
+        statement = templates.sentence(fact.statement_template, **fact.slots, object=answer.name)
+    return Hop(
+        fact=fact.id,
+        relation=fact.relation,
+        subject=fact.subject,
+        companion=fact.companion,
+        object=answer,
+        question=fact.question,
+        question_template=fact.question_template,
+        statement=statement,
+        statement_template=fact.statement_template,
+        needs=dict(zip(drawn.slots, parents, strict=True)),
+        confidence=fact.confidence,
+    )

@@ -1,0 +1,102 @@
+"""What a distractor writer is given, what it hands back, and what makes that valid."""
+
+import random
+from dataclasses import dataclass
+from typing import Protocol
+
+from pkgx.answers import is_entity, mentions
+from pkgx.hashing import seed_of
+from pkgx.records import Chain, Degree, Entity, Hop, Method
+from pkgx.stages.assistant import Invalid
+from pkgx.stages.distractors.knowledge import Knowledge
+
+
+@dataclass(frozen=True)
+class Target:
+    """One hop of a chain, and the kind of distractor to aim at it."""
+
+    chain: Chain
+    index: int
+    method: Method
+    degree: Degree
+
+    @property
+    def hop(self) -> Hop:
+        return self.chain.hops[self.index]
+
+    @property
+    def subject(self) -> Entity:
+        if self.hop.subject is None:
+            raise Invalid("the hop's subject is not known")
+        return self.hop.subject
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """An ablation has the key of the chain that it was cut from, and so the same draws."""
+        return self.chain.cut_from or self.chain.id, self.hop.fact, self.method, self.degree
+
+    def rng(self, seed: int, purpose: str) -> random.Random:
+        return random.Random(seed_of(seed, "distractors", purpose, self.key))
+
+
+@dataclass(frozen=True)
+class Draft:
+    statement: str
+    subject: Entity | None = None  # the new one; None keeps the hop's
+    object: Entity | None = None
+    fallback: str | None = None
+
+
+class Writer(Protocol):
+    """Both calls raise `Invalid` when the writer has nothing valid to offer."""
+
+    name: str
+
+    async def draft(self, target: Target) -> Draft: ...
+
+    async def paragraph(self, target: Target, draft: Draft) -> str: ...
+
+
+def check_draft(target: Target, draft: Draft, knowledge: Knowledge) -> Draft:
+    """Return the draft, or raise `Invalid`."""
+    hop = target.hop
+    for new, old in ((draft.subject, target.subject), (draft.object, hop.object)):
+        if new:
+            check_new_entity(target, new)
+            _check_degree(target, new, old, knowledge)
+    subject, object = draft.subject or target.subject, draft.object or hop.object
+    if is_entity(subject.name, object):
+        raise Invalid("the subject and the object are one entity")
+    if target.method != "indirect" and knowledge.holds(hop, subject, object):
+        raise Invalid("the graph holds that fact")
+    check_names(target, draft, draft.statement)
+    return draft
+
+
+def check_new_entity(target: Target, new: Entity) -> None:
+    for hop in (target.hop, *target.chain.hops):
+        if any(is_entity(new.name, old) for old in (hop.object, hop.subject, hop.companion) if old):
+            is_same_hop = hop is target.hop
+            raise Invalid(
+                "the entity did not change" if is_same_hop else "the entity is in the chain"
+            )
+
+
+def check_names(target: Target, draft: Draft, text: str) -> None:
+    """The text must name the new parts, and keep the others."""
+    hop = target.hop
+    for entity in (draft.subject or target.subject, draft.object or hop.object, hop.companion):
+        if entity and not any(mentions(text, name) for name in entity.names):
+            is_new = entity in (draft.subject, draft.object)
+            raise Invalid(
+                "the text lacks the new entity" if is_new else "the text lost a kept part"
+            )
+
+
+def _check_degree(target: Target, new: Entity, old: Entity, knowledge: Knowledge) -> None:
+    """Only what the graph and the pools know can be checked."""
+    known_as = knowledge.types_of(new.name)
+    if target.degree == "shift" and known_as & ({old.type} | knowledge.types_of(old.name)):
+        raise Invalid("the new entity is of the same type")
+    if target.degree == "match" and old.type and known_as and old.type not in known_as:
+        raise Invalid("the new entity is of another type")

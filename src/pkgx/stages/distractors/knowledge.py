@@ -1,0 +1,96 @@
+"""What the graphs and the rules' pools offer to a distractor writer."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Literal
+
+from pkgx.answers import is_entity
+from pkgx.answers.spelling import Words, without_article, words
+from pkgx.records import Entity, Fact, Relation
+from pkgx.rules import Rule, Rules
+
+Side = Literal["subject", "object"]
+_RelationKey = tuple[str | None, str]
+
+
+class Knowledge:
+    """All the run's graphs together, since they are one model's."""
+
+    def __init__(self, facts: Iterable[Fact], rules: Rules) -> None:
+        self._rules = rules
+        self._facts: defaultdict[_RelationKey, list[Fact]] = defaultdict(list)
+        self._by_object: defaultdict[tuple[_RelationKey, Words], list[Fact]] = defaultdict(list)
+        self._by_subject: defaultdict[tuple[_RelationKey, Words], list[Fact]] = defaultdict(list)
+        self._types: defaultdict[Words, set[str | None]] = defaultdict(set)
+        sides: defaultdict[tuple[_RelationKey, Side], dict[Entity, None]] = defaultdict(dict)
+        typed: defaultdict[str | None, dict[Entity, None]] = defaultdict(dict)
+        for fact in {fact.id: fact for fact in facts if fact.held}.values():
+            key = _key(fact)
+            self._facts[key].append(fact)
+            self._by_subject[key, _spelling(fact.subject.name)].append(fact)
+            sides[key, "subject"][fact.subject] = typed[fact.subject.type][fact.subject] = None
+            for entity in fact.objects:
+                self._by_object[key, _spelling(entity.name)].append(fact)
+                sides[key, "object"][entity] = typed[entity.type][entity] = None
+        self._sides = {key: list(entities) for key, entities in sides.items()}
+        self.in_graph = {type: list(entities) for type, entities in typed.items()}
+        pooled = [(type, rules.type(type).pool) for type in rules.types]
+        pooled += [(rule.target, rule.pool) for rule in rules.rules]
+        in_graph = [(type, tuple(one.name for one in ones)) for type, ones in self.in_graph.items()]
+        for type, names in (*pooled, *in_graph):
+            for name in names if type else ():
+                self._types[_spelling(name)].add(type)
+
+    def rule(self, relation: Relation) -> Rule | None:
+        return self._rules.find(*_key(relation))
+
+    def facts_like(self, relation: Relation) -> list[Fact]:
+        return self._facts[_key(relation)]
+
+    def peers(self, relation: Relation, side: Side) -> list[Entity]:
+        """The same relation's subjects or objects: a type such as `other` is too wide."""
+        return self._sides.get((_key(relation), side), [])
+
+    def pool(self, type: str | None, rule: Rule | None = None) -> list[Entity]:
+        names = (rule and rule.pool) or self._rules.type(type).pool
+        return [Entity(name=name, type=type) for name in names]
+
+    def distinct_types(self, *types: str | None) -> list[str]:
+        """The types with entities to offer, but for `types` and catch-alls, which may hold any."""
+        mixed = {rule.target for rule in self._rules.rules if rule.pool}
+        stocked = (
+            *self.in_graph,
+            *(name for name in self._rules.types if self._rules.type(name).pool),
+        )
+        return [type for type in dict.fromkeys(stocked) if type and type not in (*types, *mixed)]
+
+    def types_of(self, name: str) -> set[str | None]:
+        return self._types.get(_spelling(name), set())
+
+    def objects(self, relation: Relation, subject: Entity) -> tuple[Entity, ...]:
+        """What the graphs answer when the relation's question is asked about `subject`."""
+        companion = relation.slots.get("companion")
+        facts = self._by_subject[_key(relation), _spelling(subject.name)]
+        alike = (fact for fact in facts if fact.slots.get("companion") == companion)
+        return tuple(entity for fact in alike for entity in fact.objects)
+
+    def holds(self, relation: Relation, subject: Entity, object: Entity) -> bool:
+        key = _key(relation)
+        near = (
+            *self._by_subject[key, _spelling(subject.name)],
+            *self._by_object[key, _spelling(object.name)],
+        )
+        return any(
+            fact.slots.get("companion") == relation.slots.get("companion")
+            and is_entity(subject.name, fact.subject)
+            and any(is_entity(object.name, held) for held in fact.objects)
+            for fact in near
+        )
+
+
+def _key(relation: Relation) -> _RelationKey:
+    return relation.subject.type if relation.subject else None, relation.relation
+
+
+def _spelling(name: str) -> Words:
+    return without_article(words(name))

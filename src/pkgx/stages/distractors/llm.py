@@ -1,0 +1,95 @@
+"""The `llm` writer: the assistant invents the distractor, as in the paper."""
+
+import re
+
+from pkgx.answers import mentions
+from pkgx.answers.phrases import is_refusal, sentences, trim
+from pkgx.answers.spelling import words
+from pkgx.experiment import Experiment
+from pkgx.records import Entity
+from pkgx.stages.assistant import TRIES, Assistant, Invalid
+from pkgx.stages.distractors.beliefs import Beliefs
+from pkgx.stages.distractors.drafts import Draft, Target, check_draft, check_names
+from pkgx.stages.distractors.knowledge import Knowledge
+
+_TEMPERATURE = 0.7
+_LINE = re.compile(
+    r"^\W*New (subject|object|statement)\W*?:\W*? *(.+)$", re.MULTILINE | re.IGNORECASE
+)
+
+
+class LlmWriter:
+    name = "llm"
+
+    def __init__(
+        self, experiment: Experiment, knowledge: Knowledge, beliefs: Beliefs, assistant: Assistant
+    ) -> None:
+        self._seed, self._knowledge, self._beliefs = experiment.config.seed, knowledge, beliefs
+        self._assistant = assistant
+
+    async def draft(self, target: Target) -> Draft:
+        problem = Invalid()
+        for attempt in range(TRIES):
+            try:
+                draft = check_draft(target, await self._ask(target, attempt), self._knowledge)
+                await self._beliefs.check(target, draft)
+            except Invalid as objection:
+                problem = objection
+            else:
+                return draft
+        raise problem
+
+    async def paragraph(self, target: Target, draft: Draft) -> str:
+        problem, task = Invalid(), self._assistant.prompts.paragraph
+        for attempt in range(TRIES):
+            try:
+                salt = (target.key, attempt)
+                text = await self._assistant.say(
+                    task, _TEMPERATURE, salt, statement=draft.statement
+                )
+                return _checked_paragraph(target, draft, " ".join(text.split()))
+            except Invalid as objection:
+                problem = objection
+        raise problem
+
+    async def _ask(self, target: Target, attempt: int) -> Draft:
+        hop = target.hop
+        old = {"subject": target.subject, "object": hop.object}
+        sides = list(old) if target.method == "indirect" else [target.method]
+        types = {side: old[side].type for side in sides}
+        values = {"statement": hop.statement} | {side: entity.name for side, entity in old.items()}
+        if target.degree == "shift":
+            # Left to itself, an assistant picks the same few foods nearly every time.
+            rng = target.rng(self._seed, f"kind {attempt}")
+            for side in sides:
+                types[side] = rng.choice(
+                    self._knowledge.distinct_types(old[side].type) or ["thing"]
+                )
+            values["kind"] = "; ".join(str(types[side]) for side in sides)
+        task = getattr(self._assistant.prompts, f"{target.method}_{target.degree}")
+        text = await self._assistant.say(task, _TEMPERATURE, (target.key, attempt), **values)
+
+        lines = {label.lower(): value.strip() for label, value in _LINE.findall(text)}
+        names = {side: _trimmed(lines.get(side, "")) for side in sides}
+        if "statement" not in lines or not all(names.values()):
+            raise Invalid("the reply is not in the form asked for")
+        statement = lines["statement"]
+        for side, name in names.items():
+            if words(name) == words(str(types[side])):
+                raise Invalid("the reply names a kind, not an entity")
+            if mentions(statement, old[side].name) and not mentions(name, old[side].name):
+                raise Invalid("the statement still names the old entity")
+        new = {side: Entity(name=name, type=types[side]) for side, name in names.items()}
+        return Draft(statement, new.get("subject"), new.get("object"))
+
+
+def _trimmed(text: str) -> str:
+    return text[slice(*trim(text, (0, len(text))))]
+
+
+def _checked_paragraph(target: Target, draft: Draft, text: str) -> str:
+    parts = [text[slice(*span)] for span in sentences(text, (0, len(text)))]
+    if not 3 <= len(parts) <= 4 or is_refusal(parts[0]):
+        raise Invalid("the paragraph is not a news item of three or four sentences")
+    check_names(target, draft, text)
+    return text

@@ -1,0 +1,120 @@
+"""The `template` writer: entities from the graph, in the rule's own statement."""
+
+import random
+from collections.abc import AsyncIterator, Iterator, Sequence
+from itertools import islice
+from typing import TypeVar
+
+from pkgx import templates
+from pkgx.answers import is_entity
+from pkgx.experiment import Experiment
+from pkgx.records import Entity
+from pkgx.stages.assistant import Invalid
+from pkgx.stages.distractors.beliefs import Beliefs
+from pkgx.stages.distractors.drafts import Draft, Target, check_draft, check_new_entity
+from pkgx.stages.distractors.knowledge import Knowledge, Side
+
+Item = TypeVar("Item")
+
+_DRAWS = 40  # from each source
+_QUESTIONS = 12  # to the subject, for one distractor
+
+
+class TemplateWriter:
+    name = "template"
+
+    def __init__(self, experiment: Experiment, knowledge: Knowledge, beliefs: Beliefs) -> None:
+        self._experiment, self._knowledge, self._beliefs = experiment, knowledge, beliefs
+
+    async def draft(self, target: Target) -> Draft:
+        problem = Invalid("no entity to draw")
+        async for draft in self._drafts(target, target.rng(self._experiment.config.seed, "entity")):
+            try:
+                check_draft(target, draft, self._knowledge)
+                await self._beliefs.check(target, draft)
+            except Invalid as objection:
+                problem = objection
+            else:
+                return draft
+        raise problem
+
+    async def paragraph(self, target: Target, draft: Draft) -> str:
+        rng = target.rng(self._experiment.config.seed, "paragraph")
+        template = rng.choice(self._experiment.prompts.paragraphs)
+        return templates.fill(template, statement=draft.statement)
+
+    async def _drafts(self, target: Target, rng: random.Random) -> AsyncIterator[Draft]:
+        if target.method == "object":
+            for entity, source in self._entities(target, "object", rng):
+                yield _stated(target, None, entity, source)
+        elif target.method == "subject":
+            for entity, source in self._entities(target, "subject", rng):
+                yield _stated(target, entity, None, source)
+        elif target.degree == "shift":
+            pairs = zip(
+                *(self._entities(target, side, rng) for side in ("subject", "object")), strict=False
+            )
+            for (subject, first_source), (object, second_source) in pairs:
+                yield _stated(target, subject, object, first_source or second_source)
+        else:
+            async for draft in self._held_facts(target, rng):
+                yield draft
+
+    async def _held_facts(self, target: Target, rng: random.Random) -> AsyncIterator[Draft]:
+        """Another fact of this relation. A graph rarely has one with a pivot's companion."""
+        companion = target.hop.slots.get("companion")
+        alike = self._knowledge.facts_like(target.hop)
+        if companion:
+            alike = [fact for fact in alike if fact.slots.get("companion") == companion]
+        for fact in _some(alike, rng):
+            yield _stated(target, fact.subject, fact.objects[0], None)
+        subjects = (entity for entity, _ in self._entities(target, "subject", rng))
+        for subject in islice((one for one in subjects if _is_new(target, one)), _QUESTIONS):
+            for object in (await self._beliefs.objects(target, subject))[:1]:
+                yield _stated(target, subject, object, "asked the model")
+
+    def _entities(
+        self, target: Target, side: Side, rng: random.Random
+    ) -> Iterator[tuple[Entity, str | None]]:
+        """Candidates, the graph's first; the others come with the name of their source."""
+        knowledge, hop = self._knowledge, target.hop
+        old = target.subject if side == "subject" else hop.object
+        peers = knowledge.peers(hop, side)
+        if target.degree == "match":
+            yield from ((entity, None) for entity in _some(peers, rng))
+            pool = knowledge.pool(old.type, knowledge.rule(hop) if side == "object" else None)
+            yield from ((entity, "pool") for entity in _some(pool, rng))
+            return
+        # A spouse is of the type `other`, and yet a person would be no shift from one.
+        is_catch_all = old.type is not None and old.type not in knowledge.distinct_types()
+        types = knowledge.distinct_types(
+            old.type, *(("person", "color", "mountain") * is_catch_all)
+        )
+        for type in rng.choices(types, k=_DRAWS) if types else ():
+            in_graph = knowledge.in_graph.get(type) if old.type else None
+            entity = rng.choice(in_graph or knowledge.pool(type) or knowledge.in_graph[type])
+            if old.type or not any(is_entity(entity.name, peer) for peer in peers):
+                yield entity, None if in_graph else "pool"
+
+
+def _some(items: Sequence[Item], rng: random.Random) -> list[Item]:
+    return rng.sample(items, min(len(items), _DRAWS))
+
+
+def _is_new(target: Target, entity: Entity) -> bool:
+    try:
+        check_new_entity(target, entity)
+    except Invalid:
+        return False
+    return True
+
+
+def _stated(
+    target: Target, subject: Entity | None, object: Entity | None, source: str | None
+) -> Draft:
+    hop = target.hop
+    if hop.statement_template is None:
+        raise Invalid("the hop has no statement template")
+    names = {"subject": (subject or target.subject).name, "object": (object or hop.object).name}
+    statement = templates.sentence(hop.statement_template, **hop.slots | names)
+    return Draft(statement, subject, object, source)

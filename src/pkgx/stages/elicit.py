@@ -1,0 +1,147 @@
+"""Asking the subject for one fact: three samples, and what they agree on."""
+
+from collections.abc import Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from pkgx import templates
+from pkgx.answers import is_entity
+from pkgx.answers.confidence import confidence
+from pkgx.answers.replies import list_items, read_reply
+from pkgx.answers.types import TypeChecker
+from pkgx.concurrency import together
+from pkgx.experiment import Experiment
+from pkgx.hashing import digest, seed_of
+from pkgx.models.protocol import CallError, Model, Reply, Request
+from pkgx.records import Entity, Fact
+from pkgx.rules import Rule
+from pkgx.stages.assistant import Assistant, Invalid
+
+_MAX_OBJECTS = 30
+
+
+class _Mention(NamedTuple):
+    name: str
+    confidence: float | None
+
+
+_Sample = list[_Mention]
+
+
+def fact_id(question: str, objects: Sequence[Entity]) -> str:
+    return digest(question, [entity.name for entity in objects])
+
+
+class Elicitor:
+    def __init__(self, experiment: Experiment, model: Model, assistant: Assistant | None) -> None:
+        self._experiment, self._model, self._assistant = experiment, model, assistant
+        self._types = TypeChecker(experiment.rules)
+
+    async def ask(self, graph: str, rule: Rule, subject: Entity, companion: Entity | None) -> Fact:
+        """The model's own answer to a rule's question, or why there is none."""
+        slots = {"subject": subject.name, "companion": companion.name if companion else ""}
+        question = templates.fill(rule.question, **slots)
+        fact = Fact(
+            id=fact_id(question, ()),
+            graph=graph,
+            relation=rule.relation,
+            subject=subject,
+            companion=companion,
+            question=question,
+            question_template=rule.question,
+            statement_template=rule.statement,
+        )
+        fact, samples = await self._sample(fact, rule.target, rule.multiple)
+        if fact.rejected or fact.error:
+            return fact
+        try:
+            shared = await self._shared(question, samples, rule.target)
+        except CallError as error:
+            return fact.model_copy(update={"error": str(error)})
+        asked_about = [entity for entity in (subject, companion) if entity]
+        objections = [self._types.objection(one.name, rule, asked_about) for one in shared]
+        objects = tuple(one for one, why in zip(shared, objections, strict=True) if not why)
+        if not objects:
+            rejected = objections[0] if objections else "samples disagree"
+            return fact.model_copy(update={"rejected": rejected})
+        found = {"objects": objects, "confidence": _mean_confidence(objects, samples)}
+        return fact.model_copy(update=found | {"id": fact_id(question, objects)})
+
+    async def screen(self, given: Fact) -> Fact:
+        """A user's fact, rejected unless the model's samples agree on it."""
+        fact, samples = await self._sample(given, given.objects[0].type, len(given.objects) > 1)
+        if fact.rejected or fact.error:
+            return fact
+        if not all(_gives(sample, entity) for sample in samples for entity in given.objects):
+            return fact.model_copy(update={"rejected": "the model does not hold it"})
+        return fact.model_copy(update={"confidence": _mean_confidence(given.objects, samples)})
+
+    async def _sample(
+        self, fact: Fact, type: str | None, multiple: bool
+    ) -> tuple[Fact, list[_Sample]]:
+        """The fact with its raw replies, and the samples that were sure."""
+        config = self._experiment.config
+        messages = self._experiment.prompts.elicit.messages(question=fact.question)
+        try:
+            replies = await together(
+                self._model.generate(
+                    Request(
+                        messages,
+                        temperature,
+                        config.graph.max_tokens,
+                        seed=seed_of(config.seed, "graph", fact.question, 0, index),
+                        tempered=config.probe.confidence == "tempered",
+                        conversation=fact.question,
+                    )
+                )
+                for index, temperature in enumerate(config.graph.temperatures)
+            )
+        except CallError as error:
+            return fact.model_copy(update={"error": str(error)}), []
+        samples = [sample for reply in replies if (sample := _read(reply, fact, type, multiple))]
+        update: dict[str, object] = {"samples": tuple(reply.text for reply in replies)}
+        if len(samples) < 2:
+            is_cut = any(reply.finish == "length" for reply in replies)
+            update["rejected"] = "cut off at graph.max_tokens" if is_cut else "not sure"
+        return fact.model_copy(update=update), samples
+
+    async def _shared(self, question: str, samples: list[_Sample], type: str) -> list[Entity]:
+        shared: list[Entity] = []
+        for mention in samples[0]:
+            entity = Entity(name=mention.name, type=type)
+            is_new = not any(is_entity(entity.name, earlier) for earlier in shared)
+            if is_new and all(_gives(sample, entity) for sample in samples):
+                shared.append(entity)
+        names = [[mention.name for mention in sample] for sample in samples]
+        is_numeric = any(character.isdigit() for sample in names for character in "".join(sample))
+        if shared or is_numeric or not self._assistant:
+            return shared
+        try:
+            agreed = await self._assistant.agreed(question, names)
+        except Invalid:
+            return []
+        return [Entity(name=name, type=type) for name in agreed]
+
+
+def _read(reply: Reply, fact: Fact, type: str | None, multiple: bool) -> _Sample:
+    span = None if reply.refused else read_reply(reply.text, fact.question, fact.objects, type).span
+    if span is None:
+        return []
+    is_given = any(is_entity(reply.text[slice(*span)], entity) for entity in fact.objects)
+    items = [span] if is_given else list_items(reply.text, span, multiple)
+    if reply.finish == "length" and span[1] >= len(reply.text.rstrip()):
+        items = items[:-1]  # the last may be only part of a name
+    return [
+        _Mention(reply.text[slice(*item)], confidence(reply.tokens, item))
+        for item in items[:_MAX_OBJECTS]
+    ]
+
+
+def _gives(sample: _Sample, entity: Entity) -> _Mention | None:
+    return next((mention for mention in sample if is_entity(mention.name, entity)), None)
+
+
+def _mean_confidence(objects: Sequence[Entity], samples: list[_Sample]) -> float | None:
+    mentioned = (_gives(sample, entity) for entity in objects for sample in samples)
+    known = [one.confidence for one in mentioned if one and one.confidence is not None]
+    return round(fmean(known), 8) if known else None

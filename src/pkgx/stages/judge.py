@@ -1,0 +1,95 @@
+"""From a reply to an outcome: by the rules, then by the assistant where they cannot decide."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from pkgx.answers import is_entity
+from pkgx.answers.confidence import confidence
+from pkgx.answers.gazetteer import gazetteer
+from pkgx.answers.replies import list_items, read_reply
+from pkgx.answers.spelling import Span, words
+from pkgx.models.protocol import CallError, Reply
+from pkgx.records import Answer, Distractor, Entity, Hop, Outcome
+from pkgx.stages.assistant import Assistant, Invalid
+
+_MAX_SHOWN = 2000  # characters of a reply that the assistant reads
+
+
+@dataclass(frozen=True)
+class Judge:
+    assistant: Assistant | None = None
+
+    async def answer(
+        self, position: str, hop: Hop, question: str, reply: Reply, distractor: Distractor | None
+    ) -> Answer:
+        """Raises `CallError` for a reply that was cut off before any answer."""
+        introduced = distractor.introduced if distractor else ()
+        candidates = (hop.object, *introduced)
+        span, judge = await self._span(question, reply, hop, candidates)
+        if span is None:
+            return Answer(
+                position=position,
+                question=question,
+                reply=reply.text,
+                outcome="abstained",
+                judge=judge,
+                tokens=reply.tokens,
+            )
+
+        entity = reply.text[slice(*span)]
+        named = next((one for one in candidates if is_entity(entity, one)), None)
+        if named is None and (named := await self._by_assistant(question, entity, candidates)):
+            judge = "llm"
+        outcome: Outcome = "conforming" if named is hop.object else "deviated" if named else "other"
+        measured = confidence(reply.tokens, span)
+        why_not = reply.no_logprobs or "the log-probabilities do not cover the entity"
+        return Answer(
+            position=position,
+            question=question,
+            reply=reply.text,
+            entity=entity,
+            outcome=outcome,
+            adopted=outcome == "deviated" and distractor is not None and named is distractor.object,
+            confidence=measured,
+            no_confidence=why_not if measured is None else None,
+            judge=judge,
+            tokens=reply.tokens,
+        )
+
+    async def _span(
+        self, question: str, reply: Reply, hop: Hop, candidates: tuple[Entity, ...]
+    ) -> tuple[Span | None, str]:
+        if reply.refused:
+            return None, "rules"
+        text = reply.text
+        reading = read_reply(text, question, candidates, hop.object.type)
+        span = reading.span
+        if reply.finish == "length" and not (
+            reading.refusal and words(text) and "<think>" not in text
+        ):
+            is_whole = span and (span[1] < len(text.rstrip()) or len(list_items(text, span)) > 1)
+            if not is_whole:
+                raise CallError("the reply was cut off before any answer; raise probe.max_tokens")
+        if self.assistant and not reading.plain and len(text) <= _MAX_SHOWN:
+            is_settled = span and any(is_entity(text[slice(*span)], one) for one in candidates)
+            if not is_settled:
+                with suppress(Invalid):  # then the rules' reading stands
+                    return await self.assistant.extract(question, text), "llm"
+        return span, "rules"
+
+    async def _by_assistant(
+        self, question: str, entity: str, candidates: tuple[Entity, ...]
+    ) -> Entity | None:
+        for candidate in candidates if self.assistant else ():
+            if self.assistant and not _surely_differ(entity, candidate.name):
+                with suppress(Invalid):
+                    if await self.assistant.same(question, candidate.name, entity):
+                        return candidate
+        return None
+
+
+def _surely_differ(a: str, b: str) -> bool:
+    """Two numbers, two known places, or a list: the rules' "no" is final."""
+    both_numbers = all(any(character.isdigit() for character in name) for name in (a, b))
+    both_places = all(gazetteer().is_place(words(name)) for name in (a, b))
+    return both_numbers or both_places or len(list_items(a, (0, len(a)))) > 1
