@@ -1,8 +1,17 @@
 """The settings of each kind of model."""
 
+import re
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import BeforeValidator, Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+)
 
 from pkgx.config.base import Settings
 from pkgx.inputs.yaml import as_json
@@ -89,6 +98,37 @@ class LocalSettings(ModelSettings):
     """An existing Ray cluster. Without it, Ray starts on this machine."""
 
 
+_Extra = Annotated[dict[str, JsonValue], BeforeValidator(as_json)]
+
+
+def check_url(url: str) -> str:
+    """An API's address is stored and shown, so it may hold no secret. Nor does an error echo it."""
+    if re.search("[@?#]", url):
+        raise ValueError("may hold no password or query; name a key's variable in `api_key_env`")
+    found = re.fullmatch(r"(?a)https?://(?:[\w.-]+|\[[0-9a-f:]+\])(?::(\d{1,5}))?(/[!-~]*)?", url)
+    if not found or int(found[1] or 0) > 65535:
+        raise ValueError("should be an address such as http://localhost:8000/v1")
+    return url.rstrip("/")
+
+
+def _check_variable(name: str) -> str:
+    if not re.fullmatch("[A-Z_][A-Z0-9_]*|[a-z_]+", name):
+        raise ValueError("should be a variable's name, such as MY_SERVER_KEY, and not the key")
+    return name
+
+
+def _check_extra(extra: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    """The run's settings must describe what was sent, and its replies must be readable."""
+    for name, value in extra.items():
+        if name in ("model", "messages", "prompt", "stream", "echo", "n", "best_of"):
+            raise ValueError(f"`{name}` is pkgx's to set")
+        if name in ("temperature", "top_p", "seed") and value is not None:
+            raise ValueError(f"`{name}` can only be null here; the run's own settings give it")
+        if name.lower().replace("-", "_") in ("api_key", "authorization", "extra_headers"):
+            raise ValueError(f"`{name}` would be stored with the run; use `api_key_env`")
+    return extra
+
+
 class OpenAISettings(ModelSettings):
     TRANSPORT = ModelSettings.TRANSPORT | {
         "api_key_env",
@@ -100,12 +140,16 @@ class OpenAISettings(ModelSettings):
 
     api: Literal["chat", "completions"] = "chat"
     """Which endpoint to call."""
-    base_url: str | None = None
+    base_url: Annotated[str, AfterValidator(check_url)] | None = None
     """A compatible server. It is sent only the key that `api_key_env` names."""
-    api_key_env: str | None = None
-    """The environment variable that holds the key."""
-    extra: Annotated[dict[str, JsonValue], BeforeValidator(as_json)] = {}
-    """Further request parameters, sent as they are."""
+    api_key_env: Annotated[str, AfterValidator(_check_variable)] | None = None
+    """The environment variable that holds the key. Without `base_url`, `OPENAI_API_KEY`."""
+    dialect: Literal["openai", "compatible"] | None = None
+    """`compatible`, the default away from OpenAI, turns off the server's top-k and penalties."""
+    logprobs: bool = True
+    """Ask for log-probabilities, which confidences need."""
+    extra: Annotated[_Extra, AfterValidator(_check_extra)] = Field(default_factory=dict)
+    """Further request parameters, sent as they are. `null` leaves one of pkgx's own out."""
     concurrency: PositiveInt = 16
     """Calls in flight at once."""
     requests_per_minute: PositiveFloat | None = None

@@ -1,0 +1,84 @@
+"""What an HTTP error means: try again, give up on this call, or stop the run."""
+
+import re
+from collections.abc import Collection, Mapping
+from email.utils import mktime_tz, parsedate_tz
+from time import time
+
+from openai import APIStatusError
+
+from pkgx.config.models import OpenAISettings
+from pkgx.errors import InputError, RunError
+from pkgx.models.openai.endpoint import Endpoint
+from pkgx.models.openai.parameters import remedy
+from pkgx.models.protocol import CallError
+from pkgx.terminal import log
+
+MAX_WAIT = 300  # seconds
+
+_TOO_LONG = re.compile(r"context[ _](length|size|window)|max_model_len|prompt is too long", re.I)
+_FILTERED = ("content_filter", "content_policy_violation", "invalid_prompt")
+_NO_MODEL = re.compile(r"(invalid|unknown) model|model \S+ (does not exist|not found)", re.I)
+
+
+class Retry(Exception):
+    """A passing failure. Its `reason` may reach an artifact; the server's `words` only the log."""
+
+    def __init__(self, reason: str, words: str = "", wait: float = 0) -> None:
+        super().__init__(f"{reason} ({words})" if words else reason)
+        self.reason = reason
+        self.wait = wait
+
+
+def diagnose(
+    error: APIStatusError, sent: Collection[str], settings: OpenAISettings, endpoint: Endpoint
+) -> Exception:
+    status, url = error.status_code, endpoint.url
+    message = error.body.get("message") if isinstance(error.body, dict) else None
+    words = endpoint.quote(str(message or error.body or ""))
+    said = f"(HTTP {status}: {words})" if words else f"(HTTP {status})"
+    labels = (error.code, error.type)
+
+    if status == 402 or "insufficient_quota" in labels:
+        return RunError(f"the quota at {url} is used up {said}; add credit, then run this again")
+    if status in (408, 409, 429) or status >= 500:
+        wait = _asked_wait(error.response.headers)
+        if wait > MAX_WAIT:
+            return RunError(f"{url} asks for a pause of {wait:.0f} s {said}; run this again then")
+        return Retry(f"the server answered HTTP {status}", words, wait)
+    if status < 400:
+        return RunError(f"{url} redirects elsewhere {said}; set `base_url` to the final address")
+    if status in (404, 405) or "model_not_found" in labels or _NO_MODEL.search(words):
+        return RunError(
+            f"{url} does not serve {settings.name} by {settings.api} {said}; "
+            "check the model's `name` and `api`, and that the URL ends as it should, often in /v1"
+        )
+    if status == 413 or _TOO_LONG.search(f"{labels} {words}"):
+        return CallError("the prompt and its reply do not fit the model's context")
+    if any(label in _FILTERED for label in labels):
+        return CallError("the provider's content filter refused the prompt")
+    if status != 401 and (parameter := _blamed(error.param, words, sent)):
+        advice = remedy(parameter, settings)
+        return InputError(f"{url} rejects `{parameter}` {said}. In the model's settings, {advice}")
+    if status in (401, 403):
+        advice = f"check {endpoint.key_env}"
+        if endpoint.key_env is None:
+            advice = "a `base_url` gets no key unless `api_key_env` names the variable with one"
+        return RunError(f"{url} refuses access {said}; {advice}")
+    log.warning("%s refused a request %s", url, said)
+    return CallError(f"the server refused the request with HTTP {status}")
+
+
+def _blamed(param: object, words: str, sent: Collection[str]) -> str | None:
+    """The parameter that an error names. Only OpenAI fills `param`; others just mention it."""
+    settings = [name for name in sent if name not in ("model", "messages", "prompt")]
+    mentions = [param] if param else re.findall(r"\w+", words)
+    return next((str(name) for name in mentions if name in settings), None)
+
+
+def _asked_wait(headers: Mapping[str, str]) -> float:
+    for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value := headers.get(header, "")):
+            return float(value) * unit
+    date = parsedate_tz(headers.get("retry-after", ""))
+    return mktime_tz(date) - time() if date else 0

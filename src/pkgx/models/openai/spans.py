@@ -1,0 +1,103 @@
+"""From a server's log-probability entries to the characters of the reply that they measure.
+
+Servers list tokens that are not in the reply (reasoning, stop strings), and merge or skip tokens
+that are. Where a character's probability is in doubt, no token covers it: a gap gives a null
+confidence, and a guess would give a wrong one.
+"""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from pkgx.records import Token
+
+NOT_GIVEN = "the server gave no log-probabilities"
+MISSPELLED = "the server's tokens do not spell the reply"
+UNMEASURED = "the server gave a placeholder for a token's log-probability"
+MERGED = "the server may have left out a token that holds part of a character"
+
+_PLACEHOLDER = -9999
+_ROUNDING = 1e-4
+_REPLACEMENT = "\ufffd".encode()
+
+
+class Entry(NamedTuple):
+    spelling: bytes
+    logprob: float | None
+
+
+def align(
+    text: str, entries: Sequence[Entry], generated: int | None, stopped: bool
+) -> tuple[tuple[Token, ...], str | None]:
+    """The reply's tokens, and the reason for any gap.
+
+    `generated` is the server's own count of the tokens, and `stopped` says that one ended the turn.
+    """
+    if not entries:
+        return (), NOT_GIVEN
+    wanted = text.strip().encode()
+    starts = [0, *accumulate(len(entry.spelling) for entry in entries)]
+    first, last = _locate(wanted, entries, starts)
+    lead = len(text) - len(text.lstrip())
+    character_at = [lead + at for at, letter in enumerate(text.strip()) for _ in letter.encode()]
+    lists_stop = starts[-1] > last or not entries[-1].spelling
+    counted = generated is not None and len(entries) >= generated - (stopped and not lists_stop)
+    may_merge = not counted and all(_is_whole(entry.spelling) for entry in entries)
+
+    tokens: list[Token] = []
+    gaps: dict[int, str] = dict.fromkeys(character_at[last - first :], MISSPELLED)
+    silent: list[Entry] = []  # entries that spell nothing, whose text may come with the next
+    for entry, start in zip(entries, starts, strict=False):
+        if not entry.spelling:
+            silent.append(entry)
+            continue
+        parts, silent = [*silent, entry], []
+        low, high = max(start, first), min(start + len(entry.spelling), last)
+        if low >= high:
+            continue
+        span = range(character_at[low - first], character_at[high - first - 1] + 1)
+        if entry.spelling.isascii():  # then no silent entry is part of one of its characters
+            if len(parts) > 1 and start > first:
+                gaps |= dict.fromkeys(span, MISSPELLED)
+            parts = [entry]
+        elif may_merge:
+            gaps |= dict.fromkeys(span, MERGED)
+        for part in parts:
+            if (logprob := _measured(part.logprob)) is None:
+                gaps |= dict.fromkeys(span, UNMEASURED)
+            else:
+                tokens.append(Token(span.start, span.stop, logprob))
+    return _clear_of(set(gaps), tokens), next(iter(gaps.values()), None)
+
+
+def _locate(wanted: bytes, entries: Sequence[Entry], starts: list[int]) -> tuple[int, int]:
+    """The range of the entries' bytes that spells the reply, or else spells how it begins."""
+    spelled = b"".join(entry.spelling for entry in entries)
+    # The reply comes after any reasoning, which may quote it. It begins where a token does, which
+    # the "en" of a listed "<|im_end|>" does not.
+    for entry, start in reversed(list(zip(entries, starts, strict=False))):
+        first = start + len(entry.spelling) - len(entry.spelling.lstrip())
+        if spelled.startswith(wanted, first):
+            return first, first + len(wanted)
+    first = len(spelled) - len(spelled.lstrip())
+    legible = spelled[first:].split(_REPLACEMENT)[0]
+    return first, first + (len(legible) if wanted.startswith(legible) else 0)
+
+
+def _is_whole(spelling: bytes) -> bool:
+    """A server that lists part of a character does not merge the tokens of one."""
+    return spelling.decode(errors="ignore").encode() == spelling
+
+
+def _measured(logprob: float | None) -> float | None:
+    if logprob is None or not _PLACEHOLDER < logprob < _ROUNDING:
+        return None
+    return min(logprob, 0.0)
+
+
+def _clear_of(gaps: set[int], tokens: list[Token]) -> tuple[Token, ...]:
+    """Drop the tokens that touch a gap. A character that thereby loses a token is a gap too."""
+    while touching := {t for t in tokens if not gaps.isdisjoint(range(t.start, t.end))}:
+        gaps.update(at for token in touching for at in range(token.start, token.end))
+        tokens = [token for token in tokens if token not in touching]
+    return tuple(tokens)
