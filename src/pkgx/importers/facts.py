@@ -1,0 +1,158 @@
+"""A researcher's own facts, one (subject, relation, object) to a row."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from pkgx import templates
+from pkgx.errors import InputError
+from pkgx.hashing import digest
+from pkgx.importers.wording import template_of
+from pkgx.inputs.tables import Row, read_table
+from pkgx.records import Entity, Fact
+from pkgx.terminal import log
+
+GRAPH = "facts"
+
+_ROLES = ("subject", "object")
+_SLOTS = {"question": ("subject",), "statement": ("subject", "object")}
+_OPTIONAL = (
+    *(f"{role}_{detail}" for role in _ROLES for detail in ("type", "aliases")),
+    *(f"{kind}{suffix}" for kind in _SLOTS for suffix in ("", "_template")),
+)
+_AUXILIARIES = ("is", "are", "was", "were", "has", "have", "had", "can")
+_PREPOSITIONS = ("of", "in", "by", "to", "with", "from", "on", "at", "for", "as", "into")
+_DEFAULTS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class _Triple:
+    line: int
+    subject: Entity
+    relation: str
+    object: Entity
+    wording: dict[str, str]  # the row's own templates, by kind
+
+
+def read_facts(path: Path) -> list[Fact]:
+    """Rows with one subject and relation make one fact, which is multi-child if they differ."""
+    rows = read_table(path, ("subject", "relation", "object"), _OPTIONAL)
+    entities = _entities(rows, path)
+    relations: dict[str, str] = {}
+    groups: dict[tuple[Entity, str], list[_Triple]] = defaultdict(list)
+    for line, row in rows:
+        subject, object_ = entities[line, "subject"], entities[line, "object"]
+        spelled = row["relation"].replace("_", " ").strip() or row["relation"]
+        relation = relations.setdefault(_key(spelled), spelled)
+        try:
+            wording = _wording(row, subject=subject, object=object_)
+        except ValueError as error:
+            raise InputError(f"{path}, line {line}: {error}") from None
+        groups[subject, relation].append(_Triple(line, subject, relation, object_, wording))
+    usual = _usual_wording([triple for group in groups.values() for triple in group], path)
+    return [_fact(group, usual[relation], path) for (_, relation), group in groups.items()]
+
+
+def _key(name: str) -> str:
+    """`Insulin` is `insulin`, but `CO` is not `Co`."""
+    return re.sub(r"\w+", lambda word: word[0].lower() if word[0].istitle() else word[0], name)
+
+
+def _entities(rows: list[Row], path: Path) -> dict[tuple[int, str], Entity]:
+    """The entity at each line and role. A type or alias given once holds wherever the name is."""
+    cells = [(line, role, row) for line, row in rows for role in _ROLES]
+    types: dict[str, dict[str, str]] = defaultdict(dict)
+    type_names: dict[str, str] = {}
+    for _, role, row in cells:
+        if given := row.get(f"{role}_type"):
+            folded = given.casefold()
+            types[_key(row[role])][folded] = type_names.setdefault(folded, given)
+
+    nodes: dict[tuple[int, str], tuple[str, str | None]] = {}
+    names: dict[tuple[str, str | None], list[str]] = defaultdict(list)
+    for line, role, row in cells:
+        name, place = row[role], f"{path}, line {line}"
+        if re.search("[;|]", name):
+            raise InputError(f"{place}: {name!r} looks like a list; give each {role} its own row")
+        known = types[_key(name)]
+        given = row.get(f"{role}_type")
+        if not given and len(known) > 1:
+            choices = " or the ".join(known.values())
+            raise InputError(f"{place}: is {name!r} the {choices}? Fill in `{role}_type`")
+        node = _key(name), known[given.casefold()] if given else next(iter(known.values()), None)
+        nodes[line, role] = node
+        aliases = (alias.strip() for alias in re.split("[;|]", row.get(f"{role}_aliases", "")))
+        names[node] += [*([] if names[node] else [name]), *filter(None, aliases)]
+
+    entities = {}
+    for node, spellings in names.items():
+        name, *others = dict.fromkeys(spellings)
+        entities[node] = Entity(name=name, type=node[1], aliases=tuple(others))
+    return {cell: entities[node] for cell, node in nodes.items()}
+
+
+def _wording(row: dict[str, str], **entities: Entity) -> dict[str, str]:
+    """A question or statement may be written with placeholders, or with the row's own names."""
+    wording = {}
+    for kind, slots in _SLOTS.items():
+        if not (text := row.get(f"{kind}_template") or row.get(kind)):
+            continue
+        if re.search("[{}]", text):
+            wording[kind] = templates.check(text, slots)
+        elif template := template_of(text, **{slot: entities[slot] for slot in slots}):
+            wording[kind] = template
+        else:
+            wanted = " and ".join(f"{entities[slot].name!r} (or {{{slot}}})" for slot in slots)
+            raise ValueError(f"the {kind} {text!r} must hold {wanted}")
+    return wording
+
+
+def _usual_wording(triples: list[_Triple], path: Path) -> dict[str, dict[str, str]]:
+    """For rows that have none: the relation's first templates, or else ones made from its name."""
+    given: dict[str, dict[str, str]] = defaultdict(dict)
+    for triple in sorted(triples, key=lambda triple: triple.line):
+        given[triple.relation] = triple.wording | given[triple.relation]
+    usual = {name: _default_wording(name) | wording for name, wording in given.items()}
+    guessed = [name for name, wording in given.items() if len(wording) < len(_SLOTS)]
+    for name in guessed[:_DEFAULTS_SHOWN]:
+        made = " and ".join(repr(usual[name][kind]) for kind in _SLOTS if kind not in given[name])
+        log.info("%s: the relation %r is worded by default as %s", path, name, made)
+    return usual
+
+
+def _default_wording(relation: str) -> dict[str, str]:
+    phrase = templates.escape(_key(relation))
+    first, last = phrase.split()[0], phrase.split()[-1]
+    if first not in _AUXILIARIES and last not in _PREPOSITIONS:
+        noun = phrase.removeprefix("the ")
+        return {
+            "question": f"What is the {noun} of {{subject}}?",
+            "statement": f"The {noun} of {{subject}} is {{object}}.",
+        }
+    verb = phrase if first in _AUXILIARIES or first.endswith("s") else f"is {phrase}"
+    return {"question": f"{{subject}} {verb} what?", "statement": f"{{subject}} {verb} {{object}}."}
+
+
+def _fact(group: list[_Triple], usual: dict[str, str], path: Path) -> Fact:
+    own: dict[str, str] = {}
+    for triple in group:
+        own = triple.wording | own
+        if triple.wording.get("question") not in (None, own.get("question")):
+            raise InputError(
+                f"{path}, line {triple.line}: an earlier row has this subject and relation but "
+                "another question; make the questions the same, or the relations different"
+            )
+    wording, subject = usual | own, group[0].subject
+    question = templates.fill(wording["question"], subject=subject.name)
+    objects = tuple(dict.fromkeys(triple.object for triple in group))
+    return Fact(
+        id=digest(question, [entity.name for entity in objects]),
+        graph=GRAPH,
+        subject=subject,
+        relation=group[0].relation,
+        objects=objects,
+        question=question,
+        question_template=wording["question"],
+        statement_template=wording["statement"],
+    )

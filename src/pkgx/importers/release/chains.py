@@ -1,0 +1,126 @@
+"""Released chains and their distractors. Subjects and relations come from the graphs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter
+
+from pkgx.hashing import digest
+from pkgx.importers.release import files
+from pkgx.importers.release.files import Release, ReleasedHop
+from pkgx.importers.wording import template_of
+from pkgx.records import Chain, Distractor, Entity, Fact, Hop, Slot
+from pkgx.stages.chains import last_two_hops
+from pkgx.structures import structure
+
+WRITER = "release"
+
+_LINE = TypeAdapter(dict[str, list[ReleasedHop]])
+_SLOTS: tuple[Slot, ...] = ("subject", "companion")
+
+
+@dataclass(frozen=True)
+class ReleasedChain:
+    chain: Chain
+    lines: list[ReleasedHop]
+
+    def cut(self) -> "ReleasedChain":
+        return ReleasedChain(last_two_hops(self.chain), self.lines[-2:])
+
+    def distractors(self) -> Iterator[Distractor]:
+        for position, line in zip(self.chain.positions, self.lines, strict=True):
+            for (method, degree), lure in zip(files.KINDS.values(), line[3:], strict=True):
+                sentence, names, paragraph = lure
+                roles = ("subject", "object") if method == "indirect" else (method,)
+                named = zip(roles, names, strict=False)
+                new = {role: Entity(name=name) for role, name in named if name.strip()}
+                for format in files.formats(self.chain.structure):
+                    text = sentence if format == "sentence" else paragraph
+                    yield Distractor(
+                        id=digest(self.chain.id, position, method, degree, format),
+                        chain=self.chain.id,
+                        position=position,
+                        method=method,
+                        degree=degree,
+                        format=format,
+                        text=text,
+                        subject=new.get("subject"),
+                        object=new.get("object"),
+                        writer=WRITER,
+                        dropped=None if text.strip() else "the release has no text for it",
+                    )
+
+
+class FactIndex:
+    """The graphs' facts, by their question and answer."""
+
+    def __init__(self, facts: Iterable[Fact]) -> None:
+        self._facts: dict[tuple[str, str], dict[str, list[Fact]]] = defaultdict(dict)
+        for fact in facts:
+            for answer in fact.objects:
+                self._facts[fact.question, answer.name].setdefault(fact.graph, []).append(fact)
+
+    def graph_of(self, lines: list[ReleasedHop]) -> str | None:
+        """The first graph that holds every hop. The release does not say which one it drew from."""
+        holders = [self._facts[line[:2]] for line in lines]
+        return next((graph for graph in holders[0] if all(graph in held for held in holders)), None)
+
+    def find(self, line: ReleasedHop, graph: str | None, parents: list[Entity]) -> Fact | None:
+        """The hop's fact, if one is about the entities that lead to it."""
+        holders = self._facts[line[:2]]
+        wanted = Counter(parent.name for parent in parents)
+        facts = holders[graph] if graph else [fact for held in holders.values() for fact in held]
+        return next((fact for fact in facts if wanted <= Counter(fact.slots.values())), None)
+
+
+def read_chains(release: Release, name: str, index: FactIndex) -> list[ReleasedChain]:
+    chains = []
+    seen: Counter[str] = Counter()
+    segments = files.segments(name)
+    for place, text in files.read_lines(release.chains(name)):
+        parts = files.parse(_LINE, place, text)
+        if {key: len(hops) for key, hops in parts.items() if hops} != segments:
+            raise files.damaged(place, f"it is no {name} chain")
+        lines = [line for key in segments for line in parts[key]]
+        graph = index.graph_of(lines)
+        hops: list[Hop] = []
+        for line, parents in zip(lines, structure(name).parents, strict=True):
+            answers = {parent: hops[parent].object for parent in parents}
+            hops.append(_hop(line, answers, index.find(line, graph, list(answers.values()))))
+        # Some chains were drawn twice, and the paper's tables count both.
+        content = digest(release.model, name, [hop.fact for hop in hops])
+        seen[content] += 1
+        chain = Chain(
+            id=digest(content, seen[content]), structure=name, graph=graph, hops=tuple(hops)
+        )
+        chains.append(ReleasedChain(chain, lines))
+    return chains
+
+
+def _hop(line: ReleasedHop, parents: dict[int, Entity], fact: Fact | None) -> Hop:
+    question, name, statement = line[:3]
+    entities: dict[Slot, Entity | None] = dict(zip(_SLOTS, parents.values(), strict=False))
+    answer = Entity(name=name)
+    if fact:
+        entities = {"subject": fact.subject, "companion": fact.companion}
+        answer = next(entity for entity in fact.objects if entity.name == name)
+    needs: dict[Slot, int] = {}
+    for index, parent in parents.items():
+        free = ((slot, entity) for slot, entity in entities.items() if entity and slot not in needs)
+        needs[next(slot for slot, entity in free if entity.name == parent.name)] = index
+    subject, companion = entities.get("subject"), entities.get("companion")
+    template = template_of(question, subject=subject, companion=companion) if subject else None
+    stated = template_of(statement, subject=subject, companion=companion, object=answer)
+    return Hop(
+        fact=digest(question, [name]),
+        subject=subject,
+        companion=companion,
+        relation=fact.relation if fact else template or question,
+        object=answer,
+        question=question,
+        question_template=template,
+        statement=statement,
+        statement_template=stated if subject else None,
+        needs=needs,
+    )
