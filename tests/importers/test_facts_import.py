@@ -42,6 +42,12 @@ def test_a_type_or_alias_given_once_holds_wherever_the_name_is(read):
     assert second.subject == Entity(name="uric acid", type="acid", aliases=("urate", "UA"))
 
 
+def test_curly_marks_and_a_final_period_do_not_split_an_entity(read):
+    rows = "a,r,Crohn's disease,,Illness", "Crohn’s disease.,s,b,illness."
+    first, second = read(*rows, more="subject_type,object_type")
+    assert second.subject == first.objects[0]
+
+
 def test_names_that_differ_in_capitals_or_type_stay_apart(read):
     rows = "CO,name,a", "Co,name,b", "Mercury,kind,c,planet", "Mercury,kind,d,metal"
     assert len({fact.subject for fact in read(*rows, more="subject_type")}) == 4

@@ -30,6 +30,7 @@ SAVED = {
     "semicolons": "sep=;\n" + CLEAN.replace(",", ";"),
     "header case and order": "Other Aliases,TYPE,Name \n,NA,Ménière\na|b,None,007",
     "title": 'My "table, by name\n\n' + CLEAN,
+    "code fence": f"```csv\n{CLEAN}```\n",
     "empty rows": CLEAN.replace("\n", "\n,,\n  \n"),
     "stray spaces": CLEAN.replace(",", " ,\u00a0 "),
     "decomposed": unicodedata.normalize("NFD", CLEAN),

@@ -57,13 +57,13 @@ def test_the_dialect_follows_the_address_and_never_the_name(url, dialect):
     assert backend(base_url=url).identity["dialect"] == dialect  # no call is made
 
 
-def test_completions_get_a_transcript_and_stop_at_the_next_turn(server, ask):
+def test_completions_get_a_transcript_and_stop_at_the_end_of_the_line(server, ask):
     server.script = [Response({"choices": [{"text": " Paris", "finish_reason": "stop"}]})]
     assert ask(api="completions").text == " Paris"
     [call] = server.calls
     assert call.path == "/v1/completions"
     assert call.body["prompt"].endswith("User: Capital of France?\nAssistant:")
-    assert "\nUser:" in call.body["stop"]
+    assert call.body["stop"] == ["\n"]
 
 
 def test_a_null_extra_leaves_a_parameter_out_and_says_so(server, ask, caplog):

@@ -1,6 +1,7 @@
 """A researcher's own facts, one (subject, relation, object) to a row."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,7 @@ _OPTIONAL = (
 )
 _AUXILIARIES = ("is", "are", "was", "were", "has", "have", "had", "can")
 _PREPOSITIONS = ("of", "in", "by", "to", "with", "from", "on", "at", "for", "as", "into")
+_PLAIN_MARKS = str.maketrans("‘’“”‐–—", "''\"\"---")
 _DEFAULTS_SHOWN = 10
 
 
@@ -44,7 +46,7 @@ def read_facts(path: Path) -> list[Fact]:
     for line, row in rows:
         subject, object_ = entities[line, "subject"], entities[line, "object"]
         spelled = row["relation"].replace("_", " ").strip() or row["relation"]
-        relation = relations.setdefault(_key(spelled), spelled)
+        relation = relations.setdefault(_key(spelled).casefold(), spelled)
         try:
             wording = _wording(row, subject=subject, object=object_)
         except ValueError as error:
@@ -55,8 +57,12 @@ def read_facts(path: Path) -> list[Fact]:
 
 
 def _key(name: str) -> str:
-    """`Insulin` is `insulin`, but `CO` is not `Co`."""
-    return re.sub(r"\w+", lambda word: word[0].lower() if word[0].istitle() else word[0], name)
+    """Equal for one name typed in two ways. `Insulin` is `insulin`, but `CO` is not `Co`."""
+    return _uncapitalised(unicodedata.normalize("NFKC", name).translate(_PLAIN_MARKS).rstrip("."))
+
+
+def _uncapitalised(text: str) -> str:
+    return re.sub(r"\w+", lambda word: word[0].lower() if word[0].istitle() else word[0], text)
 
 
 def _entities(rows: list[Row], path: Path) -> dict[tuple[int, str], Entity]:
@@ -66,7 +72,7 @@ def _entities(rows: list[Row], path: Path) -> dict[tuple[int, str], Entity]:
     type_names: dict[str, str] = {}
     for _, role, row in cells:
         if given := row.get(f"{role}_type"):
-            folded = given.casefold()
+            folded = _key(given).casefold()
             types[_key(row[role])][folded] = type_names.setdefault(folded, given)
 
     nodes: dict[tuple[int, str], tuple[str, str | None]] = {}
@@ -80,8 +86,8 @@ def _entities(rows: list[Row], path: Path) -> dict[tuple[int, str], Entity]:
         if not given and len(known) > 1:
             choices = " or the ".join(known.values())
             raise InputError(f"{place}: is {name!r} the {choices}? Fill in `{role}_type`")
-        node = _key(name), known[given.casefold()] if given else next(iter(known.values()), None)
-        nodes[line, role] = node
+        type_ = known[_key(given).casefold()] if given else next(iter(known.values()), None)
+        node = nodes[line, role] = _key(name), type_
         aliases = (alias.strip() for alias in re.split("[;|]", row.get(f"{role}_aliases", "")))
         names[node] += [*([] if names[node] else [name]), *filter(None, aliases)]
 
@@ -122,7 +128,7 @@ def _usual_wording(triples: list[_Triple], path: Path) -> dict[str, dict[str, st
 
 
 def _default_wording(relation: str) -> dict[str, str]:
-    phrase = templates.escape(_key(relation))
+    phrase = templates.escape(_uncapitalised(relation))
     first, last = phrase.split()[0], phrase.split()[-1]
     if first not in _AUXILIARIES and last not in _PREPOSITIONS:
         noun = phrase.removeprefix("the ")

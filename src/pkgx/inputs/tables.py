@@ -21,6 +21,7 @@ MAX_ROWS_ABOVE_HEADER = 50
 Row = tuple[int, dict[str, str]]
 
 _DELIMITERS = ",;\t|"
+_CODE_FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # around a table that was pasted from a chat
 
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
@@ -29,7 +30,7 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
     Columns are asked for in lower case with underscores, and found however they are spelled.
     A JSON list is allowed under a name that ends in `aliases`, and comes joined by `|`.
     """
-    text = read_text(path, MAX_BYTES)
+    text = _CODE_FENCE.sub("", read_text(path, MAX_BYTES))
     is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or re.match(r'\s*\{\s*"', text)
     known = [*required, *optional]
     ignored: dict[str, None] = {}

@@ -39,7 +39,7 @@ def parameters(request: Request, settings: OpenAISettings, dialect: Dialect) -> 
     if is_chat:
         body["messages"] = [message._asdict() for message in request.messages]
     else:
-        body |= {"prompt": _transcript(request.messages), "stop": ["\nUser:"]}
+        body |= {"prompt": _transcript(request.messages), "stop": ["\n"]}
     if settings.logprobs:
         # Asked for no alternatives, llama-server gives no log-probabilities at all.
         body |= {"logprobs": True, "top_logprobs": 1} if is_chat else {"logprobs": 1}
@@ -49,6 +49,7 @@ def parameters(request: Request, settings: OpenAISettings, dialect: Dialect) -> 
 
 
 def _transcript(messages: tuple[Message, ...]) -> str:
+    """What a local base model is shown too, so that the two backends can be compared."""
     turns = [
         message.content
         if message.role == "system"
