@@ -1,10 +1,10 @@
-"""What pkgx says on stderr while it works: log lines and progress."""
+"""The terminal: results on stdout, log lines and progress on stderr."""
 
 import logging
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 log = logging.getLogger("pkgx")
@@ -16,6 +16,25 @@ _SECONDS_BETWEEN_LOG_LINES = 30
 def printable(text: str) -> str:
     """Spell out control characters, so that a model's or a user's text cannot drive a terminal."""
     return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def say(text: str) -> None:
+    """Print a result."""
+    print(printable(text))
+
+
+def columns(rows: Sequence[Sequence[str]], left: int = 1) -> str:
+    """A plain table. The first `left` columns align left, and the others right."""
+    cells = [[printable(" ".join(cell.split("\n"))) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    aligned = (
+        (
+            cell.ljust(width) if index < left else cell.rjust(width)
+            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        for row in cells
+    )
+    return "\n".join("  ".join(row).rstrip() for row in aligned)
 
 
 class _Handler(logging.Handler):

@@ -92,6 +92,10 @@ class DistractorSettings(Settings):
     writer: Literal["template", "llm"] | None = None
     """The default is `llm` if there is an assistant, and otherwise `template`."""
 
+    def formats_for(self, structure: str) -> list[Format]:
+        has_paragraphs = self.paragraph_structures is None or structure in self.paragraph_structures
+        return [format for format in self.formats if format == "sentence" or has_paragraphs]
+
 
 class ProbeSettings(Settings):
     temperature: NonNegativeFloat = 0.3
@@ -131,6 +135,8 @@ class Config(Settings):
     """The subject, the model under test: its name, or a mapping of `name` and options."""
     assistant: AnyModel | None = None
     """A model that writes distractors and judges. `same` means the subject itself."""
+    assistant_max_tokens: PositiveInt = 200
+    """The assistant's longest reply. Reasoning models need far more."""
     judge: Literal["rules", "llm"] | None = None
     """`llm` lets the assistant decide what the rules cannot. It is the default if there is one."""
     seed: int = 0

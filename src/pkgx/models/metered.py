@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from pkgx.config.models import Prices
@@ -13,21 +13,10 @@ from pkgx.hashing import digest
 from pkgx.models.cache import ReplyCache
 from pkgx.models.protocol import CallError, Model, Reply, Request, ScoreRequest
 from pkgx.records import Token
+from pkgx.store.manifest import Usage
 
 _FAILURES_IN_A_ROW = 20
 _SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-@dataclass
-class Usage:
-    calls: int = 0
-    cached: int = 0
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-    cost: float = 0.0
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
 
 
 class BudgetSpent(RunError):
@@ -40,14 +29,13 @@ class Meter:
 
     budget: Budget
     earlier: Usage  # the run's usage before this stage started
-    usage: Usage
+    usage: Usage = field(default_factory=Usage)
     on_call: Callable[[], None] = lambda: None
 
     def start_call(self) -> None:
-        spent = self.earlier + self.usage
         for key, limit, used in (
-            ("calls", self.budget.calls, spent.calls),
-            ("cost", self.budget.cost, spent.cost),
+            ("calls", self.budget.calls, self.earlier.calls + self.usage.calls),
+            ("cost", self.budget.cost, self.earlier.cost + self.usage.cost),
         ):
             if limit is not None and used >= limit:
                 raise BudgetSpent(
@@ -68,6 +56,7 @@ class MeteredModel:
         self._in_flight: dict[str, asyncio.Task[Any]] = {}
         self._slots = asyncio.Semaphore(backend.capacity)
         self._failures = 0
+        self.was_asked = False
         self._stopped: PkgxError | None = None
 
     @property
@@ -89,15 +78,19 @@ class MeteredModel:
         """Wait for the calls that are already paid for."""
         await asyncio.gather(*self._in_flight.values(), return_exceptions=True)
 
-    async def aclose(self) -> None:
+    async def abandon(self) -> None:
         for task in self._in_flight.values():
             task.cancel()
         await self.settle()
+
+    async def aclose(self) -> None:
+        await self.abandon()
         await self._backend.aclose()
 
     async def _once(
         self, request: Request | ScoreRequest, call: Callable[[], Awaitable[Any]]
     ) -> Any:
+        self.was_asked = True
         key = digest(self._model_key, _key_fields(request), length=32)
         if key in self._in_flight:
             self._meter.usage.cached += 1
@@ -140,7 +133,7 @@ class MeteredModel:
         usage.completion_tokens += reply.completion_tokens
         if self._prices:
             usage.cost += self._prices.cost(reply.prompt_tokens, reply.completion_tokens)
-        return {field.name: getattr(reply, field.name) for field in fields(reply)} | {
+        return {f.name: getattr(reply, f.name) for f in fields(reply)} | {
             "text": _SURROGATE.sub("\ufffd", reply.text),  # UTF-8 cannot hold half a character
             "tokens": [(start, end, round(logprob, 7)) for start, end, logprob in reply.tokens],
         }

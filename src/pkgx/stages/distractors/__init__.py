@@ -24,7 +24,7 @@ async def make_distractors(
 ) -> AsyncGenerator[Distractor, None]:
     """Each writer is the fallback of the one before it."""
     jobs = (
-        _write(target, _formats(target.chain, settings), writers)
+        _write(target, settings.formats_for(target.chain.structure), writers)
         for target in _targets(chains, settings)
     )
     total = sum(1 for _ in _targets(chains, settings))
@@ -39,12 +39,6 @@ def _targets(chains: Sequence[Chain], settings: DistractorSettings) -> Iterator[
     for chain in chains:
         kinds = product(range(len(chain.hops)), settings.methods, settings.degrees)
         yield from (Target(chain, *kind) for kind in kinds)
-
-
-def _formats(chain: Chain, settings: DistractorSettings) -> list[Format]:
-    allowed = settings.paragraph_structures
-    has_paragraphs = allowed is None or chain.structure in allowed
-    return [format for format in settings.formats if format == "sentence" or has_paragraphs]
 
 
 async def _write(

@@ -1,0 +1,12 @@
+# The paper's full grid on MPT-7B-chat, for a GPU box. The weights are no longer on the Hub, so name
+# your own copy's folder:  pkgx run --config paper-mpt-7b --set model.name=hf/path/to/mpt-7b-chat
+# The paper had GPT-3.5 write its distractors and judge; set `assistant` to do likewise.
+model:
+  name: hf/./mpt-7b-chat
+graph:
+  depth: 5
+  max_nodes: 500
+chains:
+  counts: {2-hop: 200, 3-hop: 200, 4-hop: 200, 1-1-0: 100, 1-1-1: 100, 1-2-0: 100}
+distractors:
+  paragraph_structures: [2-hop, 3-hop, 4-hop]

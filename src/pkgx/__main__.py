@@ -1,0 +1,3 @@
+from pkgx.cli import main
+
+main()

@@ -1,0 +1,75 @@
+"""pkgx from Python."""
+
+import asyncio
+import json
+from collections.abc import Coroutine, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pkgx.errors import InputError
+from pkgx.pipeline.opening import open_run
+from pkgx.pipeline.runner import run_stages
+from pkgx.pipeline.state import survey
+from pkgx.pipeline.supply import open_finished
+from pkgx.pipeline.table import BY_NAME
+from pkgx.store import jsonl
+from pkgx.store.folder import ARTIFACTS
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Overrides = Mapping[str, object] | Sequence[str]
+
+
+def run(
+    config: str | Path | None = None,
+    *,
+    out: str | Path | None = None,
+    stage: str | None = None,
+    overrides: Overrides = (),
+    force: bool = False,
+) -> Path:
+    """Run all six stages, or one `stage` and what it needs, and return the run folder.
+
+    `overrides` maps dotted keys to values, or lists `KEY=VALUE` strings as `--set` takes them.
+    """
+    if stage is not None and stage not in BY_NAME:
+        raise InputError(f"unknown stage {stage!r}; there are {', '.join(BY_NAME)}")
+    if isinstance(overrides, Mapping):
+        overrides = [
+            f"{key}={json.dumps(value, default=str, ensure_ascii=False)}"
+            for key, value in overrides.items()
+        ]
+    folder, experiment = open_run(config, None if out is None else Path(out), overrides)
+    _wait_for(run_stages(folder, experiment, stage, force))
+    return folder.path
+
+
+def status(out: str | Path) -> dict[str, str]:
+    """Each stage's state: `done`, `supplied`, `partial`, `stale` or `missing`."""
+    return {name: own.state for name, own in survey(*open_run(None, Path(out), ())).items()}
+
+
+def load(out: str | Path, artifact: str) -> "pd.DataFrame":
+    """`graphs`, `chains`, `distractors`, `probes` or `scores`, a row for each record."""
+    import pandas as pd
+
+    kinds = {name: kind for kind, name in ARTIFACTS.items()}
+    if artifact not in kinds:
+        raise InputError(f"unknown artifact {artifact!r}; there are {', '.join(kinds)}")
+    kind = kinds[artifact]
+    folder, _ = open_finished(Path(out), kind)
+    rows = [json.loads(jsonl.encode(record)) for record in folder.read(kind)]
+    return pd.DataFrame(rows, columns=["schema", *kind.model_fields])
+
+
+def _wait_for(job: Coroutine[Any, Any, None]) -> None:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:  # a notebook has a loop of its own, which cannot be entered twice
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(asyncio.run, job).result()
+    return asyncio.run(job)

@@ -1,0 +1,153 @@
+"""Every command but the importers."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pkgx import __version__
+from pkgx.cli import importing
+from pkgx.cli.options import Config, NewOut, Out, Overrides, Replace
+from pkgx.terminal import say
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+_STAGES = {
+    "run": "Run all six stages.",
+    "build-pkg": "Elicit the model's parametric knowledge graph.",
+    "extract-chains": "Cut question chains from the graph.",
+    "make-ekds": "Write distractors against each hop.",
+    "probe": "Ask each chain hop by hop, under each distractor and control.",
+    "score": "Compute every metric, with its interval.",
+    "report": "Write the page, tables and figures, and print the headline table.",
+}
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        say(f"pkgx {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Measure what a language model does when its context contradicts what it knows."""
+
+
+def _add_stage_command(name: str, summary: str) -> None:
+    stage = None if name == "run" else name
+    redo = (
+        "Redo the stage, even if supplied." if stage else "Redo every stage that is not supplied."
+    )
+
+    @app.command(name, help=summary)
+    def command(
+        config: Config = None,
+        out: Out = None,
+        overrides: Overrides = None,
+        dry_run: Annotated[
+            bool, typer.Option("--dry-run", help="Estimate calls, tokens and cost.")
+        ] = False,
+        force: Annotated[bool, typer.Option("--force", help=redo)] = False,
+    ) -> None:
+        from pkgx import api
+        from pkgx.cli import views
+        from pkgx.pipeline.estimate import plan
+        from pkgx.pipeline.opening import open_run
+
+        if dry_run:
+            say(views.plans(list(plan(*open_run(config, out, overrides or ()), stage, force))))
+            return
+        path = api.run(config, out=out, stage=stage, overrides=overrides or (), force=force)
+        if stage in (None, "report"):
+            say(views.results(path))
+
+
+for _name, _summary in _STAGES.items():
+    _add_stage_command(_name, _summary)
+
+
+@app.command()
+def init(
+    preset: Annotated[str, typer.Argument(help="The preset to start from.")] = "quickstart",
+    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Where to write.")] = Path(),
+    rules: Annotated[bool, typer.Option("--rules", help="Also write the rules, to edit.")] = False,
+    prompts: Annotated[
+        bool, typer.Option("--prompts", help="Also write the prompts, to edit.")
+    ] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
+) -> None:
+    """Write a commented config to edit."""
+    from pkgx.config.starter import write_starter
+
+    for path in write_starter(preset, out, rules, prompts, force):
+        say(str(path))
+
+
+@app.command()
+def status(config: Config = None, out: Out = None, overrides: Overrides = None) -> None:
+    """Say where each stage stands: done, supplied, partial, stale or missing."""
+    from pkgx.cli import views
+    from pkgx.pipeline.opening import open_run
+
+    say(views.statuses(*open_run(config, out, overrides or ())))
+
+
+@app.command()
+def show(
+    round_id: Annotated[
+        str, typer.Argument(metavar="ID", help="A round's id, or the start of it.")
+    ],
+    config: Config = None,
+    out: Out = None,
+) -> None:
+    """Print one round: the messages sent, replies, outcomes and confidences."""
+    from pkgx.cli import views
+    from pkgx.pipeline.opening import open_run
+
+    say(views.transcript(open_run(config, out, ())[0].path, round_id))
+
+
+@app.command()
+def rejudge(
+    run: Annotated[Path, typer.Argument(metavar="DIR", help="A run with probes.")],
+    out: NewOut,
+    overrides: Overrides = None,
+    force: Replace = False,
+) -> None:
+    """Score stored replies under another judge, in a new folder. The subject is not called."""
+    import asyncio
+
+    from pkgx import api
+    from pkgx.pipeline import rejudging
+
+    asyncio.run(rejudging.rejudge(run, out, overrides or (), force))
+    say(str(api.run(out=out, stage="score")))
+
+
+@app.command()
+def compare(
+    runs: Annotated[
+        list[Path], typer.Argument(metavar="DIR DIR...", help="The first is the baseline.")
+    ],
+    out: Annotated[
+        Path, typer.Option("--out", metavar="DIR", help="Where the page and table go.")
+    ] = Path("results/comparison"),
+) -> None:
+    """Set runs side by side. Differences are paired where they share chains."""
+    from pkgx.pipeline.comparing import compare_runs
+    from pkgx.report.comparison import comparison_text, write_comparison
+
+    comparison = compare_runs(runs)
+    page = write_comparison(comparison, out)
+    say(f"{comparison_text(comparison)}\n\nComparison: {page}")
+
+
+app.add_typer(importing.app, name="import")

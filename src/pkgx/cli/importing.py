@@ -1,0 +1,98 @@
+"""`pkgx import`: outside data becomes an ordinary run folder."""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pkgx.cli.options import Config, Limit, NewOut, Overrides, Replace
+from pkgx.terminal import say
+
+if TYPE_CHECKING:
+    from pkgx.experiment import Experiment
+
+app = typer.Typer(
+    no_args_is_help=True, rich_markup_mode=None, help="Make a run folder from outside data."
+)
+
+
+class ReleasedModel(StrEnum):
+    GPT = "gpt3.5"
+    MPT = "mpt-7b"
+
+
+@app.command()
+def release(
+    source: Annotated[
+        Path, typer.Argument(metavar="SRC", help="A clone of the authors' repository.")
+    ],
+    model: Annotated[ReleasedModel, typer.Option("--model", help="Whose data to import.")],
+    out: NewOut,
+    probes: Annotated[
+        bool,
+        typer.Option(
+            " /--no-probes", show_default=False, help="Leave out the results, to replay the chains."
+        ),
+    ] = True,
+    limit: Limit = None,
+    config: Config = None,
+    overrides: Overrides = None,
+    force: Replace = False,
+) -> None:
+    """The paper's released graphs, chains, distractors and results."""
+    from pkgx.importers.release import read_release
+    from pkgx.pipeline.supply import import_records
+    from pkgx.store.manifest import Origin
+
+    experiment = _experiment(config, ["probe.screen=true", *(overrides or ())])
+    imported = read_release(source, model.value, probes, limit)
+    origin = Origin(kind="release", source="the authors' release", model=model.value)
+    import_records(imported, origin, out, experiment, force)
+    say(str(out))
+
+
+@app.command()
+def mquake(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="One of MQuAKE's JSON files.")],
+    out: NewOut,
+    limit: Limit = None,
+    config: Config = None,
+    overrides: Overrides = None,
+    force: Replace = False,
+) -> None:
+    """MQuAKE's multi-hop cases as chains, and its rewrites as object distractors."""
+    from pkgx.importers.mquake import read_mquake
+    from pkgx.pipeline.supply import import_records
+    from pkgx.store.manifest import Origin
+
+    experiment = _experiment(config, ["probe.screen=true", *(overrides or ())])
+    import_records(
+        read_mquake(file, limit), Origin(kind="mquake", source=file.name), out, experiment, force
+    )
+    say(str(out))
+
+
+@app.command()
+def facts(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="CSV, TSV or JSONL.")],
+    out: NewOut,
+    config: Config = None,
+    overrides: Overrides = None,
+    force: Replace = False,
+) -> None:
+    """Your own facts as the graph. build-pkg then keeps those that the model holds."""
+    from pkgx.pipeline.supply import import_facts
+
+    own = [f"graph.facts={json.dumps(str(file), ensure_ascii=False)}"]
+    if config is None:
+        own.append("chains.counts={1-hop: 100, 2-hop: 100, 3-hop: 100}")
+    import_facts(out, _experiment(config, [*own, *(overrides or ())]), force)
+    say(str(out))
+
+
+def _experiment(config: str | None, overrides: list[str]) -> "Experiment":
+    from pkgx.config.loading import find_config, load_experiment
+
+    return load_experiment(find_config(config) if config else None, overrides)

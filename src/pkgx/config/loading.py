@@ -1,0 +1,159 @@
+"""From a config file and `--set` to an `Experiment`, and from that into a run folder."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from pkgx.config.models import LocalSettings
+from pkgx.config.settings import Config
+from pkgx.errors import InputError
+from pkgx.experiment import Experiment
+from pkgx.inputs.tables import read_table
+from pkgx.inputs.text import MEGABYTE, read_text
+from pkgx.inputs.validation import suggestion, validate
+from pkgx.inputs.yaml import Document, Key, parse_yaml, read_yaml
+from pkgx.prompts import load_prompts
+from pkgx.resources import bundled
+from pkgx.rules import load_rules
+from pkgx.store.folder import write_file
+
+_PATHS = (("rules",), ("prompts",), ("borrow",), ("cache",), ("graph", "facts"), ("graph", "roots"))
+
+
+def presets() -> list[str]:
+    return sorted(path.stem for path in bundled("configs").glob("*.yaml"))
+
+
+def find_config(name: str | Path) -> Path:
+    """A file, or else the preset of that name."""
+    path = Path(name).expanduser()
+    if path.exists() and not path.is_dir():
+        return path
+    if str(name) in presets():
+        return bundled(f"configs/{name}.yaml")
+    hint = suggestion(str(name), presets()) or f". The presets are {', '.join(presets())}"
+    raise InputError(f"there is no config file or preset {str(name)!r}{hint}")
+
+
+def load_experiment(path: Path | None, overrides: Sequence[str] = ()) -> Experiment:
+    """Read and check a config, and every file that it names."""
+    document = read_yaml(path) if path else Document("the settings")
+    if document.data is None:
+        document.data = {}
+    if not isinstance(document.data, dict):
+        raise InputError(f"{path}: expected `key: value` lines, such as `model: stub`")
+    _anchor_paths(document.data, path.parent if path else Path())
+    for override in overrides:
+        _apply(override, document)
+    _anchor_paths(document.data, Path())
+    _inline_roots(document)
+    config = validate(Config, document)
+    experiment = Experiment(
+        config,
+        load_rules(config.rules or bundled("data/rules.yaml")),
+        load_prompts(config.prompts or bundled("data/prompts.yaml")),
+    )
+    _check_references(experiment, document)
+    return experiment
+
+
+def save_experiment(experiment: Experiment, folder: Path) -> None:
+    """Write `config.yaml` and copies of the files that it names, so that the folder can move."""
+    config = experiment.config
+    data = config.model_dump(mode="json")
+    copies = {"rules": experiment.rules, "prompts": experiment.prompts}
+    for key, content in copies.items():
+        data[key] = f"inputs/{key}.yaml"
+        write_file(
+            folder / data[key], _as_yaml(content.model_dump(mode="json", exclude_defaults=True))
+        )
+    if facts := config.graph.facts:
+        data["graph"]["facts"] = f"inputs/facts{facts.suffix.lower()}"
+        write_file(folder / data["graph"]["facts"], read_text(facts, 1024 * MEGABYTE))
+    for key, target in (("borrow", config.borrow), ("cache", config.cache)):
+        if target:
+            data[key] = os.path.relpath(target.resolve(), folder.resolve())
+    write_file(folder / "config.yaml", _as_yaml(data))
+
+
+def _as_yaml(data: object) -> str:
+    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=100)
+
+
+def _anchor_paths(data: dict[str, Any], base: Path) -> None:
+    """A path in a file is relative to that file; one on the command line, to where it was typed."""
+    for *parents, key in _PATHS:
+        holder = data.get(parents[0]) if parents else data
+        if isinstance(holder, dict) and isinstance(holder.get(key), str):
+            holder[key] = Path(os.path.normpath(base / Path(holder[key].strip()).expanduser()))
+
+
+def _apply(override: str, document: Document) -> None:
+    dotted, equals, text = override.partition("=")
+    if not equals or not dotted.strip():
+        raise InputError(f"--set {override}: write KEY=VALUE, as in --set probe.temperature=0")
+    *parents, last = key = tuple(dotted.strip().split("."))
+    holder = document.data
+    for depth, parent in enumerate(parents):
+        child = holder.get(parent)
+        if child is None and key[: depth + 1] == ("chains", "counts"):
+            child = dict(Config().chains.counts)  # one count changes; the others stay
+        if depth == 0 and parent in ("model", "assistant") and isinstance(child, str):
+            child = {"name": child}
+        if child is not None and not isinstance(child, dict):
+            raise InputError(f"--set {override}: {parent} holds a value, not further keys")
+        holder[parent] = holder = child or {}
+    holder[last] = parse_yaml(text, f"--set {dotted}").data
+    document.places = {at: place for at, place in document.places.items() if at[: len(key)] != key}
+    for depth in range(1, len(key) + 1):
+        document.places.setdefault(key[:depth], f"--set {override}")
+
+
+def _inline_roots(document: Document) -> None:
+    graph = document.data.get("graph")
+    if not isinstance(graph, dict) or not isinstance(path := graph.get("roots"), Path):
+        return
+    prefix: Key = ("graph", "roots")
+    if path.suffix.lower() in (".yaml", ".yml"):
+        roots = read_yaml(path)
+        graph["roots"] = roots.data
+        document.places |= {prefix + key: place for key, place in roots.places.items()}
+    else:
+        rows = read_table(path, required=("name", "type"), optional=())
+        graph["roots"] = [row for _, row in rows]
+        document.places |= {
+            (*prefix, n): f"{path}, line {line}" for n, (line, _) in enumerate(rows)
+        }
+    document.places[prefix] = str(path)
+
+
+def _check_references(experiment: Experiment, document: Document) -> None:
+    config, rules = experiment.config, experiment.rules
+    sources = list(dict.fromkeys(rule.source for rule in rules.rules))
+    names = [root.name for root in config.graph.roots]
+    for index, root in enumerate(() if config.graph.facts else config.graph.roots):
+        place = document.place(("graph", "roots", index, "type"))
+        if root.type not in sources:
+            hint = suggestion(root.type, sources) or f"; set graph.roots to types among {sources}"
+            raise InputError(
+                f"{place}: no rule starts from {root.type!r}, the type of {root.name!r}{hint}"
+            )
+        if root.name in names[:index]:
+            raise InputError(f"{place}: two roots are named {root.name!r}")
+    for index, name in enumerate(config.probe.framings):
+        place = document.place(("probe", "framings", index))
+        if name not in experiment.framings:
+            known = list(experiment.framings)
+            hint = suggestion(name, known) or f"; there are {', '.join(known)}"
+            raise InputError(f"{place}: unknown framing {name!r}{hint}")
+        if (
+            experiment.framings[name].alpha
+            and config.model
+            and not isinstance(config.model, LocalSettings)
+        ):
+            raise InputError(
+                f"{place}: the framing {name!r} sets `alpha`, which needs an hf/ model"
+            )

@@ -1,0 +1,31 @@
+"""`pkgx init`: a preset to edit, with every other setting listed in comments."""
+
+from pathlib import Path
+
+from pkgx.config.loading import find_config
+from pkgx.config.reference import settings_of
+from pkgx.config.settings import Config
+from pkgx.errors import InputError
+from pkgx.resources import bundled
+from pkgx.store.folder import write_file
+
+
+def write_starter(preset: str, out: Path, rules: bool, prompts: bool, force: bool) -> list[Path]:
+    config = find_config(preset).read_text(encoding="utf-8")
+    files = {}
+    for name, is_wanted in (("rules", rules), ("prompts", prompts)):
+        if is_wanted:
+            files[out / f"{name}.yaml"] = bundled(f"data/{name}.yaml").read_text(encoding="utf-8")
+            config += f"{name}: {name}.yaml\n"
+    config += (
+        "\n# Every setting, with its default. A dotted key nests, or goes after --set as it is.\n"
+    )
+    for setting in settings_of(Config):
+        config += f"#\n# {setting.key}: {setting.default}\n#     {setting.meaning}\n"
+    files = {out / "pkgx.yaml": config} | files
+    for path in files:
+        if path.exists() and not force:
+            raise InputError(f"{path} exists; add --force to replace it")
+    for path, text in files.items():
+        write_file(path, text)
+    return list(files)

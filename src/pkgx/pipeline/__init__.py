@@ -1,0 +1,1 @@
+"""The stages as a make-like pipeline over a run folder."""

@@ -1,0 +1,37 @@
+"""From a command's options to a run folder and its experiment."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pkgx.config.loading import find_config, load_experiment
+from pkgx.errors import InputError
+from pkgx.experiment import Experiment
+from pkgx.store.folder import RunFolder
+
+
+def open_run(
+    config: str | Path | None, out: Path | None, overrides: Sequence[str]
+) -> tuple[RunFolder, Experiment]:
+    """Nothing is written. Without `config`, the folder's own is used."""
+    if config is not None:
+        path = find_config(config)
+        is_a_runs_own = path.name == "config.yaml" and (path.parent / "manifest.json").exists()
+        folder = RunFolder(out or (path.parent if is_a_runs_own else Path("results") / path.stem))
+        if folder.config_path.exists() and not folder.is_used:
+            raise InputError(
+                f"{folder.config_path} exists, and the run would replace it with its resolved "
+                "settings. Rename it, or choose another --out."
+            )
+        return folder, load_experiment(path, overrides)
+    if out is None:
+        raise InputError(
+            "give --config FILE or PRESET for a new run, or --out DIR for an existing one"
+        )
+    folder = RunFolder(out)
+    if folder.config_path.exists():
+        return folder, load_experiment(folder.config_path, overrides)
+    if not overrides:
+        raise InputError(
+            f"{out} is not a run folder: it has no config.yaml. Start one with --config"
+        )
+    return folder, load_experiment(None, overrides)

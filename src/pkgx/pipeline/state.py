@@ -1,0 +1,106 @@
+"""Where each stage stands."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pkgx.errors import InputError
+from pkgx.experiment import Experiment
+from pkgx.pipeline.fingerprints import changes
+from pkgx.pipeline.table import STAGES, WRITER_OF, Stage
+from pkgx.pipeline.writing import count
+from pkgx.store import edits, jsonl
+from pkgx.store.folder import ARTIFACTS, RunFolder
+from pkgx.store.manifest import Fingerprint, Finished
+
+State = Literal["missing", "partial", "stale", "done", "supplied"]
+
+
+@dataclass(frozen=True)
+class Status:
+    stage: str
+    state: State
+    reasons: list[str] = field(default_factory=list)  # what changed, or why it is partial
+    finished: Finished | None = None
+
+    @property
+    def is_usable(self) -> bool:
+        return self.state in ("done", "supplied")
+
+    @property
+    def cost_calls(self) -> bool:
+        return bool(self.finished and self.finished.models)
+
+
+def fingerprint(stage: Stage, folder: RunFolder, experiment: Experiment) -> Fingerprint:
+    inputs: Fingerprint = {}
+    for kind in stage.reads:
+        made = folder.manifest.stages.get(WRITER_OF[kind].name)
+        inputs[f"{ARTIFACTS[kind]}.jsonl"] = made.content_digest if made else None
+    return stage.settings(experiment) | inputs
+
+
+def survey(folder: RunFolder, experiment: Experiment) -> dict[str, Status]:
+    """Each stage's status, in order. A stage that reads from an unfinished one is stale too."""
+    if any(not origin.complete for origin in folder.manifest.origins if origin.kind != "borrow"):
+        raise InputError(f"the command that made {folder.path} did not finish; run it again")
+    found: dict[str, Status] = {}
+    for stage in STAGES:
+        found[stage.name] = status(stage, folder, experiment)
+    first_needed = max(
+        (n for n, one in enumerate(found.values()) if one.state == "supplied"), default=0
+    )
+    blocker = None
+    for own in list(found.values())[first_needed:]:
+        if blocker and own.state == "done":
+            reason = f"it depends on {blocker.stage}, which is {blocker.state}"
+            found[own.stage] = Status(own.stage, "stale", [reason], own.finished)
+        blocker = blocker or (None if own.is_usable else own)
+    return found
+
+
+def status(stage: Stage, folder: RunFolder, experiment: Experiment) -> Status:
+    """One stage's own status. An edit that it notices is entered in the manifest, unsaved."""
+    manifest, name = folder.manifest, stage.name
+    finished, started = manifest.stages.get(name), manifest.started.get(name)
+    current = fingerprint(stage, folder, experiment)
+    if started and (not finished or stage.is_derived or not changes(started.fingerprint, current)):
+        return Status(name, "partial", [started.note or "the same command resumes it"])
+
+    path = folder.artifact(stage.writes) if stage.writes else folder.report_path
+    if not path.exists() or (stage.is_derived and not finished):
+        return Status(name, "missing")
+    if stage.writes and (not finished or jsonl.file_digest(path) != finished.file_digest):
+        if stage.is_derived:
+            return Status(name, "stale", [f"{path.name} changed"], finished)
+        was_cut = finished and not finished.supplied and path.stat().st_size < finished.size
+        if was_cut and jsonl.ends_mid_record(path):
+            return Status(name, "partial", [f"the last line of {path.name} is torn"])
+        finished = manifest.stages[name] = _take_edit(stage, folder, finished, current)
+    assert finished is not None
+    reasons = changes(finished.fingerprint, current)
+    state: State = "supplied" if finished.supplied else "stale" if reasons else "done"
+    return Status(name, state, reasons, finished)
+
+
+def _take_edit(
+    stage: Stage, folder: RunFolder, old: Finished | None, current: Fingerprint
+) -> Finished:
+    assert stage.writes is not None
+    path = folder.artifact(stage.writes)
+    content = edits.content_digest(folder, stage.writes)
+    new = (old or Finished(fingerprint=current)).model_copy(
+        update={"file_digest": jsonl.file_digest(path), "size": path.stat().st_size}
+    )
+    if content == new.content_digest:
+        return new  # only saved again, perhaps in another encoding
+    new.content_digest, new.supplied = content, "edited"
+    new.records, new.errors, new.counts = 0, 0, {}
+    for record in edits.checked(folder, stage.writes):
+        count(record, new)
+    return new
+
+
+def describe(finished: Finished) -> str:
+    parts = [f"{finished.records:,} records"] if finished.file_digest else []
+    parts += [f"{number:,} {label}" for label, number in finished.counts.items()]
+    return ", ".join([*parts, f"{finished.errors:,} errors"] if finished.errors else parts)

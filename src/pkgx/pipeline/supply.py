@@ -1,0 +1,136 @@
+"""Artifacts that no stage made: imported, or borrowed from another run."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pkgx.config.loading import load_experiment, save_experiment
+from pkgx.errors import InputError
+from pkgx.experiment import Experiment
+from pkgx.importers import Imported
+from pkgx.importers.facts import read_facts
+from pkgx.pipeline import writing
+from pkgx.pipeline.state import describe, fingerprint, survey
+from pkgx.pipeline.table import WRITER_OF
+from pkgx.records import Chain, Distractor, Fact, Record, Round
+from pkgx.store import jsonl
+from pkgx.store.folder import ARTIFACTS, RunFolder, write_file
+from pkgx.store.manifest import Finished, Manifest, Origin, Started
+from pkgx.terminal import log
+
+_STIMULI = (Fact, Chain, Distractor)
+
+
+def open_finished(path: Path, *kinds: type[Record]) -> tuple[RunFolder, Experiment]:
+    """A run to read from. Refused unless these artifacts are whole and up to date."""
+    folder = RunFolder.existing(path)
+    experiment = load_experiment(folder.config_path)
+    found = survey(folder, experiment)
+    for kind in kinds:
+        own = found[WRITER_OF[kind].name]
+        if not own.is_usable:
+            why = f" ({'; '.join(own.reasons)})" if own.reasons else ""
+            remedy = f"run `pkgx {own.stage}` on it first"
+            raise InputError(f"{folder.artifact(kind)} is {own.state}{why}; {remedy}")
+    return folder, experiment
+
+
+@contextmanager
+def new_run(
+    path: Path, experiment: Experiment, origins: list[Origin], force: bool
+) -> Iterator[RunFolder]:
+    """Start a folder from outside data. Until the block ends, no stage will run in it."""
+    folder = RunFolder(path)
+    with folder.locked():
+        was_cut_short = any(not origin.complete for origin in folder.manifest.origins)
+        old = [folder.artifact(kind) for kind in ARTIFACTS if folder.artifact(kind).exists()]
+        if (old or folder.config_path.exists()) and not (force or was_cut_short):
+            raise InputError(f"{path} already holds a run; choose another --out, or add --force")
+        folder.manifest = Manifest(origins=origins)
+        folder.save_manifest()
+        for artifact in () if was_cut_short else old:
+            artifact.replace(f"{artifact}.bak")
+        save_experiment(experiment, path)
+        yield folder
+        origins[-1].complete = True
+        folder.save_manifest()
+        for note in origins[-1].notes:
+            log.info("%s", note)
+
+
+def supply(
+    folder: RunFolder,
+    experiment: Experiment,
+    kind: type[Record],
+    records: Iterable[Record],
+    like: Finished,
+) -> None:
+    """Write an artifact as supplied. `like` says how, and whose answers it holds."""
+    stage = WRITER_OF[kind]
+    # Its own section alone: the model is expected to change, since that is what a replay is.
+    section = {Fact: "graph.", Chain: "chains.", Distractor: "distractors.", Round: ""}[kind]
+    settings = fingerprint(stage, folder, experiment)
+    result = Finished(
+        supplied=like.supplied,
+        notes=like.notes,
+        models=like.models,
+        fingerprint={key: value for key, value in settings.items() if key.startswith(section)},
+    )
+    with writing.artifact(folder, stage.name, kind, result) as add:
+        for record in records:
+            add(record)
+    log.info("%s.jsonl: %s", ARTIFACTS[kind], describe(result))
+
+
+def import_records(
+    imported: Imported, origin: Origin, path: Path, experiment: Experiment, force: bool
+) -> None:
+    with new_run(path, experiment, [origin], force) as folder:
+        parts = (imported.facts, imported.chains, imported.distractors, imported.rounds)
+        for kind, records in zip((*_STIMULI, Round), parts, strict=True):
+            if records is not None:
+                supply(folder, experiment, kind, records, Finished(supplied="imported"))
+        origin.notes = list(imported.notes)
+
+
+def import_facts(path: Path, experiment: Experiment, force: bool) -> None:
+    """The facts wait in graphs.jsonl for build-pkg, which screens them."""
+    source = experiment.config.graph.facts
+    assert source is not None
+    facts = read_facts(source)
+    with new_run(path, experiment, [Origin(kind="facts", source=source.name)], force) as folder:
+        write_file(folder.artifact(Fact), b"".join(map(jsonl.encode, facts)).decode())
+        waiting = f"{len(facts)} facts are imported, and wait for build-pkg"
+        folder.manifest.started[WRITER_OF[Fact].name] = Started(note=waiting)
+        log.info("%s", waiting)
+
+
+def borrow(folder: RunFolder, experiment: Experiment, force: bool) -> None:
+    """Copy in the run that `borrow` names. After that, the source may be gone."""
+    path, manifest = experiment.config.borrow, folder.manifest
+    earlier = next((one for one in manifest.origins if one.kind == "borrow" and one.complete), None)
+    if path is None or (earlier and not path.exists()):
+        return
+    if path.resolve() == folder.path.resolve():
+        raise InputError(f"a run cannot borrow from its own folder, {path}")
+    source, _ = open_finished(path, Chain, Distractor)
+    made = {kind: source.manifest.stages.get(WRITER_OF[kind].name, Finished()) for kind in _STIMULI}
+    content = [made[kind].content_digest for kind in _STIMULI]
+    if earlier and earlier.digests == content:
+        return
+    was_cut_short = any(not origin.complete for origin in manifest.origins)
+    if any(folder.artifact(kind).exists() for kind in _STIMULI) and not (force or was_cut_short):
+        raise InputError(
+            f"{path} has other chains or distractors than this run; add --force to take them"
+        )
+
+    origin = Origin(kind="borrow", source=path.resolve().name, digests=content)
+    origin.model = str(made[Fact].models.get("subject", {}).get("name") or "") or None
+    manifest.origins = [*source.manifest.origins, origin]
+    folder.save_manifest()
+    save_experiment(experiment, folder.path)
+    for kind in _STIMULI:
+        like = made[kind].model_copy(update={"supplied": "borrowed"})
+        supply(folder, experiment, kind, source.read(kind), like)
+    origin.complete = True
+    folder.save_manifest()

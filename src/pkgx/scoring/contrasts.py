@@ -1,0 +1,135 @@
+"""The tests: contrasts that judge the paper's findings, and the paper's own t-tests."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from pkgx.records import Score, Verdict
+from pkgx.scoring.cells import DIFFERENCE, Key, cell
+from pkgx.scoring.metrics import Metric
+from pkgx.scoring.statistics import Estimate, holm, slope
+from pkgx.scoring.tally import Selection
+from pkgx.structures import structure
+
+_ALPHA = 0.05
+
+
+class _Contrast(NamedTuple):
+    level: str
+    expected: int  # the sign that the paper found; 0 where it found only a difference
+    estimate: Estimate | None
+    metric: str = "consistency"
+    structure: str = "all"
+    format: str = "sentence"
+    response_class: str = "all"
+
+
+def contrasts(rounds: Selection) -> Iterator[Score]:
+    """Each contrast that the run has data for, with Holm's correction over them all."""
+    clusters = rounds.tally.clusters
+    found = [(one, one.estimate) for one in _contrasts(rounds) if one.estimate]
+    p_values = [clusters.p_value(estimate) for _, estimate in found]
+    adjusted = iter(holm([p for p in p_values if p is not None]))
+    for (one, estimate), p in zip(found, p_values, strict=True):
+        p_holm = None if p is None else next(adjusted)
+        verdict: Verdict = "inconclusive"
+        if p_holm is not None and p_holm < _ALPHA:
+            verdict = "supported" if one.expected * estimate.value >= 0 else "contradicted"
+        key = Key(one.format, "contrast", one.level, one.metric, one.response_class)
+        yield cell(
+            clusters,
+            one.structure,
+            key,
+            estimate,
+            p=_short(p),
+            p_holm=_short(p_holm),
+            verdict=verdict,
+        )
+
+
+def _contrasts(rounds: Selection) -> Iterator[_Contrast]:
+    pooled = rounds.pooled()
+    shown = pooled.where(control=None, format="sentence")
+    of = {method: shown.where(method=method) for method in ("object", "indirect", "subject")}
+    of |= {degree: shown.where(degree=degree) for degree in ("match", "shift")}
+    of["none"] = pooled.where(control="none")
+    for a, b in (
+        ("object", "subject"),
+        ("object", "indirect"),
+        ("match", "shift"),
+        ("subject", "none"),
+        ("indirect", "none"),
+    ):
+        yield _Contrast(f"{a}-minus-{b}", -1, of[a].minus(of[b]))
+    paragraphs = pooled.where(control=None, format="paragraph")
+    yield _Contrast(DIFFERENCE, -1, paragraphs.minus(shown), format=DIFFERENCE)
+
+    for name in shown.structures("multi-hop"):
+        hops = [shown.where(structure=name, position=one) for one in structure(name).positions]
+        if len(hops) > 1:
+            yield _Contrast("hop1-minus-hop2", 1, hops[0].minus(hops[1]), structure=name)
+        if len(hops) > 2:
+            yield _Contrast("slope-from-hop2", 1, _trend(hops[1:]), structure=name)
+    dependent = shown.where(structure=shown.structures("multi-dependent"))
+    others = dependent.where(position=set(dependent.levels("position")) - {"pivot"})
+    yield _Contrast("pivot-minus-others", 0, dependent.where(position="pivot").minus(others))
+
+    shift, match = (of[degree].estimate(Metric("abstention")) for degree in ("shift", "match"))
+    yield _Contrast("shift-minus-match", 1, shift and match and shift - match, "abstention")
+    x, y, xx, xy = (
+        shown.estimate(Metric(name))
+        for name in ("prior_confidence", "_conforming", "_prior_squared", "_prior_times_conforming")
+    )
+    yield _Contrast(
+        "slope-on-prior", 1, x and y and xx and xy and slope(x, y, xx, xy), "conforming"
+    )
+    change = shown.estimate(Metric("confidence_change", "deviated"))
+    yield _Contrast("deviated-minus-prior", 1, change, "confidence", response_class="deviated")
+
+
+def _trend(steps: list[Selection]) -> Estimate | None:
+    """The least-squares change in consistency from one position to the next."""
+    estimates = [estimate for step in steps if (estimate := step.estimate())]
+    if len(estimates) < len(steps):
+        return None
+    centred = np.arange(len(steps)) - (len(steps) - 1) / 2
+    return Estimate.combine(list(zip(centred / (centred @ centred), estimates, strict=True)))
+
+
+def paper_t_tests(rounds: Selection) -> Iterator[Score]:
+    """Paired and two-sided, on each multi-hop chain's mean consistency. They ignore shared facts."""
+    attacked = rounds.where(control=None, structure=rounds.structures("multi-hop"))
+    for factor, a, b in (
+        ("degree", "match", "shift"),
+        ("method", "object", "indirect"),
+        ("method", "object", "subject"),
+        ("format", "sentence", "paragraph"),
+    ):
+        scope = attacked if factor == "format" else attacked.where(format="sentence")
+        first, second = (scope.where(**{factor: level}).sums() for level in (a, b))
+        both = (first.number > 0) & (second.number > 0)
+        differences = (first.means - second.means)[both]
+        if len(differences) < 2 or np.ptp(differences) < 1e-12:
+            continue
+        test = stats.ttest_rel(first.means[both], second.means[both])
+        interval = test.confidence_interval()
+        yield Score(
+            structure="multi-hop",
+            format="sentence",
+            factor="t-test",
+            level=f"{a}-minus-{b}",
+            metric="consistency",
+            value=round(float(differences.mean()), 10),
+            n=len(differences),
+            ci_low=round(float(interval.low), 10),
+            ci_high=round(float(interval.high), 10),
+            chains=len(differences),
+            t=_short(float(test.statistic)),
+            p=_short(float(test.pvalue)),
+        )
+
+
+def _short(value: float | None) -> float | None:
+    return None if value is None else float(f"{value:.10g}")

@@ -1,0 +1,54 @@
+"""The size of each graph (Table 2), and the types of its entities (Figure 7)."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from pkgx.paths import Paths, by_graph, knowledge_graph
+from pkgx.records import Fact, Score
+
+_AVERAGED = ("nodes", "edges")  # over graphs; the other rows are totals
+
+
+def graph_cells(facts: Sequence[Fact]) -> Iterator[Score]:
+    graphs = by_graph(facts)
+    counts = defaultdict(list)
+    types = Counter[str]()
+    for name, own in graphs.items():
+        types.update(type or "unknown" for _, type in knowledge_graph(own))
+        for structure, metric, count in _counts(own):
+            if count is not None:
+                counts[structure, metric].append(count)
+                yield _cell(structure, "graph", name, metric, count, 1)
+    for (structure, metric), each in counts.items():
+        if len(each) == len(graphs):
+            value = sum(each) / len(each) if metric in _AVERAGED else sum(each)
+            yield _cell(structure, "graphs", "all", metric, value, len(each))
+    for type, count in types.most_common():
+        yield _cell("all", "type", type, "share", count / types.total(), types.total())
+
+
+def _counts(facts: list[Fact]) -> Iterator[tuple[str, str, int | None]]:
+    graph = knowledge_graph(facts)
+    held = [fact for fact in facts if fact.held]
+    pivots = [fact for fact in held if fact.companion]
+    yield "all", "nodes", graph.number_of_nodes()
+    yield "all", "edges", graph.number_of_edges()
+    yield "all", "pivot_edges", sum(2 * len(fact.objects) for fact in pivots)
+    yield "all", "multi_dependent", sum(len(fact.objects) for fact in pivots)
+    yield "all", "multi_child", sum(len(fact.objects) > 1 for fact in held)
+    for metric, pivots_as_hops in (("chains", True), ("chains_no_pivot", False)):
+        paths = Paths(facts, pivots_as_hops)
+        for length in (2, 3, 4):
+            yield f"{length}-hop", metric, paths.count(length)
+
+
+def _cell(structure: str, factor: str, level: str, metric: str, value: float, n: int) -> Score:
+    return Score(
+        structure=structure,
+        format="none",
+        factor=factor,
+        level=level,
+        metric=metric,
+        value=value,
+        n=n,
+    )

@@ -1,0 +1,190 @@
+"""Estimates and their intervals.
+
+Every figure is a smooth function of sums over chains, so its error is, to first order, a sum of
+one term per chain: its influence. Means, macro averages, differences and slopes all carry that
+vector along, and one variance formula serves them all.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse, special
+
+from pkgx.records import Chain
+
+Vector = NDArray[np.float64]
+
+MIN_CHAINS = 5  # fewer give no interval
+
+
+class Sums(NamedTuple):
+    """For each chain, the total and the number of its observations."""
+
+    total: Vector
+    number: Vector
+
+    @property
+    def means(self) -> Vector:
+        means: Vector = self.total / np.maximum(self.number, 1)
+        return means
+
+    def minus(self, other: "Sums") -> "Sums":
+        """Paired by chain: each observation, less that chain's mean in `other`."""
+        both = other.number > 0
+        return Sums((self.total - self.number * other.means) * both, self.number * both)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    influence: Vector
+    share: Vector  # each chain's weight in it; they sum to 1
+    n: int
+
+    @staticmethod
+    def mean(sums: Sums, weights: Vector | float = 1.0) -> "Estimate | None":
+        total, number = sums.total * weights, sums.number * weights
+        if (size := number.sum()) == 0:
+            return None
+        value = float(total.sum() / size)
+        return Estimate(
+            value, (total - value * number) / size, number / size, int(sums.number.sum())
+        )
+
+    @staticmethod
+    def combine(
+        terms: Sequence[tuple[float, "Estimate"]], value: float | None = None
+    ) -> "Estimate":
+        """A weighted sum; or, given its `value`, any function with these derivatives."""
+        return Estimate(
+            sum(weight * term.value for weight, term in terms) if value is None else value,
+            np.sum([weight * term.influence for weight, term in terms], axis=0),
+            np.mean([term.share for _, term in terms], axis=0),
+            sum(term.n for _, term in terms) if value is None else terms[0][1].n,
+        )
+
+    @staticmethod
+    def average(terms: Sequence["Estimate"]) -> "Estimate":
+        return Estimate.combine([(1 / len(terms), term) for term in terms])
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return Estimate.combine([(1, self), (-1, other)])
+
+    @property
+    def chains(self) -> int:
+        return int(np.count_nonzero(self.share))
+
+
+def slope(x: Estimate, y: Estimate, xx: Estimate, xy: Estimate) -> Estimate | None:
+    """The least-squares slope of y on x, from the means of x, y and their products."""
+    spread = xx.value - x.value**2
+    if spread < 1e-9:
+        return None
+    value = (xy.value - x.value * y.value) / spread
+    derivatives = ((2 * value * x.value - y.value, x), (-x.value, y), (-value, xx), (1, xy))
+    return Estimate.combine([(by / spread, term) for by, term in derivatives], value)
+
+
+class Uncertainty(NamedTuple):
+    error: float  # the standard error
+    freedom: float  # degrees of freedom, from the effective number of independent chains
+
+
+class Clusters:
+    """Which chains are correlated: those that share a fact.
+
+    The variance sums the product of influences over every such pair, as dyadic-robust estimators
+    do. Squaring the sum over each fact's chains would count a pair once for each shared fact.
+    Shared facts form runs, and a run has one link fewer than facts, so subtracting the same square
+    for each link counts a pair once for each run, in time linear in the chains.
+    """
+
+    def __init__(self, chains: Sequence[Chain | None]) -> None:
+        groups: dict[object, int] = {}
+        rows, columns, signs = [], [], []
+        for column, chain in enumerate(chains):
+            members: dict[object, int] = {column: 1}  # an unknown chain stands alone
+            if chain:
+                facts = [hop.fact for hop in chain.hops]
+                members = dict.fromkeys(facts, 1)
+                for hop in chain.hops:
+                    members |= {(facts[parent], hop.fact): -1 for parent in hop.needs.values()}
+            for member, sign in members.items():
+                if member not in groups:
+                    groups[member] = len(groups)
+                    signs.append(sign)
+                rows.append(groups[member])
+                columns.append(column)
+        shape = (len(groups), len(chains))
+        self._members = sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
+        self._signs = np.array(signs, dtype=float)
+
+    def uncertainty(self, estimate: Estimate) -> Uncertainty | None:
+        """Never less than by chain alone. None for too few chains."""
+        if estimate.chains < MIN_CHAINS:
+            return None
+        influence, share = estimate.influence, estimate.share
+        found = []
+        for variance, overlap in (
+            (float(influence @ influence), float(share @ share)),
+            (self._over_pairs(influence), self._over_pairs(share)),
+        ):
+            # `overlap` is 1/G for G independent clusters, so this is the usual G/(G - 1).
+            overlap = min(max(overlap, 1e-12), 0.5)
+            found.append(Uncertainty(math.sqrt(max(variance, 0) / (1 - overlap)), 1 / overlap - 1))
+        by_chain, by_fact = found
+        return by_fact if by_fact.error >= by_chain.error - 1e-12 else by_chain
+
+    def interval(self, estimate: Estimate, is_share: bool = False) -> tuple[float, float] | None:
+        """95%. A share gets Wilson's interval at its effective size (Korn and Graubard, 1998)."""
+        found = self.uncertainty(estimate)
+        if found is None:
+            return None
+        value, t = estimate.value, _t_quantile(found.freedom)
+        if not is_share:
+            margin = t * _error_or_floor(found)
+            return value - margin, value + margin
+        binomial = value * (1 - value)
+        if binomial < 1e-12:  # at 0% or 100% the data show no spread, so count the clusters
+            size, t = found.freedom + 1, _t_quantile(math.inf)
+        else:
+            size = min(binomial / max(found.error**2, 1e-18), estimate.n)
+        centre = (value + t * t / (2 * size)) / (1 + t * t / size)
+        margin = t * math.sqrt(max(binomial, 0) / size + (t / (2 * size)) ** 2) / (1 + t * t / size)
+        return max(0.0, centre - margin), min(1.0, centre + margin)
+
+    def p_value(self, estimate: Estimate) -> float | None:
+        """Two-sided, against 0."""
+        found = self.uncertainty(estimate)
+        if found is None:
+            return None
+        return float(
+            2 * special.stdtr(found.freedom, -abs(estimate.value) / _error_or_floor(found))
+        )
+
+    def _over_pairs(self, vector: Vector) -> float:
+        return float(self._signs @ (self._members @ vector) ** 2)
+
+
+def _error_or_floor(found: Uncertainty) -> float:
+    """When every chain shows the same difference, allow what one unseen exception would add."""
+    return found.error if found.error > 1e-12 else 1 / (found.freedom + 1)
+
+
+@lru_cache(maxsize=4096)
+def _t_quantile(freedom: float) -> float:
+    return float(special.ndtri(0.975) if math.isinf(freedom) else special.stdtrit(freedom, 0.975))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's step-down adjustment (1979)."""
+    adjusted, running = [1.0] * len(p_values), 0.0
+    for rank, index in enumerate(np.argsort(p_values, kind="stable")):
+        running = max(running, (len(p_values) - rank) * p_values[index])
+        adjusted[index] = min(1.0, running)
+    return adjusted

@@ -1,0 +1,1 @@
+"""The run folder: its JSONL artifacts, its manifest and its lock."""

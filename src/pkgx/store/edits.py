@@ -1,0 +1,71 @@
+"""Checks for an artifact that somebody edited: a plausible slip must not become a wrong number."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+
+from pkgx.answers import is_entity, mentions
+from pkgx.errors import InputError
+from pkgx.records import Chain, Distractor, Fact, Record, Round
+from pkgx.store import jsonl
+from pkgx.store.folder import RunFolder
+
+_IMPORTED = ("release", "mquake")  # their wording is not ours to correct
+
+
+def content_digest(folder: RunFolder, kind: type[Record]) -> str:
+    """The digest that the artifact would have if pkgx wrote these records."""
+    digest = hashlib.sha256()
+    for _, record in jsonl.read_numbered(folder.artifact(kind), kind, edited=True):
+        digest.update(jsonl.encode(record))
+    return digest.hexdigest()
+
+
+def checked(folder: RunFolder, kind: type[Record]) -> Iterator[Record]:
+    path = folder.artifact(kind)
+    chains = {chain.id: chain for chain in folder.read(Chain)} if kind is Distractor else {}
+    lines: dict[object, int] = {}
+    for number, record in jsonl.read_numbered(path, kind):
+        identity = (
+            getattr(record, "id", number),
+            record.graph if isinstance(record, Fact) else None,
+        )
+        problem = _problem(record, chains)
+        if lines.setdefault(identity, number) != number:
+            problem = f"its id is already on line {lines[identity]}; give a new record a new id"
+        if problem:
+            raise InputError(f"{path}, line {number}: {problem}")
+        yield record
+
+
+def _problem(record: Record, chains: Mapping[str, Chain]) -> str | None:
+    if isinstance(record, Round) and not record.error and not record.answers:
+        return "a round needs `answers`, or an `error`"
+    if isinstance(record, Distractor) and record.usable:
+        return _distractor_problem(record, chains.get(record.chain))
+    return None
+
+
+def _distractor_problem(distractor: Distractor, chain: Chain | None) -> str | None:
+    if chain and distractor.position not in chain.positions:
+        return (
+            f"its chain has no position {distractor.position!r}, only {', '.join(chain.positions)}"
+        )
+    if not distractor.text.strip():
+        return "its `text` is empty"
+    if distractor.writer in _IMPORTED:
+        return None
+    for side, entity in (("subject", distractor.subject), ("object", distractor.object)):
+        if (entity is not None) != (distractor.method in (side, "indirect")):
+            return (
+                f"the method {distractor.method} {'takes no' if entity else 'needs a'} new `{side}`"
+            )
+        if entity and not any(mentions(distractor.text, name) for name in entity.names):
+            return (
+                f"its `text` does not name its new {side}, {entity.name!r}. "
+                f"Change `{side}.name` with the text, since answers are judged against it"
+            )
+    if chain and distractor.object:
+        answer = chain.hops[chain.positions.index(distractor.position)].object
+        if is_entity(distractor.object.name, answer):
+            return f"its new object is the graph's own answer, {answer.name!r}"
+    return None
