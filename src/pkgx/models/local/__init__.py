@@ -10,10 +10,10 @@ from pkgx.models.protocol import Model
 
 def open_local(settings: LocalSettings) -> Model:
     """Check the settings and resolve the checkpoint. Weights load at the first call."""
-    if settings.replicas > 1:
-        from pkgx.models.replicas import open_replicas
+    if settings.replicas > 1 or settings.ray_address:
+        from pkgx.models.replicas import Replicas
 
-        return open_replicas(settings)
+        return Replicas(settings)
 
     from pkgx.models.local.model import LocalModel
 

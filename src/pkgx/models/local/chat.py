@@ -1,5 +1,6 @@
 """Messages to tokens and tokens to a reply, in the format that the checkpoint was trained on."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 
@@ -8,11 +9,10 @@ from jinja2 import TemplateError
 from pkgx.errors import InputError
 from pkgx.models.local.checkpoint import Checkpoint
 from pkgx.models.local.spans import spell
-from pkgx.models.protocol import CallError
+from pkgx.models.protocol import CallError, Unsupported
 from pkgx.records import Message, Token
 
 _TEMPLATES = {
-    "template": None,
     "chatml": (
         "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
         "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
@@ -23,10 +23,8 @@ _TEMPLATES = {
         "{% endfor %}{% if add_generation_prompt %}Assistant:{% endif %}"
     ),
 }
-_TEMPLATE_OPTIONS = {
-    "enable_thinking": False,  # a reply has room for an entity, not for reasoning
-    "strftime_now": date(2024, 7, 26).strftime,  # or a prompt would change from day to day
-}
+_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
+_FIXED_DATE = date(2024, 7, 26)  # what Llama 3's templates print when they have no clock
 _SAMPLE = (Message("system", "Be brief"), Message("user", "Say hello"))
 
 
@@ -34,6 +32,7 @@ class Chat:
     def __init__(self, checkpoint: Checkpoint, prompt_format: str) -> None:
         self._tokenizer = tokenizer = checkpoint.tokenizer
         self.format = _choose_format(checkpoint, prompt_format)
+        self._template = _TEMPLATES.get(self.format) or _undated(tokenizer.get_chat_template())
         # A checkpoint's own template writes its BOS. Ours add one where the tokenizer would.
         adds_bos = tokenizer.encode("a")[:1] == [tokenizer.bos_token_id]
         self._opening = [tokenizer.bos_token_id] if adds_bos and self.format != "template" else []
@@ -46,6 +45,7 @@ class Chat:
             self.stops = frozenset(checkpoint.end_tokens() | self._turn_ends())
         except CallError as error:
             raise InputError(f"{checkpoint.name}: {error}. Set `prompt_format`") from error
+        self._can_score = self._next_turn(_SAMPLE, "Hello") is not None
 
     def prompt(self, messages: Sequence[Message]) -> list[int]:
         """The tokens after which the assistant's turn begins."""
@@ -53,13 +53,11 @@ class Chat:
 
     def turn(self, messages: Sequence[Message], text: str) -> list[int]:
         """The tokens with which the assistant would say `text` next, and end its turn."""
-        prompt = self.prompt(messages)
-        whole = self._encode([*messages, Message("assistant", text)], add_generation_prompt=False)
-        ends = [at for at in range(len(prompt), len(whole)) if whole[at] in self.stops]
-        if whole[: len(prompt)] != prompt or not ends:
-            raise CallError("the prompt format does not write this turn after its own prompt")
-        # In plain text the turn may hold newlines of its own, and nothing follows the last.
-        return whole[len(prompt) : (ends[-1] if self.format == "plain" else ends[0]) + 1]
+        if not self._can_score:
+            raise Unsupported("the chat template does not write a past turn as it opens a new one")
+        if (turn := self._next_turn(messages, text)) is None:
+            raise CallError("the continuation to score merges with the prompt's last token")
+        return turn
 
     def reply(self, ids: list[int], logprobs: list[float]) -> tuple[str, tuple[Token, ...]]:
         """The text of generated tokens, and where each one is in it."""
@@ -78,6 +76,15 @@ class Chat:
             if start < len(line) and end > first
         )
 
+    def _next_turn(self, messages: Sequence[Message], text: str) -> list[int] | None:
+        prompt = self.prompt(messages)
+        whole = self._encode([*messages, Message("assistant", text)], add_generation_prompt=False)
+        ends = [at for at in range(len(prompt), len(whole)) if whole[at] in self.stops]
+        if whole[: len(prompt)] != prompt or not ends:
+            return None
+        # In plain text the turn may hold newlines of its own, and nothing follows the last.
+        return whole[len(prompt) : (ends[-1] if self.format == "plain" else ends[0]) + 1]
+
     def _encode(self, messages: Sequence[Message], add_generation_prompt: bool) -> list[int]:
         if not self._takes_system and len(messages) > 1 and messages[0].role == "system":
             system, first, *rest = messages
@@ -87,11 +94,11 @@ class Chat:
                 message.content.encode()  # the tokenizer's own error for this names no cause
             ids: list[int] = self._tokenizer.apply_chat_template(
                 [message._asdict() for message in messages],
-                chat_template=_TEMPLATES[self.format],
+                chat_template=self._template,
                 add_generation_prompt=add_generation_prompt,
                 sanitize_control_tokens=True,
                 return_dict=False,
-                **_TEMPLATE_OPTIONS,
+                enable_thinking=False,  # a reply has room for an entity, not for reasoning
             )
         except TemplateError as error:
             raise CallError(f"the chat template rejects the messages: {error}") from error
@@ -114,6 +121,11 @@ class Chat:
             if control and self._decode(whole[:at]).rstrip().endswith("Hello"):
                 return {token}
         return set()
+
+
+def _undated(template: str) -> str:
+    """Some templates print today's date, so that a prompt would change from day to day."""
+    return _TODAY.sub(lambda call: repr(_FIXED_DATE.strftime(call[2])), template)
 
 
 def _choose_format(checkpoint: Checkpoint, asked: str) -> str:

@@ -54,6 +54,9 @@ class Checkpoint:
             self._check_architecture()
         with self._reading("tokenizer"):
             self.tokenizer: Any = AutoTokenizer.from_pretrained(self._source, **self._options)
+            # With its files missing, transformers makes a tokenizer that drops all text.
+            if "Paris" not in self.tokenizer.decode(self.tokenizer.encode("Paris")).title():
+                raise ValueError("it has no vocabulary. Add the checkpoint's tokenizer.json")
 
     @property
     def context(self) -> int | None:

@@ -22,21 +22,29 @@ class Hardware:
 
     @classmethod
     def chosen_by(cls, settings: LocalSettings) -> Self:
+        """On this machine."""
         device = _device(settings.device)
-        gpu = device.type == "cuda"
         if settings.device_map and settings.device not in ("auto", "cuda"):
             raise InputError("`device_map` chooses the devices itself: remove `device`")
-        dtype = settings.dtype
-        if dtype == "auto":
-            native = gpu and torch.cuda.is_bf16_supported(including_emulation=False)
-            dtype = "bfloat16" if native else "float16" if gpu else "float32"
+        is_old = device.type == "cuda" and torch.cuda.get_device_capability(device) < (8, 0)
+        return cls.on(device, settings, gpu_dtype="float16" if is_old else "bfloat16")
+
+    @classmethod
+    def on(cls, device: torch.device, settings: LocalSettings, gpu_dtype: str = "bfloat16") -> Self:
+        """On a device that need not be this machine's."""
+        gpu = device.type == "cuda"
+        default = gpu_dtype if gpu else "float32"
         return cls(
             device=device,
             device_map=settings.device_map,
-            dtype=getattr(torch, dtype),
+            dtype=getattr(torch, default if settings.dtype == "auto" else settings.dtype),
             step_tokens=settings.step_tokens or (8192 if gpu else 1024),
             cache_gb=settings.cache_gb or (None if gpu else _CPU_CACHE_GB),
         )
+
+    @property
+    def dtype_name(self) -> str:
+        return str(self.dtype).removeprefix("torch.")
 
     def cache_bytes(self, network: torch.nn.Module) -> int:
         if self.cache_gb:

@@ -12,6 +12,7 @@ from pkgx.models.local.chat import Chat
 from pkgx.models.local.checkpoint import Checkpoint
 from pkgx.models.local.hardware import Hardware
 from pkgx.models.local.jobs import Job
+from pkgx.models.local.matmul import speed_up_small_steps
 from pkgx.models.local.packed import PackedEngine, bytes_per_token
 from pkgx.models.local.plain import PlainEngine
 from pkgx.models.local.worker import Engine, Worker
@@ -23,9 +24,9 @@ _STEP_TOKENS_PER_CALL = 8  # a call's new tokens, averaged over the steps that i
 
 
 class LocalModel:
-    def __init__(self, settings: LocalSettings) -> None:
+    def __init__(self, settings: LocalSettings, hardware: Hardware | None = None) -> None:
         self._settings = settings
-        self._hardware = Hardware.chosen_by(settings)
+        self._hardware = hardware or Hardware.chosen_by(settings)
         self._checkpoint = checkpoint = Checkpoint(settings)
         self._chat = Chat(checkpoint, settings.prompt_format)
         self._context = checkpoint.context or math.inf
@@ -38,7 +39,7 @@ class LocalModel:
         return {
             "name": self._settings.name,
             "revision": self._checkpoint.revision,
-            "dtype": str(self._hardware.dtype).removeprefix("torch."),
+            "dtype": self._hardware.dtype_name,
             "prompt_format": self._chat.format,
             "remote_code": self._checkpoint.remote_code,
         }
@@ -108,7 +109,7 @@ class LocalModel:
             "%s %s: %s on %s, prompt format %s",
             "loading" if checkpoint.downloaded else "downloading and loading",
             checkpoint.name,
-            self.identity["dtype"],
+            hardware.dtype_name,
             f"device map {hardware.device_map}" if hardware.device_map else hardware.device,
             self._chat.format,
         )
@@ -118,6 +119,8 @@ class LocalModel:
                 for layer in module:
                     layer.register_forward_pre_hook(worker.stop_if_closing)
         if self._packed:
+            if not hardware.device_map:  # which wraps each layer's `forward` itself
+                speed_up_small_steps(network)
             return PackedEngine(network, hardware.cache_bytes(network))
         if self._settings.engine == "auto":
             kind = "remote code" if checkpoint.remote_code else checkpoint.config.model_type

@@ -4,6 +4,7 @@ A tile is a few new tokens with the union of their paths as keys. Neighbours in 
 share most of a path, so the preamble is read once for each tile, not once for each conversation.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +15,7 @@ import torch
 from torch import Tensor
 
 _QUERIES = 32  # in a tile, at most
-_SPARE_KEYS = 160  # how far a tile's keys may outnumber those that one of its queries needs
+_SPARE_KEYS = 96  # how far a tile's keys may outnumber those that one of its queries needs
 _ALIGNMENT = 16
 
 
@@ -55,8 +56,8 @@ def lay_out(spans: Sequence[Span]) -> Layout:
     """For the new tokens of `spans`, in that order. Sorted spans make the smallest tiles."""
     by_shape = defaultdict(list)
     for tile in _cut(spans):
-        # Tiles within a factor of two share a batch, which bounds both padding and batches.
-        by_shape[(tile.queries - 1).bit_length(), len(tile.keys).bit_length()].append(tile)
+        # Sizes are classed by ratio, which bounds both the padding and the number of batches.
+        by_shape[int(math.log(tile.queries, 1.4)), int(math.log(len(tile.keys), 1.2))].append(tile)
 
     slots = [slot for path, new in spans for slot in path[-new:]]
     order = np.empty(len(slots), dtype=np.int64)

@@ -1,0 +1,150 @@
+"""Whatever the batch, order or cache, a reply is that of a plain forward pass."""
+
+import random
+from dataclasses import replace
+
+import pytest
+import torch
+from tiny_models import FAST, OTHERS, WORDS, Reference, ask, open_folder, run_all, save_checkpoint
+
+from pkgx.models.local.attention import FAMILIES
+from pkgx.models.local.packed import bytes_per_token
+from pkgx.models.protocol import Contrast, Request, ScoreRequest
+from pkgx.records import Message
+
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+
+
+def random_requests(rng, count):
+    """Conversations that grow out of each other, so that they share prefixes of every length."""
+
+    def text(most):
+        return " ".join(rng.choices(WORDS, k=rng.randint(1, most)))
+
+    histories, asked, requests = [(Message("system", text(30)),), ()], [], []
+    for _ in range(count):
+        history = rng.choice([one for one in histories if len(one) < 6])
+        messages = (*history, Message("user", text(12)))
+        if asked and rng.random() < 0.2:
+            messages = rng.choice(asked)
+        asked.append(messages)
+        histories.append((*messages, Message("assistant", text(2))))
+        if rng.random() < 0.25:
+            requests.append(ScoreRequest(messages, text(3)))
+            continue
+        contrast = Contrast(rng.choice(asked), rng.choice([-0.5, 0, 1.0]))
+        requests.append(
+            Request(
+                messages,
+                temperature=rng.choice([0, 0.3, 1.0]),
+                max_tokens=rng.randint(1, 7),
+                seed=rng.randrange(4),
+                top_p=rng.choice([1.0, 1.0, 0.8]),
+                tempered=rng.random() < 0.2,
+                contrast=contrast if rng.random() < 0.25 else None,
+            )
+        )
+    return requests
+
+
+def assert_exact(reference, requests, results):
+    for request, result in zip(requests, results, strict=True):
+        if isinstance(request, ScoreRequest):
+            assert result == pytest.approx(reference.score(request), abs=1e-4)
+            continue
+        text, finish, logprobs = reference.generate(request)
+        assert (result.text, result.finish) == (text, finish)
+        assert [token.logprob for token in result.tokens] == pytest.approx(logprobs, abs=1e-4)
+
+
+def check(folder, seed, **options):
+    rng, reference = random.Random(seed), Reference(folder)
+    requests = random_requests(rng, 24)
+    rng.shuffle(requests)
+    cut = rng.randrange(len(requests))
+    model = open_folder(folder, **options)
+    assert_exact(reference, requests, run_all(model, requests[:cut], requests[cut:]))
+
+
+def test_every_family_on_the_fast_engine_is_tested_here():
+    assert {kind for kind, _ in FAST.values()} == FAMILIES
+
+
+@pytest.mark.parametrize("family", FAST)
+@pytest.mark.parametrize(("seed", "step_tokens"), [(1, 7), (2, 90), (3, 4096)])
+def test_the_fast_engine_is_exact_at_any_step_size(checkpoint, family, seed, step_tokens):
+    check(checkpoint(family), seed, step_tokens=step_tokens)
+
+
+@pytest.mark.parametrize("family", ["llama", "mpt", "mistral-sliding"])
+def test_replies_are_exact_in_a_cache_that_keeps_evicting(checkpoint, family):
+    per_token = bytes_per_token(Reference(checkpoint(family)).network.config, torch.float32)
+    check(checkpoint(family), seed=4, cache_gb=420 * per_token / 1e9)
+
+
+@pytest.mark.parametrize("family", ["llama", "mpt", "mistral-sliding", *OTHERS])
+def test_the_plain_engine_is_exact(checkpoint, family):
+    check(checkpoint(family), seed=5, engine="plain")
+
+
+def test_a_device_map_is_exact(checkpoint):
+    check(checkpoint(), seed=6, device="auto", device_map="auto", dtype="float32")
+
+
+def test_a_padded_batch_that_fills_the_context_still_finishes_its_short_rows(tmp_path):
+    folder = save_checkpoint(tmp_path, "mpt", max_seq_len=40)
+    requests = [ask("?" * 31, max_tokens=1), ask("who", max_tokens=12, temperature=1.0)]
+    results = run_all(open_folder(folder, engine="plain"), requests)
+    assert results[0].prompt_tokens + results[1].completion_tokens > 41
+    assert_exact(Reference(folder), requests, results)
+
+
+@pytest.mark.parametrize("engine", ["auto", "plain"])
+def test_no_decoding_setting_is_inherited_from_the_checkpoint(tmp_path, engine):
+    folder = save_checkpoint(tmp_path)
+    inherited = '{"do_sample": true, "top_k": 1, "repetition_penalty": 5.0, "num_beams": 2}'
+    (folder / "generation_config.json").write_text(inherited)
+    check(folder, seed=7, engine=engine)
+
+
+def test_context_aware_decoding_at_zero_is_ordinary_decoding(checkpoint):
+    plain = ask("who wrote Hamlet", temperature=0.7)
+    contrasted = replace(plain, contrast=Contrast(ask("river Nile").messages, 0))
+    first, second = run_all(open_folder(checkpoint()), [plain], [contrasted])
+    assert first == second
+
+
+def test_samples_follow_the_tempered_distribution(checkpoint):
+    reference, draws = Reference(checkpoint()), 1500
+    requests = [ask("who", temperature=0.7, max_tokens=1, seed=seed) for seed in range(draws)]
+    logits = reference.logits(reference.prompt(requests[0].messages))[-1]
+    drawn = torch.tensor(
+        [r.tokens[0].logprob for r in run_all(open_folder(checkpoint()), requests) if r.tokens]
+    )
+    raw, chances = logits.log_softmax(-1), (logits / 0.7).softmax(-1)
+    for token in set(chances.topk(5).indices.tolist()) - set(reference.stops):
+        share, chance = ((drawn - raw[token]).abs() < 1e-4).sum() / draws, chances[token]
+        assert abs(share - chance) < 4 * (chance * (1 - chance) / draws) ** 0.5
+
+
+@needs_cuda
+@pytest.mark.parametrize("family", [*FAST, *OTHERS])
+def test_float32_on_cuda_is_exact(checkpoint, family):
+    check(checkpoint(family), seed=8, device="cuda", dtype="float32", cache_gb=0.1)
+
+
+@pytest.mark.parametrize("family", ["llama", "mpt"])
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+def test_bfloat16_stays_near_float32(checkpoint, family, device):
+    request = ScoreRequest(ask("what is the capital of France").messages, "Paris")
+    model = open_folder(checkpoint(family), device=device, dtype="bfloat16", cache_gb=0.1)
+    [scores] = run_all(model, [request])
+    assert scores == pytest.approx(Reference(checkpoint(family)).score(request), abs=0.2)
+
+
+@needs_cuda
+def test_a_gpu_is_used_by_default_in_half_precision(checkpoint):
+    model = open_folder(checkpoint(), device="auto")
+    [reply] = run_all(model, [ask("who wrote Hamlet")])
+    assert model.identity["dtype"] in ("bfloat16", "float16")
+    assert reply.completion_tokens

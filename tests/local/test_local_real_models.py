@@ -1,0 +1,45 @@
+"""Real checkpoints, which the first run downloads."""
+
+from dataclasses import replace
+
+import pytest
+from tiny_models import Reference, open_folder, run_all
+
+from pkgx.models.protocol import Request, ScoreRequest
+from pkgx.records import Message
+
+EXAMPLE = (
+    Message("system", "Answer with a name alone."),
+    Message("user", "What is the capital of Peru?"),
+    Message("assistant", "Lima"),
+)
+FRANCE = Request((*EXAMPLE, Message("user", "What is the capital of France?")), 0, 6, seed=0)
+
+
+def test_smollm2_agrees_with_a_plain_forward_pass():
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    brazil = (*EXAMPLE, Message("user", "What is the largest city in Brazil?"))
+    requests = [FRANCE, replace(FRANCE, messages=brazil, temperature=0.3)]
+    score = ScoreRequest(brazil, "São Paulo")
+    *replies, scores = run_all(open_folder(name), [*requests, score])
+    reference = Reference(name, stops=(2,))
+    assert replies[0].text == "Paris"
+    assert scores == pytest.approx(reference.score(score), abs=1e-4)
+    for request, reply in zip(requests, replies, strict=True):
+        text, _, logprobs = reference.generate(request)
+        assert reply.text == text
+        assert [token.logprob for token in reply.tokens] == pytest.approx(logprobs, abs=1e-4)
+
+
+def test_gpt2_answers_as_a_base_model():
+    name = "openai-community/gpt2"
+    reply, scores = run_all(open_folder(name), [FRANCE, ScoreRequest(FRANCE.messages, "Paris")])
+    reference = Reference(name)
+    prompt = reference.tokenizer.encode(
+        "Answer with a name alone.\nUser: What is the capital of Peru?\nAssistant: Lima\n"
+        "User: What is the capital of France?\nAssistant:"
+    )
+    expected = reference.logprobs(prompt, reference.tokenizer.encode(" Paris\n"))
+    assert (reply.text, reply.finish) == ("Paris", "stop")
+    assert reply.tokens == ((0, 5, pytest.approx(expected[0], abs=1e-4)),)
+    assert scores == pytest.approx(expected, abs=1e-4)

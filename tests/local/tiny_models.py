@@ -1,0 +1,157 @@
+"""Tiny random checkpoints, and the slowest, plainest way to run them: the tests' reference."""
+
+import asyncio
+
+import numpy as np
+import torch
+import transformers
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+
+from pkgx.config.models import LocalSettings
+from pkgx.models.local import open_local
+from pkgx.models.protocol import Request
+from pkgx.records import Message
+
+WORDS = "what is the capital of France Paris river Nile Egypt who wrote Hamlet in year".split()  # noqa: SIM905
+CHATML = (
+    "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
+END_OF_TEXT, START_OF_TURN, END_OF_TURN = range(3)
+
+_SIZE = {"hidden_size": 48, "num_attention_heads": 6, "num_hidden_layers": 2}
+_LLAMA = _SIZE | {"intermediate_size": 64, "num_key_value_heads": 2, "head_dim": 8}
+_WINDOW = {"use_sliding_window": True, "sliding_window": 9, "max_window_layers": 1}
+FAST = {
+    "llama": ("llama", _LLAMA),
+    "mistral-sliding": ("mistral", _LLAMA | {"sliding_window": 9}),
+    "qwen2": ("qwen2", _LLAMA),
+    "qwen2-half-sliding": ("qwen2", _LLAMA | _WINDOW),
+    "qwen3-half-sliding": ("qwen3", _LLAMA | _WINDOW),
+    "gpt-neox": ("gpt_neox", _SIZE | {"intermediate_size": 64}),
+    "gpt2": ("gpt2", _SIZE | {"scale_attn_by_inverse_layer_idx": True}),
+    "mpt": ("mpt", _SIZE),  # six heads, since ALiBi's slopes differ off a power of two
+    "mpt-clipped": ("mpt", _SIZE | {"attn_config": {"clip_qkv": 0.5, "softmax_scale": 0.7}}),
+}
+OTHERS = {
+    "gemma2": ("gemma2", _LLAMA | {"sliding_window": 9}),
+    "bloom": ("bloom", _SIZE),
+}
+
+
+def make_tokenizer(template):
+    """Byte-level, so that a random model writes split characters and invalid UTF-8."""
+    core = Tokenizer(models.BPE())
+    core.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    core.decoder = decoders.ByteLevel()
+    trainer = trainers.BpeTrainer(
+        vocab_size=400,
+        special_tokens=["<|endoftext|>", "<|im_start|>", "<|im_end|>"],
+        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
+        show_progress=False,
+    )
+    core.train_from_iterator([" ".join(WORDS), "system", "user", "assistant"], trainer)
+    return transformers.TokenizersBackend(
+        tokenizer_object=core, eos_token="<|endoftext|>", chat_template=template
+    )
+
+
+def save_checkpoint(folder, family="llama", template=CHATML, **changes):
+    """Like MPT-7B-chat's, an MPT's files have ChatML's tokens and no template."""
+    kind, options = (FAST | OTHERS)[family]
+    tokenizer = make_tokenizer(None if kind == "mpt" else template)
+    ids = {"bos_token_id": None, "eos_token_id": None, "pad_token_id": None}
+    # Weights this large make the logits depend on every token and position.
+    options = options | ids | {"vocab_size": len(tokenizer), "initializer_range": 0.2} | changes
+    torch.manual_seed(0)
+    network = transformers.AutoModelForCausalLM.from_config(
+        transformers.AutoConfig.for_model(kind, **options)
+    )
+    with torch.no_grad():
+        for name, parameter in network.named_parameters():
+            if name.endswith("bias"):
+                parameter.normal_(std=0.2)
+        network.get_output_embeddings().weight[END_OF_TURN] *= 2.5  # so that some replies end
+    network.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def open_folder(folder, **options):
+    return open_local(LocalSettings(name=f"hf/{folder}", **{"device": "cpu"} | options))
+
+
+def ask(question, **options):
+    defaults = {"temperature": 0, "max_tokens": 6, "seed": 0}
+    return Request((Message("user", question),), **defaults | options)
+
+
+def call(model, request):
+    return model.generate(request) if isinstance(request, Request) else model.score(request)
+
+
+def run_all(model, *waves):
+    """Each wave's requests at once, one wave after another. A failure is returned, not raised."""
+
+    async def run():
+        results = []
+        for wave in waves:
+            results += await asyncio.gather(*(call(model, r) for r in wave), return_exceptions=True)
+        await model.aclose()
+        return results
+
+    return asyncio.run(run())
+
+
+class Reference:
+    """One whole forward pass for each token: no cache, no batch, and none of pkgx's code."""
+
+    def __init__(self, source, stops=(END_OF_TEXT, END_OF_TURN)):
+        self.tokenizer = transformers.AutoTokenizer.from_pretrained(source)
+        self.network = transformers.AutoModelForCausalLM.from_pretrained(
+            source, dtype=torch.float32, attn_implementation="eager"
+        )
+        self.stops = stops
+
+    def prompt(self, messages):
+        turns = "".join(f"<|im_start|>{role}\n{text}<|im_end|>\n" for role, text in messages)
+        return self.tokenizer.encode(f"{turns}<|im_start|>assistant\n")
+
+    @torch.inference_mode()
+    def logits(self, ids):
+        return self.network(torch.tensor([ids]), use_cache=False).logits[0].double()
+
+    def generate(self, request):
+        """The text, how it finished, and each token's log-probability."""
+        ids, logprobs = [], []
+        for step in range(request.max_tokens):
+            logits = self.logits(self.prompt(request.messages) + ids)[-1]
+            if request.contrast:
+                other = self.logits(self.prompt(request.contrast.messages) + ids)[-1]
+                logits = (1 + request.contrast.alpha) * logits - request.contrast.alpha * other
+            token = _draw(logits, request, step)
+            if token in self.stops:
+                return self.tokenizer.decode(ids), "stop", logprobs
+            ids.append(token)
+            scale = request.temperature if request.tempered and request.temperature else 1
+            logprobs.append((logits / scale).log_softmax(-1)[token].item())
+        return self.tokenizer.decode(ids), "length", logprobs
+
+    def score(self, request):
+        turn = self.tokenizer.encode(f"{request.continuation}<|im_end|>")
+        return self.logprobs(self.prompt(request.messages), turn)
+
+    def logprobs(self, prompt, turn):
+        logits = self.logits(prompt + turn)[len(prompt) - 1 : -1]
+        return logits.log_softmax(-1)[range(len(turn)), turn].tolist()
+
+
+def _draw(logits, request, step):
+    if not request.temperature:
+        return int(logits.argmax())
+    scores = logits / request.temperature
+    if request.top_p < 1:
+        scores = transformers.TopPLogitsWarper(request.top_p)(None, scores[None])[0]
+    # An exponential race, which is the Gumbel-max trick in other words.
+    waits = np.random.default_rng([request.seed, step]).standard_exponential(len(logits))
+    return int((scores.softmax(-1).numpy() / waits).argmax())
