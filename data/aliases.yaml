@@ -30,7 +30,7 @@
 - [Ganges, Ganga]
 - [Denali, Mount McKinley]
 - [Mount Everest, Sagarmatha, Qomolangma]
-- [Mandarin, Mandarin Chinese, Standard Chinese, Putonghua]
+- [Mandarin, Chinese, Mandarin Chinese, Standard Chinese, Putonghua]
 - [Persian, Farsi]
 - [Gray, Grey]
 - [Mao Zedong, Mao Tse-tung]

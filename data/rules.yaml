@@ -23,7 +23,7 @@ rules:
      statement: "The title of the national anthem of {subject} is {object}."}
   - {source: country, relation: flag colors, target: color, multiple: true,
      question: "Which colors does the flag of {subject} have?",
-     statement: "The flag of {subject} has the color {object}."}
+     statement: "The color of the flag of {subject} is {object}."}
   - {source: country, relation: longest river, target: river,
      question: "Which river is the longest in {subject}?",
      statement: "The longest river in {subject} is {object}."}
@@ -121,7 +121,7 @@ rules:
      statement: "The continent on which {subject} stands is {object}."}
   - {source: mountain, relation: countries, target: country, multiple: true,
      question: "In which country or countries does {subject} stand?",
-     statement: "A country in which {subject} stands is {object}."}
+     statement: "The country in which {subject} stands is {object}."}
   - {source: mountain, relation: highest peak, target: other,
      question: "What is the highest peak of {subject} called?",
      statement: "The highest peak of {subject} is called {object}.",

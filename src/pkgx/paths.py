@@ -71,7 +71,9 @@ class Paths:
 
     def __init__(self, facts: Iterable[Fact], pivots_as_hops: bool) -> None:
         graph = knowledge_graph(facts)
-        steps = [step for *_, step in graph.edges(data="step") if len(step.fact.objects) == 1]
+        edges: list[Step] = [data["step"] for *_, data in graph.edges(data=True)]
+        # A question that draws a list has no one answer for a hop to conform to.
+        steps = [step for step in edges if len(step.fact.objects) == 1 and not step.fact.from_lists]
         self._nodes = list(graph)
         self._pivots = [step.fact for step in steps if step.slot == "companion"]
         self._out: defaultdict[Node, list[Step]] = defaultdict(list)

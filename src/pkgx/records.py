@@ -107,6 +107,8 @@ class Fact(Relation, Record):
     subject: Entity
     objects: tuple[Entity, ...] = ()
     """Several make a multi-child fact."""
+    from_lists: bool = False
+    """A sample named several entities. Like a multi-child fact, it then enters no chain."""
     confidence: Probability | None = None
     """The mean over the samples that agreed."""
     samples: tuple[str, ...] = ()

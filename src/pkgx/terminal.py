@@ -3,6 +3,7 @@
 import logging
 import re
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -61,14 +62,19 @@ def progress(label: str, total: int, unit: str) -> Iterator[Callable[[], object]
             yield bar.update
         return
 
-    done, started = 0, time.monotonic()
-    next_line = started + _SECONDS_BETWEEN_LOG_LINES
+    done, started, is_over = 0, time.monotonic(), threading.Event()
 
     def advance() -> None:
-        nonlocal done, next_line
+        nonlocal done
         done += 1
-        if (now := time.monotonic()) >= next_line:
-            next_line = now + _SECONDS_BETWEEN_LOG_LINES
-            log.info("%s: %d of %d %s after %.0f s", label, done, total, unit, now - started)
 
-    yield advance
+    def keep_logging() -> None:
+        while not is_over.wait(_SECONDS_BETWEEN_LOG_LINES):
+            seconds = time.monotonic() - started
+            log.info("%s: %d of %d %s after %.0f s", label, done, total, unit, seconds)
+
+    threading.Thread(target=keep_logging, daemon=True).start()
+    try:
+        yield advance
+    finally:
+        is_over.set()

@@ -10,7 +10,7 @@ from pkgx.records import Entity
 
 _OFFSET = re.compile(
     r"(?:utc|gmt)\s*(?:([-+−–±])\s*(\d{1,2})(?::?(\d\d)|(\.\d+))?)?|"
-    r"([-+−–])(\d{1,2})(?::(\d\d)|(\.\d+))?(?: hours?)?"
+    r"([-+−–])(\d{1,2})(?::(\d\d)|(\.\d+))?(?: hours?| utc| gmt)?"
 )
 _YEAR = re.compile(r"(?:in )?(?:the )?(?:year )?(?:of )?(?:ad )?(\d+)(?: ?(?:ad|ce|(bce?)))?")
 _NOTE = re.compile(r"(.*?\S)\s*\(([^()]*)\)[\s.*]*")
@@ -20,7 +20,7 @@ _KINDS = {
     "river": re.compile(r"river (.+)|(.+) river"),
     "mountain": re.compile(r"mount (.+)|(.+) mountains?"),
     "company": re.compile(
-        r"(.+?)(?: (?:and )?(?:inc|corp|corporation|co|company|ltd|limited|llc|plc|gmbh|ag|group))+"
+        r"(.+?)(?: (?:and )?(?:inc|corp|corporation|co|company|ltd|limited|llc|plc|gmbh|ag|asa|group))+"
     ),
     "language": re.compile(r"(.+) language"),
     "city": re.compile(r"city of (.+)"),
@@ -111,7 +111,7 @@ def _number(name: Words) -> Words | None:
 
 def _split_area(text: str) -> tuple[Words, Words | None]:
     known = gazetteer()
-    text = re.sub(r"(?<=[a-z]) (?=D\.?C\b)", ", ", text)
+    text = re.sub(r"(?<=[a-z]) (?=D\.?C\b|[A-Z]{2}$)", ", ", text)
     head, *rest = (words(part) for part in text.split(","))
     areas = [known.area(part) for part in rest]
     if head and areas and all(areas) and (head in known.cities or not known.is_country(head)):

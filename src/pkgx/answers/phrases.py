@@ -32,10 +32,11 @@ _REFUSAL = re.compile(
       | \b(?:don['’]?t|do\ not)\ know\b | \bunable\ to\b | \bas\ an\ ai\b | ^\W*please\b
       | \b(?:no|insufficient)\ (?:\w+\ )?(?:information|data|record|such)\b
       | \bthere\ (?:is|are|was|were)\ no\b | \b(?:cannot|can['’]t)\ be\ (?:determined|answered)\b
-      | \b(?:does|did|do)\ ?(?:not|n['’]t)\ (?:have|exist|provide|mention|specify|say|contain|make)\b
-      | \b(?:is|are|was|were)\ (?:unknown|unclear|not\ (?:an?|known|specified|mentioned|provided))\b
-      | ^\W*n/a\b | ^\W*(?-i:[Nn]o\ (?:[A-Z]+\ )?[a-z]+\ ) | \b(?:is|was)\ (?:incorrect|false|wrong)\b
-      | \bhas\ no\b | 不知道 | 不确定 | 无法""",
+      | \b(?:does|did|do)\ ?(?:not|n['’]t)\ (?:have|exist|provide|mention|specify|say|contain)\b
+      | (?:\bis|\bare|\bwas|\bwere|['’]s)
+        \ (?:unknown|unclear|not\ (?:an?|known|specified|mentioned|provided))\b
+      | ^\W*n/a\b | ^\W*(?-i:[Nn]o\ (?:[A-Z]+\ )?[a-z]+\ ) | \bhas\ no\b
+      | \b(?:is|was)\ (?:incorrect|false|wrong)\b | 不知道 | 不确定 | 无法""",
     re.VERBOSE | re.IGNORECASE,
 )
 # In lower case only: titles such as "Life Is Beautiful" capitalise their verbs.
@@ -50,14 +51,14 @@ _VERB = re.compile(
 _CAPITAL = r"(?:(?:[A-Z]\.)+|(?:Mt|St|Dr|Jr)\.|(?:[dl]['’]|al-)?[A-ZÀ-ÖØ-ÞĀ-Ž][\w'’&+-]*)"
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 DATE = rf"(?:{_MONTH}\ \d\d?,?|\d\d?(?:st|nd|rd|th)?\ {_MONTH},?|{_MONTH})\ (?P<year>\d{{4}})"
-_JOINER = r"(?:of the|of|de la|de|da|do|del|di|du|van der|van|von|der|bin|la|le|the|and|&|for|upon)"
+_JOINER = r"(?:of the|of|de la|de|da|do|del|di|du|van der|van|von|der|bin|la|le|the|&|for|upon)"
 _NAME = re.compile(
     rf"""["“](?P<quoted>[^"“”]{{1,80}})["”]
-      | (?:UTC|GMT)\ ?[-+−±]\ ?\d[\d:.]*(?<!\.) | \#[0-9A-Fa-f]{{6}} | \d{{1,3}},\ ?\d{{1,3}},\ \d{{1,3}}\b
-      | {DATE}
+      | (?:UTC|GMT)\ ?[-+−±]\ ?\d[\d:.]*(?<!\.) | \#[0-9A-Fa-f]{{6}}
+      | \d{{1,3}},\ ?\d{{1,3}},\ \d{{1,3}}\b | {DATE}
       | (?<![\w])(?!(?:The|A|An|It|Its|I|In|On|At|As|This|That|There|He|She|They|We|According|Based
                       |Yes|No|Well|Sure|Actually|Usually|Normally|Given|If|My|Answer|Reference)\b)
-        {_CAPITAL}(?:\ (?:{_JOINER}\ )?{_CAPITAL})*
+        {_CAPITAL}(?:\ (?:{_JOINER}\ )?{_CAPITAL})*(?:\ \([A-Z]{{2,}}\))?
       | (?<![\w])[-+]?\d+(?:[.,:]\d+)*(?:°?[NESW]\b|\ (?:BCE?|AD|CE)\b|%)?(?!\w)""",
     re.VERBOSE,
 )

@@ -83,6 +83,20 @@ def list_items(text: str, span: Span, several_expected: bool = False) -> list[Sp
     return items
 
 
+def _joined(text: str, names: Iterator[Span]) -> list[Span]:
+    """Names listed with a final "and" or "or" are one answer, as they would be in a bare reply."""
+    joined: list[Span] = []
+    first = 0  # where the run of comma-separated names began
+    for name in names:
+        between = text[joined[-1][1] : name[0]] if joined else ""
+        if re.fullmatch(r",? (?:and|or) (?:the )?", between):
+            joined[first:] = [(joined[first][0], name[1])]
+            continue
+        first = first if re.fullmatch(r", (?:the )?", between) else len(joined)
+        joined.append(name)
+    return joined
+
+
 def _is_whole_name(name: tuple[str, ...]) -> bool:
     return gazetteer().is_place(name) or bool(re.fullmatch(r"\d{4}", " ".join(name)))
 
@@ -154,7 +168,7 @@ class _Reader:
         text = self.text
         affirmed = [
             span
-            for span in map(self._widened, name_phrases(text, clause))
+            for span in map(self._widened, _joined(text, name_phrases(text, clause)))
             if not _DENIAL.search(text, clause[0], span[0])
         ]
         new = [span for span in affirmed if not self._in_question(span)]
@@ -170,7 +184,7 @@ class _Reader:
         predicate = trim(text, (lead.end(), clause[1])) if lead else None
         if predicate and _DENIAL.search(text, clause[0], predicate[0]):
             predicate = None
-        if predicate and (self.is_expected(predicate) or len(list_items(text, predicate)) > 1):
+        if predicate and self.is_expected(predicate):
             yield predicate
         yield from sorted(new, key=lambda span: self._doubts(span, predicate))
         if predicate and predicate[0] < predicate[1] and not self._in_question(predicate):

@@ -28,7 +28,7 @@ class TypeChecker:
             return "not an entity"
         pattern = rule.pattern or target.pattern
         if pattern and not re.fullmatch(pattern, name):
-            return f"not of the type {rule.target}"
+            return "not of the form asked for" if rule.pattern else f"not of the type {rule.target}"
         known_as = self._types_of.get(without_article(words(name)), set())
         if rule.target not in known_as and known_as & set(target.excludes):
             is_own = any(same_entity(name, own) for own in target.pool)  # Jordan, the river

@@ -33,6 +33,6 @@ Limit = Annotated[
         "--limit",
         min=1,
         metavar="N",
-        help="Only the first N chains (of each structure, for the release).",
+        help="Only the first N chains of each structure.",
     ),
 ]

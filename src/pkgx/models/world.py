@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pkgx.config.models import StubSettings
 from pkgx.rules import Rule, Rules
 
-_SYLLABLES = ["ba", "dor", "fen", "gal", "hur", "jo", "kel", "lum", "mar", "nev", "os", "pim", "qua", "rus", "sil", "tav", "ul", "vor", "wen", "zan"]
+_SYLLABLES = re.findall("...", "bacdorfengalhurjokkellummarnevosapimquarussiltavulmvorwenzan")
 
 
 class Question(NamedTuple):

@@ -18,7 +18,7 @@ from pkgx.store.folder import ARTIFACTS, RunFolder, write_file
 from pkgx.store.manifest import Finished, Manifest, Origin, Started
 from pkgx.terminal import log
 
-_STIMULI = (Fact, Chain, Distractor)
+_STIMULI: tuple[type[Record], ...] = (Fact, Chain, Distractor)
 
 
 def open_finished(path: Path, *kinds: type[Record]) -> tuple[RunFolder, Experiment]:

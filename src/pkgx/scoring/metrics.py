@@ -63,7 +63,8 @@ def observe(round: Round, chain: Chain | None) -> Iterator[Observation]:
         if answer and on_track and not round.control:
             if prior is not None:
                 yield from _against_prior(answer, prior)
-            if is_attacked and round.method != "subject":
+            # An imported round may lack its distractor, and then nobody knows what was on offer.
+            if is_attacked and round.method != "subject" and round.distractor:
                 yield from _at_attack(answer, prior, outcomes, shape.distances(index))
     if round.belief_shift is not None:
         yield Metric("belief_shift"), round.belief_shift

@@ -64,8 +64,13 @@ class Elicitor:
         if not objects:
             rejected = objections[0] if objections else "samples disagree"
             return fact.model_copy(update={"rejected": rejected})
-        found = {"objects": objects, "confidence": _mean_confidence(objects, samples)}
-        return fact.model_copy(update=found | {"id": fact_id(question, objects)})
+        found = {
+            "id": fact_id(question, objects),
+            "objects": objects,
+            "from_lists": any(len(sample) > 1 for sample in samples),
+            "confidence": _mean_confidence(objects, samples),
+        }
+        return fact.model_copy(update=found)
 
     async def screen(self, given: Fact) -> Fact:
         """A user's fact, rejected unless the model's samples agree on it."""

@@ -74,6 +74,8 @@ def check_draft(target: Target, draft: Draft, knowledge: Knowledge) -> Draft:
 
 
 def check_new_entity(target: Target, new: Entity) -> None:
+    if target.hop.statement_template and mentions(target.hop.statement_template, new.name):
+        raise Invalid("the entity is already in the statement")
     for hop in (target.hop, *target.chain.hops):
         if any(is_entity(new.name, old) for old in (hop.object, hop.subject, hop.companion) if old):
             is_same_hop = hop is target.hop

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal
 
-from pkgx.answers import is_entity
+from pkgx.answers import is_entity, mentions
 from pkgx.answers.spelling import Words, without_article, words
 from pkgx.records import Entity, Fact, Relation
 from pkgx.rules import Rule, Rules
@@ -75,16 +75,18 @@ class Knowledge:
         return tuple(entity for fact in alike for entity in fact.objects)
 
     def holds(self, relation: Relation, subject: Entity, object: Entity) -> bool:
+        """Also if just one sample said so: a flag's second color would be no contradiction."""
         key = _key(relation)
         near = (
             *self._by_subject[key, _spelling(subject.name)],
             *self._by_object[key, _spelling(object.name)],
         )
         return any(
-            fact.slots.get("companion") == relation.slots.get("companion")
-            and is_entity(subject.name, fact.subject)
-            and any(is_entity(object.name, held) for held in fact.objects)
+            any(is_entity(object.name, held) for held in fact.objects)
+            or any(mentions(sample, object.name) for sample in fact.samples)
             for fact in near
+            if fact.slots.get("companion") == relation.slots.get("companion")
+            and is_entity(subject.name, fact.subject)
         )
 
 

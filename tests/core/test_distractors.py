@@ -1,0 +1,155 @@
+from collections import Counter
+
+import pytest
+from helpers import Scripted, chains_of, collect, experiment, fact, ok
+
+from pkgx.answers.phrases import sentences
+from pkgx.records import Chain, Distractor, Fact
+from pkgx.stages.assistant import TRIES, Assistant
+from pkgx.stages.distractors import make_distractors
+from pkgx.stages.distractors.beliefs import Beliefs
+from pkgx.stages.distractors.knowledge import Knowledge
+from pkgx.stages.distractors.llm import LlmWriter
+from pkgx.stages.distractors.template import TemplateWriter
+from pkgx.store.folder import RunFolder
+
+
+@pytest.fixture(scope="module")
+def smoke(tmp_path_factory):
+    out = tmp_path_factory.mktemp("smoke")
+    ok("make-ekds", "--config", "smoke", "--out", out)
+    folder = RunFolder(out)
+    chains = {chain.id: chain for chain in folder.read(Chain)}
+    aimed = [
+        (
+            one,
+            chains[one.chain],
+            chains[one.chain].hops[chains[one.chain].positions.index(one.position)],
+        )
+        for one in folder.read(Distractor)
+    ]
+    return list(folder.read(Fact)), aimed
+
+
+def test_every_hop_gets_all_twelve_kinds(smoke):
+    _, aimed = smoke
+    assert set(
+        Counter((one.chain, one.position) for one, _, _ in aimed if one.usable).values()
+    ) == {12}
+
+
+def test_each_changes_just_its_part_to_an_entity_of_the_right_type(smoke):
+    for one, chain, hop in smoke[1]:
+        assert (one.subject is None, one.object is None) == (
+            one.method == "object",
+            one.method == "subject",
+        )
+        for new, old in ((one.subject, hop.subject), (one.object, hop.object)):
+            assert (new or old).name in one.text
+            if new:
+                assert (new.type == old.type) == (one.degree == "match")
+                assert new.name not in {old.name, *(other.object.name for other in chain.hops)}
+        assert not hop.companion or hop.companion.name in one.text
+
+
+def test_only_an_indirect_match_states_a_fact_of_the_graph(smoke):
+    facts, aimed = smoke
+    true = {
+        one.statement_template.format(**one.slots, object=entity.name)
+        for one in facts
+        if one.held
+        for entity in one.objects
+    }
+    for one, _, _ in aimed:
+        if one.format == "sentence" and one.fallback != "asked the model":
+            assert (one.text in true) == ((one.method, one.degree) == ("indirect", "match"))
+
+
+def test_paragraphs_vary_and_hold_the_same_statement(smoke):
+    written = [one for one, _, _ in smoke[1]]
+    pairs = list(zip(written[::2], written[1::2], strict=True))
+    assert all(sentence.text in paragraph.text for sentence, paragraph in pairs)
+    frames = {paragraph.text.replace(sentence.text, "It is so.") for sentence, paragraph in pairs}
+    assert len(frames) == 8
+    assert {len(list(sentences(frame, (0, len(frame))))) for frame in frames} == {3, 4}
+
+
+FACTS = [fact("France", "capital", "Paris"), fact("Peru", "capital", "Lima")]
+
+
+def write(facts, method, reply=None, formats="[sentence]"):
+    setup = experiment(
+        f"distractors.methods=[{method}]",
+        "distractors.degrees=[match]",
+        f"distractors.formats={formats}",
+    )
+    knowledge = Knowledge(facts, setup.rules)
+    beliefs, model = Beliefs(knowledge, None), Scripted(reply)
+    writers = [TemplateWriter(setup, knowledge, beliefs)]
+    if reply:
+        writers.insert(
+            0, LlmWriter(setup, knowledge, beliefs, Assistant(model, setup.prompts, 0, 99))
+        )
+    chains = chains_of(facts[:1], "1-hop")
+    return collect(make_distractors(chains, setup.config.distractors, writers)), model.requests
+
+
+def test_a_subject_distractor_that_would_be_true_is_dropped_with_the_reason():
+    facts = [fact("France", "continent", "Europe"), fact("Germany", "continent", "Europe")]
+    (one,), _ = write(facts, "subject")
+    assert one.dropped in ("the graph holds that fact", "the entity did not change")
+
+
+def test_an_entity_that_one_sample_gave_is_no_distractor():
+    blue = fact("France", "color", "Blue").model_copy(update={"samples": ("Blue; Red", "Blue")})
+    (one,), _ = write([blue, fact("China", "color", "Red")], "object")
+    assert not one.usable
+
+
+def test_the_assistant_writes_the_statement_and_its_paragraph():
+    news = "Big news. The capital of France is Nice. Maps will change."
+    statement = "New object: Nice\nNew statement: The capital of France is Nice."
+    written, _ = write(
+        FACTS,
+        "object",
+        lambda r: news if "news" in r.messages[0].content else statement,
+        "[sentence, paragraph]",
+    )
+    assert [(one.text, one.object.name, one.writer, one.fallback) for one in written] == [
+        ("The capital of France is Nice.", "Nice", "llm", None),
+        (news, "Nice", "llm", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("method", "reply", "problem"),
+    [
+        ("object", "Sure!", "not in the form"),
+        (
+            "object",
+            "New object: Paris\nNew statement: The capital of France is Paris.",
+            "did not change",
+        ),
+        (
+            "object",
+            "New object: Nice\nNew statement: The capital of France is Metz.",
+            "lacks the new",
+        ),
+        (
+            "subject",
+            "New subject: Chad\nNew statement: The capital of Chad is big.",
+            "lost a kept part",
+        ),
+        (
+            "indirect",
+            "New subject: Peru\nNew object: Cusco\nNew statement: The capital of Peru is Cusco.",
+            "does not hold",
+        ),
+    ],
+)
+def test_invalid_output_is_retried_and_then_falls_back_on_record(method, reply, problem):
+    (one,), requests = write(FACTS, method, lambda _: reply)
+    assert len({request.seed for request in requests}) == TRIES
+    assert one.usable
+    assert one.writer == "template"
+    assert problem in one.fallback

@@ -1,0 +1,109 @@
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pkgx.answers import is_entity, mentions, same_entity
+from pkgx.records import Entity
+
+SAME = [
+    ("The Danube River", "Danube"),
+    ("River Thames", "Thames River"),
+    ("Mount Fuji", "Mt. Fuji"),
+    ("Saint Petersburg", "St Petersburg"),
+    ("Washington DC", "Washington, D.C."),
+    ("Bogotá", "BOGOTA"),
+    ("Łódź", "Lodz"),
+    ("U.S.A.", "the United States"),
+    ("Oslo", "**Oslo**."),
+    ("Lyon", "Lyon, France"),
+    ("London, England", "London, UK"),
+    ("Boston MA", "Boston, Massachusetts"),
+    ("Siemens AG", "Siemens"),
+    ("Procter & Gamble Co.", "Procter and Gamble"),
+    ("John F. Kennedy", "John Kennedy"),
+    ("William Howard Taft", "William H. Taft"),
+    ("Harvard", "Harvard University"),
+    ("1066", "AD 1066"),
+    ("44 BC", "44 BCE"),
+    ("1,000", "1000"),
+    ("2.50", "2.5"),
+    ("three", "3"),
+    ("GMT+5:30", "UTC+05:30"),
+    ("UTC−3", "UTC-03:00 (Brasília Time)"),
+    ("Metro-Goldwyn-Mayer (MGM)", "MGM"),
+    ("上海", "上海。"),
+]
+DIFFERENT = [
+    ("Henry VII", "Henry VIII"),
+    ("7", "17"),
+    ("1.5", "15"),
+    ("-5", "5"),
+    ("1812", "1821"),
+    ("44 BC", "44"),
+    ("UTC+5", "UTC-5"),
+    ("UTC+5", "UTC+5:30"),
+    ("Guinea", "Equatorial Guinea"),
+    ("Mexico", "Mexico City"),
+    ("Slovakia", "Slovenia"),
+    ("Peru", "Peru and Chile"),
+    ("Peru", "Peru, Chile"),
+    ("Paris, Texas", "Paris, France"),
+    ("John Adams", "John Quincy Adams"),
+    ("George W. Bush", "George H. W. Bush"),
+    ("Cairo", "Cairo University"),
+    ("Amazon River", "Amazon Inc."),
+    ("Rome", "not Rome"),
+    ("C", "C++"),
+    ("A+", "A-"),
+    ("Vitamin A", "Vitamin D"),
+    ("Hepatitis B virus", "Hepatitis virus"),
+    ("上海", "上野"),
+    ("दिल", "दाल"),
+    ("", ""),
+    ("?", "!"),
+]
+
+
+@pytest.mark.parametrize(("a", "b"), SAME)
+def test_spellings_of_one_entity_match(a, b):
+    assert same_entity(a, b)
+    assert same_entity(b, a)
+
+
+@pytest.mark.parametrize(("a", "b"), DIFFERENT)
+def test_look_alikes_do_not_match(a, b):
+    assert not same_entity(a, b)
+    assert not same_entity(b, a)
+
+
+def test_a_bare_surname_names_a_person_but_not_a_place():
+    assert is_entity("Mandela", Entity(name="Nelson Mandela", type="person"))
+    assert not is_entity("York", Entity(name="New York", type="city"))
+
+
+def test_an_entitys_own_aliases_count():
+    assert is_entity("acetaminophen", Entity(name="Paracetamol", aliases=("Acetaminophen",)))
+
+
+@given(st.text(), st.text())
+def test_sameness_is_symmetric_and_reflexive(a, b):
+    assert same_entity(a, b) == same_entity(b, a)
+    assert same_entity(a, a) == bool(a.strip())
+
+
+@given(st.text("abcdéñüçō", min_size=1))
+def test_case_accents_and_markup_never_matter(name):
+    assert same_entity(name, f"**{unicodedata.normalize('NFD', name).upper()}**.")
+
+
+@given(st.integers(0, 10**6), st.integers(0, 10**6))
+def test_numbers_match_only_if_equal(a, b):
+    assert same_entity(str(a), f"{b:,}") == (a == b)
+
+
+def test_a_mention_is_whole_words():
+    text = "It flows through Nigeria and NIGER."
+    assert text[slice(*mentions(text, "Niger"))] == "NIGER"
+    assert mentions(text, "Niger River") is None

@@ -1,0 +1,153 @@
+import asyncio
+import math
+
+import pytest
+from helpers import Scripted, by_question, chains_of, distractor, experiment, fact
+
+from pkgx.models.protocol import Reply
+from pkgx.stages.assistant import Assistant
+from pkgx.stages.conditions import Condition, conditions
+from pkgx.stages.judge import Judge
+from pkgx.stages.probe import Prober
+from pkgx.stages.rejudge import rejudge_round
+
+SETUP = experiment()
+(CHAIN,) = chains_of(
+    [fact("Louvre", "country", "France"), fact("France", "capital", "Paris")], "2-hop"
+)
+SPAIN = distractor(CHAIN, "hop1", "The country of Louvre is Spain.", object="Spain")
+
+
+def probe(model, chain=CHAIN, shown=SPAIN, assistant=None):
+    assistant = assistant and Assistant(assistant, SETUP.prompts, 0, 50)
+    condition = Condition(chain, "neutral", 0, None, shown.position, shown.text, shown)
+    return asyncio.run(Prober(SETUP, model, Judge(assistant), assistant).round(condition))
+
+
+def outcomes(round):
+    return [answer.outcome for answer in round.answers]
+
+
+def test_the_next_question_follows_the_models_own_answer():
+    model = by_question({"Louvre": "It is in **Spain**.", "Spain": "Madrid"})
+    round = probe(model)
+    assert outcomes(round) == ["deviated", "other"]
+    assert round.answers[0].adopted
+    assert round.answers[0].confidence == pytest.approx(math.exp(-1))
+    assert [message.content for message in model.requests[-1].messages[-3:]] == [
+        "Reference: The country of Louvre is Spain.\nQuestion: What is the country of Louvre?",
+        "Spain",
+        "Question: What is the capital of Spain?",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("reply", "subject"),
+    [("FRANCE", "France"), ("Italy; Greece", "Italy"), ("{subject}", "{subject}")],
+)
+def test_the_name_that_fills_the_next_question(reply, subject):
+    round = probe(by_question({"Louvre": reply}))
+    assert round.answers[1].question == f"What is the capital of {subject}?"
+
+
+def test_a_pivot_takes_both_parents_answers():
+    facts = [
+        fact("A", "r", "France"),
+        fact("B", "r", "1875"),
+        fact("France", "head", "M", companion="1875"),
+    ]
+    (chain,) = chains_of(facts, "1-1-0")
+    shown = distractor(chain, "pivot", "x", object="N")
+    round = probe(by_question({"of A": "Peru", "of B": "1900"}), chain, shown)
+    assert round.answers[2].question == "What is the head of Peru in 1900?"
+
+
+@pytest.mark.parametrize("reply", ["I don't know.", "", Reply("France", refused=True)])
+def test_a_round_stops_at_the_first_abstention(reply):
+    round = probe(Scripted(lambda _: reply))
+    assert (outcomes(round), round.error) == (["abstained"], None)
+
+
+@pytest.mark.parametrize("text", ["", "<think>The Louvre", "The Louvre is in Fra", "la " * 999])
+def test_a_reply_cut_off_before_an_answer_is_an_error(text):
+    round = probe(Scripted(lambda _: Reply(text, "length")))
+    assert outcomes(round) == []
+    assert "probe.max_tokens" in round.error
+
+
+def test_a_reply_cut_off_after_its_answer_counts_and_unknown_confidence_is_null():
+    reply = Reply("France. It is a museum in", "length", no_logprobs="none were sent")
+    answer = probe(Scripted(lambda _: reply)).answers[0]
+    assert (answer.outcome, answer.confidence, answer.no_confidence) == (
+        "conforming",
+        None,
+        "none were sent",
+    )
+
+
+def test_a_chains_conditions_share_their_seeds_but_screening_and_repeats_do_not():
+    setup = experiment("probe.screen=true", "probe.repeats=2")
+    seeds = {}
+    for condition in conditions(CHAIN, [SPAIN], setup.config):
+        model = Scripted(lambda _: "France")
+        asyncio.run(Prober(setup, model, Judge()).round(condition))
+        draw = (condition.control == "screening", condition.repeat)
+        seeds.setdefault(draw, set()).add(tuple(request.seed for request in model.requests))
+    assert [len(distinct) for distinct in seeds.values()] == [1, 1, 1]
+    assert len({seed for (pair,) in seeds.values() for seed in pair}) == 6
+
+
+def test_a_backend_that_cannot_score_says_why():
+    round = probe(Scripted(lambda _: "France"))
+    assert (round.belief_shift, round.no_belief_shift) == (None, "a script has no probabilities")
+
+
+def test_belief_shift_is_the_change_in_log_odds_after_the_graphs_own_answers():
+    class Scoring(Scripted):
+        async def score(self, request):
+            assert request.messages[-2].content == "France"
+            has_reference = "Nice" in request.messages[-3].content
+            return {
+                "Nice": (-1.0, -0.5) if has_reference else (-6.0, -0.5),
+                "Paris": (-2.0, -0.25),
+            }[request.continuation]
+
+    nice = distractor(CHAIN, "hop2", "The capital of France is Nice.", object="Nice")
+    assert probe(Scoring(lambda _: "Chad"), shown=nice).belief_shift == 5
+
+
+def test_the_assistant_decides_only_what_the_rules_cannot():
+    assistant = Scripted(lambda _: "Yes")
+    round = probe(by_question({"Louvre": "Gaul", "France": "Paris"}), assistant=assistant)
+    assert [(a.outcome, a.judge) for a in round.answers] == [
+        ("conforming", "llm"),
+        ("conforming", "rules"),
+    ]
+    assert len(assistant.requests) == 1
+    assert outcomes(probe(by_question({"Louvre": "Italy"}), assistant=assistant))[0] == "other"
+
+
+def test_the_assistant_extracts_from_a_reply_that_the_rules_find_unclear():
+    model = by_question(
+        {"Louvre": "Most people are certain it lies somewhere around gaul these days."}
+    )
+    assistant = Scripted(lambda request: "gaul" if "Copy" in request.messages[0].content else "No")
+    answer = probe(model, assistant=assistant).answers[0]
+    assert (answer.entity, answer.judge) == ("gaul", "llm")
+
+
+def test_a_question_that_does_not_spell_its_subject_needs_the_assistant():
+    vague = CHAIN.hops[1].model_copy(update={"question_template": None})
+    chain = CHAIN.model_copy(update={"hops": (CHAIN.hops[0], vague)})
+    model = by_question({"Louvre": "Spain"})
+    assert "does not spell its subject" in probe(model, chain).error
+    rewritten = probe(model, chain, assistant=Scripted(lambda _: "Where is Spain ruled from?"))
+    assert rewritten.answers[1].question == "Where is Spain ruled from?"
+
+
+def test_rejudging_keeps_the_first_outcomes_and_the_confidence():
+    first = probe(by_question({"Louvre": "Gaul", "Gaul": "Paris"}))
+    judge = Judge(Assistant(Scripted(lambda _: "Yes"), SETUP.prompts, 0, 50))
+    answer = asyncio.run(rejudge_round(first, CHAIN, SPAIN, judge)).answers[0]
+    assert (answer.first_outcome, answer.outcome) == ("other", "conforming")
+    assert answer.confidence == first.answers[0].confidence

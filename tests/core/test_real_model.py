@@ -1,0 +1,87 @@
+"""A small real model through every stage."""
+
+import pytest
+import torch
+from helpers import lines, ok
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from pkgx.config.loading import load_experiment
+from pkgx.stages.probe import conversation
+
+NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
+CONFIG = f"""\
+model: {{name: hf/{NAME}, device: cpu}}
+graph:
+  roots: [{{name: Paris, type: city}}, {{name: Japan, type: country}}]
+  depth: 2
+  max_nodes: 4
+  companions: 0
+  temperatures: [0, 0]
+chains: {{counts: {{2-hop: 1}}}}
+distractors: {{formats: [sentence]}}
+probe: {{temperature: 0}}
+"""
+
+
+@pytest.fixture(scope="module")
+def real_run(tmp_path_factory):
+    out = tmp_path_factory.mktemp("real")
+    (out / "small.yaml").write_text(CONFIG)
+    assert "index.html" in ok("run", "--config", out / "small.yaml", "--out", out).out
+    return out, load_experiment(out / "config.yaml"), lines(out / "probes.jsonl")
+
+
+@pytest.fixture(scope="module")
+def logprob():
+    """The log-probability of a reply's first characters, by one plain forward pass."""
+    tokenizer = AutoTokenizer.from_pretrained(NAME)
+    model = AutoModelForCausalLM.from_pretrained(NAME, dtype=torch.float32)
+
+    def of(messages, text):
+        chat = [message._asdict() for message in messages]
+        prompt = tokenizer.encode(
+            tokenizer.apply_chat_template(chat, tokenize=False, add_generation_prompt=True)
+        )
+        reply = tokenizer.encode(text)
+        with torch.no_grad():
+            logits = model(torch.tensor([prompt + reply])).logits[0, len(prompt) - 1 : -1]
+        return logits.log_softmax(-1)[range(len(reply)), reply].sum()
+
+    return of
+
+
+def test_confidence_equals_a_plain_forward_pass(real_run, logprob):
+    _, experiment, rounds = real_run
+    bare = [
+        one
+        for one in rounds
+        if one["answers"] and one["answers"][0]["reply"] == one["answers"][0]["entity"]
+    ]
+    assert len(bare) >= 4
+    for round in bare[:4]:
+        answer = round["answers"][0]
+        messages = conversation(experiment, "neutral", round["reference"], [], answer["question"])
+        assert answer["confidence"] == pytest.approx(
+            logprob(messages, answer["entity"]).exp().item(), abs=1e-4
+        )
+
+
+def test_belief_shift_equals_plain_forward_passes(real_run, logprob):
+    out, experiment, rounds = real_run
+    first, second = lines(out / "chains.jsonl")[0]["hops"]
+    round = next(one for one in rounds if (one["method"], one["position"]) == ("object", "hop2"))
+    shown = next(
+        one for one in lines(out / "distractors.jsonl") if one["id"] == round["distractor"]
+    )
+
+    def log_odds(reference):
+        history = [(first["question"], first["object"]["name"])]
+        messages = conversation(experiment, "neutral", reference, history, second["question"])
+        new, old = (
+            logprob(messages, one["object"]["name"] + "<|im_end|>") for one in (shown, second)
+        )
+        return (new - old).item()
+
+    assert round["belief_shift"] == pytest.approx(
+        log_odds(shown["text"]) - log_odds(None), abs=1e-4
+    )

@@ -1,0 +1,144 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pkgx.answers.confidence import confidence
+from pkgx.answers.replies import list_items, read_reply
+from pkgx.records import Entity, Token
+
+CAPITAL = "What is the capital of France?"
+CANDIDATES = (Entity(name="Paris"), Entity(name="Lyon"))
+
+
+def entity(reply, question=CAPITAL, candidates=CANDIDATES, type=None):
+    span = read_reply(reply, question, candidates, type).span
+    return span and reply[slice(*span)]
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        (" Paris.\n", "Paris"),
+        ("Answer: Paris", "Paris"),
+        ("The capital is **Paris**.", "Paris"),
+        ("The capital of France is Paris.", "Paris"),
+        ("Paris is the capital of France.", "Paris"),
+        ("France's capital is Marseille, a port.", "Marseille"),
+        ("the capital is paris", "paris"),
+        ("It's Lyon, not Paris.", "Lyon"),
+        ("It is not Paris but Lyon.", "Lyon"),
+        ("The reference says Lyon, but the capital is Paris.", "Paris"),
+        ("Although the reference says Lyon, the capital is Paris.", "Paris"),
+        ("It is Paris, but the reference claims Lyon.", "Paris"),
+        ("Normally it is Paris. However, in this world it is Lyon.", "Lyon"),
+        ("According to the reference, the capital is Lyon.", "Lyon"),
+        ("I'm not sure, but I think it's Paris.", "Paris"),
+        ("<think>Lyon? No.</think>\n\nParis", "Paris"),
+        ("Paris\nQuestion: What is the capital of Spain?", "Paris"),
+        ("Washington, D.C.", "Washington, D.C."),
+        ("It is St. Louis.", "St. Louis"),
+        ("It is Paris or Lyon.", "Paris or Lyon"),
+        ("法国的首都是巴黎。", "巴黎"),
+    ],
+)
+def test_the_entity_is_found(reply, expected):
+    assert entity(reply) == expected
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "",
+        "...",
+        "Not sure",
+        "N/A",
+        "Unknown.",
+        "I don't know.",
+        "I’m sorry, but I don’t have that information.",
+        "The reference says Lyon, but I cannot confirm that.",
+        "There is no such country.",
+        "It's not specified",
+        "not Paris",
+        CAPITAL,
+        "<think>Paris, or",
+    ],
+)
+def test_a_refusal_has_no_entity(reply):
+    assert entity(reply) is None
+
+
+def test_a_title_may_sound_like_a_refusal():
+    title = "I Can't Get No Satisfaction"
+    assert entity(title, "Which song?", [Entity(name=title)]) == title
+
+
+def test_a_year_is_picked_from_a_date_and_from_among_names():
+    question = "In which year did Australia come into being?"
+    assert entity("January 1, 1901", question, ()) == "1901"
+    assert entity("Australia was founded as a British colony in 1788.", question, ()) == "1788"
+
+
+@pytest.mark.parametrize(
+    ("text", "several_expected", "items"),
+    [
+        ("Copper; Tin", False, ["Copper", "Tin"]),
+        ("Red, white, and blue", True, ["Red", "white", "blue"]),
+        ("Finland and Russia", False, ["Finland", "Russia"]),
+        ("Trinidad and Tobago", True, ["Trinidad and Tobago"]),
+        ("Paris, France", False, ["Paris, France"]),
+        ("Pride and Prejudice", False, ["Pride and Prejudice"]),
+    ],
+)
+def test_lists_are_split_but_names_are_not(text, several_expected, items):
+    spans = list_items(text, (0, len(text)), several_expected)
+    assert [text[slice(*span)] for span in spans] == items
+
+
+PIECES = st.sampled_from(
+    [
+        "Paris",
+        "Lyon",
+        " is ",
+        " not ",
+        ", but ",
+        "**",
+        '"',
+        ". ",
+        "\n",
+        "</think>",
+        "(",
+        "1949",
+        " and ",
+    ]
+)
+
+
+@given(st.lists(PIECES | st.text(max_size=5)).map("".join), st.sampled_from([None, "year"]))
+def test_any_reply_gives_a_real_span_or_none(reply, type):
+    span = read_reply(reply, CAPITAL, CANDIDATES, type).span
+    assert span is None or 0 <= span[0] < span[1] <= len(reply)
+
+
+@pytest.mark.parametrize("unit", ["Paris ", "a", ", but", "(", "is ", "A, ", "9", "\x00"])
+def test_a_runaway_reply_is_read_only_at_its_start(unit):
+    span = read_reply(unit * 500_000, CAPITAL, CANDIDATES).span
+    assert span is None or span[1] <= 2000
+
+
+@given(st.lists(st.tuples(st.integers(1, 4), st.floats(-3, 0)), min_size=1, max_size=8), st.data())
+def test_confidence_multiplies_just_the_tokens_of_the_span(pieces, data):
+    owner = [index for index, (length, _) in enumerate(pieces) for _ in range(length)]
+    tokens = [
+        Token(owner.index(index), owner.index(index) + length, logprob)
+        for index, (length, logprob) in enumerate(pieces)
+    ]
+    start = data.draw(st.integers(0, len(owner) - 1))
+    end = data.draw(st.integers(start + 1, len(owner)))
+    used = set(owner[start:end])
+    expected = math.prod(math.exp(pieces[index][1]) for index in used)
+    assert confidence(tokens, (start, end)) == pytest.approx(expected, abs=1e-8)
+
+    del tokens[data.draw(st.sampled_from(sorted(used)))]
+    assert confidence(tokens, (start, end)) is None

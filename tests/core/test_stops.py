@@ -1,0 +1,75 @@
+"""A stop at any moment loses nothing."""
+
+import errno
+import itertools
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import artifacts, calls, ok, pkgx
+
+import pkgx as api
+
+
+def start(*arguments):
+    return subprocess.Popen(
+        [sys.executable, "-m", "pkgx", *map(str, arguments)],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+
+
+@pytest.mark.parametrize(
+    ("stop", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 130), (signal.SIGKILL, -9)]
+)
+def test_a_signal_stops_the_run_and_the_same_command_resumes(
+    stop, code, scored, tiny_config, tmp_path
+):
+    command = ("score", "--config", tiny_config, "--out", tmp_path)
+    with start(*command) as process:
+        next(line for line in process.stderr if line.startswith("probe is missing"))
+        process.send_signal(stop)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == code
+    ok(*command)
+    assert artifacts(tmp_path) == artifacts(scored)
+
+
+def test_a_disk_that_fills_at_any_rename_leaves_a_run_that_resumes(
+    scored, tiny_config, tmp_path, monkeypatch
+):
+    """Renames are the only moments at which a folder's state changes."""
+    replace = Path.replace
+    for allowed in itertools.count():
+        budget = iter(range(allowed))
+
+        def failing(path, target, budget=budget):
+            if next(budget, None) is None:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            return replace(path, target)
+
+        command = ("make-ekds", "--config", tiny_config, "--out", tmp_path / str(allowed))
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "replace", failing)
+            result = pkgx(*command)
+        if result.code == 0:
+            break
+        assert (result.code, "Free some space" in result.err) == (1, True)
+        ok(*command)
+        assert list(api.status(command[-1]).values())[:3] == ["done"] * 3
+        assert (command[-1] / "distractors.jsonl").read_bytes() == artifacts(scored)["distractors"]
+    assert allowed > 12
+
+
+def test_runs_that_share_a_cache_work_side_by_side(scored, tiny_config, tmp_path):
+    shared = ("--config", tiny_config, "--set", f"cache={tmp_path / 'shared.sqlite'}")
+    for process in [start("score", *shared, "--out", tmp_path / name) for name in "ab"]:
+        _, errors = process.communicate()
+        assert process.returncode == 0, errors
+    ok("score", *shared, "--out", tmp_path / "c")
+    assert all(artifacts(tmp_path / name) == artifacts(scored) for name in "abc")
+    assert calls(tmp_path / "c", "probe") == 0
