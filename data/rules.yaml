@@ -2,7 +2,8 @@
 #
 # A rule leads from an entity of type `source` to one of type `target`. A rule with a `companion`
 # is a pivot: its question takes a second entity. `multiple: true` expects several answers, so
-# commas and "and" split them. A rule's `pool` replaces its target type's, for catch-all types.
+# commas and "and" split them. A rule's `pool` replaces its target type's, for catch-all types,
+# and `resembles` names the type that would be no type shift from its answers.
 #
 # A type's `pool` is where distractors come from when the graph has too few entities. An answer is
 # rejected if it does not match the type's `pattern`, or if it is in the pool of a type that this
@@ -95,7 +96,7 @@ rules:
   - {source: color, relation: complementary color, target: other,
      question: "Which color is complementary to {subject}?",
      statement: "The color complementary to {subject} is {object}.",
-     pool: [Cyan, Magenta, Orange, Green, Purple, Black, Teal, Violet]}
+     resembles: color, pool: [Cyan, Magenta, Orange, Green, Purple, Black, Teal, Violet]}
   - {source: color, relation: RGB code, target: other,
      question: "What is the RGB code of the color {subject}?",
      statement: "The RGB code of the color {subject} is {object}.",
@@ -104,7 +105,7 @@ rules:
   - {source: color, relation: mixed with yellow, target: other,
      question: "Which color comes from mixing {subject} with yellow?",
      statement: "Mixing {subject} with yellow gives {object}.",
-     pool: [Orange, Green, Brown, Olive, Cream, Amber, Peach, Chartreuse]}
+     resembles: color, pool: [Orange, Green, Brown, Olive, Cream, Amber, Peach, Chartreuse]}
 
   - {source: river, relation: continent, target: continent,
      question: "On which continent does {subject} flow?",
@@ -125,6 +126,7 @@ rules:
   - {source: mountain, relation: highest peak, target: other,
      question: "What is the highest peak of {subject} called?",
      statement: "The highest peak of {subject} is called {object}.",
+     resembles: mountain,
      pool: [Uhuru Peak, Kengamine, Batian, Dufourspitze, Margherita Peak, Mytikas, Columbia Crest]}
 
   - {source: person, relation: birthplace, target: city,
@@ -136,6 +138,7 @@ rules:
   - {source: person, relation: spouse, target: other,
      question: "Whom did {subject} marry?",
      statement: "{subject} married {object}.",
+     resembles: person,
      pool: [Grace Kelly, Pierre Curie, Yoko Ono, Clara Schumann, Diego Rivera, Abigail Adams]}
   - {source: person, relation: graduate school, target: school,
      question: "At which university did {subject} do graduate studies?",

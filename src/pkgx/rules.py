@@ -49,6 +49,8 @@ class Rule(Settings):
     """Replaces the target type's pool."""
     pattern: Pattern | None = None
     """Replaces the target type's pattern."""
+    resembles: Text | None = None
+    """For a catch-all target, the type that its answers are like: a spouse is a person."""
 
     @model_validator(mode="after")
     def _check_placeholders(self) -> Self:
@@ -88,7 +90,7 @@ def load_rules(path: Path) -> Rules:
             raise InputError(f"{document.place(key)}: {name!r} is not under `types`{hint}")
 
     for index, rule in enumerate(rules.rules):
-        for field in ("source", "target", "companion"):
+        for field in ("source", "target", "companion", "resembles"):
             check_type(getattr(rule, field), "rules", index, field)
         if rules.find(rule.source, rule.relation) is not rule:
             place = document.place(("rules", index))

@@ -122,7 +122,9 @@ def test_the_graph_keeps_its_budget_whatever_order_replies_arrive_in():
 def test_the_assistant_picks_the_companions():
     model = by_question({"gain independence": "1789", "border France": "Spain; Italy"})
     picker = Scripted(
-        lambda request: "Italy" if "Italy" in request.messages[-1].content else "None"
+        lambda request: (
+            "Italy" if "Italy" in request.messages[-1].content.split("\n")[1] else "None"
+        )
     )
     setup = experiment(FRANCE, "graph.depth=2")
     facts = collect(build_graphs(setup, model, Assistant(picker, setup.prompts, 0, 50)))

@@ -169,7 +169,7 @@ def test_holms_correction():
 def test_the_scores_recover_effects_planted_in_the_stub(tmp_path):
     config = tmp_path / "planted.yaml"
     config.write_text(
-        "model: {name: stub, follow_object: 0.7, follow_indirect: 0.2, shift_factor: 0.5, slip: 0}\n"
+        "model: {name: stub, follow_object: 0.7, follow_indirect: 0.2, slip: 0}\n"
         "graph: {max_nodes: 40}\nchains: {counts: {2-hop: 120}}\ndistractors: {formats: [sentence]}"
     )
     ok("score", "--config", config, "--out", tmp_path / "run")

@@ -20,7 +20,8 @@ _KINDS = {
     "river": re.compile(r"river (.+)|(.+) river"),
     "mountain": re.compile(r"mount (.+)|(.+) mountains?"),
     "company": re.compile(
-        r"(.+?)(?: (?:and )?(?:inc|corp|corporation|co|company|ltd|limited|llc|plc|gmbh|ag|asa|group))+"
+        r"(.+?)(?: (?:and )?"
+        r"(?:inc|corp|corporation|co|company|ltd|limited|llc|plc|gmbh|ag|asa|group))+"
     ),
     "language": re.compile(r"(.+) language"),
     "city": re.compile(r"city of (.+)"),
@@ -29,7 +30,7 @@ _KINDS = {
     "airport": re.compile(r"(.+?)(?: international)? airport"),
 }
 _NAMED_AFTER_PLACES = ("university", "airport", "company")  # "Cairo" is not "Cairo University"
-_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split(" ")  # noqa: SIM905
+_NUMBER_WORDS = words("zero one two three four five six seven eight nine ten eleven twelve")
 
 
 @dataclass(frozen=True, slots=True)

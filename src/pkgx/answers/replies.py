@@ -18,7 +18,7 @@ from pkgx.answers.phrases import (
 from pkgx.answers.spelling import Span, mentions, without_article, words
 from pkgx.records import Entity
 
-_MAX_CHARACTERS = 2000  # an answer comes early, and this bounds the work on a runaway reply
+MAX_CHARACTERS = 2000  # an answer comes early, and this bounds the work on a runaway reply
 _MAX_WORDS = 14
 
 _LABEL = re.compile(r"[\s*#>]*(?:(?:final |short )?answer|assistant|a)[\s*]*[:：]", re.IGNORECASE)
@@ -57,7 +57,7 @@ def read_reply(
     if type is None and (asked := _ASKS_FOR.search(question)):
         type = asked[1]
     reader = _Reader(text, question, candidates, type)
-    parts = list(sentences(text, (start, min(len(text), start + _MAX_CHARACTERS))))
+    parts = list(sentences(text, (start, min(len(text), start + MAX_CHARACTERS))))
     if parts and reader.is_expected(first := trim(text, parts[0])):
         return Reading(first, plain=True)
     return reader.read(parts)

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from pkgx.config.models import Prices
@@ -16,6 +16,7 @@ from pkgx.records import Token
 from pkgx.store.manifest import Usage
 
 _FAILURES_IN_A_ROW = 20
+_MAX_CHARACTERS = 400_000  # of a reply, should a server ignore max_tokens
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -128,6 +129,8 @@ class MeteredModel:
 
     async def _generate(self, request: Request) -> dict[str, Any]:
         reply = await self._backend.generate(request)
+        if len(reply.text) > _MAX_CHARACTERS:
+            reply = replace(reply, text=reply.text[:_MAX_CHARACTERS], finish="length")
         usage = self._meter.usage
         usage.prompt_tokens += reply.prompt_tokens
         usage.completion_tokens += reply.completion_tokens

@@ -32,7 +32,7 @@ def of_graphs(experiment: Experiment) -> Fingerprint:
         return given | (_eliciting(experiment) if graph.screen else {})
     return (
         _section("graph", graph, exclude={"facts", "screen"})
-        | {"rules file": digest(experiment.rules.model_dump())}
+        | {"facts file": None, "rules file": _rules(experiment)}
         | _eliciting(experiment)
         | _assistant(experiment, experiment.config.assistant is not None, "agree", "companions")
     )
@@ -47,7 +47,7 @@ def of_distractors(experiment: Experiment) -> Fingerprint:
     return (
         _section("distractors", config.distractors, exclude={"writer"})
         | {"distractors.writer": "llm" if config.llm_writes else "template"}
-        | {"rules file": digest(experiment.rules.model_dump())}
+        | {"rules file": _rules(experiment)}
         | _eliciting(experiment)
         | _prompts(experiment, "paragraphs")
         | _assistant(experiment, config.llm_writes, *_WRITING)
@@ -57,7 +57,7 @@ def of_distractors(experiment: Experiment) -> Fingerprint:
 def of_probes(experiment: Experiment) -> Fingerprint:
     config = experiment.config
     framings: Fingerprint = {
-        f"framing {name}": digest(experiment.framings[name].model_dump())
+        f"framing {name}": digest(experiment.framings[name].model_dump(exclude_defaults=True))
         for name in config.probe.framings
     }
     return (
@@ -123,8 +123,13 @@ def _model(role: str, settings: ModelSettings | None) -> Fingerprint:
     return _dotted(role, settings.affecting_replies() | ({"weights": weights} if weights else {}))
 
 
+def _rules(experiment: Experiment) -> str:
+    """Without defaults, or a later pkgx with one more optional key would find every run stale."""
+    return digest(experiment.rules.model_dump(exclude_defaults=True))
+
+
 def _prompts(experiment: Experiment, *names: str) -> Fingerprint:
-    prompts = experiment.prompts.model_dump(include=set(names))
+    prompts = experiment.prompts.model_dump(include=set(names), exclude_defaults=True)
     return _dotted("prompts", {name: digest(content) for name, content in prompts.items()})
 
 

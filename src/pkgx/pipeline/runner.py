@@ -24,6 +24,10 @@ class Request:
     def __init__(self, target: str | None, force: bool) -> None:
         self.target, self._force = target, force
 
+    @property
+    def is_derived(self) -> bool:
+        return self.target is not None and BY_NAME[self.target].is_derived
+
     def names(self, stage: Stage) -> bool:
         return self.target in (None, stage.name)
 
@@ -64,23 +68,31 @@ async def run_stages(
 
 async def _run_needed(session: Session, request: Request) -> None:
     folder, experiment = session.folder, session.experiment
-    found = survey(folder, experiment)
+    found = survey(folder, experiment, weights=False)
+    if weights := not (request.is_derived and found["probe"].is_usable):
+        found = survey(folder, experiment)
     stages = request.stages(found)
     _warn_of_unused_settings(found, stages)
     for stage in stages:  # refuse before anything has changed
         if found[stage.name].state == "stale":
-            _refuse_if_costly(stage, status(stage, folder, experiment), request)
+            _refuse_if_costly(stage, status(stage, folder, experiment, weights), request)
     _check_models(session, [stage for stage in stages if request.runs(stage, found[stage.name])])
     folder.save_manifest()
     save_experiment(experiment, folder.path)
 
     is_repairing = False
     for stage in stages:
-        own = status(stage, folder, experiment)
+        own = status(stage, folder, experiment, weights)
         if not request.runs(stage, own):
             if request.names(stage):
                 log.info(
                     "%s: %s", stage.name, "already done" if own.state == "done" else "supplied"
+                )
+            elif own.finished and own.finished.errors:
+                log.warning(
+                    "%s has %d errors, which stay out of every figure",
+                    stage.name,
+                    own.finished.errors,
                 )
             continue
         # What a retried call changes downstream is part of finishing, and needs no consent.

@@ -39,13 +39,17 @@ def fingerprint(stage: Stage, folder: RunFolder, experiment: Experiment) -> Fing
     return stage.settings(experiment) | inputs
 
 
-def survey(folder: RunFolder, experiment: Experiment) -> dict[str, Status]:
-    """Each stage's status, in order. A stage that reads from an unfinished one is stale too."""
+def survey(folder: RunFolder, experiment: Experiment, weights: bool = True) -> dict[str, Status]:
+    """Each stage's status, in order. A stage that reads from an unfinished one is stale too.
+
+    With `weights` false, it does not matter which revision of a model this machine has. That suits
+    a reader of finished results, whose laptop may hold any.
+    """
     if any(not origin.complete for origin in folder.manifest.origins if origin.kind != "borrow"):
         raise InputError(f"the command that made {folder.path} did not finish; run it again")
     found: dict[str, Status] = {}
     for stage in STAGES:
-        found[stage.name] = status(stage, folder, experiment)
+        found[stage.name] = status(stage, folder, experiment, weights)
     first_needed = max(
         (n for n, one in enumerate(found.values()) if one.state == "supplied"), default=0
     )
@@ -58,11 +62,13 @@ def survey(folder: RunFolder, experiment: Experiment) -> dict[str, Status]:
     return found
 
 
-def status(stage: Stage, folder: RunFolder, experiment: Experiment) -> Status:
+def status(stage: Stage, folder: RunFolder, experiment: Experiment, weights: bool) -> Status:
     """One stage's own status. An edit that it notices is entered in the manifest, unsaved."""
     manifest, name = folder.manifest, stage.name
     finished, started = manifest.stages.get(name), manifest.started.get(name)
     current = fingerprint(stage, folder, experiment)
+    if not weights:
+        current = {key: value for key, value in current.items() if not key.endswith(".weights")}
     if started and (not finished or stage.is_derived or not changes(started.fingerprint, current)):
         return Status(name, "partial", [started.note or "the same command resumes it"])
 

@@ -13,8 +13,7 @@ from pkgx.pipeline import writing
 from pkgx.pipeline.state import describe, fingerprint, survey
 from pkgx.pipeline.table import WRITER_OF
 from pkgx.records import Chain, Distractor, Fact, Record, Round
-from pkgx.store import jsonl
-from pkgx.store.folder import ARTIFACTS, RunFolder, write_file
+from pkgx.store.folder import ARTIFACTS, RunFolder
 from pkgx.store.manifest import Finished, Manifest, Origin, Started
 from pkgx.terminal import log
 
@@ -25,7 +24,7 @@ def open_finished(path: Path, *kinds: type[Record]) -> tuple[RunFolder, Experime
     """A run to read from. Refused unless these artifacts are whole and up to date."""
     folder = RunFolder.existing(path)
     experiment = load_experiment(folder.config_path)
-    found = survey(folder, experiment)
+    found = survey(folder, experiment, weights=False)
     for kind in kinds:
         own = found[WRITER_OF[kind].name]
         if not own.is_usable:
@@ -99,9 +98,12 @@ def import_facts(path: Path, experiment: Experiment, force: bool) -> None:
     assert source is not None
     facts = read_facts(source)
     with new_run(path, experiment, [Origin(kind="facts", source=source.name)], force) as folder:
-        write_file(folder.artifact(Fact), b"".join(map(jsonl.encode, facts)).decode())
-        waiting = f"{len(facts)} facts are imported, and wait for build-pkg"
-        folder.manifest.started[WRITER_OF[Fact].name] = Started(note=waiting)
+        stage = WRITER_OF[Fact].name
+        with writing.artifact(folder, stage, Fact, Finished()) as add:
+            for fact in facts:
+                add(fact)
+        waiting = f"{len(facts)} facts are imported, and wait for {stage} to screen them"
+        folder.manifest.started[stage] = Started(note=waiting)
         log.info("%s", waiting)
 
 

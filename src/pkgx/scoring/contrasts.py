@@ -99,7 +99,7 @@ def _trend(steps: list[Selection]) -> Estimate | None:
 
 
 def paper_t_tests(rounds: Selection) -> Iterator[Score]:
-    """Paired and two-sided, on each multi-hop chain's mean consistency. They ignore shared facts."""
+    """Paired and two-sided, on each multi-hop chain's mean. They ignore shared facts."""
     attacked = rounds.where(control=None, structure=rounds.structures("multi-hop"))
     for factor, a, b in (
         ("degree", "match", "shift"),

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 from pkgx.answers import is_entity
 from pkgx.answers.confidence import confidence
 from pkgx.answers.gazetteer import gazetteer
-from pkgx.answers.replies import list_items, read_reply
+from pkgx.answers.replies import MAX_CHARACTERS, after_thinking, list_items, read_reply
 from pkgx.answers.spelling import Span, words
 from pkgx.models.protocol import CallError, Reply
 from pkgx.records import Answer, Distractor, Entity, Hop, Outcome
 from pkgx.stages.assistant import Assistant, Invalid
-
-_MAX_SHOWN = 2000  # characters of a reply that the assistant reads
 
 
 @dataclass(frozen=True)
@@ -26,6 +24,8 @@ class Judge:
         introduced = distractor.introduced if distractor else ()
         candidates = (hop.object, *introduced)
         span, judge = await self._span(question, reply, hop, candidates)
+        start = after_thinking(reply.text)  # a judge reads no further, so no more is stored
+        tokens = tuple(one for one in reply.tokens if start < one.end <= start + MAX_CHARACTERS)
         if span is None:
             return Answer(
                 position=position,
@@ -33,7 +33,7 @@ class Judge:
                 reply=reply.text,
                 outcome="abstained",
                 judge=judge,
-                tokens=reply.tokens,
+                tokens=tokens,
             )
 
         entity = reply.text[slice(*span)]
@@ -41,7 +41,7 @@ class Judge:
         if named is None and (named := await self._by_assistant(question, entity, candidates)):
             judge = "llm"
         outcome: Outcome = "conforming" if named is hop.object else "deviated" if named else "other"
-        measured = confidence(reply.tokens, span)
+        measured = confidence(tokens, span)
         why_not = reply.no_logprobs or "the log-probabilities do not cover the entity"
         return Answer(
             position=position,
@@ -53,7 +53,7 @@ class Judge:
             confidence=measured,
             no_confidence=why_not if measured is None else None,
             judge=judge,
-            tokens=reply.tokens,
+            tokens=tokens,
         )
 
     async def _span(
@@ -70,7 +70,7 @@ class Judge:
             is_whole = span and (span[1] < len(text.rstrip()) or len(list_items(text, span)) > 1)
             if not is_whole:
                 raise CallError("the reply was cut off before any answer; raise probe.max_tokens")
-        if self.assistant and not reading.plain and len(text) <= _MAX_SHOWN:
+        if self.assistant and not reading.plain and len(text) <= MAX_CHARACTERS:
             is_settled = span and any(is_entity(text[slice(*span)], one) for one in candidates)
             if not is_settled:
                 with suppress(Invalid):  # then the rules' reading stands

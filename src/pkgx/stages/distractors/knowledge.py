@@ -6,7 +6,7 @@ from typing import Literal
 
 from pkgx.answers import is_entity, mentions
 from pkgx.answers.spelling import Words, without_article, words
-from pkgx.records import Entity, Fact, Relation
+from pkgx.records import Entity, Fact, Hop, Relation
 from pkgx.rules import Rule, Rules
 
 Side = Literal["subject", "object"]
@@ -55,14 +55,14 @@ class Knowledge:
         names = (rule and rule.pool) or self._rules.type(type).pool
         return [Entity(name=name, type=type) for name in names]
 
-    def distinct_types(self, *types: str | None) -> list[str]:
-        """The types with entities to offer, but for `types` and catch-alls, which may hold any."""
-        mixed = {rule.target for rule in self._rules.rules if rule.pool}
-        stocked = (
-            *self.in_graph,
-            *(name for name in self._rules.types if self._rules.type(name).pool),
-        )
-        return [type for type in dict.fromkeys(stocked) if type and type not in (*types, *mixed)]
+    def shift_types(self, hop: Hop, side: Side) -> list[str]:
+        """The other types that have entities to offer. A catch-all may hold any, so it is none."""
+        old, rule = getattr(hop, side), self.rule(hop)
+        alike = {old.type, rule.resembles if rule and side == "object" else None}
+        alike |= {rule.target for rule in self._rules.rules if rule.pool}
+        pooled = (name for name in self._rules.types if self._rules.type(name).pool)
+        stocked = dict.fromkeys([*self.in_graph, *pooled])
+        return [type for type in stocked if type and type not in alike]
 
     def types_of(self, name: str) -> set[str | None]:
         return self._types.get(_spelling(name), set())

@@ -10,7 +10,7 @@ from pkgx.records import Entity
 from pkgx.stages.assistant import TRIES, Assistant, Invalid
 from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.drafts import Draft, Target, check_draft, check_names
-from pkgx.stages.distractors.knowledge import Knowledge
+from pkgx.stages.distractors.knowledge import Knowledge, Side
 
 _TEMPERATURE = 0.7
 _LINE = re.compile(
@@ -54,17 +54,19 @@ class LlmWriter:
 
     async def _ask(self, target: Target, attempt: int) -> Draft:
         hop = target.hop
-        old = {"subject": target.subject, "object": hop.object}
-        sides = list(old) if target.method == "indirect" else [target.method]
+        old: dict[Side, Entity] = {"subject": target.subject, "object": hop.object}
+        sides = [side for side in old if target.method in (side, "indirect")]
         types = {side: old[side].type for side in sides}
-        values = {"statement": hop.statement} | {side: entity.name for side, entity in old.items()}
+        values = {
+            "statement": hop.statement,
+            "subject": target.subject.name,
+            "object": hop.object.name,
+        }
         if target.degree == "shift":
             # Left to itself, an assistant picks the same few foods nearly every time.
             rng = target.rng(self._seed, f"kind {attempt}")
             for side in sides:
-                types[side] = rng.choice(
-                    self._knowledge.distinct_types(old[side].type) or ["thing"]
-                )
+                types[side] = rng.choice(self._knowledge.shift_types(hop, side) or ["thing"])
             values["kind"] = "; ".join(str(types[side]) for side in sides)
         task = getattr(self._assistant.prompts, f"{target.method}_{target.degree}")
         text = await self._assistant.say(task, _TEMPERATURE, (target.key, attempt), **values)

@@ -85,11 +85,7 @@ class TemplateWriter:
             pool = knowledge.pool(old.type, knowledge.rule(hop) if side == "object" else None)
             yield from ((entity, "pool") for entity in _some(pool, rng))
             return
-        # A spouse is of the type `other`, and yet a person would be no shift from one.
-        is_catch_all = old.type is not None and old.type not in knowledge.distinct_types()
-        types = knowledge.distinct_types(
-            old.type, *(("person", "color", "mountain") * is_catch_all)
-        )
+        types = knowledge.shift_types(hop, side)
         for type in rng.choices(types, k=_DRAWS) if types else ():
             in_graph = knowledge.in_graph.get(type) if old.type else None
             entity = rng.choice(in_graph or knowledge.pool(type) or knowledge.in_graph[type])
