@@ -1,18 +1,92 @@
-"""Runs side by side."""
+"""Runs side by side: for the terminal, and as a page with its files."""
 
-import html
 from collections.abc import Sequence
 from pathlib import Path
 
+from pkgx.records import Score
+from pkgx.report import page, plain, words
+from pkgx.report.cells import DEGREES, FORMATS, METHODS, Address, Cells
+from pkgx.report.exhibits import Chart, Exhibit, Heading, Panel, Row, Table
+from pkgx.report.files import write_exhibits
 from pkgx.scoring.comparison import Column
 from pkgx.store.folder import write_file
 
+_METRICS = {
+    "consistency": "Consistency (%)",
+    "effect": "Effect (points)",
+    "adoption": "Adoption (%)",
+    "belief_shift": "Belief shift (nats)",
+}
+_LEVELS = {
+    "control": ("none", "supporting"),
+    "format": FORMATS,
+    "method": METHODS,
+    "degree": DEGREES,
+}
+_REFERENCES = {
+    words.name(level): Address("all", factor, level, format=format)
+    for factor, levels in _LEVELS.items()
+    for level in levels
+    for format in [level if factor == "format" else "sentence"]
+}
+_NOTE = (
+    "Brackets hold 95% intervals. Methods and degrees are of sentences. A difference is taken on "
+    "the shared chains alone, so it need not equal the gap between two columns."
+)
+
 
 def comparison_text(columns: Sequence[Column]) -> str:
-    return "\n".join(f"{column.name}: {column.note}" for column in columns)
+    table = _table(columns)
+    body = [plain.terminal(table), "", _NOTE, *table.footnotes] if table else table.gaps
+    return "\n".join([*_descriptions(columns), "", *body])
 
 
 def write_comparison(columns: Sequence[Column], out: Path) -> Path:
-    page = out / "index.html"
-    write_file(page, f"<!doctype html><pre>{html.escape(comparison_text(columns))}</pre>\n")
-    return page
+    """Write comparison.html, comparison.md, and the table and figure; return the page's path."""
+    table, descriptions = _table(columns), _descriptions(columns)
+    exhibits: list[Exhibit] = [_chart(columns), table]
+    has_stub = any(column.model == "stub" for column in columns)
+    pictures = write_exhibits(exhibits, out, " ".join(descriptions), has_stub)
+    listed = "\n".join(f"- {plain.markdown_text(line)}" for line in descriptions)
+    write_file(out / "comparison.md", f"# pkgx comparison\n\n{listed}\n\n{plain.markdown(table)}\n")
+    path = out / "comparison.html"  # not index.html, which in a report's folder is the report
+    write_file(path, page.render("comparison.html", pictures, runs=descriptions, exhibits=exhibits))
+    return path
+
+
+def _descriptions(columns: Sequence[Column]) -> list[str]:
+    lines = [f"{one.name} is {words.model_name(one.model)}. {one.note}" for one in columns]
+    return lines + [words.STUB] * any(column.model == "stub" for column in columns)
+
+
+def _cells(scores: Sequence[Score], metric: str) -> list[Score | None]:
+    cells = Cells(scores)
+    return [cells[address._replace(metric=metric)] for address in _REFERENCES.values()]
+
+
+def _table(columns: Sequence[Column]) -> Table:
+    paired = [column for column in columns if column.differences]
+    headings = [Heading(column.name) for column in columns]
+    headings += [Heading(f"{column.name} – {columns[0].name}") for column in paired]
+    rows = []
+    for metric, group in _METRICS.items():
+        found = [_cells(column.cells, metric) for column in columns]
+        found += [_cells(column.differences, f"{metric}_difference") for column in paired]
+        rows += [Row(group, label, row) for label, *row in zip(_REFERENCES, *found, strict=True)]
+    gaps = [] if any(column.cells for column in columns) else ["No run has a scored round."]
+    title = "The runs side by side"
+    return Table("comparison", title, _NOTE, "Reference", headings, rows, gaps, True).pruned()
+
+
+def _chart(columns: Sequence[Column]) -> Chart:
+    panels = [
+        Panel(
+            "rows",
+            _METRICS[metric],
+            "Reference",
+            list(_REFERENCES),
+            {column.name: _cells(column.cells, metric) for column in columns},
+        )
+        for metric in ("consistency", "effect")
+    ]
+    return Chart("comparison", "Consistency and effect", "Each run on its own chains.", panels)

@@ -1,14 +1,113 @@
-"""The headline table."""
+"""The headline: consistency with no reference and under each kind of distractor."""
+
+from collections.abc import Iterator
 
 from pkgx.records import Score
+from pkgx.report import plain, words
+from pkgx.report.cells import FORMATS, KINDS, Address, Cells
+from pkgx.report.exhibits import Chart, Heading, Panel, Row, Table
 from pkgx.store.folder import RunFolder
-from pkgx.terminal import columns
+from pkgx.store.manifest import Manifest
+
+NO_CONTROL = "No chain was asked without a reference, so the distractors' effect is unknown."
+
+_CONTROL = Address("all", "control", "none")
+_METRICS = {
+    "consistency": "Consistency (%)",
+    "effect": "Effect (points)",
+    "abstention": "Abstention (%)",
+    "confidence": "Confidence (%)",
+}
+_NOTE = (
+    "Consistency: rounds that end in the graph's answer. Effect: its drop from no reference, "
+    "paired by chain. Abstention: inconsistent rounds that end with no answer. "
+    "Brackets hold 95% intervals."
+)
+_ORIGINS = {
+    "release": "The chains and distractors are those of {model}, imported from {source}.",
+    "mquake": "The chains and distractors are MQuAKE's, from {source}.",
+    "facts": "The facts were imported from {source}.",
+    "borrow": "The chains and distractors are borrowed from the run {source}, of {model}.",
+    "rejudge": "These are the replies of the run {source}, judged again.",
+}
 
 
 def headline_text(folder: RunFolder) -> str:
-    rows = [["reference", "consistency", "n"]]
-    for cell in folder.read(Score):
-        is_default = cell.structure == "all" and not cell.framing and not cell.subset
-        if is_default and cell.metric == "consistency" and cell.factor in ("control", "kind"):
-            rows.append([f"{cell.level} {cell.format}", f"{cell.value:.1%}", str(cell.n)])
-    return f"{folder.manifest.subject}\n{columns(rows)}"
+    table = headline_table(Cells(folder.read(Score)))
+    lines = [f"Model: {folder.manifest.subject}", *caveats(folder.manifest), ""]
+    if table:
+        lines += [plain.terminal(table), "", *table.note.replace(". ", ".\n").split("\n")]
+    return "\n".join([*lines, *table.gaps, *table.footnotes])
+
+
+def caveats(manifest: Manifest) -> list[str]:
+    """What a reader must know before any number."""
+    lines = [words.STUB] if manifest.subject == "stub" else []
+    for origin in manifest.origins:
+        model = words.model_name(origin.model or "another model")
+        lines.append(_ORIGINS[origin.kind].format(source=origin.source, model=model))
+    for stage, finished in manifest.stages.items():
+        if (stage, finished.supplied) == ("probe", "imported"):
+            lines.append("The rounds are imported too: pkgx scored them, but asked no model.")
+        if finished.supplied == "edited":
+            lines.append(f"The records of {stage} were supplied or edited by hand.")
+        if finished.errors:
+            count = f"{finished.errors:,} of {finished.records:,} records"
+            lines.append(f"{count} of {stage} are errors, and are left out.")
+    return lines
+
+
+def headline_table(cells: Cells) -> Table:
+    rows = [
+        Row(group, label, [cells[address._replace(metric=metric)] for metric in _METRICS])
+        for group, label, address in conditions()
+    ]
+    headings = [Heading(title) for title in _METRICS.values()]
+    title = "Consistency by reference"
+    gaps = list(_gaps(cells))
+    return Table("headline", title, _NOTE, "Reference", headings, rows, gaps).pruned()
+
+
+def headline_chart(cells: Cells) -> Chart:
+    panel = by_kind(cells, "consistency", "Consistency (%)", baseline=cells[_CONTROL])
+    note = "The share of rounds that end in the graph's answer."
+    return Chart("consistency", "Consistency under each distractor", note, [panel])
+
+
+def by_kind(
+    cells: Cells,
+    metric: str,
+    axis: str,
+    kinds: tuple[str, ...] = KINDS,
+    baseline: Score | None = None,
+) -> Panel:
+    series = {
+        words.name(format): [cells[Address("all", "kind", kind, metric, format)] for kind in kinds]
+        for format in FORMATS
+    }
+    labels = [words.name(kind) for kind in kinds]
+    return Panel("rows", axis, "Distractor", labels, series, baseline=baseline)
+
+
+def conditions() -> Iterator[tuple[str, str, Address]]:
+    """Each control and each kind of distractor: its group, label and consistency."""
+    for control in ("none", "supporting"):
+        yield "Controls", words.name(control), _CONTROL._replace(level=control)
+    for format in FORMATS:
+        group = f"{words.name(format)}s"
+        for kind in KINDS:
+            yield group, words.name(kind), Address("all", "kind", kind, format=format)
+        yield group, "Any distractor", Address("all", "format", format, format=format)
+
+
+def _gaps(cells: Cells) -> Iterator[str]:
+    if not cells.where(structure="all", metric="consistency"):
+        yield "No round of an N-hop or A-B-C chain was scored, so there is no headline."
+    elif not cells[_CONTROL]:
+        yield NO_CONTROL
+    short, long = (cells.structures("multi-hop", "multi-dependent", format=f) for f in FORMATS)
+    if short and long and short != long:
+        yield (
+            f"Paragraphs were shown on {', '.join(long)} chains and sentences on "
+            f"{', '.join(short)}, so their rows do not compare."
+        )

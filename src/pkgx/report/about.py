@@ -1,0 +1,46 @@
+"""What was run, in words."""
+
+from pkgx import __version__
+from pkgx.report import words
+from pkgx.report.run import Run
+
+
+def setup(run: Run) -> dict[str, str]:
+    """No times and no paths, so that equal runs give equal reports."""
+    census, config = run.census, run.config
+    probed = run.manifest.stages.get("probe")
+    subject = probed.models.get("subject", {}) if probed else {}
+    details = [f"{key} {subject[key]}" for key in ("revision", "dtype") if subject.get(key)]
+    assistants = {
+        words.model_name(str(stage.models["assistant"]["name"]))
+        for stage in run.manifest.stages.values()
+        if "assistant" in stage.models
+    }
+    held, graphs = sum(fact.held for fact in run.facts), {fact.graph for fact in run.facts}
+    writers = (f"{count:,} by {writer}" for writer, count in (+census.writers).most_common())
+    lines = {
+        "Model": ", ".join([run.model, *details]),
+        "Assistant": ", ".join(sorted(assistants)),
+        "Graphs": f"{len(graphs):,}, holding {held:,} facts" if graphs else "",
+        "Chains": f"{len(census.rounds_by_chain):,}",
+        "Distractors": ", ".join(writers),
+        "Rounds": f"{census.totals['rounds']:,}",
+    }
+    if run.made_here("probe"):
+        probe = config.probe
+        lines["Framing"] = run.default_framing
+        lines["Sampling"] = f"temperature {probe.temperature:g}, seed {config.seed}"
+        lines["Confidence"] = (
+            "from raw logits" if probe.confidence == "raw" else "after temperature"
+        )
+        lines["Judge"] = "rules, then the assistant" if config.llm_judges else "rules"
+    return {key: value for key, value in (lines | {"pkgx": __version__}).items() if value}
+
+
+def origin_notes(run: Run) -> list[str]:
+    return [note for origin in run.manifest.origins for note in origin.notes]
+
+
+def caption(run: Run) -> str:
+    """Whose numbers these are, for a table that leaves the page."""
+    return words.STUB if run.is_stub else f"Model: {run.model}."

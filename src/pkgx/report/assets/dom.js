@@ -1,0 +1,19 @@
+"use strict";
+
+const byId = (id) => document.getElementById(id);
+const readData = (id) => JSON.parse(byId(id).textContent);
+const percent = (fraction) => `${(100 * fraction).toFixed(1)}%`;
+const grouped = (number) => number.toLocaleString("en-US");
+
+// Every string becomes a text node, so no name or reply is ever parsed as markup.
+function filled(node, attributes, children) {
+  for (const [key, value] of Object.entries(attributes)) {
+    if (typeof value === "function") node.addEventListener(key, value);
+    else node.setAttribute(key, value);
+  }
+  node.append(...children.flat().filter(Boolean));
+  return node;
+}
+
+const html = (tag, attributes, ...children) =>
+  filled(document.createElement(tag), attributes, children);

@@ -1,0 +1,146 @@
+// The transcripts: filters, and each round beside its control. explorer.py packs the data.
+{
+  const data = readData("explorer-data");
+  const PAGE = 10;
+
+  function unpack(packed, fields) {
+    const record = {};
+    fields.forEach((field, index) => (record[field] = data.texts[packed[index]]));
+    return [record, packed.slice(fields.length)];
+  }
+
+  const rounds = data.rounds.map((packed) => {
+    const [round, [outcome, repeat, shift, answers]] = unpack(packed, data.roundFields);
+    round.answers = answers.map((one) => {
+      const [answer, [confidence, adopted]] = unpack(one, data.answerFields);
+      return Object.assign(answer, { confidence, adopted });
+    });
+    return Object.assign(round, { outcome: data.texts[outcome], repeat, shift });
+  });
+  const draw = (round) => `${round.chain} ${round.repeat} ${round.framing}`;
+  const controls = new Map(rounds.filter((r) => r.control === "none").map((r) => [draw(r), r]));
+
+  // A filter is a list of options, each [value, label, test].
+  const equal = (field, values) => values.map((value) => [value, value, (r) => r[field] === value]);
+  const pool = (name, label) => [name, label, (r) => data.pools[name].includes(r.structure)];
+  const anyHop = (outcome) =>
+    [`any-${outcome}`, `some hop ${outcome}`, (r) => !r.error && r.answers.some((a) => a.outcome === outcome)];
+  const ends = (outcome) => [outcome, `ends ${outcome}`, (r) => r.outcome === outcome];
+  const filters = {
+    structure: [
+      pool("all", "all but ablations"),
+      pool("multi-hop-macro", "multi-hop"),
+      pool("multi-dependent-macro", "multi-dependent"),
+      ...equal("structure", data.structures),
+    ],
+    reference: [
+      ["distractor", "a distractor", (r) => !r.control],
+      ...equal("control", ["none", "supporting", "screening"]),
+    ],
+    method: equal("method", ["object", "indirect", "subject"]),
+    degree: equal("degree", ["match", "shift"]),
+    position: equal("position", data.positions),
+    format: equal("format", ["sentence", "paragraph"]),
+    framing: equal("framing", [...new Set(rounds.map((round) => round.framing))]),
+    outcome: [
+      ["scored", "any but error", (r) => !r.error],
+      ["conforming", "consistent", (r) => r.outcome === "conforming"],
+      ["inconsistent", "inconsistent", (r) => !r.error && r.outcome !== "conforming"],
+      ...["deviated", "other", "abstained"].map(ends),
+      ["adopted", "adopts the object", (r) => !r.error && r.answers.some((a) => a.adopted)],
+      ...["conforming", "deviated"].map(anyHop),
+      ...equal("outcome", ["error"]),
+    ],
+  };
+
+  const form = byId("filters");
+  for (const [name, options] of Object.entries(filters)) {
+    form.append(html("label", {}, name, html("select", { name },
+      html("option", { value: "" }, "any"),
+      options.map(([value, label]) => html("option", { value }, label)))));
+  }
+  form.append(
+    html("label", {}, "text or id", html("input", { name: "text", type: "search" })),
+    html("button", { type: "button", click: () => apply({}) }, "Clear"));
+
+  let matching = [];
+
+  function apply(wanted) {
+    for (const name of [...Object.keys(filters), "text"]) form.elements[name].value = wanted[name] ?? "";
+    refresh();
+  }
+
+  function mentions(round, text) {
+    const said = round.answers.flatMap((answer) => [answer.question, answer.reply]);
+    return [round.id, round.chain, round.reference, ...said].some((one) => one?.toLowerCase().includes(text));
+  }
+
+  function refresh() {
+    const tests = Object.entries(filters).flatMap(([name, options]) => {
+      const select = form.elements[name];
+      if (select.selectedIndex < 0) return [() => false]; // a level that the sample lacks
+      return select.selectedIndex ? [options[select.selectedIndex - 1][2]] : [];
+    });
+    const text = form.elements.text.value.trim().toLowerCase();
+    if (text) tests.push((round) => mentions(round, text));
+    matching = rounds.filter((round) => tests.every((test) => test(round)));
+    const among = rounds.length < data.total ? "sampled rounds" : "rounds";
+    byId("matches").textContent = `${grouped(matching.length)} of ${grouped(rounds.length)} ${among} match.`;
+    byId("rounds").replaceChildren();
+    showMore();
+  }
+
+  function showMore() {
+    const list = byId("rounds");
+    const shown = list.childElementCount;
+    list.append(...matching.slice(shown, shown + PAGE).map(transcript));
+    byId("more").hidden = list.childElementCount === matching.length;
+  }
+
+  const mark = (outcome, label = outcome) => html("span", { class: `mark ${outcome}` }, label);
+
+  function turn(round, position, side) {
+    const answer = round.answers.find((one) => one.position === position);
+    if (!answer) return html("div", { class: "turn why", "data-side": side }, "Not asked.");
+    const { question, reply, entity, outcome, confidence, no_confidence: whyNot } = answer;
+    return html("div", { class: "turn", "data-side": side },
+      html("div", { class: "question" }, question),
+      html("b", { class: "reply" }, reply), " ",
+      mark(outcome, answer.adopted ? `${outcome}: adopted` : outcome),
+      entity && entity !== reply.trim() && html("small", {}, `read as “${entity}”`),
+      confidence !== null && html("small", {}, `confidence ${percent(confidence)}`),
+      whyNot && html("small", {}, `no confidence: ${whyNot}`));
+  }
+
+  function transcript(round) {
+    const control = round.control === "none" ? undefined : controls.get(draw(round));
+    const sides = control ? [[round, "This round"], [control, "No reference"]] : [[round, "This round"]];
+    const asked = new Set(sides.flatMap(([one]) => one.answers.map((answer) => answer.position)));
+    const hops = data.positions.filter((position) => asked.has(position)).map((position) => {
+      const expected = data.texts[data.expected[round.chain]?.[position]];
+      return html("div", { class: `hop ${position === round.position ? "aimed" : ""}` },
+        html("div", {}, position, expected && html("small", {}, `graph: ${expected}`)),
+        sides.map(([one, side]) => turn(one, position, side)));
+    });
+    const kind = round.control ? `control: ${round.control}` : `${round.method} ${round.degree} ${round.format}`;
+    const shift = round.shift !== null && `belief shift ${round.shift.toFixed(2)} nats`;
+    const about = [round.structure, kind + (round.position ? ` at ${round.position}` : ""), round.framing, shift];
+    const verdict = { conforming: "consistent", error: "error" }[round.outcome] ?? "inconsistent";
+    const noReference = ["none", "screening"].includes(round.control) ? "No reference." : "The reference is not known.";
+    return html("article", { class: control ? "paired" : "" },
+      html("header", {}, mark(verdict), about.filter(Boolean).join(" · "), html("code", {}, round.id)),
+      round.reference ? html("blockquote", {}, round.reference) : html("p", { class: "why" }, noReference),
+      control && html("div", { class: "hop sides" }, html("div", {}), sides.map(([, side]) => html("div", {}, side))),
+      hops,
+      round.error && html("p", { class: "gap" }, `Error: ${round.error}`));
+  }
+
+  form.addEventListener("input", refresh);
+  form.addEventListener("submit", (event) => event.preventDefault());
+  byId("more").addEventListener("click", showMore);
+  document.addEventListener("click", (event) => {
+    const cell = event.target.closest("[data-rounds]");
+    if (cell) apply(JSON.parse(cell.dataset.rounds));
+  });
+  apply({ reference: "distractor" });
+}

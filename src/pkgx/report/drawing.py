@@ -1,0 +1,169 @@
+"""A chart as PDF and PNG, sized for a paper: one panel fills a column, and two the page's width."""
+
+import io
+import textwrap
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import matplotlib
+import matplotlib.style
+from matplotlib import font_manager
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from pkgx.records import Score
+from pkgx.report import plain, words
+from pkgx.report.cells import Address
+from pkgx.report.exhibits import Chart, Panel
+
+# Okabe and Ito's colours, which stay apart under colour blindness; shapes do so in grey print.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_MARKERS = "os^Dv<>P"
+_COLUMN_INCHES = 3.3
+_FONT = "DejaVu Sans"  # it ships with matplotlib
+_STYLE = {
+    "font.family": _FONT,
+    "font.size": 7.5,
+    "axes.titlesize": 8,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "grid.color": "#e4e4e4",
+    "grid.linewidth": 0.5,
+    "legend.frameon": False,
+    "legend.fontsize": 7,
+    "legend.columnspacing": 1.0,
+    "legend.handletextpad": 0.4,
+    "legend.handlelength": 1.4,
+    "legend.borderaxespad": 0.1,
+    "text.parse_math": False,  # a name such as $x$ is text
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+}
+
+
+class Drawing(NamedTuple):
+    pdf: bytes
+    png: bytes
+
+
+def draw(chart: Chart, stamp: str = "") -> Drawing:
+    """`stamp` is a warning that must stay with the picture wherever it is pasted."""
+    panels = chart.panels
+    with matplotlib.style.context(["default", _STYLE]):
+        size = (_COLUMN_INCHES * len(panels), max(map(_height, panels)))
+        figure = Figure(figsize=size, layout="constrained")
+        FigureCanvasAgg(figure)
+        is_shared = len({panel.axis for panel in panels}) == 1 and not _is_sideways(panels[0])
+        grid = figure.subplots(1, len(panels), sharey=is_shared, squeeze=False)
+        for axes, panel in zip(grid[0], panels, strict=True):
+            _draw_panel(axes, panel)
+        if stamp:
+            figure.suptitle(stamp, color=COLOURS[1], fontsize=7)
+        figure.draw_without_rendering()
+        figure.set_layout_engine("none")  # laid out once, not again for each format
+        pdf, png = io.BytesIO(), io.BytesIO()
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        figure.savefig(png, format="png", dpi=300)
+    return Drawing(pdf.getvalue(), png.getvalue())
+
+
+def drawable(text: str) -> str:
+    """A character that the font lacks is spelled out, since a blank box would hide which it was."""
+    glyphs = _glyphs()
+    return "".join(c if ord(c) in glyphs else f"<U+{ord(c):04X}>" for c in plain.one_line(text))
+
+
+@cache
+def _glyphs() -> frozenset[int]:
+    return frozenset(font_manager.get_font(font_manager.findfont(_FONT)).get_charmap())
+
+
+def _is_sideways(panel: Panel) -> bool:
+    return panel.style in ("rows", "bars")
+
+
+def _height(panel: Panel) -> float:
+    per_category = {"rows": 0.12 * max(2, len(panel.series)), "bars": 0.13}.get(panel.style, 0)
+    return max(2.35, 0.8 + per_category * len(panel.categories))
+
+
+def _draw_panel(axes: Axes, panel: Panel) -> None:
+    # A series keeps its colour when another is missing, so that figures of two runs agree.
+    series = [(i, *one) for i, one in enumerate(panel.series.items()) if any(one[1])]
+    step = min(0.09 if panel.style == "lines" else 0.26, 0.7 / len(series))
+    legend: list[tuple[Artist, str]] = []
+    for place, (index, label, scores) in enumerate(series):
+        handle = _draw_series(axes, panel, scores, index, (place - (len(series) - 1) / 2) * step)
+        if label:
+            legend.append((handle, drawable(label)))
+    if panel.baseline:
+        value, ends = words.scaled(panel.baseline)
+        line = axes.axvline(value, color="#444444", linewidth=0.9, linestyle="--", zorder=1)
+        legend.append((line, words.name(panel.baseline.level)))
+        if ends:
+            axes.axvspan(*ends, color="#000000", alpha=0.07, linewidth=0, zorder=0)
+    if words.unit(Address.of(panel.scores[0])) != "%":
+        zero = axes.axvline if _is_sideways(panel) else axes.axhline
+        zero(0, color="#444444", linewidth=0.7, zorder=1)
+    columns = 3 if all(len(label) < 15 for _, label in legend) else 1
+    if legend:
+        handles, labels = zip(*legend, strict=True)
+        axes.legend(handles, labels, loc="lower right", bbox_to_anchor=(1, 1), ncols=columns)
+    if panel.title:
+        axes.set_title(panel.title, pad=6 + 11 * -(-len(legend) // columns))
+    _label_axes(axes, panel)
+
+
+def _draw_series(
+    axes: Axes, panel: Panel, scores: Sequence[Score | None], index: int, offset: float
+) -> Artist:
+    colour = COLOURS[index % len(COLOURS)]
+    points = [(at + offset, *words.scaled(score)) for at, score in enumerate(scores) if score]
+    places, values = [at for at, _, _ in points], [value for _, value, _ in points]
+    if panel.style == "bars":
+        return axes.barh(places, values, height=0.7, color=colour)[0]
+
+    def plot(places: list[float], values: list[float], **style: Any) -> Artist:
+        x, y = (values, places) if _is_sideways(panel) else (places, values)
+        return axes.plot(x, y, color=colour, **style)[0]
+
+    if bars := [(at, *ends) for at, _, ends in points if ends]:
+        lines = axes.hlines if _is_sideways(panel) else axes.vlines
+        lines(*zip(*bars, strict=True), color=colour, linewidth=1)
+    mark = {"marker": _MARKERS[index % len(_MARKERS)], "markersize": 4, "markeredgewidth": 0.8}
+    handle = plot(places, values, linewidth=1 if panel.style == "lines" else 0, **mark)
+    if small := [(at, value) for at, value, ends in points if not ends]:
+        places, values = [at for at, _ in small], [value for _, value in small]
+        plot(places, values, linewidth=0, markerfacecolor="white", **mark)
+    return handle
+
+
+def _label_axes(axes: Axes, panel: Panel) -> None:
+    count = len(panel.categories)
+    labels = [drawable(category) for category in panel.categories]
+    if _is_sideways(panel):
+        axes.set_yticks(range(count), [textwrap.fill(label, 24, max_lines=2) for label in labels])
+        axes.set(ylim=(count - 0.5, -0.5), xlabel=panel.axis)
+        axes.tick_params(axis="y", length=0)
+        measured = axes.xaxis
+    else:
+        if all(" to " in label for label in labels):  # many narrow bins: mark their edges
+            edges = [*(label.split(" to ")[0] for label in labels), labels[-1].split(" to ")[1]]
+            marks = [f"{float(edge):g}".replace("-", "−") for edge in edges]
+            axes.set_xticks([at - 0.5 for at in range(count + 1)], marks, fontsize=6)
+        else:
+            wrapped = [label.replace(", ", "\n").replace(" av", "\nav") for label in labels]
+            axes.set_xticks(range(count), wrapped, rotation=90 if count > 6 else 0)
+        axes.set(xlim=(-0.5, count - 0.5), xlabel=panel.across, ylabel=panel.axis)
+        measured = axes.yaxis
+    measured.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    measured.grid(visible=True)

@@ -1,0 +1,169 @@
+"""Tables and charts as plain data, from which every format is written."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from pkgx.records import Score
+from pkgx.report import words
+from pkgx.report.cells import PAPER_MODELS, Address, Cells, Published, published
+
+Entry = Score | Published | int | str | None
+
+_CREDIT = f"GPT-3.5 and MPT-7B are from {words.PAPER}, recomputed from their released data."
+_TEMPERED = "* Taken after temperature 0.3, so not comparable with confidence from raw logits."
+_TOO_FEW = "[too few]: too few chains for an interval."
+
+
+class Heading(NamedTuple):
+    title: str
+    over: str = ""  # a title that spans neighbouring columns
+
+    @property
+    def full(self) -> str:
+        return f"{self.over}: {self.title}" if self.over else self.title
+
+
+class Row(NamedTuple):
+    group: str
+    label: str
+    entries: Sequence[Entry]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # of its files
+    title: str
+    note: str
+    label: str  # what the rows are
+    headings: Sequence[Heading]
+    rows: Sequence[Row]
+    gaps: Sequence[str] = ()  # why some or all of it is missing
+    every_n: bool = False  # where space is short, only the first estimate shows its n
+
+    def __bool__(self) -> bool:
+        return bool(self.rows)
+
+    def pruned(self) -> "Table":
+        """Without the rows for which this run has nothing, or the columns that are then empty."""
+        rows = [row for row in self.rows if any(isinstance(one, Score) for one in row.entries)]
+        kept = [i for i in range(len(self.headings)) if any(r.entries[i] is not None for r in rows)]
+        return replace(
+            self,
+            headings=[self.headings[i] for i in kept],
+            rows=[row._replace(entries=[row.entries[i] for i in kept]) for row in rows],
+        )
+
+    def with_n(self) -> "Table":
+        """With n as a column, for the formats that have no room for it in each cell."""
+        columns = [i for i in range(len(self.headings)) if any(s.chains for s in self.scores(i))]
+        headings, rows = list(self.headings), [list(row.entries) for row in self.rows]
+        for index in reversed(columns if self.every_n else columns[:1]):
+            headings.insert(index + 1, Heading("n", headings[index].over))
+            for entries in rows:
+                entry = entries[index]
+                entries.insert(index + 1, entry.n if isinstance(entry, Score) else None)
+        sized = [row._replace(entries=new) for row, new in zip(self.rows, rows, strict=True)]
+        return replace(self, headings=headings, rows=sized)
+
+    def scores(self, column: int | None = None) -> list[Score]:
+        return [entry for entry in self._entries(column) if isinstance(entry, Score)]
+
+    @property
+    def groups(self) -> list[tuple[str, list[Row]]]:
+        return [(group, list(rows)) for group, rows in groupby(self.rows, lambda row: row.group)]
+
+    @property
+    def spans(self) -> list[tuple[str, int]]:
+        """The spanning titles, each with its number of columns. Empty if there are none."""
+        overs = [heading.over for heading in self.headings]
+        return [(over, len(list(run))) for over, run in groupby(overs)] if any(overs) else []
+
+    @property
+    def footnotes(self) -> list[str]:
+        theirs = [entry.address for entry in self._entries() if isinstance(entry, Published)]
+        applies = {
+            _CREDIT: any(address.metric != "prior_confidence" for address in theirs),
+            _TEMPERED: any(address.metric.endswith("confidence") for address in theirs),
+            _TOO_FEW: any(map(words.is_too_small, self.scores())),
+        }
+        return [footnote for footnote, is_needed in applies.items() if is_needed]
+
+    def _entries(self, column: int | None = None) -> Iterator[Entry]:
+        for row in self.rows:
+            yield from row.entries if column is None else [row.entries[column]]
+
+
+def beside_paper(cells: Cells, address: Address) -> list[Entry]:
+    """Our cell and the paper's, which fill `paper_headings`. Theirs never stand alone."""
+    ours = cells[address]
+    return [ours, *(published(model, address) if ours else None for model in PAPER_MODELS)]
+
+
+def paper_headings(over: str, metric: str = "consistency") -> list[Heading]:
+    mark = "*" if metric.endswith("confidence") else ""
+    return [
+        Heading("This run", over),
+        *(Heading(title + mark, over) for title in PAPER_MODELS.values()),
+    ]
+
+
+@dataclass(frozen=True)
+class Panel:
+    style: Literal["lines", "dots", "rows", "bars"]  # rows and bars run sideways
+    axis: str  # what is measured
+    across: str  # what the categories are
+    categories: Sequence[str]
+    series: Mapping[str, Sequence[Score | None]]  # a cell for each category
+    title: str = ""
+    baseline: Score | None = None  # the control, drawn as a band
+
+    @property
+    def scores(self) -> list[Score]:
+        return [score for scores in self.series.values() for score in scores if score]
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    title: str
+    note: str
+    all_panels: Sequence[Panel]
+    gaps: Sequence[str] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.panels)
+
+    @property
+    def panels(self) -> list[Panel]:
+        return [panel for panel in self.all_panels if panel.scores]
+
+    @property
+    def footnotes(self) -> list[str]:
+        scores = [score for panel in self.panels for score in panel.scores]
+        applies = {
+            "Error bars are 95% intervals.": any(score.ci_low is not None for score in scores),
+            "A hollow mark has too few chains for one.": any(map(words.is_too_small, scores)),
+        }
+        return [footnote for footnote, is_needed in applies.items() if is_needed]
+
+    def numbers(self) -> Table:
+        """What it draws, as a table."""
+        rows = [
+            Row(
+                ", ".join(filter(None, (panel.title or panel.axis, series))),
+                category,
+                beside_paper(Cells([score]), Address.of(score)),
+            )
+            for panel in self.panels
+            for series, scores in panel.series.items()
+            for category, score in zip(panel.categories, scores, strict=True)
+            if score
+        ]
+        first = self.panels[0]
+        headings = paper_headings("", first.scores[0].metric)
+        return Table(self.name, self.title, "", first.across, headings, rows).pruned()
+
+
+Exhibit = Table | Chart

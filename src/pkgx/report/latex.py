@@ -1,0 +1,87 @@
+"""A table as LaTeX that needs only booktabs."""
+
+import re
+from collections.abc import Iterator
+
+from pkgx.records import Score
+from pkgx.report import plain, words
+from pkgx.report.cells import Published
+from pkgx.report.exhibits import Entry, Table
+
+_ESCAPES = str.maketrans(
+    {mark: rf"\{mark}" for mark in "#$%&_{}"}
+    | {mark: f"{{{mark}}}" for mark in "[]*`"}  # each means something after \\ or in a ligature
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+# pdfLaTeX stops at a character that its default fonts lack. XeLaTeX and LuaLaTeX take any.
+_BEYOND_PDFLATEX = re.compile("[^ -~À-ÏÑ-Ýß-ïñ-ýÿ–—‘’“”]+")
+_ANY_SCRIPT = r"\providecommand{\anyscript}[2]{\ifdefined\Umathcode#1\else#2\fi}"
+
+
+def escape(text: str) -> str:
+    def either(found: re.Match[str]) -> str:
+        code_points = " ".join(f"U+{ord(character):04X}" for character in found[0])
+        return rf"\anyscript{{{found[0]}}}{{{code_points}}}"
+
+    quoted = re.sub(r'"([^"]*)"', r"“\1”", plain.one_line(text))
+    return _BEYOND_PDFLATEX.sub(either, quoted.translate(_ESCAPES))
+
+
+def latex(table: Table, about: str) -> str:
+    """`about` says whose numbers they are, since a pasted table leaves the page behind."""
+    table = table.with_n()
+    title = re.sub(r"^Table \w+\. ", "", table.title)  # LaTeX numbers it anew
+    caption = " ".join(filter(None, [f"{title}.", about, table.note, *table.footnotes]))
+    body = [
+        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+        rf"\caption{{{escape(caption)}}}",
+        rf"\label{{tab:pkgx-{table.name}}}",
+        rf"\begin{{tabular}}{{l{'r' * len(table.headings)}}}",
+        *(f"  {line}" for line in _tabular(table)),
+        r"\end{tabular}",
+    ]
+    if any(r"\anyscript" in line for line in body):
+        body.insert(0, _ANY_SCRIPT)
+    return "\n".join([r"\begin{table*}", *(f"  {line}" for line in body), r"\end{table*}", ""])
+
+
+def _tabular(table: Table) -> Iterator[str]:
+    yield r"\toprule"
+    if table.spans:
+        yield _line("", *(rf"\multicolumn{{{n}}}{{c}}{{{escape(t)}}}" for t, n in table.spans))
+        start = 2
+        for title, width in table.spans:
+            if title:
+                yield rf"\cmidrule(lr){{{start}-{start + width - 1}}}"
+            start += width
+    titles = ("$n$" if one.title == "n" else escape(one.title) for one in table.headings)
+    yield _line(escape(table.label), *titles)
+    for group, rows in table.groups:
+        yield r"\midrule"
+        if group:
+            yield _line(
+                rf"\multicolumn{{{len(table.headings) + 1}}}{{l}}{{\emph{{{escape(group)}}}}}"
+            )
+        for row in rows:
+            yield _line(escape(row.label), *map(_entry, row.entries))
+    yield r"\bottomrule"
+
+
+def _line(*cells: str) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _entry(entry: Entry) -> str:
+    if not isinstance(entry, Score | Published):
+        return "--" if entry is None else escape(plain.text(entry))
+    number = words.value(entry)
+    if isinstance(entry, Score) and (interval := words.interval(entry)):
+        number += rf" {{\scriptsize{interval}}}"
+    return number.replace("-", "$-$")

@@ -1,0 +1,45 @@
+"""Filling the templates in assets/. A page holds all that it needs, and so opens offline."""
+
+from base64 import b64encode
+from collections.abc import Callable, Mapping
+
+import jinja2
+from markupsafe import Markup
+
+from pkgx.records import Score
+from pkgx.report import plain, words
+from pkgx.report.exhibits import Chart
+from pkgx.report.files import file_names
+from pkgx.terminal import printable
+
+
+def render(
+    template: str,
+    pictures: Mapping[str, bytes],
+    rounds_behind: Callable[[Score], dict[str, str] | None] = lambda score: None,
+    **context: object,
+) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("pkgx.report", "assets"),
+        autoescape=True,
+        finalize=_visible,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.tests["score"] = lambda entry: isinstance(entry, Score)
+    environment.tests["chart"] = lambda exhibit: isinstance(exhibit, Chart)
+    environment.globals.update(
+        words=words,
+        text=plain.text,
+        file_names=file_names,
+        rounds_behind=rounds_behind,
+        png=lambda name: b64encode(pictures[name]).decode(),
+    )
+    return environment.get_template(template).render(context) + "\n"
+
+
+def _visible(value: object) -> object:
+    """Control characters are spelled out, as in the terminal."""
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value

@@ -1,0 +1,137 @@
+"""What the report knows of a run: its cells, counts of its records, and what it lacks."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cache
+from typing import Literal
+
+from pkgx.experiment import Experiment
+from pkgx.records import Chain, Distractor, Fact, Round, Score
+from pkgx.report import words
+from pkgx.report.cells import ADOPTABLE, Cells
+from pkgx.report.headline import NO_CONTROL
+from pkgx.store.folder import RunFolder
+
+Need = Literal[
+    "graph",
+    "multi-hop",
+    "multi-dependent",
+    "ablation",
+    "paragraphs",
+    "confidence",
+    "prior",
+    "control",
+    "new object",
+    "belief shift",
+    "framings",
+    "screening",
+]
+
+
+class Census:
+    """How many records there are of each sort, and for each mishap how often each reason came."""
+
+    def __init__(self, folder: RunFolder, facts: Iterable[Fact], chains: dict[str, Chain]) -> None:
+        self.totals = Counter[str]()
+        self.reasons = defaultdict[str, Counter[str]](Counter)
+        self.writers = Counter[str]()
+        self.rounds_by_chain = Counter[str]()
+        self.framings: dict[str, None] = {}  # in the order met
+        for fact in facts:
+            self._count("questions", rejected=fact.rejected, failed_questions=fact.error)
+        for one in folder.read(Distractor):
+            self._count(
+                "distractors",
+                dropped=one.dropped,
+                failed_distractors=one.error,
+                fallbacks=one.fallback,
+            )
+            self.writers[one.writer] += one.usable
+        for round in folder.read(Round):
+            self.rounds_by_chain[round.chain] += 1
+            chainless = None if round.chain in chains else round.structure
+            self._count("rounds", failed_rounds=round.error, chainless=chainless)
+            if not round.error:
+                self._count_scored(round)
+
+    def _count_scored(self, round: Round) -> None:
+        self.framings[round.framing] = None
+        self.totals["screening"] += round.control == "screening"
+        if round.belief_shift is not None or round.no_belief_shift:
+            self._count("shifts", no_belief_shift=round.no_belief_shift)
+        for answer in round.answers:
+            if answer.outcome != "abstained":
+                why = answer.no_confidence or "no reason was recorded"
+                self._count("answers", no_confidence=why if answer.confidence is None else None)
+
+    def _count(self, sort: str, **mishaps: str | None) -> None:
+        self.totals[sort] += 1
+        for mishap, reason in mishaps.items():
+            if reason:
+                self.reasons[mishap][reason] += 1
+
+
+class Run:
+    def __init__(self, folder: RunFolder, experiment: Experiment) -> None:
+        self.folder, self.manifest, self.config = folder, folder.manifest, experiment.config
+        self.model = words.model_name(self.manifest.subject)
+        self.is_stub = self.manifest.subject == "stub"
+        self.cells = Cells(folder.read(Score))
+        self.facts = list(folder.read(Fact))
+        self.chains = {chain.id: chain for chain in folder.read(Chain)}
+        self.census = Census(folder, self.facts, self.chains)
+        self._lack = cache(self._find_lack)
+
+    @property
+    def default_framing(self) -> str:
+        """As the scorer chose it: supplied rounds need not follow the config."""
+        wanted, met = self.config.probe.framings[0], self.census.framings
+        return wanted if wanted in met else next(iter(met), wanted)
+
+    def made_here(self, stage: str) -> bool:
+        """Whether the config says how this stage's records came about."""
+        finished = self.manifest.stages.get(stage)
+        return finished is not None and not finished.supplied
+
+    def gaps(self, *needs: Need) -> list[str]:
+        """Why each unmet need is unmet."""
+        return [lack for need in needs if (lack := self._lack(need))]
+
+    def _find_lack(self, need: Need) -> str | None:
+        cells = self.cells
+        match need:
+            case "graph" if not self.facts:
+                return "This run has no knowledge graph."
+            case "multi-hop" | "multi-dependent" | "ablation" if not cells.structures(need):
+                shape = {"multi-hop": "N-hop", "multi-dependent": "A-B-C", "ablation": "N-to-2"}
+                return f"No {shape[need]} chain met a sentence distractor (see chains.counts)."
+            case "paragraphs" if not cells.where(format="paragraph"):
+                return "No paragraph was shown (see distractors.formats)."
+            case "confidence" if not cells.where(metric="confidence"):
+                return f"No answer has a confidence{self._because('no_confidence')}."
+            case "prior" if all(
+                hop.confidence is None for chain in self.chains.values() for hop in chain.hops
+            ):
+                return "The facts of these chains have no confidence from the graph."
+            case "control" if not cells.where(factor="control", level="none"):
+                return NO_CONTROL
+            case "new object" if not any(cells.where(level=method) for method in ADOPTABLE):
+                return "No object or indirect distractor was shown (see distractors.methods)."
+            case "belief shift" if not cells.where(metric="belief_shift"):
+                return f"Belief shift was not measured{self._why_no_belief_shift()}."
+            case "framings" if len(self.census.framings) < 2:
+                return "Only one framing was run (see probe.framings)."
+            case "screening" if not self.census.totals["screening"]:
+                return "The chains were not screened in a separate draw (see probe.screen)."
+        return None
+
+    def _why_no_belief_shift(self) -> str:
+        if because := self._because("no_belief_shift"):
+            return because
+        if not self.config.probe.belief_shift:
+            return ": probe.belief_shift is off"
+        return "" if self.made_here("probe") else ": the rounds were supplied without it"
+
+    def _because(self, mishap: str) -> str:
+        commonest = self.census.reasons[mishap].most_common(1)
+        return f": {commonest[0][0].rstrip('.')}" if commonest else ""
