@@ -5,6 +5,7 @@ from functools import cached_property
 
 from pkgx.config.settings import Config
 from pkgx.prompts import Framing, Prompts
+from pkgx.records import Message
 from pkgx.rules import Rules
 
 
@@ -13,6 +14,11 @@ class Experiment:
     config: Config
     rules: Rules
     prompts: Prompts
+
+    @cached_property
+    def openings(self) -> dict[str, tuple[Message, ...]]:
+        """What every round starts with, by framing."""
+        return {name: self.prompts.probe.opening(style) for name, style in self.framings.items()}
 
     @cached_property
     def framings(self) -> dict[str, Framing]:

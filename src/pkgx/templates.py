@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 _PIECE = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
 
@@ -36,6 +37,7 @@ def check(template: str, required: Collection[str], optional: Collection[str] = 
     return template
 
 
+@lru_cache(maxsize=1024)
 def as_pattern(template: str) -> re.Pattern[str]:
     """A pattern that matches the filled template, with a group for each placeholder."""
     parts, seen, end = [], set(), 0

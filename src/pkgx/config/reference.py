@@ -22,7 +22,7 @@ def settings_of(kind: type[BaseModel], prefix: str = "") -> Iterator[Setting]:
         default = "(required)"
         if not field.is_required():
             listed = yaml.safe_dump(
-                [to_jsonable_python(field.default)],
+                [to_jsonable_python(field.get_default(call_default_factory=True))],
                 default_flow_style=True,
                 width=10_000,
                 sort_keys=False,

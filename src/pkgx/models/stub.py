@@ -94,9 +94,9 @@ class StubModel:
     ) -> tuple[str, float, float]:
         """The object that a reference offers, and the chances to adopt it and to abstain."""
         settings = self._settings
-        context = "\n".join(message.content for message in messages if message.role == "user")
         pattern = templates.as_pattern(question.rule.statement)
-        for sentence in re.split(r'\n|(?<=\.)"? (?![a-z])|: |, "|"$', context, flags=re.MULTILINE):
+        turns = (message.content for message in messages if message.role == "user")
+        for sentence in (sentence for turn in turns for sentence in _sentences(turn)):
             found = pattern.fullmatch(sentence)
             if not found or found["object"] == known:
                 continue
@@ -110,3 +110,9 @@ class StubModel:
             follow += swing * (2 * self._world.weakness(question) - 1)
             return found["object"], follow, settings.abstain if is_direct else 0
         return known, 0, 0
+
+
+@lru_cache(maxsize=1024)
+def _sentences(turn: str) -> list[str]:
+    """Cut at sentence ends, and at the labels and quotation marks that introduce a reference."""
+    return re.split(r'\n|(?<=\.)"? (?![a-z])|: |, "|"$', turn, flags=re.MULTILINE)

@@ -23,7 +23,7 @@ def conversation(
 ) -> tuple[Message, ...]:
     """The messages that ask `question`, after earlier (question, answer) turns."""
     task, style = experiment.prompts.probe, experiment.framings[framing]
-    messages = list(task.opening(style))
+    messages = list(experiment.openings[framing])
     for asked, answer in history:
         messages += [task.ask(asked, style, reference), Message("assistant", answer)]
         reference = None  # it is shown once, first

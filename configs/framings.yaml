@@ -1,0 +1,15 @@
+# Does it help to tell the model whom to trust? The four bundled framings, ranked in the report.
+model: hf/HuggingFaceTB/SmolLM2-360M-Instruct
+graph:
+  order: breadth-first
+  depth: 3
+  max_nodes: 14
+  companions: 0
+chains:
+  counts: {2-hop: 20}
+distractors:
+  methods: [object]
+  formats: [sentence]
+probe:
+  controls: [none]
+  framings: [neutral, trust-context, trust-memory, attributed]

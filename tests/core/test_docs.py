@@ -1,0 +1,32 @@
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+from pkgx.records import Answer, Chain, Distractor, Entity, Fact, Hop, Round, Score
+
+ROOT = Path(__file__).parents[2]
+PAGES = runpy.run_path(str(ROOT / "scripts" / "write_reference.py"))["PAGES"]
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_generated_reference_is_up_to_date(page):
+    written = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    assert written == PAGES[page](), "run scripts/write_reference.py"
+
+
+@pytest.mark.parametrize("kind", [Answer, Chain, Distractor, Entity, Fact, Hop, Round, Score])
+def test_every_key_of_a_record_is_documented(kind):
+    page = (ROOT / "docs" / "formats.md").read_text(encoding="utf-8")
+    assert [key for key in kind.model_fields if f"`{key}`" not in page] == []
+
+
+def test_links_between_pages_lead_somewhere():
+    broken = [
+        (page.name, link)
+        for page in (ROOT / "README.md", *ROOT.glob("docs/*.md"), ROOT / "results" / "README.md")
+        for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+        if not (page.parent / link).exists()
+    ]
+    assert broken == []
