@@ -9,7 +9,7 @@ from tiny_models import FAST, OTHERS, WORDS, Reference, ask, open_folder, run_al
 
 from pkgx.models.local.attention import FAMILIES
 from pkgx.models.local.packed import bytes_per_token
-from pkgx.models.protocol import Contrast, Request, ScoreRequest
+from pkgx.models.protocol import CallError, Contrast, Request, ScoreRequest
 from pkgx.records import Message
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
@@ -85,6 +85,14 @@ def test_replies_are_exact_in_a_cache_that_keeps_evicting(checkpoint, family):
 @pytest.mark.parametrize("family", ["llama", "mpt", "mistral-sliding", *OTHERS])
 def test_the_plain_engine_is_exact(checkpoint, family):
     check(checkpoint(family), seed=5, engine="plain")
+
+
+def test_a_model_that_reads_its_padding_is_given_none(checkpoint):
+    requests = [ask("who", temperature=1.0), ask("what is the capital of France", temperature=1.0)]
+    contrasted = replace(requests[0], contrast=Contrast(requests[1].messages, 1.0))
+    *replies, error = run_all(open_folder(checkpoint("rwkv")), [*requests, contrasted])
+    assert_exact(Reference(checkpoint("rwkv")), requests, replies)
+    assert isinstance(error, CallError)
 
 
 def test_a_device_map_is_exact(checkpoint):

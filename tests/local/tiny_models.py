@@ -37,6 +37,7 @@ OTHERS = {
     "gemma2": ("gemma2", _LLAMA | {"sliding_window": 9}),
     "bloom": ("bloom", _SIZE),
 }
+READS_PADDING = {"rwkv": ("rwkv", {"hidden_size": 48, "num_hidden_layers": 2})}
 
 
 def make_tokenizer(template):
@@ -58,11 +59,13 @@ def make_tokenizer(template):
 
 def save_checkpoint(folder, family="llama", template=CHATML, **changes):
     """Like MPT-7B-chat's, an MPT's files have ChatML's tokens and no template."""
-    kind, options = (FAST | OTHERS)[family]
+    kind, options = (FAST | OTHERS | READS_PADDING)[family]
     tokenizer = make_tokenizer(None if kind == "mpt" else template)
     ids = {"bos_token_id": None, "eos_token_id": None, "pad_token_id": None}
     # Weights this large make the logits depend on every token and position.
-    options = options | ids | {"vocab_size": len(tokenizer), "initializer_range": 0.2} | changes
+    options = options | ids | {"vocab_size": len(tokenizer), "initializer_range": 0.2}
+    # Tied to its embeddings, a random head would only repeat the last token.
+    options |= {"tie_word_embeddings": False} | changes
     torch.manual_seed(0)
     network = transformers.AutoModelForCausalLM.from_config(
         transformers.AutoConfig.for_model(kind, **options)

@@ -66,15 +66,15 @@ class TreeAttention:
         outputs = []
         for tiles, bias in zip(layout.batches, biases, strict=True):
             count, height = tiles.queries.shape
-            seen = store.index_select(0, tiles.keys.flatten()).unflatten(0, (count, -1))
-            keys, values = seen.permute(2, 0, 3, 1, 4)
+            seen = store.index_select(0, tiles.keys.flatten())
+            keys, values = seen.view(count, -1, 2, key_heads, channels).permute(2, 0, 3, 1, 4)
             # Heads that share their keys become further queries of one head.
             queries = query.index_select(0, tiles.queries.flatten())
             queries = queries.view(count, height, key_heads, group, channels).transpose(1, 2)
             mixed = scaled_dot_product_attention(
                 queries.flatten(2, 3), keys, values, bias, scale=scale
             )
-            mixed = mixed.unflatten(2, (height, group)).transpose(1, 2)
+            mixed = torch.unflatten(mixed, 2, (height, group)).transpose(1, 2)
             outputs.append(mixed.reshape(-1, heads, channels))
         return torch.cat(outputs).index_select(0, layout.order)
 

@@ -30,9 +30,9 @@ _MPT_ASSUMES = {
 
 class Checkpoint:
     def __init__(self, settings: LocalSettings) -> None:
-        transformers.logging.set_verbosity_error()
+        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-        huggingface_hub.logging.set_verbosity_error()
+        huggingface_hub.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
 
         self.name = settings.name
         self._options: dict[str, Any] = {"trust_remote_code": settings.trust_remote_code}
@@ -55,7 +55,7 @@ class Checkpoint:
         with self._reading("tokenizer"):
             self.tokenizer: Any = AutoTokenizer.from_pretrained(self._source, **self._options)
             # With its files missing, transformers makes a tokenizer that drops all text.
-            if "Paris" not in self.tokenizer.decode(self.tokenizer.encode("Paris")).title():
+            if "paris" not in str(self.tokenizer.decode(self.tokenizer.encode("paris"))):
                 raise ValueError("it has no vocabulary. Add the checkpoint's tokenizer.json")
 
     @property
@@ -81,13 +81,14 @@ class Checkpoint:
     def load(self, hardware: Hardware) -> Any:
         """The network, with its weights, where it will run."""
         with self._reading("weights"):
-            network, report = AutoModelForCausalLM.from_pretrained(
+            loaded: Any = AutoModelForCausalLM.from_pretrained(
                 self._source,
                 dtype=hardware.dtype,
                 device_map=hardware.device_map or hardware.device,
                 output_loading_info=True,
                 **self._options,
             )
+        network, report = loaded
         if missing := sorted(report["missing_keys"]):
             raise InputError(
                 f"{self.name} has no weights for {len(missing)} of its tensors, such as "

@@ -1,5 +1,6 @@
 """Faster linear layers on a CPU, with the same float32 weights and arithmetic."""
 
+import platform
 from functools import partial
 
 import torch
@@ -10,11 +11,11 @@ _FEW_ROWS = 128
 
 
 def speed_up_small_steps(network: nn.Module) -> None:
-    if not torch.backends.mkl.is_available() or not hasattr(torch.ops.mkldnn, "_linear_pointwise"):
+    if platform.machine() != "x86_64" or not hasattr(torch.ops.mkldnn, "_linear_pointwise"):
         return
     for layer in network.modules():
         if type(layer) is nn.Linear and layer.weight.is_cpu and layer.weight.dtype == torch.float32:
-            layer.forward = partial(_linear, layer.weight, layer.bias)
+            layer.forward = partial(_linear, layer.weight, layer.bias)  # type: ignore[method-assign]
 
 
 def _linear(weight: Tensor, bias: Tensor | None, inputs: Tensor) -> Tensor:

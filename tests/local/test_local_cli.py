@@ -1,0 +1,48 @@
+"""A random MPT in a folder, through the command line."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from tiny_models import Reference
+
+from pkgx.models.protocol import Request
+from pkgx.prompts import load_prompts
+from pkgx.resources import bundled
+
+
+def pkgx(*arguments):
+    command = [Path(sys.executable).with_name("pkgx"), *map(str, arguments)]
+    environment = os.environ | {"OMP_NUM_THREADS": "1"}
+    done = subprocess.run(command, capture_output=True, text=True, env=environment)
+    assert done.returncode == 0, done.stderr
+
+
+def test_an_mpt_folder_is_probed_with_a_plain_forward_pass_s_confidences(checkpoint, tmp_path):
+    # A random model knows no facts, so it borrows the stub's chains.
+    small = "graph: {roots: [{name: France, type: country}], max_nodes: 30}\n"
+    small += "chains: {counts: {2-hop: 1}}\n"
+    (stub := tmp_path / "stub.yaml").write_text(f"model: stub\n{small}")
+    (mpt := tmp_path / "mpt.yaml").write_text(
+        f"model: {{name: hf/{checkpoint('mpt')}, device: cpu}}\n"
+        f"borrow: {tmp_path / 'stub'}\n"
+        "max_error_rate: 1\nprobe: {temperature: 0, max_tokens: 16}\n"
+    )
+    pkgx("make-ekds", "--config", stub, "--out", tmp_path / "stub")
+    pkgx("score", "--config", mpt, "--out", tmp_path / "mpt")
+
+    lines = (tmp_path / "mpt" / "probes.jsonl").read_bytes().splitlines()
+    answered = [one for one in map(json.loads, lines) if one["answers"]]
+    assert len(answered) >= 5
+    prompts, reference = load_prompts(bundled("data/prompts.yaml")), Reference(checkpoint("mpt"))
+    neutral = prompts.framings["neutral"]
+    for one in answered:
+        first = one["answers"][0]
+        question = prompts.probe.ask(first["question"], neutral, one.get("reference"))
+        request = Request((*prompts.probe.opening(neutral), question), 0, max_tokens=16, seed=0)
+        text, _, logprobs = reference.generate(request)
+        assert first["reply"] == text
+        assert [token[2] for token in first["tokens"]] == pytest.approx(logprobs, abs=1e-4)
