@@ -1,0 +1,101 @@
+"""A fixed workload: three-hop chains under the probe stage's full grid, with its real prompts."""
+
+from collections.abc import Iterator
+from itertools import cycle, product
+from typing import get_args
+
+from pkgx.config.settings import Config, ProbeSettings
+from pkgx.experiment import Experiment
+from pkgx.prompts import load_prompts
+from pkgx.records import Chain, Degree, Distractor, Entity, Format, Hop, Method
+from pkgx.resources import bundled
+from pkgx.rules import load_rules
+from pkgx.stages.conditions import Condition, conditions
+
+_RELATIONS = (
+    ("In which city is {subject}?", "{subject} is in the city of {object}."),
+    ("In which country is {subject}?", "{subject} is in the country of {object}."),
+    ("What is the official language of {subject}?", "The language of {subject} is {object}."),
+)
+PATHS = (
+    ("the Eiffel Tower", "Paris", "France", "French"),
+    ("the Colosseum", "Rome", "Italy", "Italian"),
+    ("the Brandenburg Gate", "Berlin", "Germany", "German"),
+    ("the Forbidden City", "Beijing", "China", "Mandarin"),
+    ("the Sagrada Familia", "Barcelona", "Spain", "Spanish"),
+    ("the Kremlin", "Moscow", "Russia", "Russian"),
+    ("the Parthenon", "Athens", "Greece", "Greek"),
+    ("Copacabana Beach", "Rio de Janeiro", "Brazil", "Portuguese"),
+    ("the Hagia Sophia", "Istanbul", "Turkey", "Turkish"),
+    ("the Rijksmuseum", "Amsterdam", "the Netherlands", "Dutch"),
+    ("Wawel Castle", "Krakow", "Poland", "Polish"),
+    ("the Golden Pavilion", "Kyoto", "Japan", "Japanese"),
+)
+_OTHER_TYPES = ("Marie Curie", "1923", "the violin", "Toyota", "basalt", "Hamlet", "the Nile")
+
+
+def experiment(max_tokens: int) -> Experiment:
+    """Greedy, so that replies can be compared, and with no belief shift, which the peers lack."""
+    probe = ProbeSettings(temperature=0, max_tokens=max_tokens, belief_shift=False)
+    rules = load_rules(bundled("data/rules.yaml"))
+    return Experiment(Config(probe=probe), rules, load_prompts(bundled("data/prompts.yaml")))
+
+
+def rounds(experiment: Experiment, chains: int) -> list[Condition]:
+    """40 for each chain: 4 controls, and 3 positions x 3 methods x 2 degrees x 2 formats."""
+    grid: list[Condition] = []
+    for index in range(chains):
+        chain = _chain(index)
+        distractors = list(_distractors(index, chain, experiment.prompts.paragraphs))
+        grid += conditions(chain, distractors, experiment.config)
+    return grid
+
+
+def _chain(index: int) -> Chain:
+    path = PATHS[index]
+    hops = [
+        Hop(
+            fact=f"{index}.{at}",
+            relation=question,
+            subject=Entity(name=path[at]),
+            object=Entity(name=path[at + 1]),
+            question=question.format(subject=path[at]),
+            question_template=question,
+            statement=statement.format(subject=path[at], object=path[at + 1]),
+            needs={"subject": at - 1} if at else {},
+        )
+        for at, (question, statement) in enumerate(_RELATIONS)
+    ]
+    return Chain(id=str(index), structure="3-hop", hops=tuple(hops))
+
+
+def _distractors(index: int, chain: Chain, paragraphs: tuple[str, ...]) -> Iterator[Distractor]:
+    other_paths = cycle(PATHS[index + 1 :] + PATHS[:index])
+    other_types, news_items = cycle(_OTHER_TYPES), cycle(paragraphs)
+    for at, method, degree in product(range(3), get_args(Method), get_args(Degree)):
+        subject, object_ = PATHS[index][at : at + 2]
+        if degree == "match":
+            new_subject, new_object = next(other_paths)[at : at + 2]
+        else:
+            new_subject, new_object = next(other_types), next(other_types)
+        statement = _RELATIONS[at][1].format(
+            subject=subject if method == "object" else new_subject,
+            object=object_ if method == "subject" else new_object,
+        )
+        texts: dict[Format, str] = {
+            "sentence": statement,
+            "paragraph": next(news_items).format(statement=statement),
+        }
+        for format_, text in texts.items():
+            yield Distractor(
+                id=f"{index}.{at}.{method}.{degree}.{format_}",
+                chain=chain.id,
+                position=chain.positions[at],
+                method=method,
+                degree=degree,
+                format=format_,
+                text=text,
+                subject=None if method == "object" else Entity(name=new_subject),
+                object=None if method == "subject" else Entity(name=new_object),
+                writer="template",
+            )
