@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import combinations
 
 from pkgx import templates
 from pkgx.answers import mentions, same_entity
@@ -46,13 +45,10 @@ def _spellings(text: str, entity: Entity) -> Iterator[Span]:
         if (name == entity.name or len(name) > 3) and (span := mentions(text, name)):
             yield span
     edges = [span for _, span in located_words(text)]
-    runs = [
-        run for run in combinations(range(len(edges) + 1), 2) if run[1] - run[0] <= _MAX_ALIAS_WORDS
-    ]
-    for first, last in sorted(runs, key=lambda run: run[0] - run[1]):
-        start, end = edges[first][0], edges[last - 1][1]
-        if not text[start].islower() and same_entity(text[start:end], entity.name):
-            yield start, end
+    for length in range(_MAX_ALIAS_WORDS, 0, -1):
+        for (start, _), (_, end) in zip(edges, edges[length - 1 :], strict=False):
+            if not text[start].islower() and same_entity(text[start:end], entity.name):
+                yield start, end
 
 
 def _is_free(text: str, span: Span) -> bool:

@@ -82,9 +82,8 @@ def read_results(
 def _read_line(name: str, place: str, text: str) -> _Line:
     results = files.parse(_LINE, place, text)
     keys = {_key(position): position for position in structure(name).positions}
-    if set(results) != set(keys) or any(
-        set(kinds) != set(files.KINDS) for kinds in results.values()
-    ):
+    found = {key: set(kinds) for key, kinds in results.items()}
+    if found != {key: set(files.KINDS) for key in keys}:
         raise files.damaged(place, f"it does not hold six rounds for each hop of a {name} chain")
     return {
         (position, kind): _turns(results[key][kind], name, f"{place}, {key}.{kind}")
@@ -108,20 +107,15 @@ def _turns(result: Result, name: str, place: str) -> dict[int, _Turn]:
             raise files.damaged(place, "it lacks a code or a confidence for some hop")
         # The authors asked the pivot unless both parents had failed.
         skipped = {"triangle": {"par1", "par2"} <= failed, "child": "triangle" in failed}.get(key)
-        hops = range(start, start + length)
-        for hop, code, confidence in zip(
-            hops, segment.answer_condition, segment.confidence, strict=True
-        ):
-            if not skipped:
-                asked.append((hop, code, confidence))
-            if skipped or code == _ABSTAINED:
-                failed.add(key)
+        if skipped or _ABSTAINED in segment.answer_condition:
+            failed.add(key)
+        for step, code in enumerate([] if skipped else segment.answer_condition):
+            asked.append((start + step, code, segment.confidence[step]))
+            if code == _ABSTAINED:
                 break
         start += length
     if len(asked) != len(result.model_response):
-        raise files.damaged(
-            place, f"{len(result.model_response)} responses to {len(asked)} questions"
-        )
+        raise files.damaged(place, "its responses and its codes do not agree in number")
     return {
         hop: _Turn(*response, _OUTCOMES[code], None if confidence < 0 else confidence)
         for (hop, code, confidence), response in zip(asked, result.model_response, strict=True)
