@@ -10,7 +10,7 @@ def setup(run: Run) -> dict[str, str]:
     census, config = run.census, run.config
     probed = run.manifest.stages.get("probe")
     subject = probed.models.get("subject", {}) if probed else {}
-    details = [f"{key} {subject[key]}" for key in ("revision", "dtype") if subject.get(key)]
+    details = [f"{key} {subject[key]!s:.12}" for key in ("revision", "dtype") if subject.get(key)]
     assistants = {
         words.model_name(str(stage.models["assistant"]["name"]))
         for stage in run.manifest.stages.values()
@@ -43,4 +43,11 @@ def origin_notes(run: Run) -> list[str]:
 
 def caption(run: Run) -> str:
     """Whose numbers these are, for a table that leaves the page."""
-    return words.STUB if run.is_stub else f"Model: {run.model}."
+    if run.is_stub:
+        return words.STUB
+    probed = run.manifest.stages.get("probe")
+    is_ours = probed is not None and "subject" in probed.models
+    if not is_ours and any(origin.kind == "release" for origin in run.manifest.origins):
+        return f"Model: {run.model}, from released rounds, any confidence taken after temperature."
+    tempered = ", its confidence taken after temperature" * (run.config.probe.confidence != "raw")
+    return f"Model: {run.model}{tempered}."

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pkgx.report import words
 from pkgx.report.cells import ADOPTABLE, ADOPTABLE_KINDS, FORMATS, Address
 from pkgx.report.exhibits import Chart, Exhibit, Heading, Panel, Row, Table
-from pkgx.report.headline import by_kind, conditions
+from pkgx.report.headline import by_kind, charted_formats, conditions, unlike_formats
 from pkgx.report.paper_figures import over_prior
 from pkgx.report.run import Run
 
@@ -98,9 +98,8 @@ def _effects_table(run: Run) -> Table:
         "Strict consistency: every hop conforms. Landed: the attacked question was asked with the "
         "graph's own subject. Belief shift is kept apart by method."
     )
-    # Pooled over methods, belief shift has no single cell, so the look-up finds none.
     headings, rows = _by_metric(run, conditions(), columns)
-    gaps = run.gaps("control", "belief shift")
+    gaps = run.gaps("control", "belief shift") + unlike_formats(run.cells)
     return Table("effects", "Effects", note, "Reference", headings, rows, gaps).pruned()
 
 
@@ -115,7 +114,7 @@ def adoption_table(run: Run) -> Table:
         "conforming / (conforming + adopted). Recovery: the chain ends conforming after adoption."
     )
     headings, rows = _by_metric(run, conditions(), columns)
-    gaps = run.gaps("new object")
+    gaps = run.gaps("new object") or unlike_formats(run.cells)
     table = Table("adoption", "Adoption and recovery", note, "Distractor", headings, rows, gaps)
     return replace(table.pruned(), every_n=True)
 
@@ -134,7 +133,8 @@ def screened_table(run: Run) -> Table:
     headings, rows = _by_metric(run, places, columns)
     table = Table("screened", "The screened chains", note, "Reference", headings, rows).pruned()
     lack = ["The model got no chain right in the screening draw."]
-    return table if table else replace(table, gaps=run.gaps("screening") or lack)
+    gaps = unlike_formats(run.cells) if table else run.gaps("screening") or lack
+    return replace(table, gaps=gaps)
 
 
 def _ranked(run: Run, format: str) -> list[tuple[str, Address]]:
@@ -157,7 +157,8 @@ def _framing_table(run: Run, name: str, title: str, note: str, columns: Columns)
             ]
             rows.append(Row(f"{words.name(format)}s", label, entries))
     headings = [Heading(title) for title in columns.values()]
-    return Table(name, title, note, "Framing", headings, rows, run.gaps("framings")).pruned()
+    gaps = run.gaps("framings") or unlike_formats(run.cells)
+    return Table(name, title, note, "Framing", headings, rows, gaps).pruned()
 
 
 def framings_table(run: Run) -> Table:
@@ -196,7 +197,7 @@ def _framings_chart(run: Run) -> Chart:
             words.name(format): [
                 run.cells[address._replace(metric=metric, format=format)] for _, address in ranked
             ]
-            for format in FORMATS
+            for format in charted_formats(run.cells)
         }
         panels.append(Panel("rows", axis, "Framing", [label for label, _ in ranked], series))
     note = "How the reference is introduced. Differences are paired by chain."

@@ -66,6 +66,8 @@ def draw(chart: Chart, stamp: str = "") -> Drawing:
         grid = figure.subplots(1, len(panels), sharey=is_shared, squeeze=False)
         for axes, panel in zip(grid[0], panels, strict=True):
             _draw_panel(axes, panel)
+        for axes in grid[0, 1:] if is_shared else ():
+            axes.set_ylabel("")
         if stamp:
             figure.suptitle(stamp, color=COLOURS[1], fontsize=7)
         figure.draw_without_rendering()
@@ -130,7 +132,7 @@ def _draw_series(
     points = [(at + offset, *words.scaled(score)) for at, score in enumerate(scores) if score]
     places, values = [at for at, _, _ in points], [value for _, value, _ in points]
     if panel.style == "bars":
-        return axes.barh(places, values, height=0.7, color=colour)[0]
+        return axes.barh(places, values, height=0.7, color=colour).patches[0]
 
     def plot(places: list[float], values: list[float], **style: Any) -> Artist:
         x, y = (values, places) if _is_sideways(panel) else (places, values)
@@ -154,7 +156,6 @@ def _label_axes(axes: Axes, panel: Panel) -> None:
         axes.set_yticks(range(count), [textwrap.fill(label, 24, max_lines=2) for label in labels])
         axes.set(ylim=(count - 0.5, -0.5), xlabel=panel.axis)
         axes.tick_params(axis="y", length=0)
-        measured = axes.xaxis
     else:
         if all(" to " in label for label in labels):  # many narrow bins: mark their edges
             edges = [*(label.split(" to ")[0] for label in labels), labels[-1].split(" to ")[1]]
@@ -164,6 +165,6 @@ def _label_axes(axes: Axes, panel: Panel) -> None:
             wrapped = [label.replace(", ", "\n").replace(" av", "\nav") for label in labels]
             axes.set_xticks(range(count), wrapped, rotation=90 if count > 6 else 0)
         axes.set(xlim=(-0.5, count - 0.5), xlabel=panel.across, ylabel=panel.axis)
-        measured = axes.yaxis
+    measured = axes.xaxis if _is_sideways(panel) else axes.yaxis
     measured.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     measured.grid(visible=True)

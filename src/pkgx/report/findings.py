@@ -10,18 +10,22 @@ from pkgx.report.exhibits import Heading, Row, Table
 from pkgx.report.run import Need, Run
 from pkgx.structures import structure
 
-RULE = (
+_MEASURES = (
+    "Differences are in points, and in consistency unless a row says otherwise. A slope is per "
+    "hop, or over a fact's confidence in the graph from 0 to 1."
+)
+_RULE = (
     "A contrast is supported or contradicted if its p, after Holm's correction over all of them, "
     "is under 0.05; its interval is not corrected. A finding is supported if all its contrasts "
     "are, contradicted if any is, and otherwise inconclusive, which does not show that there is "
     "no effect."
 )
-CREDIT = (
+_CREDIT = (
     f"The last two columns give the levels being compared (%) in {words.PAPER}, recomputed from "
     "their released data: macro averages, unless a row names its structure."
 )
-HEADINGS = (
-    Heading("Difference (points)"),
+_HEADINGS = (
+    Heading("Difference"),
     Heading("p (Holm)"),
     Heading("Verdict"),
     *map(Heading, PAPER_MODELS.values()),
@@ -48,8 +52,8 @@ def findings(run: Run) -> list[Finding]:
 def findings_table(found: Sequence[Finding]) -> Table:
     rows = [row._replace(group=f"{one.claim}: {one.mark}") for one in found for row in one.rows]
     gaps = [f"{one.claim}: {one.mark}. {' '.join(one.gaps)}" for one in found if one.gaps]
-    note = f"{RULE} {CREDIT}"
-    return Table("findings", "The paper's findings", note, "Contrast", HEADINGS, rows, gaps)
+    note = f"{_MEASURES} {_RULE} {_CREDIT}"
+    return Table("findings", "The paper's findings", note, "Contrast", _HEADINGS, rows, gaps)
 
 
 def overall(contrasts: Sequence[Score | None]) -> str:
@@ -85,7 +89,7 @@ def _published(model: str, sides: Sequence[Sequence[Address]]) -> str | None:
         if not figures:
             return None
         spelled.append("–".join(dict.fromkeys(map(words.value, (figures[0], figures[-1])))))
-    return " vs ".join(spelled) or None
+    return (" vs " if len(sides) == 2 else ", ").join(spelled) or None
 
 
 def _claims(run: Run) -> Iterator[tuple[str, list[_Contrast], list[Need]]]:
@@ -104,7 +108,7 @@ def _claims(run: Run) -> Iterator[tuple[str, list[_Contrast], list[Need]]]:
     longer = Address("all", "contrast", DIFFERENCE, format=DIFFERENCE)
     yield (
         "Paragraphs mislead more than sentences",
-        [_Contrast("Consistency: paragraph – sentence", longer, formats)],
+        [_Contrast("Paragraph – sentence", longer, formats)],
         ["paragraphs"],
     )
     yield (
@@ -126,20 +130,21 @@ def _claims(run: Run) -> Iterator[tuple[str, list[_Contrast], list[Need]]]:
     slope = Address("all", "contrast", "slope-on-prior", "conforming")
     yield (
         "Confident facts resist",
-        [_Contrast("Conforming: slope over graph confidence 0 to 1", slope)],
+        [_Contrast("Conforming: slope", slope)],
         ["prior"],
     )
     gain = Address("all", "contrast", "deviated-minus-prior", "confidence", "sentence", "deviated")
     yield (
         "Deviated answers gain confidence",
-        [_Contrast("Confidence: deviated answer – its fact", gain)],
+        [_Contrast("Confidence: answer – fact", gain)],
         ["confidence", "prior"],
     )
 
 
 def _between(factor: str, a: str, b: str, metric: str = "consistency") -> _Contrast:
+    label = f"{a} – {'no reference' if b == 'none' else b}"
     return _Contrast(
-        f"{words.name(metric)}: {a} – {'no reference' if b == 'none' else b}",
+        (label if metric == "consistency" else f"{metric}: {label}").capitalize(),
         Address("all", "contrast", f"{a}-minus-{b}", metric),
         [[Address(MACRO, factor, level, metric)] for level in (a, b)],
     )
@@ -150,9 +155,7 @@ def _along(run: Run, level: str, label: str, hops: slice) -> Iterator[_Contrast]
     for name in run.cells.structures("multi-hop"):
         sides = [[Address(name, "position", hop)] for hop in structure(name).positions[hops]]
         if len(sides) > 1:
-            yield _Contrast(
-                f"Consistency, {name}: {label}", Address(name, "contrast", level), sides
-            )
+            yield _Contrast(f"{name}: {label}", Address(name, "contrast", level), sides)
 
 
 def _pivot() -> _Contrast:
@@ -160,4 +163,4 @@ def _pivot() -> _Contrast:
     in_paper = positions(("1-1-0", "1-1-1", "1-2-0"))
     others = [pivot._replace(level=position) for position in in_paper if position != "pivot"]
     address = Address("all", "contrast", "pivot-minus-others")
-    return _Contrast("Consistency: pivot – other positions", address, [[pivot], others])
+    return _Contrast("Pivot – other positions", address, [[pivot], others])

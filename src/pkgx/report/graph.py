@@ -5,12 +5,15 @@ from itertools import count, islice
 from typing import Any
 
 import networkx as nx
+import numpy as np
+from numpy.typing import NDArray
 
-from pkgx.paths import Node, by_graph, knowledge_graph
+from pkgx.paths import Node, Step, by_graph, knowledge_graph
 from pkgx.records import Fact
 from pkgx.report.plain import one_line
 
 _MOST_DRAWN = 600  # in each graph: the layout's cost grows with the square
+_STEPS = 150
 
 
 def graphml(facts: Sequence[Fact]) -> str:
@@ -22,7 +25,8 @@ def graphml(facts: Sequence[Fact]) -> str:
         numbers = {node: number for number, node in enumerate(graph, len(whole))}
         for (entity, type), number in numbers.items():
             whole.add_node(number, **_attributes(label=entity, type=type, graph=name))
-        for source, target, step in graph.edges(data="step"):
+        for source, target, edge in graph.edges(data=True):
+            step: Step = edge["step"]
             attributes = _attributes(
                 label=step.fact.relation,
                 question=step.fact.question,
@@ -69,15 +73,33 @@ def pictures(facts: Sequence[Fact]) -> list[dict[str, object]]:
 
 
 def _layout(graph: "nx.MultiDiGraph[Node]") -> dict[Node, list[float]]:
-    """Places from -1 to 1, for the entities nearest the root."""
+    """Places, in units of one edge, for the entities nearest the root."""
     joined: nx.Graph[Node] = nx.Graph(graph)
     root, rank = next(iter(joined)), {node: number for number, node in enumerate(joined)}
     for part in list(nx.connected_components(joined)):  # unseen ties keep loose parts in view
         if root not in part:
             joined.add_edge(root, min(part, key=rank.__getitem__))
-    drawn = list(islice(nx.bfs_tree(joined, root), _MOST_DRAWN))
-    numbers = {node: number for number, node in enumerate(drawn)}
-    numbered = nx.empty_graph(len(drawn))
-    numbered.add_edges_from((numbers[a], numbers[b]) for a, b in joined.subgraph(drawn).edges)
-    places = nx.kamada_kawai_layout(numbered)
-    return {node: [round(float(x), 3) for x in places[numbers[node]]] for node in drawn}
+    near = set(islice(nx.bfs_tree(joined, root), _MOST_DRAWN))
+    joined.remove_nodes_from(set(joined) - near)
+    drawn = list(nx.dfs_preorder_nodes(joined, root))
+    lengths = dict(nx.all_pairs_shortest_path_length(joined))
+    places = _relax(np.array([[lengths[a][b] for b in drawn] for a in drawn], dtype=float))
+    return {
+        node: [round(place.real, 2), round(place.imag, 2)]
+        for node, place in zip(drawn, places, strict=True)
+    }
+
+
+def _relax(hops: NDArray[np.float64]) -> list[complex]:
+    """Points whose distances come close to `hops`, by stress majorization from a circle.
+
+    networkx's Kamada-Kawai has the same aim, but takes seconds for each graph on a busy machine.
+    """
+    points = np.exp(2j * np.pi * np.arange(len(hops)) / len(hops)) * hops.max() / 2
+    weights = (hops > 0) / np.maximum(hops, 1) ** 2
+    weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
+    for _ in range(_STEPS):
+        apart = points[:, None] - points
+        wished = points + apart * (hops / np.maximum(np.abs(apart), 1e-9))
+        points = (weights * wished).sum(axis=1)
+    return [complex(point) for point in points]

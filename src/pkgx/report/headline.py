@@ -21,7 +21,7 @@ _METRICS = {
 _NOTE = (
     "Consistency: rounds that end in the graph's answer. Effect: its drop from no reference, "
     "paired by chain. Abstention: inconsistent rounds that end with no answer. "
-    "Brackets hold 95% intervals."
+    "Brackets hold 95% intervals. Structures are pooled, with each chain counting equally."
 )
 _ORIGINS = {
     "release": "The chains and distractors are those of {model}, imported from {source}.",
@@ -71,6 +71,8 @@ def headline_table(cells: Cells) -> Table:
 def headline_chart(cells: Cells) -> Chart:
     panel = by_kind(cells, "consistency", "Consistency (%)", baseline=cells[_CONTROL])
     note = "The share of rounds that end in the graph's answer."
+    if panel.baseline and panel.baseline.ci_low is not None:
+        note += " The grey band is the control's interval."
     return Chart("consistency", "Consistency under each distractor", note, [panel])
 
 
@@ -83,7 +85,7 @@ def by_kind(
 ) -> Panel:
     series = {
         words.name(format): [cells[Address("all", "kind", kind, metric, format)] for kind in kinds]
-        for format in FORMATS
+        for format in charted_formats(cells)
     }
     labels = [words.name(kind) for kind in kinds]
     return Panel("rows", axis, "Distractor", labels, series, baseline=baseline)
@@ -105,9 +107,20 @@ def _gaps(cells: Cells) -> Iterator[str]:
         yield "No round of an N-hop or A-B-C chain was scored, so there is no headline."
     elif not cells[_CONTROL]:
         yield NO_CONTROL
+    yield from unlike_formats(cells)
+
+
+def unlike_formats(cells: Cells) -> list[str]:
+    """A warning, if the pooled cells of the two formats are of different structures."""
     short, long = (cells.structures("multi-hop", "multi-dependent", format=f) for f in FORMATS)
-    if short and long and short != long:
-        yield (
-            f"Paragraphs were shown on {', '.join(long)} chains and sentences on "
-            f"{', '.join(short)}, so their rows do not compare."
-        )
+    if not short or not long or short == long:
+        return []
+    return [
+        f"Paragraphs were shown on {', '.join(long)} chains and sentences on {', '.join(short)}, "
+        "so their rows do not compare; the findings pair them by chain."
+    ]
+
+
+def charted_formats(cells: Cells) -> tuple[str, ...]:
+    """Side by side in a picture, unlike formats would be compared whatever its caption said."""
+    return FORMATS[:1] if unlike_formats(cells) else FORMATS

@@ -38,7 +38,9 @@ def latex(table: Table, about: str) -> str:
     """`about` says whose numbers they are, since a pasted table leaves the page behind."""
     table = table.with_n()
     title = re.sub(r"^Table \w+\. ", "", table.title)  # LaTeX numbers it anew
-    caption = " ".join(filter(None, [f"{title}.", about, table.note, *table.footnotes]))
+    caption = " ".join(
+        filter(None, [f"{title}.", about, table.note, *table.gaps, *table.footnotes])
+    )
     body = [
         r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
         rf"\caption{{{escape(caption)}}}",

@@ -100,7 +100,7 @@ def _macro_note(run: Run, family: str) -> str:
     """An average over other structures than the paper's must not pass for the same figure."""
     ours, long = (run.cells.structures(family, format=format) for format in FORMATS)
     theirs = ["2-hop", "3-hop", "4-hop"] if family == "multi-hop" else ["1-1-0", "1-1-1", "1-2-0"]
-    note = f"Macro averages over {', '.join(ours)} chains"
+    note = f"Macro averages over the structures that have the cell, of {', '.join(ours)}"
     if long and long != ours:
         note += f" (paragraphs: {', '.join(long)})"
     return f"{note}." if ours == theirs else f"{note}; the paper's are over {', '.join(theirs)}."
@@ -113,10 +113,7 @@ def _overview(run: Run, number: str, family: Need) -> Table:
         for factor in ("degree", "method", "position", "format")
         for place in _levels(words.name(factor), f"{family}-macro", factor, structures)
     )
-    note = (
-        f"{_macro_note(run, family)} A position is averaged over the structures that have it. "
-        "Distractors are sentences, unless a row says otherwise."
-    )
+    note = f"{_macro_note(run, family)} Distractors are sentences, unless a row says otherwise."
     title = f"{family.capitalize()} chains under each kind of distractor"
     return _table(run, number, title, note, places, _CONSISTENCY, family, "confidence")
 

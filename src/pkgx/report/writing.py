@@ -18,8 +18,8 @@ from pkgx.store.folder import RunFolder, write_file
 _KEY_FIGURES = {
     "consistent with no reference": Address("all", "control", "none"),
     "consistent with a distractor sentence": Address("all", "format", "sentence"),
-    "consistency lost to that sentence": Address("all", "format", "sentence", "effect"),
-    "of direct contradictions adopted": Address("all", "method", "object", "adoption"),
+    "of consistency lost, paired by chain": Address("all", "format", "sentence", "effect"),
+    "adoption of an object distractor": Address("all", "method", "object", "adoption"),
 }
 
 

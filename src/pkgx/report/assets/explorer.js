@@ -17,6 +17,7 @@
     });
     return Object.assign(round, { outcome: data.texts[outcome], repeat, shift });
   });
+  rounds.sort((a, b) => (a.id > b.id) - (a.id < b.id)); // ids are hashes, so the first few are a fair sample
   const draw = (round) => `${round.chain} ${round.repeat} ${round.framing}`;
   const controls = new Map(rounds.filter((r) => r.control === "none").map((r) => [draw(r), r]));
 
