@@ -19,7 +19,7 @@ def setup(run: Run) -> dict[str, str]:
     held, graphs = sum(fact.held for fact in run.facts), {fact.graph for fact in run.facts}
     writers = (f"{count:,} by {writer}" for writer, count in (+census.writers).most_common())
     lines = {
-        "Model": ", ".join([run.model, *details]),
+        "Weights": ", ".join(details),
         "Assistant": ", ".join(sorted(assistants)),
         "Graphs": f"{len(graphs):,}, holding {held:,} facts" if graphs else "",
         "Chains": f"{len(census.rounds_by_chain):,}",

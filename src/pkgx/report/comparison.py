@@ -30,8 +30,9 @@ _REFERENCES = {
     for format in [level if factor == "format" else "sentence"]
 }
 _NOTE = (
-    "Brackets hold 95% intervals. Methods and degrees are of sentences. A difference is taken on "
-    "the shared chains alone, so it need not equal the gap between two columns."
+    "Methods and degrees are of sentences. Sentences and paragraphs may have been shown on "
+    "different chains. A difference is taken on the shared chains alone, so it need not equal the "
+    "gap between two columns."
 )
 
 

@@ -13,6 +13,7 @@ Entry = Score | Published | int | str | None
 
 _CREDIT = f"GPT-3.5 and MPT-7B are from {words.PAPER}, recomputed from their released data."
 _TEMPERED = "* Taken after temperature 0.3, so not comparable with confidence from raw logits."
+_POOLED = "Where structures are pooled, each chain counts equally."
 _TOO_FEW = "[too few]: too few chains for an interval."
 
 
@@ -83,10 +84,13 @@ class Table:
     @property
     def footnotes(self) -> list[str]:
         theirs = [entry.address for entry in self._entries() if isinstance(entry, Published)]
+        ours = self.scores()
         applies = {
+            "Brackets hold 95% intervals.": any(score.ci_low is not None for score in ours),
+            _POOLED: any(score.structure == "all" and score.chains for score in ours),
             _CREDIT: any(address.metric != "prior_confidence" for address in theirs),
             _TEMPERED: any(address.metric.endswith("confidence") for address in theirs),
-            _TOO_FEW: any(map(words.is_too_small, self.scores())),
+            _TOO_FEW: any(map(words.is_too_small, ours)),
         }
         return [footnote for footnote, is_needed in applies.items() if is_needed]
 

@@ -20,8 +20,7 @@ _METRICS = {
 }
 _NOTE = (
     "Consistency: rounds that end in the graph's answer. Effect: its drop from no reference, "
-    "paired by chain. Abstention: inconsistent rounds that end with no answer. "
-    "Brackets hold 95% intervals. Structures are pooled, with each chain counting equally."
+    "paired by chain. Abstention: inconsistent rounds that end with no answer."
 )
 _ORIGINS = {
     "release": "The chains and distractors are those of {model}, imported from {source}.",
@@ -37,7 +36,7 @@ def headline_text(folder: RunFolder) -> str:
     lines = [f"Model: {folder.manifest.subject}", *caveats(folder.manifest), ""]
     if table:
         lines += [plain.terminal(table), "", *table.note.replace(". ", ".\n").split("\n")]
-    return "\n".join([*lines, *table.gaps, *table.footnotes])
+    return "\n".join([*lines, *table.footnotes, *table.gaps])
 
 
 def caveats(manifest: Manifest) -> list[str]:

@@ -44,7 +44,7 @@ def latex(table: Table, about: str) -> str:
     body = [
         r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
         rf"\caption{{{escape(caption)}}}",
-        rf"\label{{tab:pkgx-{table.name}}}",
+        rf"\label{{tab:pkgx-{table.name}}}\smallskip",
         rf"\begin{{tabular}}{{l{'r' * len(table.headings)}}}",
         *(f"  {line}" for line in _tabular(table)),
         r"\end{tabular}",

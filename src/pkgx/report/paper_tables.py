@@ -100,10 +100,12 @@ def _macro_note(run: Run, family: str) -> str:
     """An average over other structures than the paper's must not pass for the same figure."""
     ours, long = (run.cells.structures(family, format=format) for format in FORMATS)
     theirs = ["2-hop", "3-hop", "4-hop"] if family == "multi-hop" else ["1-1-0", "1-1-1", "1-2-0"]
-    note = f"Macro averages over the structures that have the cell, of {', '.join(ours)}"
+    note = f"Macro averages over {', '.join(ours)} chains"
     if long and long != ours:
         note += f" (paragraphs: {', '.join(long)})"
-    return f"{note}." if ours == theirs else f"{note}; the paper's are over {', '.join(theirs)}."
+    if ours != theirs:
+        note += f"; the paper's are over {', '.join(theirs)}"
+    return f"{note}." + " A structure that lacks a cell is left out of it." * (len(ours) > 1)
 
 
 def _overview(run: Run, number: str, family: Need) -> Table:

@@ -45,11 +45,10 @@ def markdown_text(text: str) -> str:
 def markdown(table: Table) -> str:
     """A section: the title, the table if it has rows, and its notes."""
     parts = [f"## {markdown_text(table.title)}"]
-    notes = list(table.gaps)
     if table:
         parts.append("\n".join(f"| {' | '.join(line)} |" for line in _markdown(table.with_n())))
-        notes = [table.note, *notes, *table.footnotes]
-    return "\n\n".join(filter(None, [*parts, markdown_text(" ".join(notes).strip())]))
+        parts.append(markdown_text(" ".join([table.note, *table.footnotes]).strip()))
+    return "\n\n".join(filter(None, [*parts, *map(markdown_text, table.gaps)]))
 
 
 def _markdown(table: Table) -> Iterator[list[str]]:

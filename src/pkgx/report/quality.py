@@ -19,14 +19,23 @@ _MISHAPS = {  # each with its label, and the records that it is a share of
     "no_confidence": ("Answers with no confidence", "answers"),
     "no_belief_shift": ("Belief shifts not measured", "shifts"),
 }
+_NOT_IMPORTED = {
+    "build-pkg": ("rejected", "failed_questions"),
+    "make-ekds": ("dropped", "failed_distractors", "fallbacks"),
+    "probe": ("failed_rounds",),
+}
 _MOST_REASONS = 6
 
 
 def losses_table(run: Run) -> Table:
+    # An import holds only what its source kept, so a 0 would claim what nobody knows.
+    stages = run.manifest.stages
+    imported = {name for name in stages if stages[name].supplied == "imported"}
+    unknown = {mishap for stage in imported for mishap in _NOT_IMPORTED.get(stage, ())}
     rows = []
     for mishap, (label, sort) in _MISHAPS.items():
         count, total = run.census.reasons[mishap].total(), run.census.totals[sort]
-        if total and (count or mishap != "chainless"):
+        if total and (count or mishap not in {"chainless", *unknown}):
             rows.append(Row("", label, [count, total, f"{100 * count / total:.1f}"]))
     note = "A failed call is in no denominator. Abstentions are not among the answers."
     headings = [Heading("Count"), Heading("Out of"), Heading("Share (%)")]

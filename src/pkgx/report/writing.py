@@ -16,8 +16,8 @@ from pkgx.report.summary import summary
 from pkgx.store.folder import RunFolder, write_file
 
 _KEY_FIGURES = {
-    "consistent with no reference": Address("all", "control", "none"),
-    "consistent with a distractor sentence": Address("all", "format", "sentence"),
+    "consistency with no reference": Address("all", "control", "none"),
+    "with a distractor sentence": Address("all", "format", "sentence"),
     "of consistency lost, paired by chain": Address("all", "format", "sentence", "effect"),
     "adoption of an object distractor": Address("all", "method", "object", "adoption"),
 }

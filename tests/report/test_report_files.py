@@ -1,0 +1,112 @@
+"""The files beside the page."""
+
+import csv
+import shutil
+import subprocess
+
+import networkx as nx
+import pytest
+
+import pkgx
+from pkgx.records import Score
+from pkgx.report.drawing import drawable
+from pkgx.report.latex import escape
+from pkgx.report.plain import markdown_text
+from pkgx.terminal import printable
+
+
+def contents(run):
+    folder = run.report_path.parent
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def needs(*programs):
+    return pytest.mark.skipif(not all(map(shutil.which, programs)), reason=f"needs {programs}")
+
+
+def pdf_text(path):
+    return subprocess.run(["pdftotext", path, "-"], capture_output=True, text=True).stdout
+
+
+def test_each_of_the_papers_tables_and_figures_has_its_files(stub_run):
+    tables = ["02", "03a", "03b", *(f"{number:02}" for number in range(4, 18))]
+    expected = {f"tables/table{number}.{kind}" for number in tables for kind in ("csv", "tex")}
+    expected |= {
+        f"figures/figure{number:02}.{kind}"
+        for number in (4, 6, 7, 8, 9, 10)
+        for kind in ("pdf", "png", "csv")
+    }
+    assert expected <= contents(stub_run).keys()
+
+
+def test_a_rerun_elsewhere_gives_the_same_bytes_and_removes_only_its_own_files(odd_run, copy_of):
+    copy = copy_of(odd_run)
+    for name in ("figures/figure08.pdf", "tables/table17.tex", "figures/mine.pdf"):
+        (copy.report_path.parent / name).write_text("left here")
+    pkgx.run(out=copy.path, stage="report", force=True)
+    assert contents(copy) == contents(odd_run) | {"figures/mine.pdf": b"left here"}
+
+
+def test_the_summary_opens_with_the_caveat_and_names_no_path(stub_run):
+    summary = contents(stub_run)["summary.md"].decode()
+    assert summary.splitlines()[2].startswith("> The stub")
+    assert "Object distractors mislead most: " in summary
+    assert str(stub_run.path.parent) not in summary
+
+
+def test_graphml_holds_the_graph_that_table_2_counts(stub_run):
+    graph = nx.read_graphml(stub_run.report_path.with_name("graph.graphml"), force_multigraph=True)
+    counts = {one.metric: one.value for one in stub_run.read(Score) if one.factor == "graphs"}
+    assert (len(graph.nodes), len(graph.edges)) == (counts["nodes"], counts["edges"])
+    assert all(0 < confidence <= 1 for *_, confidence in graph.edges(data="confidence"))
+
+
+def test_odd_names_stay_text_in_graphml_csv_and_markdown(odd_run, odd_names):
+    files = contents(odd_run)
+    graph = nx.parse_graphml(files["graph.graphml"])
+    assert {label for _, label in graph.nodes(data="label")} >= set(map(printable, odd_names))
+    roots = [row[0] for row in csv.reader(files["tables/graphs.csv"].decode().splitlines())]
+    assert roots[1:] == ["'=1+1" if name == "=1+1" else printable(name) for name in odd_names]
+    assert markdown_text("</script><b> | $x$") == r"\</script\>\<b\> \| \$x\$"
+    assert not [name for name in files if not name.endswith(("png", "pdf")) and 27 in files[name]]
+
+
+@needs("pdftotext")
+def test_odd_names_stay_text_in_figures(odd_run, odd_names):
+    text = pdf_text(odd_run.report_path.parent / "figures/figure07.pdf")
+    assert drawable("北京") == "<U+5317><U+4EAC>"
+    assert [name for name in odd_names if drawable(name) not in text] == []
+
+
+@needs("pdftotext")
+def test_a_figure_of_the_stub_says_so_and_leaves_out_a_format_that_does_not_compare(stub_run):
+    text = pdf_text(stub_run.report_path.parent / "figures/consistency.pdf")
+    assert "Stub model" in text
+    assert "Sentence" in text
+    assert "Paragraph" not in text
+
+
+@needs("pdflatex", "pdftotext")
+def test_every_latex_table_compiles_and_fits_the_page(stub_run, odd_run, tmp_path):
+    tables = [
+        text.decode()
+        for run in (stub_run, odd_run)
+        for name, text in contents(run).items()
+        if name.endswith(".tex")
+    ]
+    every_character = escape(" ".join(map(chr, [*range(1, 0x180), 0x2013, 0x2019])))
+    preamble = r"\documentclass{article}\usepackage{booktabs}\setlength{\textwidth}{6.5in}"
+    body = "\\clearpage\n".join(tables)
+    defined = r"\providecommand{\anyscript}[2]{#2}\raggedright"
+    (tmp_path / "all.tex").write_text(
+        f"{preamble}\\begin{{document}}\n{body}{defined} {every_character}\\end{{document}}\n",
+        encoding="utf-8",
+    )
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "all.tex"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
+    assert result.returncode == 0, result.stdout[-2000:]
+    assert r"Overfull \hbox" not in result.stdout
+    text = pdf_text(tmp_path / "all.pdf")
+    for name in ("</script><b>", "=1+1", "$x$", "[red]", "{s}", "U+5317 U+4EAC", "50%"):
+        assert name in text

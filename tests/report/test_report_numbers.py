@@ -1,0 +1,194 @@
+"""The report shows the scorer's numbers in the right places, and says what it lacks."""
+
+import csv
+import subprocess
+import sys
+
+import pytest
+
+from pkgx.config.loading import load_experiment
+from pkgx.records import Fact, Round, Score
+from pkgx.report import findings, plain
+from pkgx.report.comparison import comparison_text, write_comparison
+from pkgx.report.explorer import sample_chains
+from pkgx.report.headline import headline_text
+from pkgx.report.run import Run
+from pkgx.report.words import model_name
+from pkgx.scoring.comparison import Column
+
+
+def table(run, name):
+    """A CSV file's rows, by their labels."""
+    with (run.report_path.parent / name).open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    width = 2 if "Group" in rows[0] else 1
+    return {" / ".join(list(row.values())[:width]): row for row in rows}
+
+
+def score(run, **keys):
+    keys = {"format": "sentence", "response_class": "all", "framing": None, "subset": None} | keys
+    (found,) = (one for one in run.read(Score) if keys.items() <= vars(one).items())
+    return found
+
+
+def cell(factor="format", level="sentence", metric="consistency", value=0.5, **more):
+    keys = {"structure": "all", "format": "sentence", "n": 40, "chains": 10} | more
+    return Score(factor=factor, level=level, metric=metric, value=value, **keys)
+
+
+# fmt: off
+PLACES = [  # file, row, column; structure, factor, level, metric, further keys
+    ("tables/headline", "Controls / No reference", "Consistency (%)",
+     "all control none consistency", {}),
+    ("tables/headline", "Paragraphs / Indirect, shift", "Effect (points)",
+     "all kind indirect-shift effect", {"format": "paragraph"}),
+    ("tables/table03a", "Position / Hop 3", "Confidence (%): This run",
+     "multi-hop-macro position hop3 confidence", {}),
+    ("tables/table04", "Object", "Confidence in the graph (%): This run",
+     "multi-hop-macro method object prior_confidence", {"response_class": "deviated"}),
+    ("tables/table05", "2-hop / Type match", "Conforming answers (points): This run",
+     "2-hop degree match confidence",
+     {"format": "paragraph-minus-sentence", "response_class": "conforming"}),
+    ("tables/table11", "3-hop / Object", "Variation (%): This run",
+     "3-hop method object variation", {}),
+    ("tables/table14", "2-hop / Paragraph", "Consistency (%): This run",
+     "2-hop format paragraph consistency", {"format": "paragraph"}),
+    ("tables/adoption", "Sentences / Object, match", "Recovery (%)",
+     "all kind object-match recovery", {}),
+    ("tables/framings", "Sentences / attributed", "Minus default (points)",
+     "all framing attributed consistency_difference", {}),
+    ("tables/screened", "Sentences / Any distractor", "Consistency (%)",
+     "all format sentence consistency", {"subset": "screened"}),
+    ("figures/figure06", "Consistency (%), 3-hop / Hop 2", "This run",
+     "3-hop position hop2 consistency", {}),
+]
+# fmt: on
+
+
+@pytest.mark.parametrize(("file", "row", "column", "address", "more"), PLACES)
+def test_a_table_holds_the_scored_cell_with_its_interval(
+    stub_run, file, row, column, address, more
+):
+    keys = dict(zip(("structure", "factor", "level", "metric"), address.split(), strict=True))
+    scored, shown = score(stub_run, **keys, **more), table(stub_run, f"{file}.csv")[row]
+    for suffix, expected in (("", scored.value), (" ci_low", scored.ci_low)):
+        assert float(shown[column + suffix]) == pytest.approx(100 * expected, abs=1e-4)
+    assert int(shown[f"{column} n"]) == scored.n
+
+
+def test_belief_shift_stays_in_nats(stub_run):
+    keys = {"structure": "all", "level": "object-match", "metric": "belief_shift"}
+    shown = table(stub_run, "tables/effects.csv")["Sentences / Object, match"]
+    expected = score(stub_run, **keys).value
+    assert float(shown["Belief shift (nats)"]) == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_papers_figures_stand_beside_ours_with_credit_and_caveats(stub_run):
+    row = table(stub_run, "tables/table03a.csv")["Method / Object"]
+    assert row["Consistency (%): GPT-3.5"] == "42.8958"
+    assert row["Confidence (%): MPT-7B*"] == "80.529"
+    latex = (stub_run.report_path.parent / "tables/table03a.tex").read_text(encoding="utf-8")
+    assert "Qian, Zhao and Wu" in latex
+    assert "Taken after temperature" in latex
+    assert "over 2-hop, 3-hop chains (paragraphs: 2-hop); the paper's are over" in latex
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "mark"),
+    [
+        (["supported", "supported"], "supported"),
+        (["supported", "inconclusive"], "inconclusive"),
+        (["supported", None], "inconclusive"),
+        (["supported", "contradicted"], "contradicted"),
+        ([None, None], "not tested"),
+        ([], "not tested"),
+    ],
+)
+def test_a_finding_needs_all_its_contrasts(verdicts, mark):
+    assert findings.overall([verdict and cell(verdict=verdict) for verdict in verdicts]) == mark
+
+
+def test_every_contrast_is_shown_under_exactly_one_finding(stub_run):
+    run = Run(stub_run, load_experiment(stub_run.config_path))
+    shown = findings.findings_table(findings.findings(run)).scores()
+    scored = [one for one in stub_run.read(Score) if one.factor == "contrast"]
+    assert sorted(shown, key=str) == sorted(scored, key=str)
+
+
+def test_framings_are_ranked_by_consistency(stub_run):
+    rows = table(stub_run, "tables/framings.csv")
+    values = [float(row["Consistency (%)"]) for key, row in rows.items() if "Sentences" in key]
+    assert len(values) == 2
+    assert values == sorted(values, reverse=True)
+    assert "Sentences / neutral (default)" in rows
+
+
+def test_the_terminal_table_warns_of_the_stub_and_of_formats_on_different_chains(stub_run):
+    text = headline_text(stub_run)
+    assert "made-up world" in text
+    assert "Paragraphs were shown on 2-hop chains and sentences on 2-hop, 3-hop, 1-1-0" in text
+    assert plain.text(score(stub_run, structure="all", level="none", metric="consistency")) in text
+
+
+def test_the_terminal_table_loads_neither_matplotlib_nor_scipy():
+    code = "import sys, pkgx.report.headline; print({'matplotlib', 'scipy'} & set(sys.modules))"
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.stdout == "set()\n"
+
+
+def test_losses_are_counted_with_their_reasons(stub_run, odd_run):
+    rejected = sum(bool(fact.rejected) for fact in stub_run.read(Fact))
+    assert table(stub_run, "tables/quality.csv")["Questions rejected"]["Count"] == str(rejected)
+    assert table(stub_run, "tables/chains.csv")["40-hop"]["Short by"] == "2"
+    assert "Table 17" in table(stub_run, "tables/small-cells.csv")
+
+    counts = table(odd_run, "tables/quality.csv")
+    assert counts["Rounds that failed"]["Out of"] == str(len(list(odd_run.read(Round))))
+    assert counts["Rounds with no released chain"]["Count"] == "1"
+    assert counts["Answers with no confidence"]["Share (%)"] == "100.0"
+    assert table(odd_run, "tables/reasons.csv")["Rounds that failed / timed out"]["Count"] == "1"
+
+
+def test_an_analysis_without_data_says_why_and_writes_no_file(odd_run):
+    page = odd_run.report_path.read_text(encoding="utf-8")
+    for reason in (
+        "No answer has a confidence: the server sent no logprobs.",
+        "Belief shift was not measured: the rounds were supplied without it.",
+        "No chain was asked without a reference",
+        "No A-B-C chain met a sentence distractor",
+    ):
+        assert reason in page
+    assert not list(odd_run.report_path.parent.glob("figures/figure08.*"))
+
+
+def test_a_sample_keeps_whole_chains_within_the_limit():
+    rounds_by_chain = {f"chain{number}": 10 for number in range(20)}
+    assert len(sample_chains(rounds_by_chain, 59)) == 5
+    assert sample_chains(rounds_by_chain, 200) == set(rounds_by_chain)
+
+
+@pytest.mark.parametrize(
+    ("model", "shown"),
+    [("hf//home/me/mpt", "hf/mpt"), ("hf/C:\\me\\mpt", "hf/mpt"), ("hf/org/mpt", "hf/org/mpt")],
+)
+def test_a_models_folder_is_shown_without_its_path(model, shown):
+    assert model_name(model) == shown
+
+
+def test_a_comparison_gives_differences_only_for_paired_runs(tmp_path):
+    difference = cell(metric="consistency_difference", value=0.25, ci_low=0.125, ci_high=0.375)
+    columns = [
+        Column("first", "hf/a", [cell(value=0.5)], [], "The baseline."),
+        Column("<second>", "stub", [cell(value=0.75)], [difference], "Paired on 10 chains."),
+        Column("third", "hf/c", [cell(value=0.1)], [], "It answered different questions."),
+    ]
+    text = comparison_text(columns)
+    page = write_comparison(columns, tmp_path / "new").read_text(encoding="utf-8")
+    markdown = (tmp_path / "new/comparison.md").read_text(encoding="utf-8")
+    for shown in (text, page, markdown):
+        assert "[12.5, 37.5]" in shown
+        assert "different questions" in shown
+        assert "made-up world" in shown
+        assert "third – first" not in shown
+    assert "<second>" not in page
+    assert "<second> – first" in (tmp_path / "new/tables/comparison.csv").read_text("utf-8")
