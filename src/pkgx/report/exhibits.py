@@ -156,7 +156,7 @@ class Chart:
         """What it draws, as a table."""
         rows = [
             Row(
-                ", ".join(filter(None, (panel.title or panel.axis, series))),
+                ", ".join(filter(None, (panel.axis, panel.title, series))),
                 category,
                 beside_paper(Cells([score]), Address.of(score)),
             )

@@ -104,8 +104,11 @@ def conditions() -> Iterator[tuple[str, str, Address]]:
 def _gaps(cells: Cells) -> Iterator[str]:
     if not cells.where(structure="all", metric="consistency"):
         yield "No round of an N-hop or A-B-C chain was scored, so there is no headline."
-    elif not cells[_CONTROL]:
+        return
+    if not cells[_CONTROL]:
         yield NO_CONTROL
+    if not cells.where(metric="confidence"):
+        yield "No answer has a confidence; the report's data quality section says why."
     yield from unlike_formats(cells)
 
 

@@ -17,7 +17,7 @@ from pkgx.store.folder import RunFolder, write_file
 
 _KEY_FIGURES = {
     "consistency with no reference": Address("all", "control", "none"),
-    "with a distractor sentence": Address("all", "format", "sentence"),
+    "consistency with a distractor": Address("all", "format", "sentence"),
     "of consistency lost, paired by chain": Address("all", "format", "sentence", "effect"),
     "adoption of an object distractor": Address("all", "method", "object", "adoption"),
 }
