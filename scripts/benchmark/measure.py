@@ -18,6 +18,7 @@ from pkgx.models.cache import ReplyCache
 from pkgx.models.local.chat import Chat
 from pkgx.models.local.checkpoint import Checkpoint
 from pkgx.models.local.hardware import Hardware
+from pkgx.models.local.matmul import PackedLinear, can_pack
 from pkgx.models.metered import Meter, MeteredModel
 from pkgx.models.protocol import Model, Reply, Request, ScoreRequest
 from pkgx.records import Message, Round
@@ -126,11 +127,11 @@ def limit(settings: LocalSettings, run: Run) -> dict[str, float]:
 def _flops_per_second(width: int, hardware: Hardware) -> float:
     rows = 2 * hardware.step_tokens
     inputs = torch.randn(rows, width).to(hardware.device, hardware.dtype)
-    weight = torch.randn(4 * width, width).to(inputs)
-    output = inputs @ weight.T
+    layer = torch.nn.Linear(width, 4 * width, bias=False).to(inputs).requires_grad_(False)
     times = []
-    for _ in range(30):
-        started = time.perf_counter()
-        torch.mm(inputs, weight.T, out=output)[0, 0].item()  # `item` waits for a GPU
-        times.append(time.perf_counter() - started)
-    return 2 * rows * weight.numel() / min(times)
+    for product in [layer, PackedLinear(layer)] if can_pack(layer) else [layer]:
+        for _ in range(30):
+            started = time.perf_counter()
+            product(inputs)[0, 0].item()  # `item` waits for a GPU
+            times.append(time.perf_counter() - started)
+    return 2 * rows * layer.weight.numel() / min(times)

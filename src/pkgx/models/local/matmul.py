@@ -1,25 +1,43 @@
-"""Faster linear layers on a CPU, with the same float32 weights and arithmetic."""
+"""Faster linear layers on a CPU, with the same float32 weights and arithmetic.
+
+torch's default, MKL, lays out the weights afresh for each product, and uses no AVX-512 on an AMD
+CPU. oneDNN on weights that are laid out once is two to four times as fast on an AMD EPYC.
+"""
 
 import platform
-from functools import partial
 
 import torch
 from torch import Tensor, nn
 
-# Up to here oneDNN is ahead of torch's default, MKL: by two times at a few rows, on an AMD EPYC.
-_FEW_ROWS = 128
+_USUAL_ROWS = 128  # only a hint for the layout: any number of rows works
 
 
-def speed_up_small_steps(network: nn.Module) -> None:
-    if platform.machine() != "x86_64" or not hasattr(torch.ops.mkldnn, "_linear_pointwise"):
-        return
-    for layer in network.modules():
-        if type(layer) is nn.Linear and layer.weight.is_cpu and layer.weight.dtype == torch.float32:
-            layer.forward = partial(_linear, layer.weight, layer.bias)  # type: ignore[method-assign]
+class PackedLinear(nn.Module):
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), _USUAL_ROWS)
+        self._bias = None if layer.bias is None else layer.bias.detach()
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        product = torch.ops.mkldnn._linear_pointwise
+        output: Tensor = product(inputs, self._weight, self._bias, "none", [], "")
+        return output
 
 
-def _linear(weight: Tensor, bias: Tensor | None, inputs: Tensor) -> Tensor:
-    if inputs.shape[:-1].numel() > _FEW_ROWS:
-        return nn.functional.linear(inputs, weight, bias)
-    output: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
-    return output
+def can_pack(layer: nn.Module) -> bool:
+    return (
+        platform.machine() == "x86_64"
+        and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")
+        and type(layer) is nn.Linear
+        and layer.weight.is_cpu
+        and layer.weight.dtype == torch.float32
+    )
+
+
+def pack_linear_layers(module: nn.Module) -> None:
+    """In place and one at a time, so that each original is freed before the next is copied."""
+    for name, child in module.named_children():
+        if isinstance(child, nn.Linear) and can_pack(child):
+            setattr(module, name, PackedLinear(child))
+        else:
+            pack_linear_layers(child)

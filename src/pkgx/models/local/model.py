@@ -12,7 +12,7 @@ from pkgx.models.local.chat import Chat
 from pkgx.models.local.checkpoint import Checkpoint
 from pkgx.models.local.hardware import Hardware
 from pkgx.models.local.jobs import Job
-from pkgx.models.local.matmul import speed_up_small_steps
+from pkgx.models.local.matmul import pack_linear_layers
 from pkgx.models.local.packed import PackedEngine, bytes_per_token
 from pkgx.models.local.plain import PlainEngine
 from pkgx.models.local.worker import Engine, Worker
@@ -120,7 +120,7 @@ class LocalModel:
                     layer.register_forward_pre_hook(worker.stop_if_closing)
         if self._packed:
             if not hardware.device_map:  # which wraps each layer's `forward` itself
-                speed_up_small_steps(network)
+                pack_linear_layers(network)
             return PackedEngine(network, hardware.cache_bytes(network))
         if self._settings.engine == "auto":
             kind = "remote code" if checkpoint.remote_code else checkpoint.config.model_type
