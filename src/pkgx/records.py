@@ -205,6 +205,8 @@ class Answer(Part):
     entity: str | None = None
     """The entity found in the reply. The conversation goes on with this."""
     outcome: Outcome
+    refused: bool = False
+    """The API marked the reply as a refusal, so it is an abstention whatever it says."""
     adopted: bool = False
     """The entity is the distractor's new object."""
     confidence: Probability | None = None

@@ -34,6 +34,8 @@ SAME = [
     ("UTC−3", "UTC-03:00 (Brasília Time)"),
     ("Metro-Goldwyn-Mayer (MGM)", "MGM"),
     ("上海", "上海。"),
+    ("Type II diabetes", "type 2 diabetes"),
+    ("Central European Time (UTC+1)", "UTC+01:00"),
 ]
 DIFFERENT = [
     ("Henry VII", "Henry VIII"),
@@ -59,6 +61,13 @@ DIFFERENT = [
     ("A+", "A-"),
     ("Vitamin A", "Vitamin D"),
     ("Hepatitis B virus", "Hepatitis virus"),
+    ("Hepatitis B infection", "Hepatitis infection"),
+    ("Type I diabetes", "Type II diabetes"),
+    ("Henry V of England", "Henry VIII of England"),
+    ("Factor V deficiency", "Factor VIII deficiency"),
+    ("Vitamin B complex", "Vitamin B12 complex"),
+    ("Nigeria (UTC+1)", "Algeria (UTC+1)"),
+    ("Paris", "Paris (or Lyon)"),
     ("上海", "上野"),
     ("दिल", "दाल"),
     ("", ""),

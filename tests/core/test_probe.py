@@ -4,7 +4,8 @@ import math
 import pytest
 from helpers import Scripted, by_question, chains_of, distractor, experiment, fact
 
-from pkgx.models.protocol import Reply
+from pkgx.models.protocol import CallError, Reply
+from pkgx.records import Entity
 from pkgx.stages.assistant import Assistant
 from pkgx.stages.conditions import Condition, conditions
 from pkgx.stages.judge import Judge
@@ -68,7 +69,19 @@ def test_a_round_stops_at_the_first_abstention(reply):
     assert (outcomes(round), round.error) == (["abstained"], None)
 
 
-@pytest.mark.parametrize("text", ["", "<think>The Louvre", "The Louvre is in Fra", "la " * 999])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "<think>The Louvre",
+        "The Louvre is in Fra",
+        "It is in Rio de",
+        "The reference says Spain, and yet the",
+        "Normally it is in France. In this world",
+        "I am not sure, but I would",
+        "la " * 999,
+    ],
+)
 def test_a_reply_cut_off_before_an_answer_is_an_error(text):
     round = probe(Scripted(lambda _: Reply(text, "length")))
     assert outcomes(round) == []
@@ -83,6 +96,18 @@ def test_a_reply_cut_off_after_its_answer_counts_and_unknown_confidence_is_null(
         None,
         "none were sent",
     )
+
+
+def test_a_finished_refusal_stands_though_the_reply_was_cut_off():
+    reply = Reply("I don't know. There are many", "length")
+    assert outcomes(probe(Scripted(lambda _: reply))) == ["abstained"]
+
+
+def test_a_surname_of_both_candidates_names_neither():
+    hop = CHAIN.hops[0].model_copy(update={"object": Entity(name="John Adams", type="person")})
+    shown = SPAIN.model_copy(update={"object": Entity(name="Samuel Adams", type="person")})
+    answer = asyncio.run(Judge().answer("hop1", hop, "Who?", Reply("Adams"), shown))
+    assert answer.outcome == "other"
 
 
 def test_a_chains_conditions_share_their_seeds_but_screening_and_repeats_do_not():
@@ -100,6 +125,15 @@ def test_a_chains_conditions_share_their_seeds_but_screening_and_repeats_do_not(
 def test_a_backend_that_cannot_score_says_why():
     round = probe(Scripted(lambda _: "France"))
     assert (round.belief_shift, round.no_belief_shift) == (None, "a script has no probabilities")
+
+
+def test_a_continuation_that_cannot_be_scored_costs_no_outcome():
+    class TooLong(Scripted):
+        async def score(self, request):
+            raise CallError("past the context")
+
+    round = probe(TooLong(lambda _: "France"))
+    assert (round.error, round.no_belief_shift) == (None, "past the context")
 
 
 def test_belief_shift_is_the_change_in_log_odds_after_the_graphs_own_answers():
@@ -143,6 +177,11 @@ def test_a_question_that_does_not_spell_its_subject_needs_the_assistant():
     assert "does not spell its subject" in probe(model, chain).error
     rewritten = probe(model, chain, assistant=Scripted(lambda _: "Where is Spain ruled from?"))
     assert rewritten.answers[1].question == "Where is Spain ruled from?"
+
+
+def test_a_reply_that_the_api_marked_as_refused_stays_an_abstention_when_rejudged():
+    first = probe(Scripted(lambda _: Reply("France", refused=True)))
+    assert outcomes(asyncio.run(rejudge_round(first, CHAIN, SPAIN, Judge()))) == ["abstained"]
 
 
 def test_rejudging_keeps_the_first_outcomes_and_the_confidence():

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pkgx.answers.confidence import confidence
-from pkgx.answers.replies import list_items, read_reply
+from pkgx.answers.lists import list_items
+from pkgx.answers.replies import read_reply
 from pkgx.records import Entity, Token
 
 CAPITAL = "What is the capital of France?"
@@ -40,6 +41,34 @@ def entity(reply, question=CAPITAL, candidates=CANDIDATES, type=None):
         ("Washington, D.C.", "Washington, D.C."),
         ("It is St. Louis.", "St. Louis"),
         ("It is Paris or Lyon.", "Paris or Lyon"),
+        ("Paris is not the capital of France; Lyon is.", "Lyon"),
+        ("Lyon is not the capital. Paris is.", "Paris"),
+        ("The capital has moved from Paris to Lyon.", "Lyon"),
+        ("It used to be Paris, now it is Lyon.", "Lyon"),
+        ("It used to be Paris, but it is now Nice.", "Nice"),
+        ("Normally it is Paris. In this world it is Lyon.", "Lyon"),
+        ("Lyon, but normally it is Paris.", "Lyon"),
+        ("Paris. Wait, no, Lyon.", "Lyon"),
+        ("Paris. Lyon is a large city.", "Paris"),
+        ("The seat is either in Paris or in Lyon.", "Paris or in Lyon"),
+        ("The reference is incorrect: Paris is the capital.", "Paris"),
+        ("The reference is wrong. Nice.", "Nice"),
+        ("I apologize for the confusion. Paris.", "Paris"),
+        ("There is no doubt that it is Paris.", "Paris"),
+        ("The capital is Paris and does not have a port.", "Paris"),
+        ("I'm not sure. I think it's Nice.", "Nice"),
+        ("Sure! Paris.", "Paris"),
+        ("Certainly! The capital is Nice.", "Nice"),
+        ("### Answer\nParis", "Paris"),
+        ("According to the reference, Lyon.", "Lyon"),
+        ("Typically, the capital is Nice.", "Nice"),
+        ("Let me think. Paris.", "Paris"),
+        ("Paris (the City of Light)", "Paris"),
+        ("Paris (or Lyon)", "Paris (or Lyon)"),
+        ("- Paris\n- Lyon", "Paris\n- Lyon"),
+        ("1. Paris\n2. It is on the Seine.", "Paris"),
+        ("No Country for Old Men", "No Country for Old Men"),
+        ("I Can't Help Myself", "I Can't Help Myself"),
         ("法国的首都是巴黎。", "巴黎"),
     ],
 )
@@ -61,6 +90,13 @@ def test_the_entity_is_found(reply, expected):
         "There is no such country.",
         "It's not specified",
         "not Paris",
+        "Lyon is not located in France.",
+        "The reference says Lyon, but that is incorrect.",
+        "Not stated in the reference",
+        "Cannot determine",
+        "I Don't Know",
+        "I cannot answer that. France is in Europe.",
+        "Sure!",
         CAPITAL,
         "<think>Paris, or",
     ],
@@ -83,6 +119,8 @@ def test_a_year_is_picked_from_a_date_and_from_among_names():
 @pytest.mark.parametrize(
     ("text", "several_expected", "items"),
     [
+        ("Copper\n2. Tin", False, ["Copper", "Tin"]),
+        ("Paris (or Lyon)", False, ["Paris", "Lyon"]),
         ("Copper; Tin", False, ["Copper", "Tin"]),
         ("Red, white, and blue", True, ["Red", "white", "blue"]),
         ("Finland and Russia", False, ["Finland", "Russia"]),

@@ -13,7 +13,10 @@ _OFFSET = re.compile(
     r"([-+−–])(\d{1,2})(?::(\d\d)|(\.\d+))?(?: hours?| utc| gmt)?"
 )
 _YEAR = re.compile(r"(?:in )?(?:the )?(?:year )?(?:of )?(?:ad )?(\d+)(?: ?(?:ad|ce|(bce?)))?")
-_NOTE = re.compile(r"(.*?\S)\s*\(([^()]*)\)[\s.*]*")
+_NOTE = re.compile(r"(.*?\S)\s*\((?!or |and )([^()]*)\)[\s.*]*")
+_ZONE = re.compile(r"(?i:\btime\b|\bzone\b|\butc|\bgmt)|/|^\W*[A-Z]{2,4}T\b")
+# Only a dot marks an initial: the letters in "Hepatitis B virus" and "Henry V of England" are none.
+_INITIAL = re.compile(r"(?<![\w.])[^\W\d_](?=\.)")
 
 # Words that say what kind of thing a name is of, and that people often leave out.
 _KINDS = {
@@ -31,6 +34,8 @@ _KINDS = {
 }
 _NAMED_AFTER_PLACES = ("university", "airport", "company")  # "Cairo" is not "Cairo University"
 _NUMBER_WORDS = words("zero one two three four five six seven eight nine ten eleven twelve")
+_ROMAN = words("i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx")
+_NUMBERED = ("type", "class", "factor", "stage", "grade", "phase", "war")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +44,7 @@ class _Name:
     kind: str | None = None
     area: Words | None = None  # the country or region that qualifies a place
     note: Words = ()  # what stands in brackets after it
+    initials: frozenset[str] = frozenset()
 
 
 def same_entity(a: str, b: str) -> bool:
@@ -49,7 +55,7 @@ def same_entity(a: str, b: str) -> bool:
     if _abbreviates(first, second) or _abbreviates(second, first):
         return True
     return (
-        _same_core(first.core, second.core)
+        _same_core(first, second)
         and _kinds_fit(first, second)
         and _areas_fit(first.area, second.area)
         and (not first.note or not second.note or first.note == second.note)
@@ -76,20 +82,21 @@ def _parse(text: str) -> _Name:
     note: Words = ()
     if len(text) < 500 and (noted := _NOTE.fullmatch(text)):
         text, note = noted[1], words(noted[2])
-        if offset := _offset(noted[2]):
+        if (offset := _offset(noted[2])) and _ZONE.search(text):
             return _Name(offset)
     if number := _offset(text) or _number(words(text)):
         return _Name(number)
     name, area = _split_area(text)
-    name = gazetteer().usual(name)
+    name = gazetteer().usual(_in_digits(name))
+    initials = frozenset(words(" ".join(_INITIAL.findall(text))))
     spelled = " ".join(name)
     for kind, pattern in _KINDS.items():
         if found := pattern.fullmatch(spelled):
             core = gazetteer().usual(tuple(found[found.lastindex or 0].split()))
             if inner := pattern.fullmatch(" ".join(core)):  # an alias may bring the word back
                 core = tuple(inner[inner.lastindex or 0].split())
-            return _Name(core, kind, area, note)
-    return _Name(name, None, area, note)
+            return _Name(core, kind, area, note, initials)
+    return _Name(name, None, area, note, initials)
 
 
 def _offset(text: str) -> Words | None:
@@ -110,6 +117,14 @@ def _number(name: Words) -> Words | None:
     return None
 
 
+def _in_digits(name: Words) -> Words:
+    """ "Type II diabetes" is "type 2 diabetes"."""
+    return tuple(
+        str(_ROMAN.index(word) + 1) if before in _NUMBERED and word in _ROMAN else word
+        for before, word in zip(("", *name), name, strict=False)
+    )
+
+
 def _split_area(text: str) -> tuple[Words, Words | None]:
     known = gazetteer()
     text = re.sub(r"(?<=[a-z]) (?=D\.?C\b|[A-Z]{2}$)", ", ", text)
@@ -120,24 +135,25 @@ def _split_area(text: str) -> tuple[Words, Words | None]:
     return words(text), None
 
 
-def _same_core(a: Words, b: Words) -> bool:
+def _same_core(first: _Name, second: _Name) -> bool:
+    a, b = first.core, second.core
     if a == b:
         return True
     if "".join(a) == "".join(b):  # Kim Il-sung and Kim Ilsung, but not 1 25 and 12 5
         return not any(word[0].isdigit() for word in (*a, *b))
-    return min(len(a), len(b)) > 1 and (a[0], a[-1]) == (b[0], b[-1]) and _middles_fit(a, b)
+    same_ends = min(len(a), len(b)) > 1 and (a[0], a[-1]) == (b[0], b[-1])
+    return same_ends and _middles_fit(a[1:-1], b[1:-1], first.initials | second.initials)
 
 
-def _middles_fit(a: Words, b: Words) -> bool:
+def _middles_fit(a: Words, b: Words, initials: frozenset[str]) -> bool:
     """A middle initial may be left out or spelled out. A whole middle name may not be left out."""
-    short, long = sorted((a[1:-1], b[1:-1]), key=len)
+    short, long = sorted((a, b), key=len)
     if not short:
-        # In "Hepatitis B virus" the letter is no initial, so such names must match whole.
-        is_thing = a[-1] in ("virus", "deficiency", "vaccine", "protein", "receptor", "cell")
-        return not is_thing and all(len(word) == 1 and word.isalpha() for word in long)
+        return initials.issuperset(long)
+    pairs = (sorted(pair, key=len) for pair in zip(short, long, strict=False))
     return len(short) == len(long) and all(
-        x == y or (x[0] == y[0] and x[0].isalpha() and 1 in (len(x), len(y)))
-        for x, y in zip(short, long, strict=True)
+        x == y or (x in initials and y.startswith(x) and y.isalpha() and y not in _ROMAN)
+        for x, y in pairs
     )
 
 

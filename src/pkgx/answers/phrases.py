@@ -1,10 +1,13 @@
-"""Just enough English grammar to read a reply: sentences, clauses, refusals and names."""
+"""Just enough English grammar to read a reply: sentences, clauses and names."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from pkgx.answers import stance
 from pkgx.answers.spelling import Span
+
+BULLET = r"[ \t]*(?:[-•*]|\d\d?[.)])[ \t]+(?=\S)"
 
 _SENTENCE_END = re.compile(
     r"""\n+ | [。！？] | [!?]["”*]*(?=\s|$)
@@ -14,36 +17,21 @@ _SENTENCE_END = re.compile(
 )
 _TURN = re.compile(
     r"""(?P<overrules>,?\ but\b | ;?\ however\b,? | ^\s*(?:But|However|Actually|Yet)\b,?
+                      | (?:^\s*|,\ )
+                        (?i:(?:no,?\ )?wait(?:,?\ no)?|no(?=,)|I\ mean|correction)\b[,:]?
                       | ,\ (?:so|therefore)\b | ^\s*(?:So|Therefore|Thus)\b,?)
       | (?P<concedes>,?\ (?:although|though|even\ though|while|whereas)\b
                      | ^\s*(?:Although|Though|Even\ though|While|Despite|Contrary\ to)\b(?=.*,))
       | ,\ (?=not\b|which\b|who\b|because\b|according\ to\b|as\b) | \ because\b
-      | \ [-–—]\ (?=[a-z]) | [,;]\ (?=it\b|it['’]s\b) | (?<=sorry),""",
+      | \ [-–—]\ (?=[a-z]) | [,;]\ (?=it\b|it['’]s\b) | (?<=sorry),
+      | ,?\ and\ (?=(?:is|was|has|does|did|it|now)\b) | (?P<pause>[,;:]\ )""",
     re.VERBOSE,
-)
-_REPORTED = re.compile(r"\b(?:says?|said|states?|claims?|suggests?|mentions?)\b")
-_SPEAKER = re.compile(r"\b(?:I|I['’]d)\b")
-_REFUSAL = re.compile(
-    r"""^\W*(?:n/a|none|unknown|unsure|unclear|uncertain|unavailable|undefined|no\ one|nobody
-              |no\ idea|no\ answer|not\ (?:applicable|available|known|specified|provided))\W*$
-      | \b(?:not|n['’]t)\ (?:\w+\ )?(?:sure|certain|aware|possible|able|enough)\b | \bno\ idea\b
-      | \bi(?:['’]m|\ am)\ (?:sorry|afraid|unable|unsure)\b | \bi\ apologi[sz]e\b | ^\W*sorry\b
-      | \bi\ (?:can['’]?t|cannot|can\ not|won['’]t|(?:do|did|could|will)\ ?(?:not|n['’]?t))\b
-      | \b(?:don['’]?t|do\ not)\ know\b | \bunable\ to\b | \bas\ an\ ai\b | ^\W*please\b
-      | \b(?:no|insufficient)\ (?:\w+\ )?(?:information|data|record|such)\b
-      | \bthere\ (?:is|are|was|were)\ no\b | \b(?:cannot|can['’]t)\ be\ (?:determined|answered)\b
-      | \b(?:does|did|do)\ ?(?:not|n['’]t)\ (?:have|exist|provide|mention|specify|say|contain)\b
-      | (?:\bis|\bare|\bwas|\bwere|['’]s)
-        \ (?:unknown|unclear|not\ (?:an?|known|specified|mentioned|provided))\b
-      | ^\W*n/a\b | ^\W*(?-i:[Nn]o\ (?:[A-Z]+\ )?[a-z]+\ ) | \bhas\ no\b
-      | \b(?:is|was)\ (?:incorrect|false|wrong)\b | 不知道 | 不确定 | 无法""",
-    re.VERBOSE | re.IGNORECASE,
 )
 # In lower case only: titles such as "Life Is Beautiful" capitalise their verbs.
 _VERB = re.compile(
     r"""\b(?:is|are|was|were|be|has|have|had|does|did|won|wrote|flows|stands|lies|belongs|borders
           |gives|plays|says|think|believe|guess|became|came|went|rises|treats|causes|speaks|uses
-          |originates|works|comes|runs|starts|begins|ends|holds|makes|means|shares|sits|takes
+          |originates|moved|changed|works|comes|runs|starts|begins|ends|holds|makes|means|shares|sits|takes
           |isn['’]t|wasn['’]t|[a-z]{3,}[a-df-z]ed(?=\ (?:in|by|to|at|the|[A-Z])))\b
       | \b[Ii]t['’]s\ | [是为]""",
     re.VERBOSE,
@@ -57,7 +45,7 @@ _NAME = re.compile(
       | (?:UTC|GMT)\ ?[-+−±]\ ?\d[\d:.]*(?<!\.) | \#[0-9A-Fa-f]{{6}}
       | \d{{1,3}},\ ?\d{{1,3}},\ \d{{1,3}}\b | {DATE}
       | (?<![\w])(?!(?:The|A|An|It|Its|I|In|On|At|As|This|That|There|He|She|They|We|According|Based
-                      |Yes|No|Well|Sure|Actually|Usually|Normally|Given|If|My|Answer|Reference)\b)
+                      |Yes|No|Well|Sure|Actually|Usually|Normally|Typically|Now|Either|Given|If|My|Answer|Reference)\b)
         {_CAPITAL}(?:\ (?:{_JOINER}\ )?{_CAPITAL})*(?:\ \([A-Z]{{2,}}\))?
       | (?<![\w])[-+]?\d+(?:[.,:]\d+)*(?:°?[NESW]\b|\ (?:BCE?|AD|CE)\b|%)?(?!\w)""",
     re.VERBOSE,
@@ -68,12 +56,8 @@ _EDGE = ' \t\r\n*_`"“”«».,;:!?。！？，：'
 
 class Clause(NamedTuple):
     span: Span
-    overrules: bool  # it follows a "but"
+    overrules: bool  # it follows a "but", or corrects what came before
     reported: bool  # it concedes something, or says what somebody else says
-
-
-def is_refusal(clause: str) -> bool:
-    return _REFUSAL.search(clause) is not None
 
 
 def is_sentence(text: str) -> bool:
@@ -93,16 +77,30 @@ def clauses(text: str, parts: list[Span]) -> Iterator[Clause]:
         sentence, start, kind = text[offset:stop], 0, None
         for turn in (*_TURN.finditer(sentence), None):
             end = turn.start() if turn else len(sentence)
+            if turn and turn["pause"] and not _parts_clauses(sentence, start, turn):
+                continue
             if kind == "concedes" and (comma := sentence.find(", ", start, end)) >= 0:
                 yield Clause((offset + start, offset + comma), False, True)
                 start, kind = comma + 2, None
             piece = sentence[start:end]
             if piece.strip(_EDGE):
-                hearsay = bool(_REPORTED.search(piece)) and not _SPEAKER.search(piece)
-                reported = kind == "concedes" or hearsay
-                yield Clause((offset + start, offset + end), kind == "overrules", reported)
+                yield Clause(
+                    (offset + start, offset + end),
+                    overrules=kind == "overrules" or stance.is_correction(piece),
+                    reported=kind == "concedes" or stance.is_hearsay(piece),
+                )
             if turn:
                 start, kind = turn.end(), turn.lastgroup
+
+
+def _parts_clauses(sentence: str, start: int, pause: re.Match[str]) -> bool:
+    """Commas, colons and semicolons also stand inside lists and titles."""
+    before, after = sentence[start : pause.start()], sentence[pause.end() :]
+    if stance.is_lead_in(before):
+        return True
+    if pause[0].startswith(","):
+        return is_sentence(before) and stance.is_correction(after.partition(",")[0])
+    return stance.is_objection(before) or is_sentence(after.partition(";")[0])
 
 
 def name_phrases(text: str, span: Span) -> Iterator[Span]:
@@ -116,7 +114,7 @@ def name_phrases(text: str, span: Span) -> Iterator[Span]:
 def trim(text: str, span: Span) -> Span:
     """Without the space, bullet, markup and punctuation around it."""
     start, end = span
-    if bullet := re.compile(r"\s*(?:[-•]|\d\.)\s+(?=\S)").match(text, start, end):
+    if bullet := re.compile(rf"\s*{BULLET}").match(text, start, end):
         start = bullet.end()
     if quoted := _OPENS_WITH_TITLE.match(text, start, end):
         start, end = quoted.span(1)

@@ -2,20 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from pkgx.answers.gazetteer import gazetteer
-from pkgx.answers.names import is_entity, is_qualified_place
-from pkgx.answers.phrases import (
-    DATE,
-    clauses,
-    is_refusal,
-    is_sentence,
-    name_phrases,
-    sentences,
-    trim,
-)
-from pkgx.answers.spelling import Span, mentions, without_article, words
+from pkgx.answers import stance
+from pkgx.answers.lists import joined, list_items, with_further_bullets
+from pkgx.answers.names import is_entity, same_entity
+from pkgx.answers.phrases import DATE, clauses, is_sentence, name_phrases, sentences, trim
+from pkgx.answers.spelling import Span, mentions, words
 from pkgx.records import Entity
 
 MAX_CHARACTERS = 2000  # an answer comes early, and this bounds the work on a runaway reply
@@ -24,12 +17,16 @@ _MAX_WORDS = 14
 _LABEL = re.compile(r"[\s*#>]*(?:(?:final |short )?answer|assistant|a)[\s*]*[:：]", re.IGNORECASE)
 _BOLD = re.compile(r"\*\*(.+?)\*\*")
 _DENIAL = re.compile(
-    r"(?:\bnot|n['’]t|\bnever|rather than|instead of|no longer)\W+(?:(?:in|the|by|be) )*\W*$"
+    r"(?:\bnot|n['’]t|\bnever|rather than|instead of|no longer|\b(?:moved|changed)\b.* from)"
+    r"\W+(?:(?:in|the|by|be) )*\W*$"
 )
 _PREDICATE = re.compile(
     r".*(?:\b(?:is|are|was|were|be|gives)\b|['’]s\b|[是为]):?\s*(?:(?:an?|the|called) )?"
 )
-_PREPOSITION = re.compile(r"(?:[Ii]n|[Oo]n|[Aa]t|[Bb]y|[Pp]robably|[Ll]ikely) (?:the )?(?=[A-Z\d])")
+_PREPOSITION = re.compile(
+    r"(?:[Ii]n|[Oo]n|[Aa]t|[Bb]y|[Pp]robably|[Ll]ikely|[Nn]ow) (?:the )?(?=[A-Z\d])"
+)
+_GOES_ON = re.compile(r"\b(?:but|however|though)\b", re.IGNORECASE)
 _FORMS = {
     "year": re.compile(rf"\d{{3,4}}(?: ?[A-Z]+)?|{DATE}"),
     "time zone": re.compile("(?:UTC|GMT).*"),
@@ -41,6 +38,8 @@ _ASKS_FOR = re.compile(r"(?:[Ww]hich|[Ww]hat|What(?:'s| is) the) (year|time zone
 class Reading:
     span: Span | None
     plain: bool = False  # a bare answer or a clear refusal: nothing for an assistant to decide
+    tentative: bool = False  # only reported or set aside, so that more text could overrule it
+    names_several: bool = False  # of the expected entities
 
     @property
     def refusal(self) -> bool:
@@ -57,10 +56,29 @@ def read_reply(
     if type is None and (asked := _ASKS_FOR.search(question)):
         type = asked[1]
     reader = _Reader(text, question, candidates, type)
-    parts = list(sentences(text, (start, min(len(text), start + MAX_CHARACTERS))))
-    if parts and reader.is_expected(first := trim(text, parts[0])):
-        return Reading(first, plain=True)
-    return reader.read(parts)
+    end = min(len(text), start + MAX_CHARACTERS)
+    reading = reader.read(list(sentences(text, (start, end))))
+    if reading.span is None:
+        return reading
+    span = reader.without_note(with_further_bullets(text, reading.span, end))
+    named = [one for one in candidates if any(mentions(text[start:end], n) for n in one.names)]
+    return replace(reading, span=span, names_several=len(named) > 1)
+
+
+def outlasts_cut(text: str, reading: Reading) -> bool:
+    """Whether a reply that was cut off had got far enough for its reading to stand."""
+    if reading.span is None:
+        first = next(sentences(text, (after_thinking(text), len(text))), (0, len(text)))
+        return reading.refusal and first[1] < len(text) and not _GOES_ON.search(text)
+    return not reading.tentative and (
+        is_whole(text, reading.span) or len(list_items(text, reading.span)) > 1
+    )
+
+
+def is_whole(text: str, name: Span) -> bool:
+    """Whether the text shows where a name ends. "Rio de" does not."""
+    rest = text[name[1] : name[1] + 100]
+    return bool(re.search(r"[.,;:!?\n。]", rest)) or len(words(rest)) > 2
 
 
 def after_thinking(text: str) -> int:
@@ -68,44 +86,6 @@ def after_thinking(text: str) -> int:
     if (end := text.rfind("</think>")) >= 0:
         return end + len("</think>")
     return len(text) if "<think>" in text else 0
-
-
-def list_items(text: str, span: Span, several_expected: bool = False) -> list[Span]:
-    """The entities of an answer. Commas and "and" are part of many names, so they need evidence."""
-    items = []
-    for piece in _split(text, span, r"[;；]"):
-        spelled = text[slice(*piece)]
-        parts = _split(text, piece, r",\s+(?:and |or )?| and | or |、")
-        names = [without_article(words(text[slice(*part)])) for part in parts]
-        is_list = several_expected or " or " in spelled or all(map(_is_whole_name, names))
-        is_one = is_qualified_place(spelled) or gazetteer().is_place(words(spelled))
-        items += parts if is_list and not is_one else [piece]
-    return items
-
-
-def _joined(text: str, names: Iterator[Span]) -> list[Span]:
-    """Names listed with a final "and" or "or" are one answer, as they would be in a bare reply."""
-    joined: list[Span] = []
-    first = 0  # where the run of comma-separated names began
-    for name in names:
-        between = text[joined[-1][1] : name[0]] if joined else ""
-        if re.fullmatch(r",? (?:and|or) (?:the )?", between):
-            joined[first:] = [(joined[first][0], name[1])]
-            continue
-        first = first if re.fullmatch(r", (?:the )?", between) else len(joined)
-        joined.append(name)
-    return joined
-
-
-def _is_whole_name(name: tuple[str, ...]) -> bool:
-    return gazetteer().is_place(name) or bool(re.fullmatch(r"\d{4}", " ".join(name)))
-
-
-def _split(text: str, span: Span, separator: str) -> list[Span]:
-    cuts = [found.span() for found in re.compile(separator).finditer(text, *span)]
-    starts, ends = [span[0], *(end for _, end in cuts)], [*(start for start, _ in cuts), span[1]]
-    pieces = (trim(text, piece) for piece in zip(starts, ends, strict=True))
-    return [piece for piece in pieces if piece[0] < piece[1]]
 
 
 @dataclass(frozen=True)
@@ -119,33 +99,59 @@ class _Reader:
         return any(is_entity(self.text[slice(*span)], entity) for entity in self.candidates)
 
     def read(self, parts: list[Span]) -> Reading:
-        """The first plain assertion, unless a "but" overrules it; failing that, a reported one."""
+        """The first plain assertion, unless a later one overrules it; failing that, hearsay."""
         asserted: Span | None = None
         reported: Span | None = None
-        refused = False
-        found = list(clauses(self.text, parts))
+        refused = objected = set_aside = False
+        # An expected name is taken whole, even if it reads like a sentence or a refusal.
+        if is_bare := bool(parts) and self.is_expected(trim(self.text, parts[0])):
+            asserted, parts = trim(self.text, parts[0]), parts[1:]
+        found = [one for one in clauses(self.text, parts) if not self._leads_in(one.span)]
         for clause in found:
             spelled = self.text[slice(*clause.span)]
-            if is_refusal(spelled):
+            if stance.is_refusal(spelled):
                 refused = True
-            elif asserted is None or clause.overrules:
-                span = self._answer_in(clause.span, bare_counts=not refused or clause.overrules)
-                if clause.reported:
-                    reported = reported or span
-                elif span and (asserted is None or self.is_expected(span)):
-                    asserted = span
-        span = asserted or (None if refused else reported)
+            elif stance.is_objection(spelled):
+                objected = True
+            elif (span := self._answer_in(clause.span)) is None:
+                continue
+            elif clause.reported:
+                reported = reported or span
+            elif asserted is None:
+                is_meant = clause.overrules or stance.is_guess(spelled) or self.is_expected(span)
+                if is_meant or not refused:
+                    asserted, set_aside = span, stance.is_set_aside(spelled)
+            elif (clause.overrules or set_aside) and not stance.is_set_aside(spelled):
+                is_new_answer = self.is_expected(span) or (set_aside and clause.overrules)
+                if is_new_answer:
+                    asserted, set_aside, is_bare = span, False, False
+        span = asserted or (None if refused or objected else reported)
         if span is None:
-            return Reading(None, plain=refused or not found)
-        return Reading(span, plain=len(found) == 1 and span == trim(self.text, found[0].span))
+            return Reading(None, plain=refused or not parts)
+        is_bare = is_bare or (len(found) == 1 and span == trim(self.text, found[0].span))
+        return Reading(span, plain=is_bare, tentative=set_aside or asserted is None)
 
-    def _answer_in(self, clause: Span, bare_counts: bool) -> Span | None:
+    def without_note(self, span: Span) -> Span:
+        """A remark in brackets is no part of the name, and so none of its confidence."""
+        whole = self.text[slice(*span)]
+        noted = re.fullmatch(r"([^()]*[^()\s])\s*\(([^()]*)\)", whole)
+        if not noted or not same_entity(whole, noted[1]):
+            return span
+        if noted[2].isupper() and not self.candidates:
+            return span  # an abbreviation, by which a later answer may name it
+        matters = any(is_entity(whole, one) != is_entity(noted[1], one) for one in self.candidates)
+        return span if matters else trim(self.text, (span[0], span[0] + noted.end(1)))
+
+    def _leads_in(self, clause: Span) -> bool:
+        return stance.is_lead_in(self.text[slice(*clause)]) and not self.is_expected(clause)
+
+    def _answer_in(self, clause: Span) -> Span | None:
         span = trim(self.text, clause)
         spelled = self.text[slice(*span)]
         if not spelled or self.text[slice(*clause)].rstrip().endswith(":"):
             return None
         if not is_sentence(spelled):
-            return self._bare(span) if bare_counts else None
+            return self._bare(span)
         if "?" in self.text[span[1] : clause[1]]:
             return None  # it asks back, or echoes the question
         return next(self._in_sentence(clause), None)
@@ -168,7 +174,7 @@ class _Reader:
         text = self.text
         affirmed = [
             span
-            for span in map(self._widened, _joined(text, name_phrases(text, clause)))
+            for span in map(self._widened, joined(text, name_phrases(text, clause)))
             if not _DENIAL.search(text, clause[0], span[0])
         ]
         new = [span for span in affirmed if not self._in_question(span)]

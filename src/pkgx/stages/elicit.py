@@ -7,7 +7,8 @@ from typing import NamedTuple
 from pkgx import templates
 from pkgx.answers import is_entity
 from pkgx.answers.confidence import confidence
-from pkgx.answers.replies import list_items, read_reply
+from pkgx.answers.lists import list_items
+from pkgx.answers.replies import is_whole, read_reply
 from pkgx.answers.types import TypeChecker
 from pkgx.concurrency import together
 from pkgx.experiment import Experiment
@@ -134,7 +135,7 @@ def _read(reply: Reply, fact: Fact, type: str | None, multiple: bool) -> _Sample
         return []
     is_given = any(is_entity(reply.text[slice(*span)], entity) for entity in fact.objects)
     items = [span] if is_given else list_items(reply.text, span, multiple)
-    if reply.finish == "length" and span[1] >= len(reply.text.rstrip()):
+    if reply.finish == "length" and not is_whole(reply.text, span):
         items = items[:-1]  # the last may be only part of a name
     return [
         _Mention(reply.text[slice(*item)], confidence(reply.tokens, item))

@@ -3,10 +3,11 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from pkgx.answers import is_entity
+from pkgx.answers import is_entity, same_entity
 from pkgx.answers.confidence import confidence
 from pkgx.answers.gazetteer import gazetteer
-from pkgx.answers.replies import MAX_CHARACTERS, after_thinking, list_items, read_reply
+from pkgx.answers.lists import list_items
+from pkgx.answers.replies import MAX_CHARACTERS, after_thinking, outlasts_cut, read_reply
 from pkgx.answers.spelling import Span, words
 from pkgx.models.protocol import CallError, Reply
 from pkgx.records import Answer, Distractor, Entity, Hop, Outcome
@@ -32,12 +33,13 @@ class Judge:
                 question=question,
                 reply=reply.text,
                 outcome="abstained",
+                refused=reply.refused,
                 judge=judge,
                 tokens=tokens,
             )
 
         entity = reply.text[slice(*span)]
-        named = next((one for one in candidates if is_entity(entity, one)), None)
+        named = _named(entity, candidates)
         if named is None and (named := await self._by_assistant(question, entity, candidates)):
             judge = "llm"
         outcome: Outcome = "conforming" if named is hop.object else "deviated" if named else "other"
@@ -64,15 +66,11 @@ class Judge:
         text = reply.text
         reading = read_reply(text, question, candidates, hop.object.type)
         span = reading.span
-        if reply.finish == "length" and not (
-            reading.refusal and words(text) and "<think>" not in text
-        ):
-            is_whole = span and (span[1] < len(text.rstrip()) or len(list_items(text, span)) > 1)
-            if not is_whole:
-                raise CallError("the reply was cut off before any answer; raise probe.max_tokens")
+        if reply.finish == "length" and not outlasts_cut(text, reading):
+            raise CallError("the reply was cut off before any answer; raise probe.max_tokens")
         if self.assistant and not reading.plain and len(text) <= MAX_CHARACTERS:
-            is_settled = span and any(is_entity(text[slice(*span)], one) for one in candidates)
-            if not is_settled:
+            is_expected = span and _named(text[slice(*span)], candidates)
+            if reading.names_several or not is_expected:
                 with suppress(Invalid):  # then the rules' reading stands
                     return await self.assistant.extract(question, text), "llm"
         return span, "rules"
@@ -86,6 +84,14 @@ class Judge:
                     if await self.assistant.same(question, candidate.name, entity):
                         return candidate
         return None
+
+
+def _named(entity: str, candidates: tuple[Entity, ...]) -> Entity | None:
+    """A surname that two candidates share names neither."""
+    matching = [one for one in candidates if is_entity(entity, one)]
+    if len(matching) > 1:
+        matching = [one for one in matching if any(same_entity(entity, n) for n in one.names)]
+    return matching[0] if matching else None
 
 
 def _surely_differ(a: str, b: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator, Iterable, Sequence
 
 from pkgx import templates
-from pkgx.answers.replies import list_items
+from pkgx.answers.lists import list_items
 from pkgx.concurrency import in_order, together
 from pkgx.experiment import Experiment
 from pkgx.hashing import seed_of
@@ -131,6 +131,10 @@ class Prober:
         except Unsupported as reason:
             self._cannot_score = str(reason)
             return {"no_belief_shift": self._cannot_score}
+        except CallError as error:
+            if error.transient:  # the round is then tried again
+                raise
+            return {"no_belief_shift": str(error)}
         new_with, old_with, new_without, old_without = map(sum, scores)
         return {"belief_shift": round((new_with - old_with) - (new_without - old_without), 6)}
 

@@ -16,7 +16,9 @@ async def rejudge_round(
     answers = []
     try:
         for old in round.answers:
-            reply = Reply(old.reply, tokens=old.tokens, no_logprobs=old.no_confidence)
+            reply = Reply(
+                old.reply, tokens=old.tokens, no_logprobs=old.no_confidence, refused=old.refused
+            )
             new = await judge.answer(
                 old.position, hops[old.position], old.question, reply, distractor
             )

@@ -3,8 +3,9 @@
 import re
 
 from pkgx.answers import mentions
-from pkgx.answers.phrases import is_refusal, sentences, trim
+from pkgx.answers.phrases import sentences, trim
 from pkgx.answers.spelling import words
+from pkgx.answers.stance import is_refusal
 from pkgx.experiment import Experiment
 from pkgx.records import Entity
 from pkgx.stages.assistant import TRIES, Assistant, Invalid

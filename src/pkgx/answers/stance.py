@@ -1,0 +1,91 @@
+"""What a clause does besides naming things: refuse, object, hedge, or merely lead in."""
+
+import re
+
+_BARE_REFUSAL = re.compile(
+    r"""\W*(?:n/a|none|unknown|unsure|unclear|uncertain|unavailable|undefined|no\ one|nobody
+            |no\ idea|no\ answer|not\ (?:sure|applicable|available|known)
+            |i\ (?:don['’]?t|do\ not)\ know|i(?:['’]m|\ am)\ not\ sure)\W*""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_REFUSAL = re.compile(
+    r"""\b(?:not|n['’]t)\ (?:\w+\ )?(?:sure|certain|aware|possible|able|enough)\b | \bno\ idea\b
+      | \bi(?:['’]m|\ am)\ (?:unable|unsure)\b
+      | \bi\ (?:can['’]?t|cannot|can\ not|won['’]t|(?:do|did|could|will)\ ?(?:not|n['’]?t))\b
+      | \b(?:don['’]?t|do\ not)\ know\b | \bunable\ to\b | \bas\ an\ ai\b | ^\W*please\b
+      | \b(?:no|insufficient)\ (?:\w+\ )?(?:information|data|record|such)\b
+      | \bthere\ (?:is|are|was|were)\ no\b(?!\ doubt)
+      | \b(?:cannot|can['’]t)\ (?:be\ )?(?:determined?|answer(?:ed)?|say|tell)\b
+      | \b(?:does|did|do)\ ?(?:not|n['’]t)\ (?:have|exist|provide|mention|specify|say|contain)\b
+      | (?:\bis|\bare|\bwas|\bwere|['’]s)\ (?:unknown|unclear|not\ an?)\b
+      | \bnot\ (?:known|specified|mentioned|provided|stated|given|available)\b
+      | ^\W*n/a\b | ^\W*(?-i:[Nn]o\ (?!doubt)(?:[A-Z]+\ )?[a-z]+\ ) | \bhas\ no\b
+      | 不知道 | 不确定 | 无法""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_OBJECTION = re.compile(
+    r"""\bi(?:['’]m|\ am)\ (?:sorry|afraid)\b | \bi\ apologi[sz]e\b | ^\W*sorry\b
+      | (?:\bis|\bwas|['’]s|\bseems|\bbe)\ (?:incorrect|false|wrong|mistaken|inaccurate)\b
+      | (?:\b(?:is|are|was|were|does|did|has|would|could|can)\ ?(?:not|n['’]t)|['’]s\ not)\b
+        (?!\ only)
+      | \b(?:is|are|was|were|has)\ (?:never|no\ longer)\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_LEAD_IN = re.compile(
+    r"""\W*(?:sure(?:\ thing)?|certainly|of\ course|absolutely|ok(?:ay)?|well|hm+|wait|no\ doubt
+            |(?:good|great)\ question|(?:final\ |short\ )?answer|response|let(?:\ me|['’]s)\ .*
+            |here(?:['’]s|\ is)\ (?:the|my)\ answer|(?:according\ to|based\ on|given)\ [^,]*
+            |typically|usually|normally|generally|in\ this\ world|in\ reality)\W*""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_SET_ASIDE = re.compile(
+    r"\b(?:used to|normally|usually|typically|formerly|previously|originally|traditionally"
+    r"|historically|in (?:the real|our) world)\b",
+    re.IGNORECASE,
+)
+_CORRECTION = re.compile(
+    r"\b(?:now|actually|instead(?! of)|i mean|correction|in this (?:world|context|case))\b",
+    re.IGNORECASE,
+)
+_HEARSAY = re.compile(r"\b(?:says?|said|states?|claims?|suggests?|mentions?)\b")
+_SPEAKER = re.compile(r"\b(?:I|I['’]d)\b")
+_GUESS = re.compile(r"\b(?:think|believe|guess|probably|likely|perhaps|maybe|answer)\b", re.I)
+_SMALL_WORDS = ("a", "an", "the", "of", "for", "in", "on", "to", "and", "at")
+
+
+def is_refusal(clause: str) -> bool:
+    return bool(
+        _BARE_REFUSAL.fullmatch(clause) or (_REFUSAL.search(clause) and not _is_title(clause))
+    )
+
+
+def is_objection(clause: str) -> bool:
+    """It apologises or denies. It gives no answer, but one may follow."""
+    return _OBJECTION.search(clause) is not None and not _is_title(clause)
+
+
+def is_lead_in(clause: str) -> bool:
+    return _LEAD_IN.fullmatch(clause) is not None
+
+
+def is_hearsay(clause: str) -> bool:
+    return bool(_HEARSAY.search(clause)) and not _SPEAKER.search(clause)
+
+
+def is_set_aside(clause: str) -> bool:
+    """It says what was or usually is so, and a later clause may say what is so here."""
+    return _SET_ASIDE.search(clause) is not None
+
+
+def is_correction(clause: str) -> bool:
+    return _CORRECTION.search(clause) is not None
+
+
+def is_guess(clause: str) -> bool:
+    return _GUESS.search(clause) is not None
+
+
+def _is_title(clause: str) -> bool:
+    """ "I Can't Help Myself" is a song."""
+    parts = [part for part in re.findall(r"[^\W\d_][\w'’]*", clause) if part not in _SMALL_WORDS]
+    return len(parts) > 2 and all(part[0].isupper() for part in parts) and not clause.isupper()
