@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pkgx.errors import InputError
-from pkgx.pipeline.opening import open_run
+from pkgx.pipeline.opening import open_finished, open_run
 from pkgx.pipeline.runner import run_stages
 from pkgx.pipeline.state import survey
-from pkgx.pipeline.supply import open_finished
 from pkgx.pipeline.table import BY_NAME
 from pkgx.store import jsonl
 from pkgx.store.folder import ARTIFACTS

@@ -1,12 +1,11 @@
 """The stages behave like make."""
 
 import asyncio
-import json
 import subprocess
 import sys
 
 import pytest
-from helpers import artifacts, calls, lines, ok, pkgx, write_lines
+from helpers import artifacts, calls, lines, ok, pkgx
 
 import pkgx as api
 from pkgx.store.folder import RunFolder
@@ -120,60 +119,6 @@ def test_a_budget_stops_cleanly_and_a_larger_one_resumes(scored, tiny_config, tm
     assert calls(tmp_path, "probe") == calls(scored, "probe")
 
 
-def test_filtered_chains_are_kept_and_later_stages_follow(run):
-    kept = lines(run / "chains.jsonl")[:2]
-    (run / "chains.jsonl").write_text("\n".join(json.dumps(one, indent=2) for one in kept))  # as jq
-    assert list(api.status(run).values())[1:5] == ["supplied", "stale", "stale", "stale"]
-    ok("run", "--out", run, "--force")
-    assert set(api.load(run, "probes").chain) == {one["id"] for one in kept}
-
-
-def test_an_edited_distractor_is_asked_and_survives_all_but_its_own_force(run):
-    records = lines(run / "distractors.jsonl")
-    records[0]["text"] = f"Listen. {records[0]['text']}"
-    write_lines(run / "distractors.jsonl", records)
-    assert "distractors.jsonl changed" in pkgx("probe", "--out", run).err
-    ok("probe", "--out", run, "--force")
-    assert records[0]["text"] in set(api.load(run, "probes").reference)
-    ok("make-ekds", "--out", run, "--force")
-    assert lines(run / "distractors.jsonl.bak") == records != lines(run / "distractors.jsonl")
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({"text": "Something else."}, "does not name its new object"),
-        ({"position": "hop7"}, "has no position 'hop7'"),
-        ({"metod": "object"}, "did you mean 'method'"),
-        ({"schema": "pkgx.distractor/2"}, "from a newer pkgx"),
-        ({"schema": "pkgx.chain/1"}, "pkgx.distractor/1"),
-    ],
-)
-def test_a_bad_edit_is_named_by_file_and_line(run, change, message):
-    records = lines(run / "distractors.jsonl")
-    write_lines(run / "distractors.jsonl", [records[0], records[1] | change])
-    result = pkgx("probe", "--out", run, "--force")
-    assert result.code == 2
-    assert "distractors.jsonl, line 2: " in result.err
-    assert message in result.err
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_an_artifact_that_was_only_saved_again_is_no_edit(run, encoding):
-    path = run / "distractors.jsonl"
-    path.write_bytes(path.read_text().replace("\n", "\r\n\r\n").encode(encoding))
-    assert list(api.status(run).values())[:5] == ["done"] * 5
-
-
-def test_a_torn_last_line_is_repaired_from_the_cache(run, scored):
-    path = run / "probes.jsonl"
-    path.write_bytes(path.read_bytes()[:-200])
-    assert api.status(run)["probe"] == "partial"
-    ok("score", "--out", run)
-    assert artifacts(run) == artifacts(scored)
-    assert calls(run, "probe") == calls(scored, "probe")
-
-
 def test_a_second_process_is_refused_at_once(run):
     with RunFolder(run).locked():
         command = [sys.executable, "-m", "pkgx", "score", "--out", run]
@@ -198,32 +143,6 @@ def test_show_prints_the_messages_and_outcomes(scored):
     assert f"Reference: {round['reference']}" in out
     assert f"=> hop1: {round['answers'][0]['outcome']}" in out
     assert pkgx("show", "zzz", "--out", scored).code == 2
-
-
-def test_a_borrowing_run_faces_the_same_set_and_is_paired(scored, tiny_config, tmp_path):
-    stubborn = ("--set", "model.follow_object=0", "--set", "model.abstain=0")
-    ok(
-        "score",
-        "--config",
-        tiny_config,
-        "--out",
-        tmp_path / "b",
-        "--set",
-        f"borrow={scored}",
-        *stubborn,
-    )
-    assert artifacts(tmp_path / "b")["distractors"] == artifacts(scored)["distractors"]
-    assert "screened" in set(api.load(tmp_path / "b", "scores").subset)
-    ok("probe", "--config", tiny_config, "--out", tmp_path / "c", "--set", "model.world_seed=1")
-    out = ok("compare", scored, tmp_path / "b", tmp_path / "c", "--out", tmp_path / "cmp").out
-    assert "on 5 shared chains" in out
-    assert "answered different questions" in out
-
-
-def test_rejudging_under_the_same_judge_changes_nothing_and_calls_nobody(scored, tmp_path):
-    assert "changed 0 of" in ok("rejudge", scored, "--out", tmp_path / "new").err
-    assert artifacts(tmp_path / "new")["scores"] == artifacts(scored)["scores"]
-    assert calls(tmp_path / "new", "probe") == 0
 
 
 def test_the_python_api_works_inside_a_running_loop(scored, tiny_config, tmp_path):

@@ -136,6 +136,38 @@ def test_a_cell_at_100_percent_has_wilsons_width_and_four_chains_have_none():
     assert Clusters([None] * 4).interval(mean_of([1, 0, 1, 1]), True) is None
 
 
+def test_a_macro_average_has_no_interval_if_one_of_its_terms_has_too_few_chains():
+    values = np.arange(22.0)
+    many, few = (
+        Estimate.mean(Sums(values * has, has * 1.0)) for has in (values < 20, values >= 20)
+    )
+    clusters = Clusters([None] * 22)
+    assert clusters.interval(many) is not None
+    assert clusters.interval(Estimate.average([many, few])) is None
+    assert clusters.p_value(many - few) is None
+
+
+def test_a_difference_of_zero_in_every_chain_is_as_wide_as_a_share_of_zero():
+    high = stats.binomtest(0, 20).proportion_ci(method="wilson").high
+    assert Clusters([None] * 20).interval(mean_of([0] * 20)) == pytest.approx((-high, high))
+
+
+def test_a_difference_in_belief_shift_is_not_bounded_like_a_share():
+    shifts = np.random.default_rng(0).normal(4, size=12)
+    rounds = [
+        round_of("cc", chain=str(n), framing=framing, belief_shift=shift * (framing != "neutral"))
+        for n, shift in enumerate(shifts)
+        for framing in ("neutral", "trust-context")
+    ]
+    found = next(
+        cell
+        for cell in score([], [], rounds, "neutral")
+        if cell.metric == "belief_shift_difference"
+    )
+    expected = stats.ttest_1samp(shifts, 0).confidence_interval()
+    assert (found.ci_low, found.ci_high) == pytest.approx(tuple(expected))
+
+
 @given(st.integers(0, 10**6))
 def test_the_variance_sums_over_every_pair_that_shares_a_fact(seed):
     rng = np.random.default_rng(seed)

@@ -6,8 +6,8 @@ from pathlib import Path
 from pkgx.errors import InputError
 from pkgx.experiment import Experiment
 from pkgx.pipeline.estimate import Plan
+from pkgx.pipeline.opening import open_finished
 from pkgx.pipeline.state import describe, survey
-from pkgx.pipeline.supply import open_finished
 from pkgx.pipeline.table import BY_NAME
 from pkgx.records import Answer, Round
 from pkgx.stages.probe import conversation

@@ -164,6 +164,8 @@ class Config(Settings):
     @classmethod
     def _resolve_same(cls, data: object) -> object:
         if isinstance(data, dict) and data.get("assistant") == "same":
+            if not data.get("model"):
+                raise ValueError("`assistant: same` needs a `model`")
             return data | {"assistant": data.get("model")}
         return data
 

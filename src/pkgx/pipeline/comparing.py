@@ -1,13 +1,19 @@
 """Opening several runs to compare them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from pkgx.errors import InputError
-from pkgx.pipeline.supply import open_finished
+from pkgx.pipeline.fingerprints import differences
+from pkgx.pipeline.opening import open_finished
 from pkgx.records import Chain, Round
 from pkgx.scoring.comparison import Column, Entrant, compare
+from pkgx.store.folder import RunFolder
+from pkgx.store.manifest import Fingerprint
+
+_COMPARED = ("judge", "prompts.probe", "probe.temperature", "probe.top_p", "probe.max_tokens")
 
 
 def compare_runs(paths: Sequence[Path]) -> list[Column]:
@@ -16,10 +22,27 @@ def compare_runs(paths: Sequence[Path]) -> list[Column]:
     names = [path.resolve().name for path in paths]
     if len(set(names)) < len(names):
         names = [str(path) for path in paths]
-    entrants = []
+    entrants, settings = [], []
     for name, path in zip(names, paths, strict=True):
         folder, experiment = open_finished(path, Round)
         chains, rounds = list(folder.read(Chain)), partial(folder.read, Round)
         framing = experiment.config.probe.framings[0]
         entrants.append(Entrant(name, folder.manifest.subject, framing, chains, rounds))
-    return compare(entrants)
+        settings.append(_how_asked(folder, framing))
+    columns = compare(entrants)
+    for index, own in enumerate(settings):
+        if differing := differences(settings[0], own):
+            note = (
+                f"{columns[index].note} It was asked or judged otherwise: {', '.join(differing)}."
+            )
+            columns[index] = replace(columns[index], note=note)
+    return columns
+
+
+def _how_asked(folder: RunFolder, framing: str) -> Fingerprint:
+    """What bears on the figures, besides the model and the stimuli. An import does not say."""
+    probed = folder.manifest.stages["probe"]
+    found = {} if probed.supplied == "imported" else probed.fingerprint
+    return {"default framing": framing} | {
+        key: value for key, value in found.items() if key in (*_COMPARED, f"framing {framing}")
+    }

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from pkgx.experiment import Experiment
+from pkgx.pipeline.opening import open_finished
 from pkgx.pipeline.runner import Request
 from pkgx.pipeline.state import Status, survey
-from pkgx.pipeline.supply import open_finished
 from pkgx.prompts import Task
 from pkgx.records import Chain, Distractor, Message
 from pkgx.stages.probe import conversation

@@ -79,13 +79,18 @@ def of_report(experiment: Experiment) -> Fingerprint:
     return {"pkgx version": __version__} | _section("report", experiment.config.report)
 
 
-def changes(old: Fingerprint, new: Fingerprint) -> list[str]:
-    """What differs, in words.
+def differences(old: Fingerprint, new: Fingerprint) -> list[str]:
+    """The keys that differ.
 
     A key that only one side has is no change. Either a setting that both have turned it on or off,
     or the weights are not on this machine, or a later pkgx added the setting.
     """
-    return [_change(key, old[key], new[key]) for key in new if key in old and old[key] != new[key]]
+    return [key for key in new if key in old and old[key] != new[key]]
+
+
+def changes(old: Fingerprint, new: Fingerprint) -> list[str]:
+    """What differs, in words."""
+    return [_change(key, old[key], new[key]) for key in differences(old, new)]
 
 
 def _change(key: str, old: object, new: object) -> str:

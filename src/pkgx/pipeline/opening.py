@@ -6,6 +6,9 @@ from pathlib import Path
 from pkgx.config.loading import find_config, load_experiment
 from pkgx.errors import InputError
 from pkgx.experiment import Experiment
+from pkgx.pipeline.state import survey
+from pkgx.pipeline.table import WRITER_OF
+from pkgx.records import Record
 from pkgx.store.folder import RunFolder
 
 
@@ -35,3 +38,17 @@ def open_run(
             f"{out} is not a run folder: it has no config.yaml. Start one with --config"
         )
     return folder, load_experiment(None, overrides)
+
+
+def open_finished(path: Path, *kinds: type[Record]) -> tuple[RunFolder, Experiment]:
+    """A run to read from. Refused unless these artifacts are whole and up to date."""
+    folder = RunFolder.existing(path)
+    experiment = load_experiment(folder.config_path)
+    found = survey(folder, experiment, weights=False)
+    for kind in kinds:
+        own = found[WRITER_OF[kind].name]
+        if not own.is_usable:
+            why = f" ({'; '.join(own.reasons)})" if own.reasons else ""
+            remedy = f"run `pkgx {own.stage}` on it first"
+            raise InputError(f"{folder.artifact(kind)} is {own.state}{why}; {remedy}")
+    return folder, experiment

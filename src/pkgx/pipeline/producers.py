@@ -1,8 +1,8 @@
 """Each stage's wiring: which artifacts and models go into its function."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
 
-from pkgx.errors import RunError
+from pkgx.errors import InputError, RunError
 from pkgx.importers.facts import read_facts
 from pkgx.pipeline.context import Context
 from pkgx.records import Chain, Distractor, Fact, Round, Score
@@ -83,5 +83,19 @@ async def scores(context: Context) -> AsyncGenerator[Score, None]:
     from pkgx.scoring import score
 
     read, framing = context.folder.read, context.experiment.config.probe.framings[0]
-    for cell in score(list(read(Fact)), read(Chain), read(Round), framing):
+    chains = list(read(Chain))
+    for cell in score(list(read(Fact)), chains, _of_known(chains, read(Round)), framing):
         yield cell
+
+
+def _of_known(chains: list[Chain], rounds: Iterator[Round]) -> Iterator[Round]:
+    """Supplied rounds outlive an edit of their chains, and would still count in most cells."""
+    known = {chain.id for chain in chains}
+    for round in rounds:
+        # An imported round whose chain was never released has neither of these.
+        if known and round.chain not in known and (round.control or round.distractor):
+            raise InputError(
+                f"probes.jsonl has rounds of the chain {round.chain}, which chains.jsonl lacks. "
+                "Remove those rounds too, or ask the chains again with `pkgx probe --force`."
+            )
+        yield round

@@ -6,44 +6,44 @@ from pathlib import Path
 from pkgx.concurrency import in_order
 from pkgx.config.loading import load_experiment
 from pkgx.errors import InputError
+from pkgx.experiment import Experiment
 from pkgx.pipeline import writing
 from pkgx.pipeline.context import Session
-from pkgx.pipeline.state import describe
-from pkgx.pipeline.supply import new_run, open_finished, supply
+from pkgx.pipeline.opening import open_finished
+from pkgx.pipeline.state import describe, fingerprint
+from pkgx.pipeline.supply import STIMULI, made_by, new_run, supply
 from pkgx.pipeline.table import WRITER_OF
-from pkgx.records import Chain, Distractor, Fact, Round
+from pkgx.records import Chain, Distractor, Round
 from pkgx.stages.judge import Judge
 from pkgx.stages.rejudge import rejudge_round
 from pkgx.store.manifest import Finished, Origin
 from pkgx.terminal import log, progress
 
 _WINDOW = 64
+_MAY_CHANGE = ("judge", "assistant", "assistant_max_tokens", "prompts")
+_CHANGE_NOTHING = ("cache", "budget", "max_error_rate", "report")
 
 
 async def rejudge(path: Path, out: Path, overrides: Sequence[str], force: bool) -> None:
     if path.resolve() == out.resolve():
         raise InputError("--out must be a new folder, so that the first outcomes are kept")
     source, first = open_finished(path, Round)
-    experiment = load_experiment(source.config_path, [*overrides, "borrow="])
+    screens = f"probe.screen={first.config.screens_chains}"
+    experiment = load_experiment(source.config_path, [screens, *overrides, "borrow="])
     config = experiment.config
-    if config.model != first.config.model:
-        raise InputError("rejudging does not call the subject, so `model` cannot change")
+    _check_overrides(overrides, first, experiment)
     origin = Origin(kind="rejudge", source=path.resolve().name, model=source.manifest.subject)
     chains = {chain.id: chain for chain in source.read(Chain)}
     distractors = {distractor.id: distractor for distractor in source.read(Distractor)}
     probed = source.manifest.stages["probe"]
 
     with new_run(out, experiment, [*source.manifest.origins, origin], force) as folder:
-        for kind in (Fact, Chain, Distractor):
-            made = source.manifest.stages.get(WRITER_OF[kind].name, Finished())
-            supply(
-                folder,
-                experiment,
-                kind,
-                source.read(kind),
-                made.model_copy(update={"supplied": "copied"}),
-            )
-        result, hops, changed = Finished(supplied="rejudged", notes=probed.notes), 0, 0
+        for kind in STIMULI:
+            like = made_by(source, kind).model_copy(update={"supplied": "copied"})
+            supply(folder, experiment, kind, source.read(kind), like)
+        settings = fingerprint(WRITER_OF[Round], folder, experiment)
+        result = Finished(supplied="rejudged", notes=probed.notes, fingerprint=settings)
+        hops = changed = 0
         with writing.artifact(folder, "probe", Round, result) as add:
             async with Session(folder, experiment) as session, session.stage("probe") as context:
                 judge = Judge(context.assistant if config.llm_judges else None)
@@ -65,3 +65,16 @@ async def rejudge(path: Path, out: Path, overrides: Sequence[str], force: bool) 
         origin.notes = [f"Rejudging changed {changed:,} of {hops:,} outcomes."]
         if lost := result.errors - probed.errors:
             origin.notes.append(f"{lost:,} rounds could not be rejudged, and now count as errors.")
+
+
+def _check_overrides(overrides: Sequence[str], first: Experiment, new: Experiment) -> None:
+    """The new folder's config must still say how its replies were asked."""
+    keys = [override.partition("=")[0].strip() for override in overrides]
+    fixed = [key for key in keys if key.partition(".")[0] not in _MAY_CHANGE + _CHANGE_NOTHING]
+    if (first.prompts.probe, first.framings) != (new.prompts.probe, new.framings):
+        fixed.append("prompts.probe")
+    if fixed:
+        raise InputError(
+            f"rejudging does not ask the subject again, so `{fixed[0]}` cannot change; "
+            f"it takes {', '.join(_MAY_CHANGE)}"
+        )

@@ -7,9 +7,9 @@ from pkgx.config.loading import save_experiment
 from pkgx.errors import InputError, RunError
 from pkgx.experiment import Experiment
 from pkgx.pipeline import writing
+from pkgx.pipeline.borrowing import borrow
 from pkgx.pipeline.context import Session
 from pkgx.pipeline.state import Status, describe, fingerprint, status, survey
-from pkgx.pipeline.supply import borrow
 from pkgx.pipeline.table import BY_NAME, STAGES, Stage
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished
@@ -61,7 +61,7 @@ async def run_stages(
     folder: RunFolder, experiment: Experiment, target: str | None, force: bool
 ) -> None:
     with folder.locked():
-        borrow(folder, experiment, force)
+        borrow(folder, experiment, force, refresh=force and target is None)
         async with Session(folder, experiment) as session:
             await _run_needed(session, Request(target, force))
 

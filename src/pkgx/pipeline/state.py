@@ -1,6 +1,7 @@
 """Where each stage stands."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from pkgx.errors import InputError
@@ -11,6 +12,7 @@ from pkgx.pipeline.writing import count
 from pkgx.store import edits, jsonl
 from pkgx.store.folder import ARTIFACTS, RunFolder
 from pkgx.store.manifest import Fingerprint, Finished
+from pkgx.terminal import log
 
 State = Literal["missing", "partial", "stale", "done", "supplied"]
 
@@ -69,23 +71,43 @@ def status(stage: Stage, folder: RunFolder, experiment: Experiment, weights: boo
     current = fingerprint(stage, folder, experiment)
     if not weights:
         current = {key: value for key, value in current.items() if not key.endswith(".weights")}
-    if started and (not finished or stage.is_derived or not changes(started.fingerprint, current)):
-        return Status(name, "partial", [started.note or "the same command resumes it"])
-
     path = folder.artifact(stage.writes) if stage.writes else folder.report_path
+    is_resumed = started and (
+        not finished or stage.is_derived or not changes(started.fingerprint, current)
+    )
+    if started and is_resumed:
+        if not (finished and _was_edited(stage, folder, finished)):
+            return Status(name, "partial", [started.note or "the same command resumes it"])
+        del manifest.started[name]
+        if started.note:
+            finished.notes = [*finished.notes, f"{path.name} was edited before it was screened."]
+            log.warning("%s was edited before it was screened, so it is taken as it is", path.name)
+
     if not path.exists() or (stage.is_derived and not finished):
         return Status(name, "missing")
     if stage.writes and (not finished or jsonl.file_digest(path) != finished.file_digest):
         if stage.is_derived:
             return Status(name, "stale", [f"{path.name} changed"], finished)
-        was_cut = finished and not finished.supplied and path.stat().st_size < finished.size
-        if was_cut and jsonl.ends_mid_record(path):
+        if finished and _is_torn(path, finished):
             return Status(name, "partial", [f"the last line of {path.name} is torn"])
         finished = manifest.stages[name] = _take_edit(stage, folder, finished, current)
     assert finished is not None
     reasons = changes(finished.fingerprint, current)
     state: State = "supplied" if finished.supplied else "stale" if reasons else "done"
     return Status(name, state, reasons, finished)
+
+
+def _is_torn(path: Path, made: Finished) -> bool:
+    return not made.supplied and path.stat().st_size < made.size and jsonl.ends_mid_record(path)
+
+
+def _was_edited(stage: Stage, folder: RunFolder, made: Finished) -> bool:
+    if stage.writes is None or stage.is_derived:
+        return False
+    path = folder.artifact(stage.writes)
+    if not path.exists() or jsonl.file_digest(path) == made.file_digest or _is_torn(path, made):
+        return False
+    return edits.content_digest(folder, stage.writes) != made.content_digest
 
 
 def _take_edit(

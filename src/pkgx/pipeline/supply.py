@@ -1,37 +1,27 @@
-"""Artifacts that no stage made: imported, or borrowed from another run."""
+"""Artifacts that no stage made: imported, or copied from another run."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pkgx.config.loading import load_experiment, save_experiment
+from pkgx.config.loading import save_experiment
 from pkgx.errors import InputError
 from pkgx.experiment import Experiment
 from pkgx.importers import Imported
 from pkgx.importers.facts import read_facts
 from pkgx.pipeline import writing
-from pkgx.pipeline.state import describe, fingerprint, survey
+from pkgx.pipeline.state import describe, fingerprint
 from pkgx.pipeline.table import WRITER_OF
 from pkgx.records import Chain, Distractor, Fact, Record, Round
 from pkgx.store.folder import ARTIFACTS, RunFolder
 from pkgx.store.manifest import Finished, Manifest, Origin, Started
 from pkgx.terminal import log
 
-_STIMULI: tuple[type[Record], ...] = (Fact, Chain, Distractor)
+STIMULI: tuple[type[Record], ...] = (Fact, Chain, Distractor)
 
 
-def open_finished(path: Path, *kinds: type[Record]) -> tuple[RunFolder, Experiment]:
-    """A run to read from. Refused unless these artifacts are whole and up to date."""
-    folder = RunFolder.existing(path)
-    experiment = load_experiment(folder.config_path)
-    found = survey(folder, experiment, weights=False)
-    for kind in kinds:
-        own = found[WRITER_OF[kind].name]
-        if not own.is_usable:
-            why = f" ({'; '.join(own.reasons)})" if own.reasons else ""
-            remedy = f"run `pkgx {own.stage}` on it first"
-            raise InputError(f"{folder.artifact(kind)} is {own.state}{why}; {remedy}")
-    return folder, experiment
+def made_by(folder: RunFolder, kind: type[Record]) -> Finished:
+    return folder.manifest.stages.get(WRITER_OF[kind].name, Finished())
 
 
 @contextmanager
@@ -86,7 +76,7 @@ def import_records(
 ) -> None:
     with new_run(path, experiment, [origin], force) as folder:
         parts = (imported.facts, imported.chains, imported.distractors, imported.rounds)
-        for kind, records in zip((*_STIMULI, Round), parts, strict=True):
+        for kind, records in zip((*STIMULI, Round), parts, strict=True):
             if records is not None:
                 supply(folder, experiment, kind, records, Finished(supplied="imported"))
         origin.notes = list(imported.notes)
@@ -105,34 +95,3 @@ def import_facts(path: Path, experiment: Experiment, force: bool) -> None:
         waiting = f"{len(facts)} facts are imported, and wait for {stage} to screen them"
         folder.manifest.started[stage] = Started(note=waiting)
         log.info("%s", waiting)
-
-
-def borrow(folder: RunFolder, experiment: Experiment, force: bool) -> None:
-    """Copy in the run that `borrow` names. After that, the source may be gone."""
-    path, manifest = experiment.config.borrow, folder.manifest
-    earlier = next((one for one in manifest.origins if one.kind == "borrow" and one.complete), None)
-    if path is None or (earlier and not path.exists()):
-        return
-    if path.resolve() == folder.path.resolve():
-        raise InputError(f"a run cannot borrow from its own folder, {path}")
-    source, _ = open_finished(path, Chain, Distractor)
-    made = {kind: source.manifest.stages.get(WRITER_OF[kind].name, Finished()) for kind in _STIMULI}
-    content = [made[kind].content_digest for kind in _STIMULI]
-    if earlier and earlier.digests == content:
-        return
-    was_cut_short = any(not origin.complete for origin in manifest.origins)
-    if any(folder.artifact(kind).exists() for kind in _STIMULI) and not (force or was_cut_short):
-        raise InputError(
-            f"{path} has other chains or distractors than this run; add --force to take them"
-        )
-
-    origin = Origin(kind="borrow", source=path.resolve().name, digests=content)
-    origin.model = str(made[Fact].models.get("subject", {}).get("name") or "") or None
-    manifest.origins = [*source.manifest.origins, origin]
-    folder.save_manifest()
-    save_experiment(experiment, folder.path)
-    for kind in _STIMULI:
-        like = made[kind].model_copy(update={"supplied": "borrowed"})
-        supply(folder, experiment, kind, source.read(kind), like)
-    origin.complete = True
-    folder.save_manifest()

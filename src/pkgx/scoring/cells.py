@@ -38,7 +38,7 @@ def cell(clusters: Clusters, structure: str, key: Key, estimate: Estimate, **mor
     interval = clusters.interval(
         estimate, is_share=not is_difference and key.metric not in NOT_SHARES
     )
-    if interval and key.metric != "belief_shift" and key.level != "slope-on-prior":
+    if interval and not key.metric.startswith("belief_shift") and key.level != "slope-on-prior":
         lowest = 0 if key.metric.endswith("confidence") and not is_difference else -1
         interval = (
             max(interval[0], min(lowest, estimate.value)),

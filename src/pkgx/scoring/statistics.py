@@ -45,6 +45,7 @@ class Estimate:
     influence: Vector
     share: Vector  # each chain's weight in it; they sum to 1
     n: int
+    fewest_chains: int  # behind any one of its terms
 
     @staticmethod
     def mean(sums: Sums, weights: Vector | float = 1.0) -> "Estimate | None":
@@ -52,9 +53,8 @@ class Estimate:
         if (size := number.sum()) == 0:
             return None
         value = float(total.sum() / size)
-        return Estimate(
-            value, (total - value * number) / size, number / size, int(sums.number.sum())
-        )
+        influence, chains = (total - value * number) / size, int(np.count_nonzero(number))
+        return Estimate(value, influence, number / size, int(sums.number.sum()), chains)
 
     @staticmethod
     def combine(
@@ -66,6 +66,7 @@ class Estimate:
             np.sum([weight * term.influence for weight, term in terms], axis=0),
             np.mean([term.share for _, term in terms], axis=0),
             sum(term.n for _, term in terms) if value is None else terms[0][1].n,
+            min(term.fewest_chains for _, term in terms),
         )
 
     @staticmethod
@@ -126,7 +127,7 @@ class Clusters:
 
     def uncertainty(self, estimate: Estimate) -> Uncertainty | None:
         """Never less than by chain alone. None for too few chains."""
-        if estimate.chains < MIN_CHAINS:
+        if estimate.fewest_chains < MIN_CHAINS:
             return None
         influence, share = estimate.influence, estimate.share
         found = []
@@ -147,7 +148,9 @@ class Clusters:
             return None
         value, t = estimate.value, _t_quantile(found.freedom)
         if not is_share:
-            margin = t * _error_or_floor(found)
+            z = _t_quantile(math.inf)
+            # If all chains agree, Wilson's bound on the share of unseen ones that would not.
+            margin = t * found.error if found.error > 1e-12 else z * z / (found.freedom + 1 + z * z)
             return value - margin, value + margin
         binomial = value * (1 - value)
         if binomial < 1e-12:  # at 0% or 100% the data show no spread, so count the clusters
@@ -163,17 +166,12 @@ class Clusters:
         found = self.uncertainty(estimate)
         if found is None:
             return None
-        return float(
-            2 * special.stdtr(found.freedom, -abs(estimate.value) / _error_or_floor(found))
-        )
+        # If all chains agree, allow what one unseen exception would add.
+        error = found.error if found.error > 1e-12 else 1 / (found.freedom + 1)
+        return float(2 * special.stdtr(found.freedom, -abs(estimate.value) / error))
 
     def _over_pairs(self, vector: Vector) -> float:
         return float(self._signs @ (self._members @ vector) ** 2)
-
-
-def _error_or_floor(found: Uncertainty) -> float:
-    """When every chain shows the same difference, allow what one unseen exception would add."""
-    return found.error if found.error > 1e-12 else 1 / (found.freedom + 1)
 
 
 @lru_cache(maxsize=4096)

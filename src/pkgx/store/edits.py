@@ -42,6 +42,18 @@ def _problem(record: Record, chains: Mapping[str, Chain]) -> str | None:
         return "a round needs `answers`, or an `error`"
     if isinstance(record, Distractor) and record.usable:
         return _distractor_problem(record, chains.get(record.chain))
+    return _broken_link(record) if isinstance(record, Chain) else None
+
+
+def _broken_link(chain: Chain) -> str | None:
+    for position, hop in zip(chain.positions, chain.hops, strict=True):
+        for slot, index in hop.needs.items():
+            answer, name = chain.hops[index].object, hop.slots.get(slot)
+            if hop.question_template and name and not is_entity(name, answer):
+                return (
+                    f"the {slot} of {position} is {name!r}, but the hop that it follows "
+                    f"ends in {answer.name!r}"
+                )
     return None
 
 

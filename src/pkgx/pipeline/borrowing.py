@@ -1,0 +1,73 @@
+"""Taking another run's graphs, chains and distractors, so that several models face one set."""
+
+from pathlib import Path
+
+from pkgx.config.loading import load_experiment, save_experiment
+from pkgx.errors import InputError
+from pkgx.experiment import Experiment
+from pkgx.pipeline.opening import open_finished
+from pkgx.pipeline.state import survey
+from pkgx.pipeline.supply import STIMULI, made_by, supply
+from pkgx.records import Chain, Distractor, Fact
+from pkgx.store.folder import RunFolder
+from pkgx.store.manifest import Origin
+from pkgx.terminal import log
+
+
+def borrow(folder: RunFolder, experiment: Experiment, force: bool, refresh: bool) -> None:
+    """Copy in the run that `borrow` names. From then on the copy stands, whatever the source does.
+
+    `force` lets another source replace it, and `refresh` lets the same source's changes do so.
+    """
+    path, origins = experiment.config.borrow, folder.manifest.origins
+    earlier = next((one for one in origins[::-1] if one.kind == "borrow" and one.complete), None)
+    if path is None or (earlier and not path.exists() and _was_source(path, folder)):
+        return
+    if path.resolve() == folder.path.resolve():
+        raise InputError(f"a run cannot borrow from its own folder, {path}")
+    was_cut_short = any(not origin.complete for origin in origins)
+    if earlier and not was_cut_short:
+        if earlier.digests == _digests(RunFolder(path)):
+            return
+        if _was_source(path, folder) and (not refresh or _is_edited(folder, experiment)):
+            log.warning("%s has changed since it was borrowed; this run keeps its copy", path)
+            return
+    source, _ = open_finished(path, Chain, Distractor)
+    if any(folder.artifact(kind).exists() for kind in STIMULI) and not (force or was_cut_short):
+        raise InputError(
+            f"{path} has other chains or distractors than this run; add --force to take them"
+        )
+    _copy(source, folder, experiment)
+
+
+def _copy(source: RunFolder, folder: RunFolder, experiment: Experiment) -> None:
+    origin = Origin(kind="borrow", source=source.path.resolve().name, digests=_digests(source))
+    origin.model = str(made_by(source, Fact).models.get("subject", {}).get("name") or "") or None
+    folder.manifest.origins = [*source.manifest.origins, origin]
+    folder.save_manifest()
+    save_experiment(experiment, folder.path)
+    for kind in STIMULI:
+        like = made_by(source, kind).model_copy(update={"supplied": "borrowed"})
+        supply(folder, experiment, kind, source.read(kind), like)
+    origin.complete = True
+    folder.save_manifest()
+
+
+def _digests(source: RunFolder) -> list[str]:
+    return [made_by(source, kind).content_digest for kind in STIMULI]
+
+
+def _was_source(path: Path, folder: RunFolder) -> bool:
+    before = load_experiment(folder.config_path).config.borrow
+    return (
+        before is not None
+        and before.resolve().name == path.resolve().name
+        and (
+            before.resolve() == path.resolve() or not before.exists()  # one of the two was moved
+        )
+    )
+
+
+def _is_edited(folder: RunFolder, experiment: Experiment) -> bool:
+    found = survey(folder, experiment, weights=False).values()
+    return any(one.finished and one.finished.supplied == "edited" for one in found)
