@@ -14,9 +14,9 @@ graph:
     - {name: United Kingdom, type: country}
   order: breadth-first
   depth: 5
-  max_nodes: 25
+  max_nodes: 60
   companions: 3
 chains:
-  counts: {2-hop: 16, 3-hop: 10, 1-1-0: 8}
+  counts: {2-hop: 24, 3-hop: 14, 1-1-0: 10}
 distractors:
   paragraph_structures: [2-hop]

@@ -22,7 +22,7 @@ graph:
     - {name: Asia, type: continent}
   order: breadth-first
   depth: 5
-  max_nodes: 30
+  max_nodes: 60
   companions: 3
 chains:
   counts: {2-hop: 40, 3-hop: 24, 1-1-0: 16}

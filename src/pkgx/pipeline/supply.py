@@ -76,7 +76,8 @@ def import_records(
 ) -> None:
     with new_run(path, experiment, [origin], force) as folder:
         parts = (imported.facts, imported.chains, imported.distractors, imported.rounds)
-        for kind, records in zip((*STIMULI, Round), parts, strict=True):
+        kinds: tuple[type[Record], ...] = (*STIMULI, Round)
+        for kind, records in zip(kinds, parts, strict=True):
             if records is not None:
                 supply(folder, experiment, kind, records, Finished(supplied="imported"))
         origin.notes = list(imported.notes)
