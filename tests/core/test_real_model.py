@@ -12,9 +12,10 @@ NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CONFIG = f"""\
 model: {{name: hf/{NAME}, device: cpu}}
 graph:
-  roots: [{{name: Paris, type: city}}, {{name: Japan, type: country}}]
+  roots: [{{name: Japan, type: country}}]
+  order: breadth-first
   depth: 2
-  max_nodes: 4
+  max_nodes: 20
   companions: 0
   temperatures: [0, 0]
 chains: {{counts: {{2-hop: 1}}}}

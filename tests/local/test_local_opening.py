@@ -136,9 +136,9 @@ def test_a_prompt_format_that_the_checkpoint_lacks_is_refused(checkpoint):
         open_folder(checkpoint("mpt"), prompt_format="template")
 
 
-def test_replicas_without_ray_name_the_extra(checkpoint, monkeypatch):
+def test_replicas_without_ray_say_what_to_install(checkpoint, monkeypatch):
     monkeypatch.setattr(replicas, "find_spec", lambda _: None)
-    with pytest.raises(InputError, match=r"pkgx\[ray\]"):
+    with pytest.raises(InputError, match="pip install ray"):
         open_folder(checkpoint(), replicas=2)
 
 

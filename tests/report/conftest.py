@@ -42,7 +42,7 @@ def odd_run(tmp_path_factory):
     stray = odd_round(0, "stray", "neutral")
     records[Round] += [
         stray.model_copy(update={"id": "failed", "error": "timed out"}),
-        stray.model_copy(update={"id": "chainless", "chain": "unreleased"}),
+        stray.model_copy(update={"id": "chainless", "chain": "unreleased", "distractor": None}),
     ]
     for kind, own in records.items():
         folder.artifact(kind).write_bytes(b"".join(map(jsonl.encode, own)))

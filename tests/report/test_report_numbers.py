@@ -72,7 +72,8 @@ def test_a_table_holds_the_scored_cell_with_its_interval(
     keys = dict(zip(("structure", "factor", "level", "metric"), address.split(), strict=True))
     scored, shown = score(stub_run, **keys, **more), table(stub_run, f"{file}.csv")[row]
     for suffix, expected in (("", scored.value), (" ci_low", scored.ci_low)):
-        assert float(shown[column + suffix]) == pytest.approx(100 * expected, abs=1e-4)
+        found = float(shown[column + suffix]) / 100 if shown[column + suffix] else None
+        assert found == pytest.approx(expected, abs=1e-6)
     assert int(shown[f"{column} n"]) == scored.n
 
 

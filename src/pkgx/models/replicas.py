@@ -40,7 +40,7 @@ class Replica:
 class Replicas:
     def __init__(self, settings: LocalSettings) -> None:
         if find_spec("ray") is None:
-            raise InputError("`replicas` and `ray_address` need Ray: pip install 'pkgx[ray]'")
+            raise InputError("`replicas` and `ray_address` need Ray: pip install ray")
         # `auto` is settled once, so that all the replicas are the same model.
         hardware = _hardware_of_each(settings)
         settled = {"device": hardware.device.type, "dtype": hardware.dtype_name}
