@@ -5,6 +5,7 @@ import random
 import pytest
 from helpers import Scripted, by_question, collect, experiment
 
+from pkgx.answers.types import TypeChecker
 from pkgx.config.models import StubSettings
 from pkgx.models.protocol import CallError
 from pkgx.models.stub import StubModel
@@ -42,6 +43,12 @@ def test_samples_agree_across_spellings_and_give_their_mean_confidence():
 
 def test_an_unsure_sample_is_dropped():
     assert names(ask(["Paris", "Not sure", "Paris"])) == ["Paris"]
+
+
+def test_a_name_that_the_rule_itself_spells_is_an_echo():
+    rules = experiment().rules
+    rule = next(one for one in rules.rules if "开心" in one.question)
+    assert TypeChecker(rules).objection("开心", rule, []) == "echo of the question"
 
 
 def test_several_shared_entities_make_a_multi_child_fact():

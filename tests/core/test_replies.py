@@ -97,6 +97,7 @@ def test_the_entity_is_found(reply, expected):
         "I Don't Know",
         "I cannot answer that. France is in Europe.",
         "Sure!",
+        "The capital of France is the largest in the world.",
         CAPITAL,
         "<think>Paris, or",
     ],
@@ -121,6 +122,7 @@ def test_a_year_is_picked_from_a_date_and_from_among_names():
     [
         ("Copper\n2. Tin", False, ["Copper", "Tin"]),
         ("Paris (or Lyon)", False, ["Paris", "Lyon"]),
+        ("Copper; and Tin", False, ["Copper", "Tin"]),
         ("Copper; Tin", False, ["Copper", "Tin"]),
         ("Red, white, and blue", True, ["Red", "white", "blue"]),
         ("Finland and Russia", False, ["Finland", "Russia"]),

@@ -14,7 +14,7 @@ _NEXT_LINE = re.compile(rf"[^\w\n]*\n+(?P<item>{BULLET}[^\n]+)")
 def list_items(text: str, span: Span, several_expected: bool = False) -> list[Span]:
     """The entities of an answer. Commas and "and" are part of many names, so they need evidence."""
     items = []
-    for piece in _split(text, span, r"[;；\n]"):
+    for piece in _split(text, span, r"[;；\n](?: and\b)?"):
         spelled = text[slice(*piece)]
         if other := re.fullmatch(r"(.+) \((?:or|and) ([^()]+)\)", spelled):
             items += [(piece[0] + other.start(n), piece[0] + other.end(n)) for n in (1, 2)]

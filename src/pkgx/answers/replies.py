@@ -195,7 +195,7 @@ class _Reader:
         yield from sorted(new, key=lambda span: self._doubts(span, predicate))
         if predicate and predicate[0] < predicate[1] and not self._in_question(predicate):
             spelled = text[slice(*predicate)]
-            if len(words(spelled)) <= 4 and not is_sentence(spelled):
+            if len(words(spelled)) <= 4 and not is_sentence(spelled) and " in the " not in spelled:
                 yield from filter(None, [self._bare(predicate)])
         yield from self._expected_in(clause)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from pkgx.answers.names import is_entity, same_entity
 from pkgx.answers.phrases import is_sentence
-from pkgx.answers.spelling import Words, without_article, words
+from pkgx.answers.spelling import Words, mentions, without_article, words
 from pkgx.records import Entity
 from pkgx.rules import Rule, Rules
 
@@ -34,6 +34,7 @@ class TypeChecker:
             is_own = any(same_entity(name, own) for own in target.pool)  # Jordan, the river
             if not is_own:
                 return f"not of the type {rule.target}"
-        if any(is_entity(name, entity) for entity in asked_about):
+        is_quoted = not name.islower() and mentions(rule.question, name)  # "is" is Icelandic's code
+        if is_quoted or any(is_entity(name, entity) for entity in asked_about):
             return "echo of the question"
         return None
