@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 from typing import Protocol
 
 import torch
@@ -30,7 +30,9 @@ class Worker:
     def __init__(self, load: Callable[["Worker"], Engine], budget: int) -> None:
         self._load = load
         self._budget = budget
-        self._arrivals: SimpleQueue[Job | None] = SimpleQueue()
+        # Not a SimpleQueue: in Python 3.11 its `get` waits for ever if a short timeout has already
+        # passed when it looks, which happens on a busy machine.
+        self._arrivals: Queue[Job | None] = Queue()
         self._jobs: list[Job] = []
         self._closing = False
         # A daemon, since nothing can interrupt a download of weights.
