@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 
 from pkgx import templates
 from pkgx.config.base import Settings
+from pkgx.errors import InputError
 from pkgx.inputs.validation import validate
 from pkgx.inputs.yaml import read_yaml
 from pkgx.records import Message
@@ -99,7 +100,9 @@ class Prompts(Settings):
 def load_prompts(path: Path) -> Prompts:
     """The file's prompts, with the bundled ones for whatever it leaves out."""
     document = read_yaml(path)
-    document.data = _overlay(read_yaml(bundled("data/prompts.yaml")).data, document.data or {})
+    if not document.data:
+        raise InputError(f"{path} is empty; to use the bundled prompts, remove `prompts`")
+    document.data = _overlay(read_yaml(bundled("data/prompts.yaml")).data, document.data)
     return validate(Prompts, document)
 
 

@@ -123,6 +123,11 @@ class Fact(Relation, Record):
         return bool(self.objects) and not self.rejected and not self.error
 
 
+def _subject_first(needs: dict[Slot, int]) -> dict[Slot, int]:
+    """So that a file whose keys were sorted holds the same records."""
+    return dict(sorted(needs.items(), reverse=True))
+
+
 class Hop(Relation):
     fact: str
     """The fact's id. Intervals allow for chains that share one."""
@@ -130,7 +135,7 @@ class Hop(Relation):
     """The graph's answer."""
     statement: Text
     """The true statement, which the `supporting` control shows."""
-    needs: dict[Slot, int] = {}
+    needs: Annotated[dict[Slot, int], AfterValidator(_subject_first)] = {}
     """The earlier hop, counted from 0, whose answer fills each placeholder."""
     confidence: Probability | None = None
     """The fact's confidence in the graph."""

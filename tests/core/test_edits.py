@@ -1,6 +1,8 @@
 """Artifacts that users edit."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 from helpers import artifacts, calls, lines, ok, pkgx, write_lines
@@ -51,6 +53,15 @@ def test_an_artifact_that_was_only_saved_again_is_no_edit(run, encoding):
     path = run / "distractors.jsonl"
     path.write_bytes(path.read_text().replace("\n", "\r\n\r\n").encode(encoding))
     assert list(api.status(run).values())[:5] == ["done"] * 5
+
+
+def test_sorted_keys_are_no_edit(tmp_path):
+    run = shutil.copytree(Path(__file__).parent / "released" / "v1", tmp_path / "run")
+    records = lines(run / "chains.jsonl")
+    (run / "chains.jsonl").write_text(
+        "".join(json.dumps(r, sort_keys=True) + "\n" for r in records)
+    )
+    assert api.status(run)["extract-chains"] == "done"
 
 
 def test_a_torn_last_line_is_repaired_from_the_cache(run, scored):

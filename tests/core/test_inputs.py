@@ -37,6 +37,7 @@ RULE = """rules:
         CONFIG.encode("cp1252"),
         CONFIG.replace("\n", "  \r\n\r\n").encode(),
         unicodedata.normalize("NFD", CONFIG).encode(),
+        CONFIG.replace(" ", "\u00a0").encode(),
     ],
 )
 def test_names_stay_text_however_the_file_was_saved(data, tmp_path):

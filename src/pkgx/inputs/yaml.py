@@ -53,7 +53,8 @@ class Document:
 
 
 def read_yaml(path: Path) -> Document:
-    return parse_yaml(read_text(path, MAX_BYTES), str(path))
+    # Text pasted from a web page has no-break spaces, which look like any other.
+    return parse_yaml(read_text(path, MAX_BYTES).replace("\u00a0", " "), str(path))
 
 
 def parse_yaml(text: str, source: str) -> Document:
