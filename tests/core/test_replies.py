@@ -106,6 +106,21 @@ def test_a_refusal_has_no_entity(reply):
     assert entity(reply) is None
 
 
+@pytest.mark.parametrize(
+    ("question", "type", "reply", "expected"),
+    [
+        ("In which country is Cairo?", "country", "Egypt is a country in Africa.", "Egypt"),
+        ("In which country is Cairo?", "country", "Cairo is a city in Egypt.", "Egypt"),
+        ("In which country is Cairo?", "country", "Cairo, Egypt.", "Egypt"),
+        ("Which river is the longest in Egypt?", "river", "The Nile in Egypt", "The Nile"),
+        ("What is spoken in Peru?", "language", "Peru is a Spanish-speaking land.", "Spanish"),
+        ("What is Egypt's anthem?", "song", 'It is "Amen" or "Amarna".', 'Amen" or "Amarna'),
+    ],
+)
+def test_the_question_helps_to_tell_the_answer_from_its_setting(question, type, reply, expected):
+    assert entity(reply, question, (), type) == expected
+
+
 def test_a_title_may_sound_like_a_refusal():
     title = "I Can't Get No Satisfaction"
     assert entity(title, "Which song?", [Entity(name=title)]) == title

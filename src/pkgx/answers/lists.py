@@ -8,6 +8,7 @@ from pkgx.answers.names import is_qualified_place
 from pkgx.answers.phrases import BULLET, is_sentence, trim
 from pkgx.answers.spelling import Span, without_article, words
 
+_NO_MARKUP = str.maketrans("", "", '"“”*')
 _NEXT_LINE = re.compile(rf"[^\w\n]*\n+(?P<item>{BULLET}[^\n]+)")
 
 
@@ -32,7 +33,7 @@ def joined(text: str, names: Iterator[Span]) -> list[Span]:
     found: list[Span] = []
     first = 0  # where the run of comma-separated names began
     for name in names:
-        between = text[found[-1][1] : name[0]] if found else ""
+        between = text[found[-1][1] : name[0]].translate(_NO_MARKUP) if found else ""
         if re.fullmatch(r"(?:,? and|,? or(?: in| by| possibly| maybe)?|;) (?:the )?", between):
             found[first:] = [(found[first][0], name[1])]
             continue

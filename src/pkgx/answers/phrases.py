@@ -11,8 +11,8 @@ BULLET = r"[ \t]*(?:[-•*]|\d\d?[.)])[ \t]+(?=\S)"
 
 _SENTENCE_END = re.compile(
     r"""\n+ | [。！？] | [!?]["”*]*(?=\s|$)
-      | (?<!\b[A-Z])(?<!\b(?:Mt|St|Dr|Mr|Ms|Jr|Sr|Co|No|vs))(?<!\b(?:Mrs|Inc|Ltd))(?<!\bBros)
-        (?<!^\d)\.["”*]*(?=\s)""",
+      | (?<!\b[A-Z])(?<!\b(?:Mt|St|Dr|Mr|Ms|Jr|Sr|Co|No|vs))
+        (?<!\b(?:Mrs|Inc|Ltd|Hon|Gen|Rev))(?<!\bBros)(?<!^\d)\.["”*]*(?=\s)""",
     re.VERBOSE | re.MULTILINE,
 )
 _TURN = re.compile(
@@ -36,7 +36,9 @@ _VERB = re.compile(
       | \b[Ii]t['’]s\ | [是为]""",
     re.VERBOSE,
 )
-_CAPITAL = r"(?:(?:[A-Z]\.)+|(?:Mt|St|Dr|Jr)\.|(?:[dl]['’]|al-)?[A-ZÀ-ÖØ-ÞĀ-Ž][\w'’&+-]*)"
+_CAPITAL = (
+    r"(?:(?:[A-Z]\.)+|(?:Mt|St|Dr|Jr|Hon|Gen|Rev)\.|(?:[dl]['’]|al-)?[A-ZÀ-ÖØ-ÞĀ-Ž][\w'’&+-]*)"
+)
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 DATE = rf"(?:{_MONTH}\ \d\d?,?|\d\d?(?:st|nd|rd|th)?\ {_MONTH},?|{_MONTH})\ (?P<year>\d{{4}})"
 _JOINER = r"(?:of the|of|de la|de|da|do|del|di|du|van der|van|von|der|bin|la|le|the|&|for|upon)"
@@ -50,6 +52,7 @@ _NAME = re.compile(
       | (?<![\w])[-+]?\d+(?:[.,:]\d+)*(?:°?[NESW]\b|\ (?:BCE?|AD|CE)\b|%)?(?!\w)""",
     re.VERBOSE,
 )
+_SUFFIX = re.compile(r"-(?:speaking|based|born)$")
 _OPENS_WITH_TITLE = re.compile(r'\s*["“]([^"“”]+)["”] (?:by |\()')
 _EDGE = ' \t\r\n*_`"“”«».,;:!?。！？，：'
 
@@ -107,6 +110,8 @@ def name_phrases(text: str, span: Span) -> Iterator[Span]:
     """Quotations, numbers and runs of capitalised words."""
     for found in _NAME.finditer(text, *span):
         name = trim(text, found.span("quoted") if found["quoted"] else found.span())
+        if suffix := _SUFFIX.search(text, *name):
+            name = name[0], suffix.start()
         if name[0] < name[1]:
             yield name
 

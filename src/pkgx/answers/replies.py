@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from pkgx.answers import stance
 from pkgx.answers.lists import joined, list_items, with_further_bullets
-from pkgx.answers.names import is_entity, same_entity
+from pkgx.answers.names import is_entity, is_qualified_place, same_entity
 from pkgx.answers.phrases import DATE, clauses, is_sentence, name_phrases, sentences, trim
 from pkgx.answers.spelling import Span, mentions, words
 from pkgx.records import Entity
@@ -27,6 +27,7 @@ _PREPOSITION = re.compile(
     r"(?:[Ii]n|[Oo]n|[Aa]t|[Bb]y|[Pp]robably|[Ll]ikely|[Nn]ow) (?:the )?(?=[A-Z\d])"
 )
 _GOES_ON = re.compile(r"\b(?:but|however|though)\b", re.IGNORECASE)
+_PLACED = ("river", "mountain", "city")
 _FORMS = {
     "year": re.compile(rf"\d{{3,4}}(?: ?[A-Z]+)?|{DATE}"),
     "time zone": re.compile("(?:UTC|GMT).*"),
@@ -167,7 +168,17 @@ class _Reader:
         lead = _PREPOSITION.match(self.text, *span)
         if lead and self.type not in ("film", "song"):
             return lead.end(), span[1]
-        return span
+        return self._without_echo(span)
+
+    def _without_echo(self, span: Span) -> Span:
+        """Asked about Cairo or Egypt: "Cairo, Egypt" is a country, "The Nile in Egypt" a river."""
+        if self.type == "country" and is_qualified_place(self.text[slice(*span)]):
+            comma = self.text.rindex(",", *span)
+            if self._in_question((span[0], comma)):
+                return trim(self.text, (comma, span[1]))
+        at = self.text.rfind(" in ", *span)
+        is_placed = at > 0 and self.type in _PLACED and self._in_question((at + 4, span[1]))
+        return (span[0], at) if is_placed else span
 
     def _in_sentence(self, clause: Span) -> Iterator[Span]:
         """Guesses at the answer, the best first."""
@@ -185,6 +196,10 @@ class _Reader:
         if form := _FORMS.get(self.type or ""):
             forms = (form.fullmatch(text, *span) for span in new)
             yield from (found.span(found.lastgroup or 0) for found in forms if found)
+
+        is_one = re.compile(rf" is (?:an?|the) (?:[a-z]+ ){{0,3}}{re.escape(self.type or '')}\b")
+        if self.type and new and is_one.match(text, new[0][1]):
+            yield new[0]  # "Egypt is a country in Africa"
 
         lead = _PREDICATE.match(text, *clause)
         predicate = trim(text, (lead.end(), clause[1])) if lead else None
