@@ -62,6 +62,7 @@ def test_several_shared_entities_make_a_multi_child_fact():
         (["Paris", "Not sure", "I don't know"], "capital", "not sure"),
         (["Paris", "Paris", "Lyon"], "capital", "samples disagree"),
         (["Germany"] * 3, "capital", "not of the type city"),
+        (["The Seine-based city"] * 3, "capital", "not an entity"),
         (["long ago"] * 3, "year of independence", "not of the type year"),
         (["France"] * 3, "eastern neighbors", "echo of the question"),
     ],

@@ -11,6 +11,7 @@ from pkgx.records import Entity
 from pkgx.rules import Rule, Rules
 
 _MAX_WORDS = 10
+_DESCRIPTION = re.compile("-(?:based|born|speaking) [a-z]")  # "the Venice-based company"
 
 
 class TypeChecker:
@@ -24,7 +25,8 @@ class TypeChecker:
     def objection(self, name: str, rule: Rule, asked_about: Iterable[Entity]) -> str | None:
         """Why `name` is no answer to the rule's question, if it is not."""
         target = self._rules.type(rule.target)
-        if not words(name) or is_sentence(name) or len(words(name)) > _MAX_WORDS:
+        is_prose = is_sentence(name) or _DESCRIPTION.search(name) or len(words(name)) > _MAX_WORDS
+        if is_prose or not words(name):
             return "not an entity"
         pattern = rule.pattern or target.pattern
         if pattern and not re.fullmatch(pattern, name):
