@@ -1,12 +1,12 @@
 import math
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pkgx.answers.confidence import confidence
 from pkgx.answers.lists import list_items
-from pkgx.answers.replies import read_reply
+from pkgx.answers.replies import outlasts_cut, read_reply
 from pkgx.records import Entity, Token
 
 CAPITAL = "What is the capital of France?"
@@ -112,6 +112,7 @@ def test_a_refusal_has_no_entity(reply):
         ("In which country is Cairo?", "country", "Egypt is a country in Africa.", "Egypt"),
         ("In which country is Cairo?", "country", "Cairo is a city in Egypt.", "Egypt"),
         ("In which country is Cairo?", "country", "Cairo, Egypt.", "Egypt"),
+        ("In which country is Cairo?", "country", "Washington DC", "Washington DC"),
         ("Which river is the longest in Egypt?", "river", "The Nile in Egypt", "The Nile"),
         ("What is spoken in Peru?", "language", "Peru is a Spanish-speaking land.", "Spanish"),
         ("What is Egypt's anthem?", "song", 'It is "Amen" or "Amarna".', 'Amen" or "Amarna'),
@@ -155,25 +156,41 @@ PIECES = st.sampled_from(
     [
         "Paris",
         "Lyon",
+        "France",
+        "Boston MA",
         " is ",
         " not ",
+        " in ",
         ", but ",
         "**",
         '"',
         ". ",
+        ", ",
+        "; ",
+        ": ",
         "\n",
+        "\n- ",
         "</think>",
         "(",
+        ")",
         "1949",
         " and ",
+        " or ",
+        "Sure",
+        "now",
+        "-based",
     ]
 )
+TYPES = st.sampled_from([None, "year", "country", "city"])
 
 
-@given(st.lists(PIECES | st.text(max_size=5)).map("".join), st.sampled_from([None, "year"]))
+@settings(max_examples=1000)
+@given(st.lists(PIECES | st.text(max_size=5)).map("".join), TYPES)
 def test_any_reply_gives_a_real_span_or_none(reply, type):
-    span = read_reply(reply, CAPITAL, CANDIDATES, type).span
-    assert span is None or 0 <= span[0] < span[1] <= len(reply)
+    reading = read_reply(reply, CAPITAL, CANDIDATES, type)
+    assert outlasts_cut(reply, reading) in (True, False)
+    for start, end in [reading.span, *list_items(reply, reading.span)] if reading.span else ():
+        assert 0 <= start < end <= len(reply)
 
 
 @pytest.mark.parametrize("unit", ["Paris ", "a", ", but", "(", "is ", "A, ", "9", "\x00"])

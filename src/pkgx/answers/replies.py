@@ -172,10 +172,10 @@ class _Reader:
 
     def _without_echo(self, span: Span) -> Span:
         """Asked about Cairo or Egypt: "Cairo, Egypt" is a country, "The Nile in Egypt" a river."""
-        if self.type == "country" and is_qualified_place(self.text[slice(*span)]):
-            comma = self.text.rindex(",", *span)
-            if self._in_question((span[0], comma)):
-                return trim(self.text, (comma, span[1]))
+        comma = self.text.rfind(",", *span)
+        is_qualified = comma > 0 and is_qualified_place(self.text[slice(*span)])
+        if is_qualified and self.type == "country" and self._in_question((span[0], comma)):
+            return trim(self.text, (comma, span[1]))
         at = self.text.rfind(" in ", *span)
         is_placed = at > 0 and self.type in _PLACED and self._in_question((at + 4, span[1]))
         return (span[0], at) if is_placed else span
