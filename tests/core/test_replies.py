@@ -97,6 +97,7 @@ def test_the_entity_is_found(reply, expected):
         "I Don't Know",
         "I cannot answer that. France is in Europe.",
         "Sure!",
+        "It is **, **",
         "The capital of France is the largest in the world.",
         CAPITAL,
         "<think>Paris, or",

@@ -191,7 +191,8 @@ class _Reader:
         new = [span for span in affirmed if not self._in_question(span)]
         for bold in _BOLD.finditer(text, *clause):
             span = trim(text, bold.span(1))
-            if not self._in_question(span) and not _DENIAL.search(text, clause[0], bold.start()):
+            is_new = span[0] < span[1] and not self._in_question(span)
+            if is_new and not _DENIAL.search(text, clause[0], bold.start()):
                 yield span
         if form := _FORMS.get(self.type or ""):
             forms = (form.fullmatch(text, *span) for span in new)
