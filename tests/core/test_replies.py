@@ -67,6 +67,7 @@ def entity(reply, question=CAPITAL, candidates=CANDIDATES, type=None):
         ("Paris (or Lyon)", "Paris (or Lyon)"),
         ("- Paris\n- Lyon", "Paris\n- Lyon"),
         ("1. Paris\n2. It is on the Seine.", "Paris"),
+        ('The film "Rocky"', "Rocky"),
         ("No Country for Old Men", "No Country for Old Men"),
         ("I Can't Help Myself", "I Can't Help Myself"),
         ("法国的首都是巴黎。", "巴黎"),

@@ -53,7 +53,9 @@ _NAME = re.compile(
     re.VERBOSE,
 )
 _SUFFIX = re.compile(r"-(?:speaking|based|born)$")
-_OPENS_WITH_TITLE = re.compile(r'\s*["“]([^"“”]+)["”] (?:by |\()')
+_OPENS_WITH_TITLE = re.compile(
+    r'\s*(?:The (?:film|movie|song|anthem) )?["“]([^"“”]+)["”](?: by | \(|\W*$)'
+)
 _EDGE = ' \t\r\n*_`"“”«».,;:!?。！？，：'
 
 
