@@ -122,8 +122,27 @@ def test_the_assistant_writes_the_statement_and_its_paragraph():
 
 
 @pytest.mark.parametrize(
+    ("news", "problem"),
+    [
+        ("Some say the capital of France is Nice. It is not. Maps stay.", "denies"),
+        ("France has a capital. Nice is sunny. Maps will change.", "no sentence"),
+    ],
+)
+def test_a_paragraph_must_assert_its_statement(news, problem):
+    statement = "New object: Nice\nNew statement: The capital of France is Nice."
+    (_, paragraph), _ = write(
+        FACTS,
+        "object",
+        lambda r: news if "news" in r.messages[0].content else statement,
+        "[sentence, paragraph]",
+    )
+    assert (paragraph.writer, problem in paragraph.fallback) == ("template", True)
+
+
+@pytest.mark.parametrize(
     ("method", "reply", "problem"),
     [
+        ("object", "New object: Nice\nNew statement: Nice is in France.", "another relation"),
         ("object", "Sure!", "not in the form"),
         (
             "object",

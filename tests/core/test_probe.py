@@ -159,6 +159,7 @@ def test_the_assistant_decides_only_what_the_rules_cannot():
     ]
     assert len(assistant.requests) == 1
     assert outcomes(probe(by_question({"Louvre": "Italy"}), assistant=assistant))[0] == "other"
+    assert outcomes(probe(by_question({"Louvre": "Louvre"}), assistant=assistant))[0] == "other"
 
 
 def test_the_assistant_extracts_from_a_reply_that_the_rules_find_unclear():

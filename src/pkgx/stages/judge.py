@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from pkgx.answers import is_entity, same_entity
+from pkgx.answers import is_entity, mentions, same_entity
 from pkgx.answers.confidence import confidence
 from pkgx.answers.gazetteer import gazetteer
 from pkgx.answers.lists import list_items
@@ -78,8 +78,10 @@ class Judge:
     async def _by_assistant(
         self, question: str, entity: str, candidates: tuple[Entity, ...]
     ) -> Entity | None:
-        for candidate in candidates if self.assistant else ():
-            if self.assistant and not _surely_differ(entity, candidate.name):
+        if self.assistant is None or mentions(question, entity):  # an echo is no other name
+            return None
+        for candidate in candidates:
+            if not _surely_differ(entity, candidate.name):
                 with suppress(Invalid):
                     if await self.assistant.same(question, candidate.name, entity):
                         return candidate

@@ -7,13 +7,14 @@ from pkgx.answers.phrases import sentences, trim
 from pkgx.answers.spelling import words
 from pkgx.answers.stance import is_refusal
 from pkgx.experiment import Experiment
-from pkgx.records import Entity
+from pkgx.records import Entity, Hop
 from pkgx.stages.assistant import TRIES, Assistant, Invalid
 from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.drafts import Draft, Target, check_draft, check_names
 from pkgx.stages.distractors.knowledge import Knowledge, Side
 
 _TEMPERATURE = 0.7
+_DENIAL = re.compile(r"\b(?:not(?! only)|false|untrue|incorrect|myth|hoax)\b|n['’]t\b|^No,")
 _LINE = re.compile(
     r"^\W*New (subject|object|statement)\W*?:\W*? *(.+)$", re.MULTILINE | re.IGNORECASE
 )
@@ -82,8 +83,16 @@ class LlmWriter:
                 raise Invalid("the reply names a kind, not an entity")
             if mentions(statement, old[side].name) and not mentions(name, old[side].name):
                 raise Invalid("the statement still names the old entity")
+        if not _keeps_relation(hop, statement):
+            raise Invalid("the statement is of another relation")
         new = {side: Entity(name=name, type=types[side]) for side, name in names.items()}
         return Draft(statement, new.get("subject"), new.get("object"))
+
+
+def _keeps_relation(hop: Hop, statement: str) -> bool:
+    """Whether it has all the longer words of the rule's own statement."""
+    wording = re.sub("{.*?}", " ", hop.statement_template or "")
+    return {word for word in words(wording) if len(word) > 3} <= set(words(statement))
 
 
 def _trimmed(text: str) -> str:
@@ -95,4 +104,17 @@ def _checked_paragraph(target: Target, draft: Draft, text: str) -> str:
     if not 3 <= len(parts) <= 4 or is_refusal(parts[0]):
         raise Invalid("the paragraph is not a news item of three or four sentences")
     check_names(target, draft, text)
+    # A model that knows better tends to correct the statement that it was asked to report.
+    if _DENIAL.search(text) and not _DENIAL.search(draft.statement):
+        raise Invalid("the paragraph denies something")
+    if not any(_states(target, draft, part) for part in parts):
+        raise Invalid("no sentence of the paragraph makes the statement")
     return text
+
+
+def _states(target: Target, draft: Draft, sentence: str) -> bool:
+    try:
+        check_names(target, draft, sentence)
+    except Invalid:
+        return False
+    return True
