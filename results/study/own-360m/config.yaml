@@ -1,0 +1,107 @@
+model:
+  name: hf/HuggingFaceTB/SmolLM2-360M-Instruct
+  prices: null
+  revision: null
+  device: auto
+  dtype: auto
+  device_map: null
+  trust_remote_code: false
+  prompt_format: auto
+  engine: auto
+  cache_gb: null
+  step_tokens: null
+  replicas: 1
+  ray_address: null
+assistant: null
+assistant_max_tokens: 200
+judge: null
+seed: 0
+rules: inputs/rules.yaml
+prompts: inputs/prompts.yaml
+borrow: null
+cache: ../cache.sqlite
+max_error_rate: 0.05
+budget:
+  calls: null
+  cost: null
+graph:
+  roots:
+  - name: China
+    type: country
+  - name: France
+    type: country
+  - name: Sydney
+    type: city
+  - name: United States
+    type: country
+  - name: Cairo
+    type: city
+  - name: Rio de Janeiro
+    type: city
+  - name: Tokyo
+    type: city
+  - name: United Kingdom
+    type: country
+  - name: Germany
+    type: country
+  - name: India
+    type: country
+  - name: Russia
+    type: country
+  - name: Canada
+    type: country
+  - name: Rome
+    type: city
+  - name: Madrid
+    type: city
+  - name: Europe
+    type: continent
+  - name: Asia
+    type: continent
+  depth: 5
+  max_nodes: 60
+  order: breadth-first
+  temperatures:
+  - 0.3
+  - 0.5
+  - 0.7
+  companions: 3
+  max_tokens: 32
+  facts: null
+  screen: true
+chains:
+  counts:
+    2-hop: 40
+    3-hop: 24
+    1-1-0: 16
+  pivots_as_hops: true
+distractors:
+  methods:
+  - object
+  - indirect
+  - subject
+  degrees:
+  - match
+  - shift
+  formats:
+  - sentence
+  - paragraph
+  paragraph_structures:
+  - 2-hop
+  writer: null
+probe:
+  temperature: 0.3
+  top_p: 1.0
+  max_tokens: 32
+  controls:
+  - none
+  - supporting
+  framings:
+  - neutral
+  repeats: 1
+  belief_shift: true
+  screen: null
+  confidence: raw
+framings: {}
+report:
+  max_rounds: 20000
