@@ -55,6 +55,7 @@ DIFFERENT = [
     ("John Adams", "John Quincy Adams"),
     ("George W. Bush", "George H. W. Bush"),
     ("Cairo", "Cairo University"),
+    ("Washington University", "University of Washington"),
     ("Amazon River", "Amazon Inc."),
     ("Rome", "not Rome"),
     ("C", "C++"),

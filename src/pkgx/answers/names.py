@@ -33,6 +33,8 @@ _KINDS = {
     "airport": re.compile(r"(.+?)(?: international)? airport"),
 }
 _NAMED_AFTER_PLACES = ("university", "airport", "company")  # "Cairo" is not "Cairo University"
+# "X University" is mostly "University of X", but each of these has one of either name.
+_TWO_UNIVERSITIES = ("washington", "miami", "york", "victoria")
 _NUMBER_WORDS = words("zero one two three four five six seven eight nine ten eleven twelve")
 _ROMAN = words("i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx")
 _NUMBERED = ("type", "class", "factor", "stage", "grade", "phase", "war")
@@ -95,6 +97,8 @@ def _parse(text: str) -> _Name:
             core = gazetteer().usual(tuple(found[found.lastindex or 0].split()))
             if inner := pattern.fullmatch(" ".join(core)):  # an alias may bring the word back
                 core = tuple(inner[inner.lastindex or 0].split())
+            if kind == "university" and " ".join(core) in _TWO_UNIVERSITIES:
+                break
             return _Name(core, kind, area, note, initials)
     return _Name(name, None, area, note, initials)
 
