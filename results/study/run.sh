@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Run the study into the folder named, or resume it. With none, the committed runs are reported again.
-# Usage: results/study/run.sh [FOLDER]
+# Run the whole study into a folder, or resume it there.
+# Usage: results/study/run.sh FOLDER
 set -euo pipefail
 study=$(cd "$(dirname "$0")" && pwd)
-mkdir -p "${1:-$study}"
-out=$(cd "${1:-$study}" && pwd)
+mkdir -p "${1:?usage: results/study/run.sh FOLDER}"
+out=$(cd "$1" && pwd)
 source "$study/../../scripts/venv.sh"
 ensure_venv
 
