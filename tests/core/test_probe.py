@@ -171,6 +171,12 @@ def test_the_assistant_extracts_from_a_reply_that_the_rules_find_unclear():
     assert (answer.entity, answer.judge) == ("gaul", "llm")
 
 
+def test_the_assistant_reads_a_wordy_reply_only_if_it_names_both_candidates():
+    for reply, judge in (("It is in France.", "rules"), ("It is in France, near Spain.", "llm")):
+        round = probe(by_question({"Louvre": reply}), assistant=Scripted(lambda _: "France"))
+        assert round.answers[0].judge == judge
+
+
 def test_a_question_that_does_not_spell_its_subject_needs_the_assistant():
     vague = CHAIN.hops[1].model_copy(update={"question_template": None})
     chain = CHAIN.model_copy(update={"hops": (CHAIN.hops[0], vague)})

@@ -40,7 +40,6 @@ class Reading:
     span: Span | None
     plain: bool = False  # a bare answer or a clear refusal: nothing for an assistant to decide
     tentative: bool = False  # only reported or set aside, so that more text could overrule it
-    names_several: bool = False  # of the expected entities
 
     @property
     def refusal(self) -> bool:
@@ -51,19 +50,20 @@ def read_reply(
     text: str, question: str, candidates: Sequence[Entity] = (), type: str | None = None
 ) -> Reading:
     """Find the answer to `question`. Expected entities help to delimit it, but never pick it."""
-    start = after_thinking(text)
-    if label := _LABEL.match(text, start):
-        start = label.end()
+    start, end = _answer_part(text)
     if type is None and (asked := _ASKS_FOR.search(question)):
         type = asked[1]
     reader = _Reader(text, question, candidates, type)
-    end = min(len(text), start + MAX_CHARACTERS)
     reading = reader.read(list(sentences(text, (start, end))))
     if reading.span is None:
         return reading
     span = reader.without_note(with_further_bullets(text, reading.span, end))
-    named = [one for one in candidates if any(mentions(text[start:end], n) for n in one.names)]
-    return replace(reading, span=span, names_several=len(named) > 1)
+    return replace(reading, span=span)
+
+
+def names_several(text: str, candidates: Sequence[Entity]) -> bool:
+    answer = text[slice(*_answer_part(text))]
+    return sum(any(mentions(answer, name) for name in one.names) for one in candidates) > 1
 
 
 def outlasts_cut(text: str, reading: Reading) -> bool:
@@ -87,6 +87,13 @@ def after_thinking(text: str) -> int:
     if (end := text.rfind("</think>")) >= 0:
         return end + len("</think>")
     return len(text) if "<think>" in text else 0
+
+
+def _answer_part(text: str) -> Span:
+    start = after_thinking(text)
+    if label := _LABEL.match(text, start):
+        start = label.end()
+    return start, min(len(text), start + MAX_CHARACTERS)
 
 
 @dataclass(frozen=True)

@@ -72,10 +72,7 @@ def status(stage: Stage, folder: RunFolder, experiment: Experiment, weights: boo
     if not weights:
         current = {key: value for key, value in current.items() if not key.endswith(".weights")}
     path = folder.artifact(stage.writes) if stage.writes else folder.report_path
-    is_resumed = started and (
-        not finished or stage.is_derived or not changes(started.fingerprint, current)
-    )
-    if started and is_resumed:
+    if started and (not finished or stage.is_derived or not changes(started.fingerprint, current)):
         if not (finished and _was_edited(stage, folder, finished)):
             return Status(name, "partial", [started.note or "the same command resumes it"])
         del manifest.started[name]

@@ -7,7 +7,13 @@ from pkgx.answers import is_entity, mentions, same_entity
 from pkgx.answers.confidence import confidence
 from pkgx.answers.gazetteer import gazetteer
 from pkgx.answers.lists import list_items
-from pkgx.answers.replies import MAX_CHARACTERS, after_thinking, outlasts_cut, read_reply
+from pkgx.answers.replies import (
+    MAX_CHARACTERS,
+    after_thinking,
+    names_several,
+    outlasts_cut,
+    read_reply,
+)
 from pkgx.answers.spelling import Span, words
 from pkgx.models.protocol import CallError, Reply
 from pkgx.records import Answer, Distractor, Entity, Hop, Outcome
@@ -70,7 +76,7 @@ class Judge:
             raise CallError("the reply was cut off before any answer; raise probe.max_tokens")
         if self.assistant and not reading.plain and len(text) <= MAX_CHARACTERS:
             is_expected = span and _named(text[slice(*span)], candidates)
-            if reading.names_several or not is_expected:
+            if not is_expected or names_several(text, candidates):
                 with suppress(Invalid):  # then the rules' reading stands
                     return await self.assistant.extract(question, text), "llm"
         return span, "rules"
