@@ -93,6 +93,25 @@ def test_a_failed_call_is_an_error_record_until_the_next_run(server, healthy, ru
     assert all(spoiled in str(call.body) for call in server.calls)
 
 
+@pytest.mark.parametrize("change", ["no cache", "an empty cache", "another address"])
+def test_errors_are_not_retried_where_that_would_replace_the_other_rounds(
+    server, healthy, run, tmp_path, monkeypatch, caplog, change
+):
+    server.respond = lambda call: error(400) if "Reference" in str(call.body) else healthy(call)
+    before = run("faulty", {"max_error_rate": 1})
+    if change == "another address":
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/other")
+    else:
+        (tmp_path / "faulty" / "cache.sqlite").unlink()
+    if change == "an empty cache":
+        (tmp_path / "faulty" / "cache.sqlite").touch()
+
+    server.respond, server.calls = healthy, []
+    assert run("faulty") == before
+    assert server.calls == []
+    assert ("base_url changed" if change == "another address" else "reply cache") in caplog.text
+
+
 def test_too_many_errors_fail_the_stage(server, healthy, run):
     server.respond = lambda call: error(400) if "Reference" in str(call.body) else healthy(call)
     with pytest.raises(RunError, match="max_error_rate"):

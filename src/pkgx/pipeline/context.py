@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 from pydantic import JsonValue
 
@@ -37,20 +38,34 @@ class Session:
     async def __aexit__(self, *exception: object) -> None:
         await self._closing.aclose()
 
-    def backend(self, settings: ModelSettings | None) -> Model:
-        if settings is None:
+    def settings(self, role: str) -> ModelSettings:
+        config = self.experiment.config
+        if (settings := config.model if role == "subject" else config.assistant) is None:
             raise InputError(
                 "no model is set: add `model:` to the config, or pass --set model=NAME"
             )
+        return settings
+
+    def backend(self, role: str) -> Model:
+        settings = self.settings(role)
         key = settings.model_dump_json()
         if key not in self._backends:
             self._backends[key] = open_model(settings, self.experiment.rules)
             self._closing.push_async_callback(self._backends[key].aclose)
         return self._backends[key]
 
+    def identity(self, role: str) -> dict[str, JsonValue]:
+        """As the manifest holds it."""
+        identity = {**self.backend(role).identity, "name": self.settings(role).name}
+        return dict(json.loads(json.dumps(identity)))
+
+    @property
+    def cache_path(self) -> Path:
+        return self.experiment.config.cache or self.folder.path / "cache.sqlite"
+
     @cached_property
     def cache(self) -> ReplyCache:
-        cache = ReplyCache(self.experiment.config.cache or self.folder.path / "cache.sqlite")
+        cache = ReplyCache(self.cache_path)
         self._closing.callback(cache.close)
         return cache
 
@@ -101,26 +116,25 @@ class Context:
 
     @property
     def subject(self) -> Model:
-        return self._model("subject", self.experiment.config.model)
+        return self._model("subject")
 
     @cached_property
     def assistant(self) -> Assistant | None:
         config = self.experiment.config
         if config.assistant is None:
             return None
-        model = self._model("assistant", config.assistant)
+        model = self._model("assistant")
         return Assistant(model, self.experiment.prompts, config.seed, config.assistant_max_tokens)
 
     def models_asked(self) -> dict[str, dict[str, JsonValue]]:
-        config = self.experiment.config
         return {
-            role: json.loads(json.dumps({**self.metered[role].identity, "name": settings.name}))
-            for role, settings in (("subject", config.model), ("assistant", config.assistant))
-            if settings and role in self.metered and self.metered[role].was_asked
+            role: self.session.identity(role)
+            for role in ("subject", "assistant")
+            if role in self.metered and self.metered[role].was_asked
         }
 
-    def _model(self, role: str, settings: ModelSettings | None) -> Model:
+    def _model(self, role: str) -> Model:
         if role not in self.metered:
-            backend, prices = self.session.backend(settings), settings.prices if settings else None
+            backend, prices = self.session.backend(role), self.session.settings(role).prices
             self.metered[role] = MeteredModel(backend, self.session.cache, self.meter, prices)
         return self.metered[role]

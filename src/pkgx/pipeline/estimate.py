@@ -45,6 +45,9 @@ def plan(
         if not request.runs(stage, own):
             yield Plan(stage.name, f"skip ({own.state})")
             continue
+        if request.retries(stage, own) and not request.forces(stage, own):
+            yield Plan(stage.name, f"retry {own.errors:,} errors")
+            continue
         needs_force = own.state == "stale" and own.cost_calls and not request.forces(stage, own)
         one = Plan(stage.name, "needs --force" if needs_force else "run", details=list(own.reasons))
         if add := {"build-pkg": _graphs, "make-ekds": _distractors, "probe": _probes}.get(

@@ -6,7 +6,7 @@ from contextlib import aclosing
 from pkgx.config.loading import save_experiment
 from pkgx.errors import InputError, RunError
 from pkgx.experiment import Experiment
-from pkgx.pipeline import writing
+from pkgx.pipeline import retrying, writing
 from pkgx.pipeline.borrowing import borrow
 from pkgx.pipeline.context import Session
 from pkgx.pipeline.state import Status, describe, fingerprint, status, survey
@@ -23,6 +23,7 @@ class Request:
 
     def __init__(self, target: str | None, force: bool) -> None:
         self.target, self._force = target, force
+        self.obstacles: dict[str, str] = {}  # by stage, why its errors cannot be retried
 
     @property
     def is_derived(self) -> bool:
@@ -49,9 +50,8 @@ class Request:
         return [s for n, s in enumerate(wanted) if n >= start or found[s.name].state == "partial"]
 
     def retries(self, stage: Stage, own: Status) -> bool:
-        return (
-            self.names(stage) and own.state == "done" and bool(own.finished and own.finished.errors)
-        )
+        is_wanted = self.names(stage) and own.state == "done" and own.errors > 0
+        return is_wanted and stage.name not in self.obstacles
 
     def runs(self, stage: Stage, own: Status) -> bool:
         return not own.is_usable or self.forces(stage, own) or self.retries(stage, own)
@@ -76,6 +76,8 @@ async def _run_needed(session: Session, request: Request) -> None:
     for stage in stages:  # refuse before anything has changed
         if found[stage.name].state == "stale":
             _refuse_if_costly(stage, status(stage, folder, experiment, weights), request)
+        if found[stage.name].errors:
+            _check_retry(session, stage, status(stage, folder, experiment, weights), request)
     _check_models(session, [stage for stage in stages if request.runs(stage, found[stage.name])])
     folder.save_manifest()
     save_experiment(experiment, folder.path)
@@ -84,16 +86,7 @@ async def _run_needed(session: Session, request: Request) -> None:
     for stage in stages:
         own = status(stage, folder, experiment, weights)
         if not request.runs(stage, own):
-            if request.names(stage):
-                log.info(
-                    "%s: %s", stage.name, "already done" if own.state == "done" else "supplied"
-                )
-            elif own.finished and own.finished.errors:
-                log.warning(
-                    "%s has %d errors, which stay out of every figure",
-                    stage.name,
-                    own.finished.errors,
-                )
+            _say_skipped(stage, own, request)
             continue
         # What a retried call changes downstream is part of finishing, and needs no consent.
         if not is_repairing:
@@ -115,6 +108,23 @@ def _refuse_if_costly(stage: Stage, own: Status, request: Request) -> None:
         )
 
 
+def _check_retry(session: Session, stage: Stage, own: Status, request: Request) -> None:
+    made = own.finished
+    if made and request.retries(stage, own) and (obstacle := retrying.obstacle(session, made)):
+        request.obstacles[stage.name] = obstacle
+
+
+def _say_skipped(stage: Stage, own: Status, request: Request) -> None:
+    errors = f"{stage.name} has {own.errors:,} errors, which stay out of every figure"
+    if obstacle := request.obstacles.get(stage.name):
+        remedy = f"`pkgx {stage.name} --force` would ask everything again"
+        log.warning("%s. They are not retried, since %s; %s.", errors, obstacle, remedy)
+    elif request.names(stage):
+        log.info("%s: %s", stage.name, "already done" if own.state == "done" else "supplied")
+    elif own.errors:
+        log.warning("%s", errors)
+
+
 def _warn_of_unused_settings(found: Mapping[str, Status], stages: Sequence[Stage]) -> None:
     last = STAGES.index(stages[-1])
     for stage in STAGES[: last + 1]:
@@ -132,9 +142,9 @@ def _check_models(session: Session, stages: Sequence[Stage]) -> None:
     config, names = session.experiment.config, {stage.name for stage in stages}
     asks_for_facts = "build-pkg" in names and (config.graph.screen or not config.graph.facts)
     if asks_for_facts or "probe" in names:
-        session.backend(config.model)
+        session.backend("subject")
     if config.assistant and names.intersection(_CALL_MODELS):
-        session.backend(config.assistant)
+        session.backend("assistant")
 
 
 async def _run(session: Session, stage: Stage) -> None:
@@ -157,9 +167,10 @@ async def _run(session: Session, stage: Stage) -> None:
                 add(record)
                 example = example or getattr(record, "error", None)
         result.notes, result.models = context.notes, context.models_asked()
-        result.fingerprint = fingerprint(
-            stage, folder, experiment
-        )  # weights may have arrived since
+        # Again, since the weights may have arrived meanwhile.
+        result.fingerprint = fingerprint(stage, folder, experiment)
+    if result.errors:
+        retrying.allow(session, result)
     for note in result.notes:
         log.info("%s: %s", stage.name, note)
     log.info("%s: %s (%.1f s)", stage.name, describe(result), result.seconds)

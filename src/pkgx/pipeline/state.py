@@ -29,6 +29,10 @@ class Status:
         return self.state in ("done", "supplied")
 
     @property
+    def errors(self) -> int:
+        return self.finished.errors if self.finished else 0
+
+    @property
     def cost_calls(self) -> bool:
         return bool(self.finished and self.finished.models)
 
