@@ -80,9 +80,10 @@ def test_a_chain_whose_hops_no_longer_join_is_refused(run):
     assert "line 1: the subject of hop2" in pkgx("run", "--out", run, "--force").err
 
 
-def test_supplied_rounds_of_a_removed_chain_are_refused_not_scored(run):
+@pytest.mark.parametrize("kept", [slice(1, None), slice(0)], ids=["one removed", "all removed"])
+def test_supplied_rounds_of_a_removed_chain_are_refused_not_scored(run, kept):
     write_lines(run / "probes.jsonl", lines(run / "probes.jsonl")[:-1])
-    write_lines(run / "chains.jsonl", lines(run / "chains.jsonl")[1:])
+    write_lines(run / "chains.jsonl", lines(run / "chains.jsonl")[kept])
     result = pkgx("score", "--out", run)
     assert (result.code, "which chains.jsonl lacks" in result.err) == (2, True)
 

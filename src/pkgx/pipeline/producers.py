@@ -84,7 +84,9 @@ async def scores(context: Context) -> AsyncGenerator[Score, None]:
 
     read, framing = context.folder.read, context.experiment.config.probe.framings[0]
     chains = list(read(Chain))
-    for cell in score(list(read(Fact)), chains, _of_known(chains, read(Round)), framing):
+    has_chains = context.folder.artifact(Chain).exists()
+    rounds = _of_known(chains, read(Round)) if has_chains else read(Round)
+    for cell in score(list(read(Fact)), chains, rounds, framing):
         yield cell
 
 
@@ -93,7 +95,7 @@ def _of_known(chains: list[Chain], rounds: Iterator[Round]) -> Iterator[Round]:
     known = {chain.id for chain in chains}
     for round in rounds:
         # An imported round whose chain was never released has neither of these.
-        if known and round.chain not in known and (round.control or round.distractor):
+        if round.chain not in known and (round.control or round.distractor):
             raise InputError(
                 f"probes.jsonl has rounds of the chain {round.chain}, which chains.jsonl lacks. "
                 "Remove those rounds too, or ask the chains again with `pkgx probe --force`."
