@@ -17,6 +17,11 @@ def sentence(template: str, **values: str) -> str:
     return text[:-1] if text.endswith("..") and not template.endswith("..") else text
 
 
+def wording(template: str) -> str:
+    """Its own text, with a space for each placeholder."""
+    return _PIECE.sub(lambda found: " " if found[1] else found[0][0], template)
+
+
 def escape(text: str) -> str:
     """A template that fills to `text`."""
     return text.replace("{", "{{").replace("}", "}}")

@@ -30,7 +30,7 @@ class StubModel:
         self._world = World(rules, settings)
         self._identity = settings.affecting_replies() | {"rules": digest(rules.model_dump())}
         self._questions = [(rule, templates.as_pattern(rule.question)) for rule in rules.rules]
-        self._questions.sort(key=lambda pair: -len(re.sub("{.*?}", "", pair[0].question)))
+        self._questions.sort(key=lambda pair: -len(templates.wording(pair[0].question)))
         self._read_question = lru_cache(maxsize=10_000)(self._parse_question)
 
     @property

@@ -2,6 +2,7 @@
 
 import re
 
+from pkgx import templates
 from pkgx.answers import mentions
 from pkgx.answers.phrases import sentences, trim
 from pkgx.answers.spelling import words
@@ -91,7 +92,7 @@ class LlmWriter:
 
 def _keeps_relation(hop: Hop, statement: str) -> bool:
     """Whether it has all the longer words of the rule's own statement."""
-    wording = re.sub("{.*?}", " ", hop.statement_template or "")
+    wording = templates.wording(hop.statement_template or "")
     return {word for word in words(wording) if len(word) > 3} <= set(words(statement))
 
 
