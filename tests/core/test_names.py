@@ -11,6 +11,7 @@ SAME = [
     ("The Danube River", "Danube"),
     ("River Thames", "Thames River"),
     ("Mount Fuji", "Mt. Fuji"),
+    ("Mont Blanc", "Mount Blanc"),
     ("Saint Petersburg", "St Petersburg"),
     ("Washington DC", "Washington, D.C."),
     ("Bogotá", "BOGOTA"),

@@ -28,6 +28,7 @@ _PLAIN_LETTERS = str.maketrans("øłđıħ−–", "oldih--", "'’")
 _SHORT_FORMS = {
     "&": "and",
     "mt": "mount",
+    "mont": "mount",
     "st": "saint",
     "univ": "university",
     "intl": "international",
