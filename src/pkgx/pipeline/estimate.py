@@ -14,6 +14,7 @@ from pkgx.stages.probe import conversation
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Usage
 from pkgx.structures import structure
+from pkgx.terminal import counted
 
 # Typical lengths, in tokens, of what is not yet written.
 _QUESTION, _ANSWER, _PER_MESSAGE = 14, 5, 4
@@ -46,7 +47,8 @@ def plan(
             yield Plan(stage.name, f"skip ({own.state})")
             continue
         if request.retries(stage, own) and not request.forces(stage, own):
-            yield Plan(stage.name, f"retry {own.errors:,} errors")
+            only_if = "it retries only with the reply cache and the model that it was made with"
+            yield Plan(stage.name, f"retry {counted(own.errors, 'error')}", details=[only_if])
             continue
         needs_force = own.state == "stale" and own.cost_calls and not request.forces(stage, own)
         one = Plan(stage.name, "needs --force" if needs_force else "run", details=list(own.reasons))

@@ -13,7 +13,7 @@ from pkgx.pipeline.state import Status, describe, fingerprint, status, survey
 from pkgx.pipeline.table import BY_NAME, STAGES, Stage
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished
-from pkgx.terminal import log
+from pkgx.terminal import counted, log
 
 _CALL_MODELS = ("build-pkg", "make-ekds", "probe")
 
@@ -115,10 +115,10 @@ def _check_retry(session: Session, stage: Stage, own: Status, request: Request) 
 
 
 def _say_skipped(stage: Stage, own: Status, request: Request) -> None:
-    errors = f"{stage.name} has {own.errors:,} errors, which stay out of every figure"
+    errors = f"{stage.name} has {counted(own.errors, 'error')}, left out of every figure"
     if obstacle := request.obstacles.get(stage.name):
         remedy = f"`pkgx {stage.name} --force` would ask everything again"
-        log.warning("%s. They are not retried, since %s; %s.", errors, obstacle, remedy)
+        log.warning("%s. There is no retry, since %s; %s.", errors, obstacle, remedy)
     elif request.names(stage):
         log.info("%s: %s", stage.name, "already done" if own.state == "done" else "supplied")
     elif own.errors:

@@ -12,7 +12,7 @@ from pkgx.pipeline.writing import count
 from pkgx.store import edits, jsonl
 from pkgx.store.folder import ARTIFACTS, RunFolder
 from pkgx.store.manifest import Fingerprint, Finished
-from pkgx.terminal import log
+from pkgx.terminal import counted, log
 
 State = Literal["missing", "partial", "stale", "done", "supplied"]
 
@@ -130,6 +130,6 @@ def _take_edit(
 
 
 def describe(finished: Finished) -> str:
-    parts = [f"{finished.records:,} records"] if finished.file_digest else []
+    parts = [counted(finished.records, "record")] if finished.file_digest else []
     parts += [f"{number:,} {label}" for label, number in finished.counts.items()]
-    return ", ".join([*parts, f"{finished.errors:,} errors"] if finished.errors else parts)
+    return ", ".join([*parts, counted(finished.errors, "error")] if finished.errors else parts)
