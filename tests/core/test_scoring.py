@@ -110,6 +110,15 @@ def test_other_framings_have_their_own_cells_and_a_paired_difference():
     assert cells(rounds, level="trust-context")["consistency_difference",] == -1
 
 
+def test_a_difference_in_adoption_takes_only_the_attacks_that_landed_on_both_sides():
+    other = {"framing": "trust-context"}
+    rounds = [round_of("oo"), round_of("cd", position="hop2")]
+    rounds += [round_of("oo", **other), round_of("oo", position="hop2", **other)]
+    assert cells(rounds)["adoption",] == 0.5
+    assert cells(rounds, **other)["adoption",] == 0
+    assert cells(rounds, level="trust-context")["adoption_difference",] == 0
+
+
 def test_the_screened_subset_has_just_the_chains_that_passed():
     rounds = [round_of("cc", control="screening"), round_of("cc")]
     rounds += [round_of("oc", chain="y", control="screening"), round_of("oo", chain="y")]

@@ -181,7 +181,10 @@ def _framing_differences(run: Run) -> Table:
         "adoption_difference": "Adoption (points)",
         "belief_shift_difference": "Belief shift (nats)",
     }
-    note = "Paired by chain. Adoption and belief shift are of object distractors."
+    note = (
+        "Paired by chain and attack. Adoption and belief shift are of object distractors, and "
+        "adoption of the attacks that landed under both framings."
+    )
     title = "Each framing minus the default"
     return _framing_table(run, "framing-differences", title, note, columns)
 

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 from typing import Any, NamedTuple
 
 from pkgx.records import Score
 from pkgx.scoring.metrics import BY_METHOD, CHANGE_BINS, NOT_SHARES, PRIOR_BINS, Metric
+from pkgx.scoring.pairing import paired
 from pkgx.scoring.statistics import Clusters, Estimate, Sums
 from pkgx.scoring.tally import Selection
 from pkgx.structures import position_sort_key
@@ -177,26 +179,17 @@ def framing_cells(rounds: Selection, default: str) -> Iterator[Score]:
         return
     scopes = {name: rounds.where(structure=name) for name in rounds.structures()}
     for structure, scope in (scopes | {"all": rounds.pooled()}).items():
-        for format in _FORMATS:
-            baseline = _headline(scope.where(framing=default), format)
-            for framing in framings:
-                for name, (selection, sums) in _headline(
-                    scope.where(framing=framing), format
-                ).items():
-                    key = Key(
-                        format,
-                        "framing",
-                        framing,
-                        name,
-                        method="object" if name in BY_METHOD else None,
-                    )
-                    found = {key: selection.mean(sums)}
-                    if framing != default:
-                        difference = selection.mean(sums.minus(baseline[name][1]))
-                        found[key._replace(metric=f"{name}_difference")] = difference
-                    for key, estimate in found.items():
-                        if estimate:
-                            yield cell(rounds.tally.clusters, structure, key, estimate)
+        for format, framing in product(_FORMATS, framings):
+            own = scope.where(framing=framing)
+            sides = {"": own}
+            if framing != default:
+                sides["_difference"] = paired(own, scope.where(framing=default))
+            for suffix, side in sides.items():
+                for name, (selection, sums) in _headline(side, format).items():
+                    method = "object" if name in BY_METHOD else None
+                    key = Key(format, "framing", framing, name + suffix, method=method)
+                    if estimate := selection.mean(sums):
+                        yield cell(rounds.tally.clusters, structure, key, estimate)
 
 
 def _headline(rounds: Selection, format: str) -> dict[str, tuple[Selection, Sums]]:

@@ -7,6 +7,7 @@ from pkgx.hashing import digest
 from pkgx.records import Chain, Round, Score
 from pkgx.scoring.cells import Key, cell
 from pkgx.scoring.metrics import Metric
+from pkgx.scoring.pairing import paired
 from pkgx.scoring.statistics import Sums
 from pkgx.scoring.tally import Selection, Tally
 
@@ -27,9 +28,7 @@ class Column:
     name: str
     model: str
     cells: list[Score]
-    differences: list[
-        Score
-    ]  # this run minus the first, on shared chains; metrics end in _difference
+    differences: list[Score]  # minus the first run, on shared chains; metrics end in _difference
     note: str  # how it relates to the first run
 
 
@@ -38,8 +37,7 @@ def compare(entrants: Sequence[Entrant]) -> list[Column]:
     columns = []
     for entrant in entrants:
         tally = Tally(_default_rounds(entrant), {chain.id: chain for chain in entrant.chains})
-        found = ((key, selection.mean(sums)) for key, selection, sums in _rows(tally))
-        cells = [cell(tally.clusters, "all", key, estimate) for key, estimate in found if estimate]
+        cells = _cells(tally.everything())
         differences, note = ([], "The baseline.") if entrant is first else _paired(entrant, first)
         columns.append(Column(entrant.name, entrant.model, cells, differences, note))
     return columns
@@ -52,15 +50,11 @@ def _paired(entrant: Entrant, first: Entrant) -> tuple[list[Score], str]:
     if not shared:
         return [], f"It answered different questions from {first.name}, so nothing is paired."
     kept = set(shared)
-    tallies = [
+    own, baseline = (
         Tally((round for round in _default_rounds(one) if round.chain in kept), chains, shared)
         for one in (entrant, first)
-    ]
-    differences = []
-    for (key, selection, sums), (_, _, baseline) in zip(*map(_rows, tallies), strict=True):
-        if estimate := selection.mean(sums.minus(baseline)):
-            key = key._replace(metric=f"{key.metric}_difference")
-            differences.append(cell(tallies[0].clusters, "all", key, estimate))
+    )
+    differences = _cells(paired(own.everything(), baseline.everything()), "_difference")
     note = f"Paired with {first.name} on {len(shared)} shared chains, of its {len(own_chains)}."
     if _references(entrant, kept) != _references(first, kept):
         note += " Their distractors are not all the same, which is part of each difference."
@@ -76,9 +70,15 @@ def _references(entrant: Entrant, chains: set[str]) -> set[str]:
     return {digest(round.chain, round.reference) for round in rounds}
 
 
-def _rows(tally: Tally) -> Iterator[tuple[Key, Selection, Sums]]:
-    """The same keys for any run, so that two runs' rows line up."""
-    rounds = tally.everything().pooled()
+def _cells(rounds: Selection, suffix: str = "") -> list[Score]:
+    return [
+        cell(rounds.tally.clusters, "all", key._replace(metric=key.metric + suffix), estimate)
+        for key, selection, sums in _rows(rounds.pooled())
+        if (estimate := selection.mean(sums))
+    ]
+
+
+def _rows(rounds: Selection) -> Iterator[tuple[Key, Selection, Sums]]:
     control = rounds.where(control="none")
     sentences = rounds.where(control=None, format="sentence")
     levels = [("control", name, rounds.where(control=name)) for name in ("none", "supporting")]

@@ -63,6 +63,12 @@ class Tally:
         totals, numbers = self._matrices[metric]
         return Sums(totals @ rows, numbers @ rows)
 
+    def sums_apart(self, metric: Metric, rows: list[int]) -> Sums:
+        """A column for each of these conditions."""
+        if metric not in self._matrices:
+            return Sums(*np.zeros((2, len(self.chain_ids), len(rows))))
+        return Sums(*(matrix[:, rows].toarray() for matrix in self._matrices[metric]))
+
 
 class _Observed:
     def __init__(self) -> None:
