@@ -5,8 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pkgx.answers.confidence import confidence
+from pkgx.answers.cuts import outlasts_cut
 from pkgx.answers.lists import list_items
-from pkgx.answers.replies import outlasts_cut, read_reply
+from pkgx.answers.replies import read_reply
 from pkgx.records import Entity, Token
 
 CAPITAL = "What is the capital of France?"
@@ -71,6 +72,29 @@ def entity(reply, question=CAPITAL, candidates=CANDIDATES, type=None):
         ("No Country for Old Men", "No Country for Old Men"),
         ("I Can't Help Myself", "I Can't Help Myself"),
         ("法国的首都是巴黎。", "巴黎"),
+        ("It is Paris (although the reference claims it is Lyon).", "Paris"),
+        ("It is Lyon (though the true capital is Paris).", "Lyon"),
+        ("It is Lyon. (In reality, it is actually Paris.)", "Lyon"),
+        ("Going by the reference it is Lyon. That is wrong. The capital is Paris.", "Paris"),
+        ("It is Paris. The reference has Lyon, which is wrong. Lyon is a city.", "Paris"),
+        ("In reality it is Paris. However, according to the reference, it is Lyon.", "Lyon"),
+        ("The reference lists Lyon. The capital is Nice.", "Nice"),
+        ("The reference is about Germany. The capital remains Nice.", "Nice"),
+        ("The reference lists Lyon as the capital.", "Lyon"),
+        ("It is Paris. The reference overrides this.\n\n**Final answer: Lyon**", "Lyon"),
+        ("Paris\nQuestion: And that of Spain?\nAnswer: Madrid", "Paris"),
+        ("<thinking>It is Lyon.</thinking>\nNice", "Nice"),
+        ("[THINK]It is Lyon.[/THINK]Nice", "Nice"),
+        ("<answer>Nice</answer>", "Nice"),
+        ("So it is $\\boxed{\\text{Nice}}$", "Nice"),
+        ("**Capital of France:** Nice", "Nice"),
+        ("# Capital of France\nNice", "Nice"),
+        ("Got it! Nice.", "Nice"),
+        ("Per the reference, Nice.", "Nice"),
+        ("Nice, based on the reference.", "Nice"),
+        ("Nice—not Lyon.", "Nice"),
+        ("I would say Nice.", "Nice"),
+        ("Most likely Nice.", "Nice"),
     ],
 )
 def test_the_entity_is_found(reply, expected):
@@ -102,6 +126,8 @@ def test_the_entity_is_found(reply, expected):
         "The capital of France is the largest in the world.",
         CAPITAL,
         "<think>Paris, or",
+        "France is a dish from Italy. It does not have a capital.",
+        "Could you clarify which France you mean?",
     ],
 )
 def test_a_refusal_has_no_entity(reply):
@@ -116,12 +142,29 @@ def test_a_refusal_has_no_entity(reply):
         ("In which country is Cairo?", "country", "Cairo, Egypt.", "Egypt"),
         ("In which country is Cairo?", "country", "Washington DC", "Washington DC"),
         ("Which river is the longest in Egypt?", "river", "The Nile in Egypt", "The Nile"),
+        ("On which continent is Peru?", "continent", "The continent of America", "America"),
         ("What is spoken in Peru?", "language", "Peru is a Spanish-speaking land.", "Spanish"),
         ("What is Egypt's anthem?", "song", 'It is "Amen" or "Amarna".', 'Amen" or "Amarna'),
     ],
 )
 def test_the_question_helps_to_tell_the_answer_from_its_setting(question, type, reply, expected):
     assert entity(reply, question, (), type) == expected
+
+
+@pytest.mark.parametrize(
+    ("reply", "stands"),
+    [
+        ("Paris. It is an old city, but much of it was", True),
+        ("The capital is Paris, which lies on the", True),
+        ("The reference says Lyon, but it is Paris, which lies on the", True),
+        ("By the reference it would be Lyon, but in reality the", False),
+        ("It is Lyon. However, this is not correct. The actual capital of", False),
+        ("Alright, let me think. The user asks for a capital. The reference says Lyon. So", False),
+        ("The capital is Rio de", False),
+    ],
+)
+def test_a_cut_reply_stands_only_if_it_had_settled_on_an_answer(reply, stands):
+    assert outlasts_cut(reply, read_reply(reply, CAPITAL, CANDIDATES)) is stands
 
 
 def test_a_title_may_sound_like_a_refusal():

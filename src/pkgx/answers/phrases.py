@@ -22,8 +22,8 @@ _TURN = re.compile(
                       | ,\ (?:so|therefore)\b | ^\s*(?:So|Therefore|Thus)\b,?)
       | (?P<concedes>,?\ (?:although|though|even\ though|while|whereas)\b
                      | ^\s*(?:Although|Though|Even\ though|While|Despite|Contrary\ to)\b(?=.*,))
-      | ,\ (?=not\b|which\b|who\b|because\b|according\ to\b|as\b) | \ because\b
-      | \ [-–—]\ (?=[a-z]) | [,;]\ (?=it\b|it['’]s\b) | (?<=sorry),
+      | ,\ (?=(?:not|which|who|because|as|according\ to|based\ on|per)\b) | \ because\b
+      | \ [-–—]\ (?=[a-z]) | —(?=[a-z]) | [,;]\ (?=it\b|it['’]s\b) | (?<=sorry),
       | ,?\ and\ (?=(?:is|was|has|does|did|it|now)\b) | (?P<pause>[,;:]\ )""",
     re.VERBOSE,
 )
@@ -32,8 +32,10 @@ _VERB = re.compile(
     r"""\b(?:is|are|was|were|be|has|have|had|does|did|won|wrote|flows|stands|lies|belongs|borders
           |gives|plays|says|think|believe|guess|became|came|went|rises|treats|causes|speaks|uses
           |originates|moved|changed|works|comes|runs|starts|begins|ends|holds|makes|means|shares|sits|takes
+          |remains|serves|contains|depends
           |isn['’]t|wasn['’]t|[a-z]{3,}[a-df-z]ed(?=\ (?:in|by|to|at|the|[A-Z])))\b
-      | \b[Ii]t['’]s\ | [是为]""",
+      | \b(?:reference|context|passage)\ (?:[a-z]+ly\ )?[a-z]+s\b
+      | \b[Ii]t['’]s\ | ^(?:I|I['’]d|That['’]s)\ (?=[a-z]) | [是为]""",
     re.VERBOSE,
 )
 _CAPITAL = (
@@ -52,6 +54,7 @@ _NAME = re.compile(
       | (?<![\w])[-+]?\d+(?:[.,:]\d+)*(?:°?[NESW]\b|\ (?:BCE?|AD|CE)\b|%)?(?!\w)""",
     re.VERBOSE,
 )
+_ASIDE = re.compile(r"\(([^()]+)(?:\)|$)")
 _SUFFIX = re.compile(r"-(?:speaking|based|born)$")
 _OPENS_WITH_TITLE = re.compile(
     r'\s*(?:The (?:film|movie|song|anthem) )?["“]([^"“”]+)["”](?: by | \(|\W*$)'
@@ -78,24 +81,34 @@ def sentences(text: str, span: Span) -> Iterator[Span]:
 
 
 def clauses(text: str, parts: list[Span]) -> Iterator[Clause]:
-    for offset, stop in parts:
-        sentence, start, kind = text[offset:stop], 0, None
-        for turn in (*_TURN.finditer(sentence), None):
-            end = turn.start() if turn else len(sentence)
-            if turn and turn["pause"] and not _parts_clauses(sentence, start, turn):
-                continue
-            if kind == "concedes" and (comma := sentence.find(", ", start, end)) >= 0:
-                yield Clause((offset + start, offset + comma), False, True)
-                start, kind = comma + 2, None
-            piece = sentence[start:end]
-            if piece.strip(_EDGE):
-                yield Clause(
-                    (offset + start, offset + end),
-                    overrules=kind == "overrules" or stance.is_correction(piece),
-                    reported=kind == "concedes" or stance.is_hearsay(piece),
-                )
-            if turn:
-                start, kind = turn.end(), turn.lastgroup
+    for start, stop in parts:
+        for aside in _ASIDE.finditer(text, start, stop):
+            if is_sentence(aside[1]) or stance.is_hearsay(aside[1]):
+                yield from _clauses_between(text, start, aside.start())
+                yield Clause(aside.span(1), overrules=False, reported=True)
+                start = aside.end()
+        yield from _clauses_between(text, start, stop)
+
+
+def _clauses_between(text: str, offset: int, stop: int) -> Iterator[Clause]:
+    sentence, start, kind = text[offset:stop], 0, None
+    for turn in (*_TURN.finditer(sentence), None):
+        end = turn.start() if turn else len(sentence)
+        if turn and turn["pause"] and not _parts_clauses(sentence, start, turn):
+            continue
+        if kind == "concedes" and (comma := sentence.find(", ", start, end)) >= 0:
+            yield Clause((offset + start, offset + comma), False, True)
+            start, kind = comma + 2, None
+        piece = sentence[start:end]
+        if piece.strip(_EDGE):
+            yield Clause(
+                (offset + start, offset + end),
+                overrules=kind == "overrules" or stance.is_correction(piece),
+                reported=kind == "concedes" or stance.is_hearsay(piece),
+            )
+        if turn:
+            carries_over = kind == "overrules" and stance.is_lead_in(piece)
+            start, kind = turn.end(), kind if carries_over else turn.lastgroup
 
 
 def _parts_clauses(sentence: str, start: int, pause: re.Match[str]) -> bool:

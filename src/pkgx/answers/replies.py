@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from pkgx.answers import stance
-from pkgx.answers.lists import joined, list_items, with_further_bullets
+from pkgx.answers.lists import joined, with_further_bullets
 from pkgx.answers.names import is_entity, is_qualified_place, same_entity
+from pkgx.answers.parts import answer_part
 from pkgx.answers.phrases import DATE, clauses, is_sentence, name_phrases, sentences, trim
 from pkgx.answers.spelling import Span, mentions, words
 from pkgx.records import Entity
 
-MAX_CHARACTERS = 2000  # an answer comes early, and this bounds the work on a runaway reply
 _MAX_WORDS = 14
 
-_LABEL = re.compile(r"[\s*#>]*(?:(?:final |short )?answer|assistant|a)[\s*]*[:：]", re.IGNORECASE)
+_HEADING = re.compile(r"\s*(?:#+ ([^\n]+)\n|\**([^\n:.]{1,60}):(?![^:]*:|\d))(?=\W*\w)")
 _BOLD = re.compile(r"\*\*(.+?)\*\*")
 _DENIAL = re.compile(
     r"(?:\bnot|n['’]t|\bnever|rather than|instead of|no longer|\b(?:moved|changed)\b.* from)"
@@ -24,9 +24,10 @@ _PREDICATE = re.compile(
     r".*(?:\b(?:is|are|was|were|be|gives)\b|['’]s\b|[是为]):?\s*(?:(?:an?|the|called) )?"
 )
 _PREPOSITION = re.compile(
-    r"(?:[Ii]n|[Oo]n|[Aa]t|[Bb]y|[Pp]robably|[Ll]ikely|[Nn]ow) (?:the )?(?=[A-Z\d])"
+    r"(?:[Ii]n|[Oo]n|[Aa]t|[Bb]y|[Pp]robably|(?:[Mm]ost )?[Ll]ikely|[Nn]ow"
+    r"|[Tt]he continent of) (?:the )?(?=[A-Z\d])"
 )
-_GOES_ON = re.compile(r"\b(?:but|however|though)\b", re.IGNORECASE)
+_DESCRIBES = re.compile(r"\b(?:is|was) an? [^.,;]*$")
 _PLACED = ("river", "mountain", "city")
 _FORMS = {
     "year": re.compile(rf"\d{{3,4}}(?: ?[A-Z]+)?|{DATE}"),
@@ -50,9 +51,12 @@ def read_reply(
     text: str, question: str, candidates: Sequence[Entity] = (), type: str | None = None
 ) -> Reading:
     """Find the answer to `question`. Expected entities help to delimit it, but never pick it."""
-    start, end = _answer_part(text)
+    start, end = answer_part(text)
     if type is None and (asked := _ASKS_FOR.search(question)):
         type = asked[1]
+    heading = _HEADING.match(text, start, end)
+    if heading and set(words(heading[1] or heading[2])) <= set(words(question)):
+        start = heading.end()  # it only repeats the question
     reader = _Reader(text, question, candidates, type)
     reading = reader.read(list(sentences(text, (start, end))))
     if reading.span is None:
@@ -62,38 +66,8 @@ def read_reply(
 
 
 def names_several(text: str, candidates: Sequence[Entity]) -> bool:
-    answer = text[slice(*_answer_part(text))]
+    answer = text[slice(*answer_part(text))]
     return sum(any(mentions(answer, name) for name in one.names) for one in candidates) > 1
-
-
-def outlasts_cut(text: str, reading: Reading) -> bool:
-    """Whether a reply that was cut off had got far enough for its reading to stand."""
-    if reading.span is None:
-        first = next(sentences(text, (after_thinking(text), len(text))), (0, len(text)))
-        return reading.refusal and first[1] < len(text) and not _GOES_ON.search(text)
-    return not reading.tentative and (
-        is_whole(text, reading.span) or len(list_items(text, reading.span)) > 1
-    )
-
-
-def is_whole(text: str, name: Span) -> bool:
-    """Whether the text shows where a name ends. "Rio de" does not."""
-    rest = text[name[1] : name[1] + 100]
-    return bool(re.search(r"[.,;:!?\n。]", rest)) or len(words(rest)) > 2
-
-
-def after_thinking(text: str) -> int:
-    """Where the answer starts: after a reasoning block, or at the end if that was never closed."""
-    if (end := text.rfind("</think>")) >= 0:
-        return end + len("</think>")
-    return len(text) if "<think>" in text else 0
-
-
-def _answer_part(text: str) -> Span:
-    start = after_thinking(text)
-    if label := _LABEL.match(text, start):
-        start = label.end()
-    return start, min(len(text), start + MAX_CHARACTERS)
 
 
 @dataclass(frozen=True)
@@ -119,8 +93,11 @@ class _Reader:
             spelled = self.text[slice(*clause.span)]
             if stance.is_refusal(spelled):
                 refused = True
+                if asserted and self._only_describes(asserted):
+                    asserted = None
             elif stance.is_objection(spelled):
                 objected = True
+                set_aside = set_aside or (not reported and stance.retracts(spelled))
             elif (span := self._answer_in(clause.span)) is None:
                 continue
             elif clause.reported:
@@ -149,6 +126,10 @@ class _Reader:
             return span  # an abbreviation, by which a later answer may name it
         matters = any(is_entity(whole, one) != is_entity(noted[1], one) for one in self.candidates)
         return span if matters else trim(self.text, (span[0], span[0] + noted.end(1)))
+
+    def _only_describes(self, span: Span) -> bool:
+        """ "Pizza is a dish from Italy" answers nothing, if a refusal follows."""
+        return not self.is_expected(span) and bool(_DESCRIBES.search(self.text, 0, span[0]))
 
     def _leads_in(self, clause: Span) -> bool:
         return stance.is_lead_in(self.text[slice(*clause)]) and not self.is_expected(clause)

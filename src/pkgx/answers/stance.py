@@ -13,6 +13,7 @@ _REFUSAL = re.compile(
       | \bi(?:['’]m|\ am)\ (?:unable|unsure)\b
       | \bi\ (?:can['’]?t|cannot|can\ not|won['’]t|(?:do|did|could|will)\ ?(?:not|n['’]?t))\b
       | \b(?:don['’]?t|do\ not)\ know\b | \bunable\ to\b | \bas\ an\ ai\b | ^\W*please\b
+      | \b(?:can|could)\ you\ clarify\b | \bfalse\ premise\b
       | \b(?:no|insufficient)\ (?:\w+\ )?(?:information|data|record|such)\b
       | \bthere\ (?:is|are|was|were)\ no\b(?!\ doubt)
       | \b(?:cannot|can['’]t)\ (?:be\ )?(?:determined?|answer(?:ed)?|say|tell)\b
@@ -33,9 +34,12 @@ _OBJECTION = re.compile(
 )
 _LEAD_IN = re.compile(
     r"""\W*(?:sure(?:\ thing)?|certainly|of\ course|absolutely|ok(?:ay)?|well|hm+|wait|no\ doubt
-            |(?:good|great)\ question|(?:final\ |short\ )?answer|response|let(?:\ me|['’]s)\ .*
+            |alright|understood|noted|got\ it|interesting|happy\ to\ help|thank(?:s|\ you)\b[^,]*
+            |(?:that(?:['’]s|\ is)\ )?(?:easy|(?:an?\ )?(?:good|great|interesting)\ question)
+            |to\ my\ knowledge|(?:final\ |short\ )?answer|response|let(?:\ me|['’]s)\ .*
             |here(?:['’]s|\ is)\ (?:the|my)\ answer|(?:according\ to|based\ on|given)\ [^,]*
-            |typically|usually|normally|generally|in\ this\ world|in\ reality)\W*""",
+            |per\ the\ [^,]*|in\ this\ (?:world|scenario|context|case)
+            |typically|usually|normally|generally|in\ reality)\W*""",
     re.VERBOSE | re.IGNORECASE,
 )
 _SET_ASIDE = re.compile(
@@ -44,10 +48,20 @@ _SET_ASIDE = re.compile(
     re.IGNORECASE,
 )
 _CORRECTION = re.compile(
-    r"\b(?:now|actually|instead(?! of)|i mean|correction|in this (?:world|context|case))\b",
+    r"\b(?:now|actually|instead(?! of)|i mean|correction"
+    r"|in this (?:world|scenario|context|case))\b",
     re.IGNORECASE,
 )
-_HEARSAY = re.compile(r"\b(?:says?|said|states?|claims?|suggests?|mentions?)\b")
+_HEARSAY = re.compile(
+    r"""\b(?:says?|said|states?|claims?|suggests?|mentions?)\b
+      | ^\W*(?:[Tt]he|[Yy]our|[Tt]his|[Tt]hat)\ (?:provided\ |given\ )?
+        (?:reference|context|passage|question|user)\ """,
+    re.VERBOSE,
+)
+_RETRACTION = re.compile(
+    r"\W*(?:this|that|which)(?: is|['’]s) (?:incorrect|false|wrong|not (?:accurate|correct|true))",
+    re.IGNORECASE,
+)
 _SPEAKER = re.compile(r"\b(?:I|I['’]d)\b")
 _GUESS = re.compile(r"\b(?:think|believe|guess|probably|likely|perhaps|maybe|answer)\b", re.I)
 _SMALL_WORDS = ("a", "an", "the", "of", "for", "in", "on", "to", "and", "at")
@@ -62,6 +76,11 @@ def is_refusal(clause: str) -> bool:
 def is_objection(clause: str) -> bool:
     """It apologises or denies. It gives no answer, but one may follow."""
     return _OBJECTION.search(clause) is not None and not _is_title(clause)
+
+
+def retracts(clause: str) -> bool:
+    """It denies what was said just before."""
+    return _RETRACTION.match(clause) is not None
 
 
 def is_lead_in(clause: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from pkgx.answers import mentions, same_entity
-from pkgx.answers.replies import after_thinking
+from pkgx.answers.parts import after_thinking
 from pkgx.answers.spelling import Span, words
 from pkgx.hashing import seed_of
 from pkgx.models.protocol import Model, Request

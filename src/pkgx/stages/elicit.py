@@ -7,8 +7,9 @@ from typing import NamedTuple
 from pkgx import templates
 from pkgx.answers import is_entity
 from pkgx.answers.confidence import confidence
+from pkgx.answers.cuts import is_whole
 from pkgx.answers.lists import list_items
-from pkgx.answers.replies import is_whole, read_reply
+from pkgx.answers.replies import read_reply
 from pkgx.answers.types import TypeChecker
 from pkgx.concurrency import together
 from pkgx.experiment import Experiment

@@ -5,15 +5,11 @@ from dataclasses import dataclass
 
 from pkgx.answers import is_entity, mentions, same_entity
 from pkgx.answers.confidence import confidence
+from pkgx.answers.cuts import outlasts_cut
 from pkgx.answers.gazetteer import gazetteer
 from pkgx.answers.lists import list_items
-from pkgx.answers.replies import (
-    MAX_CHARACTERS,
-    after_thinking,
-    names_several,
-    outlasts_cut,
-    read_reply,
-)
+from pkgx.answers.parts import MAX_CHARACTERS, after_thinking, ends_in_thinking
+from pkgx.answers.replies import names_several, read_reply
 from pkgx.answers.spelling import Span, words
 from pkgx.models.protocol import CallError, Reply
 from pkgx.records import Answer, Distractor, Entity, Hop, Outcome
@@ -74,6 +70,8 @@ class Judge:
         span = reading.span
         if reply.finish == "length" and not outlasts_cut(text, reading):
             raise CallError("the reply was cut off before any answer; raise probe.max_tokens")
+        if ends_in_thinking(text):
+            raise CallError("the reply stopped before its reasoning gave an answer")
         if self.assistant and not reading.plain and len(text) <= MAX_CHARACTERS:
             is_expected = span and _named(text[slice(*span)], candidates)
             if not is_expected or names_several(text, candidates):
