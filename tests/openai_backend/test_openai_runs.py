@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import re
 import threading
 
 import pytest
@@ -15,6 +16,7 @@ from pkgx.config.models import StubSettings
 from pkgx.errors import RunError
 from pkgx.models.protocol import Request
 from pkgx.models.stub import StubModel
+from pkgx.pipeline.comparing import compare_runs
 from pkgx.records import Message
 
 ARTIFACTS = ("graphs", "chains", "distractors", "probes", "scores")
@@ -110,6 +112,27 @@ def test_errors_are_not_retried_where_that_would_replace_the_other_rounds(
     assert run("faulty") == before
     assert server.calls == []
     assert ("base_url changed" if change == "another address" else "reply cache") in caplog.text
+
+
+def test_a_reply_that_ends_inside_its_reasoning_is_an_error(server, healthy, run):
+    server.respond = lambda call: (
+        chat("<think>") if "Reference" in str(call.body) else healthy(call)
+    )
+    with pytest.raises(RunError, match="stopped before its reasoning"):
+        run("thinking")
+
+
+def test_the_report_says_what_was_sent_and_how_wordy_the_replies_were(
+    server, healthy, run, clean, tmp_path
+):
+    wordy = chat("The answer is Oslo.")
+    server.respond = lambda call: wordy if "Reference" in str(call.body) else healthy(call)
+    run("own", {"model.extra": {"seed": None}})
+    summary = (pkgx.run(out=tmp_path / "own") / "report" / "summary.md").read_text()
+    assert "temperature 0.3, the server's own seed" in summary
+    assert "from the server's log-probabilities" in summary
+    assert re.search(r"Wordy answers, read by rules \| (\d+) \| \1 \| 100.0", summary)
+    assert "model.extra" in compare_runs([tmp_path / "clean", tmp_path / "own"])[1].note
 
 
 def test_too_many_errors_fail_the_stage(server, healthy, run):

@@ -43,6 +43,7 @@ def _how_asked(folder: RunFolder, framing: str) -> Fingerprint:
     """What bears on the figures, besides the model and the stimuli. An import does not say."""
     probed = folder.manifest.stages["probe"]
     found = {} if probed.supplied == "imported" else probed.fingerprint
-    return {"default framing": framing} | {
+    extra: Fingerprint = {"model.extra": found.get("model.extra", {})} if found else {}
+    return {"default framing": framing, **extra} | {
         key: value for key, value in found.items() if key in (*_COMPARED, f"framing {framing}")
     }

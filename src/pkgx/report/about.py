@@ -1,6 +1,8 @@
 """What was run, in words."""
 
 from pkgx import __version__
+from pkgx.config.models import OpenAISettings
+from pkgx.config.settings import Config
 from pkgx.report import words
 from pkgx.report.run import Run
 
@@ -27,14 +29,25 @@ def setup(run: Run) -> dict[str, str]:
         "Rounds": f"{census.totals['rounds']:,}",
     }
     if run.made_here("probe"):
-        probe = config.probe
         lines["Framing"] = run.default_framing
-        lines["Sampling"] = f"temperature {probe.temperature:g}, seed {config.seed}"
-        lines["Confidence"] = (
-            "from raw logits" if probe.confidence == "raw" else "after temperature"
-        )
+        lines["Sampling"], lines["Confidence"] = _sampling(config), _confidence(config)
         lines["Judge"] = "rules, then the assistant" if config.llm_judges else "rules"
     return {key: value for key, value in (lines | {"pkgx": __version__}).items() if value}
+
+
+def _sampling(config: Config) -> str:
+    left_out = config.model.extra if isinstance(config.model, OpenAISettings) else {}
+    sent = {"temperature": f"{config.probe.temperature:g}", "seed": config.seed}
+    return ", ".join(
+        f"the server's own {name}" if name in left_out else f"{name} {value}"
+        for name, value in sent.items()
+    )
+
+
+def _confidence(config: Config) -> str:
+    if isinstance(config.model, OpenAISettings):
+        return "from the server's log-probabilities" if config.model.logprobs else "not measured"
+    return "from raw logits" if config.probe.confidence == "raw" else "after temperature"
 
 
 def origin_notes(run: Run) -> list[str]:

@@ -13,7 +13,7 @@ Entry = Score | Published | int | str | None
 
 _CREDIT = f"GPT-3.5 and MPT-7B are from {words.PAPER}, recomputed from their released data."
 _TEMPERED = "* Taken after temperature 0.3, so not comparable with confidence from raw logits."
-_POOLED = "Where structures are pooled, each chain counts equally."
+_POOLED = "Where structures are pooled, a round is weighted by one over its chain's rounds."
 _TOO_FEW = "[too few]: too few chains for an interval."
 
 

@@ -17,12 +17,13 @@ _MISHAPS = {  # each with its label, and the records that it is a share of
     "failed_rounds": ("Rounds that failed", "rounds"),
     "chainless": ("Rounds with no released chain", "rounds"),
     "no_confidence": ("Answers with no confidence", "answers"),
+    "wordy": ("Wordy answers, read by rules", "answers"),
     "no_belief_shift": ("Belief shifts not measured", "shifts"),
 }
 _NOT_IMPORTED = {
     "build-pkg": ("rejected", "failed_questions"),
     "make-ekds": ("dropped", "failed_distractors", "fallbacks"),
-    "probe": ("failed_rounds",),
+    "probe": ("failed_rounds", "wordy"),
 }
 _MOST_REASONS = 6
 
@@ -38,6 +39,8 @@ def losses_table(run: Run) -> Table:
         if total and (count or mishap not in {"chainless", *unknown}):
             rows.append(Row("", label, [count, total, f"{100 * count / total:.1f}"]))
     note = "A failed call is in no denominator. Abstentions are not among the answers."
+    if run.census.reasons["wordy"]:
+        note += " Rules misread some wordy answers: read a sample, or rejudge with an assistant."
     headings = [Heading("Count"), Heading("Out of"), Heading("Share (%)")]
     return Table("quality", "Losses and gaps", note, "Records", headings, rows)
 

@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Literal
 
+from pkgx.answers.parts import after_thinking
+from pkgx.answers.phrases import is_sentence
 from pkgx.experiment import Experiment
-from pkgx.records import Chain, Distractor, Fact, Round, Score
+from pkgx.records import Answer, Chain, Distractor, Fact, Round, Score
 from pkgx.report import words
 from pkgx.report.cells import ADOPTABLE, Cells
 from pkgx.report.headline import NO_CONTROL
@@ -62,13 +64,24 @@ class Census:
         for answer in round.answers:
             if answer.outcome != "abstained":
                 why = answer.no_confidence or "no reason was recorded"
-                self._count("answers", no_confidence=why if answer.confidence is None else None)
+                self._count(
+                    "answers",
+                    no_confidence=why if answer.confidence is None else None,
+                    wordy=answer.outcome if _is_wordy(answer) else None,
+                )
 
     def _count(self, sort: str, **mishaps: str | None) -> None:
         self.totals[sort] += 1
         for mishap, reason in mishaps.items():
             if reason:
                 self.reasons[mishap][reason] += 1
+
+
+def _is_wordy(answer: Answer) -> bool:
+    """The rules had to find its entity among other words, or took a whole sentence for it."""
+    said = answer.reply[after_thinking(answer.reply) :]
+    is_bare = len(said.split()) <= len((answer.entity or "").split()) + 1 and not is_sentence(said)
+    return answer.judge == "rules" and not is_bare
 
 
 class Run:
