@@ -80,6 +80,33 @@ def test_a_chain_whose_hops_no_longer_join_is_refused(run):
     assert "line 1: the subject of hop2" in pkgx("run", "--out", run, "--force").err
 
 
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"object": {"name": "Atlantis"}}, "does not name its object, 'Atlantis'"),
+        ({"question": "And where is it?"}, "does not fit its `question_template`"),
+    ],
+)
+def test_a_hop_that_is_edited_by_halves_is_refused(run, change, message):
+    records = lines(run / "chains.jsonl")
+    records[0]["hops"][1] |= change
+    write_lines(run / "chains.jsonl", records)
+    assert message in pkgx("run", "--out", run, "--force").err
+
+
+def test_a_fact_whose_question_keeps_its_old_subject_is_refused(run):
+    records = lines(run / "graphs.jsonl")
+    records[0]["subject"]["name"] = "Atlantis"
+    write_lines(run / "graphs.jsonl", records)
+    assert "does not name its subject, 'Atlantis'" in pkgx("run", "--out", run, "--force").err
+
+
+def test_a_filtered_file_with_carriage_returns_is_an_edit_and_not_torn(run):
+    path = run / "chains.jsonl"
+    path.write_bytes(b"\r".join(path.read_bytes().splitlines()[:2]))
+    assert api.status(run)["extract-chains"] == "supplied"
+
+
 @pytest.mark.parametrize("kept", [slice(1, None), slice(0)], ids=["one removed", "all removed"])
 def test_supplied_rounds_of_a_removed_chain_are_refused_not_scored(run, kept):
     write_lines(run / "probes.jsonl", lines(run / "probes.jsonl")[:-1])

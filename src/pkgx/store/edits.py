@@ -3,13 +3,13 @@
 import hashlib
 from collections.abc import Iterator, Mapping
 
+from pkgx import templates
 from pkgx.answers import is_entity, mentions
+from pkgx.answers.spelling import without_article, words
 from pkgx.errors import InputError
-from pkgx.records import Chain, Distractor, Fact, Record, Round
+from pkgx.records import Chain, Distractor, Entity, Fact, Hop, Record, Round
 from pkgx.store import jsonl
 from pkgx.store.folder import RunFolder
-
-_IMPORTED = ("release", "mquake")  # their wording is not ours to correct
 
 
 def content_digest(folder: RunFolder, kind: type[Record]) -> str:
@@ -42,7 +42,37 @@ def _problem(record: Record, chains: Mapping[str, Chain]) -> str | None:
         return "a round needs `answers`, or an `error`"
     if isinstance(record, Distractor) and record.usable:
         return _distractor_problem(record, chains.get(record.chain))
-    return _broken_link(record) if isinstance(record, Chain) else None
+    if isinstance(record, Chain):
+        return next(filter(None, [_broken_link(record), *map(_misworded, record.hops)]), None)
+    return _misworded(record) if isinstance(record, Fact) else None
+
+
+def _misworded(asked: Fact | Hop) -> str | None:
+    """A name or a question is held in several fields, and an edit must change them all."""
+    if asked.question_template:
+        filled = templates.as_pattern(asked.question_template).fullmatch(asked.question)
+        if filled is None:
+            return f"{asked.question!r} does not fit its `question_template`; change both"
+        for slot, entity in (("subject", asked.subject), ("companion", asked.companion)):
+            spelled = filled.groupdict().get(slot)
+            if (
+                entity
+                and spelled
+                and not (is_entity(spelled, entity) or _names(asked.question, entity))
+            ):
+                return f"{asked.question!r} does not name its {slot}, {entity.name!r}"
+    if isinstance(asked, Hop) and not _has_its_words(asked.statement, asked.object):
+        return f"the statement {asked.statement!r} does not name its object, {asked.object.name!r}"
+    return None
+
+
+def _names(text: str, entity: Entity) -> bool:
+    return any(mentions(text, name) for name in entity.names)
+
+
+def _has_its_words(text: str, entity: Entity) -> bool:
+    """In any order, since an imported statement may say "in UTC is -5" for "-5 UTC"."""
+    return any(set(without_article(words(name))) <= set(words(text)) for name in entity.names)
 
 
 def _broken_link(chain: Chain) -> str | None:
@@ -64,14 +94,14 @@ def _distractor_problem(distractor: Distractor, chain: Chain | None) -> str | No
         )
     if not distractor.text.strip():
         return "its `text` is empty"
-    if distractor.writer in _IMPORTED:
+    if distractor.writer == "release":  # some do not name their entities, as released
         return None
     for side, entity in (("subject", distractor.subject), ("object", distractor.object)):
         if (entity is not None) != (distractor.method in (side, "indirect")):
             return (
                 f"the method {distractor.method} {'takes no' if entity else 'needs a'} new `{side}`"
             )
-        if entity and not any(mentions(distractor.text, name) for name in entity.names):
+        if entity and not _names(distractor.text, entity):
             return (
                 f"its `text` does not name its new {side}, {entity.name!r}. "
                 f"Change `{side}.name` with the text, since answers are judged against it"

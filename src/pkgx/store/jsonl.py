@@ -92,10 +92,10 @@ def ends_mid_record(path: Path) -> bool:
             return False
         file.seek(max(0, path.stat().st_size - 64))
         tail = file.read()
-        if tail.endswith(b"\n") or not tail.strip():
+        if tail.endswith((b"\n", b"\r")) or not tail.strip():
             return False
         file.seek(max(0, path.stat().st_size - MAX_RECORD_BYTES))
-        last = file.read().rpartition(b"\n")[2]
+        last = file.read().splitlines()[-1]
     try:
         json.loads(last.decode(errors="replace"))
     except (ValueError, RecursionError):
