@@ -2,12 +2,14 @@ from pathlib import Path
 
 import pytest
 
+from pkgx.config.loading import load_experiment
 from pkgx.config.settings import ChainSettings
 from pkgx.errors import InputError
 from pkgx.importers.facts import read_facts
 from pkgx.importers.wording import template_of
 from pkgx.records import Entity
 from pkgx.stages.chains import extract_chains
+from pkgx.stages.distractors.knowledge import Knowledge
 
 EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "medicine.csv"
 
@@ -66,6 +68,27 @@ def test_a_relation_with_no_templates_is_worded_from_its_name(read, relation, qu
     assert (fact.question, fact.statement_template) == (question, statement + " {object}.")
 
 
+def test_short_symbols_stay_apart_and_the_type_na_is_blank(read):
+    rows = "magnesium,symbol,Mg,NA", "milligram,symbol,mg,NA", "magnesium,group,2,element"
+    first, second, _ = read(*rows, more="subject_type")
+    assert (first.subject.type, second.objects[0].name) == ("element", "mg")
+
+
+def test_aliases_with_only_commas_between_them_are_pointed_out(read, caplog):
+    read('gout,site,toe,"hallux, big toe"', more="object_aliases")
+    assert "line 2: 'hallux, big toe' is one alias" in caplog.text
+
+
+@pytest.mark.parametrize("type", ["City", "capital", ""])
+def test_a_bundled_pool_of_the_answers_own_kind_is_no_shift(read, type):
+    rows = [f"{a},capital,{b},{type}" for a, b in [("Mali", "Bamako"), ("Bavaria", "Munich")]]
+    facts = read(*rows, more="object_type")
+    hop = next(extract_chains(facts, ChainSettings(counts={"1-hop": 2}), 0, [])).hops[0]
+    types = Knowledge(facts, load_experiment(None).rules).shift_types(hop, "object")
+    assert "person" in types
+    assert "city" not in types
+
+
 def test_wording_with_the_rows_own_names_serves_its_whole_relation(read):
     rows = "gout,site,toe", "Acne,site,skin,Where does acne show?,Acne shows on the skin."
     first, _ = read(*rows, more="question,statement")
@@ -79,6 +102,7 @@ def test_wording_with_the_rows_own_names_serves_its_whole_relation(read):
         (["a,r,b,,What is {subjet}?"], "line 2: wrong placeholder {subjet}"),
         (["a,r,b,,Is {subject} {object}?"], "line 2: wrong placeholder {object}"),
         (["gout,r,b,,What hurts?"], "line 2: the question 'What hurts\\?' must hold 'gout'"),
+        (["gout,r,b,,Gout hurts. Why gout?"], "line 2: the question .* would still say 'gout'"),
         (["a,r,b;c"], "line 2: 'b;c' looks like a list"),
         (["a,r,b,x", "a,s,c,y", "d,t,a"], "line 4: is 'a' the x or the y"),
         (["a,r,b,,Why {subject}?", "a,r,c,,How {subject}?"], "line 3: an earlier row"),

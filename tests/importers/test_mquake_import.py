@@ -73,6 +73,12 @@ def test_the_limit_is_for_each_length(cases, read):
     assert read([*cases, other], limit=1).chains == read(cases).chains
 
 
+def test_a_rewrite_whose_prompt_has_no_place_for_its_subject_is_refused(cases, read):
+    cases[0]["requested_rewrite"][0]["prompt"] = "{subject} is a citizen of"
+    with pytest.raises(InputError, match="for its subject"):
+        read(cases)
+
+
 def test_json_lines_read_like_a_list(cases, read):
     assert read("\n".join(map(json.dumps, cases))) == read_mquake(SAMPLE)
 

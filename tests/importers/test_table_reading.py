@@ -37,6 +37,9 @@ SAVED = {
     "index column": ",name,type,other_aliases\n0,Ménière,NA,\n1,007,None,a|b\n",
     "trailing separators": "name,type,other_aliases\nMénière,NA,,\n007,None,a|b,\n",
     "two files joined": CLEAN.replace("007", "name,type,other_aliases\n007"),
+    "aliases on lines": CLEAN.replace("a|b", '"a\nb"'),
+    "aliases from pandas": CLEAN.replace("a|b", "\"['a', 'b']\""),
+    "markdown": '|name|type|other_aliases|\n|---|:-:|---|\n|Ménière|NA||\n|007|None|"a|b"|\n',
     "jsonl": '{"name": "Me\\u0301nière", "type": "NA", "other_aliases": null}\n\n'
     '{"Name": "007", "type": "None", "otherAliases": ["a", "b"]}',
 }
@@ -63,6 +66,7 @@ def test_json_numbers_keep_their_spelling(tmp_path):
         ("name,kind\na,b", "no column 'type'"),
         ("name,type\n", "no rows"),
         ("name,type\na,b\nc,\n", "line 3: 'type' has no value"),
+        ("name,type\na,b\ntype,name\nc,d", "line 3: a second header"),
         ("name,type,Type\na,b,c", "two columns for 'type'"),
         ("name,type\nWashington, D.C.,city", "line 2: 3 values under 2"),
         ("name,type,other_aliases\na,b,\nWashington, D.C.,city,", "line 3: 4 values under 3"),
@@ -81,6 +85,16 @@ def test_json_numbers_keep_their_spelling(tmp_path):
 def test_a_bad_table_is_refused_with_the_place_and_cause(tmp_path, content, message):
     with pytest.raises(InputError, match=f"table.csv.*{message}"):
         read(tmp_path, content)
+
+
+def test_a_row_of_another_width_is_pointed_out(tmp_path, caplog):
+    read(tmp_path, "name,type,other_aliases\na,b\nWashington, D.C.,city\nc,d")
+    assert "most rows have 2 values, but not line 3" in caplog.text
+
+
+def test_a_quote_in_an_unquoted_tsv_stays_text(tmp_path):
+    [(_, row)] = read(tmp_path, 'name\ttype\n"Weird Al" Yankovic\tperson')
+    assert row["name"] == '"Weird Al" Yankovic'
 
 
 def test_a_mistyped_optional_column_is_pointed_out(tmp_path, caplog):

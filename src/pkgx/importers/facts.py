@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from pkgx import templates
+from pkgx.answers import mentions
 from pkgx.errors import InputError
 from pkgx.hashing import digest
 from pkgx.importers.wording import template_of
@@ -57,8 +59,9 @@ def read_facts(path: Path) -> list[Fact]:
 
 
 def _key(name: str) -> str:
-    """Equal for one name typed in two ways. `Insulin` is `insulin`, but `CO` is not `Co`."""
-    return _uncapitalised(unicodedata.normalize("NFKC", name).translate(_PLAIN_MARKS).rstrip("."))
+    """Equal for one name typed in two ways. `Insulin` is `insulin`, but `Mg` is not `mg`."""
+    plain = unicodedata.normalize("NFKC", name).translate(_PLAIN_MARKS).rstrip(".")
+    return _uncapitalised(plain) if len(plain) > 2 else plain
 
 
 def _uncapitalised(text: str) -> str:
@@ -68,10 +71,11 @@ def _uncapitalised(text: str) -> str:
 def _entities(rows: list[Row], path: Path) -> dict[tuple[int, str], Entity]:
     """The entity at each line and role. A type or alias given once holds wherever the name is."""
     cells = [(line, role, row) for line, row in rows for role in _ROLES]
+    _warn_of_commas(cells, path)
     types: dict[str, dict[str, str]] = defaultdict(dict)
     type_names: dict[str, str] = {}
     for _, role, row in cells:
-        if given := row.get(f"{role}_type"):
+        if given := _type(row, role):
             folded = _key(given).casefold()
             types[_key(row[role])][folded] = type_names.setdefault(folded, given)
 
@@ -82,7 +86,7 @@ def _entities(rows: list[Row], path: Path) -> dict[tuple[int, str], Entity]:
         if re.search("[;|]", name):
             raise InputError(f"{place}: {name!r} looks like a list; give each {role} its own row")
         known = types[_key(name)]
-        given = row.get(f"{role}_type")
+        given = _type(row, role)
         if not given and len(known) > 1:
             choices = " or the ".join(known.values())
             raise InputError(f"{place}: is {name!r} the {choices}? Fill in `{role}_type`")
@@ -98,6 +102,19 @@ def _entities(rows: list[Row], path: Path) -> dict[tuple[int, str], Entity]:
     return {cell: entities[node] for cell, node in nodes.items()}
 
 
+def _type(row: dict[str, str], role: str) -> str | None:
+    given = row.get(f"{role}_type")
+    return None if given == "NA" else given  # how R writes a blank
+
+
+def _warn_of_commas(cells: list[tuple[int, str, dict[str, str]]], path: Path) -> None:
+    for line, role, row in cells:
+        aliases = row.get(f"{role}_aliases", "")
+        if "," in aliases and not re.search("[;|]", aliases):
+            log.warning("%s, line %d: %r is one alias; put | between several", path, line, aliases)
+            return
+
+
 def _wording(row: dict[str, str], **entities: Entity) -> dict[str, str]:
     """A question or statement may be written with placeholders, or with the row's own names."""
     wording = {}
@@ -108,10 +125,21 @@ def _wording(row: dict[str, str], **entities: Entity) -> dict[str, str]:
             wording[kind] = templates.check(text, slots)
         elif template := template_of(text, **{slot: entities[slot] for slot in slots}):
             wording[kind] = template
+            if left := _named_in(template, entities.values()):
+                raise ValueError(
+                    f"the {kind} {text!r} would still say {left!r} about other entities; write it "
+                    f"with {' and '.join(f'{{{slot}}}' for slot in slots)}"
+                )
         else:
             wanted = " and ".join(f"{entities[slot].name!r} (or {{{slot}}})" for slot in slots)
             raise ValueError(f"the {kind} {text!r} must hold {wanted}")
     return wording
+
+
+def _named_in(template: str, entities: Iterable[Entity]) -> str | None:
+    """Short names are let be, since an alias such as "IN" would match an ordinary word."""
+    names = (name for entity in entities for name in entity.names if len(name) > 3)
+    return next((name for name in names if mentions(templates.wording(template), name)), None)
 
 
 def _usual_wording(triples: list[_Triple], path: Path) -> dict[str, dict[str, str]]:
@@ -120,9 +148,11 @@ def _usual_wording(triples: list[_Triple], path: Path) -> dict[str, dict[str, st
     for triple in sorted(triples, key=lambda triple: triple.line):
         given[triple.relation] = triple.wording | given[triple.relation]
     usual = {name: _default_wording(name) | wording for name, wording in given.items()}
-    guessed = [name for name, wording in given.items() if len(wording) < len(_SLOTS)]
-    for name in guessed[:_DEFAULTS_SHOWN]:
-        made = " and ".join(repr(usual[name][kind]) for kind in _SLOTS if kind not in given[name])
+    lacking: dict[str, set[str]] = defaultdict(set)
+    for triple in triples:
+        lacking[triple.relation] |= _SLOTS.keys() - triple.wording.keys()
+    for name in [name for name in lacking if lacking[name]][:_DEFAULTS_SHOWN]:
+        made = " and ".join(repr(usual[name][kind]) for kind in _SLOTS if kind in lacking[name])
         log.info("%s: the relation %r is worded by default as %s", path, name, made)
     return usual
 

@@ -4,9 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from pkgx.answers import is_entity, same_entity
 from pkgx.errors import InputError
@@ -55,6 +62,12 @@ class _Rewrite(BaseModel):
     relation_id: _Tidy | None = None
     target_new: _Target
     target_true: _Target | None = None
+
+    @model_validator(mode="after")
+    def _check_prompt(self) -> Self:
+        if "{}" not in self.prompt and self.subject not in self.prompt:
+            raise ValueError(f"the prompt {self.prompt!r} needs {{}} for its subject")
+        return self
 
 
 class _Source(BaseModel):

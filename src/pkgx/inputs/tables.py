@@ -1,10 +1,13 @@
 """Tables of text, from CSV, TSV or JSONL. No value is ever turned into a number or a null."""
 
+import ast
 import csv
 import io
 import json
 import re
+import statistics
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -21,6 +24,7 @@ MAX_ROWS_ABOVE_HEADER = 50
 Row = tuple[int, dict[str, str]]
 
 _DELIMITERS = ",;\t|"
+_BLANK_OR_RULE = re.compile(r"[-:\s]*")  # Markdown draws one under the header
 _CODE_FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # around a table that was pasted from a chat
 
 
@@ -28,7 +32,7 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
     """Each row's line number and values. A row lacks the optional columns that it leaves blank.
 
     Columns are asked for in lower case with underscores, and found however they are spelled.
-    A JSON list is allowed under a name that ends in `aliases`, and comes joined by `|`.
+    A list is allowed under a name that ends in `aliases`, and comes joined by `|`.
     """
     text = _CODE_FENCE.sub("", read_text(path, MAX_BYTES))
     is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or re.match(r'\s*\{\s*"', text)
@@ -67,8 +71,8 @@ def _listed(columns: Sequence[str]) -> str:
 
 
 def _value(cell: object, column: str, place: str) -> str:
-    if isinstance(cell, list) and column.endswith("aliases"):
-        return "|".join(_value(item, column, place) for item in cell)
+    if column.endswith("aliases") and (items := _as_list(cell)) is not None:
+        return "|".join(_value(item, column, place) for item in items)
     if not isinstance(cell, str | None):
         raise InputError(f"{place}: {column!r} must be text, not {json.dumps(cell):.60}")
     if cell and len(cell) > MAX_VALUE_LENGTH:
@@ -77,6 +81,16 @@ def _value(cell: object, column: str, place: str) -> str:
         return tidy(cell or "")
     except ValueError as error:
         raise InputError(f"{place}: {column!r} {error}") from None
+
+
+def _as_list(cell: object) -> list[object] | None:
+    """JSON's own, one that pandas printed, or the lines of a spreadsheet's cell."""
+    if isinstance(cell, str) and len(cell) <= MAX_VALUE_LENGTH and cell.strip().startswith("["):
+        with suppress(ValueError, SyntaxError, TypeError):
+            cell = ast.literal_eval(cell.strip())
+    if isinstance(cell, str) and "\n" in cell:
+        return list(cell.split("\n"))
+    return cell if isinstance(cell, list) else None
 
 
 def _json_rows(text: str, path: Path) -> Iterator[tuple[int, list[tuple[str, object]]]]:
@@ -93,7 +107,7 @@ def _csv_rows(
 ) -> Iterator[tuple[int, list[tuple[str, object]]]]:
     delimiter, header_line, header = _find_header(text, path, required)
     below = "\n".join(text.split("\n")[header_line:])
-    rows = list(_split(below, delimiter, path, header_line + 1))
+    rows = _split(below, delimiter, path, header_line + 1)
     # Separators at the end of every row are an export's habit. In one row, they shift its values.
     width = max(len(header), min((len(cells) for _, cells in rows), default=0))
     for line, cells in rows:
@@ -102,8 +116,21 @@ def _csv_rows(
                 f"{path}, line {line}: {len(cells)} values under {len(header)} column names; "
                 f"put double quotes around a value that holds {delimiter!r}"
             )
-        if list(map(_column, cells)) != list(map(_column, header)):  # joined files repeat it
+        if not set(required) <= set(map(_column, cells)):
             yield line, list(zip(header, cells, strict=False))
+        elif list(map(_column, cells)) != list(map(_column, header)):  # joined files repeat it
+            raise InputError(f"{path}, line {line}: a second header, with other columns")
+    _warn_of_odd_widths(rows, path)
+
+
+def _warn_of_odd_widths(rows: Sequence[tuple[int, list[str]]], path: Path) -> None:
+    """A row may leave its last columns out, but a lost or stray separator looks the same."""
+    usual = statistics.mode(len(cells) for _, cells in rows) if rows else 0
+    if odd := [str(line) for line, cells in rows if len(cells) != usual]:
+        lines = ", ".join(odd[:10]) + ", ..." * (len(odd) > 10)
+        log.warning(
+            "%s: most rows have %d values, but not line %s; check those", path, usual, lines
+        )
 
 
 def _find_header(text: str, path: Path, required: Sequence[str]) -> tuple[str, int, list[str]]:
@@ -123,17 +150,21 @@ def _find_header(text: str, path: Path, required: Sequence[str]) -> tuple[str, i
     )
 
 
-def _split(text: str, delimiter: str, path: Path, first: int) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not blank, each with the line on which it starts."""
+def _split(text: str, delimiter: str, path: Path, first: int) -> list[tuple[int, list[str]]]:
+    """The rows that hold something, each with the line on which it starts."""
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = first
+    rows, line = [], first
     try:
         for cells in reader:
-            if "".join(cells).strip():
-                yield line, cells
+            if not _BLANK_OR_RULE.fullmatch("".join(cells)):
+                rows.append((line, cells))
             line = first + reader.line_num
     except csv.Error as error:
+        if delimiter == "\t":  # most programs write TSV with no quoting at all
+            lines = enumerate(text.split("\n"), start=first)
+            return [(number, row.split("\t")) for number, row in lines if row.strip()]
         raise InputError(
             f"{path}, line {line}: a double quote is unclosed or stray ({error}); "
             'quote the whole value, and write "" for a quote inside it'
         ) from None
+    return rows

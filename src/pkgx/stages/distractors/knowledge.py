@@ -11,6 +11,7 @@ from pkgx.rules import Rule, Rules
 
 Side = Literal["subject", "object"]
 _RelationKey = tuple[str | None, str]
+_PEERS_LOOKED_UP = 200
 
 
 class Knowledge:
@@ -60,7 +61,11 @@ class Knowledge:
         old, rule = getattr(hop, side), self.rule(hop)
         alike = {old.type, rule.resembles if rule and side == "object" else None}
         alike |= {rule.target for rule in self._rules.rules if rule.pool}
-        pooled = (name for name in self._rules.types if self._rules.type(name).pool)
+        pooled = [name for name in self._rules.types if self._rules.type(name).pool]
+        if old.type not in self._rules.type_names:  # imported, so a pool may be its type renamed
+            peers = self.peers(hop, side)[:_PEERS_LOOKED_UP]
+            alike |= {type for peer in peers for type in self.types_of(peer.name) if type in pooled}
+            alike.add(old.type and old.type.lower())
         stocked = dict.fromkeys([*self.in_graph, *pooled])
         return [type for type in stocked if type and type not in alike]
 
