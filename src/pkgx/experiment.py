@@ -22,9 +22,12 @@ class Experiment:
 
     @cached_property
     def framings(self) -> dict[str, Framing]:
-        """Every framing on offer. What one leaves out is as in `neutral`."""
-        neutral = self.prompts.framings["neutral"]
+        """Every framing on offer. What one leaves out is as in its namesake, then in `neutral`."""
+        found = dict(self.prompts.framings)
+        for name, framing in self.config.framings.items():
+            changes = framing.model_dump(exclude_defaults=True)
+            found[name] = found.get(name, framing).model_copy(update=changes)
         return {
-            name: neutral.model_copy(update=framing.model_dump(exclude_none=True))
-            for name, framing in (self.prompts.framings | self.config.framings).items()
+            name: found["neutral"].model_copy(update=framing.model_dump(exclude_none=True))
+            for name, framing in found.items()
         }

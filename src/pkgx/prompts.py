@@ -1,5 +1,6 @@
 """Prompts: the words that surround a question, and how they become messages."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,10 +19,19 @@ def _with(*names: str) -> AfterValidator:
     return AfterValidator(lambda template: templates.check(template, names))
 
 
+def _fixed(text: str) -> str:
+    if found := re.search(r"\{[a-z_]+\}", text):
+        raise ValueError(f"wrong placeholder {found[0]}; nothing is filled in here")
+    return text
+
+
+_Fixed = Annotated[str, AfterValidator(_fixed)]
+
+
 class Task(Settings):
     """Instructions, worked examples, and then one real turn."""
 
-    instructions: str
+    instructions: _Fixed
     turn: str
     examples: tuple[dict[str, str], ...] = ()
 
@@ -45,7 +55,7 @@ def _takes(*names: str) -> AfterValidator:
 
 
 class Framing(Settings):
-    instructions: str | None = None
+    instructions: _Fixed | None = None
     """What the system turn says about references. The default is that of `neutral`."""
     reference: Annotated[str, _with("reference")] | None = None
     """Introduces the `{reference}`. The default is that of `neutral`."""

@@ -16,6 +16,8 @@ from pkgx.records import Text
 
 
 def _compiles(pattern: str) -> str:
+    if pattern.lower() == "none":
+        raise ValueError("for no pattern, write null")
     try:
         re.compile(pattern)
     except re.error as error:
@@ -55,6 +57,9 @@ class Rule(Settings):
     @model_validator(mode="after")
     def _check_placeholders(self) -> Self:
         slots = ("subject", "companion") if self.companion else ("subject",)
+        for text in (self.question, self.statement):
+            if re.fullmatch("“[^“”]*”|‘[^‘]*’", text):
+                raise ValueError(f"YAML keeps the curly quotes around {text}; use straight ones")
         templates.check(self.question, slots)
         templates.check(self.statement, (*slots, "object"))
         return self
@@ -83,11 +88,14 @@ class Rules(Settings):
 def load_rules(path: Path) -> Rules:
     document = read_yaml(path)
     rules = validate(Rules, document)
+    spellings: dict[str, str] = {}
 
     def check_type(name: str | None, *key: str | int) -> None:
         if name and rules.types and name not in rules.types:
             hint = suggestion(name, list(rules.types))
             raise InputError(f"{document.place(key)}: {name!r} is not under `types`{hint}")
+        if name and (first := spellings.setdefault(name.casefold(), name)) != name:
+            raise InputError(f"{document.place(key)}: the type {name!r} is {first!r} elsewhere")
 
     for index, rule in enumerate(rules.rules):
         for field in ("source", "target", "companion", "resembles"):

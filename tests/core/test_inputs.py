@@ -93,6 +93,18 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for 
         ("probe: {framings: [trust-contex]}", "", "did you mean 'trust-context'?"),
         ("chains: {counts: {2hop: 5}}", "", "unknown structure '2hop'"),
         ("judge: llm", "", "needs an `assistant`"),
+        ("model: stub\nseed 3", "", "c.yaml, line 3: not valid YAML"),
+        ("model: stub\ncache: None", "", "line 2: for no cache, write null"),
+        ("probe: {repeats: 2}\nprobe.repeats: 3", "", "line 2: the key 'probe.repeats' appears"),
+        ("probe.repeat: 3", "", "line 1: unknown key 'probe.repeat'; did you mean 'repeats'?"),
+        ("framings: {x: {instructions: 'Use {reference}'}}", "", "wrong placeholder {reference}"),
+        (
+            "rules: o.yaml",
+            "rules:\n- {source: a, relation: r, target: A, question: &q '{subject}',\n"
+            "   statement: '{subject} {object}'}",
+            "line 2: the type 'A' is 'a' elsewhere",
+        ),
+        ("rules: o.yaml", RULE % "“Where is {subject}?”", "curly quotes"),
         ("rules: gone.yaml", "", "gone.yaml: No such file"),
         (
             "rules: o.yaml",
@@ -118,6 +130,43 @@ def test_bad_input_gets_one_clear_message_and_exit_2(config, other, message, tmp
     assert (result.code, result.out, len(result.err.splitlines())) == (2, "", 1)
     assert message in result.err
     assert not (tmp_path / "run" / "config.yaml").exists()
+
+
+def load(folder, config, prompts=""):
+    (folder / "p.yaml").write_text(prompts)
+    (folder / "c.yaml").write_text(f"prompts: p.yaml\n{config}" if prompts else config)
+    return load_experiment(folder / "c.yaml")
+
+
+def test_dotted_keys_and_empty_sections_read_as_if_written_out(tmp_path):
+    short = load(tmp_path, "model: stub\nmodel.slip: 0.5\nprobe.repeats: 2\ngraph:\n  # depth: 2")
+    assert short == load(tmp_path, "model: {name: stub, slip: 0.5}\nprobe: {repeats: 2}")
+
+
+@pytest.mark.parametrize(
+    "prompts",
+    ["", "probe: {examples: []}", "framings: {trust-memory: {instructions: null}}"],
+)
+def test_a_saved_experiment_loads_as_it_was(tmp_path, prompts):
+    first = load(tmp_path, "model: stub\nframings: {own: {reference: 'See {reference}'}}", prompts)
+    save_experiment(first, tmp_path / "run")
+    again = load_experiment(tmp_path / "run" / "config.yaml")
+    assert (again.rules, again.prompts) == (first.rules, first.prompts)
+    assert again.framings == first.framings
+
+
+def test_the_same_assistant_follows_the_model_in_a_saved_run(tmp_path):
+    save_experiment(load(tmp_path, "model: stub\nassistant: same"), tmp_path / "run")
+    config = load_experiment(tmp_path / "run" / "config.yaml", ["model.world_seed=5"]).config
+    assert config.assistant.world_seed == 5
+
+
+def test_a_config_changes_only_the_fields_of_a_framing_that_it_names(tmp_path):
+    bundled = load_experiment(None).framings["trust-memory"]
+    changes = "{trust-memory: {reference: 'See {reference}'}, neutral: {instructions: Hi}, own: {}}"
+    framings = load(tmp_path, f"framings: {changes}").framings
+    assert framings["trust-memory"] == bundled.model_copy(update={"reference": "See {reference}"})
+    assert framings["own"] == framings["neutral"]
 
 
 def test_a_mistyped_override_is_blamed_on_the_command_line():

@@ -1,6 +1,6 @@
 """The base of everything that users write in YAML."""
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 
 class Settings(BaseModel):
@@ -13,3 +13,12 @@ class Settings(BaseModel):
         str_strip_whitespace=True,
         use_attribute_docstrings=True,
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _allow_empty_sections(cls, data: object) -> object:
+        """YAML gives null for a section whose keys are all commented out."""
+        if not isinstance(data, dict):
+            return data
+        sections = {key for key, it in cls.model_fields.items() if isinstance(it.default, Settings)}
+        return {key: {} if key in sections and it is None else it for key, it in data.items()}

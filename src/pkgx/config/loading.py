@@ -3,10 +3,10 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import yaml
 
+from pkgx.config.dotted import apply_override, nest_dotted_keys
 from pkgx.config.models import LocalSettings
 from pkgx.config.settings import Config
 from pkgx.errors import InputError
@@ -14,7 +14,7 @@ from pkgx.experiment import Experiment
 from pkgx.inputs.tables import read_table
 from pkgx.inputs.text import MEGABYTE, read_text
 from pkgx.inputs.validation import suggestion, validate
-from pkgx.inputs.yaml import Document, Key, parse_yaml, read_yaml
+from pkgx.inputs.yaml import Document, Key, read_yaml
 from pkgx.prompts import load_prompts
 from pkgx.resources import bundled
 from pkgx.rules import load_rules
@@ -45,10 +45,11 @@ def load_experiment(path: Path | None, overrides: Sequence[str] = ()) -> Experim
         document.data = {}
     if not isinstance(document.data, dict):
         raise InputError(f"{path}: expected `key: value` lines, such as `model: stub`")
-    _anchor_paths(document.data, path.parent if path else Path())
+    nest_dotted_keys(document)
+    _anchor_paths(document, path.parent if path else Path())
     for override in overrides:
-        _apply(override, document)
-    _anchor_paths(document.data, Path())
+        apply_override(override, document)
+    _anchor_paths(document, Path())
     _inline_roots(document)
     config = validate(Config, document)
     experiment = Experiment(
@@ -64,12 +65,16 @@ def save_experiment(experiment: Experiment, folder: Path) -> None:
     """Write `config.yaml` and copies of the files that it names, so that the folder can move."""
     config = experiment.config
     data = config.model_dump(mode="json")
-    copies = {"rules": experiment.rules, "prompts": experiment.prompts}
+    if config.assistant and config.assistant is config.model:
+        data["assistant"] = "same"
+    copies = {
+        "rules": experiment.rules.model_dump(mode="json", exclude_defaults=True),
+        # Whole, since the bundled prompts stand in for whatever a file leaves out.
+        "prompts": experiment.prompts.model_dump(mode="json"),
+    }
     for key, content in copies.items():
         data[key] = f"inputs/{key}.yaml"
-        write_file(
-            folder / data[key], _as_yaml(content.model_dump(mode="json", exclude_defaults=True))
-        )
+        write_file(folder / data[key], _as_yaml(content))
     if facts := config.graph.facts:
         data["graph"]["facts"] = f"inputs/facts{facts.suffix.lower()}"
         write_file(folder / data["graph"]["facts"], read_text(facts, 1024 * MEGABYTE))
@@ -83,33 +88,14 @@ def _as_yaml(data: object) -> str:
     return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=100)
 
 
-def _anchor_paths(data: dict[str, Any], base: Path) -> None:
+def _anchor_paths(document: Document, base: Path) -> None:
     """A path in a file is relative to that file; one on the command line, to where it was typed."""
     for *parents, key in _PATHS:
-        holder = data.get(parents[0]) if parents else data
+        holder = document.data.get(parents[0]) if parents else document.data
         if isinstance(holder, dict) and isinstance(holder.get(key), str):
+            if holder[key].lower() == "none":
+                raise InputError(f"{document.place((*parents, key))}: for no {key}, write null")
             holder[key] = Path(os.path.normpath(base / Path(holder[key].strip()).expanduser()))
-
-
-def _apply(override: str, document: Document) -> None:
-    dotted, equals, text = override.partition("=")
-    if not equals or not dotted.strip():
-        raise InputError(f"--set {override}: write KEY=VALUE, as in --set probe.temperature=0")
-    *parents, last = key = tuple(dotted.strip().split("."))
-    holder = document.data
-    for depth, parent in enumerate(parents):
-        child = holder.get(parent)
-        if child is None and key[: depth + 1] == ("chains", "counts"):
-            child = dict(Config().chains.counts)  # one count changes; the others stay
-        if depth == 0 and parent in ("model", "assistant") and isinstance(child, str):
-            child = {"name": child}
-        if child is not None and not isinstance(child, dict):
-            raise InputError(f"--set {override}: {parent} holds a value, not further keys")
-        holder[parent] = holder = child or {}
-    holder[last] = parse_yaml(text, f"--set {dotted}").data
-    document.places = {at: place for at, place in document.places.items() if at[: len(key)] != key}
-    for depth in range(1, len(key) + 1):
-        document.places.setdefault(key[:depth], f"--set {override}")
 
 
 def _inline_roots(document: Document) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self, TypeVar
 from pydantic import (
     AfterValidator,
     Field,
+    ModelWrapValidatorHandler,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
@@ -160,14 +161,16 @@ class Config(Settings):
     """Your own framings, by name, for `probe.framings` to list."""
     report: ReportSettings = ReportSettings()
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _resolve_same(cls, data: object) -> object:
-        if isinstance(data, dict) and data.get("assistant") == "same":
-            if not data.get("model"):
-                raise ValueError("`assistant: same` needs a `model`")
-            return data | {"assistant": data.get("model")}
-        return data
+    def _resolve_same(cls, data: object, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        """The assistant becomes the very object that the model is, and so is saved as `same`."""
+        if not isinstance(data, dict) or data.get("assistant") != "same":
+            return validate(data)
+        if not data.get("model"):
+            raise ValueError("`assistant: same` needs a `model`")
+        config = validate(data | {"assistant": data["model"]})
+        return config.model_copy(update={"assistant": config.model})
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:

@@ -17,9 +17,7 @@ def write_starter(preset: str, out: Path, rules: bool, prompts: bool, force: boo
         if is_wanted:
             files[out / f"{name}.yaml"] = bundled(f"data/{name}.yaml").read_text(encoding="utf-8")
             config += f"{name}: {name}.yaml\n"
-    config += (
-        "\n# Every setting, with its default. A dotted key nests, or goes after --set as it is.\n"
-    )
+    config += "\n# Every setting, with its default. A key works here, or after --set, as it is.\n"
     for setting in settings_of(Config):
         config += f"#\n# {setting.key}: {setting.default}\n#     {setting.meaning}\n"
     files = {out / "pkgx.yaml": config} | files

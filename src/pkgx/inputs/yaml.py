@@ -66,7 +66,7 @@ def parse_yaml(text: str, source: str) -> Document:
         mark = error.problem_mark
         line = f", line {mark.line + 1}" if mark else ""
         problem = ", ".join(filter(None, (error.context, error.problem)))
-        if mark and "\t" in text.split("\n")[mark.line : mark.line + 1][0]:
+        if mark and "\t" in "".join(text.split("\n")[mark.line : mark.line + 1]):
             problem += " (indent with spaces, not tabs)"
         raise InputError(f"{source}{line}: not valid YAML: {problem}") from None
     except yaml.YAMLError as error:

@@ -1,0 +1,41 @@
+"""Keys such as `probe.temperature`, after `--set` or at the top of a config."""
+
+from typing import Any
+
+from pkgx.config.settings import Config
+from pkgx.errors import InputError
+from pkgx.inputs.yaml import Document, parse_yaml
+
+
+def apply_override(override: str, document: Document) -> None:
+    dotted, equals, text = override.partition("=")
+    if not equals or not dotted.strip():
+        raise InputError(f"--set {override}: write KEY=VALUE, as in --set probe.temperature=0")
+    key, place = tuple(dotted.strip().split(".")), f"--set {override}"
+    document.places = {at: old for at, old in document.places.items() if at[: len(key)] != key}
+    _holder(key, document, place)[key[-1]] = parse_yaml(text, f"--set {dotted}").data
+
+
+def nest_dotted_keys(document: Document) -> None:
+    for dotted in [name for name in document.data if "." in name]:
+        key, place = tuple(dotted.split(".")), document.place((dotted,))
+        if key in document.places:
+            raise InputError(f"{place}: the key {dotted!r} appears twice")
+        _holder(key, document, place)[key[-1]] = document.data.pop(dotted)
+
+
+def _holder(key: tuple[str, ...], document: Document, place: str) -> dict[str, Any]:
+    """The mapping that holds the key's last part, made where it is missing."""
+    holder: dict[str, Any] = document.data
+    for depth, parent in enumerate(key[:-1]):
+        child = holder.get(parent)
+        if child is None and key[: depth + 1] == ("chains", "counts"):
+            child = dict(Config().chains.counts)  # one count changes; the others stay
+        if depth == 0 and parent in ("model", "assistant") and isinstance(child, str):
+            child = {"name": child}
+        if child is not None and not isinstance(child, dict):
+            raise InputError(f"{place}: {parent} holds a value, not further keys")
+        holder[parent] = holder = child or {}
+    for depth in range(1, len(key) + 1):
+        document.places.setdefault(key[:depth], place)
+    return holder
