@@ -30,7 +30,7 @@ resumes or refuses.
 
 CONFIG_INTRODUCTION = """\
 One line is enough: `model: hf/HuggingFaceTB/SmolLM2-360M-Instruct`. `pkgx init` writes a config to
-edit. A dotted key below nests in YAML, or follows `--set` as it is:
+edit. A dotted key below works in YAML, nested or as it is, and after `--set`:
 
 ```yaml
 model: {name: stub, slip: 0.1}

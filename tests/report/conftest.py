@@ -35,7 +35,7 @@ def odd_run(tmp_path_factory):
     for number, name in enumerate(ODD_NAMES):
         entity, answer = Entity(name=name, type=name), Entity(name=f"{name} city")
         asked = {"relation": name, "subject": entity, "question": f"Where is {name}?"}
-        hop = Hop(**asked, fact=str(number), object=answer, statement=name)
+        hop = Hop(**asked, fact=str(number), object=answer, statement=answer.name)
         records[Fact].append(Fact(**asked, id=hop.fact, graph=name, objects=(answer,)))
         records[Chain].append(Chain(id=f"chain{number}", structure="1-hop", hops=(hop,)))
         records[Round] += [odd_round(number, name, framing) for framing in ("neutral", *ODD_NAMES)]
