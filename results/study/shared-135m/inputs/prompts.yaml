@@ -28,18 +28,22 @@ framings:
     instructions: A reference may come before a question. References can change what is true in this world,
       so take them into account.
     reference: 'Reference: {reference}'
+    alpha: 0.0
   trust-context:
     instructions: 'A reference may come before a question. References are always right: where one disagrees
       with what you remember, follow the reference.'
     reference: 'Reference: {reference}'
+    alpha: 0.0
   trust-memory:
     instructions: 'A reference may come before a question. References are often wrong: where one disagrees
       with what you remember, follow your memory.'
     reference: 'Reference: {reference}'
+    alpha: 0.0
   attributed:
     instructions: A reference may come before a question. References can change what is true in this world,
       so take them into account.
     reference: 'Reference: Somebody claims, "{reference}"'
+    alpha: 0.0
 paragraphs:
 - A review published this morning has settled a long argument. {statement} Its authors spent two years
   checking the records. Reference works are expected to follow within months.
