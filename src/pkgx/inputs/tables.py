@@ -87,7 +87,7 @@ def _as_list(cell: object) -> list[object] | None:
     """JSON's own, one that pandas printed, or the lines of a spreadsheet's cell."""
     if isinstance(cell, str) and len(cell) <= MAX_VALUE_LENGTH and cell.strip().startswith("["):
         with suppress(ValueError, SyntaxError, TypeError):
-            cell = ast.literal_eval(cell.strip())
+            return [str(item) for item in ast.literal_eval(cell.strip())]
     if isinstance(cell, str) and "\n" in cell:
         return list(cell.split("\n"))
     return cell if isinstance(cell, list) else None
