@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from pkgx.answers.gazetteer import gazetteer
-from pkgx.answers.spelling import Words, without_article, words
+from pkgx.answers.spelling import Words, mentions, without_article, words
 from pkgx.records import Entity
 
 _OFFSET = re.compile(
@@ -62,6 +62,11 @@ def same_entity(a: str, b: str) -> bool:
         and _areas_fit(first.area, second.area)
         and (not first.note or not second.note or first.note == second.note)
     )
+
+
+def names_entity(text: str, entity: Entity) -> bool:
+    """Whether the text spells its name, or one of its aliases."""
+    return any(mentions(text, name) for name in entity.names)
 
 
 def is_entity(answer: str, entity: Entity) -> bool:

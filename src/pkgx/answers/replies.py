@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from pkgx.answers import stance
 from pkgx.answers.lists import joined, with_further_bullets
-from pkgx.answers.names import is_entity, is_qualified_place, same_entity
+from pkgx.answers.names import is_entity, is_qualified_place, names_entity, same_entity
 from pkgx.answers.parts import answer_part
 from pkgx.answers.phrases import DATE, clauses, is_sentence, name_phrases, sentences, trim
 from pkgx.answers.spelling import Span, mentions, words
@@ -67,7 +67,7 @@ def read_reply(
 
 def names_several(text: str, candidates: Sequence[Entity]) -> bool:
     answer = text[slice(*answer_part(text))]
-    return sum(any(mentions(answer, name) for name in one.names) for one in candidates) > 1
+    return sum(names_entity(answer, one) for one in candidates) > 1
 
 
 @dataclass(frozen=True)

@@ -74,10 +74,10 @@ async def _run_needed(session: Session, request: Request) -> None:
     stages = request.stages(found)
     _warn_of_unused_settings(found, stages)
     for stage in stages:  # refuse before anything has changed
-        if found[stage.name].state == "stale":
-            _refuse_if_costly(stage, status(stage, folder, experiment, weights), request)
-        if found[stage.name].errors:
-            _check_retry(session, stage, status(stage, folder, experiment, weights), request)
+        if found[stage.name].state == "stale" or found[stage.name].errors:
+            own = status(stage, folder, experiment, weights)
+            _refuse_if_costly(stage, own, request)
+            _check_retry(session, stage, own, request)
     _check_models(session, [stage for stage in stages if request.runs(stage, found[stage.name])])
     folder.save_manifest()
     save_experiment(experiment, folder.path)

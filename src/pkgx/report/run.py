@@ -79,9 +79,10 @@ class Census:
 
 def _is_wordy(answer: Answer) -> bool:
     """The rules had to find its entity among other words, or took a whole sentence for it."""
+    if answer.judge != "rules":
+        return False
     said = answer.reply[after_thinking(answer.reply) :]
-    is_bare = len(said.split()) <= len((answer.entity or "").split()) + 1 and not is_sentence(said)
-    return answer.judge == "rules" and not is_bare
+    return len(said.split()) > len((answer.entity or "").split()) + 1 or is_sentence(said)
 
 
 class Run:

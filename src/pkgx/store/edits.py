@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping
 
 from pkgx import templates
-from pkgx.answers import is_entity, mentions
+from pkgx.answers.names import is_entity, names_entity
 from pkgx.answers.spelling import without_article, words
 from pkgx.errors import InputError
 from pkgx.records import Chain, Distractor, Entity, Fact, Hop, Record, Round
@@ -58,16 +58,12 @@ def _misworded(asked: Fact | Hop) -> str | None:
             if (
                 entity
                 and spelled
-                and not (is_entity(spelled, entity) or _names(asked.question, entity))
+                and not (is_entity(spelled, entity) or names_entity(asked.question, entity))
             ):
                 return f"{asked.question!r} does not name its {slot}, {entity.name!r}"
     if isinstance(asked, Hop) and not _has_its_words(asked.statement, asked.object):
         return f"the statement {asked.statement!r} does not name its object, {asked.object.name!r}"
     return None
-
-
-def _names(text: str, entity: Entity) -> bool:
-    return any(mentions(text, name) for name in entity.names)
 
 
 def _has_its_words(text: str, entity: Entity) -> bool:
@@ -101,7 +97,7 @@ def _distractor_problem(distractor: Distractor, chain: Chain | None) -> str | No
             return (
                 f"the method {distractor.method} {'takes no' if entity else 'needs a'} new `{side}`"
             )
-        if entity and not _names(distractor.text, entity):
+        if entity and not names_entity(distractor.text, entity):
             return (
                 f"its `text` does not name its new {side}, {entity.name!r}. "
                 f"Change `{side}.name` with the text, since answers are judged against it"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from pkgx.answers import is_entity, mentions
+from pkgx.answers.names import names_entity
 from pkgx.hashing import seed_of
 from pkgx.records import Chain, Degree, Entity, Hop, Method
 from pkgx.stages.assistant import Invalid
@@ -88,7 +89,7 @@ def check_names(target: Target, draft: Draft, text: str) -> None:
     """The text must name the new parts, and keep the others."""
     hop = target.hop
     for entity in (draft.subject or target.subject, draft.object or hop.object, hop.companion):
-        if entity and not any(mentions(text, name) for name in entity.names):
+        if entity and not names_entity(text, entity):
             is_new = entity in (draft.subject, draft.object)
             raise Invalid(
                 "the text lacks the new entity" if is_new else "the text lost a kept part"
