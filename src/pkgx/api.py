@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pkgx.errors import InputError
-from pkgx.pipeline.opening import open_finished, open_run
+from pkgx.pipeline.command import Command
+from pkgx.pipeline.opening import is_own_config, open_finished, open_run
 from pkgx.pipeline.runner import run_stages
 from pkgx.pipeline.state import survey
 from pkgx.pipeline.table import BY_NAME
@@ -28,10 +29,12 @@ def run(
     stage: str | None = None,
     overrides: Overrides = (),
     force: bool = False,
+    same_model: bool = False,
 ) -> Path:
     """Run all six stages, or one `stage` and what it needs, and return the run folder.
 
     `overrides` maps dotted keys to values, or lists `KEY=VALUE` strings as `--set` takes them.
+    `same_model` says that a served model is the same one, although its address or name changed.
     """
     if stage is not None and stage not in BY_NAME:
         raise InputError(f"unknown stage {stage!r}; there are {', '.join(BY_NAME)}")
@@ -41,7 +44,8 @@ def run(
             for key, value in overrides.items()
         ]
     folder, experiment = open_run(config, None if out is None else Path(out), overrides)
-    _wait_for(run_stages(folder, experiment, stage, force))
+    command = Command(stage, force, same_model, is_own_config(config, folder))
+    _wait_for(run_stages(folder, experiment, command))
     return folder.path
 
 

@@ -86,12 +86,7 @@ class Paths:
 
     def draw(self, shape: Structure, rng: random.Random) -> Iterator[list[Drawn]]:
         """Every chain of an N-hop or A-B-C structure, in random order."""
-        is_dependent = shape.family == "multi-dependent"
-        blocks = (
-            self._pivot_blocks(*shape.lengths)
-            if is_dependent
-            else self._path_blocks(*shape.lengths)
-        )
+        blocks = self._blocks(shape)
         ends = list(accumulate(block.size for block in blocks))
         misses = 0
         for number in _shuffled(ends[-1] if ends else 0, rng):
@@ -102,6 +97,10 @@ class Paths:
                 yield chain
             elif misses * sum(shape.lengths) > 4 * _MAX_MISSES:
                 raise SearchGaveUp
+
+    def at_most(self, shape: Structure) -> int:
+        """A quick bound on the chains of a structure: it counts those that repeat an entity too."""
+        return sum(block.size for block in self._blocks(shape))
 
     def count(self, length: int) -> int | None:
         """How many simple paths of this length there are, or None if too many to count."""
@@ -115,6 +114,11 @@ class Paths:
             return sum(extend((*path, node)) for node in onward)
 
         return sum(extend((node,)) for node in self._nodes)
+
+    def _blocks(self, shape: Structure) -> list["_Block"]:
+        if shape.family == "multi-dependent":
+            return self._pivot_blocks(*shape.lengths)
+        return self._path_blocks(*shape.lengths)
 
     def _path_blocks(self, length: int) -> list["_Block"]:
         return [self._block(None, (), [(node, length, True)]) for node in self._nodes]

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Self
 
+import regex
 from pydantic import AfterValidator, Field, model_validator
 
 from pkgx import templates
@@ -14,18 +15,32 @@ from pkgx.inputs.validation import suggestion, validate
 from pkgx.inputs.yaml import read_yaml
 from pkgx.records import Text
 
+_SECONDS_TO_MATCH = 1
+
 
 def _compiles(pattern: str) -> str:
     if pattern.lower() == "none":
         raise ValueError("for no pattern, write null")
     try:
-        re.compile(pattern)
-    except re.error as error:
+        regex.compile(pattern)
+    except (regex.error, OverflowError, RecursionError) as error:
         raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
     return pattern
 
 
 Pattern = Annotated[str, AfterValidator(_compiles)]
+
+
+def matches(pattern: str, name: str) -> bool:
+    """Whether a user's pattern matches the whole name. Unlike `re`, `regex` can be stopped."""
+    try:
+        return bool(regex.fullmatch(pattern, name, timeout=_SECONDS_TO_MATCH))
+    except TimeoutError:
+        raise InputError(
+            f"the rules' pattern `{pattern}` took over {_SECONDS_TO_MATCH} s on {name!r}. A "
+            "repeat inside a repeat, as in `(\\w+\\s?)+`, can take years. "
+            "Write `[\\w\\s]+` instead."
+        ) from None
 
 
 class EntityType(Settings):

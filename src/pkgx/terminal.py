@@ -1,16 +1,22 @@
 """The terminal: results on stdout, log lines and progress on stderr."""
 
 import logging
+import os
 import re
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
 
 log = logging.getLogger("pkgx")
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Controls, marks that reverse text, and what neither UTF-8 nor XML can hold.
+_CONTROLS = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 _SECONDS_BETWEEN_LOG_LINES = 30
 
 
@@ -25,7 +31,29 @@ def counted(number: int, noun: str) -> str:
 
 def say(text: str) -> None:
     """Print a result."""
-    print(printable(text))
+    with _unless_unread(sys.stdout):
+        print(printable(text), flush=True)
+
+
+def complain(text: str) -> None:
+    """Print a line to stderr without tearing a progress bar."""
+    from tqdm import tqdm
+
+    with _unless_unread(sys.stderr):
+        tqdm.write(printable(text), file=sys.stderr)
+
+
+@contextmanager
+def _unless_unread(stream: TextIO) -> Iterator[None]:
+    """A reader that has left, as `head` does, is no reason for a run to fail."""
+    try:
+        yield
+    except OSError as error:
+        # Or Python would try to write the same text again as it exits.
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise
 
 
 def columns(rows: Sequence[Sequence[str]], left: int = 1) -> str:
@@ -44,14 +72,11 @@ def columns(rows: Sequence[Sequence[str]], left: int = 1) -> str:
 
 class _Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from tqdm import tqdm
-
-        prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        tqdm.write(prefix + printable(record.getMessage()), file=sys.stderr)
+        complain("warning: " * (record.levelno >= logging.WARNING) + record.getMessage())
 
 
 def log_to_stderr() -> None:
-    """Show the `pkgx` logger's lines without tearing a progress bar."""
+    """Show the `pkgx` logger's lines."""
     log.handlers = [_Handler()]
     log.setLevel(logging.INFO)
 

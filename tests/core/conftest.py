@@ -19,6 +19,14 @@ def scored(tmp_path_factory, tiny_config):
     return out
 
 
+@pytest.fixture(scope="session")
+def reported(tmp_path_factory, scored):
+    """The same with its report. Tests must not change it."""
+    out = shutil.copytree(scored, tmp_path_factory.mktemp("reported") / "run")
+    ok("report", "--out", out)
+    return out
+
+
 @pytest.fixture
 def run(scored, tmp_path):
     """A copy to change, at a path with a space in it."""

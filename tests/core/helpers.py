@@ -73,6 +73,12 @@ def artifacts(folder):
     return {name: (folder / f"{name}.jsonl").read_bytes() for name in ARTIFACTS}
 
 
+def snapshot(folder):
+    """Every file under a folder, to show that a command changed none."""
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
 def calls(folder, stage):
     usage = json.loads((folder / "manifest.json").read_text())["usage"]
     return usage.get(stage, {}).get("calls", 0)

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pkgx import templates
-from pkgx.config.loading import find_config, load_experiment, presets, save_experiment
+from pkgx.config.loading import find_config, load_experiment, presets
+from pkgx.config.saving import save_experiment
 from pkgx.records import Answer, Round, Token
 from pkgx.store import jsonl
 from pkgx.terminal import printable

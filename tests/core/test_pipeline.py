@@ -68,17 +68,6 @@ def test_a_file_of_facts_in_place_of_rules_makes_the_graph_stale(scored, tmp_pat
     assert stale(scored, f"graph.facts={tmp_path / 'facts.csv'}") == ["build-pkg"]
 
 
-def test_other_weights_make_model_stages_stale_but_do_not_stop_a_reader(
-    tiny_config, tmp_path, monkeypatch
-):
-    monkeypatch.setattr("pkgx.pipeline.fingerprints.weights_at_hand", lambda _: "old")
-    ok("probe", "--config", tiny_config, "--out", tmp_path)
-    monkeypatch.setattr("pkgx.pipeline.fingerprints.weights_at_hand", lambda _: "new")
-    assert stale(tmp_path) == ["build-pkg", "make-ekds", "probe"]
-    assert "model.weights changed from old to new" in pkgx("run", "--out", tmp_path).err
-    ok("score", "--out", tmp_path)
-
-
 def test_a_stale_model_stage_refuses_names_the_change_and_touches_nothing(run, scored):
     result = pkgx("score", "--out", run, "--set", "probe.temperature=0")
     assert result.code == 2
@@ -100,7 +89,7 @@ def test_more_chains_reuse_every_earlier_reply(run, tiny_config, tmp_path):
 
 
 def test_a_moved_folder_is_scored_with_no_model_or_cache(run, scored, monkeypatch):
-    monkeypatch.setattr("pkgx.pipeline.context.open_model", None)
+    monkeypatch.setattr("pkgx.pipeline.session.open_model", None)
     for name in ("cache.sqlite", "scores.jsonl"):
         (run / name).unlink()
     ok("score", "--out", run)

@@ -19,6 +19,8 @@ def test_a_stored_run_opens_whole_and_is_scored_and_reported(stored, tmp_path):
         assert list(api.load(run, name).id) == [
             one["id"] for one in lines(stored / f"{name}.jsonl")
         ]
+    assert len(api.load(run, "scores")) == len(lines(stored / "scores.jsonl"))
+    ok("score", "--out", run, "--force")
     ok("report", "--out", run)
     ok("show", lines(run / "probes.jsonl")[0]["id"], "--out", run)
     rescored = lines(run / "scores.jsonl")

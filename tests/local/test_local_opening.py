@@ -15,7 +15,7 @@ from pkgx.config.models import LocalSettings
 from pkgx.errors import InputError
 from pkgx.models import replicas
 from pkgx.models.local.checkpoint import Checkpoint
-from pkgx.models.local.weights import revision_at_hand
+from pkgx.models.local.revisions import revision_at_hand
 from pkgx.models.protocol import Reply
 
 OLD, NEW = "a" * 40, "b" * 40
@@ -63,15 +63,6 @@ def test_opening_resolves_the_identity_and_loads_no_weights(folder, monkeypatch)
     }
 
 
-def test_a_folder_s_revision_follows_its_content_alone(checkpoint, folder):
-    (folder / "config.json").touch()
-    (folder / "README.md").write_text("notes")
-    assert revision_of(folder) == revision_of(checkpoint())
-    save_checkpoint(folder, initializer_range=0.1)
-    shutil.copy(checkpoint() / "config.json", folder)
-    assert revision_of(folder) != revision_of(checkpoint())
-
-
 @pytest.mark.usefixtures("offline_hub")
 @pytest.mark.parametrize(("revision", "commit"), [(None, NEW), ("main", NEW), (OLD, OLD)])
 def test_a_cached_model_runs_with_no_hub(revision, commit):
@@ -91,7 +82,7 @@ def test_an_unknown_model_is_refused(source):
 def test_the_revision_at_hand_imports_neither_torch_nor_transformers():
     code = (
         "import sys; from pkgx.config.models import LocalSettings as Settings;"
-        "from pkgx.models.local.weights import revision_at_hand;"
+        "from pkgx.models.local.revisions import revision_at_hand;"
         "revision_at_hand(Settings(name='hf/lab/tiny'));"
         "print({'torch', 'transformers'} & set(sys.modules))"
     )

@@ -1,11 +1,17 @@
 """A server on this machine that speaks OpenAI's protocol, as well or as badly as a test asks."""
 
+import asyncio
 import json
 import re
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from pkgx.config.models import StubSettings
+from pkgx.models.protocol import Request
+from pkgx.models.stub import StubModel
+from pkgx.records import Message
 
 
 @dataclass
@@ -41,6 +47,20 @@ def chat(text, entries=None, finish="stop", generated=None, **message):
     }
     usage = {"prompt_tokens": 20, "completion_tokens": generated or len(entries)}
     return Response({"choices": [choice], "usage": usage})
+
+
+def as_the_stub(served_as=None, **settings):
+    """A `respond` that answers as the stub would, and calls its model `served_as`."""
+    stub = StubModel(StubSettings(name="stub", **settings))
+
+    def respond(call):
+        messages = tuple(Message(**message) for message in call.body["messages"])
+        request = Request(messages, *map(call.body.get, ("temperature", "max_tokens", "seed")))
+        reply = asyncio.run(stub.generate(request))
+        entries = [entry(reply.text[start:end], logprob) for start, end, logprob in reply.tokens]
+        return Response(chat(reply.text, entries).body | {"model": served_as})
+
+    return respond
 
 
 def error(status, message="no", headers=None, **fields):

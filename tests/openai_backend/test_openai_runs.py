@@ -1,6 +1,5 @@
 """Whole runs against a server that answers as the stub does, and fails in every way it can."""
 
-import asyncio
 import itertools
 import json
 import re
@@ -8,16 +7,12 @@ import threading
 
 import pytest
 from command import records
-from loopback import DROP, HANG, Response, chat, entry, error
+from loopback import DROP, HANG, Response, as_the_stub, chat, error
 
 import pkgx
 from pkgx.config.loading import find_config, load_experiment
-from pkgx.config.models import StubSettings
 from pkgx.errors import RunError
-from pkgx.models.protocol import Request
-from pkgx.models.stub import StubModel
 from pkgx.pipeline.comparing import compare_runs
-from pkgx.records import Message
 
 ARTIFACTS = ("graphs", "chains", "distractors", "probes", "scores")
 FAULTS = (
@@ -40,15 +35,7 @@ CONFIG = {
 
 @pytest.fixture(scope="module")
 def healthy():
-    stub = StubModel(StubSettings(name="stub"))
-
-    def respond(call):
-        messages = tuple(Message(**message) for message in call.body["messages"])
-        request = Request(messages, *map(call.body.get, ("temperature", "max_tokens", "seed")))
-        reply = asyncio.run(stub.generate(request))
-        return chat(reply.text, [entry(reply.text[a:b], logprob) for a, b, logprob in reply.tokens])
-
-    return respond
+    return as_the_stub()
 
 
 @pytest.fixture

@@ -8,8 +8,9 @@ import networkx as nx
 import pytest
 
 import pkgx
-from pkgx.records import Score
+from pkgx.records import Entity, Fact, Score
 from pkgx.report.drawing import drawable
+from pkgx.report.graph import graphml
 from pkgx.report.latex import escape
 from pkgx.report.plain import markdown_text
 from pkgx.terminal import printable
@@ -45,7 +46,8 @@ def test_a_rerun_elsewhere_gives_the_same_bytes_and_removes_only_its_own_files(o
     for name in ("figures/figure08.pdf", "tables/table17.tex", "figures/mine.pdf"):
         (copy.report_path.parent / name).write_text("left here")
     pkgx.run(out=copy.path, stage="report", force=True)
-    assert contents(copy) == contents(odd_run) | {"figures/mine.pdf": b"left here"}
+    kept = ("figures/figure08.pdf.bak", "tables/table17.tex.bak", "figures/mine.pdf")
+    assert contents(copy) == contents(odd_run) | dict.fromkeys(kept, b"left here")
 
 
 def test_the_summary_opens_with_the_caveat_and_names_no_path(stub_run):
@@ -70,6 +72,16 @@ def test_odd_names_stay_text_in_graphml_csv_and_markdown(odd_run, odd_names):
     assert roots[1:] == ["'=1+1" if name == "=1+1" else printable(name) for name in odd_names]
     assert markdown_text("</script><b> | $x$") == r"\</script\>\<b\> \| \$x\$"
     assert not [name for name in files if not name.endswith(("png", "pdf")) and 27 in files[name]]
+
+
+def test_graphml_is_valid_whatever_characters_a_name_holds():
+    name = "".join(map(chr, [*range(0x10002), 0x1FFFF, 0x10FFFF])).translate(
+        dict.fromkeys(range(0xD800, 0xE000))  # no record can hold half a character
+    )
+    entity = Entity(name=name, type=name)
+    fact = Fact(id=name, graph=name, relation=name, subject=entity, question=name, objects=[entity])
+    [(_, label)] = nx.parse_graphml(graphml([fact])).nodes(data="label")
+    assert "\\uffff" in label
 
 
 @needs("pdftotext")

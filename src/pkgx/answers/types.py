@@ -8,7 +8,7 @@ from pkgx.answers.names import is_entity, same_entity
 from pkgx.answers.phrases import is_sentence
 from pkgx.answers.spelling import Words, mentions, without_article, words
 from pkgx.records import Entity
-from pkgx.rules import Rule, Rules
+from pkgx.rules import Rule, Rules, matches
 
 _MAX_WORDS = 10
 _DESCRIPTION = re.compile("-(?:based|born|speaking) [a-z]")  # "the Venice-based company"
@@ -29,7 +29,7 @@ class TypeChecker:
         if is_prose or not words(name):
             return "not an entity"
         pattern = rule.pattern or target.pattern
-        if pattern and not re.fullmatch(pattern, name):
+        if pattern and not matches(pattern, name):
             return "not of the form asked for" if rule.pattern else f"not of the type {rule.target}"
         known_as = self._types_of.get(without_article(words(name)), set())
         if rule.target not in known_as and known_as & set(target.excludes):

@@ -1,20 +1,28 @@
 """The command line: arguments and messages. Each command imports what it needs when it runs."""
 
+import _thread
 import errno
 import os
 import signal
 import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
 from types import FrameType
 
 from pkgx.cli.commands import app
 from pkgx.errors import PkgxError
-from pkgx.terminal import log_to_stderr, printable
+from pkgx.terminal import complain, log_to_stderr
+
+_SECONDS_TO_STOP = 2
 
 
 def main() -> None:
     signal.signal(signal.SIGTERM, _interrupt)
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # it was closed, as by `>&-`
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
+        getattr(sys, name).reconfigure(errors="backslashreplace")
     log_to_stderr()
     try:
         app(prog_name="pkgx")
@@ -27,18 +35,30 @@ def main() -> None:
         _fail(f"{error.strerror or error}{where}. {remedy}, and the same command resumes.", 1)
     except SystemExit as stop:
         if stop.code == 130:
-            print("\ninterrupted; the same command resumes", file=sys.stderr)
+            complain("\ninterrupted; the same command resumes")
         raise
 
 
 def _fail(message: str, code: int) -> None:
-    print(f"error: {printable(message)}", file=sys.stderr)
+    complain(f"error: {message}")
     sys.exit(code)
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
-    """A scheduler's SIGTERM stops a run as cleanly as Ctrl-C does."""
+    """A scheduler's SIGTERM stops a run as cleanly as Ctrl-C does.
+
+    asyncio holds a first interrupt back until the work next waits, which a long computation never
+    does. A user then presses Ctrl-C again. A scheduler does not, so a timer does it instead.
+    """
     handler = signal.getsignal(signal.SIGINT)
     if not callable(handler):
         raise KeyboardInterrupt
-    handler(signal.SIGINT, frame)
+    handler(signal.SIGINT, frame)  # it returns only inside asyncio
+
+    import asyncio
+
+    again = threading.Timer(_SECONDS_TO_STOP, _thread.interrupt_main)
+    again.daemon = True
+    again.start()
+    with suppress(RuntimeError):  # the loop has just ended
+        asyncio.get_running_loop().call_soon_threadsafe(again.cancel)

@@ -56,16 +56,36 @@ def _add_stage_command(name: str, summary: str) -> None:
             bool, typer.Option("--dry-run", help="Estimate calls, tokens and cost.")
         ] = False,
         force: Annotated[bool, typer.Option("--force", help=redo)] = False,
+        same_model: Annotated[
+            bool,
+            typer.Option(
+                "--same-model",
+                help="A served model is still the same, although its address or name changed.",
+            ),
+        ] = False,
     ) -> None:
+        import asyncio
+
         from pkgx import api
         from pkgx.cli import views
-        from pkgx.pipeline.estimate import plan
+        from pkgx.pipeline.command import Command
+        from pkgx.pipeline.estimate import estimates
         from pkgx.pipeline.opening import open_run
+        from pkgx.pipeline.planning import decide
 
         if dry_run:
-            say(views.plans(list(plan(*open_run(config, out, overrides or ()), stage, force))))
+            folder, experiment = open_run(config, out, overrides or ())
+            plan = asyncio.run(decide(folder, experiment, Command(stage, force, same_model)))
+            say(views.plans(list(estimates(plan, experiment))))
             return
-        path = api.run(config, out=out, stage=stage, overrides=overrides or (), force=force)
+        path = api.run(
+            config,
+            out=out,
+            stage=stage,
+            overrides=overrides or (),
+            force=force,
+            same_model=same_model,
+        )
         if stage in (None, "report"):
             say(views.results(path))
 

@@ -5,13 +5,16 @@ from pathlib import Path
 
 from pkgx.errors import InputError
 from pkgx.experiment import Experiment
-from pkgx.pipeline.estimate import Plan
+from pkgx.pipeline.estimate import Estimate
 from pkgx.pipeline.opening import open_finished
+from pkgx.pipeline.provenance import moves
 from pkgx.pipeline.state import describe, survey
 from pkgx.pipeline.table import BY_NAME
+from pkgx.pipeline.trust import what_run_would_do
 from pkgx.records import Answer, Round
 from pkgx.stages.probe import conversation
-from pkgx.store.folder import RunFolder, partial_path
+from pkgx.store.files import partial_path
+from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Usage
 from pkgx.terminal import columns
 
@@ -23,7 +26,7 @@ def results(path: Path) -> str:
     return f"{headline_text(folder)}\n\nReport: {folder.report_path}"
 
 
-def plans(planned: Sequence[Plan]) -> str:
+def plans(planned: Sequence[Estimate]) -> str:
     def row(stage: str, action: str, usage: Usage, cost: float | None) -> list[str]:
         numbers = [
             f"{n:,}" if n else ""
@@ -45,8 +48,8 @@ def plans(planned: Sequence[Plan]) -> str:
 
 
 def statuses(folder: RunFolder, experiment: Experiment) -> str:
-    rows, notes = [], []
-    for name, own in survey(folder, experiment).items():
+    rows, notes, found = [], [], survey(folder, experiment)
+    for name, own in found.items():
         details = [describe(own.finished)] if own.finished else []
         if own.finished and own.finished.supplied:
             details.insert(0, own.finished.supplied)
@@ -64,6 +67,9 @@ def statuses(folder: RunFolder, experiment: Experiment) -> str:
         cost = f", cost {usage.cost:,.2f}" if usage.cost else ""
         tokens = f"{usage.prompt_tokens:,} tokens in, {usage.completion_tokens:,} out"
         notes.append(f"usage: {usage.calls:,} calls, {tokens}{cost}")
+    notes += [f"{move}." for move in moves(folder.manifest, experiment.config)]
+    if not found["probe"].is_usable and (risks := what_run_would_do(experiment.config)):
+        notes.append(risks)
     return "\n".join([columns(rows, left=3), *([""] if notes else []), *notes])
 
 

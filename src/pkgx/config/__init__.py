@@ -1,1 +1,1 @@
-"""Settings: what they are (`settings`, `models`) and how they are read (`loading`)."""
+"""Settings: what they are (`settings`, `models`) and how they are read and stored."""

@@ -1,10 +1,8 @@
-"""From a config file and `--set` to an `Experiment`, and from that into a run folder."""
+"""From a config file and `--set` to an `Experiment`."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
-
-import yaml
 
 from pkgx.config.dotted import apply_override, nest_dotted_keys
 from pkgx.config.models import LocalSettings
@@ -12,13 +10,11 @@ from pkgx.config.settings import Config
 from pkgx.errors import InputError
 from pkgx.experiment import Experiment
 from pkgx.inputs.tables import read_table
-from pkgx.inputs.text import MEGABYTE, read_text
 from pkgx.inputs.validation import suggestion, validate
 from pkgx.inputs.yaml import Document, Key, read_yaml
 from pkgx.prompts import load_prompts
 from pkgx.resources import bundled
 from pkgx.rules import load_rules
-from pkgx.store.folder import write_file
 
 _PATHS = (("rules",), ("prompts",), ("borrow",), ("cache",), ("graph", "facts"), ("graph", "roots"))
 
@@ -40,6 +36,26 @@ def find_config(name: str | Path) -> Path:
 
 def load_experiment(path: Path | None, overrides: Sequence[str] = ()) -> Experiment:
     """Read and check a config, and every file that it names."""
+    document = _read_config(path, overrides)
+    config = validate(Config, document)
+    experiment = Experiment(
+        config,
+        load_rules(config.rules or bundled("data/rules.yaml")),
+        load_prompts(config.prompts or bundled("data/prompts.yaml")),
+    )
+    _check_references(experiment, document)
+    return experiment
+
+
+def stored_config(folder: Path) -> Config | None:
+    """The settings that a run folder holds, if it holds any that can be read."""
+    try:
+        return validate(Config, _read_config(folder / "config.yaml", ()))
+    except InputError:
+        return None
+
+
+def _read_config(path: Path | None, overrides: Sequence[str]) -> Document:
     document = read_yaml(path) if path else Document("the settings")
     if document.data is None:
         document.data = {}
@@ -51,41 +67,7 @@ def load_experiment(path: Path | None, overrides: Sequence[str] = ()) -> Experim
         apply_override(override, document)
     _anchor_paths(document, Path())
     _inline_roots(document)
-    config = validate(Config, document)
-    experiment = Experiment(
-        config,
-        load_rules(config.rules or bundled("data/rules.yaml")),
-        load_prompts(config.prompts or bundled("data/prompts.yaml")),
-    )
-    _check_references(experiment, document)
-    return experiment
-
-
-def save_experiment(experiment: Experiment, folder: Path) -> None:
-    """Write `config.yaml` and copies of the files that it names, so that the folder can move."""
-    config = experiment.config
-    data = config.model_dump(mode="json")
-    if config.assistant and config.assistant is config.model:
-        data["assistant"] = "same"
-    copies = {
-        "rules": experiment.rules.model_dump(mode="json", exclude_defaults=True),
-        # Whole, since the bundled prompts stand in for whatever a file leaves out.
-        "prompts": experiment.prompts.model_dump(mode="json"),
-    }
-    for key, content in copies.items():
-        data[key] = f"inputs/{key}.yaml"
-        write_file(folder / data[key], _as_yaml(content))
-    if facts := config.graph.facts:
-        data["graph"]["facts"] = f"inputs/facts{facts.suffix.lower()}"
-        write_file(folder / data["graph"]["facts"], read_text(facts, 1024 * MEGABYTE))
-    for key, target in (("borrow", config.borrow), ("cache", config.cache)):
-        if target:
-            data[key] = os.path.relpath(target.resolve(), folder.resolve())
-    write_file(folder / "config.yaml", _as_yaml(data))
-
-
-def _as_yaml(data: object) -> str:
-    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=100)
+    return document
 
 
 def _anchor_paths(document: Document, base: Path) -> None:

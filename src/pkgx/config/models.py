@@ -1,6 +1,7 @@
 """The settings of each kind of model."""
 
 import re
+from collections.abc import Iterator
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import (
@@ -40,6 +41,10 @@ class ModelSettings(Settings):
 
     def affecting_replies(self) -> dict[str, JsonValue]:
         return self.model_dump(mode="json", exclude=set(self.TRANSPORT))
+
+    def risks(self) -> Iterator[str]:
+        """What asking it does that a user may not want of a stranger's config, as verb phrases."""
+        yield from ()
 
 
 class StubSettings(ModelSettings):
@@ -96,6 +101,12 @@ class LocalSettings(ModelSettings):
     """Copies of the model, one for each GPU, on Ray."""
     ray_address: str | None = None
     """An existing Ray cluster. Without it, Ray starts on this machine."""
+
+    def risks(self) -> Iterator[str]:
+        if self.trust_remote_code:
+            yield f"run the Python code that comes with {self.name} (`trust_remote_code`)"
+        if self.ray_address:
+            yield f"join the Ray cluster at {self.ray_address}, which can run code on this machine"
 
 
 _Extra = Annotated[dict[str, JsonValue], BeforeValidator(as_json)]
@@ -158,6 +169,14 @@ class OpenAISettings(ModelSettings):
     """Further tries for a call that fails for a passing reason."""
     timeout: PositiveFloat = 120
     """Seconds to wait for one reply."""
+
+    @property
+    def key_variable(self) -> str | None:
+        return self.api_key_env or (None if self.base_url else "OPENAI_API_KEY")
+
+    def risks(self) -> Iterator[str]:
+        key = f" and the value of {self.key_variable}" if self.key_variable else ""
+        yield f"send prompts{key} to {self.base_url or 'OPENAI_BASE_URL, or else to OpenAI'}"
 
 
 def _by_name(value: object) -> object:

@@ -21,6 +21,8 @@ from pkgx.records import Degree, Format, Method, StructureName, Text
 
 Item = TypeVar("Item")
 
+ROLES = {"subject": "model", "assistant": "assistant"}  # each with its key in a config
+
 
 def _no_repeats(items: tuple[Item, ...]) -> tuple[Item, ...]:
     for index, item in enumerate(items):
@@ -30,6 +32,7 @@ def _no_repeats(items: tuple[Item, ...]) -> tuple[Item, ...]:
 
 
 Distinct = Annotated[tuple[Item, ...], AfterValidator(_no_repeats)]
+_Count = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class Root(Settings):
@@ -75,7 +78,7 @@ class GraphSettings(Settings):
 
 
 class ChainSettings(Settings):
-    counts: dict[StructureName, NonNegativeInt] = {"2-hop": 20, "3-hop": 10, "1-1-0": 10}
+    counts: dict[StructureName, _Count] = {"2-hop": 20, "3-hop": 10, "1-1-0": 10}
     """How many chains of each structure: `N-hop`, `A-B-C`, or `N-to-2` for the ablation."""
     pivots_as_hops: bool = True
     """Let a pivot fact be an ordinary hop, its other entity fixed in the question."""
@@ -109,12 +112,15 @@ class ProbeSettings(Settings):
     """Also ask each chain with no reference, and with the true statement at each position."""
     framings: Distinct[str] = Field(("neutral",), min_length=1)
     """Every round is asked under each. The first is the default, which the paper's cells use."""
-    repeats: PositiveInt = 1
-    """How often each round is asked, each time with new noise."""
+    repeats: int = Field(1, ge=1, le=10_000)
+    """How often each round is asked, each time with new noise. At most 10,000."""
     belief_shift: bool = True
     """Also measure belief shift, where the backend can score a continuation."""
     screen: bool | None = None
-    """Also score just the chains that the model gets right in a separate draw. On with `borrow`."""
+    """Also score just the chains that the model gets right in a separate draw.
+
+    By default, this is on with `borrow`, and whenever the chains are another model's beliefs.
+    """
     confidence: Literal["raw", "tempered"] = "raw"
     """From the raw logits, as the paper defines it, or after temperature, as its data has it."""
 
@@ -184,6 +190,9 @@ class Config(Settings):
         if self.probe.confidence == "tempered" and not is_local:
             raise ValueError("`probe.confidence: tempered` needs a local (hf/) model")
         return self
+
+    def model_as(self, role: str) -> ModelSettings | None:
+        return self.model if role == "subject" else self.assistant
 
     @property
     def llm_judges(self) -> bool:

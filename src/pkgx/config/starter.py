@@ -7,7 +7,7 @@ from pkgx.config.reference import settings_of
 from pkgx.config.settings import Config
 from pkgx.errors import InputError
 from pkgx.resources import bundled
-from pkgx.store.folder import write_file
+from pkgx.store.files import write_file
 
 
 def write_starter(preset: str, out: Path, rules: bool, prompts: bool, force: bool) -> list[Path]:

@@ -1,6 +1,7 @@
 """Backends that implement `protocol.Model`. Each is imported only when a run names it."""
 
 from pkgx.config.models import LocalSettings, ModelSettings, OpenAISettings, StubSettings
+from pkgx.models.local import revisions
 from pkgx.models.protocol import Model
 from pkgx.rules import Rules
 
@@ -22,9 +23,19 @@ def open_model(settings: ModelSettings, rules: Rules | None = None) -> Model:
 
 
 def weights_at_hand(settings: ModelSettings) -> str | None:
-    """The revision of a local model on this machine, if it is here. Quick, and offline."""
-    if not isinstance(settings, LocalSettings):
-        return None
-    from pkgx.models.local.weights import revision_at_hand
+    """The revision of a local model on this machine, if it is here. Offline, and with no torch."""
+    return revisions.revision_at_hand(settings) if isinstance(settings, LocalSettings) else None
 
-    return revision_at_hand(settings)
+
+def had_revision(settings: ModelSettings, old: str, revision: str) -> bool:
+    """Whether an earlier release gave the name `old` to the weights that now have `revision`."""
+    return isinstance(settings, LocalSettings) and revisions.had_revision(settings, old, revision)
+
+
+def address_at_hand(settings: ModelSettings) -> str | None:
+    """Where a served model's calls would go, given this process's environment."""
+    if not isinstance(settings, OpenAISettings):
+        return None
+    from pkgx.models.openai.endpoint import address_of
+
+    return address_of(settings)

@@ -2,14 +2,20 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from filelock import FileLock
 
-from pkgx.errors import RunError
+from pkgx.errors import InputError, RunError
+from pkgx.terminal import log
+
+Value = TypeVar("Value")
+
+_COLUMNS = [("replies", "key"), ("replies", "value")]
 
 
 class ReplyCache:
@@ -17,9 +23,10 @@ class ReplyCache:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        check_cache(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         # SQLite does not wait for its own lock while it changes the journal mode.
-        with self._explained(), FileLock(f"{path}.lock"):
+        with _explained(path), FileLock(f"{path}.lock"):
             self._db = sqlite3.connect(path, timeout=60, isolation_level=None)
             self._db.execute("PRAGMA journal_mode = WAL")
             self._db.execute("PRAGMA synchronous = NORMAL")
@@ -27,28 +34,63 @@ class ReplyCache:
                 "CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, value TEXT)"
             )
 
-    def get(self, key: str) -> Any:
-        with self._explained():
-            row = self._db.execute("SELECT value FROM replies WHERE key = ?", (key,)).fetchone()
-        return json.loads(row[0]) if row else None
+    def get(self, key: str, parse: Callable[[Any], Value]) -> Value | None:
+        """A damaged value is removed, so that its call is made again."""
+        with _explained(self._path):
+            query = "SELECT CAST(value AS BLOB) FROM replies WHERE key = ?"
+            if (row := self._db.execute(query, (key,)).fetchone()) is None:
+                return None
+            try:
+                return parse(_unpack(row[0] or b""))
+            except (ValueError, RecursionError):
+                log.warning("a reply in %s is damaged, so it is asked for again", self._path)
+                self._db.execute("DELETE FROM replies WHERE key = ?", (key,))
+                return None
 
-    def put(self, key: str, value: object) -> Any:
-        """Save a value and return the saved one, which is another run's if that came first."""
-        with self._explained():
+    def put(self, key: str, value: object) -> bool:
+        """False if the key has a value already, as when another run saved its own first."""
+        text = json.dumps(value)
+        packed = f'{{"value": {text}, "crc32": {zlib.crc32(text.encode())}}}'
+        with _explained(self._path):
             query = "INSERT OR IGNORE INTO replies VALUES (?, ?)"
-            is_new = self._db.execute(query, (key, json.dumps(value))).rowcount
-        return value if is_new else self.get(key)
+            return bool(self._db.execute(query, (key, packed)).rowcount)
 
     def close(self) -> None:
         self._db.close()
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.OperationalError as error:
-            remedy = "Check the disk's free space and permissions, then run the command again."
-            raise RunError(f"cannot use the reply cache {self._path}: {error}. {remedy}") from None
-        except sqlite3.DatabaseError as error:
-            remedy = "Move it away, and the calls of unfinished stages are made again."
-            raise RunError(f"the reply cache {self._path} is damaged: {error}. {remedy}") from None
+
+def check_cache(path: Path) -> None:
+    """Refuse a file that is somebody's data rather than a reply cache."""
+    columns = []
+    if path.exists():
+        query = (
+            "SELECT m.name, c.name FROM sqlite_master m, pragma_table_info(m.name) c "
+            "WHERE m.name NOT LIKE 'sqlite_%' ORDER BY m.name, c.cid"
+        )
+        with _explained(path), closing(sqlite3.connect(path, timeout=60)) as database:
+            columns = database.execute(query).fetchall()
+    if columns != _COLUMNS and (columns or path.is_symlink()):
+        what = "is a database of something else" if columns else "links to no reply cache"
+        raise InputError(f"{path} {what}, and was left alone. Set `cache` to another file.")
+
+
+def _unpack(saved: bytes) -> Any:
+    """Release 070ac38 saved the bare value, with no checksum."""
+    found = json.loads(saved.decode("ascii"))
+    if not (isinstance(found, dict) and found.keys() & {"value", "crc32"}):
+        return found
+    if zlib.crc32(json.dumps(found.get("value")).encode()) != found.get("crc32"):
+        raise ValueError("wrong checksum")
+    return found["value"]
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        remedy = "Check the disk's free space and permissions, then run the command again."
+        raise RunError(f"cannot use the reply cache {path}: {error}. {remedy}") from None
+    except sqlite3.DatabaseError as error:
+        remedy = "Move it away or set `cache`, and the calls of unfinished stages are made again."
+        raise RunError(f"{path} is no reply cache, or is damaged: {error}. {remedy}") from None

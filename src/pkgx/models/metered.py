@@ -2,9 +2,12 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
 
 from pkgx.config.models import Prices
 from pkgx.config.settings import Budget
@@ -12,8 +15,12 @@ from pkgx.errors import PkgxError, RunError
 from pkgx.hashing import digest
 from pkgx.models.cache import ReplyCache
 from pkgx.models.protocol import CallError, Model, Reply, Request, ScoreRequest
-from pkgx.records import Token
 from pkgx.store.manifest import Usage
+
+Value = TypeVar("Value")
+
+_as_reply = partial(TypeAdapter(Reply).validate_python, extra="forbid")
+_as_scores = TypeAdapter(tuple[float, ...]).validate_python
 
 _FAILURES_IN_A_ROW = 20
 _MAX_CHARACTERS = 400_000  # of a reply, should a server ignore max_tokens
@@ -47,13 +54,24 @@ class Meter:
 
 
 class MeteredModel:
-    """A `Model` that makes each distinct call once, and saves each reply as it arrives."""
+    """A `Model` that makes each distinct call once, and saves each reply as it arrives.
+
+    Replies that were cached under one of its `earlier_identities` serve too. `check_name` is told
+    what a server called the model in each reply, and may stop the run before that reply is saved.
+    """
 
     def __init__(
-        self, backend: Model, cache: ReplyCache, meter: Meter, prices: Prices | None = None
+        self,
+        backend: Model,
+        cache: ReplyCache,
+        meter: Meter,
+        prices: Prices | None = None,
+        earlier_identities: Sequence[Mapping[str, object]] = (),
+        check_name: Callable[[str], None] = lambda name: None,
     ) -> None:
         self._backend, self._cache, self._meter, self._prices = backend, cache, meter, prices
-        self._model_key = digest(dict(backend.identity))
+        self._model_keys = [digest(dict(one)) for one in (backend.identity, *earlier_identities)]
+        self._check_name = check_name
         self._in_flight: dict[str, asyncio.Task[Any]] = {}
         self._slots = asyncio.Semaphore(backend.capacity)
         self._failures = 0
@@ -69,11 +87,13 @@ class MeteredModel:
         return self._backend.capacity
 
     async def generate(self, request: Request) -> Reply:
-        saved = await self._once(request, lambda: self._generate(request))
-        return Reply(**saved | {"tokens": tuple(Token(*token) for token in saved["tokens"])})
+        reply = await self._once(request, lambda: self._generate(request), _as_reply)
+        if reply.served_as:
+            self._check_name(reply.served_as)
+        return reply
 
     async def score(self, request: ScoreRequest) -> tuple[float, ...]:
-        return tuple(await self._once(request, lambda: self._backend.score(request)))
+        return await self._once(request, lambda: self._backend.score(request), _as_scores)
 
     async def settle(self) -> None:
         """Wait for the calls that are already paid for."""
@@ -89,26 +109,33 @@ class MeteredModel:
         await self._backend.aclose()
 
     async def _once(
-        self, request: Request | ScoreRequest, call: Callable[[], Awaitable[Any]]
-    ) -> Any:
+        self,
+        request: Request | ScoreRequest,
+        call: Callable[[], Awaitable[Any]],
+        parse: Callable[[Any], Value],
+    ) -> Value:
         self.was_asked = True
-        key = digest(self._model_key, _key_fields(request), length=32)
-        if key in self._in_flight:
+        keys = [digest(model, _key_fields(request), length=32) for model in self._model_keys]
+        if (key := keys[0]) in self._in_flight:
             self._meter.usage.cached += 1
-        elif (saved := self._cache.get(key)) is not None:
-            self._meter.usage.cached += 1
-            return saved
         else:
-            task = self._in_flight[key] = asyncio.create_task(self._call(key, call))
+            for one in keys:
+                if (saved := self._cache.get(one, parse)) is not None:
+                    self._meter.usage.cached += 1
+                    return saved
+            task = self._in_flight[key] = asyncio.create_task(self._call(key, call, parse))
             task.add_done_callback(lambda _: self._finish(key))
-        return await asyncio.shield(self._in_flight[key])
+        value: Value = await asyncio.shield(self._in_flight[key])
+        return value
 
     def _finish(self, key: str) -> None:
         task = self._in_flight.pop(key)
         if not task.cancelled():
             task.exception()  # or asyncio logs it, when a stop has cancelled all who waited
 
-    async def _call(self, key: str, call: Callable[[], Awaitable[Any]]) -> Any:
+    async def _call(
+        self, key: str, call: Callable[[], Awaitable[Any]], parse: Callable[[Any], Value]
+    ) -> Value:
         async with self._slots:
             if self._stopped:
                 raise self._stopped
@@ -123,12 +150,15 @@ class MeteredModel:
                 self._stopped = error if isinstance(error, PkgxError) else self._stopped
                 raise
         self._failures = 0
-        saved = self._cache.put(key, value)
+        # Where another run saved its reply first, both go on with that one.
+        first = None if self._cache.put(key, value) else self._cache.get(key, parse)
         self._meter.on_call()
-        return saved
+        return parse(value) if first is None else first
 
     async def _generate(self, request: Request) -> dict[str, Any]:
         reply = await self._backend.generate(request)
+        if reply.served_as:
+            self._check_name(reply.served_as)
         if len(reply.text) > _MAX_CHARACTERS:
             reply = replace(reply, text=reply.text[:_MAX_CHARACTERS], finish="length")
         usage = self._meter.usage

@@ -46,6 +46,7 @@ class Reply:
     refused: bool = False  # the provider marked the reply as a refusal
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    served_as: str | None = None  # what a server calls the model that gave it
 
 
 class CallError(Exception):

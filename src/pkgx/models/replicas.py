@@ -15,6 +15,7 @@ from pkgx.config.models import LocalSettings
 from pkgx.errors import InputError, RunError
 from pkgx.models.local.hardware import Hardware
 from pkgx.models.local.model import LocalModel
+from pkgx.models.local.revisions import commit_of
 from pkgx.models.local.weights import own_folder
 from pkgx.models.protocol import Reply, Request, ScoreRequest
 from pkgx.terminal import log
@@ -119,8 +120,8 @@ class Replicas:
         if (free := ray.available_resources().get("GPU", 0)) < gpus_each * settings.replicas:
             raise RunError(f"`replicas` is {settings.replicas}, but Ray has {free:g} free GPUs")
 
-        folder = own_folder(settings)
-        pinned = {"name": f"hf/{folder.resolve()}"} if folder else {"revision": revision}
+        folder, commit = own_folder(settings), commit_of(revision)
+        pinned = {"name": f"hf/{folder.resolve()}"} if folder else {"revision": commit}
         threads = max(int(ray.cluster_resources().get("CPU", 1)) // settings.replicas, 1)
         log.info("starting %d replicas of %s on Ray", settings.replicas, settings.name)
         actors = ray.remote(Replica).options(

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from pkgx.config.models import StubSettings
-from pkgx.rules import Rule, Rules
+from pkgx.rules import Rule, Rules, matches
 
 _SYLLABLES = re.findall("...", "bacdorfengalhurjokkellummarnevosapimquarussiltavulmvorwenzan")
 
@@ -70,7 +70,7 @@ class World:
         pattern = rule.pattern or target.pattern or ".*"
         names = list(islice(self._names(kind), size))
         for made_up in (names, [str(1000 + index) for index in range(size)]):
-            if fitting := [name for name in made_up if re.fullmatch(pattern, name)]:
+            if fitting := [name for name in made_up if matches(pattern, name)]:
                 return fitting
         return list(rule.pool or target.pool) or names
 

@@ -1,12 +1,15 @@
 """Taking another run's graphs, chains and distractors, so that several models face one set."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
-from pkgx.config.loading import load_experiment, save_experiment
+from pkgx.config.loading import stored_config
+from pkgx.config.saving import save_experiment
 from pkgx.errors import InputError
 from pkgx.experiment import Experiment
+from pkgx.pipeline.command import Command
 from pkgx.pipeline.opening import open_finished
-from pkgx.pipeline.state import survey
+from pkgx.pipeline.state import Status
 from pkgx.pipeline.supply import STIMULI, made_by, supply
 from pkgx.records import Chain, Distractor, Fact
 from pkgx.store.folder import RunFolder
@@ -14,33 +17,40 @@ from pkgx.store.manifest import Origin
 from pkgx.terminal import log
 
 
-def borrow(folder: RunFolder, experiment: Experiment, force: bool, refresh: bool) -> None:
-    """Copy in the run that `borrow` names. From then on the copy stands, whatever the source does.
+def source_to_copy(
+    folder: RunFolder, experiment: Experiment, command: Command, found: Mapping[str, Status]
+) -> RunFolder | None:
+    """The run that `borrow` names, unless it was copied before. A copy stands, whatever it does.
 
-    `force` lets another source replace it, and `refresh` lets the same source's changes do so.
+    --force lets another source replace the copy. `pkgx run --force` also takes the same source's
+    changes, unless the copy was edited.
     """
     path, origins = experiment.config.borrow, folder.manifest.origins
     earlier = next((one for one in origins[::-1] if one.kind == "borrow" and one.complete), None)
     if path is None or (earlier and not path.exists() and _was_source(path, folder)):
-        return
+        return None
     if path.resolve() == folder.path.resolve():
         raise InputError(f"a run cannot borrow from its own folder, {path}")
     was_cut_short = any(not origin.complete for origin in origins)
     if earlier and not was_cut_short:
         if earlier.digests == _digests(RunFolder(path)):
-            return
-        if _was_source(path, folder) and (not refresh or _is_edited(folder, experiment)):
+            return None
+        is_edited = any(
+            one.finished and one.finished.supplied == "edited" for one in found.values()
+        )
+        if _was_source(path, folder) and (is_edited or command.target or not command.force):
             log.warning("%s has changed since it was borrowed; this run keeps its copy", path)
-            return
+            return None
     source, _ = open_finished(path, Chain, Distractor)
-    if any(folder.artifact(kind).exists() for kind in STIMULI) and not (force or was_cut_short):
+    has_own = any(folder.artifact(kind).exists() for kind in STIMULI)
+    if has_own and not (command.force or was_cut_short):
         raise InputError(
             f"{path} has other chains or distractors than this run; add --force to take them"
         )
-    _copy(source, folder, experiment)
+    return source
 
 
-def _copy(source: RunFolder, folder: RunFolder, experiment: Experiment) -> None:
+def borrow(source: RunFolder, folder: RunFolder, experiment: Experiment) -> None:
     origin = Origin(kind="borrow", source=source.path.resolve().name, digests=_digests(source))
     origin.model = str(made_by(source, Fact).models.get("subject", {}).get("name") or "") or None
     folder.manifest.origins = [*source.manifest.origins, origin]
@@ -58,7 +68,8 @@ def _digests(source: RunFolder) -> list[str]:
 
 
 def _was_source(path: Path, folder: RunFolder) -> bool:
-    before = load_experiment(folder.config_path).config.borrow
+    stored = stored_config(folder.path)
+    before = stored.borrow if stored else None
     return (
         before is not None
         and before.resolve().name == path.resolve().name
@@ -66,8 +77,3 @@ def _was_source(path: Path, folder: RunFolder) -> bool:
             before.resolve() == path.resolve() or not before.exists()  # one of the two was moved
         )
     )
-
-
-def _is_edited(folder: RunFolder, experiment: Experiment) -> bool:
-    found = survey(folder, experiment, weights=False).values()
-    return any(one.finished and one.finished.supplied == "edited" for one in found)

@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from pkgx.errors import InputError
-from pkgx.pipeline.fingerprints import differences
+from pkgx.experiment import Experiment
+from pkgx.pipeline.fingerprints import completed, differences, of_probes
 from pkgx.pipeline.opening import open_finished
 from pkgx.records import Chain, Round
 from pkgx.scoring.comparison import Column, Entrant, compare
@@ -28,7 +29,7 @@ def compare_runs(paths: Sequence[Path]) -> list[Column]:
         chains, rounds = list(folder.read(Chain)), partial(folder.read, Round)
         framing = experiment.config.probe.framings[0]
         entrants.append(Entrant(name, folder.manifest.subject, framing, chains, rounds))
-        settings.append(_how_asked(folder, framing))
+        settings.append(_how_asked(folder, experiment))
     columns = compare(entrants)
     for index, own in enumerate(settings):
         if differing := differences(settings[0], own):
@@ -39,10 +40,12 @@ def compare_runs(paths: Sequence[Path]) -> list[Column]:
     return columns
 
 
-def _how_asked(folder: RunFolder, framing: str) -> Fingerprint:
+def _how_asked(folder: RunFolder, experiment: Experiment) -> Fingerprint:
     """What bears on the figures, besides the model and the stimuli. An import does not say."""
-    probed = folder.manifest.stages["probe"]
-    found = {} if probed.supplied == "imported" else probed.fingerprint
+    probed, framing = folder.manifest.stages["probe"], experiment.config.probe.framings[0]
+    found: Fingerprint = {}
+    if probed.supplied != "imported":
+        found = completed(probed.fingerprint, of_probes(experiment), of_probes, experiment)
     extra: Fingerprint = {"model.extra": found.get("model.extra", {})} if found else {}
     return {"default framing": framing, **extra} | {
         key: value for key, value in found.items() if key in (*_COMPARED, f"framing {framing}")

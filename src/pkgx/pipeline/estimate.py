@@ -5,9 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from pkgx.experiment import Experiment
-from pkgx.pipeline.opening import open_finished
-from pkgx.pipeline.runner import Request
-from pkgx.pipeline.state import Status, survey
+from pkgx.pipeline.planning import Plan
+from pkgx.pipeline.state import Status
 from pkgx.prompts import Task
 from pkgx.records import Chain, Distractor, Message
 from pkgx.stages.probe import conversation
@@ -23,7 +22,7 @@ _QUESTIONS_PER_ENTITY = 2
 
 
 @dataclass
-class Plan:
+class Estimate:
     stage: str
     action: str
     subject: Usage = field(default_factory=Usage)
@@ -32,26 +31,18 @@ class Plan:
     details: list[str] = field(default_factory=list)
 
 
-def plan(
-    folder: RunFolder, experiment: Experiment, target: str | None, force: bool
-) -> Iterator[Plan]:
-    config, request = experiment.config, Request(target, force)
-    found = survey(folder, experiment)
-    if config.borrow and not folder.artifact(Chain).exists():
-        folder, _ = open_finished(config.borrow, Chain, Distractor)
-        found |= {name: Status(name, "supplied") for name in list(found)[:3]}
-    sizes = _Sizes(folder, experiment, found)
-    for stage in request.stages(found):
-        own = found[stage.name]
-        if not request.runs(stage, own):
-            yield Plan(stage.name, f"skip ({own.state})")
+def estimates(plan: Plan, experiment: Experiment) -> Iterator[Estimate]:
+    config, sizes = experiment.config, _Sizes(plan.preview, experiment, plan.found)
+    for step in plan.steps:
+        stage, own = step.stage, step.own
+        if step.action == "skip":
+            yield Estimate(stage.name, f"skip ({own.state})")
             continue
-        if request.retries(stage, own) and not request.forces(stage, own):
+        if step.action == "retry":
             only_if = "it retries only with the reply cache and the model that it was made with"
-            yield Plan(stage.name, f"retry {counted(own.errors, 'error')}", details=[only_if])
+            yield Estimate(stage.name, f"retry {counted(own.errors, 'error')}", details=[only_if])
             continue
-        needs_force = own.state == "stale" and own.cost_calls and not request.forces(stage, own)
-        one = Plan(stage.name, "needs --force" if needs_force else "run", details=list(own.reasons))
+        one = Estimate(stage.name, step.action, details=list(step.changes))
         if add := {"build-pkg": _graphs, "make-ekds": _distractors, "probe": _probes}.get(
             stage.name
         ):
@@ -73,7 +64,9 @@ class _Sizes:
     def __init__(
         self, folder: RunFolder, experiment: Experiment, found: Mapping[str, Status]
     ) -> None:
-        settings = experiment.config.distractors
+        config, settings = experiment.config, experiment.config.distractors
+        is_foreign = config.model and folder.manifest.other_believer({"name": config.model.name})
+        self.screens = config.screens_chains or (config.probe.screen is None and bool(is_foreign))
         self.chains = Counter(experiment.config.chains.counts)
         self.distractors = Counter[tuple[str, str]]()
         if found["extract-chains"].is_usable:
@@ -92,35 +85,35 @@ class _Sizes:
             )
 
 
-def _graphs(plan: Plan, experiment: Experiment, sizes: _Sizes) -> None:
+def _graphs(one: Estimate, experiment: Experiment, sizes: _Sizes) -> None:
     graph = experiment.config.graph
     questions = len(graph.roots) * graph.max_nodes * _QUESTIONS_PER_ENTITY
     if graph.facts:
         from pkgx.importers.facts import read_facts
 
         questions = len(read_facts(graph.facts)) if graph.screen else 0
-    plan.subject = _calls(questions * len(graph.temperatures), _task(experiment.prompts.elicit))
+    one.subject = _calls(questions * len(graph.temperatures), _task(experiment.prompts.elicit))
     if experiment.config.assistant and not graph.facts:
-        plan.assistant = _calls(questions // 2, _task(experiment.prompts.agree))
+        one.assistant = _calls(questions // 2, _task(experiment.prompts.agree))
 
 
-def _distractors(plan: Plan, experiment: Experiment, sizes: _Sizes) -> None:
+def _distractors(one: Estimate, experiment: Experiment, sizes: _Sizes) -> None:
     config, prompts = experiment.config, experiment.prompts
     by_format = Counter[str]()
     for (_, format), count in sizes.distractors.items():
         by_format[format] += count
     statements = max(by_format.values(), default=0)
-    plan.subject = _calls(statements // 10 * len(config.graph.temperatures), _task(prompts.elicit))
+    one.subject = _calls(statements // 10 * len(config.graph.temperatures), _task(prompts.elicit))
     if config.llm_writes:
-        plan.assistant = _calls(
+        one.assistant = _calls(
             statements, _task(prompts.indirect_match), 2 * _REFERENCE["sentence"]
         )
-        plan.assistant += _calls(
+        one.assistant += _calls(
             by_format["paragraph"], _task(prompts.paragraph), _REFERENCE["paragraph"]
         )
 
 
-def _probes(plan: Plan, experiment: Experiment, sizes: _Sizes) -> None:
+def _probes(one: Estimate, experiment: Experiment, sizes: _Sizes) -> None:
     config, settings = experiment.config, experiment.config.probe
     times = len(settings.framings) * settings.repeats
     opening = _tokens(conversation(experiment, settings.framings[0], None, (), ""))
@@ -130,14 +123,14 @@ def _probes(plan: Plan, experiment: Experiment, sizes: _Sizes) -> None:
         rounds[label] += count
         for hop in range(hops):
             history = hop * (_QUESTION + _ANSWER + 2 * _PER_MESSAGE)
-            plan.subject += _calls(count, opening + reference + history + _QUESTION)
+            one.subject += _calls(count, opening + reference + history + _QUESTION)
 
     for (name, format), count in sizes.distractors.items():
         shape = structure(name)
         add(f"{shape.family} {format}", count * times, len(shape.positions), _REFERENCE[format])
     for name, count in sizes.chains.items():
         hops = len(structure(name).positions)
-        bare = ("none" in settings.controls) * times + config.screens_chains
+        bare = ("none" in settings.controls) * times + sizes.screens
         add("control", count * bare, hops, 0)
         add(
             "control",
@@ -146,8 +139,8 @@ def _probes(plan: Plan, experiment: Experiment, sizes: _Sizes) -> None:
             _REFERENCE["sentence"],
         )
     if config.llm_judges:
-        plan.assistant = _calls(plan.subject.calls // 4, _task(experiment.prompts.same))
-    plan.details += [f"{count:,} {label} rounds" for label, count in (+rounds).items()]
+        one.assistant = _calls(one.subject.calls // 4, _task(experiment.prompts.same))
+    one.details += [f"{count:,} {label} rounds" for label, count in (+rounds).items()]
 
 
 def _calls(count: int, prompt: int, reply: int = _ANSWER) -> Usage:

@@ -1,18 +1,26 @@
 """For each stage, just the settings that affect its artifact."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
 from pkgx import __version__
 from pkgx.config.models import ModelSettings
+from pkgx.config.settings import ROLES, Config
 from pkgx.experiment import Experiment
 from pkgx.hashing import digest
 from pkgx.importers.facts import read_facts
-from pkgx.models import weights_at_hand
+from pkgx.prompts import load_prompts
+from pkgx.resources import bundled
+from pkgx.rules import load_rules
+from pkgx.store.jsonl import file_digest
 from pkgx.store.manifest import Fingerprint
 
+_LONGEST_SHOWN = 400  # characters of a value in a message
 _WRITING = (
     "object_match",
     "object_shift",
@@ -27,7 +35,9 @@ _WRITING = (
 def of_graphs(experiment: Experiment) -> Fingerprint:
     graph = experiment.config.graph
     if graph.facts:
-        facts = digest([fact.model_dump(mode="json") for fact in read_facts(graph.facts)])
+        facts = _facts_digest(
+            graph.facts, file_digest(graph.facts) if graph.facts.is_file() else None
+        )
         given: Fingerprint = {"facts file": facts, "graph.screen": graph.screen}
         return given | (_eliciting(experiment) if graph.screen else {})
     return (
@@ -79,25 +89,66 @@ def of_report(experiment: Experiment) -> Fingerprint:
     return {"pkgx version": __version__} | _section("report", experiment.config.report)
 
 
-def differences(old: Fingerprint, new: Fingerprint) -> list[str]:
-    """The keys that differ.
+def completed(
+    old: Fingerprint,
+    new: Fingerprint,
+    of: Callable[[Experiment], Fingerprint],
+    experiment: Experiment,
+) -> Fingerprint:
+    """A stored fingerprint, with the keys of `new` that it lacks.
 
-    A key that only one side has is no change. Either a setting that both have turned it on or off,
-    or the weights are not on this machine, or a later pkgx added the setting.
+    A release that lacked a setting behaved as that setting's default does, so that fills the gap.
+    A key that the defaults lack too was off. It is left out where another key already differs,
+    since that is the one which turned it on.
     """
+    if not (missing := [key for key in new if key not in old]):
+        return old
+    defaults = of(_with_defaults(experiment.config))
+    old = {key: defaults[key] for key in missing if key in defaults} | old
+    return old if differences(old, new) else dict.fromkeys(missing) | old
+
+
+def differences(old: Fingerprint, new: Fingerprint) -> list[str]:
+    """The keys that both have, and that differ. A stored fingerprint must be `completed` first."""
     return [key for key in new if key in old and old[key] != new[key]]
 
 
 def changes(old: Fingerprint, new: Fingerprint) -> list[str]:
     """What differs, in words."""
-    return [_change(key, old[key], new[key]) for key in differences(old, new)]
+    return [one for key in differences(old, new) for one in _changes(key, old[key], new[key])]
 
 
-def _change(key: str, old: object, new: object) -> str:
-    is_digest = key.endswith((" file", ".jsonl")) or key.startswith(("prompts.", "framing "))
-    if is_digest or len(f"{old}{new}") > 90:
-        return f"{key} changed"
-    return f"{key} changed from {old} to {new}"
+def _changes(key: str, old: JsonValue, new: JsonValue) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in old | new:
+            if name not in old.keys() & new.keys() or old[name] != new[name]:
+                before, after = (
+                    _shown(one[name]) if name in one else "unset" for one in (old, new)
+                )
+                yield f"{key}.{name} changed from {before} to {after}"
+    elif key.endswith((" file", ".jsonl")) or key.startswith(("prompts.", "framing ", "caveats")):
+        yield f"{key} changed"  # its digests would tell nobody anything
+    else:
+        yield f"{key} changed from {_shown(old)} to {_shown(new)}"
+
+
+def _shown(value: JsonValue) -> str:
+    """As --set takes it."""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
+
+
+def _with_defaults(config: Config) -> Experiment:
+    """The same models, with every setting, rule and prompt at its default."""
+    names = {key: model.name for role, key in ROLES.items() if (model := config.model_as(role))}
+    rules, prompts = bundled("data/rules.yaml"), bundled("data/prompts.yaml")
+    return Experiment(Config.model_validate(names), load_rules(rules), load_prompts(prompts))
+
+
+@lru_cache(maxsize=1)
+def _facts_digest(path: Path, bytes_digest: str | None) -> str:
+    """A command takes many fingerprints, and a large table takes seconds to parse."""
+    return digest([fact.model_dump(mode="json") for fact in read_facts(path)])
 
 
 def _eliciting(experiment: Experiment) -> Fingerprint:
@@ -124,8 +175,7 @@ def _assistant(experiment: Experiment, is_used: bool, *prompts: str) -> Fingerpr
 def _model(role: str, settings: ModelSettings | None) -> Fingerprint:
     if settings is None:
         return {f"{role}.name": None}
-    weights = weights_at_hand(settings)
-    return _dotted(role, settings.affecting_replies() | ({"weights": weights} if weights else {}))
+    return _dotted(role, settings.affecting_replies())
 
 
 def _rules(experiment: Experiment) -> str:

@@ -8,6 +8,7 @@ from pkgx.errors import InputError
 from pkgx.experiment import Experiment
 from pkgx.pipeline.state import survey
 from pkgx.pipeline.table import WRITER_OF
+from pkgx.pipeline.trust import what_run_would_do
 from pkgx.records import Record
 from pkgx.store.folder import RunFolder
 
@@ -40,6 +41,13 @@ def open_run(
     return folder, load_experiment(None, overrides)
 
 
+def is_own_config(config: str | Path | None, folder: RunFolder) -> bool:
+    """Whether the settings come from the user, rather than from the folder's config.yaml."""
+    if not folder.config_path.exists():
+        return True
+    return config is not None and not find_config(config).samefile(folder.config_path)
+
+
 def open_finished(path: Path, *kinds: type[Record]) -> tuple[RunFolder, Experiment]:
     """A run to read from. Refused unless these artifacts are whole and up to date."""
     folder = RunFolder.existing(path)
@@ -49,6 +57,8 @@ def open_finished(path: Path, *kinds: type[Record]) -> tuple[RunFolder, Experime
         own = found[WRITER_OF[kind].name]
         if not own.is_usable:
             why = f" ({'; '.join(own.reasons)})" if own.reasons else ""
-            remedy = f"run `pkgx {own.stage}` on it first"
+            remedy = f"run `pkgx {own.stage}` on it first."
+            if not found["probe"].is_usable and (risks := what_run_would_do(experiment.config)):
+                remedy += f" {risks}"
             raise InputError(f"{folder.artifact(kind)} is {own.state}{why}; {remedy}")
     return folder, experiment

@@ -1,7 +1,9 @@
 """Each stage's wiring: which artifacts and models go into its function."""
 
 from collections.abc import AsyncGenerator, Iterator
+from typing import cast
 
+from pkgx.config.settings import Config
 from pkgx.errors import InputError, RunError
 from pkgx.importers.facts import read_facts
 from pkgx.pipeline.context import Context
@@ -18,7 +20,14 @@ from pkgx.stages.elicit import Elicitor
 from pkgx.stages.graph import build_graphs, screen_facts
 from pkgx.stages.judge import Judge
 from pkgx.stages.probe import Prober
+from pkgx.store.manifest import Finished, Identity
 from pkgx.terminal import progress
+
+
+def graph_roles(config: Config) -> list[str]:
+    if config.graph.facts:
+        return ["subject"] * config.graph.screen
+    return ["subject"] + ["assistant"] * bool(config.assistant)
 
 
 async def graphs(context: Context) -> AsyncGenerator[Fact, None]:
@@ -31,7 +40,7 @@ async def graphs(context: Context) -> AsyncGenerator[Fact, None]:
         async for fact in screen_facts(experiment, given, context.subject):
             held += fact.held
             yield fact
-        context.notes.append(f"The model holds {held} of the {len(given)} facts given.")
+        context.result.notes.append(f"The model holds {held} of the {len(given)} facts given.")
     else:
         for fact in read_facts(settings.facts):
             yield fact
@@ -39,15 +48,22 @@ async def graphs(context: Context) -> AsyncGenerator[Fact, None]:
 
 async def chains(context: Context) -> AsyncGenerator[Chain, None]:
     config, facts = context.experiment.config, list(context.folder.read(Fact))
-    found = list(extract_chains(facts, config.chains, config.seed, context.notes))
+    found = list(extract_chains(facts, config.chains, config.seed, context.result.notes))
     if not found:
         raise RunError(
             f"the graphs' {sum(fact.held for fact in facts)} facts form none of the chains in "
             "chains.counts. Grow the graphs, or ask for shorter chains: "
             "--set 'chains.counts={1-hop: 50}'. graphs.jsonl says why questions were rejected."
         )
+    graphs = context.folder.manifest.stages.get("build-pkg", Finished())
+    context.result.beliefs_of = graphs.models.get("subject")
+    context.result.presumed_model = graphs.presumed_model
     for chain in found:
         yield chain
+
+
+def distractor_roles(config: Config) -> list[str]:
+    return ["subject"] * bool(config.model) + ["assistant"] * config.llm_writes
 
 
 async def distractors(context: Context) -> AsyncGenerator[Distractor, None]:
@@ -65,12 +81,21 @@ async def distractors(context: Context) -> AsyncGenerator[Distractor, None]:
         yield one
 
 
+def probe_roles(config: Config) -> list[str]:
+    return ["subject"] + ["assistant"] * config.llm_judges
+
+
 async def probes(context: Context) -> AsyncGenerator[Round, None]:
     experiment, config = context.experiment, context.experiment.config
+    subject = cast(Identity, context.subject.identity)
+    if config.probe.screen is None and context.folder.manifest.other_believer(subject):
+        config = config.model_copy(
+            update={"probe": config.probe.model_copy(update={"screen": True})}
+        )
     grid = Grid(lambda: context.folder.read(Chain), lambda: context.folder.read(Distractor), config)
     if not grid.size:
         raise RunError("there is no round to ask: no chain has a distractor or a control")
-    context.notes += grid.notes
+    context.result.notes += grid.notes
     assistant = context.assistant if config.llm_judges else None
     prober = Prober(experiment, context.subject, Judge(assistant), assistant)
     with progress("probe", grid.size, "rounds") as advance:

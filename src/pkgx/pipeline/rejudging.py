@@ -7,9 +7,11 @@ from pkgx.concurrency import in_order
 from pkgx.config.loading import load_experiment
 from pkgx.errors import InputError
 from pkgx.experiment import Experiment
+from pkgx.models import open_model
+from pkgx.models.cache import check_cache
 from pkgx.pipeline import writing
-from pkgx.pipeline.context import Session
 from pkgx.pipeline.opening import open_finished
+from pkgx.pipeline.session import Session
 from pkgx.pipeline.state import describe, fingerprint
 from pkgx.pipeline.supply import STIMULI, made_by, new_run, supply
 from pkgx.pipeline.table import WRITER_OF
@@ -37,15 +39,27 @@ async def rejudge(path: Path, out: Path, overrides: Sequence[str], force: bool) 
     distractors = {distractor.id: distractor for distractor in source.read(Distractor)}
     probed = source.manifest.stages["probe"]
 
+    if config.llm_judges and config.assistant:  # refuse an unknown one before --out is touched
+        await open_model(config.assistant, experiment.rules).aclose()
+        check_cache(config.cache or out / "cache.sqlite")
+
     with new_run(out, experiment, [*source.manifest.origins, origin], force) as folder:
+        folder.manifest.same_model = source.manifest.same_model
         for kind in STIMULI:
             like = made_by(source, kind).model_copy(update={"supplied": "copied"})
             supply(folder, experiment, kind, source.read(kind), like)
         settings = fingerprint(WRITER_OF[Round], folder, experiment)
-        result = Finished(supplied="rejudged", notes=probed.notes, fingerprint=settings)
+        result = Finished(
+            supplied="rejudged",
+            fingerprint=settings,
+            **probed.model_dump(include={"notes", "models", "served_as", "presumed_model"}),
+        )
         hops = changed = 0
         with writing.artifact(folder, "probe", Round, result) as add:
-            async with Session(folder, experiment) as session, session.stage("probe") as context:
+            async with (
+                Session(folder, experiment) as session,
+                session.stage("probe", result) as context,
+            ):
                 judge = Judge(context.assistant if config.llm_judges else None)
                 jobs = (
                     rejudge_round(
@@ -60,7 +74,6 @@ async def rejudge(path: Path, out: Path, overrides: Sequence[str], force: bool) 
                         judged = [answer for answer in round.answers if answer.first_outcome]
                         hops += len(judged)
                         changed += sum(answer.outcome != answer.first_outcome for answer in judged)
-            result.models = probed.models | context.models_asked()
         log.info("probes.jsonl: %s", describe(result))
         origin.notes = [f"Rejudging changed {changed:,} of {hops:,} outcomes."]
         if lost := result.errors - probed.errors:

@@ -5,8 +5,8 @@ another cache or another model, it would replace all the results instead.
 """
 
 from pkgx.hashing import digest
-from pkgx.pipeline.context import Session
 from pkgx.pipeline.fingerprints import changes
+from pkgx.pipeline.session import Session
 from pkgx.store.manifest import Finished
 
 
@@ -16,10 +16,12 @@ def allow(session: Session, made: Finished) -> None:
 
 
 def obstacle(session: Session, made: Finished) -> str | None:
-    if not (session.cache_path.exists() and session.cache.get(_key(made))):
+    if not (session.cache_path.exists() and session.cache.get(_key(made), bool)):
         return "the reply cache is not the one that it was made with"
     for role, then in made.models.items():
-        if changed := changes(then, session.identity(role)):
+        now = session.identity(role)
+        differing = session.folder.manifest.differing(then, now)
+        if changed := changes(then, {key: now[key] for key in differing}):
             return f"the {role}'s {'; '.join(changed)}"
     return None
 

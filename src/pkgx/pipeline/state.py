@@ -1,17 +1,20 @@
-"""Where each stage stands."""
+"""Where each stage stands. Nothing here writes to the folder."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from pkgx.config.loading import stored_config
 from pkgx.errors import InputError
 from pkgx.experiment import Experiment
-from pkgx.pipeline.fingerprints import changes
+from pkgx.pipeline import provenance
+from pkgx.pipeline.fingerprints import changes, completed, differences
 from pkgx.pipeline.table import STAGES, WRITER_OF, Stage
 from pkgx.pipeline.writing import count
+from pkgx.report.caveats import about_models
 from pkgx.store import edits, jsonl
 from pkgx.store.folder import ARTIFACTS, RunFolder
-from pkgx.store.manifest import Fingerprint, Finished
+from pkgx.store.manifest import Fingerprint, Finished, Manifest, Work
 from pkgx.terminal import counted, log
 
 State = Literal["missing", "partial", "stale", "done", "supplied"]
@@ -32,16 +35,14 @@ class Status:
     def errors(self) -> int:
         return self.finished.errors if self.finished else 0
 
-    @property
-    def cost_calls(self) -> bool:
-        return bool(self.finished and self.finished.models)
-
 
 def fingerprint(stage: Stage, folder: RunFolder, experiment: Experiment) -> Fingerprint:
     inputs: Fingerprint = {}
     for kind in stage.reads:
         made = folder.manifest.stages.get(WRITER_OF[kind].name)
         inputs[f"{ARTIFACTS[kind]}.jsonl"] = made.content_digest if made else None
+    if stage.writes is None:  # the report also prints what no artifact holds
+        inputs["caveats"] = " ".join(about_models(folder.manifest)) or None
     return stage.settings(experiment) | inputs
 
 
@@ -53,6 +54,8 @@ def survey(folder: RunFolder, experiment: Experiment, weights: bool = True) -> d
     """
     if any(not origin.complete for origin in folder.manifest.origins if origin.kind != "borrow"):
         raise InputError(f"the command that made {folder.path} did not finish; run it again")
+    if weights:
+        provenance.recognise_sampled_weights(folder.manifest, experiment.config)
     found: dict[str, Status] = {}
     for stage in STAGES:
         found[stage.name] = status(stage, folder, experiment, weights)
@@ -73,10 +76,13 @@ def status(stage: Stage, folder: RunFolder, experiment: Experiment, weights: boo
     manifest, name = folder.manifest, stage.name
     finished, started = manifest.stages.get(name), manifest.started.get(name)
     current = fingerprint(stage, folder, experiment)
-    if not weights:
-        current = {key: value for key, value in current.items() if not key.endswith(".weights")}
     path = folder.artifact(stage.writes) if stage.writes else folder.report_path
-    if started and (not finished or stage.is_derived or not changes(started.fingerprint, current)):
+    if started and (
+        started.note
+        or not finished
+        or stage.is_derived
+        or not differences(_recorded(stage, started, current, experiment), current)
+    ):
         if not (finished and _was_edited(stage, folder, finished)):
             return Status(name, "partial", [started.note or "the same command resumes it"])
         del manifest.started[name]
@@ -93,9 +99,48 @@ def status(stage: Stage, folder: RunFolder, experiment: Experiment, weights: boo
             return Status(name, "partial", [f"the last line of {path.name} is torn"])
         finished = manifest.stages[name] = _take_edit(stage, folder, finished, current)
     assert finished is not None
-    reasons = changes(finished.fingerprint, current)
+    reasons = what_changed(stage, folder, experiment, weights)
     state: State = "supplied" if finished.supplied else "stale" if reasons else "done"
     return Status(name, state, reasons, finished)
+
+
+def what_changed(
+    stage: Stage, folder: RunFolder, experiment: Experiment, weights: bool
+) -> list[str]:
+    """In words, what is no longer as it was when the stage last finished."""
+    if (made := folder.manifest.stages.get(stage.name)) is None:
+        return []
+    current = fingerprint(stage, folder, experiment)
+    reasons = changes(_recorded(stage, made, current, experiment), current)
+    if weights and made.supplied in (None, "edited"):
+        reasons += provenance.changed_weights(folder.manifest, made, experiment.config)
+    return reasons
+
+
+def is_repair(stage: Stage, manifest: Manifest, changed: list[str]) -> bool:
+    """Whether running the stage again only retries errors, its own or those of an earlier stage.
+
+    That is part of finishing a run, so it needs no --force.
+    """
+    if (made := manifest.stages.get(stage.name)) is None:
+        return stage.name in manifest.started and bool(manifest.started[stage.name].repairs)
+    repaired = set()
+    for kind in stage.reads:
+        file, writer = f"{ARTIFACTS[kind]}.jsonl", WRITER_OF[kind].name
+        source = manifest.stages.get(writer) or manifest.started.get(writer) or Work()
+        if made.fingerprint.get(file) in source.repairs:
+            repaired.add(f"{file} changed")
+    return bool(changed or made.errors) and repaired.issuperset(changed)
+
+
+def _recorded(
+    stage: Stage, work: Work, current: Fingerprint, experiment: Experiment
+) -> Fingerprint:
+    if isinstance(work, Finished) and work.supplied:  # it answers for its own section alone
+        current = {key: value for key, value in current.items() if key.startswith(stage.section)}
+        if not work.fingerprint:
+            return {}
+    return completed(work.fingerprint, current, stage.settings, experiment)
 
 
 def _is_torn(path: Path, made: Finished) -> bool:
@@ -117,12 +162,18 @@ def _take_edit(
     assert stage.writes is not None
     path = folder.artifact(stage.writes)
     content = edits.content_digest(folder, stage.writes)
-    new = (old or Finished(fingerprint=current)).model_copy(
+    if old is None:
+        config = stored_config(folder.path)
+        old = Finished(
+            fingerprint=current,
+            presumed_model=config.model.name if config and config.model else None,
+        )
+    new = old.model_copy(
         update={"file_digest": jsonl.file_digest(path), "size": path.stat().st_size}
     )
     if content == new.content_digest:
         return new  # only saved again, perhaps in another encoding
-    new.content_digest, new.supplied = content, "edited"
+    new.content_digest, new.supplied, new.repairs = content, "edited", []
     new.records, new.errors, new.counts = 0, 0, {}
     for record in edits.checked(folder, stage.writes):
         count(record, new)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pkgx.config.loading import save_experiment
+from pkgx.config.saving import save_files, unsaved_files
 from pkgx.errors import InputError
 from pkgx.experiment import Experiment
 from pkgx.importers import Imported
@@ -13,6 +13,7 @@ from pkgx.pipeline import writing
 from pkgx.pipeline.state import describe, fingerprint
 from pkgx.pipeline.table import WRITER_OF
 from pkgx.records import Chain, Distractor, Fact, Record, Round
+from pkgx.store.files import keep_backup
 from pkgx.store.folder import ARTIFACTS, RunFolder
 from pkgx.store.manifest import Finished, Manifest, Origin, Started
 from pkgx.terminal import log
@@ -30,16 +31,19 @@ def new_run(
 ) -> Iterator[RunFolder]:
     """Start a folder from outside data. Until the block ends, no stage will run in it."""
     folder = RunFolder(path)
+    folder.refuse_if_busy()
+    was_cut_short = any(not origin.complete for origin in folder.manifest.origins)
+    old = [folder.artifact(kind) for kind in ARTIFACTS if folder.artifact(kind).exists()]
+    if (old or folder.config_path.exists()) and not (force or was_cut_short):
+        raise InputError(f"{path} already holds a run; choose another --out, or add --force")
+    files = unsaved_files(experiment, path)
     with folder.locked():
-        was_cut_short = any(not origin.complete for origin in folder.manifest.origins)
-        old = [folder.artifact(kind) for kind in ARTIFACTS if folder.artifact(kind).exists()]
-        if (old or folder.config_path.exists()) and not (force or was_cut_short):
-            raise InputError(f"{path} already holds a run; choose another --out, or add --force")
         folder.manifest = Manifest(origins=origins)
         folder.save_manifest()
         for artifact in () if was_cut_short else old:
-            artifact.replace(f"{artifact}.bak")
-        save_experiment(experiment, path)
+            keep_backup(artifact)
+            artifact.unlink()
+        save_files(files, path)
         yield folder
         origins[-1].complete = True
         folder.save_manifest()
@@ -57,13 +61,17 @@ def supply(
     """Write an artifact as supplied. `like` says how, and whose answers it holds."""
     stage = WRITER_OF[kind]
     # Its own section alone: the model is expected to change, since that is what a replay is.
-    section = {Fact: "graph.", Chain: "chains.", Distractor: "distractors.", Round: ""}[kind]
     settings = fingerprint(stage, folder, experiment)
     result = Finished(
         supplied=like.supplied,
         notes=like.notes,
         models=like.models,
-        fingerprint={key: value for key, value in settings.items() if key.startswith(section)},
+        served_as=like.served_as,
+        beliefs_of=like.beliefs_of,
+        presumed_model=like.presumed_model,
+        fingerprint={
+            key: value for key, value in settings.items() if key.startswith(stage.section)
+        },
     )
     with writing.artifact(folder, stage.name, kind, result) as add:
         for record in records:

@@ -13,6 +13,7 @@ def setup(run: Run) -> dict[str, str]:
     probed = run.manifest.stages.get("probe")
     subject = probed.models.get("subject", {}) if probed else {}
     details = [f"{key} {subject[key]!s:.12}" for key in ("revision", "dtype") if subject.get(key)]
+    served_as = probed.served_as.get("subject", []) if probed else []
     assistants = {
         words.model_name(str(stage.models["assistant"]["name"]))
         for stage in run.manifest.stages.values()
@@ -22,6 +23,7 @@ def setup(run: Run) -> dict[str, str]:
     writers = (f"{count:,} by {writer}" for writer, count in (+census.writers).most_common())
     lines = {
         "Weights": ", ".join(details),
+        "Served as": ", ".join(map(words.served_name, served_as)),
         "Assistant": ", ".join(sorted(assistants)),
         "Graphs": f"{len(graphs):,}, holding {held:,} facts" if graphs else "",
         "Chains": f"{len(census.rounds_by_chain):,}",

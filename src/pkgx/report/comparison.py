@@ -7,9 +7,9 @@ from pkgx.records import Score
 from pkgx.report import page, plain, words
 from pkgx.report.cells import DEGREES, FORMATS, METHODS, Address, Cells
 from pkgx.report.exhibits import Chart, Exhibit, Heading, Panel, Row, Table
-from pkgx.report.files import write_exhibits
+from pkgx.report.files import file_names, write_exhibits
 from pkgx.scoring.comparison import Column
-from pkgx.store.folder import write_file
+from pkgx.store.outputs import Outputs, refuse_linked_folders
 
 _METRICS = {
     "consistency": "Consistency (%)",
@@ -47,12 +47,17 @@ def write_comparison(columns: Sequence[Column], out: Path) -> Path:
     table, descriptions = _table(columns), _descriptions(columns)
     exhibits: list[Exhibit] = [_chart(columns), table]
     has_stub = any(column.model == "stub" for column in columns)
-    pictures = write_exhibits(exhibits, out, " ".join(descriptions), has_stub)
     listed = "\n".join(f"- {plain.markdown_text(line)}" for line in descriptions)
-    write_file(out / "comparison.md", f"# pkgx comparison\n\n{listed}\n\n{plain.markdown(table)}\n")
-    path = out / "comparison.html"  # not index.html, which in a report's folder is the report
-    write_file(path, page.render("comparison.html", pictures, runs=descriptions, exhibits=exhibits))
-    return path
+    for name in (name for exhibit in exhibits for name in file_names(exhibit).values()):
+        refuse_linked_folders(out, name)
+    with Outputs(out) as outputs:
+        pictures = write_exhibits(exhibits, outputs, " ".join(descriptions), has_stub)
+        outputs.write(
+            "comparison.md", f"# pkgx comparison\n\n{listed}\n\n{plain.markdown(table)}\n"
+        )
+        html = page.render("comparison.html", pictures, runs=descriptions, exhibits=exhibits)
+        outputs.write("comparison.html", html)  # in a report's folder, index.html is the report
+    return out / "comparison.html"
 
 
 def _descriptions(columns: Sequence[Column]) -> list[str]:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from pkgx.records import Score
 from pkgx.report import plain, words
+from pkgx.report.caveats import caveats
 from pkgx.report.cells import FORMATS, KINDS, Address, Cells
 from pkgx.report.exhibits import Chart, Heading, Panel, Row, Table
 from pkgx.store.folder import RunFolder
-from pkgx.store.manifest import Manifest
 
 NO_CONTROL = "No chain was asked without a reference, so the distractors' effect is unknown."
 
@@ -22,13 +22,6 @@ _NOTE = (
     "Consistency: rounds that end in the graph's answer. Effect: its drop from no reference, "
     "paired by chain. Abstention: inconsistent rounds that end with no answer."
 )
-_ORIGINS = {
-    "release": "The chains and distractors are those of {model}, imported from {source}.",
-    "mquake": "The chains and distractors are MQuAKE's, from {source}.",
-    "facts": "The facts were imported from {source}.",
-    "borrow": "The chains and distractors are borrowed from the run {source}, of {model}.",
-    "rejudge": "These are the replies of the run {source}, judged again.",
-}
 
 
 def headline_text(folder: RunFolder) -> str:
@@ -37,23 +30,6 @@ def headline_text(folder: RunFolder) -> str:
     if table:
         lines += [plain.terminal(table), "", *table.note.replace(". ", ".\n").split("\n")]
     return "\n".join([*lines, *table.footnotes, *table.gaps])
-
-
-def caveats(manifest: Manifest) -> list[str]:
-    """What a reader must know before any number."""
-    lines = [words.STUB] if manifest.subject == "stub" else []
-    for origin in manifest.origins:
-        model = words.model_name(origin.model or "another model")
-        lines.append(_ORIGINS[origin.kind].format(source=origin.source, model=model))
-    for stage, finished in manifest.stages.items():
-        if (stage, finished.supplied) == ("probe", "imported"):
-            lines.append("The rounds are imported too: pkgx scored them, but asked no model.")
-        if finished.supplied == "edited":
-            lines.append(f"The records of {stage} were supplied or edited by hand.")
-        if finished.errors:
-            count = f"{finished.errors:,} of {finished.records:,} records"
-            lines.append(f"{count} of {stage} are errors, and are left out.")
-    return lines
 
 
 def headline_table(cells: Cells) -> Table:

@@ -1,13 +1,14 @@
 """summary.md: the report in brief, with nothing in it that differs between equal runs."""
 
 from pkgx.report import about, additions, headline, plain, quality
+from pkgx.report.caveats import caveats
 from pkgx.report.exhibits import Table
 from pkgx.report.run import Run
 
 
 def summary(run: Run, findings: Table) -> str:
     text = plain.markdown_text
-    caveats = [*headline.caveats(run.manifest), *about.origin_notes(run)]
+    warnings = [*caveats(run.manifest), *about.origin_notes(run)]
     optional = (
         additions.adoption_table(run),
         additions.framings_table(run),
@@ -22,7 +23,7 @@ def summary(run: Run, findings: Table) -> str:
     ]
     parts = [
         f"# pkgx report: {text(run.model)}",
-        *(f"> {text(caveat)}" for caveat in caveats),
+        *(f"> {text(caveat)}" for caveat in warnings),
         "\n".join(f"- {key}: {text(value)}" for key, value in about.setup(run).items()),
         *map(plain.markdown, tables),
     ]

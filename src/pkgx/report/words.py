@@ -36,6 +36,11 @@ def model_name(model: str) -> str:
     return f"{backend}/{path.name}" if path.root else model
 
 
+def served_name(name: str) -> str:
+    """A server may call its model by the path of its file, which goes the same way."""
+    return model_name(f"/{name}").removeprefix("/")
+
+
 def unit(address: Address) -> Unit:
     if address.factor in ("graph", "graphs"):
         return "count"

@@ -5,6 +5,7 @@ from functools import partial
 from pkgx.experiment import Experiment
 from pkgx.report import about, findings, graph, headline, page, paper_tables, quality
 from pkgx.report.additions import additions
+from pkgx.report.caveats import caveats
 from pkgx.report.cells import Address
 from pkgx.report.drawing import COLOURS
 from pkgx.report.exhibits import Exhibit
@@ -13,7 +14,8 @@ from pkgx.report.files import write_exhibits
 from pkgx.report.paper_figures import paper_figures
 from pkgx.report.run import Run
 from pkgx.report.summary import summary
-from pkgx.store.folder import RunFolder, write_file
+from pkgx.store.folder import RunFolder
+from pkgx.store.outputs import Outputs
 
 _KEY_FIGURES = {
     "consistency with no reference": Address("all", "control", "none"),
@@ -24,24 +26,28 @@ _KEY_FIGURES = {
 
 
 def write_report(folder: RunFolder, experiment: Experiment) -> None:
-    run, beside = Run(folder, experiment), folder.report_path.parent
+    with Outputs(folder.report_path.parent, "report" in folder.manifest.stages) as outputs:
+        _write(Run(folder, experiment), outputs)
+
+
+def _write(run: Run, outputs: Outputs) -> None:
     found = findings.findings(run)
     findings_table = findings.findings_table(found)
     sections = _sections(run, findings_table)
     exhibits = (exhibit for section in sections.values() for exhibit in section)
-    pictures = write_exhibits(exhibits, beside, about.caption(run), run.is_stub)
-    write_file(beside / "summary.md", summary(run, findings_table))
+    pictures = write_exhibits(exhibits, outputs, about.caption(run), run.is_stub)
+    outputs.write("summary.md", summary(run, findings_table))
     if run.facts:
-        write_file(beside / "graph.graphml", graph.graphml(run.facts))
+        outputs.write("graph.graphml", graph.graphml(run.facts))
     else:
-        (beside / "graph.graphml").unlink(missing_ok=True)
+        outputs.remove("graph.graphml")
 
     html = page.render(
         "report.html",
         pictures,
         partial(rounds_behind, default_framing=run.default_framing),
         model=run.model,
-        caveats=headline.caveats(run.manifest),
+        caveats=caveats(run.manifest),
         origin_notes=about.origin_notes(run),
         setup=about.setup(run),
         key_figures={label: run.cells[address] for label, address in _KEY_FIGURES.items()},
@@ -51,7 +57,7 @@ def write_report(folder: RunFolder, experiment: Experiment) -> None:
         graphs={"colours": COLOURS, "graphs": graph.pictures(run.facts)},
         explorer=explorer_data(run),
     )
-    write_file(folder.report_path, html)  # last, since the page is what marks the stage as done
+    outputs.write(run.folder.report_path.name, html)
 
 
 def _sections(run: Run, findings_table: Exhibit) -> dict[str, list[Exhibit]]:

@@ -7,10 +7,14 @@ from itertools import islice
 
 from pkgx import templates
 from pkgx.config.settings import ChainSettings
+from pkgx.errors import InputError
 from pkgx.hashing import digest, seed_of
 from pkgx.paths import Drawn, Paths, SearchGaveUp, by_graph
 from pkgx.records import Chain, Fact, Hop
 from pkgx.structures import Structure, structure
+from pkgx.terminal import progress
+
+MAX_CHAINS = 1_000_000  # of one structure
 
 
 def extract_chains(
@@ -18,17 +22,35 @@ def extract_chains(
 ) -> Iterator[Chain]:
     """A seeded sample of each structure. A larger count extends a smaller one's sample."""
     graphs = {name: Paths(own, settings.pivots_as_hops) for name, own in by_graph(facts).items()}
-    for shape in sorted(map(structure, settings.counts), key=lambda shape: shape.sort_key):
-        wanted = settings.counts[shape.name]
-        whole = structure(f"{shape.lengths[0]}-hop") if shape.family == "ablation" else shape
-        gave_up: list[str] = []
-        chains = list(islice(_spread_over(graphs, whole, seed, gave_up), wanted))
-        if len(chains) < wanted:
-            limit = "were found before the search gave up" if gave_up else "exist"
-            notes.append(
-                f"{shape.name}: {wanted} chains were asked for, but {len(chains)} {limit}."
+    shapes = sorted(map(structure, settings.counts), key=lambda shape: shape.sort_key)
+    sizes = {
+        shape.name: min(
+            settings.counts[shape.name], sum(one.at_most(_whole(shape)) for one in graphs.values())
+        )
+        for shape in shapes
+    }
+    for name, size in sizes.items():
+        if size > MAX_CHAINS:
+            raise InputError(
+                f"chains.counts.{name} is {settings.counts[name]:,}, and the graphs may hold "
+                f"{size:,} such chains. The limit is {MAX_CHAINS:,} for a structure."
             )
-        yield from (chains if whole is shape else (last_two_hops(chain) for chain in chains))
+    with progress("extract-chains", sum(sizes.values()), "chains") as advance:
+        for shape in shapes:
+            wanted, found = settings.counts[shape.name], 0
+            gave_up: list[str] = []
+            for chain in islice(_spread_over(graphs, _whole(shape), seed, gave_up), wanted):
+                found += 1
+                advance()
+                yield last_two_hops(chain) if shape.family == "ablation" else chain
+            if found < wanted:
+                limit = "were found before the search gave up" if gave_up else "exist"
+                notes.append(f"{shape.name}: {wanted} chains were asked for, but {found} {limit}.")
+
+
+def _whole(shape: Structure) -> Structure:
+    """An ablation's chains are cut from longer ones."""
+    return structure(f"{shape.lengths[0]}-hop") if shape.family == "ablation" else shape
 
 
 def last_two_hops(chain: Chain) -> Chain:

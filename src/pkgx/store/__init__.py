@@ -1,1 +1,1 @@
-"""The run folder: its JSONL artifacts, its manifest and its lock."""
+"""The run folder: its JSONL artifacts, its manifest and its lock, and safe writing."""

@@ -1,12 +1,10 @@
-"""One run's folder. A file gets its real name only once it is whole."""
+"""One run's folder: its artifacts, its manifest and its lock."""
 
-import hashlib
 import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
 
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
@@ -16,6 +14,7 @@ from pkgx.inputs.text import MEGABYTE, read_text
 from pkgx.inputs.validation import describe
 from pkgx.records import Chain, Distractor, Fact, Record, Round, Score
 from pkgx.store import jsonl
+from pkgx.store.files import contents, write_file
 from pkgx.store.jsonl import AnyRecord
 from pkgx.store.manifest import Manifest
 
@@ -34,9 +33,12 @@ class RunFolder:
             raise InputError(f"{path} is a file, but a run needs a folder")
         self.path = path
         self.config_path = path / "config.yaml"
+        self.manifest_path = path / "manifest.json"
         self.report_path = path / "report" / "index.html"
-        self._manifest_path = path / "manifest.json"
+        self._lock_path = path / ".lock"
+        self._bytes_as_read = contents(self.manifest_path)
         self.manifest = self._read_manifest()
+        self._manifest_as_read = self.manifest.model_copy(deep=True)
 
     @classmethod
     def existing(cls, path: Path) -> "RunFolder":
@@ -47,19 +49,37 @@ class RunFolder:
 
     @property
     def is_used(self) -> bool:
-        return self._manifest_path.exists()
+        return self.manifest_path.exists()
+
+    @property
+    def is_read_only(self) -> bool:
+        return self.path.exists() and not os.access(self.path, os.W_OK)
+
+    def refuse_if_busy(self) -> None:
+        """Like `locked`, for a command that may turn out to have nothing to write."""
+        if self._lock_path.exists() and not self.is_read_only:
+            with self.locked():
+                pass
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """The system holds the lock, so it dies with its process."""
+        if self.is_read_only:
+            raise InputError(
+                f"{self.path} is read-only, and this command has to write in it. "
+                "Copy the folder, and run the command on the copy."
+            )
+        busy = InputError(
+            f"another pkgx process is working in {self.path}; wait for it, or choose another --out"
+        )
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self.path / ".lock").acquire(timeout=0)
+            lock = FileLock(self._lock_path).acquire(timeout=0)
         except Timeout:
-            remedy = "wait for it, or choose another --out"
-            raise InputError(f"another pkgx process is working in {self.path}; {remedy}") from None
+            raise busy from None
         with lock:
-            self.manifest = self._read_manifest()
+            if contents(self.manifest_path) != self._bytes_as_read:
+                raise busy  # it was here a moment ago, so what this process has read is outdated
             yield
 
     def artifact(self, kind: type[Record]) -> Path:
@@ -70,12 +90,20 @@ class RunFolder:
         path = self.artifact(kind)
         return jsonl.read(path, kind) if path.exists() else iter(())
 
+    @property
+    def has_new_manifest(self) -> bool:
+        return self.manifest != self._manifest_as_read
+
     def save_manifest(self) -> None:
+        """One that says what it said at first keeps its bytes, even those of an older version."""
+        if self._bytes_as_read and not self.has_new_manifest:
+            write_file(self.manifest_path, self._bytes_as_read)
+            return
         fields = json.loads(jsonl.encode(self.manifest))
-        write_file(self._manifest_path, json.dumps(fields, indent=2, ensure_ascii=False) + "\n")
+        write_file(self.manifest_path, json.dumps(fields, indent=2, ensure_ascii=False) + "\n")
 
     def _read_manifest(self) -> Manifest:
-        path = self._manifest_path
+        path = self.manifest_path
         if not path.exists():
             return Manifest()
         try:
@@ -84,51 +112,9 @@ class RunFolder:
         except ValidationError as error:
             raise InputError(f"{path}: {describe(error, Manifest)}") from None
         except json.JSONDecodeError as error:
-            remedy = "Restore it, or delete it to have every artifact taken as supplied"
-            raise InputError(f"{path}, line {error.lineno}: not valid JSON. {remedy}") from None
+            raise InputError(
+                f"{path}, line {error.lineno}: not valid JSON. Restore it if you can. If you "
+                "delete it, the artifacts still open, but the record of their model is lost."
+            ) from None
         except ValueError as error:
             raise InputError(f"{path}: {error}") from None
-
-
-class Draft:
-    """A file being written beside its final place."""
-
-    def __init__(self, path: Path) -> None:
-        self._final, self._path = path, partial_path(path)
-        self._hash = hashlib.sha256()
-        self.size = 0
-
-    def __enter__(self) -> "Draft":
-        self._file: BinaryIO = self._path.open("wb")
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._file.close()
-
-    def write(self, data: bytes) -> None:
-        self._file.write(data)
-        self._hash.update(data)
-        self.size += len(data)
-
-    @property
-    def digest(self) -> str:
-        return self._hash.hexdigest()
-
-    def publish(self) -> None:
-        self._file.flush()
-        os.fsync(self._file.fileno())
-        self._path.replace(self._final)
-
-
-def partial_path(path: Path) -> Path:
-    return path.with_name(f"{path.name}.partial")
-
-
-def write_file(path: Path, text: str) -> None:
-    data = text.encode()
-    if path.exists() and path.read_bytes() == data:
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with Draft(path) as draft:
-        draft.write(data)
-        draft.publish()

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,14 +13,12 @@ from pkgx.errors import InputError
 from pkgx.inputs.text import MEGABYTE, read_text, wide_or_marked_encoding
 from pkgx.inputs.validation import describe
 from pkgx.records import Record, Round, Score
+from pkgx.store.migrations import MIGRATIONS
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 MAX_RECORD_BYTES = 16 * MEGABYTE
 _MAX_REENCODED_BYTES = 1024 * MEGABYTE  # a file that is not UTF-8 is read whole
-
-# For each kind, one function for each step from version 1 up to its VERSION, in order.
-MIGRATIONS: dict[str, list[Callable[[dict[str, Any]], dict[str, Any]]]] = {}
 
 _SCORE_EXTRAS = tuple(Score.model_fields)[tuple(Score.model_fields).index("chains") + 1 :]
 # Some readers split lines at these too.

@@ -1,5 +1,6 @@
 """The manifest: how each artifact came to be, and all that varies between equal runs."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
@@ -7,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 from pkgx.records import Record
 
 Fingerprint = dict[str, JsonValue]
+Identity = dict[str, JsonValue]  # a model's name, and all else that its replies depend on
 
 
 class Usage(BaseModel):
@@ -20,10 +22,18 @@ class Usage(BaseModel):
         return Usage(**{key: value + getattr(other, key) for key, value in self})
 
 
-class Finished(BaseModel):
-    """A stage whose artifact is whole."""
+class Work(BaseModel):
+    """What is known of a stage, finished or not."""
 
     fingerprint: Fingerprint = {}  # the settings and inputs that it was made from
+    models: dict[str, Identity] = {}  # by role, each model that was asked anything
+    served_as: dict[str, list[str]] = {}  # by role, what a server's replies called that model
+    repairs: list[str] = []  # content digests of its earlier versions, whose errors it retried
+
+
+class Finished(Work):
+    """A stage whose artifact is whole."""
+
     supplied: str | None = None  # how, if no stage made it: "imported", "edited", ...
     file_digest: str = ""
     content_digest: str = ""  # of the records alone, however the file is encoded or spaced
@@ -32,16 +42,16 @@ class Finished(BaseModel):
     errors: int = 0
     counts: dict[str, int] = {}
     notes: list[str] = []
-    models: dict[str, dict[str, JsonValue]] = {}  # by role, each model that was asked anything
+    beliefs_of: Identity | None = None  # for chains: the model whose graph they were cut from
+    presumed_model: str | None = None  # for a file found with no record: what config.yaml named
     versions: dict[str, str] = {}
     finished_at: str | None = None
     seconds: float | None = None
 
 
-class Started(BaseModel):
+class Started(Work):
     """A stage that began and has not finished."""
 
-    fingerprint: Fingerprint = {}
     note: str | None = None
 
 
@@ -58,12 +68,14 @@ class Origin(BaseModel):
 
 class Manifest(Record):
     KIND = "manifest"
+    VERSION = 2
     model_config = ConfigDict(frozen=False)
 
     origins: list[Origin] = []  # oldest first
     stages: dict[str, Finished] = {}
     started: dict[str, Started] = {}
     usage: dict[str, Usage] = {}  # by stage, over every attempt
+    same_model: list[list[str]] = []  # each lists addresses, names or revisions of one model
 
     @property
     def total_usage(self) -> Usage:
@@ -72,7 +84,43 @@ class Manifest(Record):
     @property
     def subject(self) -> str:
         """The name of the model that gave the rounds."""
-        probe = self.stages.get("probe")
-        if probe and "subject" in probe.models:
+        probe = self.stages.get("probe", Finished())
+        if "subject" in probe.models:
             return str(probe.models["subject"]["name"])
-        return next((origin.model for origin in self.origins if origin.model), "an unknown model")
+        if probe.presumed_model == "stub":  # a needless warning harms less than a missing one
+            return "stub"
+        imported = (origin.model for origin in self.origins if origin.kind == "release")
+        return (not probe.presumed_model and next(imported, None)) or "an unknown model"
+
+    def own_work(self) -> Iterator[tuple[str, Work]]:
+        """By stage, what this run's own models did, leaving out what came from elsewhere."""
+        yield from (one for one in self.stages.items() if one[1].supplied in (None, "edited"))
+        yield from self.started.items()
+
+    def names_for(self, name: JsonValue) -> list[JsonValue]:
+        """An address, served name or revision, with those that stand for the same model."""
+        return next(([*group] for group in self.same_model if name in group), [name])
+
+    def declare_same(self, first: JsonValue, second: JsonValue) -> None:
+        names = dict.fromkeys(map(str, self.names_for(first) + self.names_for(second)))
+        others = [group for group in self.same_model if group[0] not in names]
+        self.same_model = [*others, list(names)]
+
+    def differing(self, first: Identity, second: Identity) -> list[str]:
+        """The keys in which two identities differ, apart from those declared to be the same."""
+        shared = (key for key in second if key in first)
+        return [key for key in shared if second[key] not in self.names_for(first[key])]
+
+    def is_same_model(self, first: Identity, second: Identity) -> bool:
+        """Weights stay one model at another precision, and in another folder."""
+        has_weights = "revision" in first and "revision" in second
+        harmless = {"dtype", "name"} if has_weights else {"dialect"}
+        return set(self.differing(first, second)) <= harmless
+
+    def other_believer(self, subject: Identity) -> Identity | None:
+        """The model whose beliefs the chains are, if that is not `subject`."""
+        chains = self.stages.get("extract-chains", Finished())
+        believer = chains.beliefs_of
+        if chains.presumed_model:
+            believer = {"name": chains.presumed_model}
+        return None if not believer or self.is_same_model(believer, subject) else believer

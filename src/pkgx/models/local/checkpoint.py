@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,8 @@ from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, HFValidationE
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
 from pkgx.config.models import LocalSettings
-from pkgx.errors import InputError
-from pkgx.models.local import weights
+from pkgx.errors import InputError, RunError
+from pkgx.models.local import revisions, weights
 from pkgx.models.local.hardware import Hardware, out_of_memory
 
 # transformers' own MPT reads these settings and then ignores them: other values give wrong logits.
@@ -38,14 +39,18 @@ class Checkpoint:
         self._options: dict[str, Any] = {"trust_remote_code": settings.trust_remote_code}
         if folder := weights.own_folder(settings):
             _check_folder(folder, settings)
-            self._source, self.revision = str(folder), weights.folder_digest(folder)
-            self.downloaded = True
+            self._source, self.downloaded = str(folder), True
+            self._revision_now = partial(
+                revisions.folder_revision, folder, settings.trust_remote_code
+            )
         else:
             # A cached commit wins over a newer one, so that a study does not go stale midway.
             snapshot = weights.cached_snapshot(settings) or _fetch_config(settings)
-            self._source, self.revision = weights.source_of(settings), snapshot.name
+            self._source = weights.source_of(settings)
             self.downloaded = not weights.missing_part(snapshot)
-            self._options |= {"revision": self.revision, "local_files_only": self.downloaded}
+            self._options |= {"revision": snapshot.name, "local_files_only": self.downloaded}
+            self._revision_now = partial(revisions.snapshot_revision, snapshot)
+        self.revision = self._revision_now()
 
         with self._reading("config"):
             self.config: Any = AutoConfig.from_pretrained(self._source, **self._options)
@@ -87,6 +92,11 @@ class Checkpoint:
                 device_map=hardware.device_map or hardware.device,
                 output_loading_info=True,
                 **self._options,
+            )
+        if self._revision_now() != self.revision:
+            raise RunError(
+                f"the files of {self.name} changed while pkgx was starting. "
+                "Wait until nothing writes to them, then run the command again."
             )
         network, report = loaded
         if missing := sorted(report["missing_keys"]):

@@ -1,6 +1,5 @@
-"""Where a checkpoint's files are and which revision they are, without torch or transformers."""
+"""Where a checkpoint's files are, without torch or transformers."""
 
-import hashlib
 import json
 from pathlib import Path
 
@@ -8,9 +7,6 @@ from pkgx.config.models import LocalSettings
 
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 _TOKENIZERS = ("tokenizer.json", "tokenizer.model", "vocab.json", "tokenizer_config.json")
-_READ_WHOLE = {".json", ".jinja", ".model", ".py", ".tiktoken", ".txt"}
-_SAMPLED = {".safetensors", ".bin"}
-_SAMPLES, _SAMPLE_BYTES = 256, 4096
 
 
 def source_of(settings: LocalSettings) -> str:
@@ -37,35 +33,6 @@ def cached_snapshot(settings: LocalSettings) -> Path | None:
     return Path(found).parent if isinstance(found, str) else None
 
 
-def revision_at_hand(settings: LocalSettings) -> str | None:
-    """The cached commit or the folder's digest; None if the model is not on this machine."""
-    if folder := own_folder(settings):
-        return folder_digest(folder)
-    snapshot = cached_snapshot(settings)
-    return snapshot.name if snapshot else None
-
-
-def folder_digest(folder: Path) -> str:
-    """Names a checkpoint by content, so that a copy has the same revision and a retrain does not.
-
-    Weights are sampled, since reading 13 GB would make `pkgx status` take a minute.
-    """
-    digest = hashlib.sha256()
-    for path in sorted(folder.iterdir()):
-        if path.suffix not in _READ_WHOLE | _SAMPLED or not path.is_file():
-            continue
-        size = path.stat().st_size
-        digest.update(f"{path.name}:{size}:".encode())
-        if path.suffix in _READ_WHOLE:
-            digest.update(path.read_bytes())
-            continue
-        with path.open("rb") as file:
-            for offset in range(0, size, max(size // _SAMPLES, _SAMPLE_BYTES)):
-                file.seek(offset)
-                digest.update(file.read(_SAMPLE_BYTES))
-    return digest.hexdigest()[:40]
-
-
 def missing_part(folder: Path) -> str | None:
     """What a checkpoint's folder lacks, in words."""
     if not (folder / "config.json").is_file():
@@ -77,11 +44,19 @@ def missing_part(folder: Path) -> str | None:
     return None
 
 
+def shards(folder: Path) -> set[Path]:
+    """The files that the folder's indexes name. They may lie in other folders."""
+    return {shard for name in _WEIGHTS for shard in _shards(folder, name)}
+
+
 def _has_weights(folder: Path, name: str) -> bool:
-    if (folder / name).is_file():
-        return True
+    listed = _shards(folder, name)
+    return (folder / name).is_file() or (bool(listed) and all(one.is_file() for one in listed))
+
+
+def _shards(folder: Path, name: str) -> set[Path]:
     try:
-        shards = json.loads((folder / f"{name}.index.json").read_bytes())["weight_map"].values()
-    except (OSError, ValueError, KeyError):
-        return False
-    return all((folder / shard).is_file() for shard in set(shards))
+        index = json.loads((folder / f"{name}.index.json").read_bytes())
+        return {folder / shard for shard in set(index["weight_map"].values())}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return set()

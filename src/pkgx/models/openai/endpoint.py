@@ -30,8 +30,8 @@ class Endpoint:
 
     def __init__(self, settings: OpenAISettings) -> None:
         self._from_config = settings.base_url is not None
-        self.url = settings.base_url or _ambient_url() or OPENAI_URL
-        self.key_env = settings.api_key_env or (None if self._from_config else "OPENAI_API_KEY")
+        self.url = address_of(settings)
+        self.key_env = settings.key_variable
         self._key = os.environ.get(self.key_env or "", "").strip()
         # A server named by OPENAI_BASE_URL may well need no key.
         self._needs_key = bool(settings.api_key_env) or (self.is_openai and not self._from_config)
@@ -68,6 +68,10 @@ class Endpoint:
             text = text.replace(self._key, "[key]")
         words = re.sub(r"\bsk-[\w*.-]+|[\w-]*\*{4,}[\w-]*", "[key]", text[:2_000]).split()
         return " ".join(words)[:400]
+
+
+def address_of(settings: OpenAISettings) -> str:
+    return settings.base_url or _ambient_url() or OPENAI_URL
 
 
 def _ambient_url() -> str | None:

@@ -67,6 +67,7 @@ class _Usage(BaseModel):
 class _Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
     usage: _Usage | None = None
+    model: object = None
 
 
 def parse_reply(body: bytes) -> Reply:
@@ -94,6 +95,7 @@ def parse_reply(body: bytes) -> Reply:
         refused=bool(message.refusal),
         prompt_tokens=usage.prompt_tokens or 0,
         completion_tokens=usage.completion_tokens or 0,
+        served_as=_legible(completion.model)[:500] if isinstance(completion.model, str) else None,
     )
 
 

@@ -1,0 +1,42 @@
+"""What the user asked for."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from pkgx.pipeline.state import Status
+from pkgx.pipeline.table import BY_NAME, STAGES, Stage
+
+
+@dataclass(frozen=True)
+class Command:
+    """One stage and whatever it needs, or with no `target` all six."""
+
+    target: str | None = None
+    force: bool = False
+    same_model: bool = False
+    has_own_config: bool = True  # false if the settings are those stored in the folder
+
+    @property
+    def only_reads(self) -> bool:
+        """`score` and `report` are run on other people's folders, by users who expect no calls."""
+        return self.target is not None and BY_NAME[self.target].is_derived
+
+    def names(self, stage: Stage) -> bool:
+        return self.target in (None, stage.name)
+
+    def forces(self, stage: Stage, own: Status) -> bool:
+        """Supplied work is replaced only when its own stage is named."""
+        return self.force and (
+            self.target == stage.name or (not self.target and own.state != "supplied")
+        )
+
+    def stages(self, found: Mapping[str, Status]) -> Sequence[Stage]:
+        """Up to the target, from the last supplied artifact: that has no earlier stage to run."""
+        wanted = STAGES[: STAGES.index(BY_NAME[self.target or "report"]) + 1]
+        supplied = [
+            index
+            for index, stage in enumerate(wanted)
+            if found[stage.name].state == "supplied" and not self.forces(stage, found[stage.name])
+        ]
+        start = max(supplied, default=0)
+        return [s for n, s in enumerate(wanted) if n >= start or found[s.name].state == "partial"]

@@ -1,0 +1,138 @@
+"""One command's models, which cache and count their calls."""
+
+import json
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import cached_property
+from pathlib import Path
+
+from pkgx.config.models import ModelSettings
+from pkgx.config.settings import ROLES
+from pkgx.errors import InputError
+from pkgx.experiment import Experiment
+from pkgx.models import open_model
+from pkgx.models.cache import ReplyCache
+from pkgx.models.metered import BudgetSpent, Meter, MeteredModel
+from pkgx.models.protocol import Model
+from pkgx.pipeline.context import Context
+from pkgx.pipeline.provenance import ServedNames, earlier_identities
+from pkgx.store.folder import RunFolder
+from pkgx.store.manifest import Finished, Identity, Usage, Work
+
+_SECONDS_BETWEEN_SAVES = 5
+
+
+class Session:
+    """Backends live as long as the command, so weights load once."""
+
+    def __init__(self, folder: RunFolder, experiment: Experiment, same_model: bool = False) -> None:
+        self.folder, self.experiment, self.same_model = folder, experiment, same_model
+        self._backends: dict[str, Model] = {}
+        self._closing = AsyncExitStack()
+
+    async def __aenter__(self) -> "Session":
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._closing.aclose()
+
+    def settings(self, role: str) -> ModelSettings:
+        if (settings := self.experiment.config.model_as(role)) is None:
+            raise InputError(
+                "no model is set: add `model:` to the config, or pass --set model=NAME"
+            )
+        return settings
+
+    def backend(self, role: str) -> Model:
+        settings = self.settings(role)
+        key = settings.model_dump_json()
+        if key not in self._backends:
+            self._backends[key] = open_model(settings, self.experiment.rules)
+            self._closing.push_async_callback(self._backends[key].aclose)
+        return self._backends[key]
+
+    def identity(self, role: str) -> Identity:
+        """As the manifest holds it."""
+        identity = {**self.backend(role).identity, "name": self.settings(role).name}
+        return dict(json.loads(json.dumps(identity)))
+
+    @property
+    def cache_path(self) -> Path:
+        return self.experiment.config.cache or self.folder.path / "cache.sqlite"
+
+    @cached_property
+    def cache(self) -> ReplyCache:
+        cache = ReplyCache(self.cache_path)
+        self._closing.callback(cache.close)
+        return cache
+
+    @asynccontextmanager
+    async def stage(
+        self, name: str, result: Finished, earlier: Sequence[Work] = ()
+    ) -> AsyncIterator[Context]:
+        """A started stage's context. The models that it asks are noted in `result`.
+
+        A server must go on calling its model what it called it in the `earlier` work.
+        """
+        models = _StageModels(self, name, result, earlier)
+        try:
+            yield Context(self.folder, self.experiment, result, models.get)
+        except BudgetSpent:
+            for model in models.metered.values():
+                await model.settle()
+            raise
+        finally:
+            for model in models.metered.values():
+                await model.abandon()
+            if models.metered:
+                models.save()
+
+
+class _StageModels:
+    """Usage goes into the manifest as it grows, so that a budget holds across stops."""
+
+    def __init__(
+        self, session: Session, stage: str, result: Finished, earlier: Sequence[Work]
+    ) -> None:
+        self._session, self._stage, self._result, self._earlier = session, stage, result, earlier
+        self._manifest = manifest = session.folder.manifest
+        self._usage_before, self._saved_at = manifest.usage.get(stage, Usage()), time.monotonic()
+        budget = session.experiment.config.budget
+        self._meter = Meter(budget, manifest.total_usage, on_call=self._save_now_and_then)
+        self._names: dict[str, ServedNames] = {}
+        self.metered: dict[str, MeteredModel] = {}
+
+    def get(self, role: str) -> Model:
+        if role not in self.metered:
+            session, identity = self._session, self._session.identity(role)
+            self._names[role] = ServedNames(
+                self._manifest, identity, self._earlier, session.same_model
+            )
+            self.metered[role] = MeteredModel(
+                session.backend(role),
+                session.cache,
+                self._meter,
+                session.settings(role).prices,
+                earlier_identities(self._manifest, identity),
+                self._names[role].check,
+            )
+        return self.metered[role]
+
+    def save(self) -> None:
+        result, usage = self._result, self._meter.usage
+        for role in ROLES:
+            if role in self.metered and self.metered[role].was_asked:
+                result.models[role] = self._session.identity(role)
+                if heard := self._names[role].heard:
+                    result.served_as[role] = heard
+        if usage.calls or usage.cached:
+            started = self._manifest.started[self._stage]
+            started.models, started.served_as = result.models, result.served_as
+        self._manifest.usage[self._stage] = self._usage_before + usage
+        self._session.folder.save_manifest()
+        self._saved_at = time.monotonic()
+
+    def _save_now_and_then(self) -> None:
+        if time.monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES:
+            self.save()

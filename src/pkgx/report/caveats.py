@@ -1,0 +1,76 @@
+"""What a reader must know before any number."""
+
+from collections.abc import Iterator
+
+from pkgx.report import words
+from pkgx.store.manifest import Finished, Manifest
+
+_ORIGINS = {
+    "release": "The chains and distractors are those of {model}, imported from {source}.",
+    "mquake": "The chains and distractors are MQuAKE's, from {source}.",
+    "facts": "The facts were imported from {source}.",
+    "borrow": "The chains and distractors are borrowed from the run {source}, of {model}.",
+    "rejudge": "These are the replies of the run {source}, judged again.",
+}
+
+
+def caveats(manifest: Manifest) -> list[str]:
+    lines = [words.STUB] if manifest.subject == "stub" else []
+    for origin in manifest.origins:
+        model = words.model_name(origin.model or "another model")
+        lines.append(_ORIGINS[origin.kind].format(source=origin.source, model=model))
+    lines += about_models(manifest)
+    for stage, finished in manifest.stages.items():
+        if (stage, finished.supplied) == ("probe", "imported"):
+            lines.append("The rounds are imported too: pkgx scored them, but asked no model.")
+        if finished.supplied == "edited":
+            lines.append(f"The records of {stage} were supplied or edited by hand.")
+        if finished.errors:
+            count = f"{finished.errors:,} of {finished.records:,} records"
+            lines.append(f"{count} of {stage} are errors, and are left out.")
+    return lines
+
+
+def about_models(manifest: Manifest) -> Iterator[str]:
+    """Where the run's numbers may not all be those of the one model that it names."""
+    probe = manifest.stages.get("probe", Finished())
+    if probe.presumed_model:
+        yield (
+            "Nothing records which model gave these rounds. "
+            f"When pkgx found them, config.yaml named {words.model_name(probe.presumed_model)}."
+        )
+    yield from _about_beliefs(manifest, probe)
+    for role in ("subject", "assistant"):
+        yield from _about_servers(manifest, role, probe)
+
+
+def _about_beliefs(manifest: Manifest, probe: Finished) -> Iterator[str]:
+    subject, chains = probe.models.get("subject"), manifest.stages.get("extract-chains")
+    if not subject or not chains or not (believer := manifest.other_believer(subject)):
+        return
+    if chains.supplied != "edited" and any(one.kind == "borrow" for one in manifest.origins):
+        return  # its origin says so
+    whose = words.model_name(str(believer["name"]))
+    if believer["name"] == subject["name"]:
+        whose += f" with another {' and '.join(manifest.differing(believer, subject))}"
+    yield (
+        f"The chains {'may be' if chains.presumed_model else 'are'} the beliefs of another model, "
+        f"{whose}. The model that answered them may never have held them."
+    )
+
+
+def _about_servers(manifest: Manifest, role: str, probe: Finished) -> Iterator[str]:
+    """The addresses stay in the manifest, since reports get shared."""
+    last = probe.models.get(role, {})
+    stages = [
+        one
+        for one in manifest.stages.values()
+        if "base_url" in one.models.get(role, {}) and manifest.is_same_model(one.models[role], last)
+    ]
+    addresses = {str(one.models[role]["base_url"]) for one in stages}
+    names = dict.fromkeys(name for one in stages for name in one.served_as.get(role, ()))
+    declared = {name for group in manifest.same_model for name in group}
+    if declared & addresses:
+        yield f"The {role} was served at several addresses, which were declared to be one model."
+    if len(listed := [words.served_name(name) for name in names if name in declared]) > 1:
+        yield f"The {role} answered as {' and '.join(listed)}, which were declared to be one model."

@@ -1,0 +1,74 @@
+"""Writing into a folder that may also hold a user's own files."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from pkgx.errors import InputError
+from pkgx.store.files import contents, keep_backup, write_file
+
+LEDGER = ".pkgx-written"
+
+
+class Outputs:
+    """The files that pkgx writes under `root`. Any other file in the way is kept as a backup.
+
+    A ledger in `root` holds each file's digest as pkgx wrote it, which tells the two apart.
+    Release 070ac38 kept no ledger. `written_before` says that pkgx has written here all the same.
+    """
+
+    def __init__(self, root: Path, written_before: bool = False) -> None:
+        self._root = root
+        ledger = contents(root / LEDGER)
+        self._owns_every_file = written_before and ledger is None
+        try:
+            self._digests = TypeAdapter(dict[str, str]).validate_json(ledger or "{}")
+        except ValidationError:
+            self._digests = {}  # which costs a few needless backups at worst
+        self._has_changed = False
+
+    def __enter__(self) -> "Outputs":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._has_changed:
+            write_file(self._root / LEDGER, json.dumps(self._digests, indent=0, sort_keys=True))
+
+    def write(self, name: str, content: str | bytes) -> None:
+        data = content.encode() if isinstance(content, str) else content
+        if contents(self._root / name) != data:
+            write_file(self._make_way(name), data)
+        self._digests[name] = _digest(data)
+
+    def remove(self, name: str) -> None:
+        if os.path.lexists(self._root / name):
+            self._make_way(name).unlink()
+        self._digests.pop(name, None)
+
+    def _make_way(self, name: str) -> Path:
+        refuse_linked_folders(self._root, name)
+        path, self._has_changed = self._root / name, True
+        if path.is_symlink() or (path.exists() and not self._is_ours(name)):
+            keep_backup(path)
+        return path
+
+    def _is_ours(self, name: str) -> bool:
+        data = (self._root / name).read_bytes()
+        return self._owns_every_file or self._digests.get(name) == _digest(data)
+
+
+def refuse_linked_folders(root: Path, name: str) -> None:
+    """Refuse to write `root/name` if a link on the way would lead it somewhere else."""
+    for parent in Path(name).parents[:-1]:
+        if (folder := root / parent).is_symlink():
+            raise InputError(
+                f"{folder} is a symbolic link to {folder.readlink()}, and pkgx does not write "
+                "through links. Remove the link, or choose another --out."
+            )
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
