@@ -5,6 +5,7 @@ mend the code, and leave the folder as it is.
 """
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def promised(release, name="interface"):
 @pytest.fixture
 def stored(release, tmp_path, monkeypatch):
     """A copy of the release's runs, as the working directory."""
-    monkeypatch.chdir(shutil.copytree(release, tmp_path / "copy"))
+    monkeypatch.chdir(shutil.copytree(release, tmp_path / "copy", copy_function=shutil.copy))
 
 
 @each_release
@@ -100,7 +101,21 @@ def test_weights_named_by_their_samples_are_held_to_every_byte_once_seen(
 
     # These weights are so small that the samples cover them, so the miss is staged.
     sampled = manifest["stages"]["probe"]["fingerprint"]["model.weights"]
-    monkeypatch.setattr("pkgx.models.local.revisions._sampled_digest", lambda _: sampled)
+    monkeypatch.setattr("pkgx.pipeline.provenance.sampled_digest", lambda _: sampled)
     weights = Path("model/model.safetensors")
     weights.write_bytes(weights.read_bytes()[:-4] + bytes(4))
     assert "model.weights changed" in pkgx("probe", *finished).err
+
+
+@pytest.mark.parametrize("release", [Path(__file__).parent / "070ac38"], ids=["070ac38"])
+@pytest.mark.usefixtures("stored")
+def test_weights_saved_after_a_run_that_only_sampled_them_need_the_users_word(release):
+    manifest = json.loads(Path("local/manifest.json").read_text())
+    Path("local/manifest.json").write_text(json.dumps(manifest | {"started": {}}))
+    for path in Path("model").glob("*.json"):
+        os.utime(path, (1e9, 1e9))
+    os.utime("model/model.safetensors", (4e9, 4e9))
+    finished = ("probe", "--out", "local", "--set", "probe.repeats=1")
+    assert "saved after the run" in pkgx(*finished).err
+    ok(*finished, "--same-model")
+    ok(*finished)

@@ -61,7 +61,7 @@ class GraphSettings(Settings):
     """One graph grows from each. A list of `{name, type}`, or a YAML or CSV file of them."""
     depth: int = Field(3, ge=1, le=64)
     """The most facts between a root and an entity."""
-    max_nodes: int = Field(40, ge=2)
+    max_nodes: int = Field(40, ge=2, lt=2**63)
     """The most entities in each graph."""
     order: Literal["depth-first", "breadth-first"] = "depth-first"
     """The paper's is depth-first; breadth-first suits a small budget."""

@@ -1,7 +1,9 @@
 """Backends that implement `protocol.Model`. Each is imported only when a run names it."""
 
+from pathlib import Path
+
 from pkgx.config.models import LocalSettings, ModelSettings, OpenAISettings, StubSettings
-from pkgx.models.local import revisions
+from pkgx.models.local import revisions, weights
 from pkgx.models.protocol import Model
 from pkgx.rules import Rules
 
@@ -27,9 +29,9 @@ def weights_at_hand(settings: ModelSettings) -> str | None:
     return revisions.revision_at_hand(settings) if isinstance(settings, LocalSettings) else None
 
 
-def had_revision(settings: ModelSettings, old: str, revision: str) -> bool:
-    """Whether an earlier release gave the name `old` to the weights that now have `revision`."""
-    return isinstance(settings, LocalSettings) and revisions.had_revision(settings, old, revision)
+def folder_at_hand(settings: ModelSettings) -> Path | None:
+    """The folder that holds a local model, unless it comes from the Hub."""
+    return weights.own_folder(settings) if isinstance(settings, LocalSettings) else None
 
 
 def address_at_hand(settings: ModelSettings) -> str | None:

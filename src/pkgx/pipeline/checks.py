@@ -62,7 +62,7 @@ def _refuse_to_mix(
                 "address or choose another --out; or redo the run with `pkgx run --force`."
             )
     for name in redoable:  # weights that were not on this machine have been looked up by now
-        if reasons := provenance.changed_weights(manifest, made[name], config):
+        if reasons := list(provenance.changed_weights(manifest, made[name], config)):
             raise InputError(
                 f"{name} is stale: {'; '.join(reasons)}. Set the model's `revision` to the first "
                 "or choose another --out; or redo the run with `pkgx run --force`."

@@ -46,7 +46,7 @@ class Plan:
 
 async def decide(folder: RunFolder, experiment: Experiment, command: Command) -> Plan:
     if command.same_model:
-        provenance.accept_moves(folder.manifest, experiment.config)
+        provenance.accept_as_same(folder.manifest, experiment.config)
     found = survey(folder, experiment, weights=False)
     source = source_to_copy(folder, experiment, command, found)
     if weights := bool(source) or not (command.only_reads and found["probe"].is_usable):

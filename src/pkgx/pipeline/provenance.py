@@ -5,14 +5,18 @@ server can start to serve another model.
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
 from itertools import product
+from pathlib import Path
 from typing import NamedTuple
 
 from pkgx.config.models import ModelSettings
 from pkgx.config.settings import ROLES, Config
 from pkgx.errors import RunError
-from pkgx.models import address_at_hand, had_revision, weights_at_hand
-from pkgx.store.manifest import Identity, Manifest, Work
+from pkgx.models import address_at_hand, folder_at_hand, weights_at_hand
+from pkgx.models.local.sampled import sampled_digest, seems_unedited
+from pkgx.store.manifest import Finished, Identity, Manifest, Work
 
 
 class Move(NamedTuple):
@@ -27,22 +31,28 @@ class Move(NamedTuple):
         return f"{self.stage} was served at {self.old}, but the {self.role} is now at {self.new}"
 
 
-def changed_weights(manifest: Manifest, work: Work, config: Config) -> list[str]:
-    return [
-        f"{ROLES[role]}.weights changed from {old} to {new}"
-        for role, settings, old in _recorded(work, config, "revision")
-        if (new := weights_at_hand(settings)) and new not in manifest.names_for(old)
-    ]
+def changed_weights(manifest: Manifest, work: Work, config: Config) -> Iterator[str]:
+    for role, settings, old in _recorded(work, config, "revision"):
+        if (new := weights_at_hand(settings)) is None or new in manifest.names_for(old):
+            continue
+        if _folder_with_samples(manifest, settings, old):
+            yield (
+                f"{ROLES[role]}.weights changed, it seems: they were saved after the run, which "
+                "an earlier pkgx checked only by samples (if they are the same, add --same-model)"
+            )
+        else:
+            yield f"{ROLES[role]}.weights changed from {old} to {new}"
 
 
-def recognise_sampled_weights(manifest: Manifest, config: Config) -> None:
+def recognise_sampled_weights(manifest: Manifest, config: Config, is_sure: bool = False) -> None:
     """Tie the sampled digest by which release 070ac38 named a folder to its full one, once."""
+    judged = set()  # by the first stage that used them
     for _, work in manifest.own_work():
         for _, settings, old in _recorded(work, config, "revision"):
-            if manifest.names_for(old) != [old]:
-                continue
-            new = weights_at_hand(settings)
-            if new and new != old and had_revision(settings, old, new):
+            folder = None if old in judged else _folder_with_samples(manifest, settings, old)
+            judged.add(old)
+            new = folder and weights_at_hand(settings)
+            if folder and new and (is_sure or seems_unedited(folder, old, new, _end_of(work))):
                 manifest.declare_same(old, new)
 
 
@@ -55,8 +65,9 @@ def moves(manifest: Manifest, config: Config) -> list[Move]:
     ]
 
 
-def accept_moves(manifest: Manifest, config: Config) -> None:
-    """--same-model: the user says that the model has only changed its address."""
+def accept_as_same(manifest: Manifest, config: Config) -> None:
+    """--same-model: take the user's word where pkgx cannot tell for itself."""
+    recognise_sampled_weights(manifest, config, is_sure=True)
     for move in moves(manifest, config):
         manifest.declare_same(move.old, move.new)
     for (_, work), (role, key) in product(manifest.own_work(), ROLES.items()):
@@ -106,6 +117,23 @@ class ServedNames:
                 )
             self._manifest.declare_same(first, name)
         self.heard.append(name)
+
+
+def _folder_with_samples(manifest: Manifest, settings: ModelSettings, old: str) -> Path | None:
+    """The model's folder, if `old` is its sampled digest and is tied to no full one yet."""
+    folder = folder_at_hand(settings)
+    return (
+        folder
+        if folder and manifest.names_for(old) == [old] and sampled_digest(folder) == old
+        else None
+    )
+
+
+def _end_of(work: Work) -> float | None:
+    with suppress(ValueError):
+        if isinstance(work, Finished) and work.finished_at:
+            return datetime.fromisoformat(work.finished_at).timestamp() + 1  # it was rounded down
+    return None
 
 
 def _recorded(work: Work, config: Config, key: str) -> Iterator[tuple[str, ModelSettings, str]]:

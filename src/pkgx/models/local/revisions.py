@@ -6,11 +6,8 @@ from pathlib import Path
 from pkgx.config.models import LocalSettings
 from pkgx.hashing import digest
 from pkgx.models.local import digests, weights
-from pkgx.terminal import log
 
-_WEIGHT_SUFFIXES = {".safetensors", ".bin"}
-_OTHER_SUFFIXES = {".json", ".jinja", ".model", ".py", ".tiktoken", ".txt"}
-_SAMPLES, _SAMPLE_BYTES = 256, 4096
+_SUFFIXES = {".safetensors", ".bin", ".json", ".jinja", ".model", ".py", ".tiktoken", ".txt"}
 
 
 def revision_at_hand(settings: LocalSettings) -> str | None:
@@ -39,34 +36,12 @@ def commit_of(revision: str) -> str:
     return revision.partition("+")[0]
 
 
-def had_revision(settings: LocalSettings, old: str, revision: str) -> bool:
-    """Whether `old` is what release 070ac38 called this folder, whose revision is `revision`.
-
-    That release only sampled the weights, so an edit made since then may pass. The first revision
-    that is matched with `old` is remembered, and no later edit passes.
-    """
-    folder = weights.own_folder(settings)
-    if folder is None or _sampled_digest(folder) != old:
-        return False
-    key = digest(str(folder.resolve()), old, settings.trust_remote_code)
-    if first := digests.recall(key):
-        return first == revision
-    log.warning(
-        "an earlier pkgx made this run, and checked only samples of the weights in %s. They are "
-        "taken to be unchanged. If you have edited them since, start again with a new --out.",
-        folder,
-    )
-    digests.remember(key, revision)
-    return True
-
-
 def _model_files(folder: Path, has_own_code: bool) -> list[Path]:
     """What transformers reads. Notes, logs and an optimiser's state do not count."""
     if has_own_code:  # which may read any file beside it
         found = {path for path in folder.glob("[!.]*") if path.suffix != ".md"}
     else:
-        suffixes = _WEIGHT_SUFFIXES | _OTHER_SUFFIXES
-        found = {path for path in folder.iterdir() if path.suffix in suffixes}
+        found = {path for path in folder.iterdir() if path.suffix in _SUFFIXES}
     found |= {*weights.shards(folder), *folder.glob("additional_chat_templates/*.jinja")}
     return sorted(path for path in found if path.is_file())
 
@@ -88,21 +63,3 @@ def _is_as_downloaded(path: Path) -> bool:
         headers = (b"blob %d\0" % len(data), b"")  # some mirrors give the plain SHA-1
         return any(hashlib.sha1(header + data).hexdigest() == name for header in headers)
     return True
-
-
-def _sampled_digest(folder: Path) -> str:
-    """Stored runs name their weights by this, so it must never change."""
-    found = hashlib.sha256()
-    for path in sorted(folder.iterdir()):
-        if path.suffix not in _WEIGHT_SUFFIXES | _OTHER_SUFFIXES or not path.is_file():
-            continue
-        size = path.stat().st_size
-        found.update(f"{path.name}:{size}:".encode())
-        if path.suffix in _OTHER_SUFFIXES:
-            found.update(path.read_bytes())
-            continue
-        with path.open("rb") as file:
-            for offset in range(0, size, max(size // _SAMPLES, _SAMPLE_BYTES)):
-                file.seek(offset)
-                found.update(file.read(_SAMPLE_BYTES))
-    return found.hexdigest()[:40]
