@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pkgx.errors import InputError
 from pkgx.pipeline.command import Command
-from pkgx.pipeline.opening import is_own_config, open_finished, open_run
+from pkgx.pipeline.opening import distrusted_roles, open_finished, open_run
 from pkgx.pipeline.runner import run_stages
 from pkgx.pipeline.state import survey
 from pkgx.pipeline.table import BY_NAME
@@ -44,7 +44,7 @@ def run(
             for key, value in overrides.items()
         ]
     folder, experiment = open_run(config, None if out is None else Path(out), overrides)
-    command = Command(stage, force, same_model, is_own_config(config, folder))
+    command = Command(stage, force, same_model, distrusted_roles(config, folder))
     _wait_for(run_stages(folder, experiment, command))
     return folder.path
 

@@ -51,11 +51,17 @@ def test_sigterm_stops_work_that_never_waits(tiny_config, tmp_path):
 
 @pytest.mark.parametrize(
     ("setting", "limit"),
-    [("probe.repeats=1000000", "10000"), (f"chains.counts.2-hop={10**20}", "less than")],
+    [("probe.repeats=1000000", "limit of 10,000"), (f"chains.counts.2-hop={10**20}", "limit")],
 )
 def test_a_number_past_its_limit_is_refused_before_any_work(tiny_config, tmp_path, setting, limit):
     result = pkgx("run", "--config", tiny_config, "--out", tmp_path, "--set", setting)
     assert (result.code, limit in result.err, snapshot(tmp_path)) == (2, True, {})
+
+
+def test_a_stored_run_opens_even_if_it_is_past_a_limit(tiny_config, tmp_path):
+    ok("build-pkg", "--config", tiny_config, "--out", tmp_path, "--set", "probe.repeats=20000")
+    ok("status", "--out", tmp_path)
+    assert "would be refused" in ok("run", "--out", tmp_path, "--dry-run").out
 
 
 def test_a_huge_count_takes_all_of_a_small_graph_and_is_refused_on_a_dense_one(tmp_path):

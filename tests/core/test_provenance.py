@@ -65,10 +65,11 @@ def test_a_models_own_filtered_chains_need_neither(run):
     assert not is_screened(run)
 
 
-def test_screening_can_be_turned_off_but_the_caveat_cannot(run):
+def test_screening_can_be_turned_off_but_the_caveat_cannot(run, scored, tmp_path):
     filter_artifact(run, "chains")
     assert CAVEAT in ask_again(run, *OTHER, "--set", "probe.screen=false")
     assert not is_screened(run)
+    assert CAVEAT in ok("compare", scored, run, "--out", tmp_path / "cmp").out
 
 
 def test_a_report_that_an_earlier_release_wrote_without_the_caveat_is_written_again(run):
@@ -117,6 +118,15 @@ def test_the_stub_warning_outlives_the_manifest(reported, scored, tmp_path):
     ok("report", "--out", run, "--force")
     for name in ("summary.md", "tables/headline.tex", "index.html"):
         assert STUB in (run / "report" / name).read_text()
+
+
+def test_the_stub_warning_returns_to_a_run_that_lost_it_under_an_earlier_release(run):
+    def as_released(manifest):
+        manifest["schema"] = "pkgx.manifest/1"
+        manifest["stages"]["probe"] |= {"supplied": "edited", "models": {}}
+
+    edit_manifest(run, as_released)
+    assert STUB in results(run)
 
 
 def test_rounds_with_no_record_are_not_credited_to_the_configs_model(run):

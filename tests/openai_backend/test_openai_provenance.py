@@ -42,6 +42,22 @@ def test_another_address_stops_the_run_before_any_call(run, server, second, monk
         assert f"served at {server.url}, but the subject is now at {second.url}" in result.err
     assert (second.calls, snapshot(run[-1])) == ([], before)
     assert second.url in ok("status", *run).out
+    assert "would be refused" in ok("probe", *run, "--dry-run").out
+
+
+def test_an_assistant_that_is_no_longer_asked_may_move(run, second, monkeypatch):
+    writing = ("--set", "model=stub", "--set", "assistant=openai/m", "--set", "judge=rules")
+    ok("make-ekds", *run, *writing)
+    monkeypatch.setenv("OPENAI_BASE_URL", second.url)
+    ok("probe", *run, *writing)
+    assert second.calls == []
+
+
+def test_stages_that_recorded_no_served_name_get_a_warning(run, server):
+    server.respond = as_the_stub(None)
+    ok("make-ekds", *run)
+    server.respond = as_the_stub("first")
+    assert ok("probe", *run).err.count("cannot check that the same model") == 1
 
 
 @pytest.mark.parametrize("by", ["environment", "config"])
@@ -111,12 +127,15 @@ def test_a_shared_cache_does_not_mix_two_models_of_one_address(run, server, tmp_
     assert "now answers as 'other'" in pkgx("probe", *run[:-1], tmp_path / "b", *shared).err
 
 
-def test_a_missing_key_leaves_a_finished_run_as_it_was(run):
+@pytest.mark.parametrize("change", ["seed=1", "chains.counts.2-hop=4"])
+def test_a_missing_key_leaves_a_finished_run_as_it_was(run, change):
     ok("score", *run)
+    config = run[-1] / "config.yaml"
+    config.symlink_to(config.rename(run[-1].parent / "linked.yaml"))
     before = snapshot(run[-1])
-    keyed = ("--set", "model.api_key_env=NO_SUCH_KEY", "--set", "seed=1", "--force")
+    keyed = ("--set", "model.api_key_env=NO_SUCH_KEY", "--set", change, "--force")
     assert "NO_SUCH_KEY is not set" in pkgx("run", *run, *keyed).err
-    assert snapshot(run[-1]) == before
+    assert (snapshot(run[-1]), config.is_symlink()) == (before, True)
 
 
 class Killed(BaseException):
@@ -179,3 +198,10 @@ def test_naming_the_folders_own_config_is_no_consent_but_run_and_ones_own_config
     (run[-1] / "probes.jsonl").unlink()
     assert pkgx("score", "--out", run[-1]).code == 2
     ok("probe", "--out", run[-1])
+
+
+def test_a_model_that_the_user_names_with_set_is_the_users_own(run, server):
+    ok("make-ekds", *run, "--set", "model=stub")
+    write_lines(run[-1] / "distractors.jsonl", lines(run[-1] / "distractors.jsonl")[:-1])
+    ok("score", "--out", run[-1], "--set", "model=openai/m")
+    assert server.calls

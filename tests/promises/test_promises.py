@@ -15,6 +15,7 @@ from loopback import Server, as_the_stub
 from recording import cache_keys, calls, interface, preset_results, preset_settings
 
 import pkgx as api
+from pkgx.cli.views import results
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
@@ -70,6 +71,7 @@ def test_a_half_finished_run_resumes_with_no_repeated_call(release, name, monkey
     assert len(server.calls) == (whole - before if name == "served" else 0)
     assert cache_keys(run) > saved
     ok("score", "--out", run)
+    assert ("only samples" in results(run)) == (name == "local" and release.name == "070ac38")
     assert len(api.load(run, "probes")) == len(lines(run / "probes.jsonl"))
 
 
@@ -95,7 +97,6 @@ def test_weights_named_by_their_samples_are_held_to_every_byte_once_seen(
     Path("local/manifest.json").write_text(json.dumps(manifest))
     finished = ("--out", "local", "--set", "probe.repeats=1")
     assert "checked only samples" in ok(first, *finished).err
-    assert "checked only samples" not in ok(first, *finished).err
     if first == "probe":  # which tells the run itself, so that another machine knows too
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "another machine"))
 
@@ -112,6 +113,7 @@ def test_weights_named_by_their_samples_are_held_to_every_byte_once_seen(
 def test_weights_saved_after_a_run_that_only_sampled_them_need_the_users_word(release):
     manifest = json.loads(Path("local/manifest.json").read_text())
     Path("local/manifest.json").write_text(json.dumps(manifest | {"started": {}}))
+    ok("status", "--out", "local")  # which passes them, as a copy
     for path in Path("model").glob("*.json"):
         os.utime(path, (1e9, 1e9))
     os.utime("model/model.safetensors", (4e9, 4e9))

@@ -60,7 +60,7 @@ def _add_stage_command(name: str, summary: str) -> None:
             bool,
             typer.Option(
                 "--same-model",
-                help="A served model is still the same, although its address or name changed.",
+                help="Say that the model is unchanged where pkgx cannot tell, as at a new address.",
             ),
         ] = False,
     ) -> None:
@@ -69,14 +69,13 @@ def _add_stage_command(name: str, summary: str) -> None:
         from pkgx import api
         from pkgx.cli import views
         from pkgx.pipeline.command import Command
-        from pkgx.pipeline.estimate import estimates
-        from pkgx.pipeline.opening import open_run
+        from pkgx.pipeline.opening import distrusted_roles, open_run
         from pkgx.pipeline.planning import decide
 
         if dry_run:
             folder, experiment = open_run(config, out, overrides or ())
-            plan = asyncio.run(decide(folder, experiment, Command(stage, force, same_model)))
-            say(views.plans(list(estimates(plan, experiment))))
+            asked = Command(stage, force, same_model, distrusted_roles(config, folder))
+            say(views.dry_run(asyncio.run(decide(folder, experiment, asked)), experiment, asked))
             return
         path = api.run(
             config,

@@ -5,8 +5,11 @@ from pathlib import Path
 
 from pkgx.errors import InputError
 from pkgx.experiment import Experiment
-from pkgx.pipeline.estimate import Estimate
+from pkgx.pipeline.checks import check_settings
+from pkgx.pipeline.command import Command
+from pkgx.pipeline.estimate import Estimate, estimates
 from pkgx.pipeline.opening import open_finished
+from pkgx.pipeline.planning import Plan
 from pkgx.pipeline.provenance import moves
 from pkgx.pipeline.state import describe, survey
 from pkgx.pipeline.table import BY_NAME
@@ -26,7 +29,17 @@ def results(path: Path) -> str:
     return f"{headline_text(folder)}\n\nReport: {folder.report_path}"
 
 
-def plans(planned: Sequence[Estimate]) -> str:
+def dry_run(plan: Plan, experiment: Experiment, command: Command) -> str:
+    text = _estimates(list(estimates(plan, experiment)))
+    running = [step.stage for step in plan.steps if step.action == "run"]
+    try:
+        check_settings(plan.preview, experiment.config, running, command)
+    except InputError as refusal:
+        return f"{text}\n\nThe command would be refused: {refusal}"
+    return text
+
+
+def _estimates(planned: Sequence[Estimate]) -> str:
     def row(stage: str, action: str, usage: Usage, cost: float | None) -> list[str]:
         numbers = [
             f"{n:,}" if n else ""

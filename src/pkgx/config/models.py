@@ -175,8 +175,9 @@ class OpenAISettings(ModelSettings):
         return self.api_key_env or (None if self.base_url else "OPENAI_API_KEY")
 
     def risks(self) -> Iterator[str]:
+        ambient = "OpenAI, or to the server in OPENAI_BASE_URL if that is set"
         key = f" and the value of {self.key_variable}" if self.key_variable else ""
-        yield f"send prompts{key} to {self.base_url or 'OPENAI_BASE_URL, or else to OpenAI'}"
+        yield f"send prompts{key} to {self.base_url or ambient}"
 
 
 def _by_name(value: object) -> object:

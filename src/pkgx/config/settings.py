@@ -1,5 +1,6 @@
 """Every setting of a run."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
 
@@ -21,6 +22,7 @@ from pkgx.records import Degree, Format, Method, StructureName, Text
 
 Item = TypeVar("Item")
 
+MAX_REPEATS = 10_000  # checked before probing, so that any stored run still opens
 ROLES = {"subject": "model", "assistant": "assistant"}  # each with its key in a config
 
 
@@ -32,7 +34,15 @@ def _no_repeats(items: tuple[Item, ...]) -> tuple[Item, ...]:
 
 
 Distinct = Annotated[tuple[Item, ...], AfterValidator(_no_repeats)]
-_Count = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+def _countable(number: int) -> int:
+    if number > sys.maxsize:
+        raise ValueError("this is over the limit for any count; write a smaller number")
+    return number
+
+
+_Count = Annotated[NonNegativeInt, AfterValidator(_countable)]
 
 
 class Root(Settings):
@@ -61,7 +71,7 @@ class GraphSettings(Settings):
     """One graph grows from each. A list of `{name, type}`, or a YAML or CSV file of them."""
     depth: int = Field(3, ge=1, le=64)
     """The most facts between a root and an entity."""
-    max_nodes: int = Field(40, ge=2, lt=2**63)
+    max_nodes: _Count = Field(40, ge=2)
     """The most entities in each graph."""
     order: Literal["depth-first", "breadth-first"] = "depth-first"
     """The paper's is depth-first; breadth-first suits a small budget."""
@@ -112,7 +122,7 @@ class ProbeSettings(Settings):
     """Also ask each chain with no reference, and with the true statement at each position."""
     framings: Distinct[str] = Field(("neutral",), min_length=1)
     """Every round is asked under each. The first is the default, which the paper's cells use."""
-    repeats: int = Field(1, ge=1, le=10_000)
+    repeats: _Count = Field(1, ge=1)
     """How often each round is asked, each time with new noise. At most 10,000."""
     belief_shift: bool = True
     """Also measure belief shift, where the backend can score a continuation."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pkgx.config.loading import stored_config
+from pkgx.config.settings import MAX_REPEATS, Config
 from pkgx.errors import InputError
 from pkgx.models.cache import check_cache
 from pkgx.pipeline import provenance
@@ -11,59 +11,65 @@ from pkgx.pipeline.session import Session
 from pkgx.pipeline.table import BY_NAME, STAGES, Stage
 from pkgx.pipeline.trust import what_run_would_do
 from pkgx.store.folder import RunFolder
+from pkgx.store.manifest import Finished, Manifest
 from pkgx.store.outputs import refuse_linked_folders
 
 
-def check_stages(
-    session: Session, folder: RunFolder, running: Sequence[Stage], command: Command
+def check_settings(
+    folder: RunFolder, config: Config, running: Sequence[Stage], command: Command
 ) -> None:
-    """`folder` may be a preview. An unknown model must not be found only after hours of work."""
+    """The checks that open no model, and so suit a dry run too. `folder` may be a preview."""
+    if BY_NAME["probe"] in running and config.probe.repeats > MAX_REPEATS:
+        raise InputError(f"probe.repeats is over the limit of {MAX_REPEATS:,}; ask for fewer")
     if BY_NAME["report"] in running:
         for name in ("tables", "figures"):
             refuse_linked_folders(folder.path, f"report/{name}/*")
     for stage in running:
-        for role in stage.roles(session.experiment.config):
-            if command.only_reads and not command.has_own_config:
-                _refuse_a_strangers_model(session, stage, role, command)
-            session.backend(role)
-    if asking := [stage for stage in running if stage.roles(session.experiment.config)]:
-        check_cache(session.cache_path)
-        earlier = STAGES[: STAGES.index(asking[-1])]
-        _refuse_to_mix(session, folder, [one for one in earlier if one not in running], command)
-
-
-def _refuse_a_strangers_model(session: Session, stage: Stage, role: str, command: Command) -> None:
-    stored, path = stored_config(session.folder.path), session.folder.path
-    is_users_own = stored and not what_run_would_do(stored, [role])  # then --set named it
-    if not is_users_own and what_run_would_do(session.experiment.config, [role]):
-        raise InputError(
-            f"{stage.name} has to run first, and `pkgx {command.target}` does not ask this model "
-            f"on the word of a stored config. {what_run_would_do(session.experiment.config)} "
-            f"If you trust {session.folder.config_path}, run `pkgx run --out {path}`."
-        )
-
-
-def _refuse_to_mix(
-    session: Session, folder: RunFolder, kept: Sequence[Stage], command: Command
-) -> None:
-    """Refuse to build on the `kept` stages with another model of the same name.
-
-    Stages up to a supplied artifact are never redone. Going on from them with another model is
-    allowed, as `borrow` is, and the report then says so.
-    """
-    manifest, config = folder.manifest, session.experiment.config
-    made = {one.name: manifest.stages[one.name] for one in kept if one.name in manifest.stages}
-    supplied = [index for index, one in enumerate(made.values()) if one.supplied]
-    redoable = list(made)[max(supplied, default=-1) + 1 :]
-    for move in provenance.moves(manifest, config):
-        if move.stage in (redoable if command.force else made):
+        distrusted = command.distrusted.intersection(stage.roles(config))
+        if command.only_reads and what_run_would_do(config, distrusted):
+            raise InputError(
+                f"{stage.name} has to run first, and `pkgx {command.target}` does not ask this "
+                f"model just because a stored config names it. {what_run_would_do(config)} "
+                f"If you trust {folder.config_path}, run `pkgx run --out {folder.path}`."
+            )
+    kept, roles = _kept(folder.manifest, config, running), _roles(config, running)
+    # --force cannot redo what lies behind a supplied artifact, so it goes on with a caveat.
+    binding = _redoable(kept) if command.force else kept
+    for move in provenance.moves(folder.manifest, config):
+        if move.stage in binding and move.role in roles:
             raise InputError(
                 f"{move}. If it is the same model, add --same-model. If not, go back to the first "
                 "address or choose another --out; or redo the run with `pkgx run --force`."
             )
-    for name in redoable:  # weights that were not on this machine have been looked up by now
-        if reasons := list(provenance.changed_weights(manifest, made[name], config)):
+
+
+def check_models(session: Session, folder: RunFolder, running: Sequence[Stage]) -> None:
+    """An unknown model must not wait to be found until another has run for hours."""
+    config = session.experiment.config
+    for role in _roles(config, running):
+        session.backend(role)
+        check_cache(session.cache_path)
+    # A Hub model that was not on this machine has been looked up by now, and may have moved on.
+    for name, made in _redoable(_kept(folder.manifest, config, running)).items():
+        if reasons := list(provenance.changed_weights(folder.manifest, made, config)):
             raise InputError(
                 f"{name} is stale: {'; '.join(reasons)}. Set the model's `revision` to the first "
                 "or choose another --out; or redo the run with `pkgx run --force`."
             )
+
+
+def _roles(config: Config, running: Sequence[Stage]) -> list[str]:
+    return list(dict.fromkeys(role for stage in running for role in stage.roles(config)))
+
+
+def _kept(manifest: Manifest, config: Config, running: Sequence[Stage]) -> dict[str, Finished]:
+    """The finished stages on which the model calls of the `running` ones will build."""
+    last = max((STAGES.index(stage) for stage in running if stage.roles(config)), default=0)
+    names = (stage.name for stage in STAGES[:last] if stage not in running)
+    return {name: manifest.stages[name] for name in names if name in manifest.stages}
+
+
+def _redoable(kept: dict[str, Finished]) -> dict[str, Finished]:
+    """Those after the last supplied artifact."""
+    supplied = [index for index, made in enumerate(kept.values()) if made.supplied]
+    return dict(list(kept.items())[max(supplied, default=-1) + 1 :])

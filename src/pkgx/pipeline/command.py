@@ -14,7 +14,7 @@ class Command:
     target: str | None = None
     force: bool = False
     same_model: bool = False
-    has_own_config: bool = True  # false if the settings are those stored in the folder
+    distrusted: frozenset[str] = frozenset()  # roles whose model only the stored config vouches for
 
     @property
     def only_reads(self) -> bool:

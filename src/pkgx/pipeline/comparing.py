@@ -10,6 +10,7 @@ from pkgx.experiment import Experiment
 from pkgx.pipeline.fingerprints import completed, differences, of_probes
 from pkgx.pipeline.opening import open_finished
 from pkgx.records import Chain, Round
+from pkgx.report.caveats import about_models
 from pkgx.scoring.comparison import Column, Entrant, compare
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Fingerprint
@@ -23,21 +24,21 @@ def compare_runs(paths: Sequence[Path]) -> list[Column]:
     names = [path.resolve().name for path in paths]
     if len(set(names)) < len(names):
         names = [str(path) for path in paths]
-    entrants, settings = [], []
+    entrants, settings, remarks = [], [], []
     for name, path in zip(names, paths, strict=True):
         folder, experiment = open_finished(path, Round)
         chains, rounds = list(folder.read(Chain)), partial(folder.read, Round)
         framing = experiment.config.probe.framings[0]
         entrants.append(Entrant(name, folder.manifest.subject, framing, chains, rounds))
         settings.append(_how_asked(folder, experiment))
-    columns = compare(entrants)
-    for index, own in enumerate(settings):
+        remarks.append(list(about_models(folder.manifest)))
+    for own, said in zip(settings, remarks, strict=True):
         if differing := differences(settings[0], own):
-            note = (
-                f"{columns[index].note} It was asked or judged otherwise: {', '.join(differing)}."
-            )
-            columns[index] = replace(columns[index], note=note)
-    return columns
+            said.append(f"It was asked or judged otherwise: {', '.join(differing)}.")
+    return [
+        replace(column, note=" ".join([column.note, *said]))
+        for column, said in zip(compare(entrants), remarks, strict=True)
+    ]
 
 
 def _how_asked(folder: RunFolder, experiment: Experiment) -> Fingerprint:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pkgx.config.loading import find_config, load_experiment
+from pkgx.config.loading import find_config, load_experiment, stored_config
+from pkgx.config.settings import ROLES
 from pkgx.errors import InputError
 from pkgx.experiment import Experiment
 from pkgx.pipeline.state import survey
@@ -41,11 +42,14 @@ def open_run(
     return folder, load_experiment(None, overrides)
 
 
-def is_own_config(config: str | Path | None, folder: RunFolder) -> bool:
-    """Whether the settings come from the user, rather than from the folder's config.yaml."""
-    if not folder.config_path.exists():
-        return True
-    return config is not None and not find_config(config).samefile(folder.config_path)
+def distrusted_roles(config: str | Path | None, folder: RunFolder) -> frozenset[str]:
+    """The roles for which the folder's config.yaml, not the user, names a model with risks."""
+    stored = stored_config(folder.path)
+    if not folder.config_path.exists() or (
+        config is not None and not find_config(config).samefile(folder.config_path)
+    ):
+        return frozenset()
+    return frozenset(role for role in ROLES if not stored or what_run_would_do(stored, [role]))
 
 
 def open_finished(path: Path, *kinds: type[Record]) -> tuple[RunFolder, Experiment]:

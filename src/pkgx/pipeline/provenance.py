@@ -17,6 +17,7 @@ from pkgx.errors import RunError
 from pkgx.models import address_at_hand, folder_at_hand, weights_at_hand
 from pkgx.models.local.sampled import sampled_digest, seems_unedited
 from pkgx.store.manifest import Finished, Identity, Manifest, Work
+from pkgx.terminal import log
 
 
 class Move(NamedTuple):
@@ -94,18 +95,25 @@ class ServedNames:
         self, manifest: Manifest, identity: Identity, earlier: Iterable[Work], accept: bool
     ) -> None:
         self._manifest, self._identity, self._accept = manifest, identity, accept
-        self._expected = [
-            name
+        by_stage = [
+            work.served_as.get(role, [])
             for work in earlier
             for role, then in work.models.items()
             if manifest.is_same_model(then, identity)
-            for name in work.served_as.get(role, ())
         ]
+        self._expected = [name for names in by_stage for name in names]
+        self._is_unchecked = bool(by_stage) and not self._expected
         self.heard: list[str] = []
 
     def check(self, name: str) -> None:
         if name in self.heard:
             return
+        if self._is_unchecked and not self.heard:
+            log.warning(
+                "the server answers as %r. The earlier stages recorded no such name, so pkgx "
+                "cannot check that the same model gave them.",
+                name,
+            )
         first = next(iter(self._expected + self.heard), name)
         if name not in self._manifest.names_for(first):
             if not self._accept:
@@ -122,11 +130,8 @@ class ServedNames:
 def _folder_with_samples(manifest: Manifest, settings: ModelSettings, old: str) -> Path | None:
     """The model's folder, if `old` is its sampled digest and is tied to no full one yet."""
     folder = folder_at_hand(settings)
-    return (
-        folder
-        if folder and manifest.names_for(old) == [old] and sampled_digest(folder) == old
-        else None
-    )
+    is_untied = manifest.names_for(old) == [old]
+    return folder if folder and is_untied and sampled_digest(folder) == old else None
 
 
 def _end_of(work: Work) -> float | None:

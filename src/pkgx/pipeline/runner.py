@@ -5,12 +5,13 @@ from pkgx.errors import InputError, RunError
 from pkgx.experiment import Experiment
 from pkgx.pipeline import provenance, retrying
 from pkgx.pipeline.borrowing import borrow
-from pkgx.pipeline.checks import check_stages
+from pkgx.pipeline.checks import check_models, check_settings
 from pkgx.pipeline.command import Command
 from pkgx.pipeline.executing import execute
 from pkgx.pipeline.planning import Plan, Step, decide, step_for
 from pkgx.pipeline.session import Session
-from pkgx.pipeline.table import STAGES, Stage
+from pkgx.pipeline.supply import STIMULI
+from pkgx.pipeline.table import STAGES, WRITER_OF, Stage
 from pkgx.store.folder import RunFolder
 from pkgx.store.undoing import undone_if_refused
 from pkgx.terminal import counted, log
@@ -25,16 +26,20 @@ async def run_stages(folder: RunFolder, experiment: Experiment, command: Command
         raise InputError(refused.refusal)
     async with Session(folder, experiment, command.same_model) as session:
         running = [step.stage for step in plan.steps if _will_run(session, step)]
-        check_stages(session, plan.preview, running, command)
+        check_settings(plan.preview, experiment.config, running, command)
+        check_models(session, plan.preview, running)
         if not (command.only_reads or command.force):
             _warn_of_moves(session)
         files = unsaved_files(experiment, folder.path)
-        saves_manifest = folder.has_new_manifest and not (command.only_reads or folder.is_read_only)
-        if not (running or plan.source or files or saves_manifest):
+        # What the survey noticed can wait for a command that is meant to write.
+        may_save = command.same_model or not (command.only_reads or folder.is_read_only)
+        if not (running or plan.source or files or (may_save and folder.has_new_manifest)):
             for step in plan.steps:
                 _say_skipped(session, step, command)
             return
-        with folder.locked(), undone_if_refused(folder, files):
+        remade = [kind for kind in STIMULI if plan.source or WRITER_OF[kind] in running]
+        names = [*files, *(folder.artifact(kind).name for kind in remade)]
+        with folder.locked(), undone_if_refused(folder, names):
             if plan.source:
                 borrow(plan.source, folder, experiment)
             folder.save_manifest()
@@ -51,7 +56,8 @@ async def _carry_out(session: Session, stage: Stage, command: Command, weights: 
     if not _will_run(session, step):
         _say_skipped(session, step, command)
         return
-    check_stages(session, session.folder, [stage], command)
+    check_settings(session.folder, session.experiment.config, [stage], command)
+    check_models(session, session.folder, [stage])
     if not command.names(stage):
         log.info("%s is %s, so it runs first", stage.name, step.own.state)
     elif step.own.state == "partial":
@@ -94,4 +100,4 @@ def _warn_of_unused_settings(plan: Plan) -> None:
 
 def _warn_of_moves(session: Session) -> None:
     if moves := provenance.moves(session.folder.manifest, session.experiment.config):
-        log.warning("%s. If it is the same model, add --same-model to keep its replies.", moves[-1])
+        log.warning("%s. If it is the same model, --same-model says so.", moves[-1])

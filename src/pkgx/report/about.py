@@ -4,6 +4,7 @@ from pkgx import __version__
 from pkgx.config.models import OpenAISettings
 from pkgx.config.settings import Config
 from pkgx.report import words
+from pkgx.report.caveats import about_models
 from pkgx.report.run import Run
 
 
@@ -65,4 +66,4 @@ def caption(run: Run) -> str:
     if not is_ours and any(origin.kind == "release" for origin in run.manifest.origins):
         return f"Model: {run.model}, from released rounds, any confidence taken after temperature."
     tempered = ", its confidence taken after temperature" * (run.config.probe.confidence != "raw")
-    return f"Model: {run.model}{tempered}."
+    return " ".join([f"Model: {run.model}{tempered}.", *about_models(run.manifest)])

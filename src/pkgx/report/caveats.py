@@ -40,6 +40,17 @@ def about_models(manifest: Manifest) -> Iterator[str]:
             f"When pkgx found them, config.yaml named {words.model_name(probe.presumed_model)}."
         )
     yield from _about_beliefs(manifest, probe)
+    # A revision is tied to another only where a sampled digest, listed first, was taken for it.
+    revisions = {
+        str(model.get("revision"))
+        for one in manifest.stages.values()
+        for model in one.models.values()
+    }
+    if any(revisions.intersection(group[1:]) for group in manifest.same_model):
+        yield (
+            "An earlier pkgx began this run, and checked only samples of the weights. "
+            "They were taken to be unchanged when the run went on."
+        )
     for role in ("subject", "assistant"):
         yield from _about_servers(manifest, role, probe)
 

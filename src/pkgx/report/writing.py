@@ -26,7 +26,7 @@ _KEY_FIGURES = {
 
 
 def write_report(folder: RunFolder, experiment: Experiment) -> None:
-    with Outputs(folder.report_path.parent, "report" in folder.manifest.stages) as outputs:
+    with Outputs(folder.report_path.parent) as outputs:
         _write(Run(folder, experiment), outputs)
 
 

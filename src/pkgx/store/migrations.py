@@ -7,7 +7,7 @@ Fields = dict[str, Any]
 
 
 def _manifest_2(fields: Fields) -> Fields:
-    """Version 2 says whose beliefs the chains are, and which model an unfinished stage asked."""
+    """Version 2 names the model behind the chains, unrecorded rounds and unfinished stages."""
     match fields:
         case {
             "stages": {
@@ -16,6 +16,10 @@ def _manifest_2(fields: Fields) -> Fields:
             }
         }:
             chains["beliefs_of"] = subject
+    match fields:
+        case {"origins": [], "stages": {"probe": {"supplied": "edited", "fingerprint": dict(old)}}}:
+            if not (probe := fields["stages"]["probe"]).get("models"):
+                probe["presumed_model"] = old.get("model.name")
     match fields:
         case {"started": dict(stages)}:
             for started in stages.values():

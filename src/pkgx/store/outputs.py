@@ -17,13 +17,11 @@ class Outputs:
     """The files that pkgx writes under `root`. Any other file in the way is kept as a backup.
 
     A ledger in `root` holds each file's digest as pkgx wrote it, which tells the two apart.
-    Release 070ac38 kept no ledger. `written_before` says that pkgx has written here all the same.
     """
 
-    def __init__(self, root: Path, written_before: bool = False) -> None:
+    def __init__(self, root: Path) -> None:
         self._root = root
         ledger = contents(root / LEDGER)
-        self._owns_every_file = written_before and ledger is None
         try:
             self._digests = TypeAdapter(dict[str, str]).validate_json(ledger or "{}")
         except ValidationError:
@@ -51,13 +49,11 @@ class Outputs:
     def _make_way(self, name: str) -> Path:
         refuse_linked_folders(self._root, name)
         path, self._has_changed = self._root / name, True
-        if path.is_symlink() or (path.exists() and not self._is_ours(name)):
+        if path.is_symlink() or (
+            path.exists() and _digest(path.read_bytes()) != self._digests.get(name)
+        ):
             keep_backup(path)
         return path
-
-    def _is_ours(self, name: str) -> bool:
-        data = (self._root / name).read_bytes()
-        return self._owns_every_file or self._digests.get(name) == _digest(data)
 
 
 def refuse_linked_folders(root: Path, name: str) -> None:

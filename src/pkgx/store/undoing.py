@@ -9,35 +9,42 @@ from pkgx.store.files import contents, write_file
 from pkgx.store.folder import RunFolder
 from pkgx.store.outputs import LEDGER
 
+_SIDE_FILES = ("*.partial", "*.bak", "inputs/*.bak")
+
 
 @contextmanager
-def undone_if_refused(folder: RunFolder, settings_files: Iterable[str]) -> Iterator[None]:
+def undone_if_refused(folder: RunFolder, names: Iterable[str]) -> Iterator[None]:
     """Some bad input shows only once a stage has begun, such as a missing key or damaged weights.
 
-    If no work was done by then, the settings and the manifest go back to what they were.
+    If no model was called by then, the named files and the manifest go back to what they were.
+    That is skipped if another artifact has changed too, since the folder must stay consistent.
     """
-    paths = [*(folder.path / name for name in (*settings_files, LEDGER)), folder.manifest_path]
-    before = {path: contents(path) for path in paths}
-    work, side_files = _work_done(folder), _side_files(folder)
+    paths = [*(folder.path / name for name in (*names, LEDGER)), folder.manifest_path]
+    before = {path: path.readlink() if path.is_symlink() else contents(path) for path in paths}
+
+    def lasting_work() -> object:
+        others = [path for path in folder.path.glob("*.jsonl") if path not in before]
+        return folder.manifest.total_usage.calls, {path: path.lstat().st_ino for path in others}
+
+    def side_files() -> set[Path]:
+        return {path for pattern in _SIDE_FILES for path in folder.path.glob(pattern)}
+
+    work, were_there = lasting_work(), side_files()
     try:
         yield
     except InputError:
-        if _work_done(folder) == work:
-            for path, data in before.items():
-                if data is None:
-                    path.unlink(missing_ok=True)
-                else:
-                    write_file(path, data)
-            for path in _side_files(folder) - side_files:
+        if lasting_work() == work:
+            for path, old in before.items():
+                _restore(path, old)
+            for path in side_files() - were_there:
                 path.unlink()
         raise
 
 
-def _work_done(folder: RunFolder) -> object:
-    digests = {name: made.file_digest for name, made in folder.manifest.stages.items()}
-    return digests, folder.manifest.total_usage.calls
-
-
-def _side_files(folder: RunFolder) -> set[Path]:
-    patterns = ("*.partial", "config.yaml*.bak", "inputs/*.bak")
-    return {path for pattern in patterns for path in folder.path.glob(pattern)}
+def _restore(path: Path, old: bytes | Path | None) -> None:
+    if isinstance(old, bytes):
+        write_file(path, old)
+        return
+    path.unlink(missing_ok=True)
+    if old:
+        path.symlink_to(old)

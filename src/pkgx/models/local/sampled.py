@@ -34,19 +34,18 @@ def seems_unedited(folder: Path, sampled: str, revision: str, run_time: float | 
     Weights that were saved after the run, beside files that were not, look edited. If every file
     is newer, the folder was copied. Once a `revision` has passed, no other does.
     """
-    key = digest(str(folder.resolve()), sampled)
-    if first := digests.recall(key):
-        return first == revision
     files = _files(folder)
     newer = [path for path in files if run_time and path.stat().st_mtime > run_time]
     if newer != files and any(path.suffix in _SAMPLED for path in newer):
+        return False
+    key = digest(str(folder.resolve()), sampled, run_time)
+    if (digests.recall(key) or digests.remember(key, revision)) != revision:
         return False
     log.warning(
         "an earlier pkgx made this run, and checked only samples of the weights in %s. They are "
         "taken to be unchanged. If you have edited them since, start again with a new --out.",
         folder,
     )
-    digests.remember(key, revision)
     return True
 
 
