@@ -16,13 +16,13 @@ from benchmark import random_mpt, workload
 from benchmark.measure import Run, limit, measure
 from benchmark.peers import Batched, Continuous
 
-from pkgx.config.models import LocalSettings, OpenAISettings
 from pkgx.config.settings import ProbeSettings
-from pkgx.errors import PkgxError
-from pkgx.models import open_model
+from pkgx.core.errors import PkgxError
+from pkgx.core.terminal import log, log_to_stderr
 from pkgx.models.local.hardware import Hardware
+from pkgx.models.local.settings import LocalSettings
+from pkgx.models.openai.settings import OpenAISettings
 from pkgx.models.protocol import Model, Unsupported
-from pkgx.terminal import log, log_to_stderr
 
 Result = TypeVar("Result")
 
@@ -85,12 +85,12 @@ def _ways(settings: LocalSettings, options: argparse.Namespace) -> dict[str, Way
         "batched": Way(partial(Batched, settings, batch), _ALL if gpu else _SAMPLE),
         "continuous": Way(partial(Continuous, settings, in_flight, step_tokens, page), _ALL),
     }
-    ways = {"pkgx": Way(partial(open_model, settings), _ALL)}
+    ways = {"pkgx": Way(settings.open, _ALL)}
     ways |= {name: peers[name] for name in options.peers}
     if options.server:
         name = f"openai/{options.server_model or options.model.removeprefix('hf/')}"
         server = OpenAISettings(name=name, base_url=options.server, concurrency=in_flight)
-        ways["server"] = Way(partial(open_model, server), _ALL)
+        ways["server"] = Way(server.open, _ALL)
     return ways
 
 

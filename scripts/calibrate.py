@@ -11,8 +11,8 @@ from collections.abc import AsyncIterator
 from typing import TypeVar
 
 from pkgx.config.loading import load_experiment
-from pkgx.models import open_model
-from pkgx.records import Score
+from pkgx.core.records import Score
+from pkgx.judge.outcomes import Judge
 from pkgx.scoring.cells import grid
 from pkgx.scoring.contrasts import contrasts
 from pkgx.scoring.tally import Tally
@@ -23,7 +23,6 @@ from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.knowledge import Knowledge
 from pkgx.stages.distractors.template import TemplateWriter
 from pkgx.stages.graph import build_graphs
-from pkgx.stages.judge import Judge
 from pkgx.stages.probe import Prober
 
 Item = TypeVar("Item")
@@ -67,7 +66,7 @@ async def scores(seed: int, settings: tuple[str, ...]) -> list[Score]:
     )
     config = experiment.config
     assert config.model is not None
-    model = open_model(config.model, experiment.rules)
+    model = config.model.open(experiment.rules)
     facts = await _listed(build_graphs(experiment, model, None))
     chains = list(extract_chains(facts, config.chains, seed, []))
     knowledge = Knowledge(facts, experiment.rules)

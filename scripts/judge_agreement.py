@@ -11,11 +11,11 @@ from collections import Counter
 from pathlib import Path
 from typing import get_args
 
-from pkgx.answers import is_entity
 from pkgx.importers.release import read_release
 from pkgx.importers.release.files import ReleasedModel
+from pkgx.judge import is_entity
+from pkgx.judge.outcomes import Judge
 from pkgx.models.protocol import Reply
-from pkgx.stages.judge import Judge
 
 # Whether the label and the judge say `conforming`, the graph's answer, and the text judged.
 Case = tuple[bool, bool, str, str]

@@ -8,10 +8,13 @@ import typer
 from pydantic import BaseModel
 
 from pkgx.cli.commands import app
-from pkgx.config.models import LocalSettings, ModelSettings, OpenAISettings, Prices, StubSettings
 from pkgx.config.reference import settings_of
 from pkgx.config.settings import Config
-from pkgx.prompts import Framing
+from pkgx.design.prompts import Framing
+from pkgx.models.backend import ModelSettings, Prices
+from pkgx.models.local.settings import LocalSettings
+from pkgx.models.openai.settings import OpenAISettings
+from pkgx.models.stub.settings import StubSettings
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 GENERATED = "<!-- Written by scripts/write_reference.py. Edit the code, then run it. -->"

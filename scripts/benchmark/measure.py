@@ -12,20 +12,20 @@ from tempfile import TemporaryDirectory
 import torch
 from transformers import AutoModelForCausalLM
 
-from pkgx.config.models import LocalSettings
-from pkgx.experiment import Experiment
+from pkgx.config.experiment import Experiment
+from pkgx.core.records import Message, Round
+from pkgx.core.usage import Usage
+from pkgx.judge.outcomes import Judge
 from pkgx.models.cache import ReplyCache
 from pkgx.models.local.chat import Chat
 from pkgx.models.local.checkpoint import Checkpoint
 from pkgx.models.local.hardware import Hardware
 from pkgx.models.local.matmul import PackedLinear, can_pack
+from pkgx.models.local.settings import LocalSettings
 from pkgx.models.metered import Meter, MeteredModel
 from pkgx.models.protocol import Model, Reply, Request, ScoreRequest
-from pkgx.records import Message, Round
 from pkgx.stages.conditions import Condition
-from pkgx.stages.judge import Judge
 from pkgx.stages.probe import Prober
-from pkgx.store.manifest import Usage
 
 
 @dataclass

@@ -8,10 +8,10 @@ from typing import Any
 import torch
 from transformers import ContinuousBatchingConfig, GenerationConfig
 
-from pkgx.config.models import LocalSettings
 from pkgx.models.local.chat import Chat
 from pkgx.models.local.checkpoint import Checkpoint
 from pkgx.models.local.hardware import Hardware
+from pkgx.models.local.settings import LocalSettings
 from pkgx.models.protocol import Reply, Request, ScoreRequest, Unsupported
 
 Generated = tuple[list[int], list[float]]  # tokens, and their log-probabilities

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from itertools import cycle, product
 from typing import get_args
 
+from pkgx.config.experiment import Experiment
 from pkgx.config.settings import Config, ProbeSettings
-from pkgx.experiment import Experiment
-from pkgx.prompts import load_prompts
-from pkgx.records import Chain, Degree, Distractor, Entity, Format, Hop, Method
-from pkgx.resources import bundled
-from pkgx.rules import load_rules
+from pkgx.core.records import Chain, Degree, Distractor, Entity, Format, Hop, Method
+from pkgx.core.resources import bundled
+from pkgx.design.prompts import load_prompts
+from pkgx.design.rules import load_rules
 from pkgx.stages.conditions import Condition, conditions
 
 _RELATIONS = (

@@ -7,7 +7,7 @@ Everything else is internal, and may change.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from pkgx.errors import InputError, PkgxError, RunError
+from pkgx.core.errors import InputError, PkgxError, RunError
 
 if TYPE_CHECKING:
     from pkgx import answers

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pkgx.errors import InputError
+from pkgx.core.errors import InputError
 from pkgx.pipeline.command import Command
 from pkgx.pipeline.opening import distrusted_roles, open_finished, open_run
 from pkgx.pipeline.runner import run_stages

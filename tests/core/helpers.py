@@ -12,10 +12,10 @@ from unittest import mock
 from pkgx import cli
 from pkgx.config.loading import load_experiment
 from pkgx.config.settings import ChainSettings
+from pkgx.core.records import Distractor, Entity, Fact, Token
+from pkgx.core.terminal import log
 from pkgx.models.protocol import Reply, Unsupported
-from pkgx.records import Distractor, Entity, Fact, Token
 from pkgx.stages.chains import extract_chains
-from pkgx.terminal import log
 
 ARTIFACTS = ("graphs", "chains", "distractors", "probes", "scores")
 TINY = """\

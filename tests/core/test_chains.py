@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pkgx.config.settings import ChainSettings
-from pkgx.paths import Paths
+from pkgx.core.structures import structure
+from pkgx.core.walks import Paths
 from pkgx.stages.chains import extract_chains
-from pkgx.structures import structure
 
 NODES = st.sampled_from("ABCDEF")
 EDGES = st.sets(st.tuples(NODES, st.sampled_from("rs"), NODES), min_size=1, max_size=14).map(sorted)
@@ -107,7 +107,7 @@ def test_a_shortfall_is_reported_with_both_numbers():
 
 
 def test_a_dense_graph_gives_long_chains_and_gives_up_on_impossible_ones(monkeypatch):
-    monkeypatch.setattr("pkgx.paths._MAX_MISSES", 2000)
+    monkeypatch.setattr("pkgx.core.walks._MAX_MISSES", 2000)
     facts = [fact(str(a), f"r{b}", str(b)) for a, b in permutations(range(30), 2)]
     assert len(chains_of(facts, "12-hop", 20)) == 20
     notes = []

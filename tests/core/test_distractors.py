@@ -3,9 +3,9 @@ from collections import Counter
 import pytest
 from helpers import Scripted, chains_of, collect, experiment, fact, ok
 
-from pkgx.answers.phrases import sentences
-from pkgx.records import Chain, Distractor, Fact
-from pkgx.stages.assistant import TRIES, Assistant
+from pkgx.core.records import Chain, Distractor, Fact
+from pkgx.judge.assistant import TRIES, Assistant
+from pkgx.judge.phrases import sentences
 from pkgx.stages.distractors import make_distractors
 from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.knowledge import Knowledge

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from pkgx.records import Answer, Chain, Distractor, Entity, Fact, Hop, Round, Score
+from pkgx.core.records import Answer, Chain, Distractor, Entity, Fact, Hop, Round, Score
 
 ROOT = Path(__file__).parents[2]
 PAGES = runpy.run_path(str(ROOT / "scripts" / "write_reference.py"))["PAGES"]

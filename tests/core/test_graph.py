@@ -5,12 +5,12 @@ import random
 import pytest
 from helpers import Scripted, by_question, collect, experiment
 
-from pkgx.answers.types import TypeChecker
-from pkgx.config.models import StubSettings
+from pkgx.core.records import Entity
+from pkgx.judge.assistant import Assistant
+from pkgx.judge.types import TypeChecker
 from pkgx.models.protocol import CallError
-from pkgx.models.stub import StubModel
-from pkgx.records import Entity
-from pkgx.stages.assistant import Assistant
+from pkgx.models.stub.model import StubModel
+from pkgx.models.stub.settings import StubSettings
 from pkgx.stages.elicit import Elicitor
 from pkgx.stages.graph import build_graphs
 

@@ -7,12 +7,12 @@ from helpers import ok, pkgx
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pkgx import templates
 from pkgx.config.loading import find_config, load_experiment, presets
-from pkgx.config.saving import save_experiment
-from pkgx.records import Answer, Round, Token
+from pkgx.core import templates
+from pkgx.core.records import Answer, Round, Token
+from pkgx.core.terminal import printable
 from pkgx.store import jsonl
-from pkgx.terminal import printable
+from pkgx.store.saving import save_experiment
 
 CONFIG = """\
 model: stub

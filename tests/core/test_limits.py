@@ -13,9 +13,9 @@ from helpers import artifacts, calls, lines, ok, pkgx, snapshot
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pkgx.errors import InputError
+from pkgx.core.errors import InputError
+from pkgx.design.rules import matches
 from pkgx.models.cache import ReplyCache
-from pkgx.rules import matches
 
 PKGX = [sys.executable, "-m", "pkgx"]
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pkgx.answers import is_entity, mentions, same_entity
-from pkgx.records import Entity
+from pkgx.core.records import Entity
+from pkgx.judge import is_entity, mentions, same_entity
 
 SAME = [
     ("The Danube River", "Danube"),

@@ -4,11 +4,11 @@ import math
 import pytest
 from helpers import Scripted, by_question, chains_of, distractor, experiment, fact
 
+from pkgx.core.records import Entity
+from pkgx.judge.assistant import Assistant
+from pkgx.judge.outcomes import Judge
 from pkgx.models.protocol import CallError, Reply
-from pkgx.records import Entity
-from pkgx.stages.assistant import Assistant
 from pkgx.stages.conditions import Condition, conditions
-from pkgx.stages.judge import Judge
 from pkgx.stages.probe import Prober
 from pkgx.stages.rejudge import rejudge_round
 

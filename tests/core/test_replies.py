@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pkgx.answers.confidence import confidence
-from pkgx.answers.cuts import outlasts_cut
-from pkgx.answers.lists import list_items
-from pkgx.answers.replies import read_reply
-from pkgx.records import Entity, Token
+from pkgx.core.records import Entity, Token
+from pkgx.judge.confidence import confidence
+from pkgx.judge.cuts import outlasts_cut
+from pkgx.judge.lists import list_items
+from pkgx.judge.replies import read_reply
 
 CAPITAL = "What is the capital of France?"
 CANDIDATES = (Entity(name="Paris"), Entity(name="Lyon"))

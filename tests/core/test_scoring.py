@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from pkgx.records import Answer, Round
+from pkgx.core.records import Answer, Round
+from pkgx.core.structures import structure
 from pkgx.scoring import score
 from pkgx.scoring.statistics import Clusters, Estimate, Sums, holm, slope
-from pkgx.structures import structure
 
 OUTCOMES = {"c": "conforming", "d": "deviated", "o": "other", "a": "abstained"}
 

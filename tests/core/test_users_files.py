@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from helpers import TINY, artifacts, calls, lines, ok, pkgx, snapshot, write_lines
 
-from pkgx.resources import bundled
+from pkgx.core.resources import bundled
 
 STUDY = Path(__file__).parents[2] / "results" / "study"
 

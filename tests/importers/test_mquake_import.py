@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from pkgx.errors import InputError
+from pkgx.core.errors import InputError
 from pkgx.importers.mquake import read_mquake
 
 SAMPLE = Path(__file__).parent / "files" / "mquake.json"

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import pytest
 
+from pkgx.core.walks import Paths, knowledge_graph
 from pkgx.importers.release.files import Release
 from pkgx.importers.release.graphs import read_graph
-from pkgx.paths import Paths, knowledge_graph
 
 RELEASE, PAPER = os.environ.get("PKGX_RELEASE"), os.environ.get("PKGX_PAPER")
 KEY = ("structure", "format", "factor", "level", "metric", "response_class")

@@ -18,7 +18,7 @@ from tiny_release import (
     write,
 )
 
-from pkgx.errors import InputError
+from pkgx.core.errors import InputError
 from pkgx.importers.release import read_release
 
 CITY, TONGUE, RULE = (CAPITAL, FOUNDED), (LANGUAGE, CODE), (FOUNDED, RULER)

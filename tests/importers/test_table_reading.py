@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pkgx.errors import InputError
+from pkgx.core.errors import InputError
 from pkgx.inputs import tables
 
 CLEAN = "name,type,other_aliases\nMénière,NA,\n007,None,a|b\n"

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from tiny_models import Reference
 
+from pkgx.core.resources import bundled
+from pkgx.design.prompts import load_prompts
 from pkgx.models.protocol import Request
-from pkgx.prompts import load_prompts
-from pkgx.resources import bundled
 
 
 def pkgx(*arguments):

@@ -10,7 +10,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from tiny_models import Reference, ask, open_folder, run_all, save_checkpoint
 
-from pkgx.errors import RunError
+from pkgx.core.errors import RunError
 from pkgx.models.local import packed
 from pkgx.models.local.attention import TreeAttention
 from pkgx.models.local.prefixes import PrefixTree

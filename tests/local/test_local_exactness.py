@@ -7,10 +7,10 @@ import pytest
 import torch
 from tiny_models import FAST, OTHERS, WORDS, Reference, ask, open_folder, run_all, save_checkpoint
 
+from pkgx.core.records import Message
 from pkgx.models.local.attention import FAMILIES
 from pkgx.models.local.packed import bytes_per_token
 from pkgx.models.protocol import CallError, Contrast, Request, ScoreRequest
-from pkgx.records import Message
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 

@@ -11,11 +11,11 @@ from huggingface_hub.errors import LocalEntryNotFoundError
 from safetensors.torch import load_file, save_file
 from tiny_models import ask, open_folder, run_all, save_checkpoint
 
-from pkgx.config.models import LocalSettings
-from pkgx.errors import InputError
-from pkgx.models import replicas
+from pkgx.core.errors import InputError
+from pkgx.models.local import replicas
 from pkgx.models.local.checkpoint import Checkpoint
 from pkgx.models.local.revisions import revision_at_hand
+from pkgx.models.local.settings import LocalSettings
 from pkgx.models.protocol import Reply
 
 OLD, NEW = "a" * 40, "b" * 40

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 from tiny_models import Reference, open_folder, run_all
 
+from pkgx.core.records import Message
 from pkgx.models.protocol import Request, ScoreRequest
-from pkgx.records import Message
 
 EXAMPLE = (
     Message("system", "Answer with a name alone."),

@@ -6,7 +6,7 @@ import os
 import pytest
 from tiny_models import ask, open_folder, run_all
 
-from pkgx.errors import RunError
+from pkgx.core.errors import RunError
 from pkgx.models.protocol import CallError, ScoreRequest
 
 pytestmark = pytest.mark.skipif(

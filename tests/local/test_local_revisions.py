@@ -14,11 +14,11 @@ from safetensors.torch import load_file, save_file
 from tiny_models import ask, open_folder, run_all
 
 import pkgx as api
-from pkgx.config.models import LocalSettings
-from pkgx.errors import RunError
+from pkgx.core.errors import RunError
 from pkgx.models.local import digests
 from pkgx.models.local.checkpoint import Checkpoint
 from pkgx.models.local.revisions import folder_revision, revision_at_hand
+from pkgx.models.local.settings import LocalSettings
 
 COMMIT = "c" * 40
 

@@ -15,13 +15,13 @@ from tiny_models import (
 )
 from tokenizers import decoders
 
-from pkgx.config.models import LocalSettings
-from pkgx.errors import InputError
+from pkgx.core.errors import InputError
+from pkgx.core.records import Message, Token
 from pkgx.models.local.chat import Chat
 from pkgx.models.local.checkpoint import Checkpoint
+from pkgx.models.local.settings import LocalSettings
 from pkgx.models.local.spans import spell
 from pkgx.models.protocol import CallError, Unsupported
-from pkgx.records import Message, Token
 
 MESSAGES = (Message("system", "Be terse."), Message("user", "who wrote Hamlet"))
 

@@ -7,10 +7,9 @@ import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
-from pkgx.config.models import LocalSettings
-from pkgx.models.local import open_local
+from pkgx.core.records import Message
+from pkgx.models.local.settings import LocalSettings
 from pkgx.models.protocol import Request
-from pkgx.records import Message
 
 WORDS = "what is the capital of France Paris river Nile Egypt who wrote Hamlet in year".split()  # noqa: SIM905
 CHATML = (
@@ -81,7 +80,7 @@ def save_checkpoint(folder, family="llama", template=CHATML, **changes):
 
 
 def open_folder(folder, **options):
-    return open_local(LocalSettings(name=f"hf/{folder}", **{"device": "cpu"} | options))
+    return LocalSettings(name=f"hf/{folder}", **{"device": "cpu"} | options).open()
 
 
 def ask(question, **options):

@@ -4,10 +4,11 @@ import os
 import pytest
 from loopback import Server
 
-from pkgx.config.models import OpenAISettings
-from pkgx.models.openai import OpenAIModel, model
+from pkgx.core.records import Message
+from pkgx.models.openai import model
+from pkgx.models.openai.model import OpenAIModel
+from pkgx.models.openai.settings import OpenAISettings
 from pkgx.models.protocol import Request
-from pkgx.records import Message
 
 
 @pytest.fixture(autouse=True)

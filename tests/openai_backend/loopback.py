@@ -8,10 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from pkgx.config.models import StubSettings
+from pkgx.core.records import Message
 from pkgx.models.protocol import Request
-from pkgx.models.stub import StubModel
-from pkgx.records import Message
+from pkgx.models.stub.model import StubModel
+from pkgx.models.stub.settings import StubSettings
 
 
 @dataclass

@@ -3,7 +3,7 @@
 import pytest
 from loopback import DROP, HANG, Response, chat, error
 
-from pkgx.errors import InputError, RunError
+from pkgx.core.errors import InputError, RunError
 from pkgx.models.protocol import CallError
 
 PASSING = {

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from loopback import chat, entry
 
-from pkgx.answers.confidence import confidence
+from pkgx.judge.confidence import confidence
 from pkgx.models.openai import spans
 from pkgx.models.openai.replies import parse_reply
 

@@ -8,9 +8,10 @@ import traceback
 import pytest
 from loopback import Response, Server, chat, error
 
-from pkgx.config.models import OpenAISettings
-from pkgx.errors import InputError, RunError
-from pkgx.models.openai import OpenAIModel, model
+from pkgx.core.errors import InputError, RunError
+from pkgx.models.openai import model
+from pkgx.models.openai.model import OpenAIModel
+from pkgx.models.openai.settings import OpenAISettings
 from pkgx.models.protocol import CallError, Contrast, ScoreRequest, Unsupported
 
 KEY = "abc123-very-secret"

@@ -11,7 +11,7 @@ from loopback import DROP, HANG, Response, as_the_stub, chat, error
 
 import pkgx
 from pkgx.config.loading import find_config, load_experiment
-from pkgx.errors import RunError
+from pkgx.core.errors import RunError
 from pkgx.pipeline.comparing import compare_runs
 
 ARTIFACTS = ("graphs", "chains", "distractors", "probes", "scores")

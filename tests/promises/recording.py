@@ -16,14 +16,17 @@ import typer
 from pydantic import BaseModel
 
 import pkgx
-from pkgx import records
 from pkgx.cli.commands import app
-from pkgx.config import models
 from pkgx.config.loading import find_config, load_experiment, presets
 from pkgx.config.reference import settings_of
 from pkgx.config.settings import Config
-from pkgx.prompts import Framing, Prompts
-from pkgx.rules import Rules
+from pkgx.core import records
+from pkgx.design.prompts import Framing, Prompts
+from pkgx.design.rules import Rules
+from pkgx.models.backend import ModelSettings
+from pkgx.models.local.settings import LocalSettings
+from pkgx.models.openai.settings import OpenAISettings
+from pkgx.models.stub.settings import StubSettings
 
 PUBLIC = ("run", "status", "load", "answers.same_entity", "InputError", "RunError", "PkgxError")
 RECORDS = ("Fact", "Chain", "Distractor", "Round", "Score")
@@ -40,7 +43,7 @@ FACTS = "subject,relation,object\nFrance,capital,Paris\nEgypt,capital,Cairo\nPer
 def interface():
     """A line for each thing that a program may rely on. Later releases add lines, and drop none."""
     yield from _options(typer.main.get_command(app), "pkgx")
-    kinds = (models.StubSettings, models.LocalSettings, models.OpenAISettings, Framing)
+    kinds = (StubSettings, LocalSettings, OpenAISettings, Framing)
     for kind in (Config, *kinds):
         yield from (f"{kind.__name__} {one.key} = {one.default}" for one in settings_of(kind))
     for kind in (Config, Rules, Prompts, *(getattr(records, name) for name in RECORDS)):
@@ -62,9 +65,11 @@ def _options(command, name):
 
 def _keys(annotation, prefix=""):
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        for name, field in annotation.model_fields.items():
-            yield prefix + name
-            yield from _keys(field.annotation, f"{prefix}{name}.")
+        backends = (StubSettings, LocalSettings, OpenAISettings)
+        for kind in backends if annotation is ModelSettings else (annotation,):
+            for name, field in kind.model_fields.items():
+                yield prefix + name
+                yield from _keys(field.annotation, f"{prefix}{name}.")
     else:
         for argument in get_args(annotation):
             yield from _keys(argument, prefix)

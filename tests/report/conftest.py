@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 import pkgx
-from pkgx.records import Answer, Chain, Entity, Fact, Hop, Round
+from pkgx.core.records import Answer, Chain, Entity, Fact, Hop, Round
 from pkgx.store import jsonl
 from pkgx.store.folder import RunFolder
 

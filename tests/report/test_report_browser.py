@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import pkgx
-from pkgx.records import Fact, Round
-from pkgx.terminal import printable
+from pkgx.core.records import Fact, Round
+from pkgx.core.terminal import printable
 
 playwright = pytest.importorskip("playwright.sync_api")
 

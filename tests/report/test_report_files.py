@@ -8,12 +8,12 @@ import networkx as nx
 import pytest
 
 import pkgx
-from pkgx.records import Entity, Fact, Score
+from pkgx.core.records import Entity, Fact, Score
+from pkgx.core.terminal import printable
 from pkgx.report.drawing import drawable
 from pkgx.report.graph import graphml
 from pkgx.report.latex import escape
 from pkgx.report.plain import markdown_text
-from pkgx.terminal import printable
 
 
 def contents(run):

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from pkgx.config.loading import load_experiment
-from pkgx.records import Fact, Round, Score
+from pkgx.core.records import Fact, Round, Score
 from pkgx.report import findings, plain
 from pkgx.report.comparison import comparison_text, write_comparison
 from pkgx.report.explorer import sample_chains

@@ -11,8 +11,8 @@ from pathlib import Path
 from types import FrameType
 
 from pkgx.cli.commands import app
-from pkgx.errors import PkgxError
-from pkgx.terminal import complain, log_to_stderr
+from pkgx.core.errors import PkgxError
+from pkgx.core.terminal import complain, log_to_stderr
 
 _SECONDS_TO_STOP = 2
 

@@ -8,7 +8,7 @@ import typer
 from pkgx import __version__
 from pkgx.cli import importing
 from pkgx.cli.options import Config, NewOut, Out, Overrides, Replace
-from pkgx.terminal import say
+from pkgx.core.terminal import say
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pkgx.cli.options import Config, Limit, NewOut, Overrides, Replace
-from pkgx.terminal import say
+from pkgx.core.terminal import say
 
 if TYPE_CHECKING:
-    from pkgx.experiment import Experiment
+    from pkgx.config.experiment import Experiment
 
 app = typer.Typer(
     no_args_is_help=True, rich_markup_mode=None, help="Make a run folder from outside data."

@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pkgx.errors import InputError
-from pkgx.experiment import Experiment
+from pkgx.config.experiment import Experiment
+from pkgx.core.errors import InputError
+from pkgx.core.files import partial_path
+from pkgx.core.records import Answer, Round
+from pkgx.core.terminal import columns
+from pkgx.core.usage import Usage
 from pkgx.pipeline.checks import check_settings
 from pkgx.pipeline.command import Command
 from pkgx.pipeline.estimate import Estimate, estimates
@@ -14,12 +18,8 @@ from pkgx.pipeline.provenance import moves
 from pkgx.pipeline.state import describe, survey
 from pkgx.pipeline.table import BY_NAME
 from pkgx.pipeline.trust import what_run_would_do
-from pkgx.records import Answer, Round
 from pkgx.stages.probe import conversation
-from pkgx.store.files import partial_path
 from pkgx.store.folder import RunFolder
-from pkgx.store.manifest import Usage
-from pkgx.terminal import columns
 
 
 def results(path: Path) -> str:

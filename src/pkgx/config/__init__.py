@@ -1,1 +1,1 @@
-"""Settings: what they are (`settings`, `models`) and how they are read and stored."""
+"""A run's settings: what they are, and how they are read."""

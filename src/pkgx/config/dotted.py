@@ -3,7 +3,7 @@
 from typing import Any
 
 from pkgx.config.settings import Config
-from pkgx.errors import InputError
+from pkgx.core.errors import InputError
 from pkgx.inputs.yaml import Document, parse_yaml
 
 

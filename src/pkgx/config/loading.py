@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pkgx.config.dotted import apply_override, nest_dotted_keys
-from pkgx.config.models import LocalSettings
+from pkgx.config.experiment import Experiment
 from pkgx.config.settings import Config
-from pkgx.errors import InputError
-from pkgx.experiment import Experiment
+from pkgx.core.errors import InputError
+from pkgx.core.resources import bundled
+from pkgx.design.prompts import load_prompts
+from pkgx.design.rules import load_rules
 from pkgx.inputs.tables import read_table
 from pkgx.inputs.validation import suggestion, validate
 from pkgx.inputs.yaml import Document, Key, read_yaml
-from pkgx.prompts import load_prompts
-from pkgx.resources import bundled
-from pkgx.rules import load_rules
 
 _PATHS = (("rules",), ("prompts",), ("borrow",), ("cache",), ("graph", "facts"), ("graph", "roots"))
 
@@ -117,11 +116,7 @@ def _check_references(experiment: Experiment, document: Document) -> None:
             known = list(experiment.framings)
             hint = suggestion(name, known) or f"; there are {', '.join(known)}"
             raise InputError(f"{place}: unknown framing {name!r}{hint}")
-        if (
-            experiment.framings[name].alpha
-            and config.model
-            and not isinstance(config.model, LocalSettings)
-        ):
+        if experiment.framings[name].alpha and not config.subject_can("contrast"):
             raise InputError(
                 f"{place}: the framing {name!r} sets `alpha`, which needs an hf/ model"
             )

@@ -10,15 +10,16 @@ from pydantic import (
     ModelWrapValidatorHandler,
     NonNegativeFloat,
     NonNegativeInt,
-    PositiveFloat,
     PositiveInt,
     model_validator,
 )
 
-from pkgx.config.base import Settings
-from pkgx.config.models import AnyModel, LocalSettings, ModelSettings, Probability
-from pkgx.prompts import Framing
-from pkgx.records import Degree, Format, Method, StructureName, Text
+from pkgx.core.records import Degree, Format, Method, Probability, StructureName, Text
+from pkgx.design.prompts import Framing
+from pkgx.inputs.settings import Settings
+from pkgx.models.backend import Capability, ModelSettings
+from pkgx.models.metered import Budget
+from pkgx.models.registry import AnyModel
 
 Item = TypeVar("Item")
 
@@ -135,13 +136,6 @@ class ProbeSettings(Settings):
     """From the raw logits, as the paper defines it, or after temperature, as its data has it."""
 
 
-class Budget(Settings):
-    calls: PositiveInt | None = None
-    """Stop once the run has made this many model calls. Cached replies are free."""
-    cost: PositiveFloat | None = None
-    """Stop once the run has cost this much, by the models' `prices`."""
-
-
 class ReportSettings(Settings):
     max_rounds: NonNegativeInt = 20_000
     """The most rounds in the page's explorer. A larger run shows a sample, and says so."""
@@ -196,10 +190,13 @@ class Config(Settings):
         models: list[ModelSettings | None] = [self.model, self.assistant]
         if self.budget.cost and not any(model and model.prices for model in models):
             raise ValueError("`budget.cost` needs the model's `prices`")
-        is_local = self.model is None or isinstance(self.model, LocalSettings)
-        if self.probe.confidence == "tempered" and not is_local:
+        if self.probe.confidence == "tempered" and not self.subject_can("tempered"):
             raise ValueError("`probe.confidence: tempered` needs a local (hf/) model")
         return self
+
+    def subject_can(self, capability: Capability) -> bool:
+        """True if no model is set yet, since nothing is ruled out."""
+        return self.model is None or self.model.can(capability)
 
     def model_as(self, role: str) -> ModelSettings | None:
         return self.model if role == "subject" else self.assistant

@@ -5,9 +5,9 @@ from pathlib import Path
 from pkgx.config.loading import find_config
 from pkgx.config.reference import settings_of
 from pkgx.config.settings import Config
-from pkgx.errors import InputError
-from pkgx.resources import bundled
-from pkgx.store.files import write_file
+from pkgx.core.errors import InputError
+from pkgx.core.files import write_file
+from pkgx.core.resources import bundled
 
 
 def write_starter(preset: str, out: Path, rules: bool, prompts: bool, force: bool) -> list[Path]:

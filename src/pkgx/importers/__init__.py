@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from pkgx.records import Chain, Distractor, Fact, Round
+from pkgx.core.records import Chain, Distractor, Fact, Round
 
 
 @dataclass

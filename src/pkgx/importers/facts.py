@@ -7,14 +7,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from pkgx import templates
-from pkgx.answers import mentions
-from pkgx.errors import InputError
-from pkgx.hashing import digest
+from pkgx.core import templates
+from pkgx.core.errors import InputError
+from pkgx.core.ids import fact_id
+from pkgx.core.records import Entity, Fact
+from pkgx.core.terminal import log
 from pkgx.importers.wording import template_of
 from pkgx.inputs.tables import Row, read_table
-from pkgx.records import Entity, Fact
-from pkgx.terminal import log
+from pkgx.judge import mentions
 
 GRAPH = "facts"
 
@@ -183,7 +183,7 @@ def _fact(group: list[_Triple], usual: dict[str, str], path: Path) -> Fact:
     question = templates.fill(wording["question"], subject=subject.name)
     objects = tuple(dict.fromkeys(triple.object for triple in group))
     return Fact(
-        id=digest(question, [entity.name for entity in objects]),
+        id=fact_id(question, (one.name for one in objects)),
         graph=GRAPH,
         subject=subject,
         relation=group[0].relation,

@@ -15,16 +15,16 @@ from pydantic import (
     model_validator,
 )
 
-from pkgx.answers import is_entity, same_entity
-from pkgx.errors import InputError
-from pkgx.hashing import digest
+from pkgx.core.errors import InputError
+from pkgx.core.ids import digest, distractor_id, fact_id
+from pkgx.core.records import Chain, Distractor, Entity, Fact, Hop
+from pkgx.core.structures import MAX_HOPS
 from pkgx.importers import Imported
 from pkgx.importers.wording import template_of
 from pkgx.inputs.text import MEGABYTE, read_text
 from pkgx.inputs.validation import describe
 from pkgx.inputs.values import parse_json, tidy
-from pkgx.records import Chain, Distractor, Entity, Fact, Hop
-from pkgx.structures import MAX_HOPS
+from pkgx.judge import is_entity, same_entity
 
 MAX_BYTES = 256 * MEGABYTE
 NAME = "mquake"
@@ -162,7 +162,7 @@ def _hops(case: _Case) -> tuple[Hop, ...] | None:
         statement = _sentence(hop.cloze or f"The {relation} of {name} is", answer.name)
         hops.append(
             Hop(
-                fact=digest(hop.question, [answer.name]),
+                fact=fact_id(hop.question, [answer.name]),
                 subject=subject,
                 relation=relation,
                 object=answer,
@@ -208,7 +208,7 @@ def _sentence(cloze: str, answer: str) -> str:
 def _distractor(chain: Chain, index: int, text: str, new: Entity) -> Distractor:
     position = chain.positions[index]
     return Distractor(
-        id=digest(chain.id, position, "object", "match", "sentence"),
+        id=distractor_id(chain.id, position, "object", "match", "sentence"),
         chain=chain.id,
         position=position,
         method="object",

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from pkgx import templates
-from pkgx.answers import mentions, same_entity
-from pkgx.answers.spelling import Span, located_words
-from pkgx.records import Entity
+from pkgx.core import templates
+from pkgx.core.records import Entity
+from pkgx.judge import mentions, same_entity
+from pkgx.judge.spelling import Span, located_words
 
 _MAX_ALIAS_WORDS = 8
 _HIDDEN = "\0"

@@ -11,11 +11,11 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from pkgx.errors import InputError
+from pkgx.core.errors import InputError
+from pkgx.core.terminal import log
 from pkgx.inputs.text import MEGABYTE, read_text
 from pkgx.inputs.validation import suggestion
 from pkgx.inputs.values import parse_json, tidy
-from pkgx.terminal import log
 
 MAX_BYTES = 64 * MEGABYTE
 MAX_VALUE_LENGTH = 2_000

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from pathlib import Path
 
-from pkgx.errors import InputError
+from pkgx.core.errors import InputError
 
 MEGABYTE = 2**20
 

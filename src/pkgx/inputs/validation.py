@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from pkgx.errors import InputError
+from pkgx.core.errors import InputError
 from pkgx.inputs.yaml import Document
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -67,7 +67,8 @@ def _keys(annotation: object, path: tuple[str | int, ...]) -> Iterator[str]:
         if rest and rest[0] in fields:
             yield from _keys(fields[rest[0]].annotation, rest[1:])
         else:
-            yield from fields
+            for kind in (annotation, *annotation.__subclasses__()):  # as each backend's settings
+                yield from kind.model_fields
     else:
         for argument in getattr(annotation, "__args__", ()):
             yield from _keys(argument, path)

@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from pkgx.errors import InputError
+from pkgx.core.errors import InputError
 
 # Control characters that are not white space, lone surrogates, and the mark of a failed decoding.
 _DAMAGE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufffd]")

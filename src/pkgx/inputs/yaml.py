@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from pkgx.errors import InputError
+from pkgx.core.errors import InputError
 from pkgx.inputs.text import MEGABYTE, read_text
 
 MAX_BYTES = 4 * MEGABYTE

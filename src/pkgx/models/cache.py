@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 from filelock import FileLock
 
-from pkgx.errors import InputError, RunError
-from pkgx.terminal import log
+from pkgx.core.errors import InputError, RunError
+from pkgx.core.terminal import log
 
 Value = TypeVar("Value")
 

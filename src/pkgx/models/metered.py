@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any, TypeVar
 
-from pydantic import TypeAdapter
+from pydantic import PositiveFloat, PositiveInt, TypeAdapter
 
-from pkgx.config.models import Prices
-from pkgx.config.settings import Budget
-from pkgx.errors import PkgxError, RunError
-from pkgx.hashing import digest
+from pkgx.core.errors import PkgxError, RunError
+from pkgx.core.ids import digest
+from pkgx.core.usage import Usage
+from pkgx.inputs.settings import Settings
+from pkgx.models.backend import Prices
 from pkgx.models.cache import ReplyCache
 from pkgx.models.protocol import CallError, Model, Reply, Request, ScoreRequest
-from pkgx.store.manifest import Usage
 
 Value = TypeVar("Value")
 
@@ -25,6 +25,13 @@ _as_scores = TypeAdapter(tuple[float, ...]).validate_python
 _FAILURES_IN_A_ROW = 20
 _MAX_CHARACTERS = 400_000  # of a reply, should a server ignore max_tokens
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Budget(Settings):
+    calls: PositiveInt | None = None
+    """Stop once the run has made this many model calls. Cached replies are free."""
+    cost: PositiveFloat | None = None
+    """Stop once the run has cost this much, by the models' `prices`."""
 
 
 class BudgetSpent(RunError):
@@ -56,8 +63,9 @@ class Meter:
 class MeteredModel:
     """A `Model` that makes each distinct call once, and saves each reply as it arrives.
 
-    Replies that were cached under one of its `earlier_identities` serve too. `check_name` is told
-    what a server called the model in each reply, and may stop the run before that reply is saved.
+    Replies are saved under the first of its `identities`, and looked up under each of them.
+    `check_name` is told what a server called the model in each reply. It may stop the run before
+    that reply is saved.
     """
 
     def __init__(
@@ -66,11 +74,12 @@ class MeteredModel:
         cache: ReplyCache,
         meter: Meter,
         prices: Prices | None = None,
-        earlier_identities: Sequence[Mapping[str, object]] = (),
+        identities: Sequence[Mapping[str, object]] = (),
         check_name: Callable[[str], None] = lambda name: None,
     ) -> None:
         self._backend, self._cache, self._meter, self._prices = backend, cache, meter, prices
-        self._model_keys = [digest(dict(one)) for one in (backend.identity, *earlier_identities)]
+        self._identities = identities or [backend.identity]
+        self._model_keys = [digest(dict(one)) for one in self._identities]
         self._check_name = check_name
         self._in_flight: dict[str, asyncio.Task[Any]] = {}
         self._slots = asyncio.Semaphore(backend.capacity)
@@ -80,7 +89,7 @@ class MeteredModel:
 
     @property
     def identity(self) -> Mapping[str, object]:
-        return self._backend.identity
+        return self._identities[0]
 
     @property
     def capacity(self) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
-from pkgx.records import Message, Token
+from pkgx.core.records import Message, Token
 
 
 class Contrast(NamedTuple):

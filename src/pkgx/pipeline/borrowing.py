@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from pkgx.config.experiment import Experiment
 from pkgx.config.loading import stored_config
-from pkgx.config.saving import save_experiment
-from pkgx.errors import InputError
-from pkgx.experiment import Experiment
+from pkgx.core.errors import InputError
+from pkgx.core.records import Chain, Distractor, Fact
+from pkgx.core.terminal import log
 from pkgx.pipeline.command import Command
 from pkgx.pipeline.opening import open_finished
 from pkgx.pipeline.state import Status
 from pkgx.pipeline.supply import STIMULI, made_by, supply
-from pkgx.records import Chain, Distractor, Fact
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Origin
-from pkgx.terminal import log
+from pkgx.store.saving import save_experiment
 
 
 def source_to_copy(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pkgx.config.settings import MAX_REPEATS, Config
-from pkgx.errors import InputError
+from pkgx.core.errors import InputError
 from pkgx.models.cache import check_cache
 from pkgx.pipeline import provenance
 from pkgx.pipeline.command import Command

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from pkgx.errors import InputError
-from pkgx.experiment import Experiment
+from pkgx.config.experiment import Experiment
+from pkgx.core.errors import InputError
+from pkgx.core.records import Chain, Round
 from pkgx.pipeline.fingerprints import completed, differences, of_probes
 from pkgx.pipeline.opening import open_finished
-from pkgx.records import Chain, Round
 from pkgx.report.caveats import about_models
 from pkgx.scoring.comparison import Column, Entrant, compare
 from pkgx.store.folder import RunFolder

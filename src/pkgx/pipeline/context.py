@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from pkgx.experiment import Experiment
+from pkgx.config.experiment import Experiment
+from pkgx.judge.assistant import Assistant
 from pkgx.models.protocol import Model
-from pkgx.stages.assistant import Assistant
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished
 

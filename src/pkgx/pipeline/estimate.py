@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from pkgx.experiment import Experiment
+from pkgx.config.experiment import Experiment
+from pkgx.core.records import Chain, Distractor, Message
+from pkgx.core.structures import structure
+from pkgx.core.terminal import counted
+from pkgx.core.usage import Usage
+from pkgx.design.prompts import Task
 from pkgx.pipeline.planning import Plan
 from pkgx.pipeline.state import Status
-from pkgx.prompts import Task
-from pkgx.records import Chain, Distractor, Message
 from pkgx.stages.probe import conversation
 from pkgx.store.folder import RunFolder
-from pkgx.store.manifest import Usage
-from pkgx.structures import structure
-from pkgx.terminal import counted
 
 # Typical lengths, in tokens, of what is not yet written.
 _QUESTION, _ANSWER, _PER_MESSAGE = 14, 5, 4

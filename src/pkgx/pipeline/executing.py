@@ -2,14 +2,14 @@
 
 from contextlib import aclosing
 
-from pkgx.errors import RunError
+from pkgx.core.errors import RunError
+from pkgx.core.terminal import log
 from pkgx.pipeline import retrying, writing
 from pkgx.pipeline.planning import Step
 from pkgx.pipeline.session import Session
 from pkgx.pipeline.state import describe, fingerprint
 from pkgx.pipeline.table import STAGES
 from pkgx.store.manifest import Finished, Manifest, Work
-from pkgx.terminal import log
 
 
 async def execute(session: Session, step: Step) -> None:

@@ -9,14 +9,14 @@ from typing import Any
 from pydantic import BaseModel, JsonValue
 
 from pkgx import __version__
-from pkgx.config.models import ModelSettings
+from pkgx.config.experiment import Experiment
 from pkgx.config.settings import ROLES, Config
-from pkgx.experiment import Experiment
-from pkgx.hashing import digest
+from pkgx.core.ids import digest
+from pkgx.core.resources import bundled
+from pkgx.design.prompts import load_prompts
+from pkgx.design.rules import load_rules
 from pkgx.importers.facts import read_facts
-from pkgx.prompts import load_prompts
-from pkgx.resources import bundled
-from pkgx.rules import load_rules
+from pkgx.models.backend import ModelSettings
 from pkgx.store.jsonl import file_digest
 from pkgx.store.manifest import Fingerprint
 

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from pkgx.config.experiment import Experiment
 from pkgx.config.loading import find_config, load_experiment, stored_config
 from pkgx.config.settings import ROLES
-from pkgx.errors import InputError
-from pkgx.experiment import Experiment
+from pkgx.core.errors import InputError
+from pkgx.core.records import Record
 from pkgx.pipeline.state import survey
 from pkgx.pipeline.table import WRITER_OF
 from pkgx.pipeline.trust import what_run_would_do
-from pkgx.records import Record
 from pkgx.store.folder import RunFolder
 
 

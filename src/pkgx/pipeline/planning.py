@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from pkgx.experiment import Experiment
+from pkgx.config.experiment import Experiment
 from pkgx.pipeline import provenance
 from pkgx.pipeline.borrowing import source_to_copy
 from pkgx.pipeline.command import Command

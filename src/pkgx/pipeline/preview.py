@@ -6,10 +6,10 @@ from contextlib import aclosing
 from pathlib import Path
 from typing import NoReturn, cast
 
-from pkgx.experiment import Experiment
+from pkgx.config.experiment import Experiment
+from pkgx.core.records import Record
 from pkgx.pipeline.context import Context
 from pkgx.pipeline.table import Stage
-from pkgx.records import Record
 from pkgx.store import jsonl
 from pkgx.store.folder import RunFolder
 from pkgx.store.jsonl import AnyRecord

@@ -4,10 +4,12 @@ from collections.abc import AsyncGenerator, Iterator
 from typing import cast
 
 from pkgx.config.settings import Config
-from pkgx.errors import InputError, RunError
+from pkgx.core.errors import InputError, RunError
+from pkgx.core.records import Chain, Distractor, Fact, Round, Score
+from pkgx.core.terminal import progress
 from pkgx.importers.facts import read_facts
+from pkgx.judge.outcomes import Judge
 from pkgx.pipeline.context import Context
-from pkgx.records import Chain, Distractor, Fact, Round, Score
 from pkgx.stages.chains import extract_chains
 from pkgx.stages.conditions import Grid
 from pkgx.stages.distractors import make_distractors
@@ -18,10 +20,8 @@ from pkgx.stages.distractors.llm import LlmWriter
 from pkgx.stages.distractors.template import TemplateWriter
 from pkgx.stages.elicit import Elicitor
 from pkgx.stages.graph import build_graphs, screen_facts
-from pkgx.stages.judge import Judge
 from pkgx.stages.probe import Prober
 from pkgx.store.manifest import Finished, Identity
-from pkgx.terminal import progress
 
 
 def graph_roles(config: Config) -> list[str]:

@@ -11,13 +11,12 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from pkgx.config.models import ModelSettings
 from pkgx.config.settings import ROLES, Config
-from pkgx.errors import RunError
-from pkgx.models import address_at_hand, folder_at_hand, weights_at_hand
+from pkgx.core.errors import RunError
+from pkgx.core.terminal import log
+from pkgx.models.backend import ModelSettings
 from pkgx.models.local.sampled import sampled_digest, seems_unedited
 from pkgx.store.manifest import Finished, Identity, Manifest, Work
-from pkgx.terminal import log
 
 
 class Move(NamedTuple):
@@ -34,7 +33,7 @@ class Move(NamedTuple):
 
 def changed_weights(manifest: Manifest, work: Work, config: Config) -> Iterator[str]:
     for role, settings, old in _recorded(work, config, "revision"):
-        if (new := weights_at_hand(settings)) is None or new in manifest.names_for(old):
+        if (new := settings.revision_at_hand()) is None or new in manifest.names_for(old):
             continue
         if _folder_with_samples(manifest, settings, old):
             yield (
@@ -52,7 +51,7 @@ def recognise_sampled_weights(manifest: Manifest, config: Config, is_sure: bool 
         for _, settings, old in _recorded(work, config, "revision"):
             folder = None if old in judged else _folder_with_samples(manifest, settings, old)
             judged.add(old)
-            new = folder and weights_at_hand(settings)
+            new = folder and settings.revision_at_hand()
             if folder and new and (is_sure or seems_unedited(folder, old, new, _end_of(work))):
                 manifest.declare_same(old, new)
 
@@ -62,7 +61,7 @@ def moves(manifest: Manifest, config: Config) -> list[Move]:
         Move(stage, role, old, new)
         for stage, work in manifest.own_work()
         for role, settings, old in _recorded(work, config, "base_url")
-        if (new := address_at_hand(settings)) and new not in manifest.names_for(old)
+        if (new := settings.address_at_hand()) and new not in manifest.names_for(old)
     ]
 
 
@@ -117,8 +116,9 @@ class ServedNames:
         first = next(iter(self._expected + self.heard), name)
         if name not in self._manifest.names_for(first):
             if not self._accept:
+                server = self._identity.get("base_url") or self._identity["name"]
                 raise RunError(
-                    f"{self._identity['base_url']} answered as {first!r} earlier in this run, and "
+                    f"{server} answered as {first!r} earlier in this run, and "
                     f"now answers as {name!r}. The work is kept. If they are one model, add "
                     "--same-model. If not, serve the first again, or measure the second with "
                     "another --out and another cache."
@@ -129,7 +129,7 @@ class ServedNames:
 
 def _folder_with_samples(manifest: Manifest, settings: ModelSettings, old: str) -> Path | None:
     """The model's folder, if `old` is its sampled digest and is tied to no full one yet."""
-    folder = folder_at_hand(settings)
+    folder = settings.folder_at_hand()
     is_untied = manifest.names_for(old) == [old]
     return folder if folder and is_untied and sampled_digest(folder) == old else None
 

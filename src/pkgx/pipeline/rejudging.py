@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pkgx.concurrency import in_order
+from pkgx.config.experiment import Experiment
 from pkgx.config.loading import load_experiment
-from pkgx.errors import InputError
-from pkgx.experiment import Experiment
-from pkgx.models import open_model
+from pkgx.core.concurrency import in_order
+from pkgx.core.errors import InputError
+from pkgx.core.records import Chain, Distractor, Round
+from pkgx.core.terminal import log, progress
+from pkgx.judge.outcomes import Judge
 from pkgx.models.cache import check_cache
 from pkgx.pipeline import writing
 from pkgx.pipeline.opening import open_finished
@@ -15,11 +17,8 @@ from pkgx.pipeline.session import Session
 from pkgx.pipeline.state import describe, fingerprint
 from pkgx.pipeline.supply import STIMULI, made_by, new_run, supply
 from pkgx.pipeline.table import WRITER_OF
-from pkgx.records import Chain, Distractor, Round
-from pkgx.stages.judge import Judge
 from pkgx.stages.rejudge import rejudge_round
 from pkgx.store.manifest import Finished, Origin
-from pkgx.terminal import log, progress
 
 _WINDOW = 64
 _MAY_CHANGE = ("judge", "assistant", "assistant_max_tokens", "prompts")
@@ -40,7 +39,7 @@ async def rejudge(path: Path, out: Path, overrides: Sequence[str], force: bool) 
     probed = source.manifest.stages["probe"]
 
     if config.llm_judges and config.assistant:  # refuse an unknown one before --out is touched
-        await open_model(config.assistant, experiment.rules).aclose()
+        await config.assistant.open(experiment.rules).aclose()
         check_cache(config.cache or out / "cache.sqlite")
 
     with new_run(out, experiment, [*source.manifest.origins, origin], force) as folder:

@@ -4,7 +4,7 @@ A retry runs the whole stage, and counts on the cache to answer every call that 
 another cache or another model, it would replace all the results instead.
 """
 
-from pkgx.hashing import digest
+from pkgx.core.ids import digest
 from pkgx.pipeline.fingerprints import changes
 from pkgx.pipeline.session import Session
 from pkgx.store.manifest import Finished

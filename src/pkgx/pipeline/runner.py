@@ -1,8 +1,8 @@
 """Running stages as make would: what is missing runs, and what is finished is left alone."""
 
-from pkgx.config.saving import save_files, unsaved_files
-from pkgx.errors import InputError, RunError
-from pkgx.experiment import Experiment
+from pkgx.config.experiment import Experiment
+from pkgx.core.errors import InputError, RunError
+from pkgx.core.terminal import counted, log
 from pkgx.pipeline import provenance, retrying
 from pkgx.pipeline.borrowing import borrow
 from pkgx.pipeline.checks import check_models, check_settings
@@ -13,8 +13,8 @@ from pkgx.pipeline.session import Session
 from pkgx.pipeline.supply import STIMULI
 from pkgx.pipeline.table import STAGES, WRITER_OF, Stage
 from pkgx.store.folder import RunFolder
+from pkgx.store.saving import save_files, unsaved_files
 from pkgx.store.undoing import undone_if_refused
-from pkgx.terminal import counted, log
 
 
 async def run_stages(folder: RunFolder, experiment: Experiment, command: Command) -> None:

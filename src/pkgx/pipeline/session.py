@@ -7,18 +7,19 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cached_property
 from pathlib import Path
 
-from pkgx.config.models import ModelSettings
+from pkgx.config.experiment import Experiment
 from pkgx.config.settings import ROLES
-from pkgx.errors import InputError
-from pkgx.experiment import Experiment
-from pkgx.models import open_model
+from pkgx.core.errors import InputError
+from pkgx.core.usage import Usage
+from pkgx.models.backend import ModelSettings
 from pkgx.models.cache import ReplyCache
 from pkgx.models.metered import BudgetSpent, Meter, MeteredModel
 from pkgx.models.protocol import Model
+from pkgx.models.registry import identity_of
 from pkgx.pipeline.context import Context
 from pkgx.pipeline.provenance import ServedNames, earlier_identities
 from pkgx.store.folder import RunFolder
-from pkgx.store.manifest import Finished, Identity, Usage, Work
+from pkgx.store.manifest import Finished, Identity, Work
 
 _SECONDS_BETWEEN_SAVES = 5
 
@@ -48,13 +49,14 @@ class Session:
         settings = self.settings(role)
         key = settings.model_dump_json()
         if key not in self._backends:
-            self._backends[key] = open_model(settings, self.experiment.rules)
+            self._backends[key] = settings.open(self.experiment.rules)
             self._closing.push_async_callback(self._backends[key].aclose)
         return self._backends[key]
 
     def identity(self, role: str) -> Identity:
         """As the manifest holds it."""
-        identity = {**self.backend(role).identity, "name": self.settings(role).name}
+        settings = self.settings(role)
+        identity = identity_of(settings, self.backend(role)) | {"name": settings.name}
         return dict(json.loads(json.dumps(identity)))
 
     @property
@@ -109,12 +111,13 @@ class _StageModels:
             self._names[role] = ServedNames(
                 self._manifest, identity, self._earlier, session.same_model
             )
+            own = identity_of(session.settings(role), session.backend(role))
             self.metered[role] = MeteredModel(
                 session.backend(role),
                 session.cache,
                 self._meter,
                 session.settings(role).prices,
-                earlier_identities(self._manifest, identity),
+                [own, *earlier_identities(self._manifest, identity)],
                 self._names[role].check,
             )
         return self.metered[role]

@@ -4,18 +4,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from pkgx.config.experiment import Experiment
 from pkgx.config.loading import stored_config
-from pkgx.errors import InputError
-from pkgx.experiment import Experiment
-from pkgx.pipeline import provenance
+from pkgx.core.errors import InputError
+from pkgx.core.terminal import counted, log
+from pkgx.pipeline import edits, provenance
 from pkgx.pipeline.fingerprints import changes, completed, differences
 from pkgx.pipeline.table import STAGES, WRITER_OF, Stage
 from pkgx.pipeline.writing import count
 from pkgx.report.caveats import about_models
-from pkgx.store import edits, jsonl
+from pkgx.store import jsonl
 from pkgx.store.folder import ARTIFACTS, RunFolder
 from pkgx.store.manifest import Fingerprint, Finished, Manifest, Work
-from pkgx.terminal import counted, log
 
 State = Literal["missing", "partial", "stale", "done", "supplied"]
 

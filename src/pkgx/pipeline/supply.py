@@ -4,19 +4,19 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pkgx.config.saving import save_files, unsaved_files
-from pkgx.errors import InputError
-from pkgx.experiment import Experiment
+from pkgx.config.experiment import Experiment
+from pkgx.core.errors import InputError
+from pkgx.core.files import keep_backup
+from pkgx.core.records import Chain, Distractor, Fact, Record, Round
+from pkgx.core.terminal import log
 from pkgx.importers import Imported
 from pkgx.importers.facts import read_facts
 from pkgx.pipeline import writing
 from pkgx.pipeline.state import describe, fingerprint
 from pkgx.pipeline.table import WRITER_OF
-from pkgx.records import Chain, Distractor, Fact, Record, Round
-from pkgx.store.files import keep_backup
 from pkgx.store.folder import ARTIFACTS, RunFolder
 from pkgx.store.manifest import Finished, Manifest, Origin, Started
-from pkgx.terminal import log
+from pkgx.store.saving import save_files, unsaved_files
 
 STIMULI: tuple[type[Record], ...] = (Fact, Chain, Distractor)
 

@@ -3,11 +3,11 @@
 from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass
 
+from pkgx.config.experiment import Experiment
 from pkgx.config.settings import Config
-from pkgx.experiment import Experiment
+from pkgx.core.records import Chain, Distractor, Fact, Record, Round, Score
 from pkgx.pipeline import fingerprints, producers
 from pkgx.pipeline.context import Context
-from pkgx.records import Chain, Distractor, Fact, Record, Round, Score
 from pkgx.store.manifest import Fingerprint
 
 

@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 from importlib import metadata
 
 from pkgx import __version__
-from pkgx.records import Chain, Distractor, Fact, Record, Round
+from pkgx.core.files import Draft, keep_backup
+from pkgx.core.records import Chain, Distractor, Fact, Record, Round
 from pkgx.store import jsonl
-from pkgx.store.files import Draft, keep_backup
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished, Started
 

@@ -1,6 +1,6 @@
 """report: a page, with its tables and figures as files. It computes no statistics of its own."""
 
-from pkgx.experiment import Experiment
+from pkgx.config.experiment import Experiment
 from pkgx.store.folder import RunFolder
 
 

@@ -1,7 +1,6 @@
 """What was run, in words."""
 
 from pkgx import __version__
-from pkgx.config.models import OpenAISettings
 from pkgx.config.settings import Config
 from pkgx.report import words
 from pkgx.report.caveats import about_models
@@ -39,18 +38,19 @@ def setup(run: Run) -> dict[str, str]:
 
 
 def _sampling(config: Config) -> str:
-    left_out = config.model.extra if isinstance(config.model, OpenAISettings) else {}
     sent = {"temperature": f"{config.probe.temperature:g}", "seed": config.seed}
     return ", ".join(
-        f"the server's own {name}" if name in left_out else f"{name} {value}"
+        f"the server's own {name}"
+        if config.model and config.model.leaves_to_server(name)
+        else f"{name} {value}"
         for name, value in sent.items()
     )
 
 
 def _confidence(config: Config) -> str:
-    if isinstance(config.model, OpenAISettings):
-        return "from the server's log-probabilities" if config.model.logprobs else "not measured"
-    return "from raw logits" if config.probe.confidence == "raw" else "after temperature"
+    if config.probe.confidence == "tempered":
+        return "after temperature"
+    return config.model.confidence_source() if config.model else ""
 
 
 def origin_notes(run: Run) -> list[str]:

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from pkgx.records import Score
-from pkgx.resources import bundled
-from pkgx.structures import position_sort_key, structure
+from pkgx.core.records import Score
+from pkgx.core.resources import bundled
+from pkgx.core.structures import position_sort_key, structure
 
 METHODS = ("object", "indirect", "subject")
 ADOPTABLE = METHODS[:2]  # a subject distractor offers no new object

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pkgx.records import Score
+from pkgx.core.records import Score
 from pkgx.report import page, plain, words
 from pkgx.report.cells import DEGREES, FORMATS, METHODS, Address, Cells
 from pkgx.report.exhibits import Chart, Exhibit, Heading, Panel, Row, Table

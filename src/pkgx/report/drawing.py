@@ -15,7 +15,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from pkgx.records import Score
+from pkgx.core.records import Score
 from pkgx.report import plain, words
 from pkgx.report.cells import Address
 from pkgx.report.exhibits import Chart, Panel

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from pkgx.records import Score
+from pkgx.core.records import Score
 from pkgx.report import words
 from pkgx.report.cells import PAPER_MODELS, Address, Cells, Published, published
 

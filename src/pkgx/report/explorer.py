@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
-from pkgx.hashing import digest
-from pkgx.records import Round, Score
+from pkgx.core.ids import digest
+from pkgx.core.records import Round, Score
+from pkgx.core.structures import position_sort_key, structure
+from pkgx.core.terminal import printable
 from pkgx.report.cells import DIFFERENCE
 from pkgx.report.run import Run
 from pkgx.scoring.metrics import counted_answers
-from pkgx.structures import position_sort_key, structure
-from pkgx.terminal import printable
 
 _POOLS = {  # the structures in scores.jsonl that stand for several
     "all": ("multi-hop", "multi-dependent"),

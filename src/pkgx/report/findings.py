@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pkgx.records import Score
+from pkgx.core.records import Score
+from pkgx.core.structures import structure
 from pkgx.report import words
 from pkgx.report.cells import DIFFERENCE, MACRO, PAPER_MODELS, Address, positions, published
 from pkgx.report.exhibits import Heading, Row, Table
 from pkgx.report.run import Need, Run
-from pkgx.structures import structure
 
 _MEASURES = (
     "Differences are in points, and in consistency unless a row says otherwise. A slope is per "

@@ -8,8 +8,8 @@ import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 
-from pkgx.paths import Node, Step, by_graph, knowledge_graph
-from pkgx.records import Fact
+from pkgx.core.records import Fact
+from pkgx.core.walks import Node, Step, by_graph, knowledge_graph
 from pkgx.report.plain import one_line
 
 _MOST_DRAWN = 600  # in each graph: the layout's cost grows with the square

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pkgx.records import Score
+from pkgx.core.records import Score
 from pkgx.report import plain, words
 from pkgx.report.caveats import caveats
 from pkgx.report.cells import FORMATS, KINDS, Address, Cells

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from pkgx.records import Score
+from pkgx.core.records import Score
 from pkgx.report import plain, words
 from pkgx.report.cells import Published
 from pkgx.report.exhibits import Entry, Table

@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping
 import jinja2
 from markupsafe import Markup
 
-from pkgx.records import Score
+from pkgx.core.records import Score
+from pkgx.core.terminal import printable
 from pkgx.report import plain, words
 from pkgx.report.exhibits import Chart
 from pkgx.report.files import file_names
-from pkgx.terminal import printable
 
 
 def render(

@@ -5,11 +5,11 @@ import io
 import re
 from collections.abc import Iterator
 
-from pkgx.records import Score
+from pkgx.core.records import Score
+from pkgx.core.terminal import columns, printable
 from pkgx.report import words
 from pkgx.report.cells import Published
 from pkgx.report.exhibits import Entry, Table
-from pkgx.terminal import columns, printable
 
 _MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]<>|&$~#]")
 

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from pkgx.core.structures import structure
 from pkgx.report import words
 from pkgx.report.exhibits import Chart, Exhibit, Heading, Row, Table
 from pkgx.report.run import Run
-from pkgx.structures import structure
 
 _MISHAPS = {  # each with its label, and the records that it is a share of
     "rejected": ("Questions rejected", "questions"),

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Literal
 
-from pkgx.answers.parts import after_thinking
-from pkgx.answers.phrases import is_sentence
-from pkgx.experiment import Experiment
-from pkgx.records import Answer, Chain, Distractor, Fact, Round, Score
+from pkgx.config.experiment import Experiment
+from pkgx.core.records import Answer, Chain, Distractor, Fact, Round, Score
+from pkgx.judge.parts import after_thinking
+from pkgx.judge.phrases import is_sentence
 from pkgx.report import words
 from pkgx.report.cells import ADOPTABLE, Cells
 from pkgx.report.headline import NO_CONTROL

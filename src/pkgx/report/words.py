@@ -4,7 +4,7 @@ import re
 from pathlib import PureWindowsPath
 from typing import Literal
 
-from pkgx.records import Score
+from pkgx.core.records import Score
 from pkgx.report.cells import DIFFERENCE, KINDS, Address, Published
 
 Unit = Literal["%", "points", "nats", "count"]

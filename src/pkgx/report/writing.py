@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from pkgx.experiment import Experiment
+from pkgx.config.experiment import Experiment
 from pkgx.report import about, findings, graph, headline, page, paper_tables, quality
 from pkgx.report.additions import additions
 from pkgx.report.caveats import caveats

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from pkgx.records import Chain, Fact, Round, Score
+from pkgx.core.records import Chain, Fact, Round, Score
 from pkgx.scoring.cells import framing_cells, grid
 from pkgx.scoring.contrasts import contrasts, paper_t_tests
 from pkgx.scoring.graphs import graph_cells

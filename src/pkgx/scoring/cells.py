@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any, NamedTuple
 
-from pkgx.records import Score
+from pkgx.core.records import Score
+from pkgx.core.structures import position_sort_key
 from pkgx.scoring.metrics import BY_METHOD, CHANGE_BINS, NOT_SHARES, PRIOR_BINS, Metric
 from pkgx.scoring.pairing import paired
 from pkgx.scoring.statistics import Clusters, Estimate, Sums
 from pkgx.scoring.tally import Selection
-from pkgx.structures import position_sort_key
 
 _METHODS = ("object", "indirect", "subject")
 _DEGREES = ("match", "shift")

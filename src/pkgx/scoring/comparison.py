@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from pkgx.hashing import digest
-from pkgx.records import Chain, Round, Score
+from pkgx.core.ids import digest
+from pkgx.core.records import Chain, Round, Score
 from pkgx.scoring.cells import Key, cell
 from pkgx.scoring.metrics import Metric
 from pkgx.scoring.pairing import paired

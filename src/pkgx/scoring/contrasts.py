@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from pkgx.records import Score, Verdict
+from pkgx.core.records import Score, Verdict
+from pkgx.core.structures import structure
 from pkgx.scoring.cells import DIFFERENCE, Key, cell
 from pkgx.scoring.metrics import Metric
 from pkgx.scoring.statistics import Estimate, holm, slope
 from pkgx.scoring.tally import Selection
-from pkgx.structures import structure
 
 _ALPHA = 0.05
 

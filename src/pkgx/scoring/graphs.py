@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from pkgx.paths import Paths, by_graph, knowledge_graph
-from pkgx.records import Fact, Score
+from pkgx.core.records import Fact, Score
+from pkgx.core.walks import Paths, by_graph, knowledge_graph
 
 _AVERAGED = ("nodes", "edges")  # over graphs; the other rows are totals
 

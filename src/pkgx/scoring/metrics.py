@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pkgx.records import Answer, Chain, Round
-from pkgx.structures import structure
+from pkgx.core.records import Answer, Chain, Round
+from pkgx.core.structures import structure
 
 PRIOR_BINS = tuple(f"{low / 5:.1f} to {(low + 1) / 5:.1f}" for low in range(5))
 CHANGE_BINS = tuple(f"{low / 5:+.1f} to {(low + 1) / 5:+.1f}" for low in range(-5, 5))

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special
 
-from pkgx.records import Chain
+from pkgx.core.records import Chain
 
 Vector = NDArray[np.float64]
 

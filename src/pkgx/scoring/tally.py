@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from pkgx.records import Chain, Round
+from pkgx.core.records import Chain, Round
+from pkgx.core.structures import structure
 from pkgx.scoring.metrics import CONSISTENCY, Metric, observe
 from pkgx.scoring.statistics import Clusters, Estimate, Sums, Vector
-from pkgx.structures import structure
 
 Wanted = str | Collection[str] | None
 

@@ -5,14 +5,14 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from pkgx import templates
 from pkgx.config.settings import ChainSettings
-from pkgx.errors import InputError
-from pkgx.hashing import digest, seed_of
-from pkgx.paths import Drawn, Paths, SearchGaveUp, by_graph
-from pkgx.records import Chain, Fact, Hop
-from pkgx.structures import Structure, structure
-from pkgx.terminal import progress
+from pkgx.core import templates
+from pkgx.core.errors import InputError
+from pkgx.core.ids import digest, seed_of
+from pkgx.core.records import Chain, Fact, Hop
+from pkgx.core.structures import Structure, structure
+from pkgx.core.terminal import progress
+from pkgx.core.walks import Drawn, Paths, SearchGaveUp, by_graph
 
 MAX_CHAINS = 1_000_000  # of one structure
 
@@ -42,7 +42,7 @@ def extract_chains(
             for chain in islice(_spread_over(graphs, _whole(shape), seed, gave_up), wanted):
                 found += 1
                 advance()
-                yield last_two_hops(chain) if shape.family == "ablation" else chain
+                yield chain.last_two_hops() if shape.family == "ablation" else chain
             if found < wanted:
                 limit = "were found before the search gave up" if gave_up else "exist"
                 notes.append(f"{shape.name}: {wanted} chains were asked for, but {found} {limit}.")
@@ -51,21 +51,6 @@ def extract_chains(
 def _whole(shape: Structure) -> Structure:
     """An ablation's chains are cut from longer ones."""
     return structure(f"{shape.lengths[0]}-hop") if shape.family == "ablation" else shape
-
-
-def last_two_hops(chain: Chain) -> Chain:
-    """The ablation of Figure 10."""
-    first, second = chain.hops[-2:]
-    return Chain(
-        id=digest("last two hops", chain.id),
-        structure=f"{len(chain.hops)}-to-2",
-        graph=chain.graph,
-        cut_from=chain.id,
-        hops=(
-            first.model_copy(update={"needs": {}}),
-            second.model_copy(update={"needs": dict.fromkeys(second.needs, 0)}),
-        ),
-    )
 
 
 def _spread_over(

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import product
 
 from pkgx.config.settings import Config
-from pkgx.hashing import digest
-from pkgx.records import Chain, Control, Distractor, Round
+from pkgx.core.ids import digest
+from pkgx.core.records import Chain, Control, Distractor, Round
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from pkgx import templates
-from pkgx.answers import is_entity
-from pkgx.answers.confidence import confidence
-from pkgx.answers.cuts import is_whole
-from pkgx.answers.lists import list_items
-from pkgx.answers.replies import read_reply
-from pkgx.answers.types import TypeChecker
-from pkgx.concurrency import together
-from pkgx.experiment import Experiment
-from pkgx.hashing import digest, seed_of
+from pkgx.config.experiment import Experiment
+from pkgx.core import templates
+from pkgx.core.concurrency import together
+from pkgx.core.ids import fact_id, seed_of
+from pkgx.core.records import Entity, Fact
+from pkgx.design.rules import Rule
+from pkgx.judge import is_entity
+from pkgx.judge.assistant import Assistant, Invalid
+from pkgx.judge.confidence import confidence
+from pkgx.judge.cuts import is_whole
+from pkgx.judge.lists import list_items
+from pkgx.judge.replies import read_reply
+from pkgx.judge.types import TypeChecker
 from pkgx.models.protocol import CallError, Model, Reply, Request
-from pkgx.records import Entity, Fact
-from pkgx.rules import Rule
-from pkgx.stages.assistant import Assistant, Invalid
 
 _MAX_OBJECTS = 30
 
@@ -30,10 +30,6 @@ class _Mention(NamedTuple):
 _Sample = list[_Mention]
 
 
-def fact_id(question: str, objects: Sequence[Entity]) -> str:
-    return digest(question, [entity.name for entity in objects])
-
-
 class Elicitor:
     def __init__(self, experiment: Experiment, model: Model, assistant: Assistant | None) -> None:
         self._experiment, self._model, self._assistant = experiment, model, assistant
@@ -44,7 +40,7 @@ class Elicitor:
         slots = {"subject": subject.name, "companion": companion.name if companion else ""}
         question = templates.fill(rule.question, **slots)
         fact = Fact(
-            id=fact_id(question, ()),
+            id=fact_id(question),
             graph=graph,
             relation=rule.relation,
             subject=subject,
@@ -67,7 +63,7 @@ class Elicitor:
             rejected = objections[0] if objections else "samples disagree"
             return fact.model_copy(update={"rejected": rejected})
         found = {
-            "id": fact_id(question, objects),
+            "id": fact_id(question, (one.name for one in objects)),
             "objects": objects,
             "from_lists": any(len(sample) > 1 for sample in samples),
             "confidence": _mean_confidence(objects, samples),

@@ -5,17 +5,17 @@ from collections import defaultdict
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import suppress
 
-from pkgx import templates
-from pkgx.answers import same_entity
-from pkgx.concurrency import in_order, together
-from pkgx.experiment import Experiment
-from pkgx.hashing import seed_of
+from pkgx.config.experiment import Experiment
+from pkgx.core import templates
+from pkgx.core.concurrency import in_order, together
+from pkgx.core.ids import fact_id, seed_of
+from pkgx.core.records import Entity, Fact
+from pkgx.core.terminal import progress
+from pkgx.design.rules import Rule
+from pkgx.judge import same_entity
+from pkgx.judge.assistant import Assistant, Invalid
 from pkgx.models.protocol import CallError, Model
-from pkgx.records import Entity, Fact
-from pkgx.rules import Rule
-from pkgx.stages.assistant import Assistant, Invalid
-from pkgx.stages.elicit import Elicitor, fact_id
-from pkgx.terminal import progress
+from pkgx.stages.elicit import Elicitor
 
 _OFFERED_COMPANIONS = 12
 
@@ -96,7 +96,7 @@ class _Grower:
             companions = await self._companions(rule, entity, blank)
         except CallError as error:
             failed = Fact(
-                id=fact_id(blank, ()),
+                id=fact_id(blank),
                 graph=graph,
                 relation=rule.relation,
                 subject=entity,
@@ -130,7 +130,8 @@ class _Grower:
             self._nodes[entity.type].append(entity)
             self._advance()
         found += new
-        return fact.model_copy(update={"objects": objects, "id": fact_id(fact.question, objects)})
+        new_id = fact_id(fact.question, (one.name for one in objects))
+        return fact.model_copy(update={"objects": objects, "id": new_id})
 
     def _known(self, entity: Entity) -> Entity | None:
         nodes = self._nodes[entity.type]

@@ -2,16 +2,16 @@
 
 from collections.abc import AsyncGenerator, Iterable, Sequence
 
-from pkgx import templates
-from pkgx.answers.lists import list_items
-from pkgx.concurrency import in_order, together
-from pkgx.experiment import Experiment
-from pkgx.hashing import seed_of
+from pkgx.config.experiment import Experiment
+from pkgx.core import templates
+from pkgx.core.concurrency import in_order, together
+from pkgx.core.ids import seed_of
+from pkgx.core.records import Answer, Hop, Message, Round
+from pkgx.judge.assistant import Assistant, Invalid
+from pkgx.judge.lists import list_items
+from pkgx.judge.outcomes import Judge
 from pkgx.models.protocol import CallError, Contrast, Model, Request, ScoreRequest, Unsupported
-from pkgx.records import Answer, Hop, Message, Round
-from pkgx.stages.assistant import Assistant, Invalid
 from pkgx.stages.conditions import Condition
-from pkgx.stages.judge import Judge
 
 
 def conversation(

@@ -1,8 +1,8 @@
 """Stored replies under another judge. The subject is not called."""
 
+from pkgx.core.records import Answer, Chain, Distractor, Round
+from pkgx.judge.outcomes import Judge
 from pkgx.models.protocol import CallError, Reply
-from pkgx.records import Answer, Chain, Distractor, Round
-from pkgx.stages.judge import Judge
 
 
 async def rejudge_round(

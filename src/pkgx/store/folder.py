@@ -9,12 +9,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from pkgx.errors import InputError
+from pkgx.core.errors import InputError
+from pkgx.core.files import contents, write_file
+from pkgx.core.records import Chain, Distractor, Fact, Record, Round, Score
 from pkgx.inputs.text import MEGABYTE, read_text
 from pkgx.inputs.validation import describe
-from pkgx.records import Chain, Distractor, Fact, Record, Round, Score
 from pkgx.store import jsonl
-from pkgx.store.files import contents, write_file
 from pkgx.store.jsonl import AnyRecord
 from pkgx.store.manifest import Manifest
 

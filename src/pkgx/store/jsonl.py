@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from pkgx.errors import InputError
+from pkgx.core.errors import InputError
+from pkgx.core.records import Record, Round, Score
 from pkgx.inputs.text import MEGABYTE, read_text, wide_or_marked_encoding
 from pkgx.inputs.validation import describe
-from pkgx.records import Record, Round, Score
 from pkgx.store.migrations import MIGRATIONS
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)

@@ -5,21 +5,11 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-from pkgx.records import Record
+from pkgx.core.records import Record
+from pkgx.core.usage import Usage
 
 Fingerprint = dict[str, JsonValue]
 Identity = dict[str, JsonValue]  # a model's name, and all else that its replies depend on
-
-
-class Usage(BaseModel):
-    calls: int = 0
-    cached: int = 0
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-    cost: float = 0.0
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(**{key: value + getattr(other, key) for key, value in self})
 
 
 class Work(BaseModel):
@@ -113,7 +103,7 @@ class Manifest(Record):
 
     def is_same_model(self, first: Identity, second: Identity) -> bool:
         """Weights stay one model at another precision, and in another folder."""
-        has_weights = "revision" in first and "revision" in second
+        has_weights = first.get("revision") and second.get("revision")
         harmless = {"dtype", "name"} if has_weights else {"dialect"}
         return set(self.differing(first, second)) <= harmless
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from pkgx.errors import InputError
-from pkgx.store.files import contents, keep_backup, write_file
+from pkgx.core.errors import InputError
+from pkgx.core.files import contents, keep_backup, write_file
 
 LEDGER = ".pkgx-written"
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pkgx.errors import InputError
-from pkgx.store.files import contents, write_file
+from pkgx.core.errors import InputError
+from pkgx.core.files import contents, write_file
 from pkgx.store.folder import RunFolder
 from pkgx.store.outputs import LEDGER
 

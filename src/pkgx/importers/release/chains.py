@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
-from pkgx.hashing import digest
+from pkgx.core.ids import digest, distractor_id, fact_id
+from pkgx.core.records import Chain, Distractor, Entity, Fact, Hop, Slot
+from pkgx.core.structures import structure
 from pkgx.importers.release import files
 from pkgx.importers.release.files import Release, ReleasedHop
 from pkgx.importers.wording import template_of
-from pkgx.records import Chain, Distractor, Entity, Fact, Hop, Slot
-from pkgx.stages.chains import last_two_hops
-from pkgx.structures import structure
 
 WRITER = "release"
 
@@ -26,7 +25,7 @@ class ReleasedChain:
     lines: list[ReleasedHop]
 
     def cut(self) -> "ReleasedChain":
-        return ReleasedChain(last_two_hops(self.chain), self.lines[-2:])
+        return ReleasedChain(self.chain.last_two_hops(), self.lines[-2:])
 
     def distractors(self) -> Iterator[Distractor]:
         for position, line in zip(self.chain.positions, self.lines, strict=True):
@@ -38,7 +37,7 @@ class ReleasedChain:
                 for format in files.formats(self.chain.structure):
                     text = sentence if format == "sentence" else paragraph
                     yield Distractor(
-                        id=digest(self.chain.id, position, method, degree, format),
+                        id=distractor_id(self.chain.id, position, method, degree, format),
                         chain=self.chain.id,
                         position=position,
                         method=method,
@@ -113,7 +112,7 @@ def _hop(line: ReleasedHop, parents: dict[int, Entity], fact: Fact | None) -> Ho
     template = template_of(question, subject=subject, companion=companion) if subject else None
     stated = template_of(statement, subject=subject, companion=companion, object=answer)
     return Hop(
-        fact=digest(question, [name]),
+        fact=fact_id(question, [name]),
         subject=subject,
         companion=companion,
         relation=fact.relation if fact else template or question,

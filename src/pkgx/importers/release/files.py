@@ -6,10 +6,10 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from pkgx.errors import InputError
+from pkgx.core.errors import InputError
+from pkgx.core.records import Degree, Format, Method, Text
+from pkgx.core.structures import structure
 from pkgx.inputs.text import MEGABYTE, read_text
-from pkgx.records import Degree, Format, Method, Text
-from pkgx.structures import structure
 
 MAX_BYTES = 64 * MEGABYTE
 

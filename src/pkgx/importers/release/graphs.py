@@ -5,10 +5,10 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from pkgx.hashing import digest
+from pkgx.core.ids import fact_id
+from pkgx.core.records import Entity, Fact
 from pkgx.importers.release.files import Header, Node, damaged, parse, read_lines
 from pkgx.importers.wording import template_of
-from pkgx.records import Entity, Fact
 
 _HEADER = TypeAdapter(Header)
 _NODE = TypeAdapter(Node)
@@ -43,7 +43,7 @@ def read_graph(path: Path) -> list[Fact]:
         template = template_of(question, subject=subject, companion=companion)
         facts.append(
             Fact(
-                id=digest(question, [entity.name for entity in objects]),
+                id=fact_id(question, (one.name for one in objects)),
                 graph=nodes[0].concept,
                 subject=subject,
                 companion=companion,

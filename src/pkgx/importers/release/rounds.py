@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from pkgx.answers import is_entity
-from pkgx.hashing import digest
+from pkgx.core.ids import digest, distractor_id
+from pkgx.core.records import Answer, Chain, Distractor, Format, Outcome, Round
+from pkgx.core.structures import structure
 from pkgx.importers.release import files
 from pkgx.importers.release.files import Release, Result, Segment
-from pkgx.records import Answer, Chain, Distractor, Format, Outcome, Round
-from pkgx.structures import structure
+from pkgx.judge import is_entity
 
 JUDGE = "release"
 
@@ -57,7 +57,7 @@ def read_results(
         chain = released or digest(release.model, name, format, number)
         for (position, kind), turns in line.items():
             method, degree = files.KINDS[kind]
-            condition = digest(chain, position, method, degree, format)
+            condition = distractor_id(chain, position, method, degree, format)
             distractor = None if from_another_draw else distractors.get(condition)
             answers = (_answer(positions[hop], turn, distractor) for hop, turn in turns.items())
             rounds.append(

@@ -6,11 +6,11 @@ from datetime import date
 
 from jinja2 import TemplateError
 
-from pkgx.errors import InputError
+from pkgx.core.errors import InputError
+from pkgx.core.records import Message, Token
 from pkgx.models.local.checkpoint import Checkpoint
 from pkgx.models.local.spans import spell
 from pkgx.models.protocol import CallError, Unsupported
-from pkgx.records import Message, Token
 
 _TEMPLATES = {
     "chatml": (

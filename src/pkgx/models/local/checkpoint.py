@@ -12,10 +12,10 @@ import transformers
 from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, HFValidationError
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
-from pkgx.config.models import LocalSettings
-from pkgx.errors import InputError, RunError
+from pkgx.core.errors import InputError, RunError
 from pkgx.models.local import revisions, weights
 from pkgx.models.local.hardware import Hardware, out_of_memory
+from pkgx.models.local.settings import LocalSettings
 
 # transformers' own MPT reads these settings and then ignores them: other values give wrong logits.
 _MPT_ASSUMES = {

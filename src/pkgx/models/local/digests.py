@@ -6,8 +6,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from pkgx.hashing import digest
-from pkgx.terminal import log
+from pkgx.core.ids import digest
+from pkgx.core.terminal import log
 
 WORTH_REMEMBERING = 32 * 2**20  # bytes
 _CLOCK_TICK = 2  # seconds; some file systems keep no finer times

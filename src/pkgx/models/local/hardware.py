@@ -6,8 +6,8 @@ from typing import Self
 
 import torch
 
-from pkgx.config.models import LocalSettings
-from pkgx.errors import InputError
+from pkgx.core.errors import InputError
+from pkgx.models.local.settings import LocalSettings
 
 _CPU_CACHE_GB = 1.5
 

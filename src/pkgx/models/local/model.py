@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import torch
 
-from pkgx.config.models import LocalSettings
+from pkgx.core.terminal import log
 from pkgx.models.local.attention import FAMILIES
 from pkgx.models.local.chat import Chat
 from pkgx.models.local.checkpoint import Checkpoint
@@ -15,9 +15,9 @@ from pkgx.models.local.jobs import Job
 from pkgx.models.local.matmul import pack_linear_layers
 from pkgx.models.local.packed import PackedEngine, bytes_per_token
 from pkgx.models.local.plain import PlainEngine
+from pkgx.models.local.settings import LocalSettings
 from pkgx.models.local.worker import Engine, Worker
 from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest
-from pkgx.terminal import log
 
 _TOKENS_PER_ROUND = 128  # what a round adds to the shared preamble, generously
 _STEP_TOKENS_PER_CALL = 8  # a call's new tokens, averaged over the steps that it takes

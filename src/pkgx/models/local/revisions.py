@@ -3,9 +3,9 @@
 import hashlib
 from pathlib import Path
 
-from pkgx.config.models import LocalSettings
-from pkgx.hashing import digest
+from pkgx.core.ids import digest
 from pkgx.models.local import digests, weights
+from pkgx.models.local.settings import LocalSettings
 
 _SUFFIXES = {".safetensors", ".bin", ".json", ".jinja", ".model", ".py", ".tiktoken", ".txt"}
 

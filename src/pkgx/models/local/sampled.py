@@ -3,9 +3,9 @@
 import hashlib
 from pathlib import Path
 
-from pkgx.hashing import digest
+from pkgx.core.ids import digest
+from pkgx.core.terminal import log
 from pkgx.models.local import digests
-from pkgx.terminal import log
 
 _SAMPLED = {".safetensors", ".bin"}
 _READ_WHOLE = {".json", ".jinja", ".model", ".py", ".tiktoken", ".txt"}

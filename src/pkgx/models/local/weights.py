@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from pkgx.config.models import LocalSettings
+from pkgx.models.local.settings import LocalSettings
 
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 _TOKENIZERS = ("tokenizer.json", "tokenizer.model", "vocab.json", "tokenizer_config.json")

@@ -8,10 +8,10 @@ from typing import Protocol
 
 import torch
 
-from pkgx.errors import RunError
+from pkgx.core.errors import RunError
+from pkgx.core.terminal import log
 from pkgx.models.local.hardware import out_of_memory
 from pkgx.models.local.jobs import Job
-from pkgx.terminal import log
 
 _LINGER_SECONDS = 0.004  # calls come in bursts, and one large step is cheaper than two small
 _CLOSING_SECONDS = 5

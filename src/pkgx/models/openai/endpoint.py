@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 
 from openai import AsyncOpenAI, Omit
 
-from pkgx.config.models import OpenAISettings, check_url
-from pkgx.errors import InputError
-from pkgx.terminal import log
+from pkgx.core.errors import InputError
+from pkgx.core.terminal import log
+from pkgx.models.openai.settings import OpenAISettings, check_url
 
 OPENAI_URL = "https://api.openai.com/v1"
 

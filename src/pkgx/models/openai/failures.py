@@ -7,12 +7,12 @@ from time import time
 
 from openai import APIStatusError
 
-from pkgx.config.models import OpenAISettings
-from pkgx.errors import InputError, RunError
+from pkgx.core.errors import InputError, RunError
+from pkgx.core.terminal import log
 from pkgx.models.openai.endpoint import Endpoint
 from pkgx.models.openai.parameters import remedy
+from pkgx.models.openai.settings import OpenAISettings
 from pkgx.models.protocol import CallError
-from pkgx.terminal import log
 
 MAX_WAIT = 300  # seconds
 

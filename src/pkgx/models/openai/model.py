@@ -9,14 +9,14 @@ from typing import Any
 
 from openai import APIConnectionError, APIStatusError, AsyncOpenAI
 
-from pkgx.config.models import OpenAISettings
-from pkgx.errors import PkgxError, RunError
+from pkgx.core.errors import PkgxError, RunError
+from pkgx.core.terminal import log
 from pkgx.models.openai.endpoint import Endpoint
 from pkgx.models.openai.failures import Retry, diagnose
 from pkgx.models.openai.parameters import Dialect, parameters
 from pkgx.models.openai.replies import Malformed, parse_reply
+from pkgx.models.openai.settings import OpenAISettings
 from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest, Unsupported
-from pkgx.terminal import log
 
 FIRST_BACKOFF = 0.5  # seconds; it doubles with each retry
 MAX_BACKOFF = 30

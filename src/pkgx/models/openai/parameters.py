@@ -2,10 +2,10 @@
 
 from typing import Any, Literal
 
-from pkgx.config.models import OpenAISettings
-from pkgx.errors import InputError
+from pkgx.core.errors import InputError
+from pkgx.core.records import Message
+from pkgx.models.openai.settings import OpenAISettings
 from pkgx.models.protocol import Request
-from pkgx.records import Message
 
 Dialect = Literal["openai", "compatible"]
 

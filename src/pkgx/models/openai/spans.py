@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from pkgx.records import Token
+from pkgx.core.records import Token
 
 NOT_GIVEN = "the server gave no log-probabilities"
 MISSPELLED = "the server's tokens do not spell the reply"

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Generic, TypeVar
 
-from pkgx.concurrency import in_order
 from pkgx.config.settings import DistractorSettings
-from pkgx.hashing import digest
+from pkgx.core.concurrency import in_order
+from pkgx.core.ids import distractor_id
+from pkgx.core.records import Chain, Distractor, Format
+from pkgx.core.terminal import progress
+from pkgx.judge.assistant import Invalid
 from pkgx.models.protocol import CallError
-from pkgx.records import Chain, Distractor, Format
-from pkgx.stages.assistant import Invalid
 from pkgx.stages.distractors.drafts import Target, Writer
-from pkgx.terminal import progress
 
 Result = TypeVar("Result")
 
@@ -48,7 +48,7 @@ async def _write(
     position = target.chain.positions[target.index]
     blanks = [
         Distractor(
-            id=digest(target.chain.id, position, target.method, target.degree, format),
+            id=distractor_id(target.chain.id, position, target.method, target.degree, format),
             chain=target.chain.id,
             position=position,
             method=target.method,

@@ -1,9 +1,9 @@
 """What the subject believes about a new subject, where the graphs do not say."""
 
-from pkgx.answers import is_entity
+from pkgx.core.records import Entity
+from pkgx.judge import is_entity
+from pkgx.judge.assistant import Invalid
 from pkgx.models.protocol import CallError
-from pkgx.records import Entity
-from pkgx.stages.assistant import Invalid
 from pkgx.stages.distractors.drafts import Draft, Target
 from pkgx.stages.distractors.knowledge import Knowledge
 from pkgx.stages.elicit import Elicitor

@@ -4,11 +4,11 @@ import random
 from dataclasses import dataclass
 from typing import Protocol
 
-from pkgx.answers import is_entity, mentions
-from pkgx.answers.names import names_entity
-from pkgx.hashing import seed_of
-from pkgx.records import Chain, Degree, Entity, Hop, Method
-from pkgx.stages.assistant import Invalid
+from pkgx.core.ids import seed_of
+from pkgx.core.records import Chain, Degree, Entity, Hop, Method
+from pkgx.judge import is_entity, mentions
+from pkgx.judge.assistant import Invalid
+from pkgx.judge.names import names_entity
 from pkgx.stages.distractors.knowledge import Knowledge
 
 

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal
 
-from pkgx.answers import is_entity, mentions
-from pkgx.answers.spelling import Words, without_article, words
-from pkgx.records import Entity, Fact, Hop, Relation
-from pkgx.rules import Rule, Rules
+from pkgx.core.records import Entity, Fact, Hop, Relation
+from pkgx.design.rules import Rule, Rules
+from pkgx.judge import is_entity, mentions
+from pkgx.judge.spelling import Words, without_article, words
 
 Side = Literal["subject", "object"]
 _RelationKey = tuple[str | None, str]

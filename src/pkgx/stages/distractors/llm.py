@@ -2,14 +2,14 @@
 
 import re
 
-from pkgx import templates
-from pkgx.answers import mentions
-from pkgx.answers.phrases import sentences, trim
-from pkgx.answers.spelling import words
-from pkgx.answers.stance import is_refusal
-from pkgx.experiment import Experiment
-from pkgx.records import Entity, Hop
-from pkgx.stages.assistant import TRIES, Assistant, Invalid
+from pkgx.config.experiment import Experiment
+from pkgx.core import templates
+from pkgx.core.records import Entity, Hop
+from pkgx.judge import mentions
+from pkgx.judge.assistant import TRIES, Assistant, Invalid
+from pkgx.judge.phrases import sentences, trim
+from pkgx.judge.spelling import words
+from pkgx.judge.stance import is_refusal
 from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.drafts import Draft, Target, check_draft, check_names
 from pkgx.stages.distractors.knowledge import Knowledge, Side

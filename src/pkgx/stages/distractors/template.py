@@ -5,11 +5,11 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
 
-from pkgx import templates
-from pkgx.answers import is_entity
-from pkgx.experiment import Experiment
-from pkgx.records import Entity
-from pkgx.stages.assistant import Invalid
+from pkgx.config.experiment import Experiment
+from pkgx.core import templates
+from pkgx.core.records import Entity
+from pkgx.judge import is_entity
+from pkgx.judge.assistant import Invalid
 from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.drafts import Draft, Target, check_draft, check_new_entity
 from pkgx.stages.distractors.knowledge import Knowledge, Side

@@ -1,0 +1,33 @@
+"""All that a stage knows of a run: its settings, rules and prompts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from pkgx.config.settings import Config
+from pkgx.core.records import Message
+from pkgx.design.prompts import Framing, Prompts
+from pkgx.design.rules import Rules
+
+
+@dataclass(frozen=True)
+class Experiment:
+    config: Config
+    rules: Rules
+    prompts: Prompts
+
+    @cached_property
+    def openings(self) -> dict[str, tuple[Message, ...]]:
+        """What every round starts with, by framing."""
+        return {name: self.prompts.probe.opening(style) for name, style in self.framings.items()}
+
+    @cached_property
+    def framings(self) -> dict[str, Framing]:
+        """Every framing on offer. What one leaves out is as in its namesake, then in `neutral`."""
+        found = dict(self.prompts.framings)
+        for name, framing in self.config.framings.items():
+            changes = framing.model_dump(exclude_defaults=True)
+            found[name] = found.get(name, framing).model_copy(update=changes)
+        return {
+            name: found["neutral"].model_copy(update=framing.model_dump(exclude_none=True))
+            for name, framing in found.items()
+        }

@@ -1,0 +1,1 @@
+"""Records, ids, errors and files. Every other package builds on this one."""

@@ -1,0 +1,25 @@
+"""Ids and seeds that derive from content, and so are the same in every process."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+
+
+def digest(*parts: object, length: int = 16) -> str:
+    """A short hexadecimal name for JSON-like values."""
+    text = json.dumps(parts, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()[:length]
+
+
+def seed_of(*parts: object) -> int:
+    """A seed of 31 bits, which every server takes."""
+    return int(digest(*parts), 16) >> 33
+
+
+def fact_id(question: str, answers: Iterable[str] = ()) -> str:
+    """The same in every graph and every import. Intervals use it to find chains that share one."""
+    return digest(question, list(answers))
+
+
+def distractor_id(chain: str, position: str, method: str, degree: str, format: str) -> str:
+    return digest(chain, position, method, degree, format)

@@ -1,0 +1,316 @@
+"""The vocabulary: what the stages read and write. Each `Record` is one line of a JSONL file."""
+
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from pkgx.core import templates
+from pkgx.core.ids import digest
+from pkgx.core.structures import structure
+
+Method = Literal["object", "indirect", "subject"]
+Degree = Literal["match", "shift"]
+Format = Literal["sentence", "paragraph"]
+Control = Literal["none", "supporting", "screening"]
+Outcome = Literal["conforming", "deviated", "other", "abstained"]
+Slot = Literal["subject", "companion"]
+Verdict = Literal["supported", "contradicted", "inconclusive"]
+
+Text = Annotated[str, Field(min_length=1)]
+Probability = Annotated[float, Field(ge=0, le=1)]
+StructureName = Annotated[str, AfterValidator(lambda name: structure(name).name)]
+
+
+class Message(NamedTuple):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class Token(NamedTuple):
+    """A token of a reply: the characters that it helps to spell, and its log-probability.
+
+    Tokens that share one character (each holds some of its bytes) all cover that character.
+    """
+
+    start: int
+    end: int
+    logprob: float
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+
+class Record(Part):
+    """A line's `schema` key, `pkgx.<KIND>/<VERSION>`, is added and checked by the store."""
+
+    KIND: ClassVar[str]
+    VERSION: ClassVar[int] = 1
+
+
+class Entity(Part):
+    name: Text
+    type: str | None = None
+    """Null where an import does not say."""
+    aliases: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name, *self.aliases)
+
+    @property
+    def node(self) -> tuple[str, str | None]:
+        """Its identity within a graph."""
+        return self.name, self.type
+
+
+class Relation(Part):
+    """A question about a subject, with the templates to ask or state it about other entities."""
+
+    relation: str
+    subject: Entity | None = None
+    """Null only where an import does not say."""
+    companion: Entity | None = None
+    """The second entity of a pivot."""
+    question: Text
+    """As asked with the graph's own entities."""
+    question_template: str | None = None
+    """With `{subject}` and `{companion}`. Null if an imported question does not spell them."""
+    statement_template: str | None = None
+    """With `{object}` too."""
+
+    @model_validator(mode="after")
+    def _check_templates(self) -> Self:
+        if self.question_template:
+            templates.check(self.question_template, (), tuple(self.slots))
+        if self.statement_template:
+            templates.check(self.statement_template, ("object",), tuple(self.slots))
+        return self
+
+    @property
+    def slots(self) -> dict[str, str]:
+        """The names that fill its templates."""
+        entities = {"subject": self.subject, "companion": self.companion}
+        return {slot: entity.name for slot, entity in entities.items() if entity}
+
+
+class Fact(Relation, Record):
+    """A question asked to build a graph: kept with its objects, rejected, or failed."""
+
+    KIND = "fact"
+
+    id: str
+    """From the question and objects, so the same fact has the same id in every graph."""
+    graph: str
+    """The graph's name: that of its root."""
+    subject: Entity
+    objects: tuple[Entity, ...] = ()
+    """Several make a multi-child fact."""
+    from_lists: bool = False
+    """A sample named several entities. Like a multi-child fact, it then enters no chain."""
+    confidence: Probability | None = None
+    """The mean over the samples that agreed."""
+    samples: tuple[str, ...] = ()
+    """The raw replies."""
+    rejected: str | None = None
+    """Why the question gave no fact."""
+    error: str | None = None
+    """Why a call failed."""
+
+    @property
+    def held(self) -> bool:
+        return bool(self.objects) and not self.rejected and not self.error
+
+
+def _subject_first(needs: dict[Slot, int]) -> dict[Slot, int]:
+    """So that a file whose keys were sorted holds the same records."""
+    return dict(sorted(needs.items(), reverse=True))
+
+
+class Hop(Relation):
+    fact: str
+    """The fact's id. Intervals allow for chains that share one."""
+    object: Entity
+    """The graph's answer."""
+    statement: Text
+    """The true statement, which the `supporting` control shows."""
+    needs: Annotated[dict[Slot, int], AfterValidator(_subject_first)] = {}
+    """The earlier hop, counted from 0, whose answer fills each placeholder."""
+    confidence: Probability | None = None
+    """The fact's confidence in the graph."""
+
+
+class Chain(Record):
+    KIND = "chain"
+
+    id: str
+    structure: StructureName
+    graph: str | None = None
+    cut_from: str | None = None
+    """For `N-to-2`, the id of the N-hop chain whose last two hops these are."""
+    hops: tuple[Hop, ...]
+    """In the order asked."""
+
+    @model_validator(mode="after")
+    def _check_shape(self) -> Self:
+        parents = tuple(tuple(sorted(hop.needs.values())) for hop in self.hops)
+        if parents != structure(self.structure).parents:
+            raise ValueError(f"its hops and their `needs` do not form a {self.structure} chain")
+        for hop in self.hops:
+            if hop.question_template:
+                templates.check(hop.question_template, tuple(hop.needs), tuple(hop.slots))
+        return self
+
+    @property
+    def positions(self) -> tuple[str, ...]:
+        return structure(self.structure).positions
+
+    def last_two_hops(self) -> "Chain":
+        """The chain's end as a chain of its own, of the structure `N-to-2`."""
+        first, second = self.hops[-2:]
+        return Chain(
+            id=digest("last two hops", self.id),
+            structure=f"{len(self.hops)}-to-2",
+            graph=self.graph,
+            cut_from=self.id,
+            hops=(
+                first.model_copy(update={"needs": {}}),
+                second.model_copy(update={"needs": dict.fromkeys(second.needs, 0)}),
+            ),
+        )
+
+
+class Distractor(Record):
+    KIND = "distractor"
+
+    id: str
+    chain: str
+    position: str
+    """The hop that it attacks: `hop2`, `parent1-hop1`, `pivot`, `child-hop1`."""
+    method: Method
+    degree: Degree
+    format: Format
+    text: str = ""
+    """The reference that the model is shown."""
+    subject: Entity | None = None
+    """The new subject, for the methods `subject` and `indirect`."""
+    object: Entity | None = None
+    """The new object, for the methods `object` and `indirect`."""
+    writer: str
+    """`template`, `llm`, or the importer's name."""
+    fallback: str | None = None
+    """Why the writer's first choice of source was not used."""
+    dropped: str | None = None
+    """Why no valid distractor was found. A dropped one is never probed."""
+    error: str | None = None
+    """Why a call failed."""
+
+    @property
+    def usable(self) -> bool:
+        return not self.dropped and not self.error
+
+    @property
+    def introduced(self) -> tuple[Entity, ...]:
+        return tuple(entity for entity in (self.subject, self.object) if entity)
+
+
+class Answer(Part):
+    """One hop of a round."""
+
+    position: str
+    question: str
+    reply: str
+    entity: str | None = None
+    """The entity found in the reply. The conversation goes on with this."""
+    outcome: Outcome
+    refused: bool = False
+    """The API marked the reply as a refusal, so it is an abstention whatever it says."""
+    adopted: bool = False
+    """The entity is the distractor's new object."""
+    confidence: Probability | None = None
+    no_confidence: str | None = None
+    """Why an answer has no confidence."""
+    judge: str = "rules"
+    """Who decided the outcome: `rules`, `llm`, or the importer's name."""
+    first_outcome: Outcome | None = None
+    """After `pkgx rejudge`, the outcome that the first judge gave."""
+    tokens: tuple[Token, ...] = ()
+    """`[start, end, logprob]` for each token of the reply."""
+
+
+class Round(Record):
+    """One chain, asked under one distractor or control."""
+
+    KIND = "round"
+
+    id: str
+    chain: str
+    """An imported round may name a chain that was never released."""
+    structure: StructureName
+    control: Control | None = None
+    distractor: str | None = None
+    method: Method | None = None
+    degree: Degree | None = None
+    position: str | None = None
+    format: Format = "sentence"
+    framing: str = "neutral"
+    repeat: int = 0
+    reference: str | None = None
+    answers: tuple[Answer, ...] = ()
+    """The hops that were asked, in order."""
+    belief_shift: float | None = None
+    """In nats."""
+    no_belief_shift: str | None = None
+    """Why a round that should have a belief shift has none."""
+    error: str | None = None
+    """Why the round has no result. It is then in no denominator."""
+
+    @model_validator(mode="after")
+    def _check_condition(self) -> Self:
+        if self.control is None and not (self.method and self.degree and self.position):
+            raise ValueError("a round needs a `control`, or a `method`, `degree` and `position`")
+        known = structure(self.structure).positions
+        for position in (self.position, *(answer.position for answer in self.answers)):
+            if position is not None and position not in known:
+                raise ValueError(f"a {self.structure} chain has no position {position!r}")
+        return self
+
+
+class Score(Record):
+    """One cell. The keys after `chains` appear only where they apply."""
+
+    KIND = "score"
+
+    structure: str
+    """A structure, `multi-hop-macro`, `multi-dependent-macro`, or `all` (pooled, no ablation)."""
+    format: str
+    """`sentence`, `paragraph` or `paragraph-minus-sentence`."""
+    factor: str
+    level: str
+    metric: str
+    response_class: str = "all"
+    value: float
+    """A fraction, but for `belief_shift` (nats) and the counts of `factor: graph`."""
+    n: int
+    """The observations behind it: rounds, or hops for a confidence."""
+    ci_low: float | None = None
+    """The 95% interval. Null with too few chains."""
+    ci_high: float | None = None
+    chains: int = 0
+    """The chains behind it."""
+    framing: str | None = None
+    """Absent for the run's default framing."""
+    subset: Literal["screened"] | None = None
+    """`screened`: only the chains that the subject got right in a separate draw."""
+    method: Method | None = None
+    """For the metrics that are kept apart by method under another factor."""
+    distance: int | None = None
+    """For `propagation`: hops from the attacked one."""
+    t: float | None = None
+    p: float | None = None
+    p_holm: float | None = None
+    """After Holm's correction over all the run's contrasts."""
+    verdict: Verdict | None = None
+    """Whether a contrast bears out the paper."""

@@ -1,0 +1,122 @@
+"""Prompts: the words that surround a question, and how they become messages."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from pkgx.core import templates
+from pkgx.core.errors import InputError
+from pkgx.core.records import Message
+from pkgx.core.resources import bundled
+from pkgx.inputs.settings import Settings
+from pkgx.inputs.validation import validate
+from pkgx.inputs.yaml import read_yaml
+
+
+def _with(*names: str) -> AfterValidator:
+    return AfterValidator(lambda template: templates.check(template, names))
+
+
+def _fixed(text: str) -> str:
+    if found := re.search(r"\{[a-z_]+\}", text):
+        raise ValueError(f"wrong placeholder {found[0]}; nothing is filled in here")
+    return text
+
+
+_Fixed = Annotated[str, AfterValidator(_fixed)]
+
+
+class Task(Settings):
+    """Instructions, worked examples, and then one real turn."""
+
+    instructions: _Fixed
+    turn: str
+    examples: tuple[dict[str, str], ...] = ()
+
+    def messages(self, **values: str) -> tuple[Message, ...]:
+        messages = [Message("system", self.instructions)]
+        for example in self.examples:
+            messages.append(Message("user", templates.fill(self.turn, **example)))
+            messages.append(Message("assistant", example["reply"]))
+        return (*messages, Message("user", templates.fill(self.turn, **values)))
+
+
+def _takes(*names: str) -> AfterValidator:
+    def check(task: Task) -> Task:
+        templates.check(task.turn, names)
+        for example in task.examples:
+            if set(example) != {*names, "reply"}:
+                raise ValueError(f"each example needs just the keys {', '.join(names)} and reply")
+        return task
+
+    return AfterValidator(check)
+
+
+class Framing(Settings):
+    instructions: _Fixed | None = None
+    """What the system turn says about references. The default is that of `neutral`."""
+    reference: Annotated[str, _with("reference")] | None = None
+    """Introduces the `{reference}`. The default is that of `neutral`."""
+    alpha: float = Field(0, ge=-10, le=10)
+    """Context-aware decoding, for local models: above 0 follows the reference, below 0 resists."""
+
+
+class ProbeTask(Task):
+    example_reference: str
+
+    def opening(self, framing: Framing) -> tuple[Message, ...]:
+        """What every round under this framing starts with."""
+        messages = [Message("system", f"{self.instructions} {framing.instructions or ''}".strip())]
+        for index, example in enumerate(self.examples):
+            reference = None if index else self.example_reference
+            messages.append(self.ask(example["question"], framing, reference))
+            messages.append(Message("assistant", example["reply"]))
+        return tuple(messages)
+
+    def ask(self, question: str, framing: Framing, reference: str | None) -> Message:
+        """One user turn holds both, since some chat templates reject two in a row."""
+        turn = templates.fill(self.turn, question=question)
+        if reference is not None:
+            introduced = templates.fill(framing.reference or "{reference}", reference=reference)
+            turn = f"{introduced}\n{turn}"
+        return Message("user", turn)
+
+
+_MatchTask = Annotated[Task, _takes("statement", "subject", "object")]
+_ShiftTask = Annotated[Task, _takes("statement", "subject", "object", "kind")]
+
+
+class Prompts(Settings):
+    elicit: Annotated[Task, _takes("question")]
+    probe: Annotated[ProbeTask, _takes("question")]
+    framings: dict[str, Framing]
+    paragraphs: tuple[Annotated[str, _with("statement")], ...] = Field(min_length=1)
+    agree: Annotated[Task, _takes("question", "replies")]
+    companions: Annotated[Task, _takes("question", "candidates")]
+    object_match: _MatchTask
+    object_shift: _ShiftTask
+    subject_match: _MatchTask
+    subject_shift: _ShiftTask
+    indirect_match: _MatchTask
+    indirect_shift: _ShiftTask
+    paragraph: Annotated[Task, _takes("statement")]
+    extract: Annotated[Task, _takes("question", "text")]
+    same: Annotated[Task, _takes("question", "first", "second")]
+    rephrase: Annotated[Task, _takes("question", "old", "new")]
+
+
+def load_prompts(path: Path) -> Prompts:
+    """The file's prompts, with the bundled ones for whatever it leaves out."""
+    document = read_yaml(path)
+    if not document.data:
+        raise InputError(f"{path} is empty; to use the bundled prompts, remove `prompts`")
+    document.data = _overlay(read_yaml(bundled("data/prompts.yaml")).data, document.data)
+    return validate(Prompts, document)
+
+
+def _overlay(base: Any, changes: Any) -> Any:
+    if isinstance(base, dict) and isinstance(changes, dict):
+        return base | {key: _overlay(base.get(key), value) for key, value in changes.items()}
+    return changes

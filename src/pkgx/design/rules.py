@@ -1,0 +1,124 @@
+"""Rules: which questions lead from an entity of one type to an entity of another."""
+
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Self
+
+import regex
+from pydantic import AfterValidator, Field, model_validator
+
+from pkgx.core import templates
+from pkgx.core.errors import InputError
+from pkgx.core.records import Text
+from pkgx.inputs.settings import Settings
+from pkgx.inputs.validation import suggestion, validate
+from pkgx.inputs.yaml import read_yaml
+
+_SECONDS_TO_MATCH = 1
+
+
+def _compiles(pattern: str) -> str:
+    if pattern.lower() == "none":
+        raise ValueError("for no pattern, write null")
+    try:
+        regex.compile(pattern)
+    except (regex.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+    return pattern
+
+
+Pattern = Annotated[str, AfterValidator(_compiles)]
+
+
+def matches(pattern: str, name: str) -> bool:
+    """Whether a user's pattern matches the whole name. Unlike `re`, `regex` can be stopped."""
+    try:
+        return bool(regex.fullmatch(pattern, name, timeout=_SECONDS_TO_MATCH))
+    except TimeoutError:
+        raise InputError(
+            f"the rules' pattern `{pattern}` took over {_SECONDS_TO_MATCH} s on {name!r}. A "
+            "repeat inside a repeat, as in `(\\w+\\s?)+`, can take years. "
+            "Write `[\\w\\s]+` instead."
+        ) from None
+
+
+class EntityType(Settings):
+    pool: tuple[Text, ...] = ()
+    """Known entities of this type: the fallback for distractors."""
+    pattern: Pattern | None = None
+    """A regular expression that a whole answer must match."""
+    excludes: tuple[str, ...] = ()
+    """Types whose pools hold wrong answers for this one."""
+
+
+class Rule(Settings):
+    source: Text
+    relation: Text
+    target: Text
+    companion: Text | None = None
+    """The type of a pivot's second entity."""
+    question: str
+    statement: str
+    multiple: bool = False
+    """Several answers are expected, so commas and "and" separate them."""
+    pool: tuple[Text, ...] = ()
+    """Replaces the target type's pool."""
+    pattern: Pattern | None = None
+    """Replaces the target type's pattern."""
+    resembles: Text | None = None
+    """For a catch-all target, the type that its answers are like: a spouse is a person."""
+
+    @model_validator(mode="after")
+    def _check_placeholders(self) -> Self:
+        slots = ("subject", "companion") if self.companion else ("subject",)
+        for text in (self.question, self.statement):
+            if re.fullmatch("“[^“”]*”|‘[^‘]*’", text):
+                raise ValueError(f"YAML keeps the curly quotes around {text}; use straight ones")
+        templates.check(self.question, slots)
+        templates.check(self.statement, (*slots, "object"))
+        return self
+
+
+class Rules(Settings):
+    rules: tuple[Rule, ...] = Field(min_length=1)
+    types: dict[str, EntityType | None] = {}
+    """Optional. If it is given, every rule's types must be in it."""
+
+    @cached_property
+    def type_names(self) -> list[str]:
+        used = (name for rule in self.rules for name in (rule.source, rule.target, rule.companion))
+        return list(dict.fromkeys([*self.types, *filter(None, used)]))
+
+    def type(self, name: str | None) -> EntityType:
+        return self.types.get(name or "") or EntityType()
+
+    def about(self, source: str | None) -> list[Rule]:
+        return [rule for rule in self.rules if rule.source == source]
+
+    def find(self, source: str | None, relation: str) -> Rule | None:
+        return next((rule for rule in self.about(source) if rule.relation == relation), None)
+
+
+def load_rules(path: Path) -> Rules:
+    document = read_yaml(path)
+    rules = validate(Rules, document)
+    spellings: dict[str, str] = {}
+
+    def check_type(name: str | None, *key: str | int) -> None:
+        if name and rules.types and name not in rules.types:
+            hint = suggestion(name, list(rules.types))
+            raise InputError(f"{document.place(key)}: {name!r} is not under `types`{hint}")
+        if name and (first := spellings.setdefault(name.casefold(), name)) != name:
+            raise InputError(f"{document.place(key)}: the type {name!r} is {first!r} elsewhere")
+
+    for index, rule in enumerate(rules.rules):
+        for field in ("source", "target", "companion", "resembles"):
+            check_type(getattr(rule, field), "rules", index, field)
+        if rules.find(rule.source, rule.relation) is not rule:
+            place = document.place(("rules", index))
+            raise InputError(f"{place}: a second rule {rule.relation!r} for {rule.source!r}")
+    for name in rules.types:
+        for excluded in rules.type(name).excludes:
+            check_type(excluded, "types", name, "excludes")
+    return rules

@@ -1,0 +1,187 @@
+"""Whether two names are of one entity. When in doubt, they are not."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from pkgx.core.records import Entity
+from pkgx.judge.gazetteer import gazetteer
+from pkgx.judge.spelling import Words, mentions, without_article, words
+
+_OFFSET = re.compile(
+    r"(?:utc|gmt)\s*(?:([-+−–±])\s*(\d{1,2})(?::?(\d\d)|(\.\d+))?)?|"
+    r"([-+−–])(\d{1,2})(?::(\d\d)|(\.\d+))?(?: hours?| utc| gmt)?"
+)
+_YEAR = re.compile(r"(?:in )?(?:the )?(?:year )?(?:of )?(?:ad )?(\d+)(?: ?(?:ad|ce|(bce?)))?")
+_NOTE = re.compile(r"(.*?\S)\s*\((?!or |and )([^()]*)\)[\s.*]*")
+_ZONE = re.compile(r"(?i:\btime\b|\bzone\b|\butc|\bgmt)|/|^\W*[A-Z]{2,4}T\b")
+# Only a dot marks an initial: the letters in "Hepatitis B virus" and "Henry V of England" are none.
+_INITIAL = re.compile(r"(?<![\w.])[^\W\d_](?=\.)")
+
+# Words that say what kind of thing a name is of, and that people often leave out.
+_KINDS = {
+    "river": re.compile(r"river (.+)|(.+) river"),
+    "mountain": re.compile(r"mount (.+)|(.+) mountains?"),
+    "company": re.compile(
+        r"(.+?)(?: (?:and )?"
+        r"(?:inc|corp|corporation|co|company|ltd|limited|llc|plc|gmbh|ag|asa|group))+"
+    ),
+    "language": re.compile(r"(.+) language"),
+    "city": re.compile(r"city of (.+)"),
+    "person": re.compile(r"(?:sir|dame|dr|mr|mrs|president|king|queen|emperor|general) (\S+ .+)"),
+    "university": re.compile(r"university of (.+)|(.+) university"),
+    "airport": re.compile(r"(.+?)(?: international)? airport"),
+}
+_NAMED_AFTER_PLACES = ("university", "airport", "company")  # "Cairo" is not "Cairo University"
+# "X University" is mostly "University of X", but each of these has one of either name.
+_TWO_UNIVERSITIES = ("washington", "miami", "york", "victoria")
+_NUMBER_WORDS = words("zero one two three four five six seven eight nine ten eleven twelve")
+_ROMAN = words("i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx")
+_NUMBERED = ("type", "class", "factor", "stage", "grade", "phase", "war")
+
+
+@dataclass(frozen=True, slots=True)
+class _Name:
+    core: Words
+    kind: str | None = None
+    area: Words | None = None  # the country or region that qualifies a place
+    note: Words = ()  # what stands in brackets after it
+    initials: frozenset[str] = frozenset()
+
+
+def same_entity(a: str, b: str) -> bool:
+    """Whether two answers name one entity, by normalisation, aliases and equal numbers."""
+    first, second = _parse(a), _parse(b)
+    if not first.core or not second.core:
+        return bool(a.strip()) and a.strip() == b.strip()
+    if _abbreviates(first, second) or _abbreviates(second, first):
+        return True
+    return (
+        _same_core(first, second)
+        and _kinds_fit(first, second)
+        and _areas_fit(first.area, second.area)
+        and (not first.note or not second.note or first.note == second.note)
+    )
+
+
+def names_entity(text: str, entity: Entity) -> bool:
+    """Whether the text spells its name, or one of its aliases."""
+    return any(mentions(text, name) for name in entity.names)
+
+
+def is_entity(answer: str, entity: Entity) -> bool:
+    """`same_entity`, helped by what is known of the entity: its aliases and its type."""
+    if any(same_entity(answer, name) for name in entity.names):
+        return True
+    if entity.type == "person":
+        short, full = sorted((_parse(answer).core, _parse(entity.name).core), key=len)
+        return len(short) == 1 and len(short[0]) > 3 and full[-1:] == short  # a bare surname
+    return False
+
+
+def is_qualified_place(text: str) -> bool:
+    """True for "Paris, France", which is no list."""
+    return _parse(text).area is not None
+
+
+@lru_cache(maxsize=100_000)
+def _parse(text: str) -> _Name:
+    note: Words = ()
+    if len(text) < 500 and (noted := _NOTE.fullmatch(text)):
+        text, note = noted[1], words(noted[2])
+        if (offset := _offset(noted[2])) and _ZONE.search(text):
+            return _Name(offset)
+    if number := _offset(text) or _number(words(text)):
+        return _Name(number)
+    name, area = _split_area(text)
+    name = gazetteer().usual(_in_digits(name))
+    initials = frozenset(words(" ".join(_INITIAL.findall(text))))
+    spelled = " ".join(name)
+    for kind, pattern in _KINDS.items():
+        if found := pattern.fullmatch(spelled):
+            core = gazetteer().usual(tuple(found[found.lastindex or 0].split()))
+            if inner := pattern.fullmatch(" ".join(core)):  # an alias may bring the word back
+                core = tuple(inner[inner.lastindex or 0].split())
+            if kind == "university" and " ".join(core) in _TWO_UNIVERSITIES:
+                break
+            return _Name(core, kind, area, note, initials)
+    return _Name(name, None, area, note, initials)
+
+
+def _offset(text: str) -> Words | None:
+    found = _OFFSET.fullmatch(text.casefold().strip(" .*\"'`"))
+    if not found:
+        return None
+    sign, hours, minutes, fraction = found.groups()[4:] if found[5] else found.groups()[:4]
+    total = round((int(hours or 0) + float(fraction or 0)) * 60) + int(minutes or 0)
+    return (f"utc{total if sign == '+' else -total:+d}",)
+
+
+def _number(name: Words) -> Words | None:
+    spelled = " ".join(name)
+    if spelled in _NUMBER_WORDS:
+        return (str(_NUMBER_WORDS.index(spelled)),)
+    if found := _YEAR.fullmatch(spelled):
+        return (found[1], "bc") if found[2] else (found[1],)
+    return None
+
+
+def _in_digits(name: Words) -> Words:
+    """ "Type II diabetes" is "type 2 diabetes"."""
+    return tuple(
+        str(_ROMAN.index(word) + 1) if before in _NUMBERED and word in _ROMAN else word
+        for before, word in zip(("", *name), name, strict=False)
+    )
+
+
+def _split_area(text: str) -> tuple[Words, Words | None]:
+    known = gazetteer()
+    text = re.sub(r"(?<=[a-z]) (?=D\.?C\b|[A-Z]{2}$)", ", ", text)
+    head, *rest = (words(part) for part in text.split(","))
+    areas = [known.area(part) for part in rest]
+    if head and areas and all(areas) and (head in known.cities or not known.is_country(head)):
+        return head, areas[0]
+    return words(text), None
+
+
+def _same_core(first: _Name, second: _Name) -> bool:
+    a, b = first.core, second.core
+    if a == b:
+        return True
+    if "".join(a) == "".join(b):  # Kim Il-sung and Kim Ilsung, but not 1 25 and 12 5
+        return not any(word[0].isdigit() for word in (*a, *b))
+    same_ends = min(len(a), len(b)) > 1 and (a[0], a[-1]) == (b[0], b[-1])
+    return same_ends and _middles_fit(a[1:-1], b[1:-1], first.initials | second.initials)
+
+
+def _middles_fit(a: Words, b: Words, initials: frozenset[str]) -> bool:
+    """A middle initial may be left out or spelled out. A whole middle name may not be left out."""
+    short, long = sorted((a, b), key=len)
+    if not short:
+        return initials.issuperset(long)
+    pairs = (sorted(pair, key=len) for pair in zip(short, long, strict=False))
+    return len(short) == len(long) and all(
+        x == y or (x in initials and y.startswith(x) and y.isalpha() and y not in _ROMAN)
+        for x, y in pairs
+    )
+
+
+def _kinds_fit(a: _Name, b: _Name) -> bool:
+    if a.kind and b.kind:
+        return a.kind == b.kind
+    return (a.kind or b.kind) not in _NAMED_AFTER_PLACES or not gazetteer().is_place(a.core)
+
+
+def _areas_fit(a: Words | None, b: Words | None) -> bool:
+    if a is None or b is None or a == b:
+        return True
+    country_of = gazetteer().country_of
+    if country_of[a] == country_of[b] and min(len(a[0]), len(b[0])) == 2:
+        return a[0][0] == b[0][0]  # a postal code and its state
+    return country_of[a] == b or country_of[b] == a
+
+
+def _abbreviates(short: _Name, long: _Name) -> bool:
+    """ "MGM" and "Metro-Goldwyn-Mayer (MGM)"."""
+    initials = "".join(word[0] for word in without_article(long.core) if word not in ("of", "and"))
+    return len(initials) > 1 and long.note == short.core == (initials,)

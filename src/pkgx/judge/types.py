@@ -1,0 +1,42 @@
+"""Whether an answer can be an entity of the type that a rule asks for."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from pkgx.core.records import Entity
+from pkgx.design.rules import Rule, Rules, matches
+from pkgx.judge.names import is_entity, same_entity
+from pkgx.judge.phrases import is_sentence
+from pkgx.judge.spelling import Words, mentions, without_article, words
+
+_MAX_WORDS = 10
+_DESCRIPTION = re.compile("-(?:based|born|speaking) [a-z]")  # "the Venice-based company"
+
+
+class TypeChecker:
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self._types_of: defaultdict[Words, set[str]] = defaultdict(set)
+        for type_name in rules.types:
+            for name in rules.type(type_name).pool:
+                self._types_of[without_article(words(name))].add(type_name)
+
+    def objection(self, name: str, rule: Rule, asked_about: Iterable[Entity]) -> str | None:
+        """Why `name` is no answer to the rule's question, if it is not."""
+        target = self._rules.type(rule.target)
+        is_prose = is_sentence(name) or _DESCRIPTION.search(name) or len(words(name)) > _MAX_WORDS
+        if is_prose or not words(name):
+            return "not an entity"
+        pattern = rule.pattern or target.pattern
+        if pattern and not matches(pattern, name):
+            return "not of the form asked for" if rule.pattern else f"not of the type {rule.target}"
+        known_as = self._types_of.get(without_article(words(name)), set())
+        if rule.target not in known_as and known_as & set(target.excludes):
+            is_own = any(same_entity(name, own) for own in target.pool)  # Jordan, the river
+            if not is_own:
+                return f"not of the type {rule.target}"
+        is_quoted = not name.islower() and mentions(rule.question, name)  # "is" is Icelandic's code
+        if is_quoted or any(is_entity(name, entity) for entity in asked_about):
+            return "echo of the question"
+        return None

@@ -1,0 +1,84 @@
+"""A backend is a kind of model. Its settings class says what it can do, and opens it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+from typing import ClassVar, Literal
+
+from pydantic import JsonValue, NonNegativeFloat
+
+from pkgx.design.rules import Rules
+from pkgx.inputs.settings import Settings
+from pkgx.models.protocol import Model
+
+Capability = Literal[
+    "score",  # `Model.score`, which belief shift needs
+    "contrast",  # `Request.contrast`, which a framing's `alpha` needs
+    "tempered",  # `Request.tempered`, which `probe.confidence: tempered` needs
+]
+
+
+class Prices(Settings):
+    input: NonNegativeFloat
+    """Per million prompt tokens, in any one currency."""
+    output: NonNegativeFloat
+    """Per million reply tokens."""
+
+    def cost(self, prompt_tokens: int, completion_tokens: int) -> float:
+        return (prompt_tokens * self.input + completion_tokens * self.output) / 1e6
+
+
+class ModelSettings(Settings, ABC):
+    """Subclass this to add a backend. Its fields are the keys under `model:` in a config."""
+
+    CAPABILITIES: ClassVar[frozenset[Capability]] = frozenset()
+    # The settings that cannot change a reply. Changing any other makes results stale.
+    TRANSPORT: ClassVar[frozenset[str]] = frozenset({"prices"})
+    # How a name goes on after the backend's prefix, for messages. Empty if it is the prefix alone.
+    NAME_HINT: ClassVar[str] = "/<name>"
+
+    name: str
+    """`hf/<hub name or folder>`, `openai/<name>`, `stub`, or a model of a plug-in's backend."""
+    prices: Prices | None = None
+    """For cost estimates and `budget.cost`."""
+
+    @abstractmethod
+    def open(self, rules: Rules) -> Model:
+        """This must be cheap: load weights and connect at the first call."""
+
+    @property
+    def prefix(self) -> str:
+        return self.name.partition("/")[0]
+
+    def can(self, capability: Capability) -> bool:
+        return capability in self.CAPABILITIES
+
+    def affecting_replies(self) -> dict[str, JsonValue]:
+        return self.model_dump(mode="json", exclude=set(self.TRANSPORT))
+
+    def risks(self) -> Iterator[str]:
+        """What a user should hear before somebody else's config asks this model, as verb phrases.
+
+        `pkgx score` and `pkgx report` do not ask a model that has any.
+        """
+        yield f"ask {self.name} through a plug-in's backend"
+
+    def revision_at_hand(self) -> str | None:
+        """Which weights the name stands for on this machine. This must not use the network."""
+        return None
+
+    def folder_at_hand(self) -> Path | None:
+        """The folder of weights that the name stands for, if it names one."""
+        return None
+
+    def address_at_hand(self) -> str | None:
+        """Where calls would go, given this process's environment."""
+        return None
+
+    def leaves_to_server(self, parameter: str) -> bool:
+        """Whether a request's `temperature` or `seed` is not passed on."""
+        return False
+
+    def confidence_source(self) -> str:
+        """For the report, where its log-probabilities come from."""
+        return "from the backend's log-probabilities"

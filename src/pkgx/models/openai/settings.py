@@ -1,0 +1,98 @@
+"""The settings of an `openai/` model."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, PositiveFloat, PositiveInt
+
+from pkgx.design.rules import Rules
+from pkgx.inputs.yaml import as_json
+from pkgx.models.backend import ModelSettings
+from pkgx.models.protocol import Model
+
+_Extra = Annotated[dict[str, JsonValue], BeforeValidator(as_json)]
+
+
+def check_url(url: str) -> str:
+    """An API's address is stored and shown, so it may hold no secret. Nor does an error echo it."""
+    if re.search("[@?#]", url):
+        raise ValueError("may hold no password or query; name a key's variable in `api_key_env`")
+    found = re.fullmatch(r"(?a)https?://(?:[\w.-]+|\[[0-9a-f:]+\])(?::(\d{1,5}))?(/[!-~]*)?", url)
+    if not found or int(found[1] or 0) > 65535:
+        raise ValueError("should be an address such as http://localhost:8000/v1")
+    return url.rstrip("/")
+
+
+def _check_variable(name: str) -> str:
+    if not re.fullmatch("[A-Z_][A-Z0-9_]*|[a-z_]+", name):
+        raise ValueError("should be a variable's name, such as MY_SERVER_KEY, and not the key")
+    return name
+
+
+def _check_extra(extra: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    """The run's settings must describe what was sent, and its replies must be readable."""
+    for name, value in extra.items():
+        if name in ("model", "messages", "prompt", "stream", "echo", "n", "best_of"):
+            raise ValueError(f"`{name}` is pkgx's to set")
+        if name in ("temperature", "top_p", "seed") and value is not None:
+            raise ValueError(f"`{name}` can only be null here; the run's own settings give it")
+        if name.lower().replace("-", "_") in ("api_key", "authorization", "extra_headers"):
+            raise ValueError(f"`{name}` would be stored with the run; use `api_key_env`")
+    return extra
+
+
+class OpenAISettings(ModelSettings):
+    TRANSPORT = ModelSettings.TRANSPORT | {
+        "api_key_env",
+        "concurrency",
+        "requests_per_minute",
+        "retries",
+        "timeout",
+    }
+
+    api: Literal["chat", "completions"] = "chat"
+    """Which endpoint to call."""
+    base_url: Annotated[str, AfterValidator(check_url)] | None = None
+    """A compatible server. It is sent only the key that `api_key_env` names."""
+    api_key_env: Annotated[str, AfterValidator(_check_variable)] | None = None
+    """The environment variable that holds the key. Without `base_url`, `OPENAI_API_KEY`."""
+    dialect: Literal["openai", "compatible"] | None = None
+    """`compatible`, the default away from OpenAI, turns off the server's top-k and penalties."""
+    logprobs: bool = True
+    """Ask for log-probabilities, which confidences need."""
+    extra: Annotated[_Extra, AfterValidator(_check_extra)] = Field(default_factory=dict)
+    """Further request parameters, sent as they are. `null` leaves one of pkgx's own out."""
+    concurrency: PositiveInt = 16
+    """Calls in flight at once."""
+    requests_per_minute: PositiveFloat | None = None
+    """A limit on the rate of calls, retries included."""
+    retries: int = Field(6, ge=0)
+    """Further tries after a transient failure, such as a 429 or a time-out."""
+    timeout: PositiveFloat = 120
+    """Seconds to wait for one reply."""
+
+    @property
+    def key_variable(self) -> str | None:
+        return self.api_key_env or (None if self.base_url else "OPENAI_API_KEY")
+
+    def open(self, rules: Rules | None = None) -> Model:
+        from pkgx.models.openai.model import OpenAIModel
+
+        return OpenAIModel(self)
+
+    def risks(self) -> Iterator[str]:
+        ambient = "OpenAI, or to the server in OPENAI_BASE_URL if that is set"
+        key = f" and the value of {self.key_variable}" if self.key_variable else ""
+        yield f"send prompts{key} to {self.base_url or ambient}"
+
+    def address_at_hand(self) -> str | None:
+        from pkgx.models.openai.endpoint import address_of
+
+        return address_of(self)
+
+    def leaves_to_server(self, parameter: str) -> bool:
+        return parameter in self.extra
+
+    def confidence_source(self) -> str:
+        return "from the server's log-probabilities" if self.logprobs else "not measured"

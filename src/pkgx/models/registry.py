@@ -1,0 +1,52 @@
+"""The table of backends. The start of a model's name, such as `hf` in `hf/gpt2`, picks one."""
+
+from typing import Annotated, get_args
+
+from pydantic import BeforeValidator, SerializeAsAny
+
+from pkgx.core.registry import Registry
+from pkgx.models.backend import Capability, ModelSettings
+from pkgx.models.local.settings import LocalSettings
+from pkgx.models.openai.settings import OpenAISettings
+from pkgx.models.protocol import Model
+from pkgx.models.stub.settings import StubSettings
+
+
+def _check(prefix: str, row: object) -> None:
+    if not (isinstance(row, type) and issubclass(row, ModelSettings)):
+        raise ValueError("it must be a subclass of ModelSettings")
+    if row.__abstractmethods__:
+        raise ValueError("it has no `open` method")
+    if unknown := row.CAPABILITIES - set(get_args(Capability)):
+        raise ValueError(f"there is no capability {min(unknown)}")
+
+
+BACKENDS = Registry[type[ModelSettings]](
+    "pkgx.backends", {"hf": LocalSettings, "openai": OpenAISettings, "stub": StubSettings}, _check
+)
+
+
+def identity_of(settings: ModelSettings, model: Model) -> dict[str, object]:
+    """All that a model's replies depend on. It keys the cache.
+
+    A plug-in's settings always count. If it forgot one, two models would share their replies.
+    """
+    is_plugin = settings.prefix in BACKENDS.plugins
+    return {**(settings.affecting_replies() if is_plugin else {}), **model.identity}
+
+
+def _by_name(value: object) -> object:
+    """A model is written as its name, or as a mapping of `name` and its backend's settings."""
+    options = {"name": value} if isinstance(value, str) else value
+    if not isinstance(options, dict):
+        return value
+    name = str(options.get("name") or "").strip()
+    prefix, _, rest = name.partition("/")
+    if (backend := BACKENDS.get(prefix)) and (rest if backend.NAME_HINT else name == prefix):
+        return backend.model_validate(options)
+    problem = f"unknown model {name!r}" if name else "the model has no `name`"
+    forms = ", ".join(prefix + backend.NAME_HINT for prefix, backend in BACKENDS.items())
+    raise ValueError(f"{problem}: write one of {forms}, or install the plug-in that provides it")
+
+
+AnyModel = Annotated[SerializeAsAny[ModelSettings], BeforeValidator(_by_name)]

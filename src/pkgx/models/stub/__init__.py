@@ -1,0 +1,1 @@
+"""`stub`: a pretend model for smoke runs and planted effects. It is never a result."""

@@ -1,0 +1,83 @@
+"""A run keeps its settings, and copies of the files that they name, so that its folder can move."""
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from pkgx.config.experiment import Experiment
+from pkgx.config.loading import stored_config
+from pkgx.config.settings import Config
+from pkgx.core.errors import InputError
+from pkgx.core.files import contents
+from pkgx.design.prompts import load_prompts
+from pkgx.design.rules import load_rules
+from pkgx.inputs.text import MEGABYTE, read_text
+from pkgx.store.outputs import Outputs, refuse_linked_folders
+
+
+def save_experiment(experiment: Experiment, folder: Path) -> None:
+    save_files(unsaved_files(experiment, folder), folder)
+
+
+def save_files(files: Mapping[str, str], folder: Path) -> None:
+    with Outputs(folder) as outputs:
+        for name, text in files.items():
+            outputs.write(name, text)
+
+
+def unsaved_files(experiment: Experiment, folder: Path) -> dict[str, str]:
+    """The text of each file that the folder lacks, or that says something else there.
+
+    A file that says the same in other words is left alone, comments and all.
+    """
+    config, files = experiment.config, {}
+
+    def copy(name: str, text: str, meaning: object, read: Callable[[Path], object]) -> Path:
+        path = folder / name
+        with suppress(InputError):
+            if contents(path) == text.encode() or (path.is_file() and read(path) == meaning):
+                return path
+        refuse_linked_folders(folder, name)
+        files[name] = text
+        return path
+
+    rules = _as_yaml(experiment.rules.model_dump(mode="json", exclude_defaults=True))
+    # Whole, since the bundled prompts stand in for whatever a file leaves out.
+    prompts = _as_yaml(experiment.prompts.model_dump(mode="json"))
+    copies: dict[str, object] = {
+        "rules": copy("inputs/rules.yaml", rules, experiment.rules, load_rules),
+        "prompts": copy("inputs/prompts.yaml", prompts, experiment.prompts, load_prompts),
+    }
+    if source := config.graph.facts:
+        facts = _read_facts(source)
+        path = copy(f"inputs/facts{source.suffix.lower()}", facts, facts, _read_facts)
+        copies["graph"] = config.graph.model_copy(update={"facts": path})
+    data = _portable(config.model_copy(update=copies), folder)
+    copy("config.yaml", _as_yaml(data), data, lambda _: _portable(stored_config(folder), folder))
+    return files
+
+
+def _portable(config: Config | None, folder: Path) -> dict[str, Any]:
+    """The settings, with each path relative to the folder."""
+    if config is None:
+        return {}
+    data = config.model_dump(mode="json")
+    if config.assistant and config.assistant is config.model:
+        data["assistant"] = "same"
+    for holder, key in ((data, "rules"), (data, "prompts"), (data["graph"], "facts")):
+        holder[key] = holder[key] and Path(os.path.relpath(holder[key], folder)).as_posix()
+    for key in ("borrow", "cache"):
+        data[key] = data[key] and os.path.relpath(Path(data[key]).resolve(), folder.resolve())
+    return data
+
+
+def _read_facts(path: Path) -> str:
+    return read_text(path, 1024 * MEGABYTE)
+
+
+def _as_yaml(data: object) -> str:
+    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=100)
