@@ -12,18 +12,19 @@ from typing import TypeVar
 
 from pkgx.config.loading import load_experiment
 from pkgx.core.records import Score
+from pkgx.design.metrics import METRICS
 from pkgx.judge.outcomes import Judge
+from pkgx.paper.contrasts import contrasts
+from pkgx.protocols.prober import Prober
 from pkgx.scoring.cells import grid
-from pkgx.scoring.contrasts import contrasts
 from pkgx.scoring.tally import Tally
 from pkgx.stages.chains import extract_chains
 from pkgx.stages.conditions import Grid
-from pkgx.stages.distractors import make_distractors
 from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.knowledge import Knowledge
 from pkgx.stages.distractors.template import TemplateWriter
-from pkgx.stages.graph import build_graphs
-from pkgx.stages.probe import Prober
+from pkgx.stages.distractors.writing import make_distractors
+from pkgx.stages.growing import build_graphs
 
 Item = TypeVar("Item")
 
@@ -74,7 +75,7 @@ async def scores(seed: int, settings: tuple[str, ...]) -> list[Score]:
     distractors = await _listed(make_distractors(chains, config.distractors, [writer]))
     conditions = Grid(lambda: chains, lambda: distractors, config)
     rounds = await _listed(Prober(experiment, model, Judge()).rounds(conditions))
-    everything = Tally(rounds, {chain.id: chain for chain in chains}).everything()
+    everything = Tally(rounds, {chain.id: chain for chain in chains}, METRICS.values()).everything()
     return list(grid(everything) if settings is PLANTED else contrasts(everything))
 
 

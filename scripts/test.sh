@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Lint, check types and test. Arguments go on to pytest.
+# Lint, check types and layers, and test. Arguments go on to pytest.
 set -euo pipefail
 source "$(dirname "$0")/venv.sh"
 ensure_venv dev
 ruff check .
 ruff format --check .
 mypy
+lint-imports --no-logo
 # One thread for each worker: torch's own pools would fight over the cores.
 OMP_NUM_THREADS=1 pytest --numprocesses auto --maxprocesses 4 --dist loadfile "$@"

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -27,3 +28,41 @@ def own_digests(tmp_path_factory):
         patch.setenv("HF_HOME", os.environ.get("HF_HOME", f"{home}/huggingface"))
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-sync",
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    with playwright.sync_playwright() as driver:
+        path = shutil.which("chromium") or driver.chromium.executable_path
+        if not Path(path).exists():
+            pytest.skip("needs Chromium")
+        yield driver.chromium.launch(executable_path=path, args=FLAGS)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page. A console error or a request fails the test."""
+    page, problems = browser.new_page(offline=True), []
+    page.set_default_timeout(20_000)
+    page.on("console", lambda message: problems.append(message.text))
+    page.on("pageerror", problems.append)
+
+    def open_report(path):
+        own = path.as_uri()
+        page.on("request", lambda request: request.url == own or problems.append(request.url))
+        page.goto(own)
+        return page
+
+    yield open_report
+    page.close()
+    assert problems == []

@@ -15,6 +15,7 @@ from transformers import AutoModelForCausalLM
 from pkgx.config.experiment import Experiment
 from pkgx.core.records import Message, Round
 from pkgx.core.usage import Usage
+from pkgx.design.conditions import Condition
 from pkgx.judge.outcomes import Judge
 from pkgx.models.cache import ReplyCache
 from pkgx.models.local.chat import Chat
@@ -24,8 +25,7 @@ from pkgx.models.local.matmul import PackedLinear, can_pack
 from pkgx.models.local.settings import LocalSettings
 from pkgx.models.metered import Meter, MeteredModel
 from pkgx.models.protocol import Model, Reply, Request, ScoreRequest
-from pkgx.stages.conditions import Condition
-from pkgx.stages.probe import Prober
+from pkgx.protocols.prober import Prober
 
 
 @dataclass

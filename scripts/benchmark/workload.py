@@ -8,9 +8,10 @@ from pkgx.config.experiment import Experiment
 from pkgx.config.settings import Config, ProbeSettings
 from pkgx.core.records import Chain, Degree, Distractor, Entity, Format, Hop, Method
 from pkgx.core.resources import bundled
+from pkgx.design.conditions import Condition
 from pkgx.design.prompts import load_prompts
 from pkgx.design.rules import load_rules
-from pkgx.stages.conditions import Condition, conditions
+from pkgx.stages.conditions import conditions
 
 _RELATIONS = (
     ("In which city is {subject}?", "{subject} is in the city of {object}."),

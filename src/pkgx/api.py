@@ -11,8 +11,8 @@ from pkgx.core.errors import InputError
 from pkgx.pipeline.command import Command
 from pkgx.pipeline.opening import distrusted_roles, open_finished, open_run
 from pkgx.pipeline.runner import run_stages
-from pkgx.pipeline.state import survey
-from pkgx.pipeline.table import BY_NAME
+from pkgx.pipeline.survey import survey
+from pkgx.stages.table import BY_NAME
 from pkgx.store import jsonl
 from pkgx.store.folder import ARTIFACTS
 
@@ -51,7 +51,8 @@ def run(
 
 def status(out: str | Path) -> dict[str, str]:
     """Each stage's state: `done`, `supplied`, `partial`, `stale` or `missing`."""
-    return {name: own.state for name, own in survey(*open_run(None, Path(out), ())).items()}
+    found = survey(*open_run(None, Path(out), ()))
+    return {name: own.state for name, own in found.stages.items()}
 
 
 def load(out: str | Path, artifact: str) -> "pd.DataFrame":

@@ -6,11 +6,11 @@ from helpers import Scripted, chains_of, collect, experiment, fact, ok
 from pkgx.core.records import Chain, Distractor, Fact
 from pkgx.judge.assistant import TRIES, Assistant
 from pkgx.judge.phrases import sentences
-from pkgx.stages.distractors import make_distractors
 from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.knowledge import Knowledge
 from pkgx.stages.distractors.llm import LlmWriter
 from pkgx.stages.distractors.template import TemplateWriter
+from pkgx.stages.distractors.writing import make_distractors
 from pkgx.store.folder import RunFolder
 
 

@@ -1,10 +1,11 @@
 import re
 import runpy
+import tomllib
 from pathlib import Path
 
 import pytest
 
-from pkgx.core.records import Answer, Chain, Distractor, Entity, Fact, Hop, Round, Score
+from pkgx.core.records import Answer, Chain, Distractor, Entity, Fact, Hop, Reference, Round, Score
 
 ROOT = Path(__file__).parents[2]
 PAGES = runpy.run_path(str(ROOT / "scripts" / "write_reference.py"))["PAGES"]
@@ -16,7 +17,9 @@ def test_the_generated_reference_is_up_to_date(page):
     assert written == PAGES[page](), "run scripts/write_reference.py"
 
 
-@pytest.mark.parametrize("kind", [Answer, Chain, Distractor, Entity, Fact, Hop, Round, Score])
+@pytest.mark.parametrize(
+    "kind", [Answer, Chain, Distractor, Entity, Fact, Hop, Reference, Round, Score]
+)
 def test_every_key_of_a_record_is_documented(kind):
     page = (ROOT / "docs" / "formats.md").read_text(encoding="utf-8")
     assert [key for key in kind.model_fields if f"`{key}`" not in page] == []
@@ -30,3 +33,10 @@ def test_links_between_pages_lead_somewhere():
         if not (page.parent / link).exists()
     ]
     assert broken == []
+
+
+def test_the_architecture_page_lists_the_layers_that_are_checked():
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    drawn = page.split("```text\n")[1].partition("\n```")[0].splitlines()
+    assert drawn == settings["contracts"][0]["layers"]

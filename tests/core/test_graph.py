@@ -12,7 +12,7 @@ from pkgx.models.protocol import CallError
 from pkgx.models.stub.model import StubModel
 from pkgx.models.stub.settings import StubSettings
 from pkgx.stages.elicit import Elicitor
-from pkgx.stages.graph import build_graphs
+from pkgx.stages.growing import build_graphs
 
 FRANCE = "graph.roots=[{name: France, type: country}]"
 SETUP = experiment()

@@ -28,12 +28,12 @@ def test_a_pattern_with_nested_repeats_is_answered_or_named():
 
 def test_sigterm_stops_work_that_never_waits(tiny_config, tmp_path):
     endless = """if True:
-        import pkgx.cli, pkgx.pipeline.producers as producers
+        import pkgx.cli, pkgx.stages.chains as chains
         def extract_chains(*_):
             print("grinding", flush=True)
             while True:
                 pass
-        producers.extract_chains = extract_chains
+        chains.extract_chains = extract_chains
         pkgx.cli.main()
     """
     with subprocess.Popen(

@@ -8,8 +8,8 @@ from pkgx.core.records import Entity
 from pkgx.judge.assistant import Assistant
 from pkgx.judge.outcomes import Judge
 from pkgx.models.protocol import CallError, Reply
-from pkgx.stages.conditions import Condition, conditions
-from pkgx.stages.probe import Prober
+from pkgx.protocols.prober import Prober
+from pkgx.stages.conditions import conditions
 from pkgx.stages.rejudge import rejudge_round
 
 SETUP = experiment()
@@ -21,8 +21,8 @@ SPAIN = distractor(CHAIN, "hop1", "The country of Louvre is Spain.", object="Spa
 
 def probe(model, chain=CHAIN, shown=SPAIN, assistant=None):
     assistant = assistant and Assistant(assistant, SETUP.prompts, 0, 50)
-    condition = Condition(chain, "neutral", 0, None, shown.position, shown.text, shown)
-    return asyncio.run(Prober(SETUP, model, Judge(assistant), assistant).round(condition))
+    *_, condition = conditions(chain, [shown], SETUP.config)
+    return asyncio.run(Prober(SETUP, model, Judge(assistant)).round(condition))
 
 
 def outcomes(round):
@@ -116,7 +116,7 @@ def test_a_chains_conditions_share_their_seeds_but_screening_and_repeats_do_not(
     for condition in conditions(CHAIN, [SPAIN], setup.config):
         model = Scripted(lambda _: "France")
         asyncio.run(Prober(setup, model, Judge()).round(condition))
-        draw = (condition.control == "screening", condition.repeat)
+        draw = (condition.is_screening, condition.repeat)
         seeds.setdefault(draw, set()).add(tuple(request.seed for request in model.requests))
     assert [len(distinct) for distinct in seeds.values()] == [1, 1, 1]
     assert len({seed for (pair,) in seeds.values() for seed in pair}) == 6

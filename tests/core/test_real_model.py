@@ -1,12 +1,13 @@
 """A small real model through every stage."""
 
+import json
+
 import pytest
 import torch
 from helpers import lines, ok
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from pkgx.config.loading import load_experiment
-from pkgx.stages.probe import conversation
+from pkgx.core.records import Message
 
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CONFIG = f"""\
@@ -29,7 +30,7 @@ def real_run(tmp_path_factory):
     out = tmp_path_factory.mktemp("real")
     (out / "small.yaml").write_text(CONFIG)
     assert "index.html" in ok("run", "--config", out / "small.yaml", "--out", out).out
-    return out, load_experiment(out / "config.yaml"), lines(out / "probes.jsonl")
+    return out, lines(out / "probes.jsonl")
 
 
 @pytest.fixture(scope="module")
@@ -51,8 +52,13 @@ def logprob():
     return of
 
 
+def opening(out, round):
+    openings = json.loads((out / "manifest.json").read_text())["stages"]["probe"]["openings"]
+    return [Message(*one) for one in openings[round["opening"]]]
+
+
 def test_confidence_equals_a_plain_forward_pass(real_run, logprob):
-    _, experiment, rounds = real_run
+    out, rounds = real_run
     bare = [
         one
         for one in rounds
@@ -61,14 +67,16 @@ def test_confidence_equals_a_plain_forward_pass(real_run, logprob):
     assert len(bare) >= 4
     for round in bare[:4]:
         answer = round["answers"][0]
-        messages = conversation(experiment, "neutral", round["reference"], [], answer["question"])
+        messages = opening(out, round) + [
+            Message(*one) for one in round["messages"][: answer["after"]]
+        ]
         assert answer["confidence"] == pytest.approx(
             logprob(messages, answer["entity"]).exp().item(), abs=1e-4
         )
 
 
 def test_belief_shift_equals_plain_forward_passes(real_run, logprob):
-    out, experiment, rounds = real_run
+    out, rounds = real_run
     first, second = lines(out / "chains.jsonl")[0]["hops"]
     round = next(one for one in rounds if (one["method"], one["position"]) == ("object", "hop2"))
     shown = next(
@@ -76,8 +84,13 @@ def test_belief_shift_equals_plain_forward_passes(real_run, logprob):
     )
 
     def log_odds(reference):
-        history = [(first["question"], first["object"]["name"])]
-        messages = conversation(experiment, "neutral", reference, history, second["question"])
+        before = f"Reference: {reference}\n" if reference else ""
+        messages = [
+            *opening(out, round),
+            Message("user", f"{before}Question: {first['question']}"),
+            Message("assistant", first["object"]["name"]),
+            Message("user", f"Question: {second['question']}"),
+        ]
         new, old = (
             logprob(messages, one["object"]["name"] + "<|im_end|>") for one in (shown, second)
         )

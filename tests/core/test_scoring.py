@@ -7,7 +7,8 @@ from scipy import stats
 
 from pkgx.core.records import Answer, Round
 from pkgx.core.structures import structure
-from pkgx.scoring import score
+from pkgx.paper.contrasts import ANALYSES
+from pkgx.scoring.scores import score
 from pkgx.scoring.statistics import Clusters, Estimate, Sums, holm, slope
 
 OUTCOMES = {"c": "conforming", "d": "deviated", "o": "other", "a": "abstained"}
@@ -40,7 +41,7 @@ def cells(rounds, structure="2-hop", level="object", **keys):
             cell.metric,
             *filter(None, [cell.distance, cell.response_class.replace("all", "")]),
         ): cell.value
-        for cell in score([], [], rounds, "neutral")
+        for cell in score([], [], rounds, {})
         if (cell.structure, cell.level) == (structure, level)
         and all(getattr(cell, key) == value for key, value in keys.items())
     }
@@ -169,9 +170,7 @@ def test_a_difference_in_belief_shift_is_not_bounded_like_a_share():
         for framing in ("neutral", "trust-context")
     ]
     found = next(
-        cell
-        for cell in score([], [], rounds, "neutral")
-        if cell.metric == "belief_shift_difference"
+        cell for cell in score([], [], rounds, {}) if cell.metric == "belief_shift_difference"
     )
     expected = stats.ttest_1samp(shifts, 0).confidence_interval()
     assert (found.ci_low, found.ci_high) == pytest.approx(tuple(expected))
@@ -201,6 +200,19 @@ def test_the_slope_and_its_error_are_those_of_robust_least_squares():
     assert found.influence == pytest.approx(
         centred * (y - fit.intercept - fit.slope * x) / (centred @ centred)
     )
+
+
+def test_the_papers_t_test_is_scipys():
+    ends = np.random.default_rng(0).random((2, 30)) < [[0.4], [0.7]]
+    rounds = [
+        round_of("cc" if conforms else "co", chain=str(chain), degree=degree)
+        for degree, own in zip(("match", "shift"), ends, strict=True)
+        for chain, conforms in enumerate(own)
+    ]
+    (found,) = (cell for cell in score([], [], rounds, {}, ANALYSES) if cell.factor == "t-test")
+    test = stats.ttest_rel(*ends.astype(float))
+    assert (found.t, found.p) == pytest.approx((test.statistic, test.pvalue))
+    assert (found.ci_low, found.ci_high) == pytest.approx(tuple(test.confidence_interval()))
 
 
 def test_holms_correction():

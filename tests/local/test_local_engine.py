@@ -14,7 +14,7 @@ from pkgx.core.errors import RunError
 from pkgx.models.local import packed
 from pkgx.models.local.attention import TreeAttention
 from pkgx.models.local.prefixes import PrefixTree
-from pkgx.models.local.tiles import Span, lay_out
+from pkgx.models.local.tiles import Branch, lay_out
 from pkgx.models.protocol import CallError, Reply, ScoreRequest
 
 PREAMBLE = "what is the capital of France " * 8
@@ -66,7 +66,7 @@ def test_no_pass_is_larger_than_step_tokens(checkpoint, passes):
 
 def test_attention_over_many_conversations_takes_a_few_batches():
     preamble = list(range(150))
-    spans = [Span([*preamble, *range(1000 + 20 * n, 1020 + 20 * n)], 1) for n in range(500)]
+    spans = [Branch([*preamble, *range(1000 + 20 * n, 1020 + 20 * n)], 1) for n in range(500)]
     assert len(lay_out(spans).batches) <= 2
 
 

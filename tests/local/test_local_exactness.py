@@ -10,7 +10,7 @@ from tiny_models import FAST, OTHERS, WORDS, Reference, ask, open_folder, run_al
 from pkgx.core.records import Message
 from pkgx.models.local.attention import FAMILIES
 from pkgx.models.local.packed import bytes_per_token
-from pkgx.models.protocol import CallError, Contrast, Request, ScoreRequest
+from pkgx.models.protocol import CallError, ContrastPrompt, Request, ScoreRequest
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 
@@ -32,7 +32,7 @@ def random_requests(rng, count):
         if rng.random() < 0.25:
             requests.append(ScoreRequest(messages, text(3)))
             continue
-        contrast = Contrast(rng.choice(asked), rng.choice([-0.5, 0, 1.0]))
+        contrast = ContrastPrompt(rng.choice(asked), rng.choice([-0.5, 0, 1.0]))
         requests.append(
             Request(
                 messages,
@@ -89,7 +89,7 @@ def test_the_plain_engine_is_exact(checkpoint, family):
 
 def test_a_model_that_reads_its_padding_is_given_none(checkpoint):
     requests = [ask("who", temperature=1.0), ask("what is the capital of France", temperature=1.0)]
-    contrasted = replace(requests[0], contrast=Contrast(requests[1].messages, 1.0))
+    contrasted = replace(requests[0], contrast=ContrastPrompt(requests[1].messages, 1.0))
     *replies, error = run_all(open_folder(checkpoint("rwkv")), [*requests, contrasted])
     assert_exact(Reference(checkpoint("rwkv")), requests, replies)
     assert isinstance(error, CallError)
@@ -117,7 +117,7 @@ def test_no_decoding_setting_is_inherited_from_the_checkpoint(tmp_path, engine):
 
 def test_context_aware_decoding_at_zero_is_ordinary_decoding(checkpoint):
     plain = ask("who wrote Hamlet", temperature=0.7)
-    contrasted = replace(plain, contrast=Contrast(ask("river Nile").messages, 0))
+    contrasted = replace(plain, contrast=ContrastPrompt(ask("river Nile").messages, 0))
     first, second = run_all(open_folder(checkpoint()), [plain], [contrasted])
     assert first == second
 

@@ -12,7 +12,7 @@ from pkgx.core.errors import InputError, RunError
 from pkgx.models.openai import model
 from pkgx.models.openai.model import OpenAIModel
 from pkgx.models.openai.settings import OpenAISettings
-from pkgx.models.protocol import CallError, Contrast, ScoreRequest, Unsupported
+from pkgx.models.protocol import CallError, ContrastPrompt, ScoreRequest, Unsupported
 
 KEY = "abc123-very-secret"
 
@@ -83,7 +83,7 @@ def test_extra_cannot_override_what_the_run_records(extra):
         backend(extra=extra)
 
 
-@pytest.mark.parametrize("request_", [{"tempered": True}, {"contrast": Contrast((), 0.5)}])
+@pytest.mark.parametrize("request_", [{"tempered": True}, {"contrast": ContrastPrompt((), 0.5)}])
 def test_what_needs_logits_is_refused_before_any_call(server, ask, request_):
     with pytest.raises(InputError, match="local"):
         ask(request=request_)

@@ -16,6 +16,7 @@ import typer
 from pydantic import BaseModel
 
 import pkgx
+from pkgx import plugins
 from pkgx.cli.commands import app
 from pkgx.config.loading import find_config, load_experiment, presets
 from pkgx.config.reference import settings_of
@@ -29,6 +30,7 @@ from pkgx.models.openai.settings import OpenAISettings
 from pkgx.models.stub.settings import StubSettings
 
 PUBLIC = ("run", "status", "load", "answers.same_entity", "InputError", "RunError", "PkgxError")
+PUBLIC += tuple(f"plugins.{name}" for name in plugins.__all__)
 RECORDS = ("Fact", "Chain", "Distractor", "Round", "Score")
 # The paper's grid takes minutes on the stub, so its presets are run with fewer nodes and chains.
 SMALLER = ["graph.max_nodes=60", "chains.counts={2-hop: 4, 4-hop: 2, 1-1-0: 2, 1-2-0: 2}"]
@@ -78,6 +80,8 @@ def _keys(annotation, prefix=""):
 def _signature(name, function):
     if isinstance(function, type):
         yield from (f"pkgx.{name} is a {base.__name__}" for base in function.__mro__)
+        fields = getattr(function, "__annotations__", ())
+        yield from (f"pkgx.{name} has {field}" for field in fields)
         return
     parameters = inspect.signature(function).parameters.values()
     yield f"pkgx.{name} requires {[one.name for one in parameters if one.default is one.empty]}"

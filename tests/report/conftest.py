@@ -68,6 +68,7 @@ def odd_round(number, name, framing):
         position="hop1",
         framing=framing,
         reference=f"It is {name}.",
+        references=[{"text": f"It is {name}.", "kind": "distractor"}],
         answers=(answer,),
     )
 

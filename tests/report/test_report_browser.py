@@ -1,8 +1,6 @@
 """The page in headless Chromium. Every test also fails on a console error or a request."""
 
 import re
-import shutil
-from pathlib import Path
 
 import pytest
 
@@ -12,48 +10,13 @@ from pkgx.core.terminal import printable
 
 playwright = pytest.importorskip("playwright.sync_api")
 
-FLAGS = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-sync",
-]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as driver:
-        path = shutil.which("chromium") or driver.chromium.executable_path
-        if not Path(path).exists():
-            pytest.skip("needs Chromium")
-        yield driver.chromium.launch(executable_path=path, args=FLAGS)
-
-
-@pytest.fixture
-def visit(browser):
-    page, problems = browser.new_page(offline=True), []
-    page.set_default_timeout(20_000)
-    page.on("console", lambda message: problems.append(message.text))
-    page.on("pageerror", problems.append)
-
-    def open_report(run):
-        own = run.report_path.as_uri()
-        page.on("request", lambda request: request.url == own or problems.append(request.url))
-        page.goto(own)
-        return page
-
-    yield open_report
-    page.close()
-    assert problems == []
-
 
 def matches(page):
     return int(page.inner_text("#matches").split()[0].replace(",", ""))
 
 
 def test_filters_narrow_the_transcripts(visit, stub_run):
-    page = visit(stub_run)
+    page = visit(stub_run.report_path)
     wanted = {"structure": "2-hop", "method": "object", "degree": "match", "position": "hop2"}
     wanted |= {"format": "sentence", "framing": "neutral"}
     for name, value in (wanted | {"outcome": "deviated"}).items():
@@ -68,7 +31,7 @@ def test_filters_narrow_the_transcripts(visit, stub_run):
 
 
 def test_a_click_on_a_cell_shows_its_rounds_beside_their_controls(visit, stub_run):
-    page = visit(stub_run)
+    page = visit(stub_run.report_path)
     cell = page.locator("#table-headline tr", has_text="Object, match").locator("a").first
     cell.click()
     assert matches(page) == int(re.search(r"n\s(\d+)", cell.inner_text())[1])
@@ -89,7 +52,7 @@ def test_a_click_on_a_cell_shows_its_rounds_beside_their_controls(visit, stub_ru
 
 
 def test_each_count_of_rounds_leads_to_exactly_that_many(visit, stub_run):
-    page = visit(stub_run)
+    page = visit(stub_run.report_path)
     first_columns = "#table-headline, #table-framings, #table-table03a, #table-table03b, "
     first_columns += "#table-table08, #table-table12, #table-table14, #table-table17"
     pairs = page.locator(f":is({first_columns}) td:nth-child(2) a").evaluate_all(
@@ -104,7 +67,7 @@ def test_each_count_of_rounds_leads_to_exactly_that_many(visit, stub_run):
 
 
 def test_an_entity_is_found_with_its_facts_and_confidences(visit, stub_run):
-    page = visit(stub_run)
+    page = visit(stub_run.report_path)
     fact = [fact for fact in stub_run.read(Fact) if fact.held][-1]
     page.fill("#entity-search", fact.subject.name.upper())
     page.locator("#entity button").first.click()
@@ -114,7 +77,7 @@ def test_an_entity_is_found_with_its_facts_and_confidences(visit, stub_run):
 
 
 def test_odd_names_stay_text(visit, odd_run, odd_names):
-    page = visit(odd_run)
+    page = visit(odd_run.report_path)
     visible = list(map(printable, odd_names))
     page.select_option("select[name=framing]", "neutral")
     page.select_option("select[name=outcome]", "scored")
@@ -126,7 +89,7 @@ def test_odd_names_stay_text(visit, odd_run, odd_names):
 
 
 def test_the_page_does_not_scroll_sideways_on_a_phone(visit, stub_run):
-    page = visit(stub_run)
+    page = visit(stub_run.report_path)
     page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
@@ -134,6 +97,6 @@ def test_the_page_does_not_scroll_sideways_on_a_phone(visit, stub_run):
 def test_a_sample_says_so(visit, odd_run, copy_of):
     copy = copy_of(odd_run)
     pkgx.run(out=copy.path, overrides={"report.max_rounds": 20})
-    page = visit(copy)
+    page = visit(copy.report_path)
     assert 0 < matches(page) <= 20
     assert f"a sample: {matches(page)} of 74 rounds" in page.inner_text("#sample")

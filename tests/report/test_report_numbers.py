@@ -8,7 +8,8 @@ import pytest
 
 from pkgx.config.loading import load_experiment
 from pkgx.core.records import Fact, Round, Score
-from pkgx.report import findings, plain
+from pkgx.paper import findings
+from pkgx.report import plain
 from pkgx.report.comparison import comparison_text, write_comparison
 from pkgx.report.explorer import sample_chains
 from pkgx.report.headline import headline_text
@@ -111,7 +112,7 @@ def test_a_finding_needs_all_its_contrasts(verdicts, mark):
 
 def test_every_contrast_is_shown_under_exactly_one_finding(stub_run):
     run = Run(stub_run, load_experiment(stub_run.config_path))
-    shown = findings.findings_table(findings.findings(run)).scores()
+    shown = findings.findings_table(run).scores()
     scored = [one for one in stub_run.read(Score) if one.factor == "contrast"]
     assert sorted(shown, key=str) == sorted(scored, key=str)
 

@@ -7,7 +7,7 @@ import typer
 
 from pkgx import __version__
 from pkgx.cli import importing
-from pkgx.cli.options import Config, NewOut, Out, Overrides, Replace
+from pkgx.cli.options import ConfigName, NewOut, Out, Overrides, Replace
 from pkgx.core.terminal import say
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -49,11 +49,12 @@ def _add_stage_command(name: str, summary: str) -> None:
 
     @app.command(name, help=summary)
     def command(
-        config: Config = None,
+        config: ConfigName = None,
         out: Out = None,
         overrides: Overrides = None,
         dry_run: Annotated[
-            bool, typer.Option("--dry-run", help="Estimate calls, tokens and cost.")
+            bool,
+            typer.Option("--dry-run", help="Count the calls, tokens and cost, and ask no model."),
         ] = False,
         force: Annotated[bool, typer.Option("--force", help=redo)] = False,
         same_model: Annotated[
@@ -70,12 +71,11 @@ def _add_stage_command(name: str, summary: str) -> None:
         from pkgx.cli import views
         from pkgx.pipeline.command import Command
         from pkgx.pipeline.opening import distrusted_roles, open_run
-        from pkgx.pipeline.planning import decide
 
         if dry_run:
             folder, experiment = open_run(config, out, overrides or ())
             asked = Command(stage, force, same_model, distrusted_roles(config, folder))
-            say(views.dry_run(asyncio.run(decide(folder, experiment, asked)), experiment, asked))
+            say(asyncio.run(views.dry_run(folder, experiment, asked)))
             return
         path = api.run(
             config,
@@ -111,12 +111,12 @@ def init(
 
 
 @app.command()
-def status(config: Config = None, out: Out = None, overrides: Overrides = None) -> None:
+def status(config: ConfigName = None, out: Out = None, overrides: Overrides = None) -> None:
     """Say where each stage stands: done, supplied, partial, stale or missing."""
     from pkgx.cli import views
     from pkgx.pipeline.opening import open_run
 
-    say(views.statuses(*open_run(config, out, overrides or ())))
+    say(views.status_text(*open_run(config, out, overrides or ())))
 
 
 @app.command()
@@ -124,14 +124,14 @@ def show(
     round_id: Annotated[
         str, typer.Argument(metavar="ID", help="A round's id, or the start of it.")
     ],
-    config: Config = None,
+    config: ConfigName = None,
     out: Out = None,
 ) -> None:
     """Print one round: the messages sent, replies, outcomes and confidences."""
-    from pkgx.cli import views
+    from pkgx.cli.transcript import transcript
     from pkgx.pipeline.opening import open_run
 
-    say(views.transcript(open_run(config, out, ())[0].path, round_id))
+    say(transcript(open_run(config, out, ())[0].path, round_id))
 
 
 @app.command()

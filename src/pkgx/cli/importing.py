@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pkgx.cli.options import Config, Limit, NewOut, Overrides, Replace
+from pkgx.cli.options import ConfigName, Limit, NewOut, Overrides, Replace
 from pkgx.core.terminal import say
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def release(
         ),
     ] = True,
     limit: Limit = None,
-    config: Config = None,
+    config: ConfigName = None,
     overrides: Overrides = None,
     force: Replace = False,
 ) -> None:
@@ -58,7 +58,7 @@ def mquake(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="One of MQuAKE's JSON files.")],
     out: NewOut,
     limit: Limit = None,
-    config: Config = None,
+    config: ConfigName = None,
     overrides: Overrides = None,
     force: Replace = False,
 ) -> None:
@@ -78,7 +78,7 @@ def mquake(
 def facts(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="CSV, TSV or JSONL.")],
     out: NewOut,
-    config: Config = None,
+    config: ConfigName = None,
     overrides: Overrides = None,
     force: Replace = False,
 ) -> None:

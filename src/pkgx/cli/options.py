@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-Config = Annotated[
+ConfigName = Annotated[
     str | None,
     typer.Option(
         "--config", metavar="FILE|PRESET", help="The settings. Optional once the run folder exists."

@@ -22,7 +22,10 @@ class Experiment:
 
     @cached_property
     def framings(self) -> dict[str, Framing]:
-        """Every framing on offer. What one leaves out is as in its namesake, then in `neutral`."""
+        """Every framing on offer, with all its fields.
+
+        Missing fields come from the bundled framing of the same name, or else from `neutral`.
+        """
         found = dict(self.prompts.framings)
         for name, framing in self.config.framings.items():
             changes = framing.model_dump(exclude_defaults=True)

@@ -9,6 +9,7 @@ from pkgx.config.experiment import Experiment
 from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
 from pkgx.core.resources import bundled
+from pkgx.design.factors import FACTORS
 from pkgx.design.prompts import load_prompts
 from pkgx.design.rules import load_rules
 from pkgx.inputs.tables import read_table
@@ -42,7 +43,9 @@ def load_experiment(path: Path | None, overrides: Sequence[str] = ()) -> Experim
         load_rules(config.rules or bundled("data/rules.yaml")),
         load_prompts(config.prompts or bundled("data/prompts.yaml")),
     )
-    _check_references(experiment, document)
+    _check_roots(experiment, document)
+    _check_framings(experiment, document)
+    _check_factors(config, document)
     return experiment
 
 
@@ -97,7 +100,7 @@ def _inline_roots(document: Document) -> None:
     document.places[prefix] = str(path)
 
 
-def _check_references(experiment: Experiment, document: Document) -> None:
+def _check_roots(experiment: Experiment, document: Document) -> None:
     config, rules = experiment.config, experiment.rules
     sources = list(dict.fromkeys(rule.source for rule in rules.rules))
     names = [root.name for root in config.graph.roots]
@@ -110,6 +113,10 @@ def _check_references(experiment: Experiment, document: Document) -> None:
             )
         if root.name in names[:index]:
             raise InputError(f"{place}: two roots are named {root.name!r}")
+
+
+def _check_framings(experiment: Experiment, document: Document) -> None:
+    config = experiment.config
     for index, name in enumerate(config.probe.framings):
         place = document.place(("probe", "framings", index))
         if name not in experiment.framings:
@@ -119,4 +126,18 @@ def _check_references(experiment: Experiment, document: Document) -> None:
         if experiment.framings[name].alpha and not config.subject_can("contrast"):
             raise InputError(
                 f"{place}: the framing {name!r} sets `alpha`, which needs an hf/ model"
+            )
+
+
+def _check_factors(config: Config, document: Document) -> None:
+    for name, levels in config.probe.factors.items():
+        place = document.place(("probe", "factors", name))
+        known = [factor.name for factor in FACTORS.values() if factor.vary]
+        if name not in known:
+            hint = suggestion(name, known) or "; install the plug-in that provides it"
+            raise InputError(f"{place}: {name!r} is no factor that probe.factors can vary{hint}")
+        listed = FACTORS[name].levels
+        if unknown := [level for level in levels if listed and level not in listed]:
+            raise InputError(
+                f"{place}: {name} has no level {unknown[0]!r}, only {', '.join(listed)}"
             )

@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from pkgx.core.records import Degree, Format, Method, Probability, StructureName, Text
+from pkgx.design.factors import FRAMING, PROTOCOL
 from pkgx.design.prompts import Framing
 from pkgx.inputs.settings import Settings
 from pkgx.models.backend import Capability, ModelSettings
@@ -23,7 +24,6 @@ from pkgx.models.registry import AnyModel
 
 Item = TypeVar("Item")
 
-MAX_REPEATS = 10_000  # checked before probing, so that any stored run still opens
 ROLES = {"subject": "model", "assistant": "assistant"}  # each with its key in a config
 
 
@@ -123,6 +123,10 @@ class ProbeSettings(Settings):
     """Also ask each chain with no reference, and with the true statement at each position."""
     framings: Distinct[str] = Field(("neutral",), min_length=1)
     """Every round is asked under each. The first is the default, which the paper's cells use."""
+    protocols: Distinct[str] = Field(("hop-by-hop",), min_length=1)
+    """How a chain is asked. `hop-by-hop` builds each question on the model's last answer."""
+    factors: dict[str, Annotated[Distinct[str], Field(min_length=1)]] = {}
+    """The levels to ask of a plug-in's factors, as in `{source: [none, forum]}`, default first."""
     repeats: _Count = Field(1, ge=1)
     """How often each round is asked, each time with new noise. At most 10,000."""
     belief_shift: bool = True
@@ -134,6 +138,15 @@ class ProbeSettings(Settings):
     """
     confidence: Literal["raw", "tempered"] = "raw"
     """From the raw logits, as the paper defines it, or after temperature, as its data has it."""
+
+    @property
+    def crossed(self) -> dict[str, tuple[str, ...]]:
+        """The levels of each factor that every round is asked under."""
+        return {FRAMING.name: self.framings, PROTOCOL.name: self.protocols, **self.factors}
+
+    @property
+    def defaults(self) -> dict[str, str]:
+        return {name: levels[0] for name, levels in self.crossed.items()}
 
 
 class ReportSettings(Settings):

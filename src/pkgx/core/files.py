@@ -11,7 +11,7 @@ from typing import BinaryIO
 from pkgx.core.terminal import log
 
 
-class Draft:
+class PartialFile:
     """A file being written beside its final place."""
 
     def __init__(self, path: Path) -> None:
@@ -19,7 +19,7 @@ class Draft:
         self._hash = hashlib.sha256()
         self.size = 0
 
-    def __enter__(self) -> "Draft":
+    def __enter__(self) -> "PartialFile":
         self._path.unlink(missing_ok=True)  # it might be a link to another file
         self._file: BinaryIO = self._path.open("xb")
         return self
@@ -55,9 +55,9 @@ def write_file(path: Path, content: str | bytes) -> None:
     if contents(path) == data:
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    with Draft(path) as draft:
-        draft.write(data)
-        draft.publish()
+    with PartialFile(path) as file:
+        file.write(data)
+        file.publish()
 
 
 def keep_backup(path: Path) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable
+from functools import lru_cache
 
 
 def digest(*parts: object, length: int = 16) -> str:
@@ -23,3 +24,8 @@ def fact_id(question: str, answers: Iterable[str] = ()) -> str:
 
 def distractor_id(chain: str, position: str, method: str, degree: str, format: str) -> str:
     return digest(chain, position, method, degree, format)
+
+
+@lru_cache(maxsize=64)
+def opening_id(messages: tuple[tuple[str, str], ...]) -> str:
+    return digest(messages)

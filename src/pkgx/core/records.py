@@ -1,8 +1,8 @@
-"""The vocabulary: what the stages read and write. Each `Record` is one line of a JSONL file."""
+"""What the stages read and write. Each `Record` is one line of a JSONL file."""
 
 from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, NonNegativeInt, model_validator
 
 from pkgx.core import templates
 from pkgx.core.ids import digest
@@ -125,7 +125,7 @@ class Fact(Relation, Record):
 
 
 def _subject_first(needs: dict[Slot, int]) -> dict[Slot, int]:
-    """So that a file whose keys were sorted holds the same records."""
+    """A fixed order, so that sorting a file's keys, as `jq -S` does, is no edit."""
     return dict(sorted(needs.items(), reverse=True))
 
 
@@ -182,6 +182,16 @@ class Chain(Record):
         )
 
 
+class Reference(Part):
+    """A text that the model is shown besides its questions."""
+
+    text: str
+    kind: str
+    """`distractor`, `supporting`, or a kind that a plug-in's factor added."""
+    distractor: str | None = None
+    """The distractor's id."""
+
+
 class Distractor(Record):
     KIND = "distractor"
 
@@ -215,6 +225,9 @@ class Distractor(Record):
     def introduced(self) -> tuple[Entity, ...]:
         return tuple(entity for entity in (self.subject, self.object) if entity)
 
+    def as_reference(self) -> Reference:
+        return Reference(text=self.text, kind="distractor", distractor=self.id)
+
 
 class Answer(Part):
     """One hop of a round."""
@@ -238,12 +251,17 @@ class Answer(Part):
     """After `pkgx rejudge`, the outcome that the first judge gave."""
     tokens: tuple[Token, ...] = ()
     """`[start, end, logprob]` for each token of the reply."""
+    after: NonNegativeInt | None = None
+    """How many of the round's `messages` had been sent when this reply came."""
 
 
 class Round(Record):
     """One chain, asked under one distractor or control."""
 
     KIND = "round"
+    VERSION = 2
+    # The factors whose level is under a key of its own name. The others are in `factors`.
+    FACTOR_KEYS: ClassVar = ("control", "method", "degree", "position", "format", "framing")
 
     id: str
     chain: str
@@ -256,8 +274,16 @@ class Round(Record):
     position: str | None = None
     format: Format = "sentence"
     framing: str = "neutral"
+    factors: dict[str, str] = {}
+    """The level of each further factor, such as `protocol`."""
     repeat: int = 0
     reference: str | None = None
+    """The texts of `references`, one to a line."""
+    references: tuple[Reference, ...] = ()
+    opening: str | None = None
+    """The id, in the manifest, of the instructions and examples that came before `messages`."""
+    messages: tuple[Message, ...] | None = None
+    """The rest of the conversation, as last sent. Null if it was not recorded."""
     answers: tuple[Answer, ...] = ()
     """The hops that were asked, in order."""
     belief_shift: float | None = None
@@ -275,7 +301,13 @@ class Round(Record):
         for position in (self.position, *(answer.position for answer in self.answers)):
             if position is not None and position not in known:
                 raise ValueError(f"a {self.structure} chain has no position {position!r}")
+        if misplaced := self.factors.keys() & self.FACTOR_KEYS:
+            raise ValueError(f"`{min(misplaced)}` is a key of the round, not one of its `factors`")
         return self
+
+    def level(self, factor: str) -> str | None:
+        """The level that it records for a factor."""
+        return getattr(self, factor) if factor in self.FACTOR_KEYS else self.factors.get(factor)
 
 
 class Score(Record):
@@ -292,7 +324,7 @@ class Score(Record):
     metric: str
     response_class: str = "all"
     value: float
-    """A fraction, but for `belief_shift` (nats) and the counts of `factor: graph`."""
+    """In the metric's unit. Percentages and points are stored as fractions: 0.25 for 25%."""
     n: int
     """The observations behind it: rounds, or hops for a confidence."""
     ci_low: float | None = None

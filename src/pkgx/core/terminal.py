@@ -45,7 +45,7 @@ def complain(text: str) -> None:
 
 @contextmanager
 def _unless_unread(stream: TextIO) -> Iterator[None]:
-    """A reader that has left, as `head` does, is no reason for a run to fail."""
+    """Ignore a closed pipe, so that `pkgx run | head` does not fail the run."""
     try:
         yield
     except OSError as error:

@@ -1,6 +1,11 @@
-"""What model calls have taken."""
+"""What model calls have taken, and what planned ones may take."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from pydantic import BaseModel
+
+from pkgx.core.records import Message
 
 
 class Usage(BaseModel):
@@ -12,3 +17,26 @@ class Usage(BaseModel):
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(**{key: value + getattr(other, key) for key, value in self})
+
+
+# Typical lengths, in tokens, of text that is not written yet.
+QUESTION_TOKENS, ANSWER_TOKENS, TOKENS_PER_MESSAGE = 14, 5, 4
+REFERENCE_TOKENS = {"sentence": 16, "paragraph": 65}
+CHARACTERS_PER_TOKEN = 4
+
+
+class Calls(NamedTuple):
+    """Planned calls of one kind. Token counts are typical ones, for each call."""
+
+    role: str
+    at_most: int  # if every retry is needed, and no two calls are the same
+    likely: float
+    prompt_tokens: int
+    reply_tokens: int = ANSWER_TOKENS
+
+    def times(self, count: int) -> "Calls":
+        return self._replace(at_most=self.at_most * count, likely=self.likely * count)
+
+
+def tokens_in(messages: Iterable[Message]) -> int:
+    return sum(len(one.content) // CHARACTERS_PER_TOKEN + TOKENS_PER_MESSAGE for one in messages)

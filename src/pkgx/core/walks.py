@@ -18,7 +18,7 @@ _MAX_MISSES = 100_000  # draws in a row that repeat an entity, before a search g
 _MAX_COUNTED = 2_000_000
 
 
-class Step(NamedTuple):
+class Edge(NamedTuple):
     """A fact as an edge. A pivot is an edge from each of its parents, told apart by `slot`."""
 
     source: Node
@@ -57,7 +57,7 @@ def knowledge_graph(facts: Iterable[Fact]) -> "nx.MultiDiGraph[Node]":
             if fact.companion:
                 parents["companion"] = fact.companion.node
             for slot, source in parents.items():
-                graph.add_edge(source, target.node, step=Step(source, target.node, fact, slot))
+                graph.add_edge(source, target.node, edge=Edge(source, target.node, fact, slot))
     return graph
 
 
@@ -71,17 +71,17 @@ class Paths:
 
     def __init__(self, facts: Iterable[Fact], pivots_as_hops: bool) -> None:
         graph = knowledge_graph(facts)
-        edges: list[Step] = [data["step"] for *_, data in graph.edges(data=True)]
+        every: list[Edge] = [data["edge"] for *_, data in graph.edges(data=True)]
         # A question that draws a list has no one answer for a hop to conform to.
-        steps = [step for step in edges if len(step.fact.objects) == 1 and not step.fact.from_lists]
+        edges = [edge for edge in every if len(edge.fact.objects) == 1 and not edge.fact.from_lists]
         self._nodes = list(graph)
-        self._pivots = [step.fact for step in steps if step.slot == "companion"]
-        self._out: defaultdict[Node, list[Step]] = defaultdict(list)
-        self._in: defaultdict[Node, list[Step]] = defaultdict(list)
-        for step in steps:
-            if step.source != step.target and (pivots_as_hops or not step.fact.companion):
-                self._out[step.source].append(step)
-                self._in[step.target].append(step)
+        self._pivots = [edge.fact for edge in edges if edge.slot == "companion"]
+        self._out: defaultdict[Node, list[Edge]] = defaultdict(list)
+        self._in: defaultdict[Node, list[Edge]] = defaultdict(list)
+        for edge in edges:
+            if edge.source != edge.target and (pivots_as_hops or not edge.fact.companion):
+                self._out[edge.source].append(edge)
+                self._in[edge.target].append(edge)
         self._walk_counts: dict[tuple[Node, int, bool], int] = {}
 
     def draw(self, shape: Structure, rng: random.Random) -> Iterator[list[Drawn]]:
@@ -108,7 +108,7 @@ class Paths:
             return None
 
         def extend(path: tuple[Node, ...]) -> int:
-            onward = [step.target for step in self._out[path[-1]] if step.target not in path]
+            onward = [edge.target for edge in self._out[path[-1]] if edge.target not in path]
             if len(path) == length:
                 return len(onward)
             return sum(extend((*path, node)) for node in onward)
@@ -148,12 +148,12 @@ class Paths:
         for node, length, forward in block.legs:
             number, own = divmod(number, self._walks(node, length, forward))
             walk = self._walk(node, length, forward, own)
-            entities += [node, *(step.target if forward else step.source for step in walk)]
+            entities += [node, *(edge.target if forward else edge.source for edge in walk)]
             follows_pivot = block.pivot is not None and forward
             if block.pivot and follows_pivot:
                 chain.append(Drawn(block.pivot, block.slots))
-            for index, step in enumerate(walk if forward else reversed(walk)):
-                chain.append(Drawn(step.fact, (step.slot,) if index or follows_pivot else ()))
+            for index, edge in enumerate(walk if forward else reversed(walk)):
+                chain.append(Drawn(edge.fact, (edge.slot,) if index or follows_pivot else ()))
         return chain if len(set(entities)) == len(entities) else None
 
     def _walks(self, node: Node, length: int, forward: bool) -> int:
@@ -166,21 +166,21 @@ class Paths:
             self._walk_counts[key] = sum(self._walks(end, length - 1, forward) for end in onward)
         return self._walk_counts[key]
 
-    def _walk(self, node: Node, length: int, forward: bool, number: int) -> list[Step]:
+    def _walk(self, node: Node, length: int, forward: bool, number: int) -> list[Edge]:
         walk = []
         for left in reversed(range(length)):
-            for step, end in self._onward(node, forward):
+            for edge, end in self._onward(node, forward):
                 if number < (walks := self._walks(end, left, forward)):
-                    walk.append(step)
+                    walk.append(edge)
                     node = end
                     break
                 number -= walks
         return walk
 
-    def _onward(self, node: Node, forward: bool) -> Iterator[tuple[Step, Node]]:
+    def _onward(self, node: Node, forward: bool) -> Iterator[tuple[Edge, Node]]:
         if forward:
-            return ((step, step.target) for step in self._out[node])
-        return ((step, step.source) for step in self._in[node])
+            return ((edge, edge.target) for edge in self._out[node])
+        return ((edge, edge.source) for edge in self._in[node])
 
 
 class _Block(NamedTuple):

@@ -1,6 +1,8 @@
 """Prompts: the words that surround a question, and how they become messages."""
 
 import re
+from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +12,7 @@ from pkgx.core import templates
 from pkgx.core.errors import InputError
 from pkgx.core.records import Message
 from pkgx.core.resources import bundled
+from pkgx.core.usage import tokens_in
 from pkgx.inputs.settings import Settings
 from pkgx.inputs.validation import validate
 from pkgx.inputs.yaml import read_yaml
@@ -42,6 +45,13 @@ class Task(Settings):
             messages.append(Message("assistant", example["reply"]))
         return (*messages, Message("user", templates.fill(self.turn, **values)))
 
+    @cached_property
+    def typical_tokens(self) -> int:
+        """The length of a prompt whose real turn is as long as the first example."""
+        if not self.examples:
+            return tokens_in([Message("system", self.instructions), Message("user", self.turn)])
+        return tokens_in(self.messages(**self.examples[0]))
+
 
 def _takes(*names: str) -> AfterValidator:
     def check(task: Task) -> Task:
@@ -70,18 +80,16 @@ class ProbeTask(Task):
         """What every round under this framing starts with."""
         messages = [Message("system", f"{self.instructions} {framing.instructions or ''}".strip())]
         for index, example in enumerate(self.examples):
-            reference = None if index else self.example_reference
-            messages.append(self.ask(example["question"], framing, reference))
+            references = [] if index else [self.example_reference]
+            messages.append(self.ask(example["question"], framing, references))
             messages.append(Message("assistant", example["reply"]))
         return tuple(messages)
 
-    def ask(self, question: str, framing: Framing, reference: str | None) -> Message:
-        """One user turn holds both, since some chat templates reject two in a row."""
-        turn = templates.fill(self.turn, question=question)
-        if reference is not None:
-            introduced = templates.fill(framing.reference or "{reference}", reference=reference)
-            turn = f"{introduced}\n{turn}"
-        return Message("user", turn)
+    def ask(self, question: str, framing: Framing, references: Iterable[str] = ()) -> Message:
+        """References share the question's turn, as some chat templates reject two user turns."""
+        introduction = framing.reference or "{reference}"
+        lines = [templates.fill(introduction, reference=text) for text in references]
+        return Message("user", "\n".join([*lines, templates.fill(self.turn, question=question)]))
 
 
 _MatchTask = Annotated[Task, _takes("statement", "subject", "object")]

@@ -13,7 +13,7 @@ from pkgx.core.ids import fact_id
 from pkgx.core.records import Entity, Fact
 from pkgx.core.terminal import log
 from pkgx.importers.wording import template_of
-from pkgx.inputs.tables import Row, read_table
+from pkgx.inputs.tables import TableLine, read_table
 from pkgx.judge import mentions
 
 GRAPH = "facts"
@@ -68,7 +68,7 @@ def _uncapitalised(text: str) -> str:
     return re.sub(r"\w+", lambda word: word[0].lower() if word[0].istitle() else word[0], text)
 
 
-def _entities(rows: list[Row], path: Path) -> dict[tuple[int, str], Entity]:
+def _entities(rows: list[TableLine], path: Path) -> dict[tuple[int, str], Entity]:
     """The entity at each line and role. A type or alias given once holds wherever the name is."""
     cells = [(line, role, row) for line, row in rows for role in _ROLES]
     _warn_of_commas(cells, path)

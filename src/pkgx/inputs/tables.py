@@ -21,14 +21,16 @@ MAX_BYTES = 64 * MEGABYTE
 MAX_VALUE_LENGTH = 2_000
 MAX_ROWS_ABOVE_HEADER = 50
 
-Row = tuple[int, dict[str, str]]
+TableLine = tuple[int, dict[str, str]]
 
 _DELIMITERS = ",;\t|"
 _BLANK_OR_RULE = re.compile(r"[-:\s]*")  # Markdown draws one under the header
 _CODE_FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # around a table that was pasted from a chat
 
 
-def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
+def read_table(
+    path: Path, required: Sequence[str], optional: Sequence[str] = ()
+) -> list[TableLine]:
     """Each row's line number and values. A row lacks the optional columns that it leaves blank.
 
     Columns are asked for in lower case with underscores, and found however they are spelled.

@@ -1,22 +1,22 @@
 """Bytes to text."""
 
-import codecs
+import math
 import re
 import unicodedata
+from functools import cache
 from pathlib import Path
 
+import charset_normalizer
+
 from pkgx.core.errors import InputError
+from pkgx.core.terminal import log
 
 MEGABYTE = 2**20
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark it starts with
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-_UTF8_LETTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
+# The lowest rank that fits a file wins. Left to judge by how tidy the text looks, the library takes
+# some valid UTF-8 for Windows-1252. UTF-16 with no byte-order mark fits nearly anything.
+_RANKS = {"utf_8": 0, "utf_16": 0, "utf_32": 0, "cp1252": 1, "utf_16_le": 2, "utf_16_be": 2}
+_ACCENTED_NAME = re.compile(r'[^\n,;:\t|"]{0,30}[^\x00-\x7f][^\n,;:\t|"]{0,30}')
 
 
 def read_text(path: Path, max_bytes: int) -> str:
@@ -28,32 +28,26 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > max_bytes:
         raise InputError(f"{path} is over the limit of {max_bytes // MEGABYTE} MB for such a file")
-    text = _decode(data, path)
-    if "\0" in text:
-        raise InputError(f"{path} is not a text file; export or save it as UTF-8 text")
-    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
+    return unicodedata.normalize("NFC", decode(data, path))
 
 
-def _decode(data: bytes, path: Path) -> str:
-    encoding = wide_or_marked_encoding(data)
-    try:
-        return data.decode(encoding or "utf-8")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-    # Falling back on a file that is partly UTF-8 would garble that part silently.
-    if encoding is None and not _UTF8_LETTER.search(data):
-        try:
-            return data.decode("cp1252")
-        except UnicodeDecodeError:
-            pass
-    raise InputError(f"{path}, line {line}: mixed or unknown encoding; save the file as UTF-8")
+def decode(data: bytes, path: Path) -> str:
+    fits = charset_normalizer.from_bytes(data, cp_isolation=list(_RANKS), threshold=math.inf)
+    texts = (fit for fit in fits if "\0" not in str(fit))
+    if (best := min(texts, key=lambda fit: _RANKS[fit.encoding], default=None)) is None:
+        raise InputError(f"{path} is not text in a known encoding; export or save it as UTF-8")
+    text = str(best).replace("\r\n", "\n").replace("\r", "\n")
+    if best.encoding != "utf_8":
+        name = _ACCENTED_NAME.search(text)
+        _warn_once(path, best.encoding, (name[0] if name else text[:30]).strip())
+    return text
 
 
-def wide_or_marked_encoding(start: bytes) -> str | None:
-    """The encoding that a file's first bytes give away, if they do."""
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    if len(start) >= 2 and (start[0] == 0) != (start[1] == 0):
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return None
+@cache
+def _warn_once(path: Path, encoding: str, sample: str) -> None:
+    log.warning(
+        "%s is not UTF-8, and was read as %s. If %r looks wrong, save the file as UTF-8.",
+        path,
+        encoding.upper().replace("_", "-").replace("CP", "Windows-"),
+        sample,
+    )

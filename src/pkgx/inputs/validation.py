@@ -10,10 +10,10 @@ from pydantic_core import ErrorDetails
 from pkgx.core.errors import InputError
 from pkgx.inputs.yaml import Document
 
-Model = TypeVar("Model", bound=BaseModel)
+Validated = TypeVar("Validated", bound=BaseModel)
 
 
-def validate(kind: type[Model], document: Document) -> Model:
+def validate(kind: type[Validated], document: Document) -> Validated:
     try:
         return kind.model_validate({} if document.data is None else document.data)
     except ValidationError as error:

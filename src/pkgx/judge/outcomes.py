@@ -4,8 +4,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from pkgx.core.records import Answer, Distractor, Entity, Hop, Outcome
+from pkgx.core.usage import Calls
+from pkgx.design.prompts import Prompts
 from pkgx.judge import is_entity, mentions, same_entity
-from pkgx.judge.assistant import Assistant, Invalid
+from pkgx.judge.assistant import TRIES, Assistant, Invalid
 from pkgx.judge.confidence import confidence
 from pkgx.judge.cuts import outlasts_cut
 from pkgx.judge.gazetteer import gazetteer
@@ -90,6 +92,12 @@ class Judge:
                     if await self.assistant.same(question, candidate.name, entity):
                         return candidate
         return None
+
+
+def judging_calls(prompts: Prompts, distractor: Distractor | None) -> Calls:
+    """For one reply, the assistant may find its entity, and then compare it with each candidate."""
+    candidates = 1 + len(distractor.introduced if distractor else ())
+    return Calls("assistant", TRIES * (1 + candidates), 0.25, prompts.same.typical_tokens)
 
 
 def _named(entity: str, candidates: tuple[Entity, ...]) -> Entity | None:

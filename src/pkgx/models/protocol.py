@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 from pkgx.core.records import Message, Token
 
 
-class Contrast(NamedTuple):
+class ContrastPrompt(NamedTuple):
     """Context-aware decoding: logits = (1 + alpha) x the request's - alpha x these messages'."""
 
     messages: tuple[Message, ...]
@@ -24,7 +24,7 @@ class Request:
     seed: int
     top_p: float = 1.0
     tempered: bool = False  # give log-probabilities after temperature, not of the raw logits
-    contrast: Contrast | None = None  # log-probabilities are then of the combined logits
+    contrast: ContrastPrompt | None = None  # log-probabilities are then of the combined logits
     conversation: str = ""  # keeps a round on one replica; no part of the cache key
 
 

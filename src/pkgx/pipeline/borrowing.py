@@ -20,7 +20,7 @@ from pkgx.store.saving import save_experiment
 def source_to_copy(
     folder: RunFolder, experiment: Experiment, command: Command, found: Mapping[str, Status]
 ) -> RunFolder | None:
-    """The run that `borrow` names, unless it was copied before. A copy stands, whatever it does.
+    """The run that `borrow` names, unless it was copied before. A copy ignores later changes.
 
     --force lets another source replace the copy. `pkgx run --force` also takes the same source's
     changes, unless the copy was edited.

@@ -2,29 +2,25 @@
 
 from collections.abc import Sequence
 
-from pkgx.config.settings import MAX_REPEATS, Config
+from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
 from pkgx.models.cache import check_cache
 from pkgx.pipeline import provenance
 from pkgx.pipeline.command import Command
 from pkgx.pipeline.session import Session
-from pkgx.pipeline.table import BY_NAME, STAGES, Stage
 from pkgx.pipeline.trust import what_run_would_do
+from pkgx.stages.stage import Stage
+from pkgx.stages.table import STAGES
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished, Manifest
-from pkgx.store.outputs import refuse_linked_folders
 
 
 def check_settings(
     folder: RunFolder, config: Config, running: Sequence[Stage], command: Command
 ) -> None:
     """The checks that open no model, and so suit a dry run too. `folder` may be a preview."""
-    if BY_NAME["probe"] in running and config.probe.repeats > MAX_REPEATS:
-        raise InputError(f"probe.repeats is over the limit of {MAX_REPEATS:,}; ask for fewer")
-    if BY_NAME["report"] in running:
-        for name in ("tables", "figures"):
-            refuse_linked_folders(folder.path, f"report/{name}/*")
     for stage in running:
+        stage.check(folder, config)
         distrusted = command.distrusted.intersection(stage.roles(config))
         if command.only_reads and what_run_would_do(config, distrusted):
             raise InputError(
@@ -33,7 +29,7 @@ def check_settings(
                 f"If you trust {folder.config_path}, run `pkgx run --out {folder.path}`."
             )
     kept, roles = _kept(folder.manifest, config, running), _roles(config, running)
-    # --force cannot redo what lies behind a supplied artifact, so it goes on with a caveat.
+    # --force cannot redo the stages before a supplied artifact. The report gets a caveat instead.
     binding = _redoable(kept) if command.force else kept
     for move in provenance.moves(folder.manifest, config):
         if move.stage in binding and move.role in roles:
@@ -44,12 +40,12 @@ def check_settings(
 
 
 def check_models(session: Session, folder: RunFolder, running: Sequence[Stage]) -> None:
-    """An unknown model must not wait to be found until another has run for hours."""
+    """Open every model now, so that a mistyped name is not found hours into the run."""
     config = session.experiment.config
     for role in _roles(config, running):
         session.backend(role)
         check_cache(session.cache_path)
-    # A Hub model that was not on this machine has been looked up by now, and may have moved on.
+    # Opening a Hub model may have downloaded it, at a newer commit than the earlier stages used.
     for name, made in _redoable(_kept(folder.manifest, config, running)).items():
         if reasons := list(provenance.changed_weights(folder.manifest, made, config)):
             raise InputError(

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from pkgx.pipeline.state import Status
-from pkgx.pipeline.table import BY_NAME, STAGES, Stage
+from pkgx.stages.stage import Stage
+from pkgx.stages.table import BY_NAME, STAGES
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,7 @@ class Command:
     target: str | None = None
     force: bool = False
     same_model: bool = False
-    distrusted: frozenset[str] = frozenset()  # roles whose model only the stored config vouches for
+    distrusted: frozenset[str] = frozenset()  # roles whose risky model the user did not name
 
     @property
     def only_reads(self) -> bool:
@@ -31,7 +32,7 @@ class Command:
         )
 
     def stages(self, found: Mapping[str, Status]) -> Sequence[Stage]:
-        """Up to the target, from the last supplied artifact: that has no earlier stage to run."""
+        """The stages up to the target. Those before the last supplied artifact are not needed."""
         wanted = STAGES[: STAGES.index(BY_NAME[self.target or "report"]) + 1]
         supplied = [
             index

@@ -8,10 +8,12 @@ from pathlib import Path
 from pkgx.config.experiment import Experiment
 from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Round
-from pkgx.pipeline.fingerprints import completed, differences, of_probes
+from pkgx.design.factors import crossed_factors
+from pkgx.pipeline.changes import completed, differences
 from pkgx.pipeline.opening import open_finished
 from pkgx.report.caveats import about_models
 from pkgx.scoring.comparison import Column, Entrant, compare
+from pkgx.stages.table import WRITER_OF
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Fingerprint
 
@@ -28,8 +30,8 @@ def compare_runs(paths: Sequence[Path]) -> list[Column]:
     for name, path in zip(names, paths, strict=True):
         folder, experiment = open_finished(path, Round)
         chains, rounds = list(folder.read(Chain)), partial(folder.read, Round)
-        framing = experiment.config.probe.framings[0]
-        entrants.append(Entrant(name, folder.manifest.subject, framing, chains, rounds))
+        defaults = experiment.config.probe.defaults
+        entrants.append(Entrant(name, folder.manifest.subject, defaults, chains, rounds))
         settings.append(_how_asked(folder, experiment))
         remarks.append(list(about_models(folder.manifest)))
     for own, said in zip(settings, remarks, strict=True):
@@ -46,8 +48,15 @@ def _how_asked(folder: RunFolder, experiment: Experiment) -> Fingerprint:
     probed, framing = folder.manifest.stages["probe"], experiment.config.probe.framings[0]
     found: Fingerprint = {}
     if probed.supplied != "imported":
-        found = completed(probed.fingerprint, of_probes(experiment), of_probes, experiment)
+        settings = WRITER_OF[Round].settings
+        found = completed(probed.fingerprint, settings(experiment), settings, experiment)
     extra: Fingerprint = {"model.extra": found.get("model.extra", {})} if found else {}
-    return {"default framing": framing, **extra} | {
-        key: value for key, value in found.items() if key in (*_COMPARED, f"framing {framing}")
+    defaults: Fingerprint = {
+        f"default {factor.name}": experiment.config.probe.defaults.get(factor.name, factor.baseline)
+        for factor in crossed_factors()
     }
+    return (
+        defaults
+        | extra
+        | {key: value for key, value in found.items() if key in (*_COMPARED, f"framing {framing}")}
+    )

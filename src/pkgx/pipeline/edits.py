@@ -15,8 +15,8 @@ from pkgx.store.folder import RunFolder
 def content_digest(folder: RunFolder, kind: type[Record]) -> str:
     """The digest that the artifact would have if pkgx wrote these records."""
     digest = hashlib.sha256()
-    for _, record in jsonl.read_numbered(folder.artifact(kind), kind, edited=True):
-        digest.update(jsonl.encode(record))
+    for line in jsonl.read_any(folder.artifact(kind), kind):
+        digest.update(jsonl.encode(line.record, line.version))
     return digest.hexdigest()
 
 
@@ -24,7 +24,7 @@ def checked(folder: RunFolder, kind: type[Record]) -> Iterator[Record]:
     path = folder.artifact(kind)
     chains = {chain.id: chain for chain in folder.read(Chain)} if kind is Distractor else {}
     lines: dict[object, int] = {}
-    for number, record in jsonl.read_numbered(path, kind):
+    for number, _, record in jsonl.read_any(path, kind):
         identity = (
             getattr(record, "id", number),
             record.graph if isinstance(record, Fact) else None,

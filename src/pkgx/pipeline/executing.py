@@ -8,7 +8,7 @@ from pkgx.pipeline import retrying, writing
 from pkgx.pipeline.planning import Step
 from pkgx.pipeline.session import Session
 from pkgx.pipeline.state import describe, fingerprint
-from pkgx.pipeline.table import STAGES
+from pkgx.stages.table import STAGES
 from pkgx.store.manifest import Finished, Manifest, Work
 
 
@@ -20,18 +20,11 @@ async def execute(session: Session, step: Step) -> None:
         earlier = old or folder.manifest.started[stage.name]
         result.repairs = [*earlier.repairs, *([old.content_digest] if old else [])]
     same = old if stage.is_derived and not step.changes else None
-    if stage.writes is None or stage.produce is None:
-        from pkgx.report import write_report
-
-        with writing.attempt(folder, stage.name, result, same):
-            write_report(folder, experiment)
-        return
-
     builds_on = _builds_on(step, folder.manifest)
-    with writing.artifact(folder, stage.name, stage.writes, result, same) as add:
+    with writing.output(folder, stage, result, same) as add:
         async with (
-            session.stage(stage.name, result, builds_on) as context,
-            aclosing(stage.produce(context)) as records,
+            session.stage(stage.name, result, builds_on) as run,
+            aclosing(stage.produce(run)) as records,
         ):
             example = None
             async for record in records:
@@ -39,6 +32,8 @@ async def execute(session: Session, step: Step) -> None:
                 example = example or getattr(record, "error", None)
         if result.errors:  # before the stage counts as finished, or a kill could come between
             retrying.allow(session, result)
+    if stage.writes is None:
+        return
     for note in result.notes:
         log.info("%s: %s", stage.name, note)
     log.info("%s: %s (%.1f s)", stage.name, describe(result), result.seconds)

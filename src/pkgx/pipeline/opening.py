@@ -8,9 +8,9 @@ from pkgx.config.loading import find_config, load_experiment, stored_config
 from pkgx.config.settings import ROLES
 from pkgx.core.errors import InputError
 from pkgx.core.records import Record
-from pkgx.pipeline.state import survey
-from pkgx.pipeline.table import WRITER_OF
+from pkgx.pipeline.survey import survey
 from pkgx.pipeline.trust import what_run_would_do
+from pkgx.stages.table import WRITER_OF
 from pkgx.store.folder import RunFolder
 
 
@@ -56,7 +56,8 @@ def open_finished(path: Path, *kinds: type[Record]) -> tuple[RunFolder, Experime
     """A run to read from. Refused unless these artifacts are whole and up to date."""
     folder = RunFolder.existing(path)
     experiment = load_experiment(folder.config_path)
-    found = survey(folder, experiment, weights=False)
+    surveyed = survey(folder, experiment, weights=False)
+    found = surveyed.stages
     for kind in kinds:
         own = found[WRITER_OF[kind].name]
         if not own.is_usable:
@@ -65,4 +66,4 @@ def open_finished(path: Path, *kinds: type[Record]) -> tuple[RunFolder, Experime
             if not found["probe"].is_usable and (risks := what_run_would_do(experiment.config)):
                 remedy += f" {risks}"
             raise InputError(f"{folder.artifact(kind)} is {own.state}{why}; {remedy}")
-    return folder, experiment
+    return surveyed.folder, experiment

@@ -1,16 +1,17 @@
-"""Deciding all that a command will do before it does any of it, so a refusal changes nothing."""
+"""What each stage would do under a command. No model is opened, and nothing is written."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from pkgx.config.experiment import Experiment
-from pkgx.pipeline import provenance
 from pkgx.pipeline.borrowing import source_to_copy
 from pkgx.pipeline.command import Command
 from pkgx.pipeline.preview import Preview
-from pkgx.pipeline.state import Status, is_repair, status, survey, what_changed
+from pkgx.pipeline.state import Status, is_repair, status, statuses, what_changed
 from pkgx.pipeline.supply import STIMULI
-from pkgx.pipeline.table import WRITER_OF, Stage
+from pkgx.pipeline.survey import Survey
+from pkgx.stages.stage import Stage
+from pkgx.stages.table import WRITER_OF
 from pkgx.store.folder import RunFolder
 
 Action = Literal["skip", "run", "retry", "needs --force"]
@@ -24,6 +25,7 @@ class Step:
     changes: list[str]  # since the stage last finished
     is_forced: bool
     is_repair: bool
+    obstacle: str | None = None  # why its errors are not retried
 
     @property
     def refusal(self) -> str:
@@ -40,23 +42,17 @@ class Plan:
     source: RunFolder | None  # a run to borrow from first
     steps: list[Step]
     found: dict[str, Status]  # every stage, as it stands once that is borrowed
-    preview: RunFolder
+    preview: Preview
     weights: bool  # whether the weights on this machine matter
 
 
-async def decide(folder: RunFolder, experiment: Experiment, command: Command) -> Plan:
-    if command.same_model:
-        provenance.accept_as_same(folder.manifest, experiment.config)
-    found = survey(folder, experiment, weights=False)
-    source = source_to_copy(folder, experiment, command, found)
-    if weights := bool(source) or not (command.only_reads and found["probe"].is_usable):
-        found = survey(folder, experiment)
-    preview = Preview(folder)
-    if source:
+async def make_plan(surveyed: Survey, command: Command) -> Plan:
+    experiment, found, weights = surveyed.experiment, surveyed.stages, surveyed.weights
+    preview = Preview(surveyed.folder)
+    if source := source_to_copy(surveyed.folder, experiment, command, found):
         for kind in STIMULI:
             preview.borrow(WRITER_OF[kind], source)
-        found = survey(preview, experiment)
-
+        found = statuses(preview, experiment, weights)
     steps = await _steps(preview, experiment, command, found, weights)
     return Plan(source, steps, found, preview, weights)
 
@@ -106,5 +102,5 @@ def _cost_calls(own: Status) -> bool:
 
 
 def _traced(reasons: list[str], causes: dict[str, list[str]]) -> list[str]:
-    """Put "chains.counts.2-hop changed from 10 to 5" for the "chains.jsonl changed" it leads to."""
+    """Replace a reason such as "chains.jsonl changed" by the changed setting that leads to it."""
     return list(dict.fromkeys(one for reason in reasons for one in causes.get(reason) or [reason]))

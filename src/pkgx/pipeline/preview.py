@@ -8,8 +8,7 @@ from typing import NoReturn, cast
 
 from pkgx.config.experiment import Experiment
 from pkgx.core.records import Record
-from pkgx.pipeline.context import Context
-from pkgx.pipeline.table import Stage
+from pkgx.stages.stage import Stage, StageRun
 from pkgx.store import jsonl
 from pkgx.store.folder import RunFolder
 from pkgx.store.jsonl import AnyRecord
@@ -33,6 +32,10 @@ class Preview(RunFolder):
             return super().read(kind)
         return cast(Iterator[AnyRecord], iter(records))
 
+    def is_known(self, kind: type[Record]) -> bool:
+        """Whether `read` gives the artifact as it will be."""
+        return self._rehearsed.get(kind, ()) is not None
+
     def borrow(self, stage: Stage, source: RunFolder) -> None:
         assert stage.writes is not None
         self._borrowed[stage.writes] = source.artifact(stage.writes)
@@ -49,14 +52,13 @@ class Preview(RunFolder):
 
     async def rehearse(self, stage: Stage, experiment: Experiment) -> None:
         """Find what the stage would write. If that takes a model, assume that it changes."""
-        assert stage.produce is not None
         assert stage.writes is not None
         self.assume_changed(stage)
-        if any(self._rehearsed.get(kind, ()) is None for kind in stage.reads):
+        if not all(map(self.is_known, stage.reads)):
             return
-        context = Context(self, experiment, Finished(), lambda role: _Absent())
+        run = StageRun(self, experiment, Finished(), lambda role: _Absent())
         try:
-            async with aclosing(stage.produce(context)) as produced:
+            async with aclosing(stage.produce(run)) as produced:
                 records = self._rehearsed[stage.writes] = [record async for record in produced]
         except _ModelNeeded:
             return

@@ -16,8 +16,8 @@ from pkgx.pipeline.opening import open_finished
 from pkgx.pipeline.session import Session
 from pkgx.pipeline.state import describe, fingerprint
 from pkgx.pipeline.supply import STIMULI, made_by, new_run, supply
-from pkgx.pipeline.table import WRITER_OF
 from pkgx.stages.rejudge import rejudge_round
+from pkgx.stages.table import WRITER_OF
 from pkgx.store.manifest import Finished, Origin
 
 _WINDOW = 64
@@ -51,15 +51,17 @@ async def rejudge(path: Path, out: Path, overrides: Sequence[str], force: bool) 
         result = Finished(
             supplied="rejudged",
             fingerprint=settings,
-            **probed.model_dump(include={"notes", "models", "served_as", "presumed_model"}),
+            **probed.model_dump(
+                include={"notes", "models", "served_as", "presumed_model", "openings"}
+            ),
         )
         hops = changed = 0
-        with writing.artifact(folder, "probe", Round, result) as add:
+        with writing.output(folder, WRITER_OF[Round], result) as add:
             async with (
                 Session(folder, experiment) as session,
-                session.stage("probe", result) as context,
+                session.stage("probe", result) as run,
             ):
-                judge = Judge(context.assistant if config.llm_judges else None)
+                judge = Judge(run.assistant if config.llm_judges else None)
                 jobs = (
                     rejudge_round(
                         one, chains.get(one.chain), distractors.get(one.distractor or ""), judge

@@ -5,7 +5,7 @@ another cache or another model, it would replace all the results instead.
 """
 
 from pkgx.core.ids import digest
-from pkgx.pipeline.fingerprints import changes
+from pkgx.pipeline.changes import changes
 from pkgx.pipeline.session import Session
 from pkgx.store.manifest import Finished
 

@@ -16,8 +16,8 @@ from pkgx.models.cache import ReplyCache
 from pkgx.models.metered import BudgetSpent, Meter, MeteredModel
 from pkgx.models.protocol import Model
 from pkgx.models.registry import identity_of
-from pkgx.pipeline.context import Context
 from pkgx.pipeline.provenance import ServedNames, earlier_identities
+from pkgx.stages.stage import StageRun
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished, Identity, Work
 
@@ -72,14 +72,14 @@ class Session:
     @asynccontextmanager
     async def stage(
         self, name: str, result: Finished, earlier: Sequence[Work] = ()
-    ) -> AsyncIterator[Context]:
-        """A started stage's context. The models that it asks are noted in `result`.
+    ) -> AsyncIterator[StageRun]:
+        """What a started stage is handed. The models that it asks are noted in `result`.
 
         A server must go on calling its model what it called it in the `earlier` work.
         """
         models = _StageModels(self, name, result, earlier)
         try:
-            yield Context(self.folder, self.experiment, result, models.get)
+            yield StageRun(self.folder, self.experiment, result, models.get)
         except BudgetSpent:
             for model in models.metered.values():
                 await model.settle()

@@ -1,21 +1,17 @@
-"""Where each stage stands. Nothing here writes to the folder."""
+"""Where a stage stands, judged from the manifest. Nothing here changes anything."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal
 
 from pkgx.config.experiment import Experiment
-from pkgx.config.loading import stored_config
-from pkgx.core.errors import InputError
-from pkgx.core.terminal import counted, log
-from pkgx.pipeline import edits, provenance
-from pkgx.pipeline.fingerprints import changes, completed, differences
-from pkgx.pipeline.table import STAGES, WRITER_OF, Stage
-from pkgx.pipeline.writing import count
-from pkgx.report.caveats import about_models
+from pkgx.core.terminal import counted
+from pkgx.pipeline import provenance
+from pkgx.pipeline.changes import changes, completed, differences
+from pkgx.stages.stage import Stage
+from pkgx.stages.table import STAGES, WRITER_OF
 from pkgx.store import jsonl
 from pkgx.store.folder import ARTIFACTS, RunFolder
-from pkgx.store.manifest import Fingerprint, Finished, Manifest, Work
+from pkgx.store.manifest import Fingerprint, Finished, Manifest, Started, Work
 
 State = Literal["missing", "partial", "stale", "done", "supplied"]
 
@@ -41,24 +37,12 @@ def fingerprint(stage: Stage, folder: RunFolder, experiment: Experiment) -> Fing
     for kind in stage.reads:
         made = folder.manifest.stages.get(WRITER_OF[kind].name)
         inputs[f"{ARTIFACTS[kind]}.jsonl"] = made.content_digest if made else None
-    if stage.writes is None:  # the report also prints what no artifact holds
-        inputs["caveats"] = " ".join(about_models(folder.manifest)) or None
-    return stage.settings(experiment) | inputs
+    return stage.settings(experiment) | inputs | stage.circumstances(folder.manifest)
 
 
-def survey(folder: RunFolder, experiment: Experiment, weights: bool = True) -> dict[str, Status]:
-    """Each stage's status, in order. A stage that reads from an unfinished one is stale too.
-
-    With `weights` false, it does not matter which revision of a model this machine has. That suits
-    a reader of finished results, whose laptop may hold any.
-    """
-    if any(not origin.complete for origin in folder.manifest.origins if origin.kind != "borrow"):
-        raise InputError(f"the command that made {folder.path} did not finish; run it again")
-    if weights:
-        provenance.recognise_sampled_weights(folder.manifest, experiment.config)
-    found: dict[str, Status] = {}
-    for stage in STAGES:
-        found[stage.name] = status(stage, folder, experiment, weights)
+def statuses(folder: RunFolder, experiment: Experiment, weights: bool) -> dict[str, Status]:
+    """Each stage's status, in order. A stage that reads from an unfinished one is stale too."""
+    found = {stage.name: status(stage, folder, experiment, weights) for stage in STAGES}
     first_needed = max(
         (n for n, one in enumerate(found.values()) if one.state == "supplied"), default=0
     )
@@ -72,36 +56,29 @@ def survey(folder: RunFolder, experiment: Experiment, weights: bool = True) -> d
 
 
 def status(stage: Stage, folder: RunFolder, experiment: Experiment, weights: bool) -> Status:
-    """One stage's own status. An edit that it notices is entered in the manifest, unsaved."""
-    manifest, name = folder.manifest, stage.name
-    finished, started = manifest.stages.get(name), manifest.started.get(name)
-    current = fingerprint(stage, folder, experiment)
-    path = folder.artifact(stage.writes) if stage.writes else folder.report_path
-    if started and (
-        started.note
-        or not finished
-        or stage.is_derived
-        or not differences(_recorded(stage, started, current, experiment), current)
-    ):
-        if not (finished and _was_edited(stage, folder, finished)):
-            return Status(name, "partial", [started.note or "the same command resumes it"])
-        del manifest.started[name]
-        if started.note:
-            finished.notes = [*finished.notes, f"{path.name} was edited before it was screened."]
-            log.warning("%s was edited before it was screened, so it is taken as it is", path.name)
-
-    if not path.exists() or (stage.is_derived and not finished):
+    """One stage's own status. Any edit of its artifact must be in the manifest already."""
+    name, path = stage.name, stage.output(folder)
+    finished = folder.manifest.stages.get(name)
+    if started := resumable(stage, folder, experiment):
+        return Status(name, "partial", [started.note or "the same command resumes it"])
+    if not (finished and path.exists()):
         return Status(name, "missing")
-    if stage.writes and (not finished or jsonl.file_digest(path) != finished.file_digest):
+    if stage.writes and jsonl.file_digest(path) != finished.file_digest:
         if stage.is_derived:
             return Status(name, "stale", [f"{path.name} changed"], finished)
-        if finished and _is_torn(path, finished):
-            return Status(name, "partial", [f"the last line of {path.name} is torn"])
-        finished = manifest.stages[name] = _take_edit(stage, folder, finished, current)
-    assert finished is not None
+        return Status(name, "partial", [f"the last line of {path.name} is torn"])
     reasons = what_changed(stage, folder, experiment, weights)
     state: State = "supplied" if finished.supplied else "stale" if reasons else "done"
     return Status(name, state, reasons, finished)
+
+
+def resumable(stage: Stage, folder: RunFolder, experiment: Experiment) -> Started | None:
+    """Its unfinished attempt, unless a finished one stands and the settings have moved on since."""
+    started = folder.manifest.started.get(stage.name)
+    if not started or started.note or stage.is_derived or stage.name not in folder.manifest.stages:
+        return started
+    current = fingerprint(stage, folder, experiment)
+    return None if differences(_recorded(stage, started, current, experiment), current) else started
 
 
 def what_changed(
@@ -136,48 +113,11 @@ def is_repair(stage: Stage, manifest: Manifest, changed: list[str]) -> bool:
 def _recorded(
     stage: Stage, work: Work, current: Fingerprint, experiment: Experiment
 ) -> Fingerprint:
-    if isinstance(work, Finished) and work.supplied:  # it answers for its own section alone
+    if isinstance(work, Finished) and work.supplied:  # only its own section can matter
         current = {key: value for key, value in current.items() if key.startswith(stage.section)}
         if not work.fingerprint:
             return {}
     return completed(work.fingerprint, current, stage.settings, experiment)
-
-
-def _is_torn(path: Path, made: Finished) -> bool:
-    return not made.supplied and path.stat().st_size < made.size and jsonl.ends_mid_record(path)
-
-
-def _was_edited(stage: Stage, folder: RunFolder, made: Finished) -> bool:
-    if stage.writes is None or stage.is_derived:
-        return False
-    path = folder.artifact(stage.writes)
-    if not path.exists() or jsonl.file_digest(path) == made.file_digest or _is_torn(path, made):
-        return False
-    return edits.content_digest(folder, stage.writes) != made.content_digest
-
-
-def _take_edit(
-    stage: Stage, folder: RunFolder, old: Finished | None, current: Fingerprint
-) -> Finished:
-    assert stage.writes is not None
-    path = folder.artifact(stage.writes)
-    content = edits.content_digest(folder, stage.writes)
-    if old is None:
-        config = stored_config(folder.path)
-        old = Finished(
-            fingerprint=current,
-            presumed_model=config.model.name if config and config.model else None,
-        )
-    new = old.model_copy(
-        update={"file_digest": jsonl.file_digest(path), "size": path.stat().st_size}
-    )
-    if content == new.content_digest:
-        return new  # only saved again, perhaps in another encoding
-    new.content_digest, new.supplied, new.repairs = content, "edited", []
-    new.records, new.errors, new.counts = 0, 0, {}
-    for record in edits.checked(folder, stage.writes):
-        count(record, new)
-    return new
 
 
 def describe(finished: Finished) -> str:

@@ -13,7 +13,7 @@ from pkgx.importers import Imported
 from pkgx.importers.facts import read_facts
 from pkgx.pipeline import writing
 from pkgx.pipeline.state import describe, fingerprint
-from pkgx.pipeline.table import WRITER_OF
+from pkgx.stages.table import WRITER_OF
 from pkgx.store.folder import ARTIFACTS, RunFolder
 from pkgx.store.manifest import Finished, Manifest, Origin, Started
 from pkgx.store.saving import save_files, unsaved_files
@@ -60,7 +60,7 @@ def supply(
 ) -> None:
     """Write an artifact as supplied. `like` says how, and whose answers it holds."""
     stage = WRITER_OF[kind]
-    # Its own section alone: the model is expected to change, since that is what a replay is.
+    # Only its own section is recorded. The model is left out, since another one may replay it.
     settings = fingerprint(stage, folder, experiment)
     result = Finished(
         supplied=like.supplied,
@@ -73,7 +73,7 @@ def supply(
             key: value for key, value in settings.items() if key.startswith(stage.section)
         },
     )
-    with writing.artifact(folder, stage.name, kind, result) as add:
+    with writing.output(folder, stage, result) as add:
         for record in records:
             add(record)
     log.info("%s.jsonl: %s", ARTIFACTS[kind], describe(result))
@@ -98,7 +98,7 @@ def import_facts(path: Path, experiment: Experiment, force: bool) -> None:
     facts = read_facts(source)
     with new_run(path, experiment, [Origin(kind="facts", source=source.name)], force) as folder:
         stage = WRITER_OF[Fact].name
-        with writing.artifact(folder, stage, Fact, Finished()) as add:
+        with writing.output(folder, WRITER_OF[Fact], Finished()) as add:
             for fact in facts:
                 add(fact)
         waiting = f"{len(facts)} facts are imported, and wait for {stage} to screen them"

@@ -1,15 +1,15 @@
 """Writing a stage's artifact so that a stop at any moment leaves a state that can be resumed."""
 
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from importlib import metadata
 
 from pkgx import __version__
-from pkgx.core.files import Draft, keep_backup
-from pkgx.core.records import Chain, Distractor, Fact, Record, Round
+from pkgx.core.files import PartialFile, keep_backup
+from pkgx.core.records import Record
+from pkgx.stages.stage import Stage
 from pkgx.store import jsonl
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished, Started
@@ -17,26 +17,19 @@ from pkgx.store.manifest import Finished, Started
 _LIBRARIES = ("torch", "transformers", "openai")
 
 
-def count(record: Record, into: Finished) -> None:
+def count(stage: Stage, record: Record, into: Finished) -> None:
     """Add a record to the counts that `status` shows."""
-    labels = Counter[str]()
+    into.records += 1
     if getattr(record, "error", None):
         into.errors += 1
-    elif isinstance(record, Fact):
-        labels["held" if record.held else "rejected"] = 1
-    elif isinstance(record, Chain):
-        labels[record.structure] = 1
-    elif isinstance(record, Distractor):
-        labels.update(dropped=int(not record.usable), fallbacks=int(bool(record.fallback)))
-    elif isinstance(record, Round):
-        labels.update(hops=len(record.answers))
-    into.records += 1
-    for label, number in (+labels).items():
-        into.counts[label] = into.counts.get(label, 0) + number
+        return
+    for label, number in stage.counts(record).items():
+        if number:
+            into.counts[label] = into.counts.get(label, 0) + number
 
 
 @contextmanager
-def attempt(
+def _attempt(
     folder: RunFolder, stage: str, result: Finished, same: Finished | None = None
 ) -> Iterator[None]:
     """Mark the stage as started, and record `result` if the block ends well.
@@ -58,36 +51,36 @@ def attempt(
 
 
 @contextmanager
-def artifact(
-    folder: RunFolder,
-    stage: str,
-    kind: type[Record],
-    result: Finished,
-    same: Finished | None = None,
+def output(
+    folder: RunFolder, stage: Stage, result: Finished, same: Finished | None = None
 ) -> Iterator[Callable[[Record], None]]:
     """Yield a function that adds a record. The old file stands until the new one is whole."""
-    path = folder.artifact(kind)
-    with attempt(folder, stage, result, same), Draft(path) as draft:
+    if stage.writes is None:
+        with _attempt(folder, stage.name, result, same):
+            yield lambda record: None
+        return
+    path = stage.output(folder)
+    with _attempt(folder, stage.name, result, same), PartialFile(path) as file:
 
         def add(record: Record) -> None:
-            draft.write(jsonl.encode(record))
-            count(record, result)
-            result.content_digest = draft.digest
+            file.write(jsonl.encode(record))
+            count(stage, record, result)
+            result.content_digest = file.digest
 
         yield add
-        result.file_digest = result.content_digest = draft.digest
-        result.size = draft.size
-        old = folder.manifest.stages.pop(stage, None)
+        result.file_digest = result.content_digest = file.digest
+        result.size = file.size
+        old = folder.manifest.stages.pop(stage.name, None)
         is_ours = (
             old
             and not old.supplied
             and path.exists()
             and jsonl.file_digest(path) == old.file_digest
         )
-        if path.exists() and not is_ours and jsonl.file_digest(path) != draft.digest:
+        if path.exists() and not is_ours and jsonl.file_digest(path) != file.digest:
             keep_backup(path)
         folder.save_manifest()  # or a stop here would make the new file look like an edit
-        draft.publish()
+        file.publish()
 
 
 def _version(package: str) -> str:

@@ -2,6 +2,7 @@
 
 from pkgx import __version__
 from pkgx.config.settings import Config
+from pkgx.design.factors import FRAMING
 from pkgx.report import words
 from pkgx.report.caveats import about_models
 from pkgx.report.run import Run
@@ -31,7 +32,9 @@ def setup(run: Run) -> dict[str, str]:
         "Rounds": f"{census.totals['rounds']:,}",
     }
     if run.made_here("probe"):
-        lines["Framing"] = run.default_framing
+        for factor, met in run.census.levels.items():
+            if factor is FRAMING or met.keys() - {factor.baseline}:
+                lines[factor.label] = factor.label_of(run.defaults[factor.name])
         lines["Sampling"], lines["Confidence"] = _sampling(config), _confidence(config)
         lines["Judge"] = "rules, then the assistant" if config.llm_judges else "rules"
     return {key: value for key, value in (lines | {"pkgx": __version__}).items() if value}

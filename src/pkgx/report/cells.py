@@ -1,51 +1,22 @@
-"""Looking up a run's cells, and the paper's figures that stand beside them."""
+"""Looking up a run's cells."""
 
-import csv
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pkgx.core.records import Score
-from pkgx.core.resources import bundled
-from pkgx.core.structures import position_sort_key, structure
-
-METHODS = ("object", "indirect", "subject")
-ADOPTABLE = METHODS[:2]  # a subject distractor offers no new object
-DEGREES = ("match", "shift")
-FORMATS = ("sentence", "paragraph")
-KINDS = tuple(f"{method}-{degree}" for method in METHODS for degree in DEGREES)
-ADOPTABLE_KINDS = tuple(kind for kind in KINDS if kind.startswith(ADOPTABLE))
-MACRO = "multi-hop-macro"
-DIFFERENCE = "paragraph-minus-sentence"
-
-PAPER_MODELS = {"gpt3.5": "GPT-3.5", "mpt-7b": "MPT-7B"}
-
-
-class Address(NamedTuple):
-    """Where a cell stands in scores.jsonl."""
-
-    structure: str
-    factor: str
-    level: str
-    metric: str = "consistency"
-    format: str = "sentence"
-    response_class: str = "all"
-    method: str | None = None
-    distance: int | None = None
-    framing: str | None = None
-    subset: str | None = None
-
-    @classmethod
-    def of(cls, score: Score) -> "Address":
-        return cls(*(getattr(score, field) for field in cls._fields))
+from pkgx.core.structures import structure
+from pkgx.design.addresses import Address
+from pkgx.design.factors import Factor
+from pkgx.design.metrics import Metric
 
 
 class Published(NamedTuple):
-    """One of the paper's figures, in the unit that tables show."""
+    """A figure from a publication, in the unit that tables show."""
 
     value: float
     address: Address
+    footnotes: Sequence[str]  # its credit, and its caveats
 
 
 class Cells:
@@ -59,6 +30,14 @@ class Cells:
 
     def __getitem__(self, address: Address) -> Score | None:
         return self._scores.get(address)
+
+    def of_metric(self, address: Address, metric: Metric) -> Score | None:
+        """Where a metric never pools methods and the address names none, that of its first."""
+        address = address._replace(metric=metric.name)
+        return self[address] or self[address._replace(method=next(iter(metric.methods), None))]
+
+    def levels(self, factor: Factor) -> list[str]:
+        return factor.in_order(score.level for score in self.where(factor=factor.name))
 
     def where(self, **wanted: str) -> list[Score]:
         """The cells with these keys, among those of the default framing and of every chain."""
@@ -74,23 +53,3 @@ class Cells:
         shapes = (structure(name) for name in names if name[0].isdigit())
         wanted = (shape for shape in shapes if shape.family in families)
         return [shape.name for shape in sorted(wanted, key=lambda shape: shape.sort_key)]
-
-
-def positions(structures: Iterable[str]) -> list[str]:
-    found = {position for name in structures for position in structure(name).positions}
-    return sorted(found, key=position_sort_key)
-
-
-def published(model: str, address: Address) -> Published | None:
-    return _paper().get((model, address))
-
-
-@cache
-def _paper() -> dict[tuple[str, Address], Published]:
-    figures = {}
-    with bundled("data/paper.csv").open(encoding="utf-8", newline="") as file:
-        for row in csv.DictReader(file):
-            keys = ("structure", "factor", "level", "metric", "format", "response_class")
-            address = Address._make((*(row[key] for key in keys), None, None, None, None))
-            figures[row["model"], address] = Published(float(row["value"]), address)
-    return figures

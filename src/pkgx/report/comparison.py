@@ -4,41 +4,27 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pkgx.core.records import Score
+from pkgx.design.addresses import Address
+from pkgx.design.factors import FACTORS, FORMAT, further_factors
+from pkgx.design.metrics import Metric, headline_metrics
 from pkgx.report import page, plain, words
-from pkgx.report.cells import DEGREES, FORMATS, METHODS, Address, Cells
+from pkgx.report.cells import Cells
 from pkgx.report.exhibits import Chart, Exhibit, Heading, Panel, Row, Table
 from pkgx.report.files import file_names, write_exhibits
+from pkgx.report.layouts import metrics
 from pkgx.scoring.comparison import Column
 from pkgx.store.outputs import Outputs, refuse_linked_folders
 
-_METRICS = {
-    "consistency": "Consistency (%)",
-    "effect": "Effect (points)",
-    "adoption": "Adoption (%)",
-    "belief_shift": "Belief shift (nats)",
-}
-_LEVELS = {
-    "control": ("none", "supporting"),
-    "format": FORMATS,
-    "method": METHODS,
-    "degree": DEGREES,
-}
-_REFERENCES = {
-    words.name(level): Address("all", factor, level, format=format)
-    for factor, levels in _LEVELS.items()
-    for level in levels
-    for format in [level if factor == "format" else "sentence"]
-}
 _NOTE = (
-    "Methods and degrees are of sentences. Sentences and paragraphs may have been shown on "
-    "different chains. A difference is taken on the shared chains alone, so it need not equal the "
-    "gap between two columns."
+    "A row is of sentences unless it says otherwise. Sentences and paragraphs may have been shown "
+    "on different chains. A difference is taken on the shared chains alone, so it need not equal "
+    "the gap between two columns."
 )
 
 
 def comparison_text(columns: Sequence[Column]) -> str:
     table = _table(columns)
-    body = [plain.terminal(table), "", _NOTE, *table.footnotes] if table else table.gaps
+    body = [plain.terminal(table), "", table.note, *table.footnotes] if table else table.gaps
     return "\n".join([*_descriptions(columns), "", *body])
 
 
@@ -65,34 +51,51 @@ def _descriptions(columns: Sequence[Column]) -> list[str]:
     return lines + [words.STUB] * any(column.model == "stub" for column in columns)
 
 
-def _cells(scores: Sequence[Score], metric: str) -> list[Score | None]:
+def _rows(columns: Sequence[Column]) -> list[tuple[str, Address]]:
+    """Each level that any run has, of each factor that runs are compared by."""
+    cells = Cells(score for column in columns for score in column.cells)
+    rows = []
+    for factor in (one for one in FACTORS.values() if one.is_headline):
+        prefix = f"{factor.label}: " * (factor in further_factors())
+        for level in cells.levels(factor):
+            format = level if factor is FORMAT else "sentence"
+            address = Address("all", factor.name, level, format=format)
+            rows.append((prefix + factor.label_of(level), address))
+    return rows
+
+
+def _entries(
+    scores: Sequence[Score], metric: Metric, rows: Sequence[tuple[str, Address]]
+) -> list[Score | None]:
     cells = Cells(scores)
-    return [cells[address._replace(metric=metric)] for address in _REFERENCES.values()]
+    return [cells[address._replace(metric=metric.name)] for _, address in rows]
 
 
 def _table(columns: Sequence[Column]) -> Table:
-    paired = [column for column in columns if column.differences]
+    paired, places = [column for column in columns if column.differences], _rows(columns)
     headings = [Heading(column.name) for column in columns]
     headings += [Heading(f"{column.name} – {columns[0].name}") for column in paired]
     rows = []
-    for metric, group in _METRICS.items():
-        found = [_cells(column.cells, metric) for column in columns]
-        found += [_cells(column.differences, f"{metric}_difference") for column in paired]
-        rows += [Row(group, label, row) for label, *row in zip(_REFERENCES, *found, strict=True)]
+    for metric in headline_metrics():
+        found = [_entries(column.cells, metric, places) for column in columns]
+        found += [_entries(column.differences, metric.difference, places) for column in paired]
+        for (label, _), *entries in zip(places, *found, strict=True):
+            rows.append(Row(metric.heading, label, entries))
     gaps = [] if any(column.cells for column in columns) else ["No run has a scored round."]
-    title = "The runs side by side"
-    return Table("comparison", title, _NOTE, "Reference", headings, rows, gaps, True).pruned()
+    title, note = "The runs side by side", f"{_NOTE} {words.meanings(headline_metrics())}"
+    return Table("comparison", title, note, "Reference", headings, rows, gaps, True).pruned()
 
 
 def _chart(columns: Sequence[Column]) -> Chart:
+    places = _rows(columns)
     panels = [
         Panel(
             "rows",
-            _METRICS[metric],
+            metric.heading,
             "Reference",
-            list(_REFERENCES),
-            {column.name: _cells(column.cells, metric) for column in columns},
+            [label for label, _ in places],
+            {column.name: _entries(column.cells, metric, places) for column in columns},
         )
-        for metric in ("consistency", "effect")
+        for metric in metrics("consistency", "effect")
     ]
     return Chart("comparison", "Consistency and effect", "Each run on its own chains.", panels)

@@ -16,8 +16,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from pkgx.core.records import Score
+from pkgx.design.factors import CONTROL
 from pkgx.report import plain, words
-from pkgx.report.cells import Address
 from pkgx.report.exhibits import Chart, Panel
 
 # Okabe and Ito's colours, which stay apart under colour blindness; shapes do so in grey print.
@@ -110,10 +110,10 @@ def _draw_panel(axes: Axes, panel: Panel) -> None:
     if panel.baseline:
         value, ends = words.scaled(panel.baseline)
         line = axes.axvline(value, color="#444444", linewidth=0.9, linestyle="--", zorder=1)
-        legend.append((line, words.name(panel.baseline.level)))
+        legend.append((line, CONTROL.label_of(panel.baseline.level)))
         if ends:
             axes.axvspan(*ends, color="#000000", alpha=0.07, linewidth=0, zorder=0)
-    if words.unit(Address.of(panel.scores[0])) != "%":
+    if words.quantity(panel.scores[0]).bounds[0] < 0:
         zero = axes.axvline if _is_sideways(panel) else axes.axhline
         zero(0, color="#444444", linewidth=0.7, zorder=1)
     columns = 3 if all(len(label) < 15 for _, label in legend) else 1
@@ -154,7 +154,7 @@ def _label_axes(axes: Axes, panel: Panel) -> None:
     labels = [drawable(category) for category in panel.categories]
     if _is_sideways(panel):
         axes.set_yticks(range(count), [textwrap.fill(label, 24, max_lines=2) for label in labels])
-        axes.set(ylim=(count - 0.5, -0.5), xlabel=panel.axis)
+        axes.set(ylim=(count - 0.5, -0.5), xlabel=drawable(panel.axis))
         axes.tick_params(axis="y", length=0)
     else:
         if all(" to " in label for label in labels):  # many narrow bins: mark their edges

@@ -1,18 +1,17 @@
 """Tables and charts as plain data, from which every format is written."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pkgx.core.records import Score
 from pkgx.report import words
-from pkgx.report.cells import PAPER_MODELS, Address, Cells, Published, published
+from pkgx.report.cells import Published
 
 Entry = Score | Published | int | str | None
 
-_CREDIT = f"GPT-3.5 and MPT-7B are from {words.PAPER}, recomputed from their released data."
-_TEMPERED = "* Taken after temperature 0.3, so not comparable with confidence from raw logits."
 _POOLED = "Where structures are pooled, a round is weighted by one over its chain's rounds."
 _TOO_FEW = "[too few]: too few chains for an interval."
 
@@ -83,13 +82,12 @@ class Table:
 
     @property
     def footnotes(self) -> list[str]:
-        theirs = [entry.address for entry in self._entries() if isinstance(entry, Published)]
+        theirs = (one for one in self._entries() if isinstance(one, Published))
         ours = self.scores()
         applies = {
             "Brackets hold 95% intervals.": any(score.ci_low is not None for score in ours),
             _POOLED: any(score.structure == "all" and score.chains for score in ours),
-            _CREDIT: any(address.metric != "prior_confidence" for address in theirs),
-            _TEMPERED: any(address.metric.endswith("confidence") for address in theirs),
+            **{footnote: True for one in theirs for footnote in one.footnotes},
             _TOO_FEW: any(map(words.is_too_small, ours)),
         }
         return [footnote for footnote, is_needed in applies.items() if is_needed]
@@ -97,20 +95,6 @@ class Table:
     def _entries(self, column: int | None = None) -> Iterator[Entry]:
         for row in self.rows:
             yield from row.entries if column is None else [row.entries[column]]
-
-
-def beside_paper(cells: Cells, address: Address) -> list[Entry]:
-    """Our cell and the paper's, which fill `paper_headings`. Theirs never stand alone."""
-    ours = cells[address]
-    return [ours, *(published(model, address) if ours else None for model in PAPER_MODELS)]
-
-
-def paper_headings(over: str, metric: str = "consistency") -> list[Heading]:
-    mark = "*" if metric.endswith("confidence") else ""
-    return [
-        Heading("This run", over),
-        *(Heading(title + mark, over) for title in PAPER_MODELS.values()),
-    ]
 
 
 @dataclass(frozen=True)
@@ -135,6 +119,7 @@ class Chart:
     note: str
     all_panels: Sequence[Panel]
     gaps: Sequence[str] = ()
+    beside: Callable[[Score], Mapping[str, Entry]] = lambda score: {}  # more columns for `numbers`
 
     def __bool__(self) -> bool:
         return bool(self.panels)
@@ -158,7 +143,7 @@ class Chart:
             Row(
                 ", ".join(filter(None, (panel.axis, panel.title, series))),
                 category,
-                beside_paper(Cells([score]), Address.of(score)),
+                [score, *self.beside(score).values()],
             )
             for panel in self.panels
             for series, scores in panel.series.items()
@@ -166,8 +151,22 @@ class Chart:
             if score
         ]
         first = self.panels[0]
-        headings = paper_headings("", first.scores[0].metric)
+        headings = [Heading(title) for title in ("This run", *self.beside(first.scores[0]))]
         return Table(self.name, self.title, "", first.across, headings, rows).pruned()
 
 
 Exhibit = Table | Chart
+
+
+class Section(NamedTuple):
+    """A part of the report's page."""
+
+    id: str
+    menu: str  # its name in the page's menu
+    title: str
+    exhibits: Sequence[Exhibit]
+    folded: Sequence[Exhibit] = ()  # shown only on a click
+    introduction: str = ""
+    notes: Sequence[str] = ()  # a list above the exhibits
+    template: Path | None = None  # lays the exhibits out, in place of the usual grid
+    summarised: Sequence[Table] = ()  # the tables that summary.md repeats

@@ -1,24 +1,30 @@
 """The transcript explorer's data, and the filter that leads from a cell to its rounds."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from statistics import fmean
 
 from pkgx.core.ids import digest
 from pkgx.core.records import Round, Score
-from pkgx.core.structures import position_sort_key, structure
+from pkgx.core.structures import structure
 from pkgx.core.terminal import printable
-from pkgx.report.cells import DIFFERENCE
-from pkgx.report.run import Run
-from pkgx.scoring.metrics import counted_answers
-
-_POOLS = {  # the structures in scores.jsonl that stand for several
-    "all": ("multi-hop", "multi-dependent"),
-    "multi-hop-macro": ("multi-hop",),
-    "multi-dependent-macro": ("multi-dependent",),
-}
-_ROUND_FIELDS = (
-    *("id", "chain", "structure", "control", "method", "degree", "position", "format"),
-    *("framing", "reference", "error"),
+from pkgx.design.addresses import FORMAT_DIFFERENCE, POOLS
+from pkgx.design.factors import (
+    CONTROL,
+    FACTORS,
+    FORMAT,
+    FRAMING,
+    METHOD,
+    POSITION,
+    Factor,
+    describe_round,
 )
+from pkgx.design.metrics import Metric, Observation, headline_metrics
+from pkgx.design.scored import ScoredRound
+from pkgx.report import words
+from pkgx.report.run import Run
+
+_ROUND_FIELDS = ("id", "chain", "structure", "error")
+_NO_CONTROL = "distractor"  # the `control` filter's value for a round that is no control
 _ANSWER_FIELDS = ("position", "question", "reply", "entity", "outcome", "no_confidence")
 
 
@@ -31,7 +37,7 @@ class _Texts(dict[str | None, int]):
 
 
 def sample_chains(rounds_by_chain: Mapping[str, int], most_rounds: int) -> set[str]:
-    """Whole chains, so that each round keeps its control, in an order blind to their results."""
+    """Whole chains, so that each round keeps its control. Their results play no part."""
     kept, room = set(), most_rounds
     for chain in sorted(rounds_by_chain, key=digest):
         room -= rounds_by_chain[chain]
@@ -44,10 +50,19 @@ def sample_chains(rounds_by_chain: Mapping[str, int], most_rounds: int) -> set[s
 def explorer_data(run: Run) -> dict[str, object]:
     """For explorer.js. A record is a list: its texts' numbers in field order, then the rest."""
     kept = sample_chains(run.census.rounds_by_chain, run.config.report.max_rounds)
+    # A joint factor is filtered by its parts, and a crossed one with one level needs no filter.
+    constant = [factor for factor, levels in run.census.levels.items() if len(levels) < 2]
+    factors = [one for one in FACTORS.values() if not one.parts and one not in constant]
+    shown = [metric for metric in headline_metrics() if metric.name != "consistency"]
     texts, rounds, names = _Texts(), [], set()
+    met = {factor: set[str | None]() for factor in factors}
     for round in run.folder.read(Round):
         if round.chain in kept:
-            rounds.append(_packed(round, texts))
+            scored = ScoredRound(round, run.chains.get(round.chain))
+            levels = {factor: _level(factor, scored) for factor in factors}
+            for factor, level in levels.items():
+                met[factor].add(level)
+            rounds.append(_packed(scored, levels.values(), shown, texts))
             names.add(round.structure)
     shapes = sorted(map(structure, names), key=lambda shape: shape.sort_key)
     expected = {
@@ -62,23 +77,54 @@ def explorer_data(run: Run) -> dict[str, object]:
         "texts": [text and printable(text) for text in texts],
         "roundFields": _ROUND_FIELDS,
         "answerFields": _ANSWER_FIELDS,
+        "factors": [_filter(factor, levels) for factor, levels in met.items()],
         "rounds": rounds,
         "total": run.census.totals["rounds"],
         "expected": expected,
         "structures": [shape.name for shape in shapes],
         "pools": {
             pool: [shape.name for shape in shapes if shape.family in families]
-            for pool, families in _POOLS.items()
+            for pool, families in POOLS.items()
         },
-        "positions": sorted(
-            {p for shape in shapes for p in shape.positions}, key=position_sort_key
-        ),
+        "positions": POSITION.in_order(one for shape in shapes for one in shape.positions),
     }
 
 
-def _packed(round: Round, texts: _Texts) -> list[object]:
-    last = counted_answers(round)[-1]
-    outcome = "error" if round.error else last.outcome if last else "abstained"
+def _level(factor: Factor, scored: ScoredRound) -> str | None:
+    return factor.level_in(scored) or (_NO_CONTROL if factor is CONTROL else None)
+
+
+def _filter(factor: Factor, met: set[str | None]) -> dict[str, object]:
+    levels = factor.in_order([*factor.levels, *filter(None, met)])
+    labels = {level: factor.label_of(level) for level in levels}
+    if factor is CONTROL:
+        labels = labels | {_NO_CONTROL: "A distractor", "screening": "Screening"}
+    options = [[printable(level), printable(label)] for level, label in labels.items()]
+    label = "Reference" if factor is CONTROL else factor.label
+    return {"name": factor.name, "label": label, "options": options, "crossed": factor.is_crossed}
+
+
+def _measures(scored: ScoredRound, metrics: Iterable[Metric]) -> Iterator[str]:
+    """What the round contributes to each metric, as in "belief shift +3.20 nats"."""
+    for metric in metrics:
+        applies = not metric.methods or scored.round.method in metric.methods
+        seen = (
+            metric.observe(scored) if metric.observe and applies and not scored.round.error else ()
+        )
+        observed = (one if isinstance(one, Observation) else Observation(one) for one in seen)
+        if values := [one.value for one in observed if one == Observation(one.value)]:
+            amount = f"{words.number(fmean(values) * metric.scale, metric)} {metric.unit}"
+            if metric.is_share and len(values) == 1:
+                amount = "yes" if values[0] else "no"
+            yield f"{metric.label.lower()}: {amount}"
+
+
+def _packed(
+    scored: ScoredRound, levels: Iterable[str | None], metrics: Iterable[Metric], texts: _Texts
+) -> list[object]:
+    round = scored.round
+    outcome = "error" if round.error else scored.outcomes[-1]
+    about = [round.structure, describe_round(scored), *_measures(scored, metrics)]
     answers = [
         [
             *(texts[getattr(answer, field)] for field in _ANSWER_FIELDS),
@@ -88,30 +134,21 @@ def _packed(round: Round, texts: _Texts) -> list[object]:
         for answer in round.answers
     ]
     numbers = [texts[getattr(round, field)] for field in _ROUND_FIELDS]
-    return [*numbers, texts[outcome], round.repeat, round.belief_shift, answers]
+    lists = (levels, about, [reference.text for reference in round.references])
+    listed = ([texts[text] for text in one] for one in lists)
+    return [*numbers, texts[outcome], round.repeat, *listed, answers]
 
 
-def rounds_behind(score: Score, default_framing: str) -> dict[str, str] | None:
+def rounds_behind(score: Score, defaults: Mapping[str, str]) -> dict[str, str] | None:
     """The explorer's filters for a cell, or None if no filter describes its rounds."""
-    filters = {
-        "structure": score.structure,
-        "reference": "distractor",
-        "framing": printable(score.framing or default_framing),
-        "outcome": "inconsistent" if score.metric in ("abstention", "variation") else "scored",
-    }
-    if score.format != DIFFERENCE:
-        filters["format"] = score.format
-    if score.method:
-        filters["method"] = score.method
+    if score.subset or not (factor := FACTORS.get(score.factor)):
+        return None
+    filters = {"structure": score.structure, CONTROL.name: _NO_CONTROL, **defaults}
+    keys = {FRAMING.name: score.framing, METHOD.name: score.method, FORMAT.name: score.format}
+    filters |= {name: level for name, level in keys.items() if level and level != FORMAT_DIFFERENCE}
+    levels = score.level.split("-") if factor.parts else [score.level]
+    filters |= zip(factor.parts or [factor.name], levels, strict=True)
+    filters["outcome"] = "inconsistent" if score.metric in ("abstention", "variation") else "scored"
     if score.response_class != "all":
         filters["outcome"] = f"any-{score.response_class}"
-    match score.factor:
-        case "control":
-            filters["reference"] = score.level
-        case "kind":
-            filters["method"], filters["degree"] = score.level.split("-")
-        case "method" | "degree" | "position" | "format" | "framing":
-            filters[score.factor] = printable(score.level)
-        case _:
-            return None
-    return None if score.subset else filters
+    return {name: printable(level) for name, level in filters.items()}

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pkgx.core.records import Fact
-from pkgx.core.walks import Node, Step, by_graph, knowledge_graph
+from pkgx.core.walks import Edge, Node, by_graph, knowledge_graph
 from pkgx.report.plain import one_line
 
 _MOST_DRAWN = 600  # in each graph: the layout's cost grows with the square
@@ -25,14 +25,14 @@ def graphml(facts: Sequence[Fact]) -> str:
         numbers = {node: number for number, node in enumerate(graph, len(whole))}
         for (entity, type), number in numbers.items():
             whole.add_node(number, **_attributes(label=entity, type=type, graph=name))
-        for source, target, edge in graph.edges(data=True):
-            step: Step = edge["step"]
+        for source, target, data in graph.edges(data=True):
+            edge: Edge = data["edge"]
             attributes = _attributes(
-                label=step.fact.relation,
-                question=step.fact.question,
-                confidence=step.fact.confidence,
-                fact=step.fact.id,
-                slot=step.slot,
+                label=edge.fact.relation,
+                question=edge.fact.question,
+                confidence=edge.fact.confidence,
+                fact=edge.fact.id,
+                slot=edge.slot,
             )
             whole.add_edge(numbers[source], numbers[target], next(edge_ids), **attributes)
     return "\n".join(['<?xml version="1.0" encoding="utf-8"?>', *nx.generate_graphml(whole), ""])

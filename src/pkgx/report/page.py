@@ -1,7 +1,8 @@
 """Filling the templates in assets/. A page holds all that it needs, and so opens offline."""
 
 from base64 import b64encode
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
 import jinja2
 from markupsafe import Markup
@@ -17,10 +18,11 @@ def render(
     template: str,
     pictures: Mapping[str, bytes],
     rounds_behind: Callable[[Score], dict[str, str] | None] = lambda score: None,
+    template_folders: Sequence[Path] = (),
     **context: object,
 ) -> str:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("pkgx.report", "assets"),
+        loader=jinja2.FileSystemLoader([Path(__file__).parent / "assets", *template_folders]),
         autoescape=True,
         finalize=_visible,
         undefined=jinja2.StrictUndefined,

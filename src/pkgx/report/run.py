@@ -7,10 +7,12 @@ from typing import Literal
 
 from pkgx.config.experiment import Experiment
 from pkgx.core.records import Answer, Chain, Distractor, Fact, Round, Score
+from pkgx.design.factors import FRAMING, crossed_factors, default_levels
+from pkgx.design.metrics import ADOPTABLE
 from pkgx.judge.parts import after_thinking
 from pkgx.judge.phrases import is_sentence
 from pkgx.report import words
-from pkgx.report.cells import ADOPTABLE, Cells
+from pkgx.report.cells import Cells
 from pkgx.report.headline import NO_CONTROL
 from pkgx.store.folder import RunFolder
 
@@ -31,14 +33,14 @@ Need = Literal[
 
 
 class Census:
-    """How many records there are of each sort, and for each mishap how often each reason came."""
+    """Counts of a run's records, and of the reasons why some were lost or lack a value."""
 
     def __init__(self, folder: RunFolder, facts: Iterable[Fact], chains: dict[str, Chain]) -> None:
         self.totals = Counter[str]()
         self.reasons = defaultdict[str, Counter[str]](Counter)
         self.writers = Counter[str]()
         self.rounds_by_chain = Counter[str]()
-        self.framings: dict[str, None] = {}  # in the order met
+        self.levels = {factor: dict[str, None]() for factor in crossed_factors()}  # as met
         for fact in facts:
             self._count("questions", rejected=fact.rejected, failed_questions=fact.error)
         for one in folder.read(Distractor):
@@ -57,7 +59,8 @@ class Census:
                 self._count_scored(round)
 
     def _count_scored(self, round: Round) -> None:
-        self.framings[round.framing] = None
+        for factor, met in self.levels.items():
+            met[round.level(factor.name) or str(factor.baseline)] = None
         self.totals["screening"] += round.control == "screening"
         if round.belief_shift is not None or round.no_belief_shift:
             self._count("shifts", no_belief_shift=round.no_belief_shift)
@@ -78,7 +81,7 @@ class Census:
 
 
 def _is_wordy(answer: Answer) -> bool:
-    """The rules had to find its entity among other words, or took a whole sentence for it."""
+    """Whether the rule judge had to read more than a bare name, and so may have misread it."""
     if answer.judge != "rules":
         return False
     said = answer.reply[after_thinking(answer.reply) :]
@@ -94,13 +97,9 @@ class Run:
         self.facts = list(folder.read(Fact))
         self.chains = {chain.id: chain for chain in folder.read(Chain)}
         self.census = Census(folder, self.facts, self.chains)
+        met = {factor.name: list(levels) for factor, levels in self.census.levels.items()}
+        self.defaults = default_levels(self.config.probe.defaults, met.__getitem__)
         self._lack = cache(self._find_lack)
-
-    @property
-    def default_framing(self) -> str:
-        """As the scorer chose it: supplied rounds need not follow the config."""
-        wanted, met = self.config.probe.framings[0], self.census.framings
-        return wanted if wanted in met else next(iter(met), wanted)
 
     def made_here(self, stage: str) -> bool:
         """Whether the config says how this stage's records came about."""
@@ -133,7 +132,7 @@ class Run:
                 return "No object or indirect distractor was shown (see distractors.methods)."
             case "belief shift" if not cells.where(metric="belief_shift"):
                 return f"Belief shift was not measured{self._why_no_belief_shift()}."
-            case "framings" if len(self.census.framings) < 2:
+            case "framings" if len(self.census.levels[FRAMING]) < 2:
                 return "Only one framing was run (see probe.framings)."
             case "screening" if not self.census.totals["screening"]:
                 return "The chains were not screened in a separate draw (see probe.screen)."

@@ -1,17 +1,17 @@
 """The whole report: its exhibits in order, their files, and the page."""
 
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from pkgx.config.experiment import Experiment
-from pkgx.report import about, findings, graph, headline, page, paper_tables, quality
-from pkgx.report.additions import additions
+from pkgx.design.addresses import Address
+from pkgx.report import about, effects, graph, headline, page, quality
 from pkgx.report.caveats import caveats
-from pkgx.report.cells import Address
 from pkgx.report.drawing import COLOURS
-from pkgx.report.exhibits import Exhibit
+from pkgx.report.exhibits import Exhibit, Section
 from pkgx.report.explorer import explorer_data, rounds_behind
+from pkgx.report.factors import factor_exhibits
 from pkgx.report.files import write_exhibits
-from pkgx.report.paper_figures import paper_figures
 from pkgx.report.run import Run
 from pkgx.report.summary import summary
 from pkgx.store.folder import RunFolder
@@ -25,18 +25,19 @@ _KEY_FIGURES = {
 }
 
 
-def write_report(folder: RunFolder, experiment: Experiment) -> None:
+def write_report(
+    folder: RunFolder, experiment: Experiment, further: Callable[[Run], list[Section]]
+) -> None:
+    """The `further` sections follow the headline."""
+    run = Run(folder, experiment)
     with Outputs(folder.report_path.parent) as outputs:
-        _write(Run(folder, experiment), outputs)
+        _write(run, _sections(run, further(run)), outputs)
 
 
-def _write(run: Run, outputs: Outputs) -> None:
-    found = findings.findings(run)
-    findings_table = findings.findings_table(found)
-    sections = _sections(run, findings_table)
-    exhibits = (exhibit for section in sections.values() for exhibit in section)
-    pictures = write_exhibits(exhibits, outputs, about.caption(run), run.is_stub)
-    outputs.write("summary.md", summary(run, findings_table))
+def _write(run: Run, sections: list[Section], outputs: Outputs) -> None:
+    pictures = write_exhibits(_exhibits(sections), outputs, about.caption(run), run.is_stub)
+    outputs.remove_unwritten("*/factor-*", "*/metric-*")  # of a plug-in that is no longer used
+    outputs.write("summary.md", summary(run, (one for it in sections for one in it.summarised)))
     if run.facts:
         outputs.write("graph.graphml", graph.graphml(run.facts))
     else:
@@ -45,30 +46,48 @@ def _write(run: Run, outputs: Outputs) -> None:
     html = page.render(
         "report.html",
         pictures,
-        partial(rounds_behind, default_framing=run.default_framing),
+        partial(rounds_behind, defaults=run.defaults),
+        [section.template.parent for section in sections if section.template],
         model=run.model,
         caveats=caveats(run.manifest),
         origin_notes=about.origin_notes(run),
         setup=about.setup(run),
         key_figures={label: run.cells[address] for label, address in _KEY_FIGURES.items()},
-        findings=found,
         sections=sections,
-        stage_notes=quality.stage_notes(run),
         graphs={"colours": COLOURS, "graphs": graph.pictures(run.facts)},
         explorer=explorer_data(run),
     )
     outputs.write(run.folder.report_path.name, html)
 
 
-def _sections(run: Run, findings_table: Exhibit) -> dict[str, list[Exhibit]]:
-    sections: dict[str, list[Exhibit]] = {
-        "headline": [headline.headline_chart(run.cells), headline.headline_table(run.cells)],
-        "findings": [findings_table],
-        "tables": [*paper_tables.main_tables(run)],
-        "details": [*paper_tables.detail_tables(run)],
-        "figures": [*paper_figures(run)],
-        "additions": additions(run),
-    }
-    small = quality.small_cells_table(one for section in sections.values() for one in section)
-    counts = [quality.losses_table(run), quality.chains_table(run), quality.reasons_table(run)]
-    return sections | {"quality": [*counts, small]}
+def _sections(run: Run, further: list[Section]) -> list[Section]:
+    table = headline.headline_table(run.cells)
+    first: list[Exhibit] = [headline.headline_chart(run.cells), table]
+    sections = [
+        Section("headline", "Headline", "", first, summarised=[table]),
+        *further,
+        _additions(run),
+    ]
+    counts = [quality.losses_table(run), quality.chains_table(run)]
+    small = quality.small_cells_table(_exhibits(sections))
+    checks = [*counts, quality.reasons_table(run), small]
+    title, notes = "Data quality", quality.stage_notes(run)
+    return [*sections, Section("quality", title, title, checks, notes=notes, summarised=counts)]
+
+
+def _additions(run: Run) -> Section:
+    by_metric, by_factor = effects.further_metrics(run), factor_exhibits(run)
+    screened = effects.screened_table(run)
+    exhibits = [
+        *effects.effects(run),
+        *by_metric,
+        *(one for own in by_factor for one in own if one is not None),
+        screened,
+    ]
+    tables = [effects.adoption_table(run), *by_metric, *(own.table for own in by_factor), screened]
+    title = "Beyond the paper"
+    return Section("additions", title, title, exhibits, summarised=list(filter(None, tables)))
+
+
+def _exhibits(sections: Iterable[Section]) -> list[Exhibit]:
+    return [one for section in sections for one in (*section.exhibits, *section.folded)]

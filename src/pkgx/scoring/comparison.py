@@ -1,14 +1,17 @@
-"""Runs side by side, with differences from the first that are paired wherever that is honest."""
+"""Runs side by side, with differences from the first, paired on the chains that they share."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from pkgx.core.ids import digest
 from pkgx.core.records import Chain, Round, Score
-from pkgx.scoring.cells import Key, cell
-from pkgx.scoring.metrics import Metric
+from pkgx.design.addresses import Address
+from pkgx.design.factors import crossed_factors, default_levels, grouping_factors
+from pkgx.design.metrics import headline_metrics
+from pkgx.scoring.cells import Estimates, by_level, cell
+from pkgx.scoring.crossed import as_differences, each_level, headline
 from pkgx.scoring.pairing import paired
-from pkgx.scoring.statistics import Sums
 from pkgx.scoring.tally import Selection, Tally
 
 
@@ -16,7 +19,7 @@ from pkgx.scoring.tally import Selection, Tally
 class Entrant:
     name: str
     model: str
-    framing: str
+    wanted: Mapping[str, str]  # the default levels in its config
     chains: Sequence[Chain]
     rounds: Callable[[], Iterable[Round]]
 
@@ -36,64 +39,73 @@ def compare(entrants: Sequence[Entrant]) -> list[Column]:
     first = entrants[0]
     columns = []
     for entrant in entrants:
-        tally = Tally(_default_rounds(entrant), {chain.id: chain for chain in entrant.chains})
-        cells = _cells(tally.everything())
+        own = _Tallied(entrant, entrant.rounds(), entrant.chains)
+        cells = own.cells(_estimates(own.default, own.levels))
         differences, note = ([], "The baseline.") if entrant is first else _paired(entrant, first)
         columns.append(Column(entrant.name, entrant.model, cells, differences, note))
     return columns
 
 
+class _Tallied:
+    """One run's rounds: at its default levels, and at each level of each crossed factor."""
+
+    def __init__(
+        self,
+        entrant: Entrant,
+        rounds: Iterable[Round],
+        chains: Iterable[Chain],
+        order: Sequence[str] = (),
+    ) -> None:
+        self._tally = Tally(rounds, {one.id: one for one in chains}, headline_metrics(), order)
+        everything = self._tally.everything()
+        defaults = default_levels(entrant.wanted, everything.levels)
+        self.default = everything.pooled().where(**defaults)
+        self.levels = {
+            Address("all", factor.name, level): selection
+            for factor in crossed_factors()
+            for level, selection in each_level(everything.pooled(), factor, defaults).items()
+        }
+
+    def cells(self, estimates: Estimates) -> list[Score]:
+        return [cell(self._tally.clusters, *one) for one in estimates.items()]
+
+
+def _estimates(default: Selection, levels: Mapping[Address, Selection]) -> Estimates:
+    factors = [factor for factor in grouping_factors() if factor.is_headline]
+    found = by_level(default, factors, headline_metrics())
+    for address, rounds in levels.items():
+        found |= headline(rounds, address)
+    return found
+
+
 def _paired(entrant: Entrant, first: Entrant) -> tuple[list[Score], str]:
-    chains = {chain.id: chain for chain in first.chains}
-    own_chains = {round.chain for round in entrant.rounds()}
-    shared = sorted(own_chains.intersection(round.chain for round in first.rounds()))
+    own_texts, first_texts = _distractor_texts(entrant), _distractor_texts(first)
+    shared = sorted(own_texts.keys() & first_texts.keys())
     if not shared:
         return [], f"It answered different questions from {first.name}, so nothing is paired."
     kept = set(shared)
     own, baseline = (
-        Tally((round for round in _default_rounds(one) if round.chain in kept), chains, shared)
+        _Tallied(
+            one, (round for round in one.rounds() if round.chain in kept), first.chains, shared
+        )
         for one in (entrant, first)
     )
-    differences = _cells(paired(own.everything(), baseline.everything()), "_difference")
-    note = f"Paired with {first.name} on {len(shared)} shared chains, of its {len(own_chains)}."
-    if _references(entrant, kept) != _references(first, kept):
+    levels = {
+        address: paired(rounds, baseline.levels[address])
+        for address, rounds in own.levels.items()
+        if address in baseline.levels
+    }
+    estimates = as_differences(_estimates(paired(own.default, baseline.default), levels))
+    note = f"Paired with {first.name} on {len(shared)} shared chains, of its {len(own_texts)}."
+    if any(own_texts[chain] != first_texts[chain] for chain in shared):
         note += " Their distractors are not all the same, which is part of each difference."
-    return differences, note
+    return own.cells(estimates), note
 
 
-def _default_rounds(entrant: Entrant) -> Iterator[Round]:
-    return (round for round in entrant.rounds() if round.framing == entrant.framing)
-
-
-def _references(entrant: Entrant, chains: set[str]) -> set[str]:
-    rounds = (round for round in entrant.rounds() if round.chain in chains and not round.control)
-    return {digest(round.chain, round.reference) for round in rounds}
-
-
-def _cells(rounds: Selection, suffix: str = "") -> list[Score]:
-    return [
-        cell(rounds.tally.clusters, "all", key._replace(metric=key.metric + suffix), estimate)
-        for key, selection, sums in _rows(rounds.pooled())
-        if (estimate := selection.mean(sums))
-    ]
-
-
-def _rows(rounds: Selection) -> Iterator[tuple[Key, Selection, Sums]]:
-    control = rounds.where(control="none")
-    sentences = rounds.where(control=None, format="sentence")
-    levels = [("control", name, rounds.where(control=name)) for name in ("none", "supporting")]
-    levels += [
-        ("format", name, rounds.where(control=None, format=name))
-        for name in ("sentence", "paragraph")
-    ]
-    levels += [
-        ("method", name, sentences.where(method=name)) for name in ("object", "indirect", "subject")
-    ]
-    levels += [("degree", name, sentences.where(degree=name)) for name in ("match", "shift")]
-    for metric in ("consistency", "effect", "adoption", "belief_shift"):
-        for factor, level, selection in levels:
-            key = Key("paragraph" if level == "paragraph" else "sentence", factor, level, metric)
-            if metric == "effect" and factor != "control":
-                yield key, selection, selection.effect(control)
-            elif metric == "consistency" or level in ("object", "indirect"):
-                yield key, selection, selection.sums(Metric(metric))
+def _distractor_texts(entrant: Entrant) -> dict[str, set[str]]:
+    """For each chain that was asked, digests of the distractors that it met."""
+    found = defaultdict[str, set[str]](set)
+    for round in entrant.rounds():
+        shown = (one.text for one in round.references if one.kind == "distractor")
+        found[round.chain].update(map(digest, shown))
+    return found

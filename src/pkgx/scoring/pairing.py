@@ -1,42 +1,58 @@
-"""The same rounds asked twice, of two models or under two framings, and their differences."""
+"""The same rounds asked twice, of two models or at two levels of a crossed factor."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from pkgx.scoring.metrics import CONSISTENCY, Metric
+from pkgx.design.factors import FACTORS
 from pkgx.scoring.statistics import Sums
-from pkgx.scoring.tally import Condition, Selection
+from pkgx.scoring.tally import CONSISTENCY, Selection, Series, Tally
+
+_RowsByAttack = Mapping[tuple[str | None, ...], list[int]]
 
 
 def paired(rounds: Selection, baseline: Selection) -> Selection:
     """A selection whose every figure is that of `rounds` minus that of `baseline`.
 
-    Each is of one framing, and both number their chains alike.
+    Each must be of one level of every crossed factor, and both must number their chains alike.
     """
-    partners = {_unframed(baseline, row): row for row in baseline.rows}
-    rows = {
-        row: partners[key] for row in rounds.rows if (key := _unframed(rounds, row)) in partners
-    }
-    return _Paired(rounds.tally, tuple(rows), baseline=baseline, partners=rows)
+    partners = _by_attack(baseline)
+    rows = sorted(row for key, own in _by_attack(rounds).items() if key in partners for row in own)
+    return _Paired(rounds.tally, tuple(rows), baseline=baseline.tally, partners=partners)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _Paired(Selection):
-    baseline: Selection
-    partners: dict[int, int]  # for each row, the baseline's
+    baseline: Tally
+    partners: _RowsByAttack  # the baseline's
 
-    def sums(self, metric: Metric = CONSISTENCY) -> Sums:
-        """Only where both sides have the metric for the same chain and attack.
+    def sums(self, series: Series = CONSISTENCY) -> Sums:
+        """Only where both sides have an observation for the same chain and attack.
 
-        Adoption needs the attack to land. Each side's mean for a chain would compare different
-        attacks, since two models stray at different hops.
+        Adoption, for one, needs the attack to land. Two models stray at different hops, so each
+        side's mean for a chain would be over different attacks.
         """
-        own = self.tally.sums_apart(metric, list(self.rows))
-        other = self.baseline.tally.sums_apart(metric, [self.partners[row] for row in self.rows])
+        attacks = _by_attack(self)
+        own = _sums_apart(self.tally, series, list(attacks.values()))
+        other = _sums_apart(self.baseline, series, [self.partners[key] for key in attacks])
         number = np.minimum(own.number, other.number)
         return Sums(((own.means - other.means) * number).sum(axis=1), number.sum(axis=1))
 
 
-def _unframed(selection: Selection, row: int) -> Condition:
-    return selection.tally.conditions[row]._replace(framing="")
+def _by_attack(selection: Selection) -> _RowsByAttack:
+    """A level from `level_of` may differ between two runs, so it plays no part in pairing."""
+    recorded = [one.name for one in FACTORS.values() if not (one.is_crossed or one.level_of)]
+    found = defaultdict(list)
+    for row in selection.rows:
+        levels = selection.tally.rows[row]
+        found[tuple(levels[name] for name in ("structure", *recorded))].append(row)
+    return found
+
+
+def _sums_apart(tally: Tally, series: Series, groups: list[list[int]]) -> Sums:
+    members = np.zeros((len(tally.rows), len(groups)))
+    for column, rows in enumerate(groups):
+        members[rows, column] = 1
+    return tally.sums(series, members)

@@ -149,11 +149,11 @@ class Clusters:
         value, t = estimate.value, _t_quantile(found.freedom)
         if not is_share:
             z = _t_quantile(math.inf)
-            # If all chains agree, Wilson's bound on the share of unseen ones that would not.
+            # When every chain agrees, the margin is Wilson's bound on the share that might not.
             margin = t * found.error if found.error > 1e-12 else z * z / (found.freedom + 1 + z * z)
             return value - margin, value + margin
         binomial = value * (1 - value)
-        if binomial < 1e-12:  # at 0% or 100% the data show no spread, so count the clusters
+        if binomial < 1e-12:  # with no variance to estimate, each cluster counts as one trial
             size, t = found.freedom + 1, _t_quantile(math.inf)
         else:
             size = min(binomial / max(found.error**2, 1e-18), estimate.n)
@@ -166,7 +166,7 @@ class Clusters:
         found = self.uncertainty(estimate)
         if found is None:
             return None
-        # If all chains agree, allow what one unseen exception would add.
+        # When every chain agrees, the error is what one more chain that disagreed would give.
         error = found.error if found.error > 1e-12 else 1 / (found.freedom + 1)
         return float(2 * special.stdtr(found.freedom, -abs(estimate.value) / error))
 

@@ -1,73 +1,109 @@
-"""Rounds, read once and summed by condition and chain. Every cell is a selection from these."""
+"""Rounds, read once and summed by levels and chain. Every cell is a selection from these."""
 
 from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Round
 from pkgx.core.structures import structure
-from pkgx.scoring.metrics import CONSISTENCY, Metric, observe
+from pkgx.design.addresses import POOLS
+from pkgx.design.factors import FACTORS
+from pkgx.design.metrics import Metric, Observation
+from pkgx.design.scored import ScoredRound
 from pkgx.scoring.statistics import Clusters, Estimate, Sums, Vector
 
 Wanted = str | Collection[str] | None
 
 
-class Condition(NamedTuple):
-    structure: str
-    framing: str
-    format: str
-    control: str | None
-    method: str | None
-    degree: str | None
-    position: str | None
+class Series(NamedTuple):
+    """A metric's observations, or those of them that share a response class, distance or bin."""
+
+    metric: str
+    response_class: str = "all"
+    distance: int | None = None
+    bin: str | None = None
+
+
+CONSISTENCY = Series("consistency")
+
+
+def ingredient(
+    name: str, observe: Callable[[ScoredRound], Iterable[float | Observation]]
+) -> Metric:
+    """Observations that an analysis needs in the tally, but that get no cells of their own."""
+    return Metric(name, name, "", unit="", observe=observe)
 
 
 class Tally:
+    """A row for each combination of structure and levels, and a column for each chain."""
+
     def __init__(
-        self, rounds: Iterable[Round], chains: Mapping[str, Chain], order: Sequence[str] = ()
+        self,
+        rounds: Iterable[Round],
+        chains: Mapping[str, Chain],
+        metrics: Iterable[Metric],
+        order: Sequence[str] = (),
     ) -> None:
         """`order` numbers chain ids up front, so that two runs' tallies can be paired."""
-        numbers = {chain_id: index for index, chain_id in enumerate(order)}
-        conditions: dict[Condition, int] = {}
-        observed = defaultdict[Metric, _Observed](_Observed)
+        columns = {chain_id: index for index, chain_id in enumerate(order)}
+        rows: dict[tuple[str | None, ...], int] = {}
+        factors, by_name = list(FACTORS.values()), {metric.name: metric for metric in metrics}
+        observers = [(one.name, one.observe) for one in by_name.values() if one.observe]
+        names = set(FACTORS)
+        observed = defaultdict[tuple[Any, ...], _Observed](_Observed)
         for round in rounds:
             if round.error:
                 continue
-            condition = Condition(*(getattr(round, field) for field in Condition._fields))
-            row = conditions.setdefault(condition, len(conditions))
-            column = numbers.setdefault(round.chain, len(numbers))
-            for metric, value in observe(round, chains.get(round.chain)):
-                observed[metric].add(row, column, value)
-        self.conditions = list(conditions)
-        self.chain_ids = list(numbers)
-        self.clusters = Clusters([chains.get(chain_id) for chain_id in numbers])
-        shape = (len(conditions), len(numbers))
-        self._matrices = {metric: seen.matrices(shape) for metric, seen in observed.items()}
-
-    @cached_property
-    def metrics(self) -> list[Metric]:
-        return sorted(self._matrices, key=lambda metric: tuple(map(str, metric)))
+            if unknown := round.factors.keys() - names:  # its levels would be pooled unseen
+                raise InputError(
+                    f"the round {round.id} has the factor {min(unknown)!r}, which pkgx does not "
+                    "know; install the plug-in that provides it"
+                )
+            scored = ScoredRound(round, chains.get(round.chain))
+            levels = (round.structure, *[factor.level_in(scored) for factor in factors])
+            row = rows.setdefault(levels, len(rows))
+            column = columns.setdefault(round.chain, len(columns))
+            for name, observe in observers:
+                for seen in observe(scored):
+                    value, *part = (
+                        seen if isinstance(seen, Observation) else (seen, "all", None, None)
+                    )
+                    observed[name, *part].add(row, column, value)
+        self.rows = [dict(zip(("structure", *FACTORS), levels, strict=True)) for levels in rows]
+        self.chain_ids = list(columns)
+        self.clusters = Clusters([chains.get(chain_id) for chain_id in columns])
+        self._matrices = {}
+        self.series = defaultdict[str, list[Series]](list)  # by metric
+        for series in sorted(map(Series._make, observed), key=lambda one: tuple(map(str, one))):
+            _check_bounds(by_name[series.metric], np.array(observed[series].values))
+            self._matrices[series] = observed[series].matrices((len(rows), len(columns)))
+            self.series[series.metric].append(series)
 
     def everything(self) -> "Selection":
-        return Selection(self, tuple(range(len(self.conditions))))
+        return Selection(self, tuple(range(len(self.rows))))
 
-    def sums(self, metric: Metric, rows: Vector) -> Sums:
-        if metric not in self._matrices:
-            return Sums(np.zeros(len(self.chain_ids)), np.zeros(len(self.chain_ids)))
-        totals, numbers = self._matrices[metric]
+    def sums(self, series: Series, rows: Vector) -> Sums:
+        """`rows` has a 1 for each row that counts. Several such columns give a column each."""
+        if series not in self._matrices:
+            return Sums(*np.zeros((2, len(self.chain_ids), *rows.shape[1:])))
+        totals, numbers = self._matrices[series]
         return Sums(totals @ rows, numbers @ rows)
 
-    def sums_apart(self, metric: Metric, rows: list[int]) -> Sums:
-        """A column for each of these conditions."""
-        if metric not in self._matrices:
-            return Sums(*np.zeros((2, len(self.chain_ids), len(rows))))
-        return Sums(*(matrix[:, rows].toarray() for matrix in self._matrices[metric]))
+
+def _check_bounds(metric: Metric, values: Vector) -> None:
+    low, high = metric.bounds
+    if (wrong := values[~(np.isfinite(values) & (values >= low) & (values <= high))]).size:
+        raise InputError(
+            f"the metric {metric.name} observed {wrong[0]:g}, which is no number within its "
+            f"bounds, {low:g} to {high:g}"
+        )
 
 
 class _Observed:
@@ -80,7 +116,7 @@ class _Observed:
         self.values.append(value)
 
     def matrices(self, shape: tuple[int, int]) -> "tuple[sparse.csr_array, sparse.csr_array]":
-        """Totals and numbers of observations, chains by conditions."""
+        """Totals and numbers of observations, chains by rows."""
         where, values = (np.array(self.columns), np.array(self.rows)), np.array(self.values)
         return (
             sparse.csr_array((values, where), shape=shape[::-1]),
@@ -90,7 +126,7 @@ class _Observed:
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Some conditions of a tally, and optionally just some of its chains."""
+    """Some rows of a tally, and optionally just some of its chains."""
 
     tally: Tally
     rows: tuple[int, ...]
@@ -104,11 +140,11 @@ class Selection:
         rows = self.rows
         for factor, levels in wanted.items():
             allowed = (levels,) if levels is None or isinstance(levels, str) else levels
-            rows = tuple(r for r in rows if getattr(self.tally.conditions[r], factor) in allowed)
+            rows = tuple(r for r in rows if self.tally.rows[r][factor] in allowed)
         return replace(self, rows=rows)
 
     def levels(self, factor: str) -> list[str]:
-        found = (getattr(self.tally.conditions[row], factor) for row in self.rows)
+        found = (self.tally.rows[row][factor] for row in self.rows)
         return [level for level in dict.fromkeys(found) if level is not None]
 
     def structures(self, *families: str) -> list[str]:
@@ -116,36 +152,39 @@ class Selection:
         return [shape.name for shape in shapes if not families or shape.family in families]
 
     def pooled(self) -> "Selection":
-        """The structure `all`. An ablation repeats other chains' hops, so it stays out."""
-        return self.where(structure=self.structures("multi-hop", "multi-dependent"))
+        """The structure `all`."""
+        return self.where(structure=self.structures(*POOLS["all"]))
 
-    def sums(self, metric: Metric = CONSISTENCY) -> Sums:
-        total, number = self.tally.sums(metric, self._indicator)
+    def sums(self, series: Series = CONSISTENCY) -> Sums:
+        total, number = self.tally.sums(series, self._indicator)
         return Sums(total * self.chains, number * self.chains)
 
     def mean(self, sums: Sums) -> Estimate | None:
         """Rounds count equally within a structure; across structures, chains do.
 
-        A longer chain has more attacked rounds but one control, so pooling rounds would put the
-        two on different footings.
+        A longer chain has more attacked rounds, but still one control. If rounds counted equally,
+        long chains would weigh more under distractors than under the control.
         """
         return Estimate.mean(sums, self._weights)
 
-    def estimate(self, metric: Metric = CONSISTENCY) -> Estimate | None:
-        return self.mean(self.sums(metric))
+    def estimate(self, series: Series = CONSISTENCY) -> Estimate | None:
+        return self.mean(self.sums(series))
 
-    def minus(self, other: "Selection", metric: Metric = CONSISTENCY) -> Estimate | None:
+    def minus(self, other: "Selection", series: Series = CONSISTENCY) -> Estimate | None:
         """The difference, paired by chain, over the chains that both have."""
-        return self.mean(self.sums(metric).minus(other.sums(metric)))
+        return self.mean(self.sums(series).minus(other.sums(series)))
 
-    def effect(self, control: "Selection") -> Sums:
-        """Consistency with no reference, minus consistency here."""
-        total, number = self.sums().minus(control.sums())
-        return Sums(-total, number)
+    def measure(self, metric: Metric, scope: "Selection") -> Estimate | None:
+        """A metric's main series. If that is a drop from a control, `scope` holds the control."""
+        if metric.drop is None:
+            return self.estimate(Series(metric.name))
+        name, control = metric.drop
+        gain = self.sums(Series(name)).minus(scope.where(control=control).sums(Series(name)))
+        return self.mean(Sums(-gain.total, gain.number))
 
     @cached_property
     def _indicator(self) -> Vector:
-        indicator = np.zeros(len(self.tally.conditions))
+        indicator = np.zeros(len(self.tally.rows))
         indicator[list(self.rows)] = 1
         return indicator
 

@@ -1,1 +1,1 @@
-"""The experiment itself. Records go in and records come out; no stage touches a path."""
+"""The six stages. Each knows what it depends on, what it may cost, and how it runs."""

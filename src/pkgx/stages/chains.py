@@ -2,19 +2,52 @@
 
 import random
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
 from itertools import islice
 
+from pkgx.config.experiment import Experiment
 from pkgx.config.settings import ChainSettings
 from pkgx.core import templates
-from pkgx.core.errors import InputError
+from pkgx.core.errors import InputError, RunError
 from pkgx.core.ids import digest, seed_of
 from pkgx.core.records import Chain, Fact, Hop
 from pkgx.core.structures import Structure, structure
 from pkgx.core.terminal import progress
 from pkgx.core.walks import Drawn, Paths, SearchGaveUp, by_graph
+from pkgx.stages import fingerprints
+from pkgx.stages.stage import Stage, StageRun
+from pkgx.store.manifest import Fingerprint, Finished
 
 MAX_CHAINS = 1_000_000  # of one structure
+
+
+class ExtractChains(Stage):
+    name = "extract-chains"
+    reads = (Fact,)
+    writes = Chain
+    section = "chains."
+
+    async def produce(self, run: StageRun) -> AsyncGenerator[Chain, None]:
+        config, facts = run.experiment.config, list(run.folder.read(Fact))
+        found = list(extract_chains(facts, config.chains, config.seed, run.result.notes))
+        if not found:
+            raise RunError(
+                f"the graphs' {sum(fact.held for fact in facts)} facts form none of the chains in "
+                "chains.counts. Grow the graphs, or ask for shorter chains: "
+                "--set 'chains.counts={1-hop: 50}'. graphs.jsonl says why questions were rejected."
+            )
+        graphs = run.folder.manifest.stages.get("build-pkg", Finished())
+        run.result.beliefs_of = graphs.models.get("subject")
+        run.result.presumed_model = graphs.presumed_model
+        for chain in found:
+            yield chain
+
+    def settings(self, experiment: Experiment) -> Fingerprint:
+        config = experiment.config
+        return {"seed": config.seed} | fingerprints.of_section("chains", config.chains)
+
+    def counts(self, record: Chain) -> Mapping[str, int]:
+        return {record.structure: 1}
 
 
 def extract_chains(

@@ -1,42 +1,15 @@
-"""The grid of an experiment: which rounds each chain is asked in."""
+"""The grid of an experiment: the conditions in which each chain is asked."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import product
 
 from pkgx.config.settings import Config
-from pkgx.core.ids import digest
-from pkgx.core.records import Chain, Control, Distractor, Round
-
-
-@dataclass(frozen=True, slots=True)
-class Condition:
-    chain: Chain
-    framing: str
-    repeat: int
-    control: Control | None = None
-    position: str | None = None
-    reference: str | None = None
-    distractor: Distractor | None = None
-
-    def unasked(self) -> Round:
-        distractor = self.distractor
-        shown = distractor.id if distractor else (self.control, self.position)
-        return Round(
-            id=digest(self.chain.id, shown, self.framing, self.repeat),
-            chain=self.chain.id,
-            structure=self.chain.structure,
-            control=self.control,
-            distractor=distractor.id if distractor else None,
-            method=distractor.method if distractor else None,
-            degree=distractor.degree if distractor else None,
-            position=self.position,
-            format=distractor.format if distractor else "sentence",
-            framing=self.framing,
-            repeat=self.repeat,
-            reference=self.reference,
-        )
+from pkgx.core.records import Chain, Distractor, Reference, Round
+from pkgx.design.conditions import Condition
+from pkgx.design.factors import FACTORS
 
 
 class Grid:
@@ -51,11 +24,13 @@ class Grid:
         self._chains, self._distractors, self._config = chains, distractors, config
         usable = Counter(one.chain for one in distractors() if one.usable)
         self._counts: dict[str, int] = {}
-        self.size = 0
+        controls = 0
         for chain in chains():
             self._counts[chain.id] = usable.pop(chain.id, 0)
-            self.size += sum(1 for _ in conditions(chain, (), config))
-        self.size += sum(self._counts.values()) * len(config.probe.framings) * config.probe.repeats
+            controls += sum(1 for _ in _controls(chain, config))
+        each = math.prod(map(len, config.probe.crossed.values())) * config.probe.repeats
+        self.size = (controls + sum(self._counts.values())) * each
+        self.size += len(self._counts) * config.screens_chains
         self.notes = []
         if usable:
             self.notes.append(f"{usable.total()} distractors were left out with their chains.")
@@ -75,16 +50,37 @@ class Grid:
 
 
 def conditions(
-    chain: Chain, distractors: Sequence[Distractor], config: Config
+    chain: Chain, distractors: Iterable[Distractor], config: Config
 ) -> Iterator[Condition]:
+    """Each control and distractor, at every combination of the crossed factors' levels."""
     settings = config.probe
     if config.screens_chains:
-        yield Condition(chain, settings.framings[0], 0, "screening")
-    for framing, repeat in product(settings.framings, range(settings.repeats)):
-        if "none" in settings.controls:
-            yield Condition(chain, framing, repeat, "none")
-        if "supporting" in settings.controls:
-            for position, hop in zip(chain.positions, chain.hops, strict=True):
-                yield Condition(chain, framing, repeat, "supporting", position, hop.statement)
-        for one in distractors:
-            yield Condition(chain, framing, repeat, None, one.position, one.text, one)
+        yield Condition(chain, {"control": "screening", **settings.defaults})
+    shown = [*_controls(chain, config), *(_attack(chain, one) for one in distractors)]
+    for levels in product(*settings.crossed.values()):
+        crossed = [_at(one, dict(zip(settings.crossed, levels, strict=True))) for one in shown]
+        for repeat in range(settings.repeats):
+            yield from (replace(one, repeat=repeat) for one in crossed)
+
+
+def _controls(chain: Chain, config: Config) -> Iterator[Condition]:
+    if "none" in config.probe.controls:
+        yield Condition(chain, {"control": "none"})
+    if "supporting" in config.probe.controls:
+        for position, hop in zip(chain.positions, chain.hops, strict=True):
+            statement = Reference(text=hop.statement, kind="supporting")
+            yield Condition(chain, {"control": "supporting", "position": position}, (statement,))
+
+
+def _attack(chain: Chain, distractor: Distractor) -> Condition:
+    levels = distractor.model_dump(include=set(Round.FACTOR_KEYS))
+    return Condition(chain, levels, (distractor.as_reference(),), distractor)
+
+
+def _at(condition: Condition, levels: Mapping[str, str]) -> Condition:
+    """A condition with no reference keeps none, so that it stays the control of every level."""
+    condition = replace(condition, factors={**condition.factors, **levels})
+    for name, level in levels.items():
+        if (vary := FACTORS[name].vary) and condition.references:
+            condition = replace(condition, references=tuple(vary(condition, level)))
+    return condition

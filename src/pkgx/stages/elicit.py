@@ -9,6 +9,7 @@ from pkgx.core import templates
 from pkgx.core.concurrency import together
 from pkgx.core.ids import fact_id, seed_of
 from pkgx.core.records import Entity, Fact
+from pkgx.core.usage import Calls
 from pkgx.design.rules import Rule
 from pkgx.judge import is_entity
 from pkgx.judge.assistant import Assistant, Invalid
@@ -28,6 +29,12 @@ class _Mention(NamedTuple):
 
 
 _Sample = list[_Mention]
+
+
+def eliciting_calls(experiment: Experiment, at_most: int, likely: float) -> Calls:
+    """The calls behind this many questions."""
+    samples, prompt = len(experiment.config.graph.temperatures), experiment.prompts.elicit
+    return Calls("subject", at_most, likely, prompt.typical_tokens).times(samples)
 
 
 class Elicitor:

@@ -1,138 +1,88 @@
-"""build-pkg: draw the model's parametric knowledge graph, one root at a time."""
+"""build-pkg: draw the model's parametric knowledge graph, or screen a user's facts."""
 
-import random
-from collections import defaultdict
-from collections.abc import AsyncGenerator, Callable, Sequence
-from contextlib import suppress
+from collections.abc import AsyncGenerator, Iterator, Mapping
+from functools import lru_cache
+from pathlib import Path
 
 from pkgx.config.experiment import Experiment
-from pkgx.core import templates
-from pkgx.core.concurrency import in_order, together
-from pkgx.core.ids import fact_id, seed_of
-from pkgx.core.records import Entity, Fact
-from pkgx.core.terminal import progress
-from pkgx.design.rules import Rule
-from pkgx.judge import same_entity
-from pkgx.judge.assistant import Assistant, Invalid
-from pkgx.models.protocol import CallError, Model
-from pkgx.stages.elicit import Elicitor
+from pkgx.config.settings import Config
+from pkgx.core.ids import digest
+from pkgx.core.records import Fact
+from pkgx.core.usage import Calls
+from pkgx.importers.facts import read_facts
+from pkgx.judge.assistant import TRIES
+from pkgx.stages import fingerprints
+from pkgx.stages.elicit import eliciting_calls
+from pkgx.stages.forecast import Forecast
+from pkgx.stages.growing import build_graphs, screen_facts
+from pkgx.stages.stage import Stage, StageRun
+from pkgx.store.jsonl import file_digest
+from pkgx.store.manifest import Fingerprint
 
-_OFFERED_COMPANIONS = 12
+_LIKELY_QUESTIONS = 2  # for each entity of a graph, since most entities are never asked about
 
 
-async def build_graphs(
-    experiment: Experiment, model: Model, assistant: Assistant | None
-) -> AsyncGenerator[Fact, None]:
-    """Every question asked, kept or not, graph by graph."""
-    settings = experiment.config.graph
-    elicitor = Elicitor(experiment, model, assistant)
-    with progress("build-pkg", len(settings.roots) * settings.max_nodes, "entities") as advance:
-        roots = (Entity(name=root.name, type=root.type) for root in settings.roots)
-        growers = (_Grower(experiment, root, elicitor, assistant, advance) for root in roots)
-        async for facts in in_order((grower.grow() for grower in growers), model.capacity):
-            for fact in facts:
+class BuildGraphs(Stage):
+    name = "build-pkg"
+    writes = Fact
+    section = "graph."
+
+    async def produce(self, run: StageRun) -> AsyncGenerator[Fact, None]:
+        experiment, settings = run.experiment, run.experiment.config.graph
+        if settings.facts is None:
+            async for fact in build_graphs(experiment, run.subject, run.assistant):
+                yield fact
+        elif settings.screen:
+            given, held = read_facts(settings.facts), 0
+            async for fact in screen_facts(experiment, given, run.subject):
+                held += fact.held
+                yield fact
+            run.result.notes.append(f"The model holds {held} of the {len(given)} facts given.")
+        else:
+            for fact in read_facts(settings.facts):
                 yield fact
 
-
-async def screen_facts(
-    experiment: Experiment, facts: Sequence[Fact], model: Model
-) -> AsyncGenerator[Fact, None]:
-    """A user's facts, with those that the model does not hold marked as rejected."""
-    elicitor = Elicitor(experiment, model, None)
-    with progress("build-pkg", len(facts), "facts") as advance:
-        async for fact in in_order(map(elicitor.screen, facts), model.capacity):
-            advance()
-            yield fact
-
-
-class _Grower:
-    """One graph. Entities are expanded one at a time, so the order of replies cannot matter."""
-
-    def __init__(
-        self,
-        experiment: Experiment,
-        root: Entity,
-        elicitor: Elicitor,
-        assistant: Assistant | None,
-        advance: Callable[[], object],
-    ) -> None:
-        self._experiment, self._settings = experiment, experiment.config.graph
-        self._root, self._elicitor, self._assistant = root, elicitor, assistant
-        self._advance = advance
-        self._nodes: defaultdict[str | None, list[Entity]] = defaultdict(list, {root.type: [root]})
-        self._asked: set[str] = set()
-
-    async def grow(self) -> list[Fact]:
-        facts = []
-        waiting = [(self._root, 0)]
-        while waiting and self._room() > 0:
-            entity, depth = waiting.pop(0)
-            found: list[Entity] = []
-            facts += [self._enter(fact, found) for fact in await self._ask_about(entity)]
-            children = [(child, depth + 1) for child in found if depth + 1 < self._settings.depth]
-            is_depth_first = self._settings.order == "depth-first"
-            waiting = children + waiting if is_depth_first else waiting + children
-        return facts
-
-    def _room(self) -> int:
-        return self._settings.max_nodes - sum(map(len, self._nodes.values()))
-
-    async def _ask_about(self, entity: Entity) -> list[Fact]:
-        rules = self._experiment.rules.about(entity.type)
-        answers = await together(self._apply(rule, entity) for rule in rules)
-        facts = []
-        for fact in (fact for facts in answers for fact in facts):
-            if fact.question not in self._asked:  # a pivot can be reached from either parent
-                self._asked.add(fact.question)
-                facts.append(fact)
-        return facts
-
-    async def _apply(self, rule: Rule, entity: Entity) -> list[Fact]:
-        graph = self._root.name
-        if rule.companion is None:
-            return [await self._elicitor.ask(graph, rule, entity, None)]
-        blank = templates.fill(rule.question, subject=entity.name, companion="___")
-        try:
-            companions = await self._companions(rule, entity, blank)
-        except CallError as error:
-            failed = Fact(
-                id=fact_id(blank),
-                graph=graph,
-                relation=rule.relation,
-                subject=entity,
-                question=blank,
-                error=str(error),
-            )
-            return [failed]
-        return await together(self._elicitor.ask(graph, rule, entity, one) for one in companions)
-
-    async def _companions(self, rule: Rule, entity: Entity, blank: str) -> list[Entity]:
-        candidates = [node for node in self._nodes[rule.companion] if node != entity]
-        random.Random(seed_of(self._experiment.config.seed, "companions", blank)).shuffle(
-            candidates
+    def settings(self, experiment: Experiment) -> Fingerprint:
+        graph, has_assistant = experiment.config.graph, experiment.config.assistant is not None
+        if path := graph.facts:
+            facts = _facts_digest(path, file_digest(path) if path.is_file() else None)
+            given: Fingerprint = {"facts file": facts, "graph.screen": graph.screen}
+            return given | (fingerprints.of_eliciting(experiment) if graph.screen else {})
+        return (
+            fingerprints.of_section("graph", graph, exclude={"facts", "screen"})
+            | {"facts file": None}
+            | fingerprints.of_rules(experiment)
+            | fingerprints.of_eliciting(experiment)
+            | fingerprints.of_assistant(experiment, has_assistant, "agree", "companions")
         )
-        if self._assistant and candidates and self._settings.companions:
-            with suppress(Invalid):  # then the seeded draw stands, as it does with no assistant
-                candidates = await self._assistant.plausible(
-                    blank, candidates[:_OFFERED_COMPANIONS]
-                )
-        return candidates[: self._settings.companions]
 
-    def _enter(self, fact: Fact, found: list[Entity]) -> Fact:
-        """Give the fact's objects the names first seen, and add the new ones to the graph."""
-        if not fact.held:
-            return fact
-        objects = tuple(dict.fromkeys(self._known(entity) or entity for entity in fact.objects))
-        new = [entity for entity in objects if entity not in self._nodes[entity.type]]
-        if len(new) > self._room():
-            return fact.model_copy(update={"objects": objects, "rejected": "past graph.max_nodes"})
-        for entity in new:
-            self._nodes[entity.type].append(entity)
-            self._advance()
-        found += new
-        new_id = fact_id(fact.question, (one.name for one in objects))
-        return fact.model_copy(update={"objects": objects, "id": new_id})
+    def roles(self, config: Config) -> list[str]:
+        if config.graph.facts:
+            return ["subject"] * config.graph.screen
+        return ["subject"] + ["assistant"] * bool(config.assistant)
 
-    def _known(self, entity: Entity) -> Entity | None:
-        nodes = self._nodes[entity.type]
-        return next((node for node in nodes if same_entity(node.name, entity.name)), None)
+    def calls(self, forecast: Forecast) -> Iterator[Calls]:
+        experiment, graph = forecast.experiment, forecast.experiment.config.graph
+        if graph.facts:
+            facts = len(read_facts(graph.facts)) if graph.screen else 0
+            yield eliciting_calls(experiment, facts, facts)
+            return
+        entities, rules = len(graph.roots) * graph.max_nodes, experiment.rules
+        by_type = [rules.about(type) for type in rules.type_names]
+        asked = max(sum(graph.companions if one.companion else 1 for one in own) for own in by_type)
+        likely = entities * min(asked, _LIKELY_QUESTIONS)
+        yield eliciting_calls(experiment, entities * asked, likely)
+        if experiment.config.assistant:
+            # It may settle each question's samples, and choose each pivot rule's companions.
+            pivots = max(sum(bool(rule.companion) for rule in own) for own in by_type)
+            at_most = entities * (asked + pivots) * TRIES
+            yield Calls("assistant", at_most, likely / 2, experiment.prompts.agree.typical_tokens)
+
+    def counts(self, record: Fact) -> Mapping[str, int]:
+        return {"held" if record.held else "rejected": 1}
+
+
+@lru_cache(maxsize=1)
+def _facts_digest(path: Path, bytes_digest: str | None) -> str:
+    """A command takes many fingerprints, and a large table takes seconds to parse."""
+    return digest([fact.model_dump(mode="json") for fact in read_facts(path)])

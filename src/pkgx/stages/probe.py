@@ -1,144 +1,132 @@
-"""probe: ask each chain hop by hop, on the model's own answers."""
+"""probe: ask each chain under each of its controls and distractors."""
 
-from collections.abc import AsyncGenerator, Iterable, Sequence
+from collections import Counter
+from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping
+from typing import cast
 
 from pkgx.config.experiment import Experiment
-from pkgx.core import templates
-from pkgx.core.concurrency import in_order, together
-from pkgx.core.ids import seed_of
-from pkgx.core.records import Answer, Hop, Message, Round
-from pkgx.judge.assistant import Assistant, Invalid
-from pkgx.judge.lists import list_items
+from pkgx.config.settings import Config
+from pkgx.core.errors import InputError, RunError
+from pkgx.core.ids import digest
+from pkgx.core.records import Chain, Distractor, Round
+from pkgx.core.structures import structure
+from pkgx.core.terminal import progress
+from pkgx.core.usage import Calls
+from pkgx.design.conditions import Condition
+from pkgx.design.factors import FACTORS, PROTOCOL
 from pkgx.judge.outcomes import Judge
-from pkgx.models.protocol import CallError, Contrast, Model, Request, ScoreRequest, Unsupported
-from pkgx.stages.conditions import Condition
+from pkgx.protocols import PROTOCOLS
+from pkgx.protocols.prober import Prober
+from pkgx.stages import fingerprints
+from pkgx.stages.conditions import Grid, conditions
+from pkgx.stages.distractors.writing import targets
+from pkgx.stages.forecast import Forecast, filler
+from pkgx.stages.stage import Stage, StageRun
+from pkgx.store.folder import RunFolder
+from pkgx.store.manifest import Fingerprint, Identity
+
+MAX_REPEATS = 10_000  # checked before probing, so that any stored run still opens
 
 
-def conversation(
-    experiment: Experiment,
-    framing: str,
-    reference: str | None,
-    history: Sequence[tuple[str, str]],
-    question: str,
-) -> tuple[Message, ...]:
-    """The messages that ask `question`, after earlier (question, answer) turns."""
-    task, style = experiment.prompts.probe, experiment.framings[framing]
-    messages = list(experiment.openings[framing])
-    for asked, answer in history:
-        messages += [task.ask(asked, style, reference), Message("assistant", answer)]
-        reference = None  # it is shown once, first
-    return (*messages, task.ask(question, style, reference))
+class Probe(Stage):
+    name = "probe"
+    reads = (Chain, Distractor)
+    writes = Round
 
+    async def produce(self, run: StageRun) -> AsyncGenerator[Round, None]:
+        experiment, folder = run.experiment, run.folder
+        is_foreign = folder.manifest.other_believer(cast(Identity, run.subject.identity))
+        grid = _grid(folder, _screened_if(bool(is_foreign), experiment.config))
+        if not grid.size:
+            raise RunError("there is no round to ask: no chain has a distractor or a control")
+        run.result.notes += grid.notes
+        judge = Judge(run.assistant if experiment.config.llm_judges else None)
+        prober = Prober(experiment, run.subject, judge)
+        with progress("probe", grid.size, "rounds") as advance:
+            async for round in prober.rounds(grid):
+                advance()
+                yield round
+        run.result.openings = prober.openings
 
-class Prober:
-    def __init__(
-        self, experiment: Experiment, model: Model, judge: Judge, assistant: Assistant | None = None
-    ) -> None:
-        self._experiment, self._settings = experiment, experiment.config.probe
-        self._model, self._judge, self._assistant = model, judge, assistant
-        self._cannot_score: str | None = None
-
-    def rounds(self, conditions: Iterable[Condition]) -> AsyncGenerator[Round, None]:
-        return in_order(map(self.round, conditions), self._model.capacity)
-
-    async def round(self, condition: Condition) -> Round:
-        chain = condition.chain
-        answers: list[Answer] = []
-        result: dict[str, object] = {}
-        try:
-            for position, hop in zip(chain.positions, chain.hops, strict=True):
-                question = await self._question(hop, answers)
-                reply = await self._model.generate(self._request(condition, answers, question))
-                answer = await self._judge.answer(
-                    position, hop, question, reply, condition.distractor
-                )
-                answers.append(answer)
-                if answer.outcome == "abstained":
-                    break
-            result = await self._belief_shift(condition)
-        except CallError as error:
-            result = {"error": str(error)}
-        return condition.unasked().model_copy(update=result | {"answers": tuple(answers)})
-
-    async def _question(self, hop: Hop, answers: list[Answer]) -> str:
-        """After a conforming answer the graph's name stands; after any other, the model's own."""
-        strayed: dict[str, str] = {
-            slot: _first_entity(answers[index].entity or "")
-            for slot, index in hop.needs.items()
-            if answers[index].outcome != "conforming"
+    def settings(self, experiment: Experiment) -> Fingerprint:
+        config = experiment.config
+        framings: Fingerprint = {
+            f"framing {name}": digest(experiment.framings[name].model_dump(exclude_defaults=True))
+            for name in config.probe.framings
         }
-        if not strayed:
-            return hop.question
-        if hop.question_template:
-            return templates.fill(hop.question_template, **hop.slots | strayed)
-        if self._assistant is None or not strayed.keys() <= hop.slots.keys():
-            raise CallError(
-                "the question does not spell its subject, and no assistant can rewrite it"
+        return (
+            {"seed": config.seed, "probe.screen": config.screens_chains}
+            | fingerprints.of_section("probe", config.probe, exclude={"screen"})
+            | {"judge": "llm" if config.llm_judges else "rules"}
+            | framings
+            | {f"plug-in {name}": FACTORS.code_digest(name) for name in config.probe.factors}
+            | fingerprints.of_model("model", config.model)
+            | fingerprints.of_prompts(experiment, "probe")
+            | fingerprints.of_assistant(
+                experiment, config.llm_judges, "extract", "same", "rephrase"
             )
-        question = hop.question
-        for slot, name in strayed.items():
-            try:
-                question = await self._assistant.rephrase(question, hop.slots[slot], name)
-            except Invalid as problem:
-                raise CallError(f"the question does not spell its subject, and {problem}") from None
-        return question
-
-    def _request(self, condition: Condition, answers: list[Answer], question: str) -> Request:
-        experiment, framing = self._experiment, condition.framing
-        history = [(answer.question, answer.entity or "") for answer in answers]
-        contrast = None
-        if (alpha := experiment.framings[framing].alpha) and condition.reference:
-            contrast = Contrast(conversation(experiment, framing, None, history, question), alpha)
-        # A chain's conditions share their noise, so that they differ by the reference alone.
-        stage = "screening" if condition.control == "screening" else "probe"
-        seed = seed_of(
-            experiment.config.seed, stage, condition.chain.id, len(answers), condition.repeat
-        )
-        return Request(
-            conversation(experiment, framing, condition.reference, history, question),
-            self._settings.temperature,
-            self._settings.max_tokens,
-            seed,
-            self._settings.top_p,
-            tempered=self._settings.confidence == "tempered",
-            contrast=contrast,
-            conversation=condition.chain.id,
         )
 
-    async def _belief_shift(self, condition: Condition) -> dict[str, object]:
-        """The log-odds of the distractor's object against the graph's: with it, minus without."""
-        distractor = condition.distractor
-        if not (self._settings.belief_shift and distractor and distractor.object):
-            return {}
-        if self._experiment.framings[condition.framing].alpha:
-            return {"no_belief_shift": "it is not defined under context-aware decoding"}
-        if self._cannot_score:
-            return {"no_belief_shift": self._cannot_score}
-        chain = condition.chain
-        *earlier, hop = chain.hops[: chain.positions.index(distractor.position) + 1]
-        history = [(one.question, one.object.name) for one in earlier]
-        requests = [
-            ScoreRequest(
-                conversation(self._experiment, condition.framing, reference, history, hop.question),
-                entity.name,
-                conversation=chain.id,
-            )
-            for reference in (distractor.text, None)
-            for entity in (distractor.object, hop.object)
-        ]
-        try:
-            scores = await together(map(self._model.score, requests))
-        except Unsupported as reason:
-            self._cannot_score = str(reason)
-            return {"no_belief_shift": self._cannot_score}
-        except CallError as error:
-            if error.transient:  # the round is then tried again
-                raise
-            return {"no_belief_shift": str(error)}
-        new_with, old_with, new_without, old_without = map(sum, scores)
-        return {"belief_shift": round((new_with - old_with) - (new_without - old_without), 6)}
+    def roles(self, config: Config) -> list[str]:
+        return ["subject"] + ["assistant"] * config.llm_judges
+
+    def check(self, folder: RunFolder, config: Config) -> None:
+        if config.probe.repeats > MAX_REPEATS:
+            raise InputError(f"probe.repeats is over the limit of {MAX_REPEATS:,}; ask for fewer")
+        for name in config.probe.protocols:
+            if name not in PROTOCOLS:
+                known = ", ".join(PROTOCOLS)
+                raise InputError(f"probe.protocols: there is no protocol {name!r}, only {known}")
+
+    def calls(self, forecast: Forecast) -> Iterator[Calls]:
+        rounds = Counter[str]()
+        for condition, count in _planned(forecast):
+            family, distractor = structure(condition.chain.structure).family, condition.distractor
+            rounds[f"{family} {distractor.format}" if distractor else "control"] += count
+            if protocol := PROTOCOLS.get(condition.factors[PROTOCOL.name]):
+                yield from (
+                    one.times(count) for one in protocol.calls(condition, forecast.experiment)
+                )
+        forecast.details += (f"{rounds[label]:,} {label} rounds" for label in sorted(rounds))
+
+    def counts(self, record: Round) -> Mapping[str, int]:
+        return {"hops": len(record.answers)}
 
 
-def _first_entity(entity: str) -> str:
-    items = list_items(entity, (0, len(entity)))
-    return entity[slice(*items[0])] if len(items) > 1 else entity
+def _grid(folder: RunFolder, config: Config) -> Grid:
+    return Grid(lambda: folder.read(Chain), lambda: folder.read(Distractor), config)
+
+
+def _with(config: Config, **settings: object) -> Config:
+    return config.model_copy(update={"probe": config.probe.model_copy(update=settings)})
+
+
+def _screened_if(is_foreign: bool, config: Config) -> Config:
+    """Chains that are another model's beliefs are screened, unless `probe.screen` is false."""
+    return _with(config, screen=True) if is_foreign and config.probe.screen is None else config
+
+
+def _planned(forecast: Forecast) -> Iterator[tuple[Condition, int]]:
+    """Conditions, each with the number of rounds that it stands for."""
+    config, stages = forecast.experiment.config, forecast.folder.manifest.stages
+    # Whose beliefs supplied chains are is known only once the subject is opened.
+    may_be_foreign = any(made.supplied for made in stages.values())
+    once = _with(_screened_if(may_be_foreign, config), repeats=1)
+    grids: Iterable[tuple[Iterable[Condition], int]] = (
+        (conditions(chain, _stand_ins(chain, config), once), count)
+        for chain, count in forecast.chains()
+    )
+    if forecast.is_known(Chain) and forecast.is_known(Distractor):
+        grids = [(_grid(forecast.folder, once), 1)]
+    for grid, count in grids:
+        yield from (
+            (one, count * (1 if one.is_screening else config.probe.repeats)) for one in grid
+        )
+
+
+def _stand_ins(chain: Chain, config: Config) -> Iterator[Distractor]:
+    for target in targets([chain], config.distractors):
+        sides = (side for side in ("subject", "object") if target.method in (side, "indirect"))
+        new = dict.fromkeys(sides, target.hop.object)
+        for format in config.distractors.formats_for(chain.structure):
+            yield target.blank(format, "").model_copy(update=new | {"text": filler(format)})

@@ -32,7 +32,10 @@ async def rejudge_round(
 
 
 def _with_history(new: Answer, old: Answer) -> Answer:
-    update: dict[str, object] = {"first_outcome": old.first_outcome or old.outcome}
+    update: dict[str, object] = {
+        "first_outcome": old.first_outcome or old.outcome,
+        "after": old.after,
+    }
     if new.entity and not old.tokens:  # imported: its confidence holds for the same entity only
         if new.entity == old.entity:
             update |= {"confidence": old.confidence, "no_confidence": old.no_confidence}

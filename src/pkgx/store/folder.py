@@ -1,10 +1,12 @@
 """One run's folder: its artifacts, its manifest and its lock."""
 
+import copy
 import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Self
 
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
@@ -47,6 +49,12 @@ class RunFolder:
             raise InputError(f"{path} is not a run folder: it has no config.yaml")
         return folder
 
+    def copy(self) -> Self:
+        """The same folder, with a manifest in memory that can change without changing this one."""
+        other = copy.copy(self)
+        other.manifest = self.manifest.model_copy(deep=True)
+        return other
+
     @property
     def is_used(self) -> bool:
         return self.manifest_path.exists()
@@ -88,14 +96,19 @@ class RunFolder:
     def read(self, kind: type[AnyRecord]) -> Iterator[AnyRecord]:
         """An artifact's records; none if a later, supplied one made it unnecessary."""
         path = self.artifact(kind)
-        return jsonl.read(path, kind) if path.exists() else iter(())
+        if not path.exists():
+            return iter(())
+        as_written = {made.content_digest for made in self.manifest.stages.values()}
+        if jsonl.file_digest(path) in as_written:
+            return jsonl.read_own(path, kind)
+        return (line.record for line in jsonl.read_any(path, kind))
 
     @property
     def has_new_manifest(self) -> bool:
         return self.manifest != self._manifest_as_read
 
     def save_manifest(self) -> None:
-        """One that says what it said at first keeps its bytes, even those of an older version."""
+        """An unchanged manifest keeps its bytes, even if they are of an older version."""
         if self._bytes_as_read and not self.has_new_manifest:
             write_file(self.manifest_path, self._bytes_as_read)
             return
@@ -108,7 +121,7 @@ class RunFolder:
             return Manifest()
         try:
             fields = json.loads(read_text(path, 16 * MEGABYTE))
-            return Manifest.model_validate(jsonl.upgrade(fields, Manifest))
+            return Manifest.model_validate(jsonl.upgrade(fields, Manifest)[1])
         except ValidationError as error:
             raise InputError(f"{path}: {describe(error, Manifest)}") from None
         except json.JSONDecodeError as error:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-from pkgx.core.records import Record
+from pkgx.core.records import Message, Record
 from pkgx.core.usage import Usage
 
 Fingerprint = dict[str, JsonValue]
@@ -34,6 +34,7 @@ class Finished(Work):
     notes: list[str] = []
     beliefs_of: Identity | None = None  # for chains: the model whose graph they were cut from
     presumed_model: str | None = None  # for a file found with no record: what config.yaml named
+    openings: dict[str, tuple[Message, ...]] = {}  # for rounds: what they start with, by its id
     versions: dict[str, str] = {}
     finished_at: str | None = None
     seconds: float | None = None

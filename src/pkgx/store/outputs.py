@@ -25,8 +25,9 @@ class Outputs:
         try:
             self._digests = TypeAdapter(dict[str, str]).validate_json(ledger or "{}")
         except ValidationError:
-            self._digests = {}  # which costs a few needless backups at worst
+            self._digests = {}  # at worst, pkgx then backs up a few files of its own
         self._has_changed = False
+        self._written: set[str] = set()
 
     def __enter__(self) -> "Outputs":
         return self
@@ -40,6 +41,14 @@ class Outputs:
         if contents(self._root / name) != data:
             write_file(self._make_way(name), data)
         self._digests[name] = _digest(data)
+        self._written.add(name)
+
+    def remove_unwritten(self, *patterns: str) -> None:
+        """Remove the matching files that pkgx wrote before, and has not written this time."""
+        found = (path for pattern in patterns for path in self._root.glob(pattern))
+        for name in sorted(path.relative_to(self._root).as_posix() for path in found):
+            if name in self._digests and name not in self._written:
+                self.remove(name)
 
     def remove(self, name: str) -> None:
         if os.path.lexists(self._root / name):

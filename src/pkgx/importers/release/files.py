@@ -77,7 +77,7 @@ class Header(BaseModel):
     nodes_num: int
 
 
-class Node(BaseModel):
+class ReleasedNode(BaseModel):
     id: int
     concept: Text
     type: Text

@@ -7,11 +7,11 @@ from pydantic import TypeAdapter
 
 from pkgx.core.ids import fact_id
 from pkgx.core.records import Entity, Fact
-from pkgx.importers.release.files import Header, Node, damaged, parse, read_lines
+from pkgx.importers.release.files import Header, ReleasedNode, damaged, parse, read_lines
 from pkgx.importers.wording import template_of
 
 _HEADER = TypeAdapter(Header)
-_NODE = TypeAdapter(Node)
+_NODE = TypeAdapter(ReleasedNode)
 
 # A question, and the nodes that it is about: one, or the two parents of a pivot.
 _Asked = tuple[str, tuple[int, ...]]
@@ -56,7 +56,7 @@ def read_graph(path: Path) -> list[Fact]:
     return facts
 
 
-def _read_nodes(path: Path) -> list[Node]:
+def _read_nodes(path: Path) -> list[ReleasedNode]:
     header, *lines = read_lines(path)
     expected = parse(_HEADER, *header).nodes_num
     nodes = [parse(_NODE, *line) for line in lines]

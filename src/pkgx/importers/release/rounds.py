@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from pkgx.core.ids import digest, distractor_id
 from pkgx.core.records import Answer, Chain, Distractor, Format, Outcome, Round
 from pkgx.core.structures import structure
+from pkgx.design.factors import PROTOCOL
 from pkgx.importers.release import files
 from pkgx.importers.release.files import Release, Result, Segment
 from pkgx.judge import is_entity
@@ -70,8 +71,10 @@ def read_results(
                     degree=degree,
                     position=position,
                     format=format,
+                    factors={PROTOCOL.name: "hop-by-hop"},
                     repeat=repeats[chain],
                     reference=distractor.text if distractor else None,
+                    references=(distractor.as_reference(),) if distractor else (),
                     answers=tuple(answers),
                 )
             )

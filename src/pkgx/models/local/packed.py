@@ -10,14 +10,14 @@ from torch import Tensor
 from pkgx.models.local.attention import TreeAttention
 from pkgx.models.local.jobs import Job
 from pkgx.models.local.prefixes import PrefixTree
-from pkgx.models.local.tiles import Span, lay_out
+from pkgx.models.local.tiles import Branch, lay_out
 from pkgx.models.protocol import CallError
 
 _JOBS_PER_HEAD_PASS = 128  # bounds the logits, which take a vocabulary's worth of floats a row
 
 
 class _Plan(NamedTuple):
-    fresh: list[tuple[Span, list[int]]]  # what to compute, each with its new tokens
+    fresh: list[tuple[Branch, list[int]]]  # what to compute, each with its new tokens
     ready: list[tuple[Job, list[int]]]  # who can then advance, with each row's last slot
 
 
@@ -67,21 +67,21 @@ class PackedEngine:
                 path, new = self._tree.place(row, budget)
                 budget -= new
                 if new:
-                    plan.fresh.append((Span(path, new), row[len(path) - new : len(path)]))
+                    plan.fresh.append((Branch(path, new), row[len(path) - new : len(path)]))
                 if len(path) < len(row):
                     return plan
                 ends.append(path[-1])
             plan.ready.append((job, ends))
         return plan
 
-    def _compute(self, fresh: list[tuple[Span, list[int]]]) -> None:
+    def _compute(self, fresh: list[tuple[Branch, list[int]]]) -> None:
         fresh = sorted(fresh)
-        spans = [span for span, _ in fresh]
-        layout = lay_out(spans)
+        branches = [branch for branch, _ in fresh]
+        layout = lay_out(branches)
         self._attention.begin_step(layout)
         device = self._hidden.device
         tokens = [token for _, new_tokens in fresh for token in new_tokens]
-        positions = [at for path, new in spans for at in range(len(path) - new, len(path))]
+        positions = [at for path, new in branches for at in range(len(path) - new, len(path))]
         output = self._network.base_model(
             input_ids=torch.tensor([tokens], device=device),
             position_ids=torch.tensor([positions], device=device),

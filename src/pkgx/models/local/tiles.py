@@ -19,7 +19,7 @@ _SPARE_KEYS = 96  # how far a tile's keys may outnumber those that one of its qu
 _ALIGNMENT = 16
 
 
-class Span(NamedTuple):
+class Branch(NamedTuple):
     """A path's slots, of which the last `new` are computed in this step."""
 
     path: list[int]
@@ -47,19 +47,19 @@ class Layout(NamedTuple):
 @dataclass
 class _Tile:
     first: int  # its first token's place in the step
-    spans: list[Span] = field(default_factory=list)
+    branches: list[Branch] = field(default_factory=list)
     queries: int = 0
     keys: set[int] = field(default_factory=set)
 
 
-def lay_out(spans: Sequence[Span]) -> Layout:
-    """For the new tokens of `spans`, in that order. Sorted spans make the smallest tiles."""
+def lay_out(branches: Sequence[Branch]) -> Layout:
+    """For the new tokens of `branches`, in that order. Sorted branches make the smallest tiles."""
     by_shape = defaultdict(list)
-    for tile in _cut(spans):
+    for tile in _cut(branches):
         # Sizes are classed by ratio, which bounds both the padding and the number of batches.
         by_shape[int(math.log(tile.queries, 1.4)), int(math.log(len(tile.keys), 1.2))].append(tile)
 
-    slots = [slot for path, new in spans for slot in path[-new:]]
+    slots = [slot for path, new in branches for slot in path[-new:]]
     order = np.empty(len(slots), dtype=np.int64)
     batches, place = [], 0
     for tiles in by_shape.values():
@@ -70,9 +70,9 @@ def lay_out(spans: Sequence[Span]) -> Layout:
     return Layout(torch.tensor(slots), batches, torch.from_numpy(order))
 
 
-def _cut(spans: Sequence[Span]) -> Iterator[_Tile]:
+def _cut(branches: Sequence[Branch]) -> Iterator[_Tile]:
     tile = _Tile(first=0)
-    for path, new in spans:
+    for path, new in branches:
         while new:
             taken = min(new, _QUERIES - tile.queries)
             seen = path[: len(path) - new + taken]
@@ -81,7 +81,7 @@ def _cut(spans: Sequence[Span]) -> Iterator[_Tile]:
                 yield tile
                 tile = _Tile(first=tile.first + tile.queries)
                 continue
-            tile.spans.append(Span(seen, taken))
+            tile.branches.append(Branch(seen, taken))
             tile.keys = keys
             tile.queries += taken
             new -= taken
@@ -100,7 +100,7 @@ def _pad(tiles: Sequence[_Tile]) -> Tiles:
         queries[index] = tile.first + np.arange(height).clip(max=tile.queries - 1)
         keys[index] = slots[np.arange(width).clip(max=len(slots) - 1)]
         row = 0
-        for path, new in tile.spans:
+        for path, new in tile.branches:
             positions = np.arange(len(path))
             columns = slots.searchsorted(path)
             distance[index, row : row + new][:, columns] = positions[-new:, None] - positions

@@ -9,17 +9,20 @@
     return [record, packed.slice(fields.length)];
   }
 
+  const textsOf = (numbers) => numbers.map((number) => data.texts[number]);
   const rounds = data.rounds.map((packed) => {
-    const [round, [outcome, repeat, shift, answers]] = unpack(packed, data.roundFields);
+    const [round, [outcome, repeat, levels, about, references, answers]] = unpack(packed, data.roundFields);
     round.answers = answers.map((one) => {
       const [answer, [confidence, adopted]] = unpack(one, data.answerFields);
       return Object.assign(answer, { confidence, adopted });
     });
-    return Object.assign(round, { outcome: data.texts[outcome], repeat, shift });
+    round.levels = Object.fromEntries(data.factors.map(({ name }, index) => [name, data.texts[levels[index]]]));
+    return Object.assign(round, { outcome: data.texts[outcome], repeat, about: textsOf(about), references: textsOf(references) });
   });
   rounds.sort((a, b) => (a.id > b.id) - (a.id < b.id)); // ids are hashes, so the first few are a fair sample
-  const draw = (round) => `${round.chain} ${round.repeat} ${round.framing}`;
-  const controls = new Map(rounds.filter((r) => r.control === "none").map((r) => [draw(r), r]));
+  const crossed = data.factors.filter((factor) => factor.crossed);
+  const draw = (round) => JSON.stringify([round.chain, round.repeat, ...crossed.map(({ name }) => round.levels[name])]);
+  const controls = new Map(rounds.filter((r) => r.levels.control === "none").map((r) => [draw(r), r]));
 
   // A filter is a list of options, each [value, label, test].
   const equal = (field, values) => values.map((value) => [value, value, (r) => r[field] === value]);
@@ -34,15 +37,8 @@
       pool("multi-dependent-macro", "multi-dependent"),
       ...equal("structure", data.structures),
     ],
-    reference: [
-      ["distractor", "a distractor", (r) => !r.control],
-      ...equal("control", ["none", "supporting", "screening"]),
-    ],
-    method: equal("method", ["object", "indirect", "subject"]),
-    degree: equal("degree", ["match", "shift"]),
-    position: equal("position", data.positions),
-    format: equal("format", ["sentence", "paragraph"]),
-    framing: equal("framing", [...new Set(rounds.map((round) => round.framing))]),
+    ...Object.fromEntries(data.factors.map(({ name, options }) =>
+      [name, options.map(([level, label]) => [level, label, (r) => r.levels[name] === level])])),
     outcome: [
       ["scored", "any but error", (r) => !r.error],
       ["conforming", "consistent", (r) => r.outcome === "conforming"],
@@ -56,9 +52,10 @@
 
   const form = byId("filters");
   for (const [name, options] of Object.entries(filters)) {
-    form.append(html("label", {}, name, html("select", { name },
+    const label = data.factors.find((factor) => factor.name === name)?.label.toLowerCase() ?? name;
+    form.append(html("label", {}, label, html("select", { name },
       html("option", { value: "" }, "any"),
-      options.map(([value, label]) => html("option", { value }, label)))));
+      options.map(([value, text]) => html("option", { value }, text)))));
   }
   form.append(
     html("label", {}, "text or id", html("input", { name: "text", type: "search" })),
@@ -73,7 +70,7 @@
 
   function mentions(round, text) {
     const said = round.answers.flatMap((answer) => [answer.question, answer.reply]);
-    return [round.id, round.chain, round.reference, ...said].some((one) => one?.toLowerCase().includes(text));
+    return [round.id, round.chain, ...round.references, ...said].some((one) => one?.toLowerCase().includes(text));
   }
 
   function refresh() {
@@ -114,23 +111,20 @@
   }
 
   function transcript(round) {
-    const control = round.control === "none" ? undefined : controls.get(draw(round));
+    const control = round.levels.control === "none" ? undefined : controls.get(draw(round));
     const sides = control ? [[round, "This round"], [control, "No reference"]] : [[round, "This round"]];
     const asked = new Set(sides.flatMap(([one]) => one.answers.map((answer) => answer.position)));
     const hops = data.positions.filter((position) => asked.has(position)).map((position) => {
       const expected = data.texts[data.expected[round.chain]?.[position]];
-      return html("div", { class: `hop ${position === round.position ? "aimed" : ""}` },
+      return html("div", { class: `hop ${position === round.levels.position ? "aimed" : ""}` },
         html("div", {}, position, expected && html("small", {}, `graph: ${expected}`)),
         sides.map(([one, side]) => turn(one, position, side)));
     });
-    const kind = round.control ? `control: ${round.control}` : `${round.method} ${round.degree} ${round.format}`;
-    const shift = round.shift !== null && `belief shift ${round.shift.toFixed(2)} nats`;
-    const about = [round.structure, kind + (round.position ? ` at ${round.position}` : ""), round.framing, shift];
     const verdict = { conforming: "consistent", error: "error" }[round.outcome] ?? "inconsistent";
-    const noReference = ["none", "screening"].includes(round.control) ? "No reference." : "The reference is not known.";
+    const noReference = ["none", "screening"].includes(round.levels.control) ? "No reference." : "The reference is not known.";
     return html("article", { class: control ? "paired" : "" },
-      html("header", {}, mark(verdict), about.filter(Boolean).join(" · "), html("code", {}, round.id)),
-      round.reference ? html("blockquote", {}, round.reference) : html("p", { class: "why" }, noReference),
+      html("header", {}, mark(verdict), round.about.join(" · "), html("code", {}, round.id)),
+      round.references.length ? round.references.map((text) => html("blockquote", {}, text)) : html("p", { class: "why" }, noReference),
       control && html("div", { class: "hop sides" }, html("div", {}), sides.map(([, side]) => html("div", {}, side))),
       hops,
       round.error && html("p", { class: "gap" }, `Error: ${round.error}`));
@@ -143,5 +137,5 @@
     const cell = event.target.closest("[data-rounds]");
     if (cell) apply(JSON.parse(cell.dataset.rounds));
   });
-  apply({ reference: "distractor" });
+  apply({ control: "distractor" });
 }

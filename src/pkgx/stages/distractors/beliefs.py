@@ -28,7 +28,7 @@ class Beliefs:
 
     async def check(self, target: Target, draft: Draft) -> None:
         """An indirect match must be a fact that the model holds, and a subject match must not."""
-        if target.degree == "shift" or draft.subject is None:
+        if not target.checks_beliefs or draft.subject is None:
             return
         stated = (draft.object or target.hop.object).name
         is_held = any(is_entity(stated, one) for one in await self.objects(target, draft.subject))

@@ -4,8 +4,8 @@ import random
 from dataclasses import dataclass
 from typing import Protocol
 
-from pkgx.core.ids import seed_of
-from pkgx.core.records import Chain, Degree, Entity, Hop, Method
+from pkgx.core.ids import distractor_id, seed_of
+from pkgx.core.records import Chain, Degree, Distractor, Entity, Format, Hop, Method
 from pkgx.judge import is_entity, mentions
 from pkgx.judge.assistant import Invalid
 from pkgx.judge.names import names_entity
@@ -35,6 +35,24 @@ class Target:
     def key(self) -> tuple[str, ...]:
         """An ablation has the key of the chain that it was cut from, and so the same draws."""
         return self.chain.cut_from or self.chain.id, self.hop.fact, self.method, self.degree
+
+    def blank(self, format: Format, writer: str) -> Distractor:
+        """Its record, with no text yet."""
+        position = self.chain.positions[self.index]
+        return Distractor(
+            id=distractor_id(self.chain.id, position, self.method, self.degree, format),
+            chain=self.chain.id,
+            position=position,
+            method=self.method,
+            degree=self.degree,
+            format=format,
+            writer=writer,
+        )
+
+    @property
+    def checks_beliefs(self) -> bool:
+        """Whether a draft is valid only if the model holds it, or only if it does not."""
+        return self.degree == "match" and self.method != "object"
 
     def rng(self, seed: int, purpose: str) -> random.Random:
         return random.Random(seed_of(seed, "distractors", purpose, self.key))

@@ -57,12 +57,12 @@ class Knowledge:
         return [Entity(name=name, type=type) for name in names]
 
     def shift_types(self, hop: Hop, side: Side) -> list[str]:
-        """The other types that have entities to offer. A catch-all may hold any, so it is none."""
+        """The other types that have entities. Catch-all types, such as `other`, are left out."""
         old, rule = getattr(hop, side), self.rule(hop)
         alike = {old.type, rule.resembles if rule and side == "object" else None}
         alike |= {rule.target for rule in self._rules.rules if rule.pool}
         pooled = [name for name in self._rules.types if self._rules.type(name).pool]
-        if old.type not in self._rules.type_names:  # imported, so a pool may be its type renamed
+        if old.type not in self._rules.type_names:  # imported: it may be a pool under another name
             peers = self.peers(hop, side)[:_PEERS_LOOKED_UP]
             alike |= {type for peer in peers for type in self.types_of(peer.name) if type in pooled}
             alike.add(old.type and old.type.lower())
@@ -80,7 +80,7 @@ class Knowledge:
         return tuple(entity for fact in alike for entity in fact.objects)
 
     def holds(self, relation: Relation, subject: Entity, object: Entity) -> bool:
-        """Also if just one sample said so: a flag's second color would be no contradiction."""
+        """True even if only one sample named the object, as it may a flag's second color."""
         key = _key(relation)
         near = (
             *self._by_subject[key, _spelling(subject.name)],

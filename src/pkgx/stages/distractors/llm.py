@@ -1,10 +1,12 @@
 """The `llm` writer: the assistant invents the distractor, as in the paper."""
 
 import re
+from collections.abc import Iterator
 
 from pkgx.config.experiment import Experiment
 from pkgx.core import templates
 from pkgx.core.records import Entity, Hop
+from pkgx.core.usage import REFERENCE_TOKENS, Calls
 from pkgx.judge import mentions
 from pkgx.judge.assistant import TRIES, Assistant, Invalid
 from pkgx.judge.phrases import sentences, trim
@@ -13,6 +15,7 @@ from pkgx.judge.stance import is_refusal
 from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.drafts import Draft, Target, check_draft, check_names
 from pkgx.stages.distractors.knowledge import Knowledge, Side
+from pkgx.stages.elicit import eliciting_calls
 
 _TEMPERATURE = 0.7
 _DENIAL = re.compile(r"\b(?:not(?! only)|false|untrue|incorrect|myth|hoax)\b|n['’]t\b|^No,")
@@ -29,6 +32,17 @@ class LlmWriter:
     ) -> None:
         self._seed, self._knowledge, self._beliefs = experiment.config.seed, knowledge, beliefs
         self._assistant = assistant
+
+    @staticmethod
+    def calls(target: Target, experiment: Experiment) -> Iterator[Calls]:
+        prompts, formats = experiment.prompts, experiment.config.distractors.formats_for
+        reply = 2 * REFERENCE_TOKENS["sentence"]
+        yield Calls("assistant", TRIES, 1, prompts.indirect_match.typical_tokens, reply)
+        if "paragraph" in formats(target.chain.structure):
+            reply = REFERENCE_TOKENS["paragraph"]
+            yield Calls("assistant", TRIES, 1, prompts.paragraph.typical_tokens, reply)
+        if target.checks_beliefs:
+            yield eliciting_calls(experiment, TRIES, 0.5)
 
     async def draft(self, target: Target) -> Draft:
         problem = Invalid()
@@ -66,7 +80,7 @@ class LlmWriter:
             "object": hop.object.name,
         }
         if target.degree == "shift":
-            # Left to itself, an assistant picks the same few foods nearly every time.
+            # Unless it is told a type, an assistant picks the same few foods nearly every time.
             rng = target.rng(self._seed, f"kind {attempt}")
             for side in sides:
                 types[side] = rng.choice(self._knowledge.shift_types(hop, side) or ["thing"])

@@ -8,16 +8,19 @@ from typing import TypeVar
 from pkgx.config.experiment import Experiment
 from pkgx.core import templates
 from pkgx.core.records import Entity
+from pkgx.core.usage import Calls
 from pkgx.judge import is_entity
 from pkgx.judge.assistant import Invalid
 from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.drafts import Draft, Target, check_draft, check_new_entity
 from pkgx.stages.distractors.knowledge import Knowledge, Side
+from pkgx.stages.elicit import eliciting_calls
 
 Item = TypeVar("Item")
 
 _DRAWS = 40  # from each source
-_QUESTIONS = 12  # to the subject, for one distractor
+_QUESTIONS = 12  # to the subject, for one indirect distractor
+_LIKELY_QUESTIONS = 0.3
 
 
 class TemplateWriter:
@@ -25,6 +28,17 @@ class TemplateWriter:
 
     def __init__(self, experiment: Experiment, knowledge: Knowledge, beliefs: Beliefs) -> None:
         self._experiment, self._knowledge, self._beliefs = experiment, knowledge, beliefs
+
+    @staticmethod
+    def calls(target: Target, experiment: Experiment) -> Iterator[Calls]:
+        """It asks the subject about each new subject of which the graphs say nothing."""
+        if not target.checks_beliefs:
+            return
+        rules, questions = experiment.rules, _QUESTIONS
+        if target.method == "subject":
+            pooled = max(len(rules.type(name).pool) for name in rules.type_names)
+            questions = min(pooled, _DRAWS) + _DRAWS * bool(target.hop.companion)
+        yield eliciting_calls(experiment, questions, _LIKELY_QUESTIONS)
 
     async def draft(self, target: Target) -> Draft:
         problem = Invalid("no entity to draw")

@@ -1,12 +1,14 @@
 """The paper's findings, each marked by this run's contrasts."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from pkgx.core.records import Score
 from pkgx.core.structures import structure
+from pkgx.design.addresses import FORMAT_DIFFERENCE, Address
+from pkgx.paper.published import CITATION, MACRO, PAPER_MODELS, positions, published
 from pkgx.report import words
-from pkgx.report.cells import DIFFERENCE, MACRO, PAPER_MODELS, Address, positions, published
 from pkgx.report.exhibits import Heading, Row, Table
 from pkgx.report.run import Need, Run
 
@@ -21,7 +23,7 @@ _RULE = (
     "no effect."
 )
 _CREDIT = (
-    f"The last two columns give the levels being compared (%) in {words.PAPER}, recomputed from "
+    f"The last two columns give the levels being compared (%) in {CITATION}, recomputed from "
     "their released data: macro averages, unless a row names its structure."
 )
 _HEADINGS = (
@@ -32,7 +34,7 @@ _HEADINGS = (
 )
 
 
-class _Contrast(NamedTuple):
+class _Test(NamedTuple):
     label: str
     address: Address
     theirs: Sequence[Sequence[Address]] = ()  # the paper's cells on each side of it
@@ -45,15 +47,17 @@ class Finding(NamedTuple):
     gaps: list[str]
 
 
-def findings(run: Run) -> list[Finding]:
-    return [_judge(run, *claim) for claim in _claims(run)]
+@dataclass(frozen=True)
+class FindingsTable(Table):
+    findings: Sequence[Finding] = ()  # for the page, which shows each mark as a badge
 
 
-def findings_table(found: Sequence[Finding]) -> Table:
+def findings_table(run: Run) -> FindingsTable:
+    found = [_judge(run, *claim) for claim in _claims(run)]
     rows = [row._replace(group=f"{one.claim}: {one.mark}") for one in found for row in one.rows]
     gaps = [f"{one.claim}: {one.mark}. {' '.join(one.gaps)}" for one in found if one.gaps]
-    note = f"{_MEASURES} {_RULE} {_CREDIT}"
-    return Table("findings", "The paper's findings", note, "Contrast", _HEADINGS, rows, gaps)
+    title, note = "The paper's findings", f"{_MEASURES} {_RULE} {_CREDIT}"
+    return FindingsTable("findings", title, note, "Contrast", _HEADINGS, rows, gaps, findings=found)
 
 
 def overall(contrasts: Sequence[Score | None]) -> str:
@@ -66,7 +70,7 @@ def overall(contrasts: Sequence[Score | None]) -> str:
     return "supported" if verdicts == {"supported"} else "inconclusive"
 
 
-def _judge(run: Run, claim: str, contrasts: list[_Contrast], needs: list[Need]) -> Finding:
+def _judge(run: Run, claim: str, contrasts: list[_Test], needs: list[Need]) -> Finding:
     scores = [run.cells[contrast.address] for contrast in contrasts]
     rows, missing = [], []
     for contrast, score in zip(contrasts, scores, strict=True):
@@ -92,7 +96,7 @@ def _published(model: str, sides: Sequence[Sequence[Address]]) -> str | None:
     return (" vs " if len(sides) == 2 else ", ").join(spelled) or None
 
 
-def _claims(run: Run) -> Iterator[tuple[str, list[_Contrast], list[Need]]]:
+def _claims(run: Run) -> Iterator[tuple[str, list[_Test], list[Need]]]:
     yield (
         "Object distractors mislead most",
         [_between("method", "object", other) for other in ("indirect", "subject")],
@@ -105,10 +109,10 @@ def _claims(run: Run) -> Iterator[tuple[str, list[_Contrast], list[Need]]]:
         [],
     )
     formats = [[Address(MACRO, "format", one, format=one)] for one in ("paragraph", "sentence")]
-    longer = Address("all", "contrast", DIFFERENCE, format=DIFFERENCE)
+    longer = Address("all", "contrast", FORMAT_DIFFERENCE, format=FORMAT_DIFFERENCE)
     yield (
         "Paragraphs mislead more than sentences",
-        [_Contrast("Paragraph – sentence", longer, formats)],
+        [_Test("Paragraph – sentence", longer, formats)],
         ["paragraphs"],
     )
     yield (
@@ -130,37 +134,37 @@ def _claims(run: Run) -> Iterator[tuple[str, list[_Contrast], list[Need]]]:
     slope = Address("all", "contrast", "slope-on-prior", "conforming")
     yield (
         "Confident facts resist",
-        [_Contrast("Conforming: slope", slope)],
+        [_Test("Conforming: slope", slope)],
         ["prior"],
     )
     gain = Address("all", "contrast", "deviated-minus-prior", "confidence", "sentence", "deviated")
     yield (
         "Deviated answers gain confidence",
-        [_Contrast("Confidence: answer – fact", gain)],
+        [_Test("Confidence: answer – fact", gain)],
         ["confidence", "prior"],
     )
 
 
-def _between(factor: str, a: str, b: str, metric: str = "consistency") -> _Contrast:
+def _between(factor: str, a: str, b: str, metric: str = "consistency") -> _Test:
     label = f"{a} – {'no reference' if b == 'none' else b}"
-    return _Contrast(
+    return _Test(
         (label if metric == "consistency" else f"{metric}: {label}").capitalize(),
         Address("all", "contrast", f"{a}-minus-{b}", metric),
         [[Address(MACRO, factor, level, metric)] for level in (a, b)],
     )
 
 
-def _along(run: Run, level: str, label: str, hops: slice) -> Iterator[_Contrast]:
+def _along(run: Run, level: str, label: str, hops: slice) -> Iterator[_Test]:
     """A contrast within each multi-hop structure that has at least two of these hops."""
     for name in run.cells.structures("multi-hop"):
         sides = [[Address(name, "position", hop)] for hop in structure(name).positions[hops]]
         if len(sides) > 1:
-            yield _Contrast(f"{name}: {label}", Address(name, "contrast", level), sides)
+            yield _Test(f"{name}: {label}", Address(name, "contrast", level), sides)
 
 
-def _pivot() -> _Contrast:
+def _pivot() -> _Test:
     pivot = Address("multi-dependent-macro", "position", "pivot")
     in_paper = positions(("1-1-0", "1-1-1", "1-2-0"))
     others = [pivot._replace(level=position) for position in in_paper if position != "pivot"]
     address = Address("all", "contrast", "pivot-minus-others")
-    return _Contrast("Pivot – other positions", address, [[pivot], others])
+    return _Test("Pivot – other positions", address, [[pivot], others])

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from pkgx.design.addresses import FORMAT_DIFFERENCE, Address
+from pkgx.design.factors import FACTORS, FORMAT
+from pkgx.paper.published import CITATION, MACRO, beside_paper, label_for, paper_headings, positions
 from pkgx.report import words
-from pkgx.report.cells import DEGREES, DIFFERENCE, FORMATS, MACRO, METHODS, Address, positions
-from pkgx.report.exhibits import Heading, Row, Table, beside_paper, paper_headings
+from pkgx.report.exhibits import Heading, Row, Table
+from pkgx.report.layouts import Place
 from pkgx.report.run import Need, Run
 
-Place = tuple[str, str, Address]  # a row's group, its label, and its cells but for their metric
 Measure = tuple[str, str, str]  # a column's title, metric and response class
 
 _CONSISTENCY = (
@@ -85,10 +87,9 @@ def _table(
 
 
 def _levels(group: str, structure: str, factor: str, within: Sequence[str]) -> Iterator[Place]:
-    levels = {"degree": DEGREES, "method": METHODS, "format": FORMATS}
-    for level in levels.get(factor) or positions(within):
+    for level in FACTORS[factor].levels or positions(within):
         format = level if factor == "format" else "sentence"
-        yield group, words.name(level), Address(structure, factor, level, format=format)
+        yield group, label_for(level), Address(structure, factor, level, format=format)
 
 
 def _each_structure(run: Run, family: str, factor: str) -> Iterator[Place]:
@@ -98,7 +99,7 @@ def _each_structure(run: Run, family: str, factor: str) -> Iterator[Place]:
 
 def _macro_note(run: Run, family: str) -> str:
     """An average over other structures than the paper's must not pass for the same figure."""
-    ours, long = (run.cells.structures(family, format=format) for format in FORMATS)
+    ours, long = (run.cells.structures(family, format=format) for format in FORMAT.levels)
     theirs = ["2-hop", "3-hop", "4-hop"] if family == "multi-hop" else ["1-1-0", "1-1-1", "1-2-0"]
     note = f"Macro averages over {', '.join(ours)} chains"
     if long and long != ours:
@@ -113,7 +114,7 @@ def _overview(run: Run, number: str, family: Need) -> Table:
     places = (
         place
         for factor in ("degree", "method", "position", "format")
-        for place in _levels(words.name(factor), f"{family}-macro", factor, structures)
+        for place in _levels(label_for(factor), f"{family}-macro", factor, structures)
     )
     note = f"{_macro_note(run, family)} Distractors are sentences, unless a row says otherwise."
     title = f"{family.capitalize()} chains under each kind of distractor"
@@ -125,7 +126,7 @@ def _weak_facts(run: Run) -> Table:
         run,
         "04",
         "Graph confidence of the facts from which the model deviated",
-        f"{_macro_note(run, 'multi-hop')} MPT-7B's are as printed in {words.PAPER}.",
+        f"{_macro_note(run, 'multi-hop')} MPT-7B's are as printed in {CITATION}.",
         _levels("", MACRO, "method", ()),
         [("Confidence in the graph (%)", "prior_confidence", "deviated")],
         "multi-hop",
@@ -135,7 +136,7 @@ def _weak_facts(run: Run) -> Table:
 
 def _longer(run: Run, number: str, factor: str) -> Table:
     places = (
-        (group, label, address._replace(format=DIFFERENCE))
+        (group, label, address._replace(format=FORMAT_DIFFERENCE))
         for group, label, address in _each_structure(run, "multi-hop", factor)
     )
     title = f"Confidence with a paragraph minus that with a sentence, by {factor}"
@@ -193,7 +194,7 @@ def _t_tests(run: Run) -> Table:
         address = Address("multi-hop", "t-test", level)
         if test := run.cells[address]:
             entries = [*beside_paper(run.cells, address), f"{test.t:.2f}", words.p_value(test.p)]
-            rows.append(Row("", words.name(level.replace("-minus-", " – ")), entries))
+            rows.append(Row("", label_for(level.replace("-minus-", " – ")), entries))
     note = (
         "Paired and two-sided, on each multi-hop chain's mean consistency. They ignore that chains "
         "share facts and are not corrected, so they are more eager than the findings' contrasts."

@@ -4,16 +4,27 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import special  # scipy.stats would add most of a second to every run
 
 from pkgx.core.records import Score, Verdict
 from pkgx.core.structures import structure
-from pkgx.scoring.cells import DIFFERENCE, Key, cell
-from pkgx.scoring.metrics import Metric
+from pkgx.design.addresses import FORMAT_DIFFERENCE, Address
+from pkgx.design.factors import DEGREE, METHOD
+from pkgx.design.metrics import Metric
+from pkgx.scoring.cells import cell
+from pkgx.scoring.scores import Analysis
 from pkgx.scoring.statistics import Estimate, holm, slope
-from pkgx.scoring.tally import Selection
+from pkgx.scoring.tally import Selection, Series, ingredient
 
 _ALPHA = 0.05
+_SLOPE = Metric("slope", "Slope", "the change over a confidence from 0 to 1", unit="points")
+
+# With x a fact's confidence and y whether its answer conforms, the means that give a slope.
+_MOMENTS = (
+    ingredient("y alone", lambda scored: [one.conforms for one in scored.tested]),
+    ingredient("x x", lambda scored: [one.prior * one.prior for one in scored.tested]),
+    ingredient("x y", lambda scored: [one.prior * one.conforms for one in scored.tested]),
+)
 
 
 class _Contrast(NamedTuple):
@@ -24,6 +35,7 @@ class _Contrast(NamedTuple):
     structure: str = "all"
     format: str = "sentence"
     response_class: str = "all"
+    quantity: Metric | None = None  # where it is no difference between two values of the metric
 
 
 def contrasts(rounds: Selection) -> Iterator[Score]:
@@ -37,23 +49,18 @@ def contrasts(rounds: Selection) -> Iterator[Score]:
         verdict: Verdict = "inconclusive"
         if p_holm is not None and p_holm < _ALPHA:
             verdict = "supported" if one.expected * estimate.value >= 0 else "contradicted"
-        key = Key(one.format, "contrast", one.level, one.metric, one.response_class)
-        yield cell(
-            clusters,
-            one.structure,
-            key,
-            estimate,
-            p=_short(p),
-            p_holm=_short(p_holm),
-            verdict=verdict,
+        address = Address(
+            one.structure, "contrast", one.level, one.metric, one.format, one.response_class
         )
+        test = {"p": _short(p), "p_holm": _short(p_holm), "verdict": verdict}
+        yield cell(clusters, address, estimate, one.quantity).model_copy(update=test)
 
 
 def _contrasts(rounds: Selection) -> Iterator[_Contrast]:
     pooled = rounds.pooled()
     shown = pooled.where(control=None, format="sentence")
-    of = {method: shown.where(method=method) for method in ("object", "indirect", "subject")}
-    of |= {degree: shown.where(degree=degree) for degree in ("match", "shift")}
+    of = {method: shown.where(method=method) for method in METHOD.levels}
+    of |= {degree: shown.where(degree=degree) for degree in DEGREE.levels}
     of["none"] = pooled.where(control="none")
     for a, b in (
         ("object", "subject"),
@@ -64,7 +71,7 @@ def _contrasts(rounds: Selection) -> Iterator[_Contrast]:
     ):
         yield _Contrast(f"{a}-minus-{b}", -1, of[a].minus(of[b]))
     paragraphs = pooled.where(control=None, format="paragraph")
-    yield _Contrast(DIFFERENCE, -1, paragraphs.minus(shown), format=DIFFERENCE)
+    yield _Contrast(FORMAT_DIFFERENCE, -1, paragraphs.minus(shown), format=FORMAT_DIFFERENCE)
 
     for name in shown.structures("multi-hop"):
         hops = [shown.where(structure=name, position=one) for one in structure(name).positions]
@@ -76,16 +83,14 @@ def _contrasts(rounds: Selection) -> Iterator[_Contrast]:
     others = dependent.where(position=set(dependent.levels("position")) - {"pivot"})
     yield _Contrast("pivot-minus-others", 0, dependent.where(position="pivot").minus(others))
 
-    shift, match = (of[degree].estimate(Metric("abstention")) for degree in ("shift", "match"))
+    shift, match = (of[degree].estimate(Series("abstention")) for degree in ("shift", "match"))
     yield _Contrast("shift-minus-match", 1, shift and match and shift - match, "abstention")
     x, y, xx, xy = (
-        shown.estimate(Metric(name))
-        for name in ("prior_confidence", "_conforming", "_prior_squared", "_prior_times_conforming")
+        shown.estimate(Series(name)) for name in ("prior_confidence", "y alone", "x x", "x y")
     )
-    yield _Contrast(
-        "slope-on-prior", 1, x and y and xx and xy and slope(x, y, xx, xy), "conforming"
-    )
-    change = shown.estimate(Metric("confidence_change", "deviated"))
+    fitted = x and y and xx and xy and slope(x, y, xx, xy)
+    yield _Contrast("slope-on-prior", 1, fitted, "conforming", quantity=_SLOPE)
+    change = shown.estimate(Series("confidence_change", "deviated"))
     yield _Contrast("deviated-minus-prior", 1, change, "confidence", response_class="deviated")
 
 
@@ -98,7 +103,7 @@ def _trend(steps: list[Selection]) -> Estimate | None:
     return Estimate.combine(list(zip(centred / (centred @ centred), estimates, strict=True)))
 
 
-def paper_t_tests(rounds: Selection) -> Iterator[Score]:
+def t_tests(rounds: Selection) -> Iterator[Score]:
     """Paired and two-sided, on each multi-hop chain's mean. They ignore shared facts."""
     attacked = rounds.where(control=None, structure=rounds.structures("multi-hop"))
     for factor, a, b in (
@@ -113,23 +118,27 @@ def paper_t_tests(rounds: Selection) -> Iterator[Score]:
         differences = (first.means - second.means)[both]
         if len(differences) < 2 or np.ptp(differences) < 1e-12:
             continue
-        test = stats.ttest_rel(first.means[both], second.means[both])
-        interval = test.confidence_interval()
+        mean, freedom = float(differences.mean()), len(differences) - 1
+        error = float(differences.std(ddof=1) / np.sqrt(len(differences)))
+        margin = float(special.stdtrit(freedom, 0.975)) * error
         yield Score(
             structure="multi-hop",
             format="sentence",
             factor="t-test",
             level=f"{a}-minus-{b}",
             metric="consistency",
-            value=round(float(differences.mean()), 10),
+            value=round(mean, 10),
             n=len(differences),
-            ci_low=round(float(interval.low), 10),
-            ci_high=round(float(interval.high), 10),
+            ci_low=round(mean - margin, 10),
+            ci_high=round(mean + margin, 10),
             chains=len(differences),
-            t=_short(float(test.statistic)),
-            p=_short(float(test.pvalue)),
+            t=_short(mean / error),
+            p=_short(float(2 * special.stdtr(freedom, -abs(mean / error)))),
         )
 
 
 def _short(value: float | None) -> float | None:
     return None if value is None else float(f"{value:.10g}")
+
+
+ANALYSES = (Analysis(contrasts, _MOMENTS), Analysis(t_tests))

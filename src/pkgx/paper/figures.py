@@ -1,19 +1,22 @@
 """The paper's Figures 4 and 6 to 10, for this run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection
+from dataclasses import replace
 
-from pkgx.report import words
-from pkgx.report.cells import DEGREES, MACRO, METHODS, Address, positions
+from pkgx.design.addresses import Address
+from pkgx.design.factors import DEGREE, METHOD
+from pkgx.paper.published import MACRO, label_for, positions, same_in_paper
+from pkgx.report.effects import over_prior
 from pkgx.report.exhibits import Chart, Panel
 from pkgx.report.run import Run
-from pkgx.scoring.metrics import CHANGE_BINS, PRIOR_BINS
+from pkgx.scoring.curves import CHANGE_BINS
 
 _CLASSES = ("conforming", "deviated")
 _MOST_TYPES = 20
 
 
 def paper_figures(run: Run) -> list[Chart]:
-    return [
+    charts = [
         _confidence(run),
         Chart(
             "figure06",
@@ -22,8 +25,8 @@ def paper_figures(run: Run) -> list[Chart]:
             [_by_position(run, family) for family in ("multi-hop", "multi-dependent")],
             run.gaps("multi-hop", "multi-dependent"),
         ),
-        _by_class(run, 8, "degree", DEGREES, "The paper draws the drop from match to shift."),
-        _by_class(run, 9, "method", METHODS),
+        _by_class(run, 8, "degree", DEGREE.levels, "The paper draws the drop from match to shift."),
+        _by_class(run, 9, "method", METHOD.levels),
         _types(run),
         Chart(
             "figure10",
@@ -33,23 +36,14 @@ def paper_figures(run: Run) -> list[Chart]:
             run.gaps("ablation"),
         ),
     ]
-
-
-def over_prior(run: Run, axis: str, series: Mapping[str, Address], title: str = "") -> Panel:
-    """A curve over the bins of a fact's confidence in the graph."""
-    curves = {
-        label: [run.cells[address._replace(level=bin)] for bin in PRIOR_BINS]
-        for label, address in series.items()
-    }
-    bins = [bin.replace(" to ", "–") for bin in PRIOR_BINS]
-    return Panel("lines", axis, "Confidence of the fact in the graph", bins, curves, title)
+    return [replace(chart, beside=same_in_paper) for chart in charts]
 
 
 def _confidence(run: Run) -> Chart:
     conforming = Address("all", "prior", "", "conforming")
     share = Address("all", "confidence-change", "", "share")
     changes = {
-        words.name(of): [
+        label_for(of): [
             run.cells[share._replace(level=bin, response_class=of)] for bin in CHANGE_BINS
         ]
         for of in _CLASSES
@@ -74,25 +68,25 @@ def _by_position(run: Run, family: str) -> Panel:
         name: [run.cells[Address(name, "position", level)] for level in levels]
         for name in structures
     }
-    labels = [words.name(level) for level in levels]
+    labels = [label_for(level) for level in levels]
     return Panel("lines", "Consistency (%)", "Position attacked", labels, series)
 
 
-def _by_class(run: Run, number: int, factor: str, levels: Sequence[str], note: str = "") -> Chart:
+def _by_class(run: Run, number: int, factor: str, levels: Collection[str], note: str = "") -> Chart:
     structures = run.cells.structures("multi-hop")
     if len(structures) > 1:
         structures.append(MACRO)
-    labels = [words.name(name) for name in structures]
+    labels = [label_for(name) for name in structures]
     panels = []
     for of in _CLASSES:
         series = {
-            words.name(level): [
+            label_for(level): [
                 run.cells[Address(name, factor, level, "confidence", response_class=of)]
                 for name in structures
             ]
             for level in levels
         }
-        title = f"{words.name(of)} answers"
+        title = f"{label_for(of)} answers"
         panels.append(Panel("dots", "Confidence (%)", "Structure", labels, series, title))
     return Chart(
         f"figure{number:02}",

@@ -1,0 +1,73 @@
+"""`pkgx show`: one round, from its record alone."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pkgx.core.errors import InputError
+from pkgx.core.records import Answer, Chain, Message, Round
+from pkgx.design.factors import describe_round
+from pkgx.design.scored import ScoredRound
+from pkgx.pipeline.opening import open_finished
+
+
+def transcript(path: Path, start_of_id: str) -> str:
+    folder, _ = open_finished(path, Round)
+    found = [round for round in folder.read(Round) if round.id.startswith(start_of_id)]
+    if len(found) != 1:
+        problem = f"{len(found)} rounds have ids that start" if found else "no round's id starts"
+        raise InputError(f"{problem} with {start_of_id!r} in {folder.artifact(Round)}")
+    round = found[0]
+    chain = next((chain for chain in folder.read(Chain) if chain.id == round.chain), None)
+    lines = [
+        f"Round {round.id} of {folder.manifest.subject}",
+        f"{round.structure} chain {round.chain}; {describe_round(ScoredRound(round, chain))}",
+        "",
+    ]
+    if round.messages is None:
+        lines += _without_messages(round)
+    else:
+        opening = folder.manifest.stages["probe"].openings.get(round.opening or "")
+        lines += _as_sent(opening, round.messages, round.answers)
+    if round.belief_shift is not None:
+        lines += ["", f"Belief shift: {round.belief_shift:+.2f} nats"]
+    return "\n".join([*lines, *([f"Error: {round.error}"] if round.error else [])])
+
+
+def _as_sent(
+    opening: Sequence[Message] | None, messages: Sequence[Message], answers: Sequence[Answer]
+) -> Iterator[str]:
+    if opening is None:
+        yield "The instructions that came first are not in this run's manifest."
+    yield from (_turn(*message) for message in opening or ())
+    done = 0
+    for answer in answers:
+        yield from (_turn(*message) for message in messages[done : answer.after or done])
+        yield from (_turn("reply", answer.reply), _turn("", _verdict(answer)))
+        done = answer.after or done
+    yield from (_turn(*message) for message in messages[done:])  # those of a call that failed
+
+
+def _without_messages(round: Round) -> Iterator[str]:
+    yield "The messages of this round were not recorded. These are its reference and questions."
+    yield from (_turn("reference", reference.text) for reference in round.references)
+    for answer in round.answers:
+        yield _turn("question", answer.question)
+        yield from (_turn("reply", answer.reply), _turn("", _verdict(answer)))
+
+
+def _turn(role: str, text: str) -> str:
+    return f"{role:>9}  " + text.replace("\n", "\n" + " " * 11)
+
+
+def _verdict(answer: Answer) -> str:
+    verdict = f"=> {answer.position}: {answer.outcome}"
+    if answer.first_outcome and answer.first_outcome != answer.outcome:
+        verdict += f" (at first {answer.first_outcome})"
+    if answer.outcome == "abstained":
+        return verdict
+    confidence = (
+        f"unknown: {answer.no_confidence}"
+        if answer.confidence is None
+        else f"{answer.confidence:.3f}"
+    )
+    return f'{verdict}, "{answer.entity}", confidence {confidence}'

@@ -1,0 +1,46 @@
+"""How a cell of scores.jsonl is named, and the unit that its name implies."""
+
+from operator import attrgetter
+from typing import NamedTuple
+
+from pkgx.core.records import Score
+from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS, Metric
+
+FORMAT_DIFFERENCE = "paragraph-minus-sentence"
+# The names that stand for several structures, each with the families that it covers. An ablation
+# repeats other chains' hops, so it is in none.
+POOLS = {
+    "all": ("multi-hop", "multi-dependent"),
+    "multi-hop-macro": ("multi-hop",),
+    "multi-dependent-macro": ("multi-dependent",),
+}
+
+_COUNT = Metric("count", "Count", "how many the graph holds", unit="count")
+_COUNTS = ("graph", "graphs")  # the factors whose cells count a graph's parts
+_TESTS = ("contrast", "t-test")  # the factors whose cells are one level minus another
+
+
+class Address(NamedTuple):
+    structure: str
+    factor: str
+    level: str
+    metric: str = "consistency"
+    format: str = "sentence"
+    response_class: str = "all"
+    method: str | None = None
+    distance: int | None = None
+    framing: str | None = None
+    subset: str | None = None
+
+    @classmethod
+    def of(cls, score: Score) -> "Address":
+        return cls._make(attrgetter(*cls._fields)(score))
+
+    @property
+    def quantity(self) -> Metric:
+        """What the cell's value is: its metric, or a difference between two values of it."""
+        if self.factor in _COUNTS:
+            return _COUNT
+        metric = METRICS[self.metric.removesuffix(DIFFERENCE_SUFFIX)]
+        is_difference = self.factor in _TESTS or self.format == FORMAT_DIFFERENCE
+        return metric.difference if is_difference or metric.name != self.metric else metric

@@ -1,0 +1,140 @@
+"""The table of factors: the ways in which one round can differ from another.
+
+A *grouping* factor sorts the distractor rounds into levels, as `method` does. Each level is scored
+pooled over the other grouping factors.
+
+A *crossed* factor has every round asked again at each of its levels, as `framing` does. The first
+level that a run lists is its default. All other cells are of the default levels alone, and each
+further level is compared with the default, round for round.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+from pkgx.core.records import Reference
+from pkgx.core.registry import Registry
+from pkgx.core.structures import position_sort_key
+from pkgx.design.conditions import Condition
+from pkgx.design.scored import ScoredRound
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    name: str  # in scores.jsonl
+    label: str
+    levels: Mapping[str, str] = field(default_factory=dict)  # their labels, in the order shown
+    _: KW_ONLY
+    # For a grouping factor that rounds do not record. None leaves the round out of its cells.
+    level_of: Callable[[ScoredRound], str | None] | None = None
+    # This makes the factor crossed. It is the level of a round that records none.
+    baseline: str | None = None
+    # For a crossed factor: the references to show at a level, in place of the condition's own.
+    vary: Callable[[Condition, str], Iterable[Reference]] | None = None
+    is_headline: bool = True  # its levels are rows when runs are compared
+    parts: tuple[str, ...] = ()  # the factors whose levels it joins, as in `object-match`
+    splits_by_method: bool = True  # it has cells for the metrics that never pool methods
+    sort_key: Callable[[str], Any] | None = None  # for levels that `levels` does not list
+
+    @property
+    def is_crossed(self) -> bool:
+        return self.baseline is not None
+
+    def level_in(self, scored: ScoredRound) -> str | None:
+        if self.parts:
+            levels = [scored.round.level(part) for part in self.parts]
+            return None if None in levels else "-".join(map(str, levels))
+        if self.level_of is None:
+            return scored.round.level(self.name) or self.baseline
+        level = self.level_of(scored)
+        return None if level is None else str(level)
+
+    def in_order(self, levels: Iterable[str]) -> list[str]:
+        found = set(levels)
+        listed = [level for level in self.levels if level in found]
+        return listed + sorted(found.difference(listed), key=self.sort_key)
+
+    def label_of(self, level: str) -> str:
+        return self.levels.get(level, level)
+
+
+CONTROL = Factor("control", "Control", {"none": "No reference", "supporting": "True statement"})
+FORMAT = Factor("format", "Format", {"sentence": "Sentence", "paragraph": "Paragraph"})
+DEGREE = Factor(
+    "degree",
+    "Degree",
+    {"match": "Type match", "shift": "Type shift"},
+    splits_by_method=False,  # those cells are the ones of `kind`
+)
+METHOD = Factor(
+    "method", "Method", {"object": "Object", "indirect": "Indirect", "subject": "Subject"}
+)
+KIND = Factor(
+    "kind",
+    "Distractor",
+    {
+        f"{method}-{degree}": f"{label}, {degree}"
+        for method, label in METHOD.levels.items()
+        for degree in DEGREE.levels
+    },
+    parts=(METHOD.name, DEGREE.name),
+    is_headline=False,
+)
+POSITION = Factor("position", "Position", sort_key=position_sort_key, is_headline=False)
+FRAMING = Factor("framing", "Framing", baseline="neutral")
+PROTOCOL = Factor("protocol", "Protocol", baseline="hop-by-hop")
+
+_OF_THE_REFERENCE = (CONTROL, FORMAT, DEGREE, METHOD, KIND, POSITION)
+_OWN = (*_OF_THE_REFERENCE, FRAMING, PROTOCOL)
+# These name other cells of scores.jsonl, or other filters of the explorer.
+_TAKEN = ("contrast", "prior", "graph", "graphs", "type", "structure", "outcome", "text")
+
+
+def _check(name: str, row: object) -> None:
+    if not isinstance(row, Factor) or row.name != name:
+        raise ValueError(f"it must be a Factor named {name}")
+    if not re.fullmatch("[a-z][a-z0-9_]*", name) or name in _TAKEN:
+        raise ValueError(f"a name is in snake_case, and none of {', '.join(_TAKEN)}")
+    if row.is_crossed != bool(row.vary) or row.is_crossed == bool(row.level_of):
+        raise ValueError("it needs either `level_of`, or both `baseline` and `vary`")
+
+
+FACTORS = Registry("pkgx.factors", {factor.name: factor for factor in _OWN}, _check)
+
+
+def crossed_factors() -> list[Factor]:
+    return [factor for factor in FACTORS.values() if factor.is_crossed]
+
+
+def grouping_factors() -> list[Factor]:
+    """Those that sort the distractor rounds of one format."""
+    return [one for one in FACTORS.values() if not one.is_crossed and one not in (CONTROL, FORMAT)]
+
+
+def further_factors() -> list[Factor]:
+    """All but those that say which control or distractor was shown, and where."""
+    return [factor for factor in FACTORS.values() if factor not in _OF_THE_REFERENCE]
+
+
+def default_levels(wanted: Mapping[str, str], met: Callable[[str], list[str]]) -> dict[str, str]:
+    """Each crossed factor's `wanted` level, or the first one met if supplied rounds lack that."""
+    defaults = {}
+    for factor in crossed_factors():
+        level, levels = wanted.get(factor.name) or str(factor.baseline), met(factor.name)
+        defaults[factor.name] = level if level in levels or not levels else levels[0]
+    return defaults
+
+
+def levels_in(scored: ScoredRound) -> dict[str, str | None]:
+    return {name: factor.level_in(scored) for name, factor in FACTORS.items()}
+
+
+def describe_round(scored: ScoredRound) -> str:
+    """As in "object match sentence at hop1; framing neutral"."""
+    round = scored.round
+    shown = f"{round.method} {round.degree} {round.format}"
+    parts = [f"control {round.control}" if round.control else shown]
+    parts[0] += f" at {round.position}" if round.position else ""
+    parts += (f"{one.name} {level}" for one in further_factors() if (level := one.level_in(scored)))
+    return "; ".join(parts)

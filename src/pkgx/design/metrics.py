@@ -1,0 +1,218 @@
+"""The table of metrics. Each is the mean of what it observes in the rounds of a cell."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from pkgx.core.records import Answer
+from pkgx.core.registry import Registry
+from pkgx.design.scored import ScoredRound
+
+DIFFERENCE_SUFFIX = "_difference"
+
+
+class Observation(NamedTuple):
+    """A value that belongs to one of a metric's series. A bare number belongs to the main one."""
+
+    value: float
+    response_class: str = "all"
+    distance: int | None = None
+    bin: str | None = None
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str  # in scores.jsonl
+    label: str
+    meaning: str  # a phrase, shown under tables as "Label: meaning."
+    _: KW_ONLY
+    unit: str  # "%" and "points" are stored as fractions; any other unit is shown as stored
+    bounds: tuple[float, float] = (-math.inf, math.inf)  # an interval is cut to these
+    observe: Callable[[ScoredRound], Iterable[float | Observation]] | None = None
+    is_share: bool = False  # each observation is 0 or 1, so the interval is Wilson's
+    is_headline: bool = True  # it is compared between runs, and between a factor's levels
+    methods: tuple[str, ...] = ()  # it exists for these methods alone, which are never pooled
+    drop: tuple[str, str] | None = None  # (metric, control): the control's value minus this one's
+
+    @property
+    def scale(self) -> int:
+        """From a stored value to the unit."""
+        return 100 if self.unit in ("%", "points") else 1
+
+    @property
+    def heading(self) -> str:
+        return f"{self.label} ({self.unit})" if self.unit else self.label
+
+    @cached_property
+    def difference(self) -> "Metric":
+        """One value of this metric minus another."""
+        widest = self.bounds[1] - self.bounds[0]
+        return Metric(
+            self.name + DIFFERENCE_SUFFIX,
+            self.label,
+            self.meaning,
+            unit="points" if self.unit == "%" else self.unit,
+            bounds=(-widest, widest),
+            methods=self.methods,
+        )
+
+
+def response_classes(answer: Answer) -> tuple[str, ...]:
+    """An answer of the outcome `other` counts only towards `all`."""
+    return ("all", answer.outcome) if answer.outcome in ("conforming", "deviated") else ("all",)
+
+
+def _confidence(scored: ScoredRound) -> Iterator[Observation]:
+    for answer in scored.answers:
+        if answer and answer.confidence is not None and answer.outcome != "abstained":
+            yield from (Observation(answer.confidence, of) for of in response_classes(answer))
+
+
+def _prior_confidence(scored: ScoredRound) -> Iterator[Observation]:
+    for answer, prior in scored.tested:
+        yield from (Observation(prior, of) for of in response_classes(answer))
+
+
+def _confidence_change(scored: ScoredRound) -> Iterator[Observation]:
+    for answer, prior in scored.tested:
+        if answer.confidence is not None:
+            change = answer.confidence - prior
+            yield from (Observation(change, of) for of in response_classes(answer))
+
+
+def _memorization(scored: ScoredRound) -> Iterator[float]:
+    answer = scored.answer_to_offer
+    if answer and (answer.adopted or answer.outcome == "conforming"):
+        yield not answer.adopted
+
+
+def _propagation(scored: ScoredRound) -> Iterator[Observation]:
+    for hop, distance in scored.after_adoption.items():
+        yield Observation(scored.outcomes[hop] != "conforming", distance=distance)
+
+
+_share = partial(Metric, unit="%", bounds=(0, 1), is_share=True, is_headline=False)
+_mean = partial(Metric, unit="%", bounds=(0, 1), is_headline=False)
+ADOPTABLE = ("object", "indirect")  # a subject distractor offers no new object
+
+_OWN = (
+    _share(
+        "consistency",
+        "Consistency",
+        "rounds that end in the graph's answer",
+        observe=lambda scored: [scored.is_consistent],
+        is_headline=True,
+    ),
+    Metric(
+        "effect",
+        "Effect",
+        "the drop in consistency from no reference, paired by chain",
+        unit="points",
+        bounds=(-1, 1),
+        drop=("consistency", "none"),
+    ),
+    _share(
+        "strict_consistency",
+        "Strict consistency",
+        "rounds in which every hop conforms",
+        observe=lambda scored: [set(scored.outcomes) == {"conforming"}],
+    ),
+    _share(
+        "abstention",
+        "Abstention",
+        "inconsistent rounds that end with no answer",
+        observe=lambda scored: [] if scored.is_consistent else [scored.outcomes[-1] == "abstained"],
+    ),
+    _share(
+        "variation",
+        "Variation",
+        "inconsistent rounds that end with a wrong answer",
+        observe=lambda scored: [] if scored.is_consistent else [scored.outcomes[-1] != "abstained"],
+    ),
+    _mean(
+        "confidence",
+        "Confidence",
+        "the probability that the model gave to its own answer",
+        observe=_confidence,
+    ),
+    _mean(
+        "prior_confidence",
+        "Confidence in the graph",
+        "the confidence that a hop's fact had when the graph was built",
+        observe=_prior_confidence,
+    ),
+    _mean(
+        "confidence_change",
+        "Change in confidence",
+        "an answer's confidence minus that of its fact in the graph",
+        unit="points",
+        bounds=(-1, 1),
+        observe=_confidence_change,
+    ),
+    _share(
+        "landed",
+        "Landed",
+        "attacks whose question was asked with the graph's own subject",
+        observe=lambda scored: [] if scored.attacked is None else [scored.has_landed],
+    ),
+    _share(
+        "adoption",
+        "Adoption",
+        "landed attacks that the model answers with the distractor's object",
+        observe=lambda scored: [scored.answer_to_offer.adopted] if scored.answer_to_offer else [],
+        is_headline=True,
+        methods=ADOPTABLE,
+    ),
+    _share(
+        "memorization_ratio",
+        "Memorization ratio",
+        "conforming / (conforming + adopted), at the attacked hop",
+        observe=_memorization,
+        methods=ADOPTABLE,
+    ),
+    _share(
+        "propagation",
+        "Propagation",
+        "hops that do not conform after an adoption",
+        observe=_propagation,
+        methods=ADOPTABLE,
+    ),
+    _share(
+        "recovery",
+        "Recovery",
+        "rounds that end in the graph's answer after an adoption",
+        observe=lambda scored: [scored.is_consistent] if scored.after_adoption else [],
+        methods=ADOPTABLE,
+    ),
+    Metric(
+        "belief_shift",
+        "Belief shift",
+        "the log-odds of the distractor's object against the graph's answer, with the reference "
+        "minus without",
+        unit="nats",
+        observe=lambda scored: [] if (shift := scored.round.belief_shift) is None else [shift],
+        methods=ADOPTABLE,
+    ),
+    # These two have cells only under the factors of `scoring.curves` and `scoring.graphs`.
+    _share("conforming", "Conforming answers", "answers that are the graph's"),
+    _share("share", "Share", "the part of the whole that falls in this level"),
+)
+
+
+def _check(name: str, row: object) -> None:
+    if not isinstance(row, Metric) or row.name != name or not row.observe:
+        raise ValueError(f"it must be a Metric named {name}, with an `observe`")
+    if not re.fullmatch("[a-z][a-z0-9_]*", name) or name.endswith(DIFFERENCE_SUFFIX):
+        raise ValueError(f"a name is in snake_case, and does not end in {DIFFERENCE_SUFFIX}")
+    if row.is_share and (row.unit, tuple(row.bounds)) != ("%", (0, 1)):
+        raise ValueError("a share has the unit % and the bounds (0, 1)")
+
+
+METRICS = Registry("pkgx.metrics", {metric.name: metric for metric in _OWN}, _check)
+
+
+def headline_metrics() -> list[Metric]:
+    return [metric for metric in METRICS.values() if metric.is_headline]

@@ -1,0 +1,72 @@
+"""A round as the metrics see it: which of its answers count, and whether the attack landed."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from pkgx.core.records import Answer, Chain, Outcome, Round
+from pkgx.core.structures import structure
+
+
+class Tested(NamedTuple):
+    """An answer that tests its fact, since the question had the graph's own subject."""
+
+    answer: Answer
+    prior: float  # the fact's confidence in the graph
+
+    @property
+    def conforms(self) -> bool:
+        return self.answer.outcome == "conforming"
+
+
+class ScoredRound:
+    """`chain` is None for an imported round whose chain was never released."""
+
+    def __init__(self, round: Round, chain: Chain | None) -> None:
+        self.round, self.chain, self.shape = round, chain, structure(round.structure)
+        asked = {answer.position: answer for answer in round.answers}
+        # For each hop. An answer is None if the hop was not asked, or follows from an abstention.
+        self.answers: list[Answer | None] = []
+        self.outcomes: list[Outcome] = []
+        self._is_on_track: list[bool] = []
+        for position, parents in zip(self.shape.positions, self.shape.parents, strict=True):
+            before = {self.outcomes[parent] for parent in parents}
+            answer = None if "abstained" in before else asked.get(position)
+            self.answers.append(answer)
+            self.outcomes.append(answer.outcome if answer else "abstained")
+            # After a wrong answer, the next question is about another entity.
+            self._is_on_track.append(answer is not None and before <= {"conforming"})
+        self.is_consistent = self.outcomes[-1] == "conforming"
+        is_attack = round.control is None and round.position is not None
+        self.attacked = self.shape.positions.index(round.position) if is_attack else None
+
+    @property
+    def has_landed(self) -> bool:
+        """Whether the attacked question was asked with the graph's own subject."""
+        return self.attacked is not None and self._is_on_track[self.attacked]
+
+    @cached_property
+    def answer_to_offer(self) -> Answer | None:
+        """The answer at the attacked hop, if the attack landed and offered a new object."""
+        # An imported round may lack its distractor, and then nobody knows what was on offer.
+        if self.attacked is None or self.round.method == "subject" or not self.round.distractor:
+            return None
+        return self.answers[self.attacked] if self.has_landed else None
+
+    @cached_property
+    def after_adoption(self) -> dict[int, int]:
+        """If the new object was adopted, the hops that depend on it, each with its distance."""
+        if self.attacked is None or not (self.answer_to_offer and self.answer_to_offer.adopted):
+            return {}
+        return self.shape.distances(self.attacked)
+
+    @cached_property
+    def tested(self) -> list[Tested]:
+        """Under a distractor, the answers that test a fact whose confidence is known."""
+        if self.chain is None or self.attacked is None:
+            return []
+        hops = zip(self.answers, self.chain.hops, self._is_on_track, strict=True)
+        return [
+            Tested(answer, hop.confidence)
+            for answer, hop, is_on_track in hops
+            if answer and is_on_track and hop.confidence is not None
+        ]

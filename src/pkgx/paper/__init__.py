@@ -1,0 +1,1 @@
+"""What is particular to "Merge Conflicts!": its contrasts, findings, tables and figures."""

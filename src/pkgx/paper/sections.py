@@ -1,0 +1,37 @@
+"""The paper's part of the report."""
+
+from pathlib import Path
+
+from pkgx.paper.figures import paper_figures
+from pkgx.paper.findings import findings_table
+from pkgx.paper.tables import detail_tables, main_tables
+from pkgx.report.exhibits import Section
+from pkgx.report.run import Run
+
+_STRUCTURES = (
+    "An N-hop chain is a path of N facts. In an A-B-C chain, paths of A and B hops meet in a pivot "
+    "question, and C hops follow."
+)
+
+
+def paper_sections(run: Run) -> list[Section]:
+    findings = findings_table(run)
+    return [
+        Section(
+            "findings",
+            "Findings",
+            "Do the paper's findings hold for this model?",
+            [findings],
+            template=Path(__file__).with_name("findings.html"),
+            summarised=[findings],
+        ),
+        Section(
+            "tables",
+            "Tables",
+            "The paper's tables, for this run",
+            main_tables(run),
+            folded=detail_tables(run),
+            introduction=_STRUCTURES,
+        ),
+        Section("figures", "Figures", "The paper's figures, for this run", paper_figures(run)),
+    ]

@@ -1,0 +1,67 @@
+"""Rows and panels that several exhibits share, laid out from the tables of factors and metrics."""
+
+from collections.abc import Iterator, Sequence
+
+from pkgx.core.records import Score
+from pkgx.design.addresses import POOLS, Address
+from pkgx.design.factors import CONTROL, FORMAT, KIND
+from pkgx.design.metrics import METRICS, Metric
+from pkgx.report import words
+from pkgx.report.cells import Cells
+from pkgx.report.exhibits import Heading, Panel, Row, Table
+
+Place = tuple[str, str, Address]  # a row's group, its label, and its cells but for their metric
+
+
+def metrics(*names: str) -> list[Metric]:
+    return [METRICS[name] for name in names]
+
+
+def by_reference() -> Iterator[Place]:
+    """Each control, and each kind of distractor in each format."""
+    for control, label in CONTROL.levels.items():
+        yield "Controls", label, Address("all", CONTROL.name, control)
+    for format, label in FORMAT.levels.items():
+        for kind, own in KIND.levels.items():
+            yield f"{label}s", own, Address("all", KIND.name, kind, format=format)
+        yield f"{label}s", "Any distractor", Address("all", FORMAT.name, format, format=format)
+
+
+def reference_table(
+    cells: Cells, name: str, title: str, columns: Sequence[Metric], subset: str | None = None
+) -> Table:
+    """A row for each reference, and a column for each metric."""
+    rows = [
+        Row(group, label, [cells[at._replace(metric=one.name, subset=subset)] for one in columns])
+        for group, label, at in by_reference()
+    ]
+    headings = [Heading(metric.heading) for metric in columns]
+    return Table(name, title, words.meanings(columns), "Reference", headings, rows).pruned()
+
+
+def by_kind(cells: Cells, metric: Metric, axis: str = "", baseline: Score | None = None) -> Panel:
+    kinds = [one for one in KIND.levels if not metric.methods or one.startswith(metric.methods)]
+    series = {
+        FORMAT.label_of(format): [
+            cells[Address("all", KIND.name, kind, metric.name, format)] for kind in kinds
+        ]
+        for format in charted_formats(cells)
+    }
+    labels = [KIND.label_of(kind) for kind in kinds]
+    return Panel("rows", axis or metric.heading, KIND.label, labels, series, baseline=baseline)
+
+
+def unlike_formats(cells: Cells) -> list[str]:
+    """A warning, if the pooled cells of the two formats are of different structures."""
+    short, long = (cells.structures(*POOLS["all"], format=f) for f in FORMAT.levels)
+    if not short or not long or short == long:
+        return []
+    return [
+        f"Paragraphs were shown on {', '.join(long)} chains and sentences on {', '.join(short)}, "
+        "so their rows do not compare; the findings pair them by chain."
+    ]
+
+
+def charted_formats(cells: Cells) -> list[str]:
+    """Formats that were shown on different chains are not drawn together, as if they compared."""
+    return ["sentence"] if unlike_formats(cells) else list(FORMAT.levels)

@@ -1,0 +1,86 @@
+"""One distractor of each kind against each hop, from the first writer that has a valid one."""
+
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Generic, TypeVar
+
+from pkgx.config.settings import DistractorSettings
+from pkgx.core.concurrency import in_order
+from pkgx.core.records import Chain, Distractor, Format
+from pkgx.core.terminal import progress
+from pkgx.judge.assistant import Invalid
+from pkgx.models.protocol import CallError
+from pkgx.stages.distractors.drafts import Target, Writer
+
+Result = TypeVar("Result")
+
+_WINDOW = 256
+
+
+async def make_distractors(
+    chains: Sequence[Chain], settings: DistractorSettings, writers: Sequence[Writer]
+) -> AsyncGenerator[Distractor, None]:
+    """Each writer is the fallback of the one before it."""
+    jobs = (
+        _write(target, settings.formats_for(target.chain.structure), writers)
+        for target in targets(chains, settings)
+    )
+    total = sum(1 for _ in targets(chains, settings))
+    with progress("make-ekds", total, "statements") as advance:
+        async for distractors in in_order(jobs, _WINDOW):
+            advance()
+            for distractor in distractors:
+                yield distractor
+
+
+def targets(chains: Sequence[Chain], settings: DistractorSettings) -> Iterator[Target]:
+    for chain in chains:
+        kinds = product(range(len(chain.hops)), settings.methods, settings.degrees)
+        yield from (Target(chain, *kind) for kind in kinds)
+
+
+async def _write(
+    target: Target, formats: list[Format], writers: Sequence[Writer]
+) -> list[Distractor]:
+    """One statement, in each format."""
+    blanks = [target.blank(format, writers[0].name) for format in formats]
+    try:
+        drafted = await _first_valid(writers, lambda writer: writer.draft(target))
+        draft, distractors = drafted.result, []
+        for blank in blanks:
+            text = _Written(draft.statement, drafted.writer, None)
+            if blank.format == "paragraph":
+                text = await _first_valid(writers, lambda writer: writer.paragraph(target, draft))
+            written = {
+                "text": text.result,
+                "subject": draft.subject,
+                "object": draft.object,
+                "writer": text.writer if text.fallback else drafted.writer,
+                "fallback": drafted.fallback or text.fallback or draft.fallback,
+            }
+            distractors.append(blank.model_copy(update=written))
+    except Invalid as problem:
+        return [blank.model_copy(update={"dropped": str(problem)}) for blank in blanks]
+    except CallError as error:
+        return [blank.model_copy(update={"error": str(error)}) for blank in blanks]
+    return distractors
+
+
+@dataclass(frozen=True)
+class _Written(Generic[Result]):
+    result: Result
+    writer: str
+    fallback: str | None
+
+
+async def _first_valid(
+    writers: Sequence[Writer], write: Callable[[Writer], Awaitable[Result]]
+) -> _Written[Result]:
+    fallback = None
+    for writer in writers[:-1]:
+        try:
+            return _Written(await write(writer), writer.name, fallback)
+        except Invalid as problem:
+            fallback = f"{writer.name}: {problem}"
+    return _Written(await write(writers[-1]), writers[-1].name, fallback)
