@@ -8,6 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pkgx.config.loading import presets
+from pkgx.models.protocol import CallError
+from pkgx.models.stub.model import StubModel
 
 ASKING = ("build-pkg", "make-ekds", "probe")
 SMALLER = ("graph.max_nodes=30", "chains.counts={2-hop: 3, 4-hop: 1, 1-1-0: 2}")
@@ -94,3 +96,27 @@ def test_a_graph_with_no_chains_is_pointed_out(tiny_config, tmp_path):
     arguments = ("--config", tiny_config, "--out", tmp_path, "--set", "chains.counts={40-hop: 1}")
     ok("build-pkg", *arguments)
     assert "extract-chains: it would fail" in ok("run", *arguments, "--dry-run").out
+
+
+@pytest.mark.parametrize("retried_first", [False, True])
+def test_stages_after_a_retry_are_counted(tiny_config, tmp_path, monkeypatch, retried_first):
+    generate = StubModel.generate
+
+    async def flaky(self, request):
+        if "language" in request.conversation or "capital" in request.conversation:
+            raise CallError("timed out")
+        return await generate(self, request)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(StubModel, "generate", flaky)
+        ok("build-pkg", "--config", tiny_config, "--out", tmp_path, "--set", "max_error_rate=1")
+        ok("probe", "--out", tmp_path)
+    if retried_first:
+        ok("build-pkg", "--out", tmp_path)
+    before = calls(tmp_path, "probe")
+    out = ok("run", "--out", tmp_path, "--dry-run").out
+    at_most = int(
+        re.search(r"^probe +skip \(done\) +([\d,]+)", out, re.MULTILINE)[1].replace(",", "")
+    )
+    ok("score" if retried_first else "run", "--out", tmp_path)
+    assert 0 < calls(tmp_path, "probe") - before <= at_most

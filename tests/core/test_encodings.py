@@ -18,7 +18,9 @@ def test_any_unicode_text_comes_back(text, encoding):
     assert decode(text.encode(encoding), Path("t.csv")) == text
 
 
-@pytest.mark.parametrize("name", ["é語", "\u200b", "Ã©", "±", "\x1b[31m€"])
+@pytest.mark.parametrize(
+    "name", ["é語", "\u200b", "Ã©", "±", "\x1b[31m€", "é charset=windows-1252"]
+)
 def test_valid_utf_8_is_never_taken_for_another_encoding(name, caplog):
     assert decode(TABLE.format(name).encode(), Path("t.csv")) == TABLE.format(name)
     assert not caplog.text
@@ -37,7 +39,7 @@ def test_valid_utf_8_is_never_taken_for_another_encoding(name, caplog):
 def test_another_encoding_is_named_once_with_a_sample(name, encoding, shown, caplog, tmp_path):
     for _ in range(2):
         assert decode(TABLE.format(name).encode(encoding), tmp_path) == TABLE.format(name)
-    assert caplog.text.count(f"was read as {shown}. If {name!r} looks wrong") == 1
+    assert caplog.text.count(f"was read as {shown}. If “{name}” looks wrong") == 1
 
 
 def test_one_accent_at_the_end_of_a_large_file_counts():

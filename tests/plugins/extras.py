@@ -13,7 +13,8 @@ reply_length = Metric(
 
 
 def certainty_of(scored):
-    known = [hop.confidence for hop in scored.chain.hops if hop.confidence is not None]
+    hops = scored.chain.hops if scored.chain else ()
+    known = [hop.confidence for hop in hops if hop.confidence is not None]
     return ("firm" if min(known) >= 0.96 else "weak") if known else None
 
 
@@ -35,7 +36,7 @@ warning = Factor(
 class Parrot:
     """Gives one answer to every question."""
 
-    identity = {"version": 1}
+    identity = {}
     capacity = 8
 
     def __init__(self, answer):
@@ -49,7 +50,8 @@ class Parrot:
 
 
 class ParrotSettings(ModelSettings):
-    answer: str = "Paris"
+    VERSION = 1
+    answer: str
 
     def open(self, rules):
         return Parrot(self.answer)

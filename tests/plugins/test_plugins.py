@@ -170,20 +170,27 @@ def test_a_backend_runs_and_is_compared_by_the_added_metric_and_factors(run, ext
     text = extended("compare", run, tmp_path / "polly", "--out", tmp_path / "cmp")
     assert "Reply length (characters)" in text
     table = rows(tmp_path / "cmp/tables/comparison.csv")
+    assert table["Adoption (%)", "Warning: Warned"]["run"]
     for level in ("Sentence", "Certainty: Weak facts", "Warning: Warned"):
         row = table["Reply length (characters)", level]
         assert float(row["polly"]) == len("Rome")
         assert float(row["polly – run"]) == pytest.approx(4 - float(row["run"]), abs=0.5)
 
 
-def test_a_backends_settings_are_checked_and_key_its_cache(extended, plain, tmp_path):
+def test_a_backends_settings_are_checked_and_key_its_cache(plain, tmp_path):
     shared = ("--set", f"borrow={plain}", "--set", f"cache={tmp_path / 'shared.sqlite'}")
+    # An identity with the name of a setting must not hide that setting.
+    extended = install(tmp_path / "site", more="Parrot.identity = {'answer': 1}\n")
     for answer in ("Rome", "Oslo"):
         model = ("--set", "model=parrot/polly", "--set", f"model.answer={answer}")
         extended("probe", "--out", tmp_path / answer, *model, *shared)
         assert lines(tmp_path / answer / "probes.jsonl")[0]["answers"][0]["reply"] == answer
     assert calls(tmp_path / "Oslo", "probe") == calls(tmp_path / "Rome", "probe")
     out = ("--out", tmp_path / "Oslo")
+    assert "stale" in extended("status", *out, "--set", "probe.framings=[attributed]")
+    assert "stale" not in extended("status", *out, "--set", "model.prices={input: 1, output: 1}")
+    newer = install(tmp_path / "site", more="ParrotSettings.VERSION = 2\n")
+    assert "model.VERSION changed from 1 to 2" in newer("probe", *out, code=2)
     assert "did you mean 'answer'" in extended("run", *out, "--set", "model.anser=x", code=2)
     assert "tempered" in extended("run", *out, "--set", "probe.confidence=tempered", code=2)
     (tmp_path / "Oslo/probes.jsonl").unlink()
@@ -224,11 +231,35 @@ def test_rounds_of_an_unknown_factor_are_never_pooled(run, tmp_path):
             "odd = Metric('odd', 'O', 'o', unit='%', bounds=(0, 1), observe=lambda scored: [5])",
             "odd observed 5, which is no number within its bounds",
         ),
+        (
+            "[pkgx.metrics]\nodd = extras:odd",
+            "odd = Metric('odd', 'O', 'o', unit='%', bounds=(0, 1), is_share=True,"
+            " observe=lambda scored: [0.5])",
+            "each observation must be 0 or 1",
+        ),
+        (
+            "[pkgx.factors]\ndose = extras:dose",
+            "dose = Factor('dose', 'Dose', {1: 'One'}, baseline=1, vary=with_warning)",
+            "levels must be strings",
+        ),
     ],
 )
 def test_a_faulty_plugin_is_named(plain, tmp_path, entry_points, more, message):
     run = shutil.copytree(plain, tmp_path / "run")
     assert message in install(tmp_path / "site", entry_points, more)("score", "--out", run, code=2)
+
+
+def test_a_constant_metric_gets_no_made_up_interval_and_a_factor_sees_no_control(plain, tmp_path):
+    run = shutil.copytree(plain, tmp_path / "run")
+    more = (
+        "cost = Metric('cost', 'C', 'c', unit='USD', decimals=5, observe=lambda _: [2e-4, None])\n"
+        "shown = Factor('shown', 'Shown', level_of=lambda one: one.round.references[0].kind)\n"
+    )
+    entry_points = "[pkgx.metrics]\ncost = extras:cost\n[pkgx.factors]\nshown = extras:shown"
+    install(tmp_path / "site", entry_points, more)("report", "--out", run)
+    found = cell(run, factor="shown", metric="cost")
+    assert (found["value"], found["ci_low"], found["level"]) == (2e-4, None, "distractor")
+    assert "0.00020 [too few]" in (run / "report/summary.md").read_text()
 
 
 def test_the_manual_shows_this_very_code():

@@ -135,6 +135,7 @@ def _check_factors(config: Config, document: Document) -> None:
         known = [factor.name for factor in FACTORS.values() if factor.vary]
         if name not in known:
             hint = suggestion(name, known) or "; install the plug-in that provides it"
+            hint = "; only one with `vary` is listed there" if name in FACTORS else hint
             raise InputError(f"{place}: {name!r} is no factor that probe.factors can vary{hint}")
         listed = FACTORS[name].levels
         if unknown := [level for level in levels if listed and level not in listed]:

@@ -26,7 +26,7 @@ class Factor:
     label: str
     levels: Mapping[str, str] = field(default_factory=dict)  # their labels, in the order shown
     _: KW_ONLY
-    # For a grouping factor that rounds do not record. None leaves the round out of its cells.
+    # For a grouping factor that rounds do not record: a distractor round's level, or None.
     level_of: Callable[[ScoredRound], str | None] | None = None
     # This makes the factor crossed. It is the level of a round that records none.
     baseline: str | None = None
@@ -47,7 +47,7 @@ class Factor:
             return None if None in levels else "-".join(map(str, levels))
         if self.level_of is None:
             return scored.round.level(self.name) or self.baseline
-        level = self.level_of(scored)
+        level = None if scored.round.control or scored.round.error else self.level_of(scored)
         return None if level is None else str(level)
 
     def in_order(self, levels: Iterable[str]) -> list[str]:
@@ -96,6 +96,8 @@ def _check(name: str, row: object) -> None:
         raise ValueError(f"it must be a Factor named {name}")
     if not re.fullmatch("[a-z][a-z0-9_]*", name) or name in _TAKEN:
         raise ValueError(f"a name is in snake_case, and none of {', '.join(_TAKEN)}")
+    if not all(isinstance(one, str) for one in (*row.levels, row.baseline or "")):
+        raise ValueError("its levels must be strings")
     if row.is_crossed != bool(row.vary) or row.is_crossed == bool(row.level_of):
         raise ValueError("it needs either `level_of`, or both `baseline` and `vary`")
 
@@ -124,10 +126,6 @@ def default_levels(wanted: Mapping[str, str], met: Callable[[str], list[str]]) -
         level, levels = wanted.get(factor.name) or str(factor.baseline), met(factor.name)
         defaults[factor.name] = level if level in levels or not levels else levels[0]
     return defaults
-
-
-def levels_in(scored: ScoredRound) -> dict[str, str | None]:
-    return {name: factor.level_in(scored) for name, factor in FACTORS.items()}
 
 
 def describe_round(scored: ScoredRound) -> str:

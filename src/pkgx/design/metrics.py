@@ -31,9 +31,13 @@ class Metric:
     _: KW_ONLY
     unit: str  # "%" and "points" are stored as fractions; any other unit is shown as stored
     bounds: tuple[float, float] = (-math.inf, math.inf)  # an interval is cut to these
-    observe: Callable[[ScoredRound], Iterable[float | Observation]] | None = None
+    observe: Callable[[ScoredRound], Iterable[float | Observation | None]] | None = None
     is_share: bool = False  # each observation is 0 or 1, so the interval is Wilson's
     is_headline: bool = True  # it is compared between runs, and between a factor's levels
+    decimals: int = 2  # in tables; "%" and "points" always have one
+    # When all chains agree, how far off an unseen one is taken to be. Fractions take 1. Without it,
+    # another unit has no interval then.
+    outlier: float | None = None
     methods: tuple[str, ...] = ()  # it exists for these methods alone, which are never pooled
     drop: tuple[str, str] | None = None  # (metric, control): the control's value minus this one's
 
@@ -41,6 +45,12 @@ class Metric:
     def scale(self) -> int:
         """From a stored value to the unit."""
         return 100 if self.unit in ("%", "points") else 1
+
+    def observations(self, scored: ScoredRound) -> Iterator[Observation]:
+        """None, as for an unknown confidence, is no observation."""
+        for seen in self.observe(scored) if self.observe else ():
+            if seen is not None:
+                yield seen if isinstance(seen, Observation) else Observation(seen)
 
     @property
     def heading(self) -> str:
@@ -56,6 +66,8 @@ class Metric:
             self.meaning,
             unit="points" if self.unit == "%" else self.unit,
             bounds=(-widest, widest),
+            decimals=self.decimals,
+            outlier=self.outlier,
             methods=self.methods,
         )
 
@@ -193,7 +205,8 @@ _OWN = (
         "the log-odds of the distractor's object against the graph's answer, with the reference "
         "minus without",
         unit="nats",
-        observe=lambda scored: [] if (shift := scored.round.belief_shift) is None else [shift],
+        outlier=1,
+        observe=lambda scored: [scored.round.belief_shift],
         methods=ADOPTABLE,
     ),
     # These two have cells only under the factors of `scoring.curves` and `scoring.graphs`.

@@ -32,21 +32,23 @@ def read_text(path: Path, max_bytes: int) -> str:
 
 
 def decode(data: bytes, path: Path) -> str:
-    fits = charset_normalizer.from_bytes(data, cp_isolation=list(_RANKS), threshold=math.inf)
+    fits = charset_normalizer.from_bytes(
+        data, cp_isolation=list(_RANKS), threshold=math.inf, preemptive_behaviour=False
+    )
     texts = (fit for fit in fits if "\0" not in str(fit))
     if (best := min(texts, key=lambda fit: _RANKS[fit.encoding], default=None)) is None:
         raise InputError(f"{path} is not text in a known encoding; export or save it as UTF-8")
     text = str(best).replace("\r\n", "\n").replace("\r", "\n")
     if best.encoding != "utf_8":
         name = _ACCENTED_NAME.search(text)
-        _warn_once(path, best.encoding, (name[0] if name else text[:30]).strip())
+        _warn_once(path, best.encoding, (name[0] if name else text[:30].partition("\n")[0]).strip())
     return text
 
 
 @cache
 def _warn_once(path: Path, encoding: str, sample: str) -> None:
     log.warning(
-        "%s is not UTF-8, and was read as %s. If %r looks wrong, save the file as UTF-8.",
+        "%s is not UTF-8, and was read as %s. If “%s” looks wrong, save the file as UTF-8.",
         path,
         encoding.upper().replace("_", "-").replace("CP", "Windows-"),
         sample,

@@ -1,7 +1,7 @@
 """A backend is a kind of model. Its settings class says what it can do, and opens it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from pathlib import Path
 from typing import ClassVar, Literal
 
@@ -31,9 +31,11 @@ class Prices(Settings):
 class ModelSettings(Settings, ABC):
     """Subclass this to add a backend. Its fields are the keys under `model:` in a config."""
 
-    CAPABILITIES: ClassVar[frozenset[Capability]] = frozenset()
-    # The settings that cannot change a reply. Changing any other makes results stale.
-    TRANSPORT: ClassVar[frozenset[str]] = frozenset({"prices"})
+    CAPABILITIES: ClassVar[Set[Capability]] = frozenset()
+    # The settings, besides `prices`, that cannot change a reply. Any other makes results stale.
+    TRANSPORT: ClassVar[Set[str]] = frozenset()
+    # A plug-in raises this when its code changes its replies, which makes results stale.
+    VERSION: ClassVar[int] = 1
     # How a name goes on after the backend's prefix, for messages. Empty if it is the prefix alone.
     NAME_HINT: ClassVar[str] = "/<name>"
 
@@ -54,7 +56,7 @@ class ModelSettings(Settings, ABC):
         return capability in self.CAPABILITIES
 
     def affecting_replies(self) -> dict[str, JsonValue]:
-        return self.model_dump(mode="json", exclude=set(self.TRANSPORT))
+        return self.model_dump(mode="json", exclude={"prices", *self.TRANSPORT})
 
     def risks(self) -> Iterator[str]:
         """What a user should hear before somebody else's config asks this model, as verb phrases.

@@ -2,7 +2,7 @@
 
 from typing import Annotated, get_args
 
-from pydantic import BeforeValidator, SerializeAsAny
+from pydantic import BeforeValidator, JsonValue, SerializeAsAny
 
 from pkgx.core.registry import Registry
 from pkgx.models.backend import Capability, ModelSettings
@@ -17,7 +17,7 @@ def _check(prefix: str, row: object) -> None:
         raise ValueError("it must be a subclass of ModelSettings")
     if row.__abstractmethods__:
         raise ValueError("it has no `open` method")
-    if unknown := row.CAPABILITIES - set(get_args(Capability)):
+    if unknown := set(row.CAPABILITIES) - set(get_args(Capability)):
         raise ValueError(f"there is no capability {min(unknown)}")
 
 
@@ -26,13 +26,24 @@ BACKENDS = Registry[type[ModelSettings]](
 )
 
 
+def fingerprint_of(settings: ModelSettings) -> dict[str, JsonValue]:
+    """What a run must keep the same about a model, as far as that is known without opening it."""
+    is_plugin = settings.prefix in BACKENDS.plugins
+    return settings.affecting_replies() | ({"VERSION": settings.VERSION} if is_plugin else {})
+
+
 def identity_of(settings: ModelSettings, model: Model) -> dict[str, object]:
     """All that a model's replies depend on. It keys the cache.
 
-    A plug-in's settings always count. If it forgot one, two models would share their replies.
+    A plug-in's settings always count. If it left one out, two models would share their replies.
     """
-    is_plugin = settings.prefix in BACKENDS.plugins
-    return {**(settings.affecting_replies() if is_plugin else {}), **model.identity}
+    if settings.prefix not in BACKENDS.plugins:
+        return dict(model.identity)
+    return {
+        "name": settings.name,
+        "settings": fingerprint_of(settings),
+        "state": dict(model.identity),
+    }
 
 
 def _by_name(value: object) -> object:

@@ -68,6 +68,10 @@ def _shown(value: JsonValue) -> str:
 
 def _with_defaults(config: Config) -> Experiment:
     """The same models, with every setting, rule and prompt at its default."""
-    names = {key: model.name for role, key in ROLES.items() if (model := config.model_as(role))}
+    models = {  # not validated, since a plug-in's backend may have settings with no default
+        key: type(model).model_construct(name=model.name)
+        for role, key in ROLES.items()
+        if (model := config.model_as(role))
+    }
     rules, prompts = bundled("data/rules.yaml"), bundled("data/prompts.yaml")
-    return Experiment(Config.model_validate(names), load_rules(rules), load_prompts(prompts))
+    return Experiment(Config().model_copy(update=models), load_rules(rules), load_prompts(prompts))

@@ -33,13 +33,14 @@ async def estimates(plan: Plan, experiment: Experiment) -> list[StageEstimate]:
         if step.action == "retry" and step.own.finished:
             one.action = f"retry {counted(step.own.errors, 'error')}"
             one.details = ["it retries only with the reply cache and model that it was made with"]
-            share, follows_retry = step.own.errors / step.own.finished.records, True
+            share = step.own.errors / step.own.finished.records
         elif step.action == "skip":
             one.action, one.details, share = f"skip ({step.own.state})", [], 0
             if not follows_retry:
                 found.append(one)
                 continue
             one.details = ["it runs again if the retry changes its input"]
+        follows_retry |= step.action == "retry" or (step.action == "run" and step.is_repair)
         forecast = Forecast(plan.preview, experiment, plan.preview.is_known, one.details)
         _add_up(step.stage.calls(forecast), share, experiment.config, into=one)
         await _look_ahead(step.stage, plan.preview, experiment, one.details)

@@ -67,8 +67,13 @@ def _rows(columns: Sequence[Column]) -> list[tuple[str, Address]]:
 def _entries(
     scores: Sequence[Score], metric: Metric, rows: Sequence[tuple[str, Address]]
 ) -> list[Score | None]:
-    cells = Cells(scores)
-    return [cells[address._replace(metric=metric.name)] for _, address in rows]
+    cells, further = Cells(scores), [factor.name for factor in further_factors()]
+    return [
+        cells.of_metric(at, metric)
+        if at.factor in further
+        else cells[at._replace(metric=metric.name)]
+        for _, at in rows
+    ]
 
 
 def _table(columns: Sequence[Column]) -> Table:
@@ -83,6 +88,8 @@ def _table(columns: Sequence[Column]) -> Table:
             rows.append(Row(metric.heading, label, entries))
     gaps = [] if any(column.cells for column in columns) else ["No run has a scored round."]
     title, note = "The runs side by side", f"{_NOTE} {words.meanings(headline_metrics())}"
+    if any(FACTORS[address.factor] in further_factors() for _, address in places):
+        note += f" In rows that name a factor:{words.first_methods(headline_metrics())}"
     return Table("comparison", title, note, "Reference", headings, rows, gaps, True).pruned()
 
 

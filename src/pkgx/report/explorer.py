@@ -107,11 +107,9 @@ def _filter(factor: Factor, met: set[str | None]) -> dict[str, object]:
 def _measures(scored: ScoredRound, metrics: Iterable[Metric]) -> Iterator[str]:
     """What the round contributes to each metric, as in "belief shift +3.20 nats"."""
     for metric in metrics:
-        applies = not metric.methods or scored.round.method in metric.methods
-        seen = (
-            metric.observe(scored) if metric.observe and applies and not scored.round.error else ()
-        )
-        observed = (one if isinstance(one, Observation) else Observation(one) for one in seen)
+        if scored.round.error or (metric.methods and scored.round.method not in metric.methods):
+            continue
+        observed = metric.observations(scored)
         if values := [one.value for one in observed if one == Observation(one.value)]:
             amount = f"{words.number(fmean(values) * metric.scale, metric)} {metric.unit}"
             if metric.is_share and len(values) == 1:

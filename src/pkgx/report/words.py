@@ -39,11 +39,12 @@ def quantity(score: Score) -> Metric:
 
 def scaled(score: Score) -> tuple[float, tuple[float, float] | None]:
     """Its value and interval, in its unit."""
-    scale = quantity(score).scale
-    value = round(score.value * scale, 4)
+    metric = quantity(score)
+    scale, digits = metric.scale, max(4, metric.decimals + 2)
+    value = round(score.value * scale, digits)
     if score.ci_low is None or score.ci_high is None:
         return value, None
-    return value, (round(score.ci_low * scale, 4), round(score.ci_high * scale, 4))
+    return value, (round(score.ci_low * scale, digits), round(score.ci_high * scale, digits))
 
 
 def value(entry: Score | Published) -> str:
@@ -74,4 +75,6 @@ def number(value: float, metric: Metric) -> str:
     """`value` is in the metric's unit. It has a sign if the metric can be negative."""
     if metric.unit == "count":
         return f"{value:,.1f}".removesuffix(".0")
-    return f"{value:{'+' * (metric.bounds[0] < 0)}z.{1 if metric.scale == 100 else 2}f}"
+    return (
+        f"{value:{'+' * (metric.bounds[0] < 0)}z.{1 if metric.scale == 100 else metric.decimals}f}"
+    )

@@ -21,7 +21,8 @@ def cell(
     """`quantity` is for a value that is not what its address implies, such as a slope."""
     quantity = quantity or address.quantity
     low = high = None
-    if interval := clusters.interval(estimate, quantity.is_share):
+    outlier = 1 if quantity.scale == 100 else quantity.outlier
+    if interval := clusters.interval(estimate, quantity.is_share, outlier):
         low = _rounded(max(interval[0], min(quantity.bounds[0], estimate.value)))
         high = _rounded(min(interval[1], max(quantity.bounds[1], estimate.value)))
     return Score(

@@ -141,16 +141,24 @@ class Clusters:
         by_chain, by_fact = found
         return by_fact if by_fact.error >= by_chain.error - 1e-12 else by_chain
 
-    def interval(self, estimate: Estimate, is_share: bool = False) -> tuple[float, float] | None:
-        """95%. A share gets Wilson's interval at its effective size (Korn and Graubard, 1998)."""
+    def interval(
+        self, estimate: Estimate, is_share: bool = False, outlier: float | None = 1
+    ) -> tuple[float, float] | None:
+        """95%. A share gets Wilson's interval at its effective size (Korn and Graubard, 1998).
+
+        When every chain agrees, Wilson's bound gives the share of unseen chains that might not, and
+        each is taken to lie `outlier` away. With no `outlier`, there is then no interval.
+        """
         found = self.uncertainty(estimate)
         if found is None:
             return None
         value, t = estimate.value, _t_quantile(found.freedom)
         if not is_share:
-            z = _t_quantile(math.inf)
-            # When every chain agrees, the margin is Wilson's bound on the share that might not.
-            margin = t * found.error if found.error > 1e-12 else z * z / (found.freedom + 1 + z * z)
+            margin, z = t * found.error, _t_quantile(math.inf)
+            if found.error <= 1e-12:
+                if outlier is None:
+                    return None
+                margin = outlier * z * z / (found.freedom + 1 + z * z)
             return value - margin, value + margin
         binomial = value * (1 - value)
         if binomial < 1e-12:  # with no variance to estimate, each cluster counts as one trial

@@ -55,7 +55,6 @@ class Tally:
         columns = {chain_id: index for index, chain_id in enumerate(order)}
         rows: dict[tuple[str | None, ...], int] = {}
         factors, by_name = list(FACTORS.values()), {metric.name: metric for metric in metrics}
-        observers = [(one.name, one.observe) for one in by_name.values() if one.observe]
         names = set(FACTORS)
         observed = defaultdict[tuple[Any, ...], _Observed](_Observed)
         for round in rounds:
@@ -70,11 +69,8 @@ class Tally:
             levels = (round.structure, *[factor.level_in(scored) for factor in factors])
             row = rows.setdefault(levels, len(rows))
             column = columns.setdefault(round.chain, len(columns))
-            for name, observe in observers:
-                for seen in observe(scored):
-                    value, *part = (
-                        seen if isinstance(seen, Observation) else (seen, "all", None, None)
-                    )
+            for name, metric in by_name.items():
+                for value, *part in metric.observations(scored):
                     observed[name, *part].add(row, column, value)
         self.rows = [dict(zip(("structure", *FACTORS), levels, strict=True)) for levels in rows]
         self.chain_ids = list(columns)
@@ -82,7 +78,7 @@ class Tally:
         self._matrices = {}
         self.series = defaultdict[str, list[Series]](list)  # by metric
         for series in sorted(map(Series._make, observed), key=lambda one: tuple(map(str, one))):
-            _check_bounds(by_name[series.metric], np.array(observed[series].values))
+            _check_values(by_name[series.metric], np.array(observed[series].values))
             self._matrices[series] = observed[series].matrices((len(rows), len(columns)))
             self.series[series.metric].append(series)
 
@@ -97,12 +93,17 @@ class Tally:
         return Sums(totals @ rows, numbers @ rows)
 
 
-def _check_bounds(metric: Metric, values: Vector) -> None:
+def _check_values(metric: Metric, values: Vector) -> None:
     low, high = metric.bounds
     if (wrong := values[~(np.isfinite(values) & (values >= low) & (values <= high))]).size:
         raise InputError(
             f"the metric {metric.name} observed {wrong[0]:g}, which is no number within its "
             f"bounds, {low:g} to {high:g}"
+        )
+    if metric.is_share and (wrong := values[(values != 0) & (values != 1)]).size:
+        raise InputError(
+            f"the metric {metric.name} observed {wrong[0]:g}, but with `is_share` each observation "
+            "must be 0 or 1"
         )
 
 

@@ -10,6 +10,7 @@ from pkgx.core.ids import digest
 from pkgx.design.factors import FACTORS
 from pkgx.design.metrics import METRICS
 from pkgx.models.backend import ModelSettings
+from pkgx.models.registry import fingerprint_of
 from pkgx.store.manifest import Fingerprint
 
 
@@ -37,7 +38,7 @@ def of_assistant(experiment: Experiment, is_used: bool, *prompts: str) -> Finger
 def of_model(role: str, settings: ModelSettings | None) -> Fingerprint:
     if settings is None:
         return {f"{role}.name": None}
-    return _dotted(role, settings.affecting_replies())
+    return _dotted(role, fingerprint_of(settings))
 
 
 def of_rules(experiment: Experiment) -> Fingerprint:

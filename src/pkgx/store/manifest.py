@@ -104,7 +104,7 @@ class Manifest(Record):
 
     def is_same_model(self, first: Identity, second: Identity) -> bool:
         """Weights stay one model at another precision, and in another folder."""
-        has_weights = first.get("revision") and second.get("revision")
+        has_weights = "revision" in first and "revision" in second
         harmless = {"dtype", "name"} if has_weights else {"dialect"}
         return set(self.differing(first, second)) <= harmless
 

@@ -14,7 +14,7 @@ from pkgx.models.protocol import Model
 class LocalSettings(ModelSettings):
     CAPABILITIES = frozenset({"score", "contrast", "tempered"})
     NAME_HINT = "/<hub name or folder>"
-    TRANSPORT = ModelSettings.TRANSPORT | {
+    TRANSPORT = {
         "device",
         "device_map",
         "engine",

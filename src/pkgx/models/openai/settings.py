@@ -43,7 +43,7 @@ def _check_extra(extra: dict[str, JsonValue]) -> dict[str, JsonValue]:
 
 
 class OpenAISettings(ModelSettings):
-    TRANSPORT = ModelSettings.TRANSPORT | {
+    TRANSPORT = {
         "api_key_env",
         "concurrency",
         "requests_per_minute",
