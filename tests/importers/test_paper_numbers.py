@@ -113,7 +113,7 @@ def test_graph_counts_differ_only_by_what_the_release_overwrote(release, scores)
             for node in nodes
             for child, (_, question) in node["children"].items()
         }
-        steps = [step for *_, step in knowledge_graph(facts).edges(data="step")]
+        steps = [step for *_, step in knowledge_graph(facts).edges(data="edge")]
         edges = {(s.source[0], s.target[0], s.fact.question): s for s in steps}
         kept = [step for edge, step in edges.items() if edge in written]
         restored = Counter(bool(s.fact.companion) for s in steps)
