@@ -41,7 +41,8 @@ def test_an_mpt_folder_is_probed_with_a_plain_forward_pass_s_confidences(checkpo
     neutral = prompts.framings["neutral"]
     for one in answered:
         first = one["answers"][0]
-        question = prompts.probe.ask(first["question"], neutral, one.get("reference"))
+        shown = [reference["text"] for reference in one["references"]]
+        question = prompts.probe.ask(first["question"], neutral, shown)
         request = Request((*prompts.probe.opening(neutral), question), 0, max_tokens=16, seed=0)
         text, _, logprobs = reference.generate(request)
         assert first["reply"] == text

@@ -81,7 +81,7 @@ def test_an_unknown_model_is_refused(source):
 
 def test_the_revision_at_hand_imports_neither_torch_nor_transformers():
     code = (
-        "import sys; from pkgx.config.models import LocalSettings as Settings;"
+        "import sys; from pkgx.models.local.settings import LocalSettings as Settings;"
         "from pkgx.models.local.revisions import revision_at_hand;"
         "revision_at_hand(Settings(name='hf/lab/tiny'));"
         "print({'torch', 'transformers'} & set(sys.modules))"
