@@ -211,6 +211,9 @@ class Config(Settings):
         """True if no model is set yet, since nothing is ruled out."""
         return self.model is None or self.model.can(capability)
 
+    def cache_for(self, folder: Path) -> Path:
+        return self.cache or folder / "cache.sqlite"
+
     def model_as(self, role: str) -> ModelSettings | None:
         return self.model if role == "subject" else self.assistant
 

@@ -1,4 +1,4 @@
-"""Writing one file safely. It gets its name only once it is whole, and no link is followed."""
+"""Files and their digests. A file gets its name only once it is whole, and no link is followed."""
 
 import filecmp
 import hashlib
@@ -48,6 +48,11 @@ def partial_path(path: Path) -> Path:
 
 def contents(path: Path) -> bytes | None:
     return path.read_bytes() if path.is_file() else None
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_file(path: Path, content: str | bytes) -> None:

@@ -1,6 +1,5 @@
 """A table of named rows, which other packages can add to through entry points."""
 
-import hashlib
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from pkgx.core.errors import InputError
+from pkgx.core.files import file_digest
 
 Kind = TypeVar("Kind")
 
@@ -56,7 +56,7 @@ class Registry(Mapping[str, Kind]):
         if name not in self.plugins or name not in self:
             return None
         file = Path(inspect.getfile(import_module(self.plugins[name].module)))
-        return hashlib.sha256(file.read_bytes()).hexdigest()[:16]
+        return file_digest(file)[:16]
 
     def _describe(self, entry: metadata.EntryPoint) -> str:
         return f"the plug-in `{entry.name} = {entry.value}` of {self._group}"

@@ -44,11 +44,11 @@ def open_run(
 
 def distrusted_roles(config: str | Path | None, folder: RunFolder) -> frozenset[str]:
     """The roles for which the folder's config.yaml, not the user, names a model with risks."""
-    stored = stored_config(folder.path)
     if not folder.config_path.exists() or (
         config is not None and not find_config(config).samefile(folder.config_path)
     ):
         return frozenset()
+    stored = stored_config(folder.path)
     return frozenset(role for role in ROLES if not stored or what_run_would_do(stored, [role]))
 
 

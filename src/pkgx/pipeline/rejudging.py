@@ -40,7 +40,7 @@ async def rejudge(path: Path, out: Path, overrides: Sequence[str], force: bool) 
 
     if config.llm_judges and config.assistant:  # refuse an unknown one before --out is touched
         await config.assistant.open(experiment.rules).aclose()
-        check_cache(config.cache or out / "cache.sqlite")
+        check_cache(config.cache_for(out))
 
     with new_run(out, experiment, [*source.manifest.origins, origin], force) as folder:
         folder.manifest.same_model = source.manifest.same_model

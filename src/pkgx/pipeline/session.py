@@ -61,7 +61,7 @@ class Session:
 
     @property
     def cache_path(self) -> Path:
-        return self.experiment.config.cache or self.folder.path / "cache.sqlite"
+        return self.experiment.config.cache_for(self.folder.path)
 
     @cached_property
     def cache(self) -> ReplyCache:

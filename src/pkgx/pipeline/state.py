@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pkgx.config.experiment import Experiment
+from pkgx.core.files import file_digest
 from pkgx.core.terminal import counted
 from pkgx.pipeline import provenance
 from pkgx.pipeline.changes import changes, completed, differences
 from pkgx.stages.stage import Stage
 from pkgx.stages.table import STAGES, WRITER_OF
-from pkgx.store import jsonl
 from pkgx.store.folder import ARTIFACTS, RunFolder
 from pkgx.store.manifest import Fingerprint, Finished, Manifest, Started, Work
 
@@ -63,7 +63,7 @@ def status(stage: Stage, folder: RunFolder, experiment: Experiment, weights: boo
         return Status(name, "partial", [started.note or "the same command resumes it"])
     if not (finished and path.exists()):
         return Status(name, "missing")
-    if stage.writes and jsonl.file_digest(path) != finished.file_digest:
+    if stage.writes and file_digest(path) != finished.file_digest:
         if stage.is_derived:
             return Status(name, "stale", [f"{path.name} changed"], finished)
         return Status(name, "partial", [f"the last line of {path.name} is torn"])
@@ -114,7 +114,7 @@ def _recorded(
     stage: Stage, work: Work, current: Fingerprint, experiment: Experiment
 ) -> Fingerprint:
     if isinstance(work, Finished) and work.supplied:  # only its own section can matter
-        current = {key: value for key, value in current.items() if key.startswith(stage.section)}
+        current = stage.own_section(current)
         if not work.fingerprint:
             return {}
     return completed(work.fingerprint, current, stage.settings, experiment)

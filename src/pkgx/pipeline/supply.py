@@ -69,9 +69,7 @@ def supply(
         served_as=like.served_as,
         beliefs_of=like.beliefs_of,
         presumed_model=like.presumed_model,
-        fingerprint={
-            key: value for key, value in settings.items() if key.startswith(stage.section)
-        },
+        fingerprint=stage.own_section(settings),
     )
     with writing.output(folder, stage, result) as add:
         for record in records:

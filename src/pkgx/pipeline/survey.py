@@ -6,6 +6,7 @@ from pathlib import Path
 from pkgx.config.experiment import Experiment
 from pkgx.config.loading import stored_config
 from pkgx.core.errors import InputError
+from pkgx.core.files import file_digest
 from pkgx.core.terminal import log
 from pkgx.pipeline import edits, provenance
 from pkgx.pipeline.command import Command
@@ -54,7 +55,7 @@ def notice_edit(stage: Stage, folder: RunFolder, experiment: Experiment) -> None
     old = manifest.stages.get(stage.name)
     if stage.is_derived or not path.exists() or (not old and stage.name in manifest.started):
         return
-    if old and (jsonl.file_digest(path) == old.file_digest or _is_torn(path, old)):
+    if old and (file_digest(path) == old.file_digest or _is_torn(path, old)):
         return
     started = resumable(stage, folder, experiment)
     new = _as_found(stage, folder, old or _unrecorded(stage, folder, experiment))
@@ -82,7 +83,7 @@ def _as_found(stage: Stage, folder: RunFolder, old: Finished) -> Finished:
     assert stage.writes is not None
     path = stage.output(folder)
     content = edits.content_digest(folder, stage.writes)
-    file = {"file_digest": jsonl.file_digest(path), "size": path.stat().st_size}
+    file = {"file_digest": file_digest(path), "size": path.stat().st_size}
     new = old.model_copy(update=file)
     if content == new.content_digest:
         return new  # only saved again, perhaps in another encoding

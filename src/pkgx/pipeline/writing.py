@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from importlib import metadata
 
 from pkgx import __version__
-from pkgx.core.files import PartialFile, keep_backup
+from pkgx.core.files import PartialFile, file_digest, keep_backup
 from pkgx.core.records import Record
 from pkgx.stages.stage import Stage
 from pkgx.store import jsonl
@@ -71,13 +71,8 @@ def output(
         result.file_digest = result.content_digest = file.digest
         result.size = file.size
         old = folder.manifest.stages.pop(stage.name, None)
-        is_ours = (
-            old
-            and not old.supplied
-            and path.exists()
-            and jsonl.file_digest(path) == old.file_digest
-        )
-        if path.exists() and not is_ours and jsonl.file_digest(path) != file.digest:
+        ours = old.file_digest if old and not old.supplied else None
+        if path.exists() and file_digest(path) not in (ours, file.digest):
             keep_backup(path)
         folder.save_manifest()  # or a stop here would make the new file look like an edit
         file.publish()

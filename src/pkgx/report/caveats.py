@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from pkgx.config.settings import ROLES
 from pkgx.report import words
 from pkgx.store.manifest import Finished, Manifest
 
@@ -51,7 +52,7 @@ def about_models(manifest: Manifest) -> Iterator[str]:
             "An earlier pkgx began this run, and checked only samples of the weights. "
             "They were taken to be unchanged when the run went on."
         )
-    for role in ("subject", "assistant"):
+    for role in ROLES:
         yield from _about_servers(manifest, role, probe)
 
 

@@ -30,11 +30,12 @@ def factor_exhibits(run: Run) -> list[FactorExhibits]:
 
 
 def _levels_table(run: Run, factor: Factor) -> Table:
-    first, *others = headline_metrics()
-    columns = [(metric.heading, metric) for metric in (first, *others)]
-    note = words.meanings(headline_metrics())
+    shown = headline_metrics()
+    columns = [(metric.heading, metric) for metric in shown]
+    note = words.meanings(shown)
     if factor.is_crossed:
-        columns.insert(1, (f"Minus default ({first.difference.unit})", first.difference))
+        difference = shown[0].difference
+        columns.insert(1, (f"Minus default ({difference.unit})", difference))
         note = (
             "Ranked by consistency under distractors. The difference is paired by chain, so judge "
             f"by its interval. Each level has its own control. {note}"

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pkgx.config.experiment import Experiment
 from pkgx.config.settings import Config
+from pkgx.core.files import file_digest
 from pkgx.core.ids import digest
 from pkgx.core.records import Fact
 from pkgx.core.usage import Calls
@@ -16,7 +17,6 @@ from pkgx.stages.elicit import eliciting_calls
 from pkgx.stages.forecast import Forecast
 from pkgx.stages.growing import build_graphs, screen_facts
 from pkgx.stages.stage import Stage, StageRun
-from pkgx.store.jsonl import file_digest
 from pkgx.store.manifest import Fingerprint
 
 _LIKELY_QUESTIONS = 2  # for each entity of a graph, since most entities are never asked about

@@ -51,6 +51,9 @@ class Stage(ABC):
         """What one of its records adds to the counts that `status` shows."""
         return {}
 
+    def own_section(self, fingerprint: Fingerprint) -> Fingerprint:
+        return {key: value for key, value in fingerprint.items() if key.startswith(self.section)}
+
     def output(self, folder: RunFolder) -> Path:
         return folder.artifact(self.writes) if self.writes else folder.report_path
 

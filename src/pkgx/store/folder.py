@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from pkgx.core.errors import InputError
-from pkgx.core.files import contents, write_file
+from pkgx.core.files import contents, file_digest, write_file
 from pkgx.core.records import Chain, Distractor, Fact, Record, Round, Score
 from pkgx.inputs.text import MEGABYTE, read_text
 from pkgx.inputs.validation import describe
@@ -99,7 +99,7 @@ class RunFolder:
         if not path.exists():
             return iter(())
         as_written = {made.content_digest for made in self.manifest.stages.values()}
-        if jsonl.file_digest(path) in as_written:
+        if file_digest(path) in as_written:
             return jsonl.read_own(path, kind)
         return (line.record for line in jsonl.read_any(path, kind))
 

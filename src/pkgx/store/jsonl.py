@@ -1,6 +1,5 @@
 """Records as lines of JSON, each with its own schema."""
 
-import hashlib
 import json
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
@@ -89,11 +88,6 @@ def upgrade(fields: object, kind: type[Record]) -> tuple[int, dict[str, Any]]:
     if int(version) > kind.VERSION:
         raise ValueError(f"{schema} is from a newer pkgx; this one reads {expected}. Upgrade pkgx")
     return int(version), migrate(kind.KIND, int(version), fields)
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def ends_mid_record(path: Path) -> bool:

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from pkgx.core import files
 from pkgx.core.ids import digest
 from pkgx.core.terminal import log
 
@@ -30,8 +31,7 @@ def file_digest(path: Path) -> str:
     log.info("reading %s once, to identify it (%.1f GB)", path, stat.st_size / 1e9)
     # A second write within the same tick would leave the times as they are.
     time.sleep(min(max(stat.st_ctime + _CLOCK_TICK - time.time(), 0), _CLOCK_TICK))
-    with path.open("rb") as file:
-        return remember(key, hashlib.file_digest(file, "sha256").hexdigest())
+    return remember(key, files.file_digest(path))
 
 
 def recall(key: str) -> str | None:
