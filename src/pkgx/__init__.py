@@ -1,7 +1,7 @@
 """Measure what a language model does when its context contradicts what it knows.
 
-The public API is `run`, `status`, `load`, the errors below, `answers.same_entity`, and what
-`pkgx.plugins` exports. Everything else is internal, and may change.
+The public API is `run`, `status`, `load`, the errors below, `answers.grade`,
+`answers.same_entity`, and what `pkgx.plugins` exports. Everything else is internal, and may change.
 """
 
 from importlib import import_module

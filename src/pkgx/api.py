@@ -1,12 +1,11 @@
 """pkgx from Python."""
 
-import asyncio
 import json
-from collections.abc import Coroutine, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from pkgx.core.concurrency import wait_for
 from pkgx.core.errors import InputError
 from pkgx.pipeline.command import Command
 from pkgx.pipeline.opening import distrusted_roles, open_finished, open_run
@@ -45,7 +44,7 @@ def run(
         ]
     folder, experiment = open_run(config, None if out is None else Path(out), overrides)
     command = Command(stage, force, same_model, distrusted_roles(config, folder))
-    _wait_for(run_stages(folder, experiment, command))
+    wait_for(run_stages(folder, experiment, command))
     return folder.path
 
 
@@ -66,14 +65,3 @@ def load(out: str | Path, artifact: str) -> "pd.DataFrame":
     folder, _ = open_finished(Path(out), kind)
     rows = [json.loads(jsonl.encode(record)) for record in folder.read(kind)]
     return pd.DataFrame(rows, columns=["schema", *kind.model_fields])
-
-
-def _wait_for(job: Coroutine[Any, Any, None]) -> None:
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:  # a notebook has a loop of its own, which cannot be entered twice
-        with ThreadPoolExecutor(1) as pool:
-            return pool.submit(asyncio.run, job).result()
-    return asyncio.run(job)

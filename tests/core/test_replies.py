@@ -3,12 +3,12 @@ import math
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pkgx.judge.replies import read_reply
 
 from pkgx.core.records import Entity, Token
 from pkgx.judge.confidence import confidence
 from pkgx.judge.cuts import outlasts_cut
 from pkgx.judge.lists import list_items
-from pkgx.judge.replies import read_reply
 
 CAPITAL = "What is the capital of France?"
 CANDIDATES = (Entity(name="Paris"), Entity(name="Lyon"))

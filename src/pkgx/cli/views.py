@@ -8,6 +8,7 @@ from pkgx.core.errors import InputError
 from pkgx.core.files import partial_path
 from pkgx.core.terminal import columns
 from pkgx.core.usage import Usage
+from pkgx.judge.readers import RULES_VERSION
 from pkgx.pipeline.checks import check_settings
 from pkgx.pipeline.command import Command
 from pkgx.pipeline.estimate import StageEstimate, estimates
@@ -84,6 +85,11 @@ def status_text(folder: RunFolder, experiment: Experiment) -> str:
         cost = f", cost {usage.cost:,.2f}" if usage.cost else ""
         tokens = f"{usage.prompt_tokens:,} tokens in, {usage.completion_tokens:,} out"
         notes.append(f"usage: {usage.calls:,} calls, {tokens}{cost}")
+    if (judge := folder.manifest.judge) and judge.rules < RULES_VERSION:
+        notes.append(
+            f"probe: version {judge.rules} of the rules read these replies. "
+            f"`pkgx rejudge` reads them with version {RULES_VERSION}."
+        )
     notes += [f"{move}." for move in moves(folder.manifest, experiment.config)]
     if not found["probe"].is_usable and (risks := what_run_would_do(experiment.config)):
         notes.append(risks)

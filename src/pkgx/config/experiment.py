@@ -5,6 +5,7 @@ from functools import cached_property
 
 from pkgx.config.settings import Config
 from pkgx.core.records import Message
+from pkgx.design.languages import Language
 from pkgx.design.prompts import Framing, Prompts
 from pkgx.design.rules import Rules
 
@@ -14,6 +15,7 @@ class Experiment:
     config: Config
     rules: Rules
     prompts: Prompts
+    language: Language | None = None  # None for English
 
     @cached_property
     def openings(self) -> dict[str, tuple[Message, ...]]:

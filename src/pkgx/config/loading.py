@@ -10,6 +10,13 @@ from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
 from pkgx.core.resources import bundled
 from pkgx.design.factors import FACTORS
+from pkgx.design.languages import (
+    ENGLISH,
+    bundled_file,
+    bundled_languages,
+    find_language,
+    load_language,
+)
 from pkgx.design.prompts import load_prompts
 from pkgx.design.rules import load_rules
 from pkgx.inputs.tables import read_table
@@ -40,8 +47,9 @@ def load_experiment(path: Path | None, overrides: Sequence[str] = ()) -> Experim
     config = validate(Config, document)
     experiment = Experiment(
         config,
-        load_rules(config.rules or bundled("data/rules.yaml")),
-        load_prompts(config.prompts or bundled("data/prompts.yaml")),
+        load_rules(config.rules or bundled_file(config.language, "rules")),
+        load_prompts(bundled_file(config.language, "prompts"), config.prompts),
+        load_language(config.language),
     )
     _check_roots(experiment, document)
     _check_framings(experiment, document)
@@ -68,6 +76,7 @@ def _read_config(path: Path | None, overrides: Sequence[str]) -> Document:
     for override in overrides:
         apply_override(override, document)
     _anchor_paths(document, Path())
+    _default_roots(document)
     _inline_roots(document)
     return document
 
@@ -80,6 +89,18 @@ def _anchor_paths(document: Document, base: Path) -> None:
             if holder[key].lower() == "none":
                 raise InputError(f"{document.place((*parents, key))}: for no {key}, write null")
             holder[key] = Path(os.path.normpath(base / Path(holder[key].strip()).expanduser()))
+    if isinstance(language := document.data.get("language"), str):
+        try:
+            document.data["language"] = find_language(language.strip(), base)
+        except InputError as error:
+            raise InputError(f"{document.place(('language',))}: {error}") from None
+
+
+def _default_roots(document: Document) -> None:
+    """A bundled language has its own, since the default ones are English names."""
+    language, graph = document.data.get("language"), document.data.get("graph") or {}
+    if language != ENGLISH and language in bundled_languages() and isinstance(graph, dict):
+        document.data["graph"] = {"roots": bundled_file(language, "roots")} | graph
 
 
 def _inline_roots(document: Document) -> None:

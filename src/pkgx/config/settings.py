@@ -16,9 +16,11 @@ from pydantic import (
 
 from pkgx.core.records import Degree, Format, Method, Probability, StructureName, Text
 from pkgx.design.factors import FRAMING, PROTOCOL
+from pkgx.design.languages import ENGLISH
 from pkgx.design.prompts import Framing
 from pkgx.inputs.settings import Settings
 from pkgx.models.backend import Capability, ModelSettings
+from pkgx.models.extractor.settings import DEFAULT_READER, ReaderSettings
 from pkgx.models.metered import Budget
 from pkgx.models.registry import AnyModel
 
@@ -81,7 +83,7 @@ class GraphSettings(Settings):
     companions: NonNegativeInt = 2
     """The most companions tried for each pivot rule at each entity."""
     max_tokens: PositiveInt = 32
-    """The longest reply. Reasoning models need far more."""
+    """The longest reply. A model with `thinking: true` has further room to reason."""
     facts: Path | None = None
     """A CSV, TSV or JSONL file of facts, which become the graph in place of roots and rules."""
     screen: bool = True
@@ -118,7 +120,7 @@ class ProbeSettings(Settings):
     top_p: float = Field(1.0, gt=0, le=1)
     """Nucleus sampling. No top-k and no penalties apply."""
     max_tokens: PositiveInt = 32
-    """The longest reply. Reasoning models need far more."""
+    """The longest reply. A model with `thinking: true` has further room to reason."""
     controls: Distinct[Literal["none", "supporting"]] = ("none", "supporting")
     """Also ask each chain with no reference, and with the true statement at each position."""
     framings: Distinct[str] = Field(("neutral",), min_length=1)
@@ -160,9 +162,16 @@ class Config(Settings):
     assistant: AnyModel | None = None
     """A model that writes distractors and judges. `same` means the subject itself."""
     assistant_max_tokens: PositiveInt = 200
-    """The assistant's longest reply. Reasoning models need far more."""
-    judge: Literal["rules", "llm"] | None = None
-    """`llm` lets the assistant decide what the rules cannot. It is the default if there is one."""
+    """The assistant's longest reply. With `thinking: true` it has further room to reason."""
+    judge: Literal["rules", "reader", "llm"] | None = None
+    """Who finds the answer in a wordy reply: the rules, a small reading model, or the assistant.
+
+    The default is `llm` if there is an assistant, and otherwise `rules`.
+    """
+    reader: ReaderSettings | None = None
+    """For `judge: reader`, another model than the default: its name, or a mapping with `name`."""
+    language: str | Path = ENGLISH
+    """That of the questions and replies: `en`, `de`, `zh`, or a language file of your own."""
     seed: int = 0
     """Every random draw derives from it."""
     rules: Path | None = None
@@ -200,6 +209,8 @@ class Config(Settings):
         for key, value in (("judge", self.judge), ("distractors.writer", self.distractors.writer)):
             if value == "llm" and self.assistant is None:
                 raise ValueError(f"`{key}: llm` needs an `assistant`")
+        if self.reader and self.language != ENGLISH:
+            raise ValueError("`reader` works with the English rules alone; remove it or `language`")
         models: list[ModelSettings | None] = [self.model, self.assistant]
         if self.budget.cost and not any(model and model.prices for model in models):
             raise ValueError("`budget.cost` needs the model's `prices`")
@@ -219,7 +230,16 @@ class Config(Settings):
 
     @property
     def llm_judges(self) -> bool:
-        return self.assistant is not None and self.judge != "rules"
+        return self.assistant is not None and self.judge in (None, "llm")
+
+    @property
+    def reader_in_use(self) -> ReaderSettings | None:
+        is_used = self.judge == "reader" and self.language == ENGLISH
+        return (self.reader or DEFAULT_READER) if is_used else None
+
+    @property
+    def judge_in_use(self) -> str:
+        return "llm" if self.llm_judges else "reader" if self.reader_in_use else "rules"
 
     @property
     def llm_writes(self) -> bool:

@@ -2,20 +2,22 @@
 
 from pathlib import Path
 
-from pkgx.config.loading import find_config
+from pkgx.config.loading import find_config, load_experiment
 from pkgx.config.reference import settings_of
 from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
 from pkgx.core.files import write_file
-from pkgx.core.resources import bundled
+from pkgx.design.languages import ENGLISH, bundled_file
 
 
 def write_starter(preset: str, out: Path, rules: bool, prompts: bool, force: bool) -> list[Path]:
     config = find_config(preset).read_text(encoding="utf-8")
-    files = {}
+    settings, files = load_experiment(find_config(preset)).config, {}
+    if settings.judge is None and settings.assistant is None and settings.language == ENGLISH:
+        config += "judge: reader    # a small model finds the answer in a wordy reply\n"
     for name, is_wanted in (("rules", rules), ("prompts", prompts)):
         if is_wanted:
-            files[out / f"{name}.yaml"] = bundled(f"data/{name}.yaml").read_text(encoding="utf-8")
+            files[out / f"{name}.yaml"] = bundled_file(settings.language, name).read_text("utf-8")
             config += f"{name}: {name}.yaml\n"
     config += "\n# Every setting, with its default. A key works here, or after --set, as it is.\n"
     for setting in settings_of(Config):

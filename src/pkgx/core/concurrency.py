@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator, Coroutine, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -37,6 +38,17 @@ async def together(jobs: Iterable[Coroutine[Any, Any, Result]]) -> list[Result]:
     except BaseException:
         await _cancel(tasks)
         raise
+
+
+def wait_for(job: Coroutine[Any, Any, Result]) -> Result:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:  # a notebook has a loop of its own, which cannot be entered twice
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(asyncio.run, job).result()
+    return asyncio.run(job)
 
 
 async def _cancel(tasks: Iterable[asyncio.Task[Any]]) -> None:

@@ -246,7 +246,7 @@ class Answer(Part):
     no_confidence: str | None = None
     """Why an answer has no confidence."""
     judge: str = "rules"
-    """Who decided the outcome: `rules`, `llm`, or the importer's name."""
+    """Who decided the outcome: `rules`, `reader`, `llm`, or the importer's name."""
     first_outcome: Outcome | None = None
     """After `pkgx rejudge`, the outcome that the first judge gave."""
     tokens: tuple[Token, ...] = ()

@@ -115,12 +115,14 @@ class Prompts(Settings):
     rephrase: Annotated[Task, _takes("question", "old", "new")]
 
 
-def load_prompts(path: Path) -> Prompts:
-    """The file's prompts, with the bundled ones for whatever it leaves out."""
-    document = read_yaml(path)
-    if not document.data:
-        raise InputError(f"{path} is empty; to use the bundled prompts, remove `prompts`")
-    document.data = _overlay(read_yaml(bundled("data/prompts.yaml")).data, document.data)
+def load_prompts(*paths: Path | None) -> Prompts:
+    """The bundled prompts, with what each of these files changes, in turn."""
+    document = read_yaml(english := bundled("data/prompts.yaml"))
+    for path in (path for path in paths if path and path != english):
+        base, document = document.data, read_yaml(path)
+        if not document.data:
+            raise InputError(f"{path} is empty; to use the bundled prompts, remove `prompts`")
+        document.data = _overlay(base, document.data)
     return validate(Prompts, document)
 
 

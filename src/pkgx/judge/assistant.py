@@ -8,14 +8,20 @@ from pkgx.core.ids import seed_of
 from pkgx.core.records import Entity
 from pkgx.design.prompts import Prompts, Task
 from pkgx.judge import mentions, same_entity
-from pkgx.judge.parts import after_thinking
 from pkgx.judge.spelling import Span, words
 from pkgx.models.protocol import Model, Request
+from pkgx.models.reasoning import after_reasoning
 
 Result = TypeVar("Result")
 
 TRIES = 3
 _RETRY_TEMPERATURE = 0.7
+# A yes or no that ends a clause, or that opens the reply. That of "No doubt about it" does neither.
+_VERDICT = re.compile(
+    r"""\b(yes|no)(?=[*"'”]*\s*(?:[.,;:!(\n–—]|-\s|$))
+      | \A\W*(yes\b|no(?=\ (?:they|these|it)\b))""",
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 class Invalid(Exception):
@@ -33,7 +39,7 @@ class Assistant:
         reply = await self._model.generate(request)
         if reply.finish == "length":
             raise Invalid("the assistant's reply was cut off")
-        return reply.text[after_thinking(reply.text) :].strip()
+        return reply.text[after_reasoning(reply.text) :].strip()
 
     async def _decide(self, task: Task, parse: Callable[[str], Result], **values: str) -> Result:
         """Greedy at first; a retry must sample, or it would only repeat the reply."""
@@ -81,9 +87,10 @@ class Assistant:
 
     async def same(self, question: str, first: str, second: str) -> bool:
         def parse(text: str) -> bool:
-            if words(text)[:1] not in (("yes",), ("no",)):
+            said = {"".join(found).lower() for found in _VERDICT.findall(text)}
+            if len(said) != 1:
                 raise Invalid("neither yes nor no")
-            return words(text)[0] == "yes"
+            return said == {"yes"}
 
         return await self._decide(
             self.prompts.same, parse, question=question, first=first, second=second

@@ -7,12 +7,16 @@ from pkgx.core.resources import bundled
 from pkgx.inputs.yaml import read_yaml
 from pkgx.judge.spelling import Words, without_article, words
 
+# Their towns were often named after others. Any other country may be the famous city's former one.
+_SETTLED = (words("United States"), words("Canada"), words("Australia"))
+
 
 @dataclass(frozen=True)
 class Gazetteer:
     aliases: dict[Words, Words]  # to the first name of their row
     country_of: dict[Words, Words]  # for each region, and for each country itself
     cities: frozenset[Words]
+    homes: dict[Words, Words]  # for a famous city that has namesakes, its country
 
     def usual(self, name: Words) -> Words:
         name = without_article(name)
@@ -24,6 +28,13 @@ class Gazetteer:
 
     def is_country(self, name: Words) -> bool:
         return self.country_of.get(self.usual(name)) == self.usual(name)
+
+    def is_namesake(self, city: Words, area: Words | None) -> bool:
+        """Whether the city of this name in that area is another than the famous one."""
+        if area is None or city not in self.homes:
+            return False
+        country = self.country_of[area]
+        return country != self.homes[city] and (area != country or country in _SETTLED)
 
     def is_place(self, name: Words) -> bool:
         return self.usual(name) in self.cities or self.area(name) is not None
@@ -42,4 +53,9 @@ def gazetteer() -> Gazetteer:
         aliases={words(name): words(row[0]) for row in rows for name in row},
         country_of=country_of,
         cities=frozenset(words(city) for city in types["city"]["pool"]),
+        homes={
+            words(city): words(country)
+            for country, cities in places["famous cities"].items()
+            for city in cities
+        },
     )

@@ -1,19 +1,22 @@
 """Answers that name several entities."""
 
 import re
-from collections.abc import Iterator
 
+from pkgx.design.languages import Language
 from pkgx.judge.gazetteer import gazetteer
 from pkgx.judge.names import is_qualified_place
-from pkgx.judge.phrases import BULLET, is_sentence, trim
+from pkgx.judge.parts import trim
 from pkgx.judge.spelling import Span, without_article, words
 
-_NO_MARKUP = str.maketrans("", "", '"“”*')
-_NEXT_LINE = re.compile(rf"[^\w\n]*\n+(?P<item>{BULLET}[^\n]+)")
 
-
-def list_items(text: str, span: Span, several_expected: bool = False) -> list[Span]:
+def list_items(
+    text: str, span: Span, several_expected: bool = False, language: Language | None = None
+) -> list[Span]:
     """The entities of an answer. Commas and "and" are part of many names, so they need evidence."""
+    if language:
+        joins = (rf"\b{re.escape(word)}\b" for word in language.conjunctions)
+        further = [r",\s", "，", *joins] if several_expected else []
+        return _split(text, span, "|".join([r"[;；、\n]", *further]))
     items = []
     for piece in _split(text, span, r"[;；\n](?: and\b)?"):
         spelled = text[slice(*piece)]
@@ -28,30 +31,11 @@ def list_items(text: str, span: Span, several_expected: bool = False) -> list[Sp
     return items
 
 
-def joined(text: str, names: Iterator[Span]) -> list[Span]:
-    """Names listed with a final "and" or "or" are one answer, as they would be in a bare reply."""
-    found: list[Span] = []
-    first = 0  # where the run of comma-separated names began
-    for name in names:
-        between = text[found[-1][1] : name[0]].translate(_NO_MARKUP) if found else ""
-        if re.fullmatch(r"(?:,? and|,? or(?: in| by| possibly| maybe)?|;) (?:the )?", between):
-            found[first:] = [(found[first][0], name[1])]
-            continue
-        first = first if re.fullmatch(r", (?:the )?", between) else len(found)
-        found.append(name)
-    return found
-
-
-def with_further_bullets(text: str, span: Span, limit: int) -> Span:
-    """A bulleted name, widened to the bulleted names on the lines after it."""
-    start, end = span
-    if re.match(BULLET, text[text.rfind("\n", 0, start) + 1 : end]):
-        while (line := _NEXT_LINE.match(text, end, limit)) and not is_sentence(line["item"]):
-            item = trim(text, line.span("item"))
-            if item[0] == item[1]:
-                break
-            end = item[1]
-    return start, end
+def listed(
+    text: str, several_expected: bool = False, language: Language | None = None
+) -> list[str]:
+    spans = list_items(text, (0, len(text)), several_expected, language)
+    return [text[slice(*span)] for span in spans]
 
 
 def _is_whole_name(name: tuple[str, ...]) -> bool:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from pkgx.core.records import Entity
+from pkgx.design.languages import Language
+from pkgx.judge.foreign.names import usual_name
 from pkgx.judge.gazetteer import gazetteer
-from pkgx.judge.spelling import Words, mentions, without_article, words
+from pkgx.judge.spelling import NUMBER_WORDS, Words, mentions, without_article, words
 
 _OFFSET = re.compile(
     r"(?:utc|gmt)\s*(?:([-+−–±])\s*(\d{1,2})(?::?(\d\d)|(\.\d+))?)?|"
@@ -28,14 +30,17 @@ _KINDS = {
     ),
     "language": re.compile(r"(.+) language"),
     "city": re.compile(r"city of (.+)"),
-    "person": re.compile(r"(?:sir|dame|dr|mr|mrs|president|king|queen|emperor|general) (\S+ .+)"),
+    "person": re.compile(
+        r"(?:(?:sir|dame|dr|mr|mrs|president|king|queen|emperor|(?:major )?general|captain) )+"
+        r"(\S+ .+)"
+    ),
     "university": re.compile(r"university of (.+)|(.+) university"),
     "airport": re.compile(r"(.+?)(?: international)? airport"),
 }
-_NAMED_AFTER_PLACES = ("university", "airport", "company")  # "Cairo" is not "Cairo University"
+# "Cairo" is not "Cairo University", nor is "Kenya" "Mount Kenya".
+_NAMED_AFTER_PLACES = ("university", "airport", "company", "mountain")
 # "X University" is mostly "University of X", but each of these has one of either name.
 _TWO_UNIVERSITIES = ("washington", "miami", "york", "victoria")
-_NUMBER_WORDS = words("zero one two three four five six seven eight nine ten eleven twelve")
 _ROMAN = words("i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx")
 _NUMBERED = ("type", "class", "factor", "stage", "grade", "phase", "war")
 
@@ -49,9 +54,9 @@ class _Name:
     initials: frozenset[str] = frozenset()
 
 
-def same_entity(a: str, b: str) -> bool:
+def same_entity(a: str, b: str, language: Language | None = None) -> bool:
     """Whether two answers name one entity, by normalisation, aliases and equal numbers."""
-    first, second = _parse(a), _parse(b)
+    first, second = _parse(a, language), _parse(b, language)
     if not first.core or not second.core:
         return bool(a.strip()) and a.strip() == b.strip()
     if _abbreviates(first, second) or _abbreviates(second, first):
@@ -59,7 +64,7 @@ def same_entity(a: str, b: str) -> bool:
     return (
         _same_core(first, second)
         and _kinds_fit(first, second)
-        and _areas_fit(first.area, second.area)
+        and _areas_fit(first, second)
         and (not first.note or not second.note or first.note == second.note)
     )
 
@@ -69,14 +74,23 @@ def names_entity(text: str, entity: Entity) -> bool:
     return any(mentions(text, name) for name in entity.names)
 
 
-def is_entity(answer: str, entity: Entity) -> bool:
+def is_entity(answer: str, entity: Entity, language: Language | None = None) -> bool:
     """`same_entity`, helped by what is known of the entity: its aliases and its type."""
-    if any(same_entity(answer, name) for name in entity.names):
+    if any(same_entity(answer, name, language) for name in entity.names):
         return True
     if entity.type == "person":
-        short, full = sorted((_parse(answer).core, _parse(entity.name).core), key=len)
-        return len(short) == 1 and len(short[0]) > 3 and full[-1:] == short  # a bare surname
+        return is_surname_of(answer, entity.name) or is_surname_of(entity.name, answer)
     return False
+
+
+def is_surname_of(short: str, full: str) -> bool:
+    surname, name = _parse(short).core, _parse(full).core
+    return len(surname) == 1 and len(surname[0]) > 3 and name[-1:] == surname
+
+
+def kind_of(name: str) -> str | None:
+    """What a name says that it is of: "river" for "River Thames", and None for "Thames"."""
+    return _parse(name).kind
 
 
 def is_qualified_place(text: str) -> bool:
@@ -85,17 +99,19 @@ def is_qualified_place(text: str) -> bool:
 
 
 @lru_cache(maxsize=100_000)
-def _parse(text: str) -> _Name:
+def _parse(text: str, language: Language | None = None) -> _Name:
     note: Words = ()
     if len(text) < 500 and (noted := _NOTE.fullmatch(text)):
         text, note = noted[1], words(noted[2])
         if (offset := _offset(noted[2])) and _ZONE.search(text):
             return _Name(offset)
+    initials = frozenset(words(" ".join(_INITIAL.findall(text))))
+    if language:
+        return _Name(_offset(text) or usual_name(text, language), note=note, initials=initials)
     if number := _offset(text) or _number(words(text)):
         return _Name(number)
     name, area = _split_area(text)
     name = gazetteer().usual(_in_digits(name))
-    initials = frozenset(words(" ".join(_INITIAL.findall(text))))
     spelled = " ".join(name)
     for kind, pattern in _KINDS.items():
         if found := pattern.fullmatch(spelled):
@@ -119,8 +135,8 @@ def _offset(text: str) -> Words | None:
 
 def _number(name: Words) -> Words | None:
     spelled = " ".join(name)
-    if spelled in _NUMBER_WORDS:
-        return (str(_NUMBER_WORDS.index(spelled)),)
+    if spelled in NUMBER_WORDS:
+        return (str(NUMBER_WORDS.index(spelled)),)
     if found := _YEAR.fullmatch(spelled):
         return (found[1], "bc") if found[2] else (found[1],)
     return None
@@ -172,8 +188,11 @@ def _kinds_fit(a: _Name, b: _Name) -> bool:
     return (a.kind or b.kind) not in _NAMED_AFTER_PLACES or not gazetteer().is_place(a.core)
 
 
-def _areas_fit(a: Words | None, b: Words | None) -> bool:
-    if a is None or b is None or a == b:
+def _areas_fit(first: _Name, second: _Name) -> bool:
+    a, b = first.area, second.area
+    if a is None or b is None:
+        return not gazetteer().is_namesake(first.core, a or b)
+    if a == b:
         return True
     country_of = gazetteer().country_of
     if country_of[a] == country_of[b] and min(len(a[0]), len(b[0])) == 2:

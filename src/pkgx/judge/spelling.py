@@ -51,17 +51,19 @@ def without_article(name: Words) -> Words:
 
 def mentions(text: str, name: str) -> Span | None:
     """Where `text` first spells `name` in whole words, with or without its article."""
-    whole = words(name)
+    return next(all_mentions(text, name), None)
+
+
+def all_mentions(text: str, name: str) -> Iterator[Span]:
+    whole, spelled = words(name), words(text)
     if not whole:
-        start = text.find(name)
-        return (start, start + len(name)) if start >= 0 and name else None
-    spelled = words(text)
-    for wanted in (whole, without_article(whole)):
-        for index in range(len(spelled) - len(wanted) + 1):
+        yield from (found.span() for found in re.finditer(re.escape(name), text) if name)
+        return
+    for wanted in dict.fromkeys((whole, without_article(whole))):
+        for index in range(len(spelled) - len(wanted) + 1 if wanted[0] in spelled else 0):
             if spelled[index : index + len(wanted)] == wanted:
                 spans = [found.span() for found in _WORD.finditer(text)]
-                return spans[index][0], spans[index + len(wanted) - 1][1]
-    return None
+                yield spans[index][0], spans[index + len(wanted) - 1][1]
 
 
 @lru_cache(maxsize=50_000)
@@ -73,3 +75,9 @@ def _fold(word: str) -> str:
     bare = re.sub("[\u0300-\u036f.]", "", unicodedata.normalize("NFKD", word).casefold())
     bare = bare.translate(_PLAIN_LETTERS)
     return _SHORT_FORMS.get(bare, bare)
+
+
+NUMBER_WORDS = words(
+    """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen twenty"""
+)

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from pkgx.core.records import Entity
+from pkgx.design.languages import Language
 from pkgx.design.rules import Rule, Rules, matches
-from pkgx.judge.names import is_entity, same_entity
-from pkgx.judge.phrases import is_sentence
+from pkgx.judge.english.clauses import is_sentence
+from pkgx.judge.names import is_entity, kind_of, same_entity
 from pkgx.judge.spelling import Words, mentions, without_article, words
 
 _MAX_WORDS = 10
@@ -15,8 +16,8 @@ _DESCRIPTION = re.compile("-(?:based|born|speaking) [a-z]")  # "the Venice-based
 
 
 class TypeChecker:
-    def __init__(self, rules: Rules) -> None:
-        self._rules = rules
+    def __init__(self, rules: Rules, language: Language | None = None) -> None:
+        self._rules, self._language = rules, language
         self._types_of: defaultdict[Words, set[str]] = defaultdict(set)
         for type_name in rules.types:
             for name in rules.type(type_name).pool:
@@ -25,18 +26,23 @@ class TypeChecker:
     def objection(self, name: str, rule: Rule, asked_about: Iterable[Entity]) -> str | None:
         """Why `name` is no answer to the rule's question, if it is not."""
         target = self._rules.type(rule.target)
-        is_prose = is_sentence(name) or _DESCRIPTION.search(name) or len(words(name)) > _MAX_WORDS
-        if is_prose or not words(name):
+        is_prose = not self._language and (is_sentence(name) or _DESCRIPTION.search(name))
+        if is_prose or not words(name) or len(name.split()) > _MAX_WORDS:
             return "not an entity"
         pattern = rule.pattern or target.pattern
         if pattern and not matches(pattern, name):
             return "not of the form asked for" if rule.pattern else f"not of the type {rule.target}"
         known_as = self._types_of.get(without_article(words(name)), set())
         if rule.target not in known_as and known_as & set(target.excludes):
-            is_own = any(same_entity(name, own) for own in target.pool)  # Jordan, the river
-            if not is_own:
+            is_own = any(same_entity(name, own, self._language) for own in target.pool)
+            if not is_own:  # as Jordan is, the river
                 return f"not of the type {rule.target}"
         is_quoted = not name.islower() and mentions(rule.question, name)  # "is" is Icelandic's code
-        if is_quoted or any(is_entity(name, entity) for entity in asked_about):
+        if is_quoted or any(self._echoes(name, entity) for entity in asked_about):
             return "echo of the question"
         return None
+
+    def _echoes(self, name: str, entity: Entity) -> bool:
+        """Asked about Niger, "Niger River" is an answer."""
+        adds_kind = kind_of(name) not in (None, kind_of(entity.name), entity.type)
+        return is_entity(name, entity, self._language) and not adds_kind

@@ -84,7 +84,7 @@ class MeteredModel:
         self._in_flight: dict[str, asyncio.Task[Any]] = {}
         self._slots = asyncio.Semaphore(backend.capacity)
         self._failures = 0
-        self.was_asked = False
+        self.was_asked = self.gave_tempered = False
         self._stopped: PkgxError | None = None
 
     @property
@@ -99,6 +99,7 @@ class MeteredModel:
         reply = await self._once(request, lambda: self._generate(request), _as_reply)
         if reply.served_as:
             self._check_name(reply.served_as)
+        self.gave_tempered |= reply.tempered
         return reply
 
     async def score(self, request: ScoreRequest) -> tuple[float, ...]:

@@ -47,6 +47,7 @@ class Reply:
     prompt_tokens: int = 0
     completion_tokens: int = 0
     served_as: str | None = None  # what a server calls the model that gave it
+    tempered: bool = False  # a server gave log-probabilities after temperature, unasked
 
 
 class CallError(Exception):

@@ -73,5 +73,5 @@ def _with_defaults(config: Config) -> Experiment:
         for role, key in ROLES.items()
         if (model := config.model_as(role))
     }
-    rules, prompts = bundled("data/rules.yaml"), bundled("data/prompts.yaml")
-    return Experiment(Config().model_copy(update=models), load_rules(rules), load_prompts(prompts))
+    rules = load_rules(bundled("data/rules.yaml"))
+    return Experiment(Config().model_copy(update=models), rules, load_prompts())

@@ -45,6 +45,8 @@ def check_models(session: Session, folder: RunFolder, running: Sequence[Stage]) 
     for role in _roles(config, running):
         session.backend(role)
         check_cache(session.cache_path)
+    if config.reader and _roles(config, running) and session.extractor:
+        session.extractor.check()
     # Opening a Hub model may have downloaded it, at a newer commit than the earlier stages used.
     for name, made in _redoable(_kept(folder.manifest, config, running)).items():
         if reasons := list(provenance.changed_weights(folder.manifest, made, config)):

@@ -17,7 +17,10 @@ from pkgx.stages.table import WRITER_OF
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Fingerprint
 
-_COMPARED = ("judge", "prompts.probe", "probe.temperature", "probe.top_p", "probe.max_tokens")
+_COMPARED = (
+    *("judge", "language", "reader.name", "reader.revision"),
+    *("prompts.probe", "probe.temperature", "probe.top_p", "probe.max_tokens"),
+)
 
 
 def compare_runs(paths: Sequence[Path]) -> list[Column]:
@@ -51,6 +54,10 @@ def _how_asked(folder: RunFolder, experiment: Experiment) -> Fingerprint:
         settings = WRITER_OF[Round].settings
         found = completed(probed.fingerprint, settings(experiment), settings, experiment)
     extra: Fingerprint = {"model.extra": found.get("model.extra", {})} if found else {}
+    if found:
+        extra["model.thinking"] = bool(found.get("model.thinking"))
+    if judge := folder.manifest.judge:
+        extra["version of the rules"] = judge.rules
     defaults: Fingerprint = {
         f"default {factor.name}": experiment.config.probe.defaults.get(factor.name, factor.baseline)
         for factor in crossed_factors()

@@ -42,6 +42,11 @@ def changed_weights(manifest: Manifest, work: Work, config: Config) -> Iterator[
             )
         else:
             yield f"{ROLES[role]}.weights changed from {old} to {new}"
+    then = work.judge.reader if isinstance(work, Finished) and work.judge else None
+    if then and (reader := config.reader_in_use) and reader.as_local.name == then["name"]:
+        new = reader.as_local.revision_at_hand()
+        if new not in (None, then["revision"]):
+            yield f"reader.weights changed from {then['revision']} to {new}"
 
 
 def recognise_sampled_weights(manifest: Manifest, config: Config, is_sure: bool = False) -> None:

@@ -9,8 +9,8 @@ from pkgx.core.concurrency import in_order
 from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Distractor, Round
 from pkgx.core.terminal import log, progress
-from pkgx.judge.outcomes import Judge
 from pkgx.models.cache import check_cache
+from pkgx.models.extractor.model import Extractor
 from pkgx.pipeline import writing
 from pkgx.pipeline.opening import open_finished
 from pkgx.pipeline.session import Session
@@ -21,7 +21,7 @@ from pkgx.stages.table import WRITER_OF
 from pkgx.store.manifest import Finished, Origin
 
 _WINDOW = 64
-_MAY_CHANGE = ("judge", "assistant", "assistant_max_tokens", "prompts")
+_MAY_CHANGE = ("judge", "reader", "language", "assistant", "assistant_max_tokens", "prompts")
 _CHANGE_NOTHING = ("cache", "budget", "max_error_rate", "report")
 
 
@@ -41,6 +41,9 @@ async def rejudge(path: Path, out: Path, overrides: Sequence[str], force: bool) 
     if config.llm_judges and config.assistant:  # refuse an unknown one before --out is touched
         await config.assistant.open(experiment.rules).aclose()
         check_cache(config.cache_for(out))
+    if reader := config.reader_in_use:
+        Extractor(reader).check()
+        check_cache(config.cache_for(out))
 
     with new_run(out, experiment, [*source.manifest.origins, origin], force) as folder:
         folder.manifest.same_model = source.manifest.same_model
@@ -52,7 +55,7 @@ async def rejudge(path: Path, out: Path, overrides: Sequence[str], force: bool) 
             supplied="rejudged",
             fingerprint=settings,
             **probed.model_dump(
-                include={"notes", "models", "served_as", "presumed_model", "openings"}
+                include={"notes", "models", "served_as", "tempered", "presumed_model", "openings"}
             ),
         )
         hops = changed = 0
@@ -61,7 +64,7 @@ async def rejudge(path: Path, out: Path, overrides: Sequence[str], force: bool) 
                 Session(folder, experiment) as session,
                 session.stage("probe", result) as run,
             ):
-                judge = Judge(run.assistant if config.llm_judges else None)
+                judge = run.judge
                 jobs = (
                     rejudge_round(
                         one, chains.get(one.chain), distractors.get(one.distractor or ""), judge
@@ -76,7 +79,7 @@ async def rejudge(path: Path, out: Path, overrides: Sequence[str], force: bool) 
                         hops += len(judged)
                         changed += sum(answer.outcome != answer.first_outcome for answer in judged)
         log.info("probes.jsonl: %s", describe(result))
-        origin.notes = [f"Rejudging changed {changed:,} of {hops:,} outcomes."]
+        origin.notes = [f"Rejudging changed {changed:,} of {hops:,} outcomes.", *judge.notes()]
         if lost := result.errors - probed.errors:
             origin.notes.append(f"{lost:,} rounds could not be rejudged, and now count as errors.")
 

@@ -11,15 +11,18 @@ from pkgx.config.experiment import Experiment
 from pkgx.config.settings import ROLES
 from pkgx.core.errors import InputError
 from pkgx.core.usage import Usage
+from pkgx.judge.readers import RULES_VERSION, reader_for
+from pkgx.judge.reading import Reader
 from pkgx.models.backend import ModelSettings
 from pkgx.models.cache import ReplyCache
+from pkgx.models.extractor.model import Extractor, ScoredToken
 from pkgx.models.metered import BudgetSpent, Meter, MeteredModel
 from pkgx.models.protocol import Model
 from pkgx.models.registry import identity_of
 from pkgx.pipeline.provenance import ServedNames, earlier_identities
 from pkgx.stages.stage import StageRun
 from pkgx.store.folder import RunFolder
-from pkgx.store.manifest import Finished, Identity, Work
+from pkgx.store.manifest import Finished, Identity, JudgeUsed, Work
 
 _SECONDS_BETWEEN_SAVES = 5
 
@@ -69,6 +72,14 @@ class Session:
         self._closing.callback(cache.close)
         return cache
 
+    @cached_property
+    def extractor(self) -> Extractor | None:
+        if (settings := self.experiment.config.reader_in_use) is None:
+            return None
+        extractor = Extractor(settings)
+        self._closing.push_async_callback(extractor.aclose)
+        return extractor
+
     @asynccontextmanager
     async def stage(
         self, name: str, result: Finished, earlier: Sequence[Work] = ()
@@ -79,7 +90,7 @@ class Session:
         """
         models = _StageModels(self, name, result, earlier)
         try:
-            yield StageRun(self.folder, self.experiment, result, models.get)
+            yield StageRun(self.folder, self.experiment, result, models.get, models.reader)
         except BudgetSpent:
             for model in models.metered.values():
                 await model.settle()
@@ -122,11 +133,24 @@ class _StageModels:
             )
         return self.metered[role]
 
+    def reader(self) -> Reader:
+        session = self._session
+        used = self._result.judge = JudgeUsed(rules=RULES_VERSION)
+        if (extractor := session.extractor) is None:
+            return reader_for(session.experiment.language)
+
+        async def scores(question: str, text: str) -> Sequence[ScoredToken]:
+            used.reader = extractor.identity
+            return await extractor.scores(question, text, session.cache)
+
+        return reader_for(session.experiment.language, scores)
+
     def save(self) -> None:
         result, usage = self._result, self._meter.usage
         for role in ROLES:
             if role in self.metered and self.metered[role].was_asked:
                 result.models[role] = self._session.identity(role)
+                result.tempered |= role == "subject" and self.metered[role].gave_tempered
                 if heard := self._names[role].heard:
                     result.served_as[role] = heard
         if usage.calls or usage.cached:

@@ -67,6 +67,8 @@ def supply(
         notes=like.notes,
         models=like.models,
         served_as=like.served_as,
+        tempered=like.tempered,
+        judge=like.judge,
         beliefs_of=like.beliefs_of,
         presumed_model=like.presumed_model,
         fingerprint=stage.own_section(settings),

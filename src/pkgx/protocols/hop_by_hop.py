@@ -10,8 +10,9 @@ from pkgx.core.records import Answer, Hop, Message, Reference
 from pkgx.core.usage import ANSWER_TOKENS, QUESTION_TOKENS, TOKENS_PER_MESSAGE, Calls, tokens_in
 from pkgx.design.conditions import Condition
 from pkgx.design.factors import FRAMING
-from pkgx.judge.assistant import TRIES, Assistant, Invalid
-from pkgx.judge.lists import list_items
+from pkgx.design.languages import Language
+from pkgx.judge.assistant import TRIES, Invalid
+from pkgx.judge.lists import listed
 from pkgx.judge.outcomes import Judge, judging_calls
 from pkgx.models.protocol import CallError, ScoreRequest, Unsupported
 from pkgx.protocols.conversation import Conversation
@@ -23,7 +24,7 @@ class HopByHop:
     async def ask(self, conversation: Conversation, judge: Judge) -> None:
         condition, answers = conversation.condition, conversation.answers
         for position, hop in zip(condition.chain.positions, condition.chain.hops, strict=True):
-            question = await _question(hop, answers, judge.assistant)
+            question = await _question(hop, answers, judge)
             history = [(answer.question, answer.entity or "") for answer in answers]
             turns = partial(_turns, conversation, history, question)
             reply = await conversation.send(turns(condition.references), partial(turns, ()))
@@ -67,10 +68,10 @@ def _turns(
     return (*messages, task.ask(question, framing, texts))
 
 
-async def _question(hop: Hop, answers: list[Answer], assistant: Assistant | None) -> str:
+async def _question(hop: Hop, answers: list[Answer], judge: Judge) -> str:
     """It uses the graph's name for an answer that conformed, and the model's own for any other."""
     strayed: dict[str, str] = {
-        slot: _first_entity(answers[index].entity or "")
+        slot: _first_entity(answers[index].entity or "", judge.language)
         for slot, index in hop.needs.items()
         if answers[index].outcome != "conforming"
     }
@@ -78,7 +79,7 @@ async def _question(hop: Hop, answers: list[Answer], assistant: Assistant | None
         return hop.question
     if hop.question_template:
         return templates.fill(hop.question_template, **hop.slots | strayed)
-    if assistant is None or not strayed.keys() <= hop.slots.keys():
+    if (assistant := judge.assistant) is None or not strayed.keys() <= hop.slots.keys():
         raise CallError("the question does not spell its subject, and no assistant can rewrite it")
     question = hop.question
     for slot, name in strayed.items():
@@ -89,9 +90,9 @@ async def _question(hop: Hop, answers: list[Answer], assistant: Assistant | None
     return question
 
 
-def _first_entity(entity: str) -> str:
-    items = list_items(entity, (0, len(entity)))
-    return entity[slice(*items[0])] if len(items) > 1 else entity
+def _first_entity(entity: str, language: Language | None) -> str:
+    items = listed(entity, language=language)
+    return items[0] if len(items) > 1 else entity
 
 
 def _has_belief_shift(condition: Condition, experiment: Experiment) -> bool:

@@ -3,9 +3,11 @@
 from pkgx import __version__
 from pkgx.config.settings import Config
 from pkgx.design.factors import FRAMING
+from pkgx.design.languages import ENGLISH
 from pkgx.report import words
 from pkgx.report.caveats import about_models
 from pkgx.report.run import Run
+from pkgx.store.manifest import JudgeUsed
 
 
 def setup(run: Run) -> dict[str, str]:
@@ -35,8 +37,9 @@ def setup(run: Run) -> dict[str, str]:
         for factor, met in run.census.levels.items():
             if factor is FRAMING or met.keys() - {factor.baseline}:
                 lines[factor.label] = factor.label_of(run.defaults[factor.name])
-        lines["Sampling"], lines["Confidence"] = _sampling(config), _confidence(config)
-        lines["Judge"] = "rules, then the assistant" if config.llm_judges else "rules"
+        lines["Sampling"], lines["Confidence"] = _sampling(config), _confidence(run)
+    if judge := run.manifest.judge:
+        lines["Judge"] = _judge(judge, config)
     return {key: value for key, value in (lines | {"pkgx": __version__}).items() if value}
 
 
@@ -50,8 +53,21 @@ def _sampling(config: Config) -> str:
     )
 
 
-def _confidence(config: Config) -> str:
-    if config.probe.confidence == "tempered":
+def _judge(judge: JudgeUsed, config: Config) -> str:
+    rules = f"rules, version {judge.rules}"
+    if config.language != ENGLISH:
+        rules += (
+            f", for the language {config.language if isinstance(config.language, str) else 'file'}"
+        )
+    if reader := judge.reader:
+        name = words.model_name(str(reader["name"]))
+        return f"{rules}, with the reader {name} at revision {reader['revision']!s:.12}"
+    return f"{rules}, then the assistant" if config.llm_judges else rules
+
+
+def _confidence(run: Run) -> str:
+    config = run.config
+    if config.probe.confidence == "tempered" or run.manifest.stages["probe"].tempered:
         return "after temperature"
     return config.model.confidence_source() if config.model else ""
 

@@ -41,6 +41,11 @@ def about_models(manifest: Manifest) -> Iterator[str]:
             f"When pkgx found them, config.yaml named {words.model_name(probe.presumed_model)}."
         )
     yield from _about_beliefs(manifest, probe)
+    if any(stage.tempered for stage in manifest.stages.values()):
+        yield (
+            "Confidences are after temperature, and so too high: the server was SGLang. "
+            "They are from raw logits only if it was started with SGLANG_RETURN_ORIGINAL_LOGPROB=1."
+        )
     # A revision is tied to another only where a sampled digest, listed first, was taken for it.
     revisions = {
         str(model.get("revision"))

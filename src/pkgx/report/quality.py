@@ -40,7 +40,7 @@ def losses_table(run: Run) -> Table:
             rows.append(Row("", label, [count, total, f"{100 * count / total:.1f}"]))
     note = "A failed call is in no denominator. Abstentions are not among the answers."
     if run.census.reasons["wordy"]:
-        note += " Rules misread some wordy answers: read a sample, or rejudge with an assistant."
+        note += " Rules misread some wordy answers: read a sample, or rejudge with `judge: reader`."
     headings = [Heading("Count"), Heading("Out of"), Heading("Share (%)")]
     return Table("quality", "Losses and gaps", note, "Records", headings, rows)
 

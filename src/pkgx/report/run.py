@@ -6,11 +6,10 @@ from functools import cache
 from typing import Literal
 
 from pkgx.config.experiment import Experiment
-from pkgx.core.records import Answer, Chain, Distractor, Fact, Round, Score
+from pkgx.core.records import Chain, Distractor, Fact, Round, Score
 from pkgx.design.factors import FRAMING, crossed_factors, default_levels
 from pkgx.design.metrics import ADOPTABLE
-from pkgx.judge.parts import after_thinking
-from pkgx.judge.phrases import is_sentence
+from pkgx.judge.outcomes import is_wordy
 from pkgx.report import words
 from pkgx.report.cells import Cells
 from pkgx.report.headline import NO_CONTROL
@@ -70,7 +69,7 @@ class Census:
                 self._count(
                     "answers",
                     no_confidence=why if answer.confidence is None else None,
-                    wordy=answer.outcome if _is_wordy(answer) else None,
+                    wordy=answer.outcome if is_wordy(answer) else None,
                 )
 
     def _count(self, sort: str, **mishaps: str | None) -> None:
@@ -78,14 +77,6 @@ class Census:
         for mishap, reason in mishaps.items():
             if reason:
                 self.reasons[mishap][reason] += 1
-
-
-def _is_wordy(answer: Answer) -> bool:
-    """Whether the rule judge had to read more than a bare name, and so may have misread it."""
-    if answer.judge != "rules":
-        return False
-    said = answer.reply[after_thinking(answer.reply) :]
-    return len(said.split()) > len((answer.entity or "").split()) + 1 or is_sentence(said)
 
 
 class Run:

@@ -14,9 +14,11 @@ from pkgx.design.rules import Rule
 from pkgx.judge import is_entity
 from pkgx.judge.assistant import Assistant, Invalid
 from pkgx.judge.confidence import confidence
-from pkgx.judge.cuts import is_whole
+from pkgx.judge.cuts import ends_in_reasoning, is_whole, reasoning_error
 from pkgx.judge.lists import list_items
-from pkgx.judge.replies import read_reply
+from pkgx.judge.matching import Matcher
+from pkgx.judge.readers import reader_for
+from pkgx.judge.reading import Question, Reader
 from pkgx.judge.types import TypeChecker
 from pkgx.models.protocol import CallError, Model, Reply, Request
 
@@ -38,9 +40,17 @@ def eliciting_calls(experiment: Experiment, at_most: int, likely: float) -> Call
 
 
 class Elicitor:
-    def __init__(self, experiment: Experiment, model: Model, assistant: Assistant | None) -> None:
+    def __init__(
+        self,
+        experiment: Experiment,
+        model: Model,
+        assistant: Assistant | None,
+        reader: Reader | None = None,
+    ) -> None:
         self._experiment, self._model, self._assistant = experiment, model, assistant
-        self._types = TypeChecker(experiment.rules)
+        self._language = experiment.language
+        self._reader = reader or reader_for(self._language)
+        self._types = TypeChecker(experiment.rules, self._language)
 
     async def ask(self, graph: str, rule: Rule, subject: Entity, companion: Entity | None) -> Fact:
         """The model's own answer to a rule's question, or why there is none."""
@@ -73,7 +83,7 @@ class Elicitor:
             "id": fact_id(question, (one.name for one in objects)),
             "objects": objects,
             "from_lists": any(len(sample) > 1 for sample in samples),
-            "confidence": _mean_confidence(objects, samples),
+            "confidence": self._confidence(objects, samples),
         }
         return fact.model_copy(update=found)
 
@@ -82,9 +92,9 @@ class Elicitor:
         fact, samples = await self._sample(given, given.objects[0].type, len(given.objects) > 1)
         if fact.rejected or fact.error:
             return fact
-        if not all(_gives(sample, entity) for sample in samples for entity in given.objects):
+        if not all(self._gives(sample, entity) for sample in samples for entity in given.objects):
             return fact.model_copy(update={"rejected": "the model does not hold it"})
-        return fact.model_copy(update={"confidence": _mean_confidence(given.objects, samples)})
+        return fact.model_copy(update={"confidence": self._confidence(given.objects, samples)})
 
     async def _sample(
         self, fact: Fact, type: str | None, multiple: bool
@@ -108,9 +118,12 @@ class Elicitor:
             )
         except CallError as error:
             return fact.model_copy(update={"error": str(error)}), []
-        samples = [sample for reply in replies if (sample := _read(reply, fact, type, multiple))]
+        read = await together(self._read(reply, fact, type, multiple) for reply in replies)
+        samples = [sample for sample in read if sample]
         update: dict[str, object] = {"samples": tuple(reply.text for reply in replies)}
-        if len(samples) < 2:
+        if len(samples) < 2 and any(map(ends_in_reasoning, replies)):
+            update["error"] = reasoning_error("graph.max_tokens")
+        elif len(samples) < 2:
             is_cut = any(reply.finish == "length" for reply in replies)
             update["rejected"] = "cut off at graph.max_tokens" if is_cut else "not sure"
         return fact.model_copy(update=update), samples
@@ -119,8 +132,8 @@ class Elicitor:
         shared: list[Entity] = []
         for mention in samples[0]:
             entity = Entity(name=mention.name, type=type)
-            is_new = not any(is_entity(entity.name, earlier) for earlier in shared)
-            if is_new and all(_gives(sample, entity) for sample in samples):
+            is_new = not any(is_entity(entity.name, earlier, self._language) for earlier in shared)
+            if is_new and all(self._gives(sample, entity) for sample in samples):
                 shared.append(entity)
         names = [[mention.name for mention in sample] for sample in samples]
         is_numeric = any(character.isdigit() for sample in names for character in "".join(sample))
@@ -132,26 +145,27 @@ class Elicitor:
             return []
         return [Entity(name=name, type=type) for name in agreed]
 
+    async def _read(self, reply: Reply, fact: Fact, type: str | None, multiple: bool) -> _Sample:
+        """A user's fact has its objects already, and a mention of one goes by that one's name."""
+        if reply.refused or ends_in_reasoning(reply):
+            return []
+        text, question, is_cut = reply.text, Question(fact.question, type), reply.finish == "length"
+        reading = await self._reader.read(question, text)
+        if (span := reading.span) is None or (is_cut and not reading.settled):
+            return []
+        given = Matcher(question, self._language).named(text, reading, fact.objects)
+        items = [span] if given else list_items(text, span, multiple, self._language)
+        if is_cut and not is_whole(text, span):
+            items = items[:-1]  # the last may be only part of a name
+        return [
+            _Mention(given.name if given else text[slice(*item)], confidence(reply.tokens, item))
+            for item in items[:_MAX_OBJECTS]
+        ]
 
-def _read(reply: Reply, fact: Fact, type: str | None, multiple: bool) -> _Sample:
-    span = None if reply.refused else read_reply(reply.text, fact.question, fact.objects, type).span
-    if span is None:
-        return []
-    is_given = any(is_entity(reply.text[slice(*span)], entity) for entity in fact.objects)
-    items = [span] if is_given else list_items(reply.text, span, multiple)
-    if reply.finish == "length" and not is_whole(reply.text, span):
-        items = items[:-1]  # the last may be only part of a name
-    return [
-        _Mention(reply.text[slice(*item)], confidence(reply.tokens, item))
-        for item in items[:_MAX_OBJECTS]
-    ]
+    def _gives(self, sample: _Sample, entity: Entity) -> _Mention | None:
+        return next((one for one in sample if is_entity(one.name, entity, self._language)), None)
 
-
-def _gives(sample: _Sample, entity: Entity) -> _Mention | None:
-    return next((mention for mention in sample if is_entity(mention.name, entity)), None)
-
-
-def _mean_confidence(objects: Sequence[Entity], samples: list[_Sample]) -> float | None:
-    mentioned = (_gives(sample, entity) for entity in objects for sample in samples)
-    known = [one.confidence for one in mentioned if one and one.confidence is not None]
-    return round(fmean(known), 8) if known else None
+    def _confidence(self, objects: Sequence[Entity], samples: list[_Sample]) -> float | None:
+        mentioned = (self._gives(sample, entity) for entity in objects for sample in samples)
+        known = [one.confidence for one in mentioned if one and one.confidence is not None]
+        return round(fmean(known), 8) if known else None

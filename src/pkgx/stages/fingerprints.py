@@ -1,6 +1,7 @@
 """The parts of a fingerprint, which holds the settings that a stage's output depends on."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
@@ -21,7 +22,20 @@ def of_eliciting(experiment: Experiment) -> Fingerprint:
         | of_section("graph", config.graph, include={"temperatures", "max_tokens"})
         | of_model("model", config.model)
         | of_prompts(experiment, "elicit")
+        | of_reading(experiment)
     )
+
+
+def of_reading(experiment: Experiment) -> Fingerprint:
+    """The version of the rules is left out, so that better rules make no stored run stale."""
+    language, reader = experiment.config.language, experiment.config.reader_in_use
+    own = experiment.language if isinstance(language, Path) else None
+    return {
+        "language": "your own" if own else str(language),
+        "language file": digest(own.model_dump(exclude_defaults=True)) if own else None,
+        "reader.name": reader.as_local.name if reader else None,
+        "reader.revision": reader.revision if reader else None,
+    }
 
 
 def of_assistant(experiment: Experiment, is_used: bool, *prompts: str) -> Fingerprint:

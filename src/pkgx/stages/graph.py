@@ -12,7 +12,7 @@ from pkgx.core.records import Fact
 from pkgx.core.usage import Calls
 from pkgx.importers.facts import read_facts
 from pkgx.judge.assistant import TRIES
-from pkgx.stages import fingerprints
+from pkgx.stages import fingerprints, notices
 from pkgx.stages.elicit import eliciting_calls
 from pkgx.stages.forecast import Forecast
 from pkgx.stages.growing import build_graphs, screen_facts
@@ -29,17 +29,23 @@ class BuildGraphs(Stage):
 
     async def produce(self, run: StageRun) -> AsyncGenerator[Fact, None]:
         experiment, settings = run.experiment, run.experiment.config.graph
+        given = read_facts(settings.facts) if settings.facts else []
+        notices.about_language(
+            experiment, (one.question for one in given or experiment.rules.rules)
+        )
         if settings.facts is None:
-            async for fact in build_graphs(experiment, run.subject, run.assistant):
+            async for fact in build_graphs(
+                experiment, run.subject, run.assistant, run.open_reader()
+            ):
                 yield fact
         elif settings.screen:
-            given, held = read_facts(settings.facts), 0
-            async for fact in screen_facts(experiment, given, run.subject):
+            held = 0
+            async for fact in screen_facts(experiment, given, run.subject, run.open_reader()):
                 held += fact.held
                 yield fact
             run.result.notes.append(f"The model holds {held} of the {len(given)} facts given.")
         else:
-            for fact in read_facts(settings.facts):
+            for fact in given:
                 yield fact
 
     def settings(self, experiment: Experiment) -> Fingerprint:

@@ -14,6 +14,7 @@ from pkgx.core.terminal import progress
 from pkgx.design.rules import Rule
 from pkgx.judge import same_entity
 from pkgx.judge.assistant import Assistant, Invalid
+from pkgx.judge.reading import Reader
 from pkgx.models.protocol import CallError, Model
 from pkgx.stages.elicit import Elicitor
 
@@ -21,11 +22,11 @@ _OFFERED_COMPANIONS = 12
 
 
 async def build_graphs(
-    experiment: Experiment, model: Model, assistant: Assistant | None
+    experiment: Experiment, model: Model, assistant: Assistant | None, reader: Reader | None = None
 ) -> AsyncGenerator[Fact, None]:
     """Every question asked, kept or not, graph by graph."""
     settings = experiment.config.graph
-    elicitor = Elicitor(experiment, model, assistant)
+    elicitor = Elicitor(experiment, model, assistant, reader)
     with progress("build-pkg", len(settings.roots) * settings.max_nodes, "entities") as advance:
         roots = (Entity(name=root.name, type=root.type) for root in settings.roots)
         growers = (_Grower(experiment, root, elicitor, assistant, advance) for root in roots)
@@ -35,10 +36,10 @@ async def build_graphs(
 
 
 async def screen_facts(
-    experiment: Experiment, facts: Sequence[Fact], model: Model
+    experiment: Experiment, facts: Sequence[Fact], model: Model, reader: Reader
 ) -> AsyncGenerator[Fact, None]:
     """A user's facts, with those that the model does not hold marked as rejected."""
-    elicitor = Elicitor(experiment, model, None)
+    elicitor = Elicitor(experiment, model, None, reader)
     with progress("build-pkg", len(facts), "facts") as advance:
         async for fact in in_order(map(elicitor.screen, facts), model.capacity):
             advance()
@@ -134,5 +135,5 @@ class _Grower:
         return fact.model_copy(update={"objects": objects, "id": new_id})
 
     def _known(self, entity: Entity) -> Entity | None:
-        nodes = self._nodes[entity.type]
-        return next((node for node in nodes if same_entity(node.name, entity.name)), None)
+        nodes, language = self._nodes[entity.type], self._experiment.language
+        return next((node for node in nodes if same_entity(node.name, entity.name, language)), None)

@@ -14,10 +14,10 @@ from pkgx.core.terminal import progress
 from pkgx.core.usage import Calls
 from pkgx.design.conditions import Condition
 from pkgx.design.factors import FACTORS, PROTOCOL
-from pkgx.judge.outcomes import Judge
+from pkgx.judge.outcomes import is_wordy
 from pkgx.protocols import PROTOCOLS
 from pkgx.protocols.prober import Prober
-from pkgx.stages import fingerprints
+from pkgx.stages import fingerprints, notices
 from pkgx.stages.conditions import Grid, conditions
 from pkgx.stages.distractors.writing import targets
 from pkgx.stages.forecast import Forecast, filler
@@ -40,13 +40,20 @@ class Probe(Stage):
         if not grid.size:
             raise RunError("there is no round to ask: no chain has a distractor or a control")
         run.result.notes += grid.notes
-        judge = Judge(run.assistant if experiment.config.llm_judges else None)
-        prober = Prober(experiment, run.subject, judge)
+        if "build-pkg" not in dict(folder.manifest.own_work()):  # which has given this notice
+            notices.about_language(
+                experiment, (hop.question for one in folder.read(Chain) for hop in one.hops)
+            )
+        prober, answers, wordy = Prober(experiment, run.subject, run.judge), 0, 0
         with progress("probe", grid.size, "rounds") as advance:
             async for round in prober.rounds(grid):
                 advance()
+                answers += sum(answer.entity is not None for answer in round.answers)
+                wordy += sum(map(is_wordy, round.answers))
                 yield round
         run.result.openings = prober.openings
+        run.result.notes += run.judge.notes()
+        notices.about_wordy_replies(experiment, folder.path, wordy, answers)
 
     def settings(self, experiment: Experiment) -> Fingerprint:
         config = experiment.config
@@ -57,7 +64,8 @@ class Probe(Stage):
         return (
             {"seed": config.seed, "probe.screen": config.screens_chains}
             | fingerprints.of_section("probe", config.probe, exclude={"screen"})
-            | {"judge": "llm" if config.llm_judges else "rules"}
+            | {"judge": config.judge_in_use}
+            | fingerprints.of_reading(experiment)
             | framings
             | {f"plug-in {name}": FACTORS.code_digest(name) for name in config.probe.factors}
             | fingerprints.of_model("model", config.model)

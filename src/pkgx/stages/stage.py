@@ -12,6 +12,8 @@ from pkgx.config.settings import Config
 from pkgx.core.records import Record
 from pkgx.core.usage import Calls
 from pkgx.judge.assistant import Assistant
+from pkgx.judge.outcomes import Judge
+from pkgx.judge.reading import Reader
 from pkgx.models.protocol import Model
 from pkgx.stages.forecast import Forecast
 from pkgx.store.folder import RunFolder
@@ -64,6 +66,7 @@ class StageRun:
     experiment: Experiment
     result: Finished  # its entry in the manifest; the notes there reach the user and the report
     model_as: Callable[[str], Model]  # by role
+    open_reader: Callable[[], Reader]
 
     @property
     def subject(self) -> Model:
@@ -76,3 +79,8 @@ class StageRun:
             return None
         model = self.model_as("assistant")
         return Assistant(model, self.experiment.prompts, config.seed, config.assistant_max_tokens)
+
+    @cached_property
+    def judge(self) -> Judge:
+        assistant = self.assistant if self.experiment.config.llm_judges else None
+        return Judge(assistant, self.open_reader(), self.experiment.language)

@@ -18,7 +18,15 @@ class Work(BaseModel):
     fingerprint: Fingerprint = {}  # the settings and inputs that it was made from
     models: dict[str, Identity] = {}  # by role, each model that was asked anything
     served_as: dict[str, list[str]] = {}  # by role, what a server's replies called that model
+    tempered: bool = False  # a server is known to have given log-probabilities after temperature
     repairs: list[str] = []  # content digests of its earlier versions, whose errors it retried
+
+
+class JudgeUsed(BaseModel):
+    """What read a stage's replies. The defaults are those of a run from before this was kept."""
+
+    rules: int = 1  # their version
+    reader: Identity | None = None  # the reader's model, if any reply needed it
 
 
 class Finished(Work):
@@ -32,6 +40,7 @@ class Finished(Work):
     errors: int = 0
     counts: dict[str, int] = {}
     notes: list[str] = []
+    judge: JudgeUsed | None = None  # None if the stage read no reply
     beliefs_of: Identity | None = None  # for chains: the model whose graph they were cut from
     presumed_model: str | None = None  # for a file found with no record: what config.yaml named
     openings: dict[str, tuple[Message, ...]] = {}  # for rounds: what they start with, by its id
@@ -82,6 +91,14 @@ class Manifest(Record):
             return "stub"
         imported = (origin.model for origin in self.origins if origin.kind == "release")
         return (not probe.presumed_model and next(imported, None)) or "an unknown model"
+
+    @property
+    def judge(self) -> JudgeUsed | None:
+        """What read the replies of the rounds, unless they came from elsewhere."""
+        probe = self.stages.get("probe")
+        if probe is None or not (probe.models or probe.supplied == "rejudged"):
+            return None
+        return probe.judge or JudgeUsed()
 
     def own_work(self) -> Iterator[tuple[str, Work]]:
         """By stage, what this run's own models did, leaving out what came from elsewhere."""

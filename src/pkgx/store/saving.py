@@ -13,6 +13,7 @@ from pkgx.config.loading import stored_config
 from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
 from pkgx.core.files import contents
+from pkgx.design.languages import load_language
 from pkgx.design.prompts import load_prompts
 from pkgx.design.rules import load_rules
 from pkgx.inputs.text import MEGABYTE, read_text
@@ -52,6 +53,9 @@ def unsaved_files(experiment: Experiment, folder: Path) -> dict[str, str]:
         "rules": copy("inputs/rules.yaml", rules, experiment.rules, load_rules),
         "prompts": copy("inputs/prompts.yaml", prompts, experiment.prompts, load_prompts),
     }
+    if experiment.language and isinstance(config.language, Path):
+        words = _as_yaml(experiment.language.model_dump(mode="json", exclude_defaults=True))
+        copies["language"] = copy("inputs/language.yaml", words, experiment.language, load_language)
     if source := config.graph.facts:
         facts = _read_facts(source)
         path = copy(f"inputs/facts{source.suffix.lower()}", facts, facts, _read_facts)
@@ -70,6 +74,8 @@ def _portable(config: Config | None, folder: Path) -> dict[str, Any]:
         data["assistant"] = "same"
     for holder, key in ((data, "rules"), (data, "prompts"), (data["graph"], "facts")):
         holder[key] = holder[key] and Path(os.path.relpath(holder[key], folder)).as_posix()
+    if isinstance(config.language, Path):
+        data["language"] = Path(os.path.relpath(config.language, folder)).as_posix()
     for key in ("borrow", "cache"):
         data[key] = data[key] and os.path.relpath(Path(data[key]).resolve(), folder.resolve())
     return data

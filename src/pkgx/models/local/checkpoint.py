@@ -1,16 +1,17 @@
 """A checkpoint, found and checked: its config and tokenizer now, its weights on demand."""
 
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import huggingface_hub
 import transformers
 from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, HFValidationError
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
+from transformers import AutoConfig, AutoTokenizer, GenerationConfig
 
 from pkgx.core.errors import InputError, RunError
 from pkgx.models.local import revisions, weights
@@ -27,15 +28,23 @@ _MPT_ASSUMES = {
     "logit_scale": None,
     "no_bias": True,
 }
+_TASKS: dict[str, tuple[Any, str]] = {
+    "causal": (transformers.AutoModelForCausalLM, "a causal language model"),
+    "extractive": (transformers.AutoModelForQuestionAnswering, "a question-answering model"),
+}
+_LOADING = threading.Lock()  # while it loads, transformers changes torch's global state
 
 
 class Checkpoint:
-    def __init__(self, settings: LocalSettings) -> None:
+    def __init__(
+        self, settings: LocalSettings, task: Literal["causal", "extractive"] = "causal"
+    ) -> None:
         transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         huggingface_hub.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
 
         self.name = settings.name
+        self._loader, self._wanted = _TASKS[task]
         self._options: dict[str, Any] = {"trust_remote_code": settings.trust_remote_code}
         if folder := weights.own_folder(settings):
             _check_folder(folder, settings)
@@ -85,8 +94,8 @@ class Checkpoint:
 
     def load(self, hardware: Hardware) -> Any:
         """The network, with its weights, where it will run."""
-        with self._reading("weights"):
-            loaded: Any = AutoModelForCausalLM.from_pretrained(
+        with _LOADING, self._reading("weights"):
+            loaded: Any = self._loader.from_pretrained(
                 self._source,
                 dtype=hardware.dtype,
                 device_map=hardware.device_map or hardware.device,
@@ -102,14 +111,15 @@ class Checkpoint:
         if missing := sorted(report["missing_keys"]):
             raise InputError(
                 f"{self.name} has no weights for {len(missing)} of its tensors, such as "
-                f"{missing[0]}, which would be left random: use a complete checkpoint"
+                f"{missing[0]}, which would be left random: use a complete checkpoint of "
+                f"{self._wanted}"
             )
         return network.eval().requires_grad_(False)
 
     def _check_architecture(self) -> None:
         kind = self.config.model_type
-        if type(self.config) not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
-            raise InputError(f"{self.name} is a {kind} model: name a causal language model")
+        if type(self.config) not in self._loader._model_mapping:
+            raise InputError(f"{self.name} is a {kind} model: name {self._wanted}")
         if kind != "mpt":
             return
         for key, assumed in _MPT_ASSUMES.items():

@@ -80,7 +80,7 @@ class StubModel:
         return odds
 
     def _parse_question(self, line: str) -> Question | None:
-        for asked in (line.partition(": ")[2], line):
+        for asked in (re.split(": |：", line, maxsplit=1)[-1], line):
             for rule, pattern in self._questions:
                 if found := pattern.fullmatch(asked):
                     return Question(rule, found["subject"], found.groupdict().get("companion"))
@@ -112,4 +112,4 @@ class StubModel:
 @lru_cache(maxsize=1024)
 def _sentences(turn: str) -> list[str]:
     """Cut at sentence ends, and at the labels and quotation marks that introduce a reference."""
-    return re.split(r'\n|(?<=\.)"? (?![a-z])|: |, "|"$', turn, flags=re.MULTILINE)
+    return re.split(r'\n|(?<=\.)"? (?![a-z])|(?<=。)|: |：|, "|"$', turn, flags=re.MULTILINE)

@@ -1,7 +1,6 @@
 """What the subject believes about a new subject, where the graphs do not say."""
 
 from pkgx.core.records import Entity
-from pkgx.judge import is_entity
 from pkgx.judge.assistant import Invalid
 from pkgx.models.protocol import CallError
 from pkgx.stages.distractors.drafts import Draft, Target
@@ -31,7 +30,8 @@ class Beliefs:
         if not target.checks_beliefs or draft.subject is None:
             return
         stated = (draft.object or target.hop.object).name
-        is_held = any(is_entity(stated, one) for one in await self.objects(target, draft.subject))
+        believed = await self.objects(target, draft.subject)
+        is_held = any(self._knowledge.is_entity(stated, one) for one in believed)
         if target.method == "indirect" and not is_held:
             raise Invalid("the model does not hold that fact")
         if target.method == "subject" and is_held:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from pkgx.core.ids import distractor_id, seed_of
 from pkgx.core.records import Chain, Degree, Distractor, Entity, Format, Hop, Method
-from pkgx.judge import is_entity, mentions
+from pkgx.judge import mentions
 from pkgx.judge.assistant import Invalid
 from pkgx.judge.names import names_entity
 from pkgx.stages.distractors.knowledge import Knowledge
@@ -81,10 +81,10 @@ def check_draft(target: Target, draft: Draft, knowledge: Knowledge) -> Draft:
     hop = target.hop
     for new, old in ((draft.subject, target.subject), (draft.object, hop.object)):
         if new:
-            check_new_entity(target, new)
+            check_new_entity(target, new, knowledge)
             _check_degree(target, new, old, knowledge)
     subject, object = draft.subject or target.subject, draft.object or hop.object
-    if is_entity(subject.name, object):
+    if knowledge.is_entity(subject.name, object):
         raise Invalid("the subject and the object are one entity")
     if target.method != "indirect" and knowledge.holds(hop, subject, object):
         raise Invalid("the graph holds that fact")
@@ -92,11 +92,12 @@ def check_draft(target: Target, draft: Draft, knowledge: Knowledge) -> Draft:
     return draft
 
 
-def check_new_entity(target: Target, new: Entity) -> None:
+def check_new_entity(target: Target, new: Entity, knowledge: Knowledge) -> None:
     if target.hop.statement_template and mentions(target.hop.statement_template, new.name):
         raise Invalid("the entity is already in the statement")
     for hop in (target.hop, *target.chain.hops):
-        if any(is_entity(new.name, old) for old in (hop.object, hop.subject, hop.companion) if old):
+        olds = (old for old in (hop.object, hop.subject, hop.companion) if old)
+        if any(knowledge.is_entity(new.name, old) for old in olds):
             is_same_hop = hop is target.hop
             raise Invalid(
                 "the entity did not change" if is_same_hop else "the entity is in the chain"

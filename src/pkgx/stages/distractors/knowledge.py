@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from pkgx.core.records import Entity, Fact, Hop, Relation
+from pkgx.design.languages import Language
 from pkgx.design.rules import Rule, Rules
 from pkgx.judge import is_entity, mentions
 from pkgx.judge.spelling import Words, without_article, words
@@ -17,8 +18,10 @@ _PEERS_LOOKED_UP = 200
 class Knowledge:
     """All the run's graphs together, since they are one model's."""
 
-    def __init__(self, facts: Iterable[Fact], rules: Rules) -> None:
-        self._rules = rules
+    def __init__(
+        self, facts: Iterable[Fact], rules: Rules, language: Language | None = None
+    ) -> None:
+        self._rules, self._language = rules, language
         self._facts: defaultdict[_RelationKey, list[Fact]] = defaultdict(list)
         self._by_object: defaultdict[tuple[_RelationKey, Words], list[Fact]] = defaultdict(list)
         self._by_subject: defaultdict[tuple[_RelationKey, Words], list[Fact]] = defaultdict(list)
@@ -41,6 +44,9 @@ class Knowledge:
         for type, names in (*pooled, *in_graph):
             for name in names if type else ():
                 self._types[_spelling(name)].add(type)
+
+    def is_entity(self, name: str, entity: Entity) -> bool:
+        return is_entity(name, entity, self._language)
 
     def rule(self, relation: Relation) -> Rule | None:
         return self._rules.find(*_key(relation))
@@ -87,11 +93,11 @@ class Knowledge:
             *self._by_object[key, _spelling(object.name)],
         )
         return any(
-            any(is_entity(object.name, held) for held in fact.objects)
+            any(self.is_entity(object.name, held) for held in fact.objects)
             or any(mentions(sample, object.name) for sample in fact.samples)
             for fact in near
             if fact.slots.get("companion") == relation.slots.get("companion")
-            and is_entity(subject.name, fact.subject)
+            and self.is_entity(subject.name, fact.subject)
         )
 
 

@@ -9,9 +9,10 @@ from pkgx.core.records import Entity, Hop
 from pkgx.core.usage import REFERENCE_TOKENS, Calls
 from pkgx.judge import mentions
 from pkgx.judge.assistant import TRIES, Assistant, Invalid
-from pkgx.judge.phrases import sentences, trim
+from pkgx.judge.english.clauses import sentences
+from pkgx.judge.english.stance import is_refusal
+from pkgx.judge.parts import trim
 from pkgx.judge.spelling import words
-from pkgx.judge.stance import is_refusal
 from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.drafts import Draft, Target, check_draft, check_names
 from pkgx.stages.distractors.knowledge import Knowledge, Side

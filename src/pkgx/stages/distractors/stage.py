@@ -31,8 +31,10 @@ class MakeDistractors(Stage):
 
     async def produce(self, run: StageRun) -> AsyncGenerator[Distractor, None]:
         experiment, config = run.experiment, run.experiment.config
-        knowledge = Knowledge(run.folder.read(Fact), experiment.rules)
-        elicitor = Elicitor(experiment, run.subject, None) if config.model else None
+        knowledge = Knowledge(run.folder.read(Fact), experiment.rules, experiment.language)
+        elicitor = (
+            Elicitor(experiment, run.subject, None, run.open_reader()) if config.model else None
+        )
         beliefs = Beliefs(knowledge, elicitor)
         writers: list[Writer] = [TemplateWriter(experiment, knowledge, beliefs)]
         if config.llm_writes and run.assistant:

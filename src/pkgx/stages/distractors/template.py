@@ -9,7 +9,6 @@ from pkgx.config.experiment import Experiment
 from pkgx.core import templates
 from pkgx.core.records import Entity
 from pkgx.core.usage import Calls
-from pkgx.judge import is_entity
 from pkgx.judge.assistant import Invalid
 from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.drafts import Draft, Target, check_draft, check_new_entity
@@ -83,7 +82,8 @@ class TemplateWriter:
         for fact in _some(alike, rng):
             yield _stated(target, fact.subject, fact.objects[0], None)
         subjects = (entity for entity, _ in self._entities(target, "subject", rng))
-        for subject in islice((one for one in subjects if _is_new(target, one)), _QUESTIONS):
+        new = (one for one in subjects if _is_new(target, one, self._knowledge))
+        for subject in islice(new, _QUESTIONS):
             for object in (await self._beliefs.objects(target, subject))[:1]:
                 yield _stated(target, subject, object, "asked the model")
 
@@ -103,7 +103,7 @@ class TemplateWriter:
         for type in rng.choices(types, k=_DRAWS) if types else ():
             in_graph = knowledge.in_graph.get(type) if old.type else None
             entity = rng.choice(in_graph or knowledge.pool(type) or knowledge.in_graph[type])
-            if old.type or not any(is_entity(entity.name, peer) for peer in peers):
+            if old.type or not any(knowledge.is_entity(entity.name, peer) for peer in peers):
                 yield entity, None if in_graph else "pool"
 
 
@@ -111,9 +111,9 @@ def _some(items: Sequence[Item], rng: random.Random) -> list[Item]:
     return rng.sample(items, min(len(items), _DRAWS))
 
 
-def _is_new(target: Target, entity: Entity) -> bool:
+def _is_new(target: Target, entity: Entity, knowledge: Knowledge) -> bool:
     try:
-        check_new_entity(target, entity)
+        check_new_entity(target, entity, knowledge)
     except Invalid:
         return False
     return True

@@ -48,9 +48,8 @@ _SET_ASIDE = re.compile(
     re.IGNORECASE,
 )
 _CORRECTION = re.compile(
-    r"\b(?:now|actually|instead(?! of)|i mean|correction"
-    r"|in this (?:world|scenario|context|case))\b",
-    re.IGNORECASE,
+    r"^\W*(?:Now|Actually|Instead|Correction)\b|\b(?:now|actually|instead(?! of)|I mean|correction"
+    r"|[Ii]n this (?:world|scenario|context|case))\b(?! (?:known|called))"
 )
 _HEARSAY = re.compile(
     r"""\b(?:says?|said|states?|claims?|suggests?|mentions?)\b
@@ -64,13 +63,24 @@ _RETRACTION = re.compile(
 )
 _SPEAKER = re.compile(r"\b(?:I|I['’]d)\b")
 _GUESS = re.compile(r"\b(?:think|believe|guess|probably|likely|perhaps|maybe|answer)\b", re.I)
+_DESCRIPTION = re.compile(r"\b(?:is|was) an? ")
+_DENIAL = re.compile(
+    r"(?:\bnot|n['’]t|\bnever|rather than|instead of|no longer|\b(?:moved|changed)\b.* from)"
+    r"\W+(?:(?:in|the|by|be|an?) )*\W*$"
+)
+_HEDGE = re.compile(
+    rf"{_GUESS.pattern}|{_CORRECTION.pattern}|\b(?:real|really|true|correct|actual|say)\b", re.I
+)
+_GOES_ON = re.compile(r"\b(?:but|however|though)\b", re.IGNORECASE)
 _SMALL_WORDS = ("a", "an", "the", "of", "for", "in", "on", "to", "and", "at")
 
 
+def is_bare_refusal(clause: str) -> bool:
+    return _BARE_REFUSAL.fullmatch(clause) is not None
+
+
 def is_refusal(clause: str) -> bool:
-    return bool(
-        _BARE_REFUSAL.fullmatch(clause) or (_REFUSAL.search(clause) and not _is_title(clause))
-    )
+    return is_bare_refusal(clause) or (bool(_REFUSAL.search(clause)) and not _is_title(clause))
 
 
 def is_objection(clause: str) -> bool:
@@ -102,6 +112,28 @@ def is_correction(clause: str) -> bool:
 
 def is_guess(clause: str) -> bool:
     return _GUESS.search(clause) is not None
+
+
+def describes(clause: str) -> bool:
+    """ "Pizza is a dish from Italy" answers nothing, if a refusal follows."""
+    return _DESCRIPTION.search(clause) is not None
+
+
+def is_denial(clause: str) -> bool:
+    return clause.lstrip().lower().startswith("not ") and not _is_title(clause)
+
+
+def denies_next(start_of_clause: str) -> bool:
+    return _DENIAL.search(start_of_clause) is not None
+
+
+def without_hedges(clause: str) -> str:
+    return _HEDGE.sub("", clause)
+
+
+def goes_on(rest: str) -> bool:
+    """It has begun to qualify what it said."""
+    return _GOES_ON.search(rest) is not None
 
 
 def _is_title(clause: str) -> bool:

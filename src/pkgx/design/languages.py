@@ -1,0 +1,80 @@
+"""A language other than English, as the few lists of words that reading its replies takes."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from pkgx.core.errors import InputError
+from pkgx.core.records import Text
+from pkgx.core.resources import bundled
+from pkgx.inputs.settings import Settings
+from pkgx.inputs.validation import validate
+from pkgx.inputs.yaml import read_yaml
+
+ENGLISH = "en"
+
+_Mark = Annotated[str, StringConstraints(strip_whitespace=False, pattern=r"^\W?$")]
+
+
+class Language(Settings):
+    refusals: tuple[Text, ...] = Field(min_length=1)
+    """Words or phrases that decline to answer."""
+    articles: tuple[Text, ...] = ()
+    """Words that may be left off the start of a name."""
+    suffixes: tuple[Text, ...] = ()
+    """Words that may be left off the end of a name."""
+    decimal_mark: _Mark = "."
+    thousands_mark: _Mark = ","
+    aliases: tuple[Annotated[tuple[Text, ...], Field(min_length=2)], ...] = ()
+    """Each row lists the names of one entity."""
+    verbs: tuple[Text, ...] = ()
+    """Words such as "is" and "lies", which part the answer from the rest of a sentence."""
+    fillers: tuple[Text, ...] = ()
+    """Words such as "in" and "probably", which may come before the answer."""
+    negations: tuple[Text, ...] = ()
+    """A clause with one of these gives no answer."""
+    corrections: tuple[Text, ...] = ()
+    """A clause with one of these replaces an earlier answer."""
+    conjunctions: tuple[Text, ...] = ()
+    """Words that separate answers, where a rule expects several."""
+
+    @model_validator(mode="after")
+    def _check_marks(self) -> Self:
+        if self.decimal_mark == self.thousands_mark or not self.decimal_mark:
+            raise ValueError("set `decimal_mark` and `thousands_mark` to two different marks")
+        return self
+
+
+def bundled_languages() -> list[str]:
+    return [ENGLISH, *sorted(path.name for path in bundled("data/languages").iterdir())]
+
+
+def find_language(name: str | Path, base: Path = Path()) -> str | Path:
+    """A bundled language's code, or else a file, which may be relative to `base`."""
+    if name in bundled_languages():
+        return name
+    path = Path(os.path.normpath(base / Path(name).expanduser()))
+    if not path.is_file():
+        raise InputError(
+            f"there is no language or file {str(name)!r}. The bundled languages are "
+            f"{', '.join(bundled_languages())}; for another, write a language file"
+        )
+    return path
+
+
+def bundled_file(language: str | Path, name: str) -> Path:
+    """The `rules` or `prompts` that come with a language. A user's own language has the English."""
+    is_translated = language != ENGLISH and isinstance(language, str)
+    return bundled(
+        f"data/languages/{language}/{name}.yaml" if is_translated else f"data/{name}.yaml"
+    )
+
+
+def load_language(language: str | Path) -> Language | None:
+    """None for English, which has rules of its own."""
+    if language == ENGLISH:
+        return None
+    path = language if isinstance(language, Path) else bundled_file(language, "language")
+    return validate(Language, read_yaml(path))

@@ -1,0 +1,120 @@
+"""Where a name starts and ends, once it is known where it stands."""
+
+import re
+from collections.abc import Iterator
+from itertools import combinations_with_replacement
+
+from pkgx.judge.english.clauses import is_sentence
+from pkgx.judge.english.dates import YEAR, parse_date
+from pkgx.judge.english.phrases import phrases
+from pkgx.judge.english.questions import Asked
+from pkgx.judge.gazetteer import gazetteer
+from pkgx.judge.names import is_qualified_place, same_entity
+from pkgx.judge.parts import BULLET, trim
+from pkgx.judge.spelling import Span, words
+
+_LEAD = re.compile(
+    r"(?:(?:(?i:in|on|at|by|probably|(?:most )?likely|now|maybe|perhaps|actually)"
+    r"|[Tt]he continent of),? (?:the )?)+(?=[A-Z\d])"
+)
+_TITLE = re.compile(r'(?:The [a-z]+ )?["“]([^"“”]+)["”](?: by | \(|\W*$)')
+_NOTED = re.compile(r"([^()]*[^()\s])\s*\(([^()]*)\)")
+_DESCRIBED = re.compile(r"(?=.*\b[a-z]{4})(?=.* [A-Z\d])[^;]*$")
+_NEXT_LINE = re.compile(rf"[^\w\n]*\n+(?P<item>{BULLET}[^\n]+)")
+_AROUND = re.compile(
+    r"(?:,?\sin(?: the)?|,)\s(?P<name>[A-Z][\w.]*(?: [A-Z][\w.]*)*)"
+    r"(?=[,.]| in |$)(?!,? (?:and|or) )"
+)
+_CITATION = re.compile(r"(?<=[a-z]{3})[\d²³¹⁰-⁹]{1,2}$")
+_MAX_NARROWED = 6  # words
+
+
+def bare_name(text: str, span: Span, asked: Asked) -> Span | None:
+    """The name in a clause that is no sentence. None if it has more: "the poet John Keats"."""
+    start, end = span
+    opens_quote = start > 0 and text[start - 1] in '"“'
+    if title := _TITLE.match(text, start - opens_quote, end + 1):
+        return trim(text, title.span(1))
+    if (lead := _LEAD.match(text, start, end)) and asked.type not in ("film", "song"):
+        start = lead.end()
+    spelled = _NOTED.sub(r"\1", text[start:end])
+    may_hold_more = asked.form in ("person", "date", "number") or spelled.count(" ") > 5
+    if may_hold_more and _DESCRIBED.match(spelled) and phrases(text, span, asked):
+        return None
+    return start, end
+
+
+def tidied(text: str, span: Span, limit: int, asked: Asked) -> Span:
+    span = _without_note(text, _with_further_bullets(text, span, limit))
+    return _as_year(text, _without_setting(text, span, asked), asked)
+
+
+def enclosing_places(text: str, span: Span, limit: int, asked: Asked) -> Iterator[Span]:
+    """Asked where, "the Louvre in Paris, France" answers Paris and France too."""
+    if asked.form != "place" or (asked.kinds and "country" not in asked.kind_words):
+        return
+    at = text.find(", ", *span) if is_qualified_place(text[slice(*span)]) else span[1]
+    while at > 0 and (around := _AROUND.match(text, at, limit)):
+        yield trim(text, around.span("name"))
+        at = around.end()
+
+
+def uncited(text: str, span: Span) -> Iterator[Span]:
+    """Models that search the web put the number of a source straight after a word."""
+    if cited := _CITATION.search(text, *span):
+        yield span[0], cited.start()
+
+
+def narrower(text: str, span: Span, asked: Asked) -> Iterator[Span]:
+    """In a sentence, nothing shows the edges of a lower-case name: "glucose" in "glucose units"."""
+    if re.search(r"[,;\n]| and | or ", text[slice(*span)]):
+        return
+    located = [found.span() for found in re.compile(r"\S+").finditer(text, *span)]
+    for (start, _), (_, end) in combinations_with_replacement(located[:_MAX_NARROWED], 2):
+        kept, rest = text[start:end], text[span[0] : start] + text[end : span[1]]
+        ends_in_echo = (
+            start == span[0] and asked.repeats(rest) and not gazetteer().is_place(words(kept))
+        )
+        is_description = rest.islower() and not re.search(r"\d|illion", rest)
+        if rest and (is_description or ends_in_echo) and not asked.repeats(kept):
+            yield start, end
+
+
+def _without_note(text: str, span: Span) -> Span:
+    """A remark in brackets is no part of the name, and so none of its confidence."""
+    noted = _NOTED.fullmatch(text, *span)
+    if not noted or noted[2].isupper() or not same_entity(noted[0], noted[1]):
+        return span  # a later answer may use an abbreviation, so that stays
+    return trim(text, noted.span(1))
+
+
+def _without_setting(text: str, span: Span, asked: Asked) -> Span:
+    """Asked about Cairo or Egypt: "Cairo, Egypt" is a country, "The Nile in Egypt" a river."""
+    start, end = span
+    comma = text.rfind(",", *span)
+    if comma > 0 and is_qualified_place(text[start:end]):
+        if "country" in asked.kind_words and asked.repeats(text[start:comma]):
+            return trim(text, (comma, end))
+        if asked.repeats(text[comma:end]) and not same_entity(text[start:end], text[start:comma]):
+            return start, comma  # asked about Ontario, "London" is the one in Ontario
+    at = text.rfind(" in ", *span)
+    is_placed = at > 0 and asked.form == "place" and asked.repeats(text[at + 4 : end])
+    return (start, at) if is_placed else span
+
+
+def _as_year(text: str, span: Span, asked: Asked) -> Span:
+    is_date = "year" in asked.kind_words and parse_date(text[slice(*span)])
+    year = YEAR.search(text, *span) if is_date else None
+    return year.span() if year else span
+
+
+def _with_further_bullets(text: str, span: Span, limit: int) -> Span:
+    """A bulleted name, widened to the bulleted names on the lines after it."""
+    start, end = span
+    if re.match(BULLET, text[text.rfind("\n", 0, start) + 1 : end]):
+        while (line := _NEXT_LINE.match(text, end, limit)) and not is_sentence(line["item"]):
+            item = trim(text, line.span("item"))
+            if item[0] == item[1]:
+                break
+            end = item[1]
+    return start, end

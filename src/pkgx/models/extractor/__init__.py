@@ -1,0 +1,1 @@
+"""The extractive question-answering model behind `judge: reader`."""

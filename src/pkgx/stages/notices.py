@@ -1,0 +1,47 @@
+"""Warnings that the judge does not suit the run."""
+
+import shlex
+from collections.abc import Iterable
+from pathlib import Path
+
+from pkgx.config.experiment import Experiment
+from pkgx.core import templates
+from pkgx.core.terminal import log
+from pkgx.design.languages import ENGLISH, bundled_languages
+from pkgx.judge.spelling import words
+
+_MANY_WORDY = 0.1  # of the answers
+# Words that nearly every English question has one of, and that other languages lack.
+_ENGLISH = frozenset(words("what which who whom whose when where how the does did name of"))
+
+
+def about_language(experiment: Experiment, questions: Iterable[str]) -> None:
+    if experiment.language:
+        if experiment.config.judge == "reader":
+            log.warning("the reader is for English, so this language's rules read every reply")
+        return
+    distinct = list(dict.fromkeys(map(templates.wording, questions)))
+    foreign = [question for question in distinct if _ENGLISH.isdisjoint(words(question))]
+    if len(foreign) > len(distinct) / 2:
+        log.warning(
+            "most questions do not look English, such as %r, but the judge reads English. "
+            "It would take a refusal for an answer. "
+            "Set `language` to %s, or to a language file of your own.",
+            foreign[0],
+            " or ".join(code for code in bundled_languages() if code != ENGLISH),
+        )
+
+
+def about_wordy_replies(experiment: Experiment, run: Path, wordy: int, answers: int) -> None:
+    if experiment.config.judge_in_use != "rules" or wordy <= _MANY_WORDY * answers:
+        return
+    remedy = "Read a sample of them."
+    if not experiment.language:
+        source, copy = (shlex.quote(f"{run}{suffix}") for suffix in ("", "-reader"))
+        remedy = f"To have a model read them: pkgx rejudge {source} --out {copy} --set judge=reader"
+    log.warning(
+        "probe: %s of %s answers were wordy, and the rules misread some of those. %s",
+        f"{wordy:,}",
+        f"{answers:,}",
+        remedy,
+    )
