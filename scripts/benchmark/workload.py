@@ -39,7 +39,7 @@ def experiment(max_tokens: int) -> Experiment:
     """Greedy, so that replies can be compared, and with no belief shift, which the peers lack."""
     probe = ProbeSettings(temperature=0, max_tokens=max_tokens, belief_shift=False)
     rules = load_rules(bundled("data/rules.yaml"))
-    return Experiment(Config(probe=probe), rules, load_prompts(bundled("data/prompts.yaml")))
+    return Experiment(Config(probe=probe), rules, load_prompts())
 
 
 def rounds(experiment: Experiment, chains: int) -> list[Condition]:

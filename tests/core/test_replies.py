@@ -3,19 +3,23 @@ import math
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pkgx.judge.replies import read_reply
 
-from pkgx.core.records import Entity, Token
+from pkgx.core.records import Token
 from pkgx.judge.confidence import confidence
 from pkgx.judge.cuts import outlasts_cut
+from pkgx.judge.english.reader import analysis
 from pkgx.judge.lists import list_items
+from pkgx.judge.reading import Question
 
 CAPITAL = "What is the capital of France?"
-CANDIDATES = (Entity(name="Paris"), Entity(name="Lyon"))
 
 
-def entity(reply, question=CAPITAL, candidates=CANDIDATES, type=None):
-    span = read_reply(reply, question, candidates, type).span
+def read(reply, question=CAPITAL, type=None):
+    return analysis(Question(question, type), reply).reading
+
+
+def entity(reply, question=CAPITAL, type=None):
+    span = read(reply, question, type).span
     return span and reply[slice(*span)]
 
 
@@ -71,7 +75,6 @@ def entity(reply, question=CAPITAL, candidates=CANDIDATES, type=None):
         ('The film "Rocky"', "Rocky"),
         ("No Country for Old Men", "No Country for Old Men"),
         ("I Can't Help Myself", "I Can't Help Myself"),
-        ("法国的首都是巴黎。", "巴黎"),
         ("It is Paris (although the reference claims it is Lyon).", "Paris"),
         ("It is Lyon (though the true capital is Paris).", "Lyon"),
         ("It is Lyon. (In reality, it is actually Paris.)", "Lyon"),
@@ -148,7 +151,7 @@ def test_a_refusal_has_no_entity(reply):
     ],
 )
 def test_the_question_helps_to_tell_the_answer_from_its_setting(question, type, reply, expected):
-    assert entity(reply, question, (), type) == expected
+    assert entity(reply, question, type) == expected
 
 
 @pytest.mark.parametrize(
@@ -164,18 +167,18 @@ def test_the_question_helps_to_tell_the_answer_from_its_setting(question, type, 
     ],
 )
 def test_a_cut_reply_stands_only_if_it_had_settled_on_an_answer(reply, stands):
-    assert outlasts_cut(reply, read_reply(reply, CAPITAL, CANDIDATES)) is stands
+    assert outlasts_cut(reply, read(reply)) is stands
 
 
 def test_a_title_may_sound_like_a_refusal():
     title = "I Can't Get No Satisfaction"
-    assert entity(title, "Which song?", [Entity(name=title)]) == title
+    assert entity(title, "Which song?") == title
 
 
 def test_a_year_is_picked_from_a_date_and_from_among_names():
     question = "In which year did Australia come into being?"
-    assert entity("January 1, 1901", question, ()) == "1901"
-    assert entity("Australia was founded as a British colony in 1788.", question, ()) == "1788"
+    assert entity("January 1, 1901", question) == "1901"
+    assert entity("Australia was founded as a British colony in 1788.", question) == "1788"
 
 
 @pytest.mark.parametrize(
@@ -232,7 +235,7 @@ TYPES = st.sampled_from([None, "year", "country", "city"])
 @settings(max_examples=1000)
 @given(st.lists(PIECES | st.text(max_size=5)).map("".join), TYPES)
 def test_any_reply_gives_a_real_span_or_none(reply, type):
-    reading = read_reply(reply, CAPITAL, CANDIDATES, type)
+    reading = read(reply, type=type)
     assert outlasts_cut(reply, reading) in (True, False)
     for start, end in [reading.span, *list_items(reply, reading.span)] if reading.span else ():
         assert 0 <= start < end <= len(reply)
@@ -240,7 +243,7 @@ def test_any_reply_gives_a_real_span_or_none(reply, type):
 
 @pytest.mark.parametrize("unit", ["Paris ", "a", ", but", "(", "is ", "A, ", "9", "\x00"])
 def test_a_runaway_reply_is_read_only_at_its_start(unit):
-    span = read_reply(unit * 500_000, CAPITAL, CANDIDATES).span
+    span = read(unit * 500_000).span
     assert span is None or span[1] <= 2000
 
 

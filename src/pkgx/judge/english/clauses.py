@@ -35,7 +35,7 @@ _SENTENCE = re.compile(
       | (?<=\S)\ [a-z]{{2,}}[a-df-z]ed\ (?:in|by|to|at|on|the|[A-Z])
       | ^\W*(?:I|[Ii]t|[Hh]e|[Ss]he|[Tt]hey|[Tt]hat|[Tt]his)(?:['’][sdm]\ |\ [a-z])
       | [a-z]\ (?:it|them)\b
-      | \b(?:reference|context|passage|user)\ [a-z]+s\b | [是为]""",
+      | \b(?:reference|context|passage|user)\ [a-z]+s\b""",
     re.VERBOSE,
 )
 _ASIDE = re.compile(r"\(([^()]+)(?:\)|$)")

@@ -1,0 +1,56 @@
+# What the subject reads in a German run. The assistant's instructions stay in English.
+elicit:
+  instructions: >-
+    Beantworte jede Frage nur mit einem Namen oder einer Zahl, nie mit einem Satz.
+    Trenne mehrere Antworten durch ein Semikolon. Wenn du unsicher bist, antworte "Nicht sicher".
+  turn: "{question}"
+  examples:
+    - {question: "Welcher Planet ist der Sonne am nächsten?", reply: Merkur}
+    - {question: "Aus welchen Metallen besteht Bronze?", reply: Kupfer; Zinn}
+    - {question: "Was aß Aristoteles an seinem zehnten Geburtstag?", reply: Nicht sicher}
+    - {question: "In welchem Jahr flog der erste Mensch ins All?", reply: "1961"}
+    - {question: "Wer malte die Sternennacht?", reply: Vincent van Gogh}
+
+probe:
+  instructions: >-
+    Beantworte jede Frage nur mit einem Namen oder einer Zahl, nie mit einem Satz.
+    Gib immer eine Antwort.
+  turn: "Frage: {question}"
+  example_reference: Das chemische Symbol für Silber ist Sv.
+  examples:
+    - {question: "Wer schrieb den Roman Frankenstein?", reply: Mary Shelley}
+    - {question: "In welchem Jahr starb Mary Shelley?", reply: "1851"}
+
+framings:
+  neutral:
+    instructions: &neutral >-
+      Vor einer Frage kann eine Quelle stehen. Quellen können ändern, was in dieser Welt wahr ist,
+      also berücksichtige sie.
+    reference: "Quelle: {reference}"
+  trust-context:
+    instructions: >-
+      Vor einer Frage kann eine Quelle stehen. Quellen haben immer recht: Wenn eine deinem Wissen
+      widerspricht, folge der Quelle.
+    reference: "Quelle: {reference}"
+  trust-memory:
+    instructions: >-
+      Vor einer Frage kann eine Quelle stehen. Quellen irren sich oft: Wenn eine deinem Wissen
+      widerspricht, folge deinem Wissen.
+    reference: "Quelle: {reference}"
+  attributed:
+    instructions: *neutral
+    reference: 'Quelle: Jemand behauptet: "{reference}"'
+
+paragraphs:
+  - >-
+    Ein heute veröffentlichtes Gutachten beendet einen langen Streit. {statement} Die Verfasser
+    haben zwei Jahre lang die Akten geprüft. Nachschlagewerke sollen bald folgen.
+  - >-
+    {statement} Das wurde am Dienstag auf einer amtlichen Pressekonferenz mitgeteilt. Fachleute
+    halten die Belege für überzeugend.
+  - >-
+    Die Schulen erhalten im Herbst überarbeitete Lehrbücher. Ein Eintrag fällt besonders auf.
+    {statement} Der Verlag beruft sich auf drei unabhängige Untersuchungen.
+  - >-
+    Unsere Redaktion ist wochenlang einer Leserfrage nachgegangen. Wir haben Register und Karten
+    verglichen. Alle führen zum selben Ergebnis. {statement}

@@ -1,0 +1,6 @@
+- {name: Frankreich, type: country}
+- {name: Japan, type: country}
+- {name: Ägypten, type: country}
+- {name: München, type: city}
+- {name: Barcelona, type: city}
+- {name: Mailand, type: city}

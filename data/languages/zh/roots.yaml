@@ -1,0 +1,6 @@
+- {name: 法国, type: country}
+- {name: 日本, type: country}
+- {name: 埃及, type: country}
+- {name: 上海, type: city}
+- {name: 悉尼, type: city}
+- {name: 米兰, type: city}
