@@ -93,8 +93,13 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError, json.JSONDecodeError):  # a client may hang up at any point
             super().handle()
 
+    def do_GET(self):
+        self.answer({})
+
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+
+    def answer(self, body):
         call = Call(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
         self.server.calls.append(call)
         response = self.server.script.pop(0) if self.server.script else self.server.respond(call)

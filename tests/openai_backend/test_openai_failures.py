@@ -90,7 +90,7 @@ def test_a_connection_lost_later_spoils_only_that_call(server, ask):
 @pytest.mark.parametrize(
     ("response", "advice"),
     [
-        (error(400, param="temperature"), "reasoning_effort: none.*{temperature: null}"),
+        (error(400, param="temperature"), "thinking: false.*{temperature: null}"),
         (error(403, "You may not request logprobs from this model"), "`logprobs: false`"),
         (error(400, "Unrecognized request argument: top_k"), "`dialect: openai`"),
         (error(400, "Use 'max_completion_tokens'", param="max_tokens"), "`dialect: openai`"),

@@ -15,7 +15,7 @@ from pkgx.models.openai.replies import parse_reply
 
 
 def parse(response):
-    return parse_reply(json.dumps(getattr(response, "body", response)).encode())
+    return parse_reply(json.dumps(getattr(response, "body", response)).encode()).reply
 
 
 def logprob_of(name, reply):
@@ -120,7 +120,7 @@ def test_a_limit_spent_on_reasoning_is_a_cut_off_reply():
 
 @pytest.mark.parametrize("garbage", [b"\xff", b"\\ud800"])
 def test_half_a_character_becomes_a_replacement_mark(garbage):
-    assert parse_reply(b'{"choices": [{"text": "a%s"}]}' % garbage).text == "a\ufffd"
+    assert parse_reply(b'{"choices": [{"text": "a%s"}]}' % garbage).reply.text == "a\ufffd"
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=300)

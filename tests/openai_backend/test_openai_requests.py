@@ -42,7 +42,7 @@ def test_openai_is_sent_only_what_its_newer_models_take(server, ask):
 
 def test_a_compatible_server_is_told_to_use_no_top_k_and_no_penalties(server, ask):
     ask()
-    off = {"top_k": 0, "min_p": 0, "top_p": 1, "repetition_penalty": 1, "repeat_penalty": 1}
+    off = {"top_k": -1, "min_p": 0, "top_p": 1, "repetition_penalty": 1, "repeat_penalty": 1}
     assert server.calls[0].body.items() >= (off | {"max_tokens": 8}).items()
 
 

@@ -105,7 +105,7 @@ def test_a_reply_that_ends_inside_its_reasoning_is_an_error(server, healthy, run
     server.respond = lambda call: (
         chat("<think>") if "Reference" in str(call.body) else healthy(call)
     )
-    with pytest.raises(RunError, match="stopped before its reasoning"):
+    with pytest.raises(RunError, match="inside the model's reasoning"):
         run("thinking")
 
 

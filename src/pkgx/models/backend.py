@@ -52,6 +52,11 @@ class ModelSettings(Settings, ABC):
     def prefix(self) -> str:
         return self.name.partition("/")[0]
 
+    @property
+    def reasoning_room(self) -> int:
+        """The tokens that a reply may spend on reasoning, on top of a request's `max_tokens`."""
+        return 0
+
     def can(self, capability: Capability) -> bool:
         return capability in self.CAPABILITIES
 

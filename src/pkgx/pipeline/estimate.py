@@ -8,7 +8,7 @@ from pkgx.config.experiment import Experiment
 from pkgx.config.settings import Config
 from pkgx.core.errors import PkgxError
 from pkgx.core.terminal import counted
-from pkgx.core.usage import Calls, Usage
+from pkgx.core.usage import REASONING_TOKENS, Calls, Usage
 from pkgx.models.backend import Prices
 from pkgx.pipeline.planning import Plan
 from pkgx.pipeline.preview import Preview
@@ -56,11 +56,14 @@ def _add_up(planned: Iterable[Calls], share: float, config: Config, into: StageE
         most[kind] += calls.at_most
         likely[kind] += calls.likely * share
     for kind, count in most.items():
-        model = config.model_as(kind[0])
+        role, prompt, reply = kind
+        model = config.model_as(role)
+        room = model.reasoning_room if model else 0
         prices = model.prices if model and count else None
         into.is_priced |= prices is not None
-        into.at_most += _usage(count, *kind[1:], prices)
-        into.likely += _usage(min(round(likely[kind]), count), *kind[1:], prices)
+        into.at_most += _usage(count, prompt, reply + room, prices)
+        typical = reply + min(room, REASONING_TOKENS)
+        into.likely += _usage(min(round(likely[kind]), count), prompt, typical, prices)
 
 
 def _usage(calls: int, prompt: int, reply: int, prices: Prices | None) -> Usage:

@@ -104,9 +104,11 @@ def _obstacle(experiment: Experiment, framing: str) -> str | None:
     """Why belief shift cannot be measured, where that is known before any call."""
     if experiment.framings[framing].alpha:
         return "it is not defined under context-aware decoding"
-    if not experiment.config.subject_can("score"):
-        return "this kind of model cannot score a given answer, as a local (hf/) one can"
-    return None
+    if (model := experiment.config.model) is None or model.can("score"):
+        return None
+    if model.reasoning_room:
+        return "it is not defined for an answer that follows reasoning (`thinking: true`)"
+    return "this kind of model cannot score a given answer, as a local (hf/) one can"
 
 
 async def _belief_shift(conversation: Conversation) -> dict[str, object]:

@@ -1,7 +1,7 @@
 """A call in tokens, and how it takes its next token from the logits. Both engines share this."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,12 +14,28 @@ from torch import Tensor
 from pkgx.models.protocol import CallError
 
 
+@dataclass
+class Reasoning:
+    """How far a reply's reasoning has got. It has room of its own, apart from the answer's."""
+
+    room: int = 0
+    # Whether it is under way after a reply's tokens, given whether it was before the last of them.
+    goes_on: Callable[[Sequence[int], bool], bool] = lambda tokens, before: False
+    is_under_way: bool = False
+    length: int = 0  # in tokens, with its closing mark
+
+    def follow(self, tokens: Sequence[int]) -> None:
+        before, self.is_under_way = self.is_under_way, self.goes_on(tokens, self.is_under_way)
+        if before or self.is_under_way:
+            self.length = len(tokens)
+
+
 @dataclass(eq=False)
 class Job:
     """Tokens to sample after a prompt, or, for a score, to follow."""
 
     rows: list[list[int]]  # the prompt, then the contrasting one if any; each grows by the reply
-    max_tokens: int
+    max_tokens: int  # of the answer
     context: float
     stops: frozenset[int] = frozenset()
     forced: Sequence[int] = ()
@@ -28,6 +44,7 @@ class Job:
     seed: int = 0
     tempered: bool = False
     alpha: float = 0
+    reasoning: Reasoning = field(default_factory=Reasoning)
 
     tokens: list[int] = field(default_factory=list)
     logprobs: list[float] = field(default_factory=list)
@@ -40,6 +57,12 @@ class Job:
     @property
     def longest(self) -> int:
         return max(map(len, self.rows))
+
+    @property
+    def limit(self) -> int:
+        """The length at which the reply is cut off, unless its reasoning starts or ends first."""
+        reasoning = self.reasoning
+        return reasoning.room if reasoning.is_under_way else reasoning.length + self.max_tokens
 
     def advance(self, logits: Sequence[Tensor]) -> None:
         """Take one token, given the float32 logits that follow each row."""
@@ -58,7 +81,8 @@ class Job:
         self.logprobs.append(logprob)
         for row in self.rows:
             row.append(token)
-        if token in self.stops or len(self.tokens) == self.max_tokens:
+        self.reasoning.follow(self.tokens)
+        if token in self.stops or len(self.tokens) >= self.limit:
             self.end()
         elif self.longest > self.context:
             self.end(CallError(f"the reply runs past the model's context of {self.context} tokens"))

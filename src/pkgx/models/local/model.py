@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import torch
 
 from pkgx.core.terminal import log
+from pkgx.core.usage import REASONING_TOKENS
 from pkgx.models.local.attention import FAMILIES
 from pkgx.models.local.chat import Chat
 from pkgx.models.local.checkpoint import Checkpoint
@@ -18,6 +19,7 @@ from pkgx.models.local.plain import PlainEngine
 from pkgx.models.local.settings import LocalSettings
 from pkgx.models.local.worker import Engine, Worker
 from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest
+from pkgx.models.thinking import ThinkingWatch, holds_reasoning
 
 _TOKENS_PER_ROUND = 128  # what a round adds to the shared preamble, generously
 _STEP_TOKENS_PER_CALL = 8  # a call's new tokens, averaged over the steps that it takes
@@ -28,7 +30,10 @@ class LocalModel:
         self._settings = settings
         self._hardware = hardware or Hardware.chosen_by(settings)
         self._checkpoint = checkpoint = Checkpoint(settings)
-        self._chat = Chat(checkpoint, settings.prompt_format)
+        self._chat = Chat(
+            checkpoint, settings.prompt_format, settings.thinking, settings.reasoning_room
+        )
+        self._watch = ThinkingWatch(settings)
         self._context = checkpoint.context or math.inf
         known = checkpoint.config.model_type in FAMILIES and not checkpoint.remote_code
         self._packed = known and settings.engine == "auto"
@@ -36,13 +41,14 @@ class LocalModel:
 
     @property
     def identity(self) -> Mapping[str, object]:
-        return {
+        identity: dict[str, object] = {
             "name": self._settings.name,
             "revision": self._checkpoint.revision,
             "dtype": self._hardware.dtype_name,
             "prompt_format": self._chat.format,
             "remote_code": self._checkpoint.remote_code,
         }
+        return self._settings.with_thinking(identity)
 
     @property
     def capacity(self) -> int:
@@ -50,7 +56,8 @@ class LocalModel:
         hardware = self._hardware
         calls = hardware.step_tokens // _STEP_TOKENS_PER_CALL
         if self._packed and hardware.cache_gb:
-            per_round = _TOKENS_PER_ROUND * bytes_per_token(self._checkpoint.config, hardware.dtype)
+            tokens = _TOKENS_PER_ROUND + min(self._settings.reasoning_room, REASONING_TOKENS)
+            per_round = tokens * bytes_per_token(self._checkpoint.config, hardware.dtype)
             calls = min(calls, int(hardware.cache_gb * 1e9 / per_round))
         return max(calls, 1)
 
@@ -69,9 +76,11 @@ class LocalModel:
             seed=request.seed,
             tempered=request.tempered,
             alpha=alpha,
+            reasoning=self._chat.reasoning(),
         )
         await self._run(job)
-        text, tokens = self._chat.reply(job.tokens, job.logprobs)
+        text, tokens = self._chat.reply(job.tokens, job.logprobs, job.reasoning.length)
+        self._watch.see(holds_reasoning(text))
         return Reply(
             text,
             finish="stop" if job.tokens[-1] in job.stops else "length",

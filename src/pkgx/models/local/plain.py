@@ -46,7 +46,7 @@ class PlainEngine:
         self._network.generate(
             input_ids=torch.tensor(ids, device=self._network.device),
             attention_mask=torch.tensor(mask, device=self._network.device),
-            max_new_tokens=min(room, max(job.max_tokens for job in batch)),
+            max_new_tokens=min(room, max(job.reasoning.room + job.max_tokens for job in batch)),
             logits_processor=[choose],
             stopping_criteria=[finished],
         )

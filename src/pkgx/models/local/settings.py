@@ -7,11 +7,12 @@ from typing import Literal
 from pydantic import PositiveFloat, PositiveInt
 
 from pkgx.design.rules import Rules
-from pkgx.models.backend import ModelSettings
+from pkgx.models.backend import Capability
 from pkgx.models.protocol import Model
+from pkgx.models.thinking import ThinkingSettings
 
 
-class LocalSettings(ModelSettings):
+class LocalSettings(ThinkingSettings):
     CAPABILITIES = frozenset({"score", "contrast", "tempered"})
     NAME_HINT = "/<hub name or folder>"
     TRANSPORT = {
@@ -56,6 +57,10 @@ class LocalSettings(ModelSettings):
         from pkgx.models.local.model import LocalModel
 
         return LocalModel(self)
+
+    def can(self, capability: Capability) -> bool:
+        """An answer that follows reasoning has no probability apart from that reasoning."""
+        return super().can(capability) and not (capability == "score" and self.thinking)
 
     def risks(self) -> Iterator[str]:
         if self.trust_remote_code:

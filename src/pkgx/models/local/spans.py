@@ -4,17 +4,18 @@ from collections.abc import Callable, Sequence
 
 
 def spell(
-    ids: Sequence[int], decode: Callable[[Sequence[int]], str]
+    ids: Sequence[int], decode: Callable[[Sequence[int]], str], skip: int = 0
 ) -> tuple[str, list[tuple[int, int]]]:
-    """The text, and each token's span in it.
+    """The text, and the span in it of each token after the first `skip`.
 
     A token alone may decode to something else than in place (half a character, a lost space), so
     this compares ever longer prefixes with the whole.
     """
     text = decode(ids)
     spans = []
-    settled = 0  # the characters that the tokens so far spell in full
-    for count in range(1, len(ids) + 1):
+    # The characters that the tokens so far spell in full.
+    settled = _shared_length(decode(ids[:skip]), text) if skip else 0
+    for count in range(skip + 1, len(ids) + 1):
         so_far = decode(ids[:count])
         start, settled = settled, max(settled, _shared_length(so_far, text))
         if not text.startswith(so_far):  # it stops inside a character, which it shares

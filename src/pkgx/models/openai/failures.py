@@ -18,6 +18,8 @@ MAX_WAIT = 300  # seconds
 
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|max_model_len|prompt is too long", re.I)
 _FILTERED = ("content_filter", "content_policy_violation", "invalid_prompt")
+_MODERATED = re.compile(r"moderation|flagged", re.I)
+_UNFINISHED = re.compile(r"could not (be )?finish|output limit was reached", re.I)
 _NO_MODEL = re.compile(r"(invalid|unknown) model|model \S+ (does not exist|not found)", re.I)
 
 
@@ -28,6 +30,14 @@ class Retry(Exception):
         super().__init__(f"{reason} ({words})" if words else reason)
         self.reason = reason
         self.wait = wait
+
+
+class Refused(CallError):
+    """The server turned a request down. It may be this prompt's fault, or every prompt's."""
+
+    def __init__(self, reason: str, said: str) -> None:
+        super().__init__(reason)
+        self.said = said  # its status and words, which stay out of artifacts
 
 
 def diagnose(
@@ -54,11 +64,16 @@ def diagnose(
             "check the model's `name` and `api`, and that the URL ends as it should, often in /v1"
         )
     if status == 413 or _TOO_LONG.search(f"{labels} {words}"):
-        return CallError("the prompt and its reply do not fit the model's context")
-    if any(label in _FILTERED for label in labels):
-        return CallError("the provider's content filter refused the prompt")
-    if status != 401 and (parameter := _blamed(error.param, words, sent)):
-        advice = remedy(parameter, settings)
+        return Refused("the prompt and its reply do not fit the model's context", said)
+    is_moderated = status == 403 and _MODERATED.search(str(error.body))
+    if is_moderated or any(label in _FILTERED for label in labels):
+        return Refused("the provider's content filter refused the prompt", said)
+    if _UNFINISHED.search(words):
+        return Refused(f"the reply did not fit its token limit; {_more_room(settings)}", said)
+    if status != 401 and (blamed := _blamed(error.param, words, sent)):
+        parameter, advice = blamed[0], remedy(blamed[0], settings)
+        if {"temperature", "top_p"} <= set(blamed):  # of the two, a run depends on temperature
+            parameter, advice = "top_p", "leave it out with `extra: {top_p: null}`"
         return InputError(f"{url} rejects `{parameter}` {said}. In the model's settings, {advice}")
     if status in (401, 403):
         advice = f"check {endpoint.key_env}"
@@ -66,14 +81,25 @@ def diagnose(
             advice = "a `base_url` gets no key unless `api_key_env` names the variable with one"
         return RunError(f"{url} refuses access {said}; {advice}")
     log.warning("%s refused a request %s", url, said)
-    return CallError(f"the server refused the request with HTTP {status}")
+    return Refused(f"the server refused the request with HTTP {status}", said)
 
 
-def _blamed(param: object, words: str, sent: Collection[str]) -> str | None:
-    """The parameter that an error names. Only OpenAI fills `param`; others just mention it."""
-    settings = [name for name in sent if name not in ("model", "messages", "prompt")]
-    mentions = [param] if param else re.findall(r"\w+", words)
-    return next((str(name) for name in mentions if name in settings), None)
+def _more_room(settings: OpenAISettings) -> str:
+    if settings.thinking:
+        return "raise the model's `reasoning_tokens`"
+    return (
+        "raise `probe.max_tokens`, `graph.max_tokens` or `assistant_max_tokens`, whichever the "
+        "stage uses. If the model reasons, set `thinking` to false, or to true to give it room"
+    )
+
+
+def _blamed(param: object, words: str, sent: Collection[str]) -> list[str]:
+    """The parameters that an error names. Only OpenAI fills `param`; others just mention it."""
+    settings = {name.lower(): name for name in sent if name not in ("model", "messages", "prompt")}
+    if param and str(param).lower() not in settings:
+        return []
+    mentions = re.findall(r"\w+", f"{param or ''} {words}".lower())
+    return [settings[name] for name in mentions if name in settings]
 
 
 def _asked_wait(headers: Mapping[str, str]) -> float:

@@ -4,25 +4,32 @@ import asyncio
 import random
 from asyncio import sleep
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from time import monotonic
 from typing import Any
 
-from openai import APIConnectionError, APIStatusError, AsyncOpenAI
+from openai import APIConnectionError, APIError, APIStatusError, AsyncOpenAI, RequestOptions
 
 from pkgx.core.errors import PkgxError, RunError
 from pkgx.core.terminal import log
 from pkgx.models.openai.endpoint import Endpoint
-from pkgx.models.openai.failures import Retry, diagnose
-from pkgx.models.openai.parameters import Dialect, parameters
-from pkgx.models.openai.replies import Malformed, parse_reply
+from pkgx.models.openai.failures import Refused, Retry, diagnose
+from pkgx.models.openai.ollama import OllamaChecks
+from pkgx.models.openai.parameters import Dialect, parameters, with_harmless_prompt
+from pkgx.models.openai.replies import Malformed, Received, parse_reply
 from pkgx.models.openai.settings import OpenAISettings
 from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest, Unsupported
+from pkgx.models.reasoning import is_unfinished
+from pkgx.models.thinking import ThinkingWatch
 
 FIRST_BACKOFF = 0.5  # seconds; it doubles with each retry
 MAX_BACKOFF = 30
 RETRIES_LOGGED = 10  # after these, every hundredth
+REFUSALS_IN_A_ROW = 3  # after these, a harmless prompt shows whether the prompts are at fault
 
 _NO_CONNECTION = "the connection to the server failed"
+_STAY: RequestOptions = {"follow_redirects": False}
 
 
 class OpenAIModel:
@@ -35,13 +42,17 @@ class OpenAIModel:
         self._slots = asyncio.Semaphore(settings.concurrency)
         self._next_start = 0.0
         self._retries = 0
+        self._refusals = 0
+        self._weighing_refusal = asyncio.Lock()
+        self._ollama = OllamaChecks(settings, self._fetch_from_ollama, self._reply_to)
+        self._watch = ThinkingWatch(settings)
         self._has_replied = False
         self._fatal: PkgxError | None = None
 
     @property
     def identity(self) -> Mapping[str, object]:
         resolved = {"base_url": self._endpoint.url, "dialect": self._dialect}
-        return {**self._settings.affecting_replies(), **resolved}
+        return self._settings.with_thinking({**self._settings.affecting_replies(), **resolved})
 
     @property
     def capacity(self) -> int:
@@ -52,7 +63,7 @@ class OpenAIModel:
         # A call keeps its slot while it backs off, so a struggling server is sent less.
         async with self._slots:
             try:
-                return await self._send_until_answered(body)
+                return await self._checked_reply(body)
             except PkgxError as error:
                 self._fatal = error
                 raise
@@ -66,7 +77,50 @@ class OpenAIModel:
         if self._client:
             await self._client.close()
 
-    async def _send_until_answered(self, body: dict[str, Any]) -> Reply:
+    async def _checked_reply(self, body: dict[str, Any]) -> Reply:
+        try:
+            reply, has_reasoned, server = await self._send_until_answered(body)
+        except Refused:
+            await self._stop_if_every_prompt_is_refused(body)
+            raise
+        self._refusals = 0
+        if server == "ollama":
+            await self._ollama.check(body, reply)
+        self._watch.see(has_reasoned)
+        # SGLang divides the logits by the temperature first, except for a greedy reply.
+        is_scaled = server == "sglang" and body.get("temperature") not in (0, 1)
+        return replace(reply, tempered=is_scaled and bool(reply.tokens))
+
+    async def _stop_if_every_prompt_is_refused(self, body: dict[str, Any]) -> None:
+        async with self._weighing_refusal:
+            self._refusals += 1
+            if self._refusals < REFUSALS_IN_A_ROW:
+                return
+            try:
+                await self._send_until_answered(with_harmless_prompt(body))
+            except Refused as refusal:
+                raise RunError(
+                    f"{self._endpoint.url} refuses every request, even one with a harmless prompt "
+                    f"{refusal.said}: {refusal}. "
+                    "The work is kept; remove the cause, then run this again"
+                ) from None
+            self._refusals = 0
+
+    async def _reply_to(self, body: dict[str, Any]) -> Reply:
+        return (await self._send_until_answered(body)).reply
+
+    async def _fetch_from_ollama(self, path: str, body: dict[str, Any] | None) -> bytes:
+        """Ollama's own API lies beside its /v1."""
+        assert self._client
+        url = self._endpoint.url.removesuffix("/v1") + path
+        with suppress(TimeoutError, APIError):
+            async with asyncio.timeout(self._settings.timeout):
+                if body is None:
+                    return await self._client.get(url, cast_to=bytes, options=_STAY)
+                return await self._client.post(url, body=body, cast_to=bytes, options=_STAY)
+        return b""
+
+    async def _send_until_answered(self, body: dict[str, Any]) -> Received:
         backoff = FIRST_BACKOFF
         for _ in range(self._settings.retries):
             try:
@@ -87,7 +141,7 @@ class OpenAIModel:
             log.warning("%s: giving up on a call: %s", self._settings.name, failure)
             raise CallError(failure.reason, transient=True) from None
 
-    async def _send(self, body: dict[str, Any]) -> Reply:
+    async def _send(self, body: dict[str, Any]) -> Received:
         await self._wait_for_turn()
         if self._fatal:
             raise self._fatal
@@ -95,10 +149,8 @@ class OpenAIModel:
         path = "/chat/completions" if self._settings.api == "chat" else "/completions"
         try:
             async with asyncio.timeout(self._settings.timeout):
-                content = await self._client.post(
-                    path, body=body, cast_to=bytes, options={"follow_redirects": False}
-                )
-            reply = parse_reply(content)
+                content = await self._client.post(path, body=body, cast_to=bytes, options=_STAY)
+            received = parse_reply(content, bool(self._settings.thinking))
         except TimeoutError:
             raise Retry("no reply came within `timeout`") from None
         except APIConnectionError as error:
@@ -110,8 +162,8 @@ class OpenAIModel:
             raise Retry("the server's reply was malformed", words) from None
         if not self._has_replied:
             self._has_replied = True
-            self._warn_of_surprises(body, reply)
-        return reply
+            self._warn_of_surprises(body, received.reply)
+        return received
 
     async def _wait_for_turn(self) -> None:
         """Starts are evenly spaced: providers enforce a minute's limit over shorter stretches."""
@@ -134,7 +186,8 @@ class OpenAIModel:
         for parameter in ("temperature", "top_p"):
             if parameter not in body:
                 log.warning("%s: `extra` leaves %s to the server's default", name, parameter)
-        if self._settings.logprobs and reply.text and not reply.tokens and reply.no_logprobs:
+        has_answer = reply.text and not is_unfinished(reply.text)
+        if self._settings.logprobs and has_answer and not reply.tokens and reply.no_logprobs:
             log.warning("%s: %s, so confidences may be null", name, reply.no_logprobs)
         if not reply.prompt_tokens:
             log.warning("%s: the server reports no usage, so tokens and cost count as 0", name)

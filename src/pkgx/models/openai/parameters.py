@@ -6,6 +6,7 @@ from pkgx.core.errors import InputError
 from pkgx.core.records import Message
 from pkgx.models.openai.settings import OpenAISettings
 from pkgx.models.protocol import Request
+from pkgx.models.thinking import template_switches
 
 Dialect = Literal["openai", "compatible"]
 
@@ -13,13 +14,14 @@ Dialect = Literal["openai", "compatible"]
 # checkpoint ships. A repetition penalty would hit the distractor's entity. OpenAI applies none of
 # these, and rejects most of the names.
 _PLAIN_SAMPLING = {
-    "top_k": 0,
+    "top_k": -1,  # SGLang and older vLLM reject 0
     "min_p": 0,
     "repetition_penalty": 1,  # vLLM's name
     "repeat_penalty": 1,  # llama-server's
     "frequency_penalty": 0,
     "presence_penalty": 0,
 }
+_HARMLESS = {"system": "Be brief.", "user": "Say hello.", "assistant": "Hello."}
 
 
 def parameters(request: Request, settings: OpenAISettings, dialect: Dialect) -> dict[str, Any]:
@@ -34,7 +36,7 @@ def parameters(request: Request, settings: OpenAISettings, dialect: Dialect) -> 
         "temperature": request.temperature,
         "top_p": request.top_p,
         "seed": request.seed,
-        limit: request.max_tokens,
+        limit: request.max_tokens + settings.reasoning_room,
     }
     if is_chat:
         body["messages"] = [message._asdict() for message in request.messages]
@@ -45,7 +47,26 @@ def parameters(request: Request, settings: OpenAISettings, dialect: Dialect) -> 
         body |= {"logprobs": True, "top_logprobs": 1} if is_chat else {"logprobs": 1}
     if dialect == "compatible":
         body |= _PLAIN_SAMPLING
-    return {name: value for name, value in (body | settings.extra).items() if value is not None}
+    body |= _thinking(settings, dialect) | settings.extra
+    if settings.thinking is not None and isinstance(own := body.get("chat_template_kwargs"), dict):
+        body["chat_template_kwargs"] = template_switches(settings.thinking) | own
+    return {name: value for name, value in body.items() if value is not None}
+
+
+def _thinking(settings: OpenAISettings, dialect: Dialect) -> dict[str, Any]:
+    """OpenAI and Ollama read the effort. llama-server, SGLang and vLLM read the template's keys."""
+    if settings.thinking is None:
+        return {}
+    effort = {"reasoning_effort": "medium" if settings.thinking else "none"}
+    return effort if dialect == "openai" else effort | {"chat_template_kwargs": {}}
+
+
+def with_harmless_prompt(body: dict[str, Any]) -> dict[str, Any]:
+    """The same parameters and roles, around words that no server objects to."""
+    if "prompt" in body:
+        return body | {"prompt": _transcript((Message("user", _HARMLESS["user"]),))}
+    messages = [one | {"content": _HARMLESS[one["role"]]} for one in body["messages"]]
+    return body | {"messages": messages}
 
 
 def _transcript(messages: tuple[Message, ...]) -> str:
@@ -63,6 +84,10 @@ def remedy(parameter: str, settings: OpenAISettings) -> str:
     """What to change in the model's settings when the server rejects `parameter`."""
     if parameter in settings.extra:
         return f"change or remove `extra.{parameter}`"
+    if parameter == "top_k":
+        return "try `extra: {top_k: 0}`; for a server with no top-k, set `dialect: openai`"
+    if parameter in ("reasoning_effort", "chat_template_kwargs"):
+        return f"remove `thinking`, or leave this out with `extra: {{{parameter}: null}}`"
     if parameter in _PLAIN_SAMPLING or parameter == "max_tokens":
         return f"set `dialect: openai`, or leave it out with `extra: {{{parameter}: null}}`"
     if parameter == "max_completion_tokens":
@@ -74,4 +99,4 @@ def remedy(parameter: str, settings: OpenAISettings) -> str:
         leave_out = "`logprobs: false` runs without confidences"
     elif parameter not in ("temperature", "top_p"):
         return leave_out
-    return f"a reasoning model may take it with `extra: {{reasoning_effort: none}}`; {leave_out}"
+    return f"a reasoning model may take it with `thinking: false`; {leave_out}"

@@ -2,12 +2,14 @@
 
 import json
 import re
-from typing import Annotated
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from pkgx.models.openai.spans import Entry, align
 from pkgx.models.protocol import CallError, Reply
+from pkgx.models.reasoning import OPENING, after_reasoning, is_unfinished
+from pkgx.models.thinking import holds_reasoning
 
 _ENDED = (None, "stop", "eos", "eos_token", "end_turn", "stop_sequence")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -15,6 +17,12 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 class Malformed(Exception):
     """A 200 that holds no reply. Asking again may give one."""
+
+
+class Received(NamedTuple):
+    reply: Reply
+    has_reasoned: bool
+    server: Literal["ollama", "sglang"] | None  # those that need care, known by their replies
 
 
 class _Token(BaseModel):
@@ -42,9 +50,32 @@ class _Logprobs(BaseModel):
         return [Entry(_legible(t).encode(), p) for t, p in zip(tokens, logprobs, strict=True)]
 
 
+class _Part(BaseModel):
+    """Mistral gives the content as a list of `thinking` and `text` parts."""
+
+    type: str = "text"
+    text: str | None = None
+    thinking: "str | list[_Part] | None" = None
+
+
 class _Message(BaseModel):
-    content: str | None = None
+    content: str | list[_Part] | None = None
     refusal: str | None = None
+    reasoning: object = None
+    reasoning_content: object = None
+
+    def reasoning_apart(self) -> str:
+        parts = self.content if isinstance(self.content, list) else []
+        given = [one for one in (self.reasoning_content, self.reasoning) if isinstance(one, str)]
+        given.append("".join(_text_of(part.thinking) or "" for part in parts))
+        return _legible(max(given, key=len)).strip()
+
+
+def _text_of(content: str | list[_Part] | None) -> str | None:
+    if not isinstance(content, list):
+        return content
+    texts = [part.text for part in content if part.type == "text" and part.text is not None]
+    return "".join(texts) if texts else None
 
 
 class _Choice(BaseModel):
@@ -52,6 +83,7 @@ class _Choice(BaseModel):
     text: str | None = None
     finish_reason: str | None = None
     logprobs: _Logprobs | None = None
+    matched_stop: object = None  # only SGLang has this key
 
 
 class _Details(BaseModel):
@@ -63,14 +95,25 @@ class _Usage(BaseModel):
     completion_tokens: NonNegativeInt | None = None
     completion_tokens_details: _Details | None = None
 
+    @property
+    def reasoning_tokens(self) -> int:
+        return (self.completion_tokens_details or _Details()).reasoning_tokens or 0
+
 
 class _Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
     usage: _Usage | None = None
     model: object = None
+    system_fingerprint: object = None
+
+    @property
+    def server(self) -> Literal["ollama", "sglang"] | None:
+        if self.system_fingerprint == "fp_ollama":
+            return "ollama"
+        return "sglang" if "matched_stop" in self.choices[0].model_fields_set else None
 
 
-def parse_reply(body: bytes) -> Reply:
+def parse_reply(body: bytes, thinking: bool = False) -> Received:
     try:
         completion = _Completion.model_validate(json.loads(body.decode(errors="replace")))
     except (ValidationError, ValueError, RecursionError):
@@ -79,15 +122,23 @@ def parse_reply(body: bytes) -> Reply:
     message = choice.message or _Message(content=choice.text)
     if choice.finish_reason == "content_filter":
         raise CallError("the provider's content filter withheld the reply")
-    text = message.refusal or message.content
-    # A model can spend its whole limit on reasoning. Any other null is a failure, not an answer.
+    text, reasoning = message.refusal or _text_of(message.content), message.reasoning_apart()
+    reasoned_apart = bool(reasoning or usage.reasoning_tokens)
+    # A model can spend its whole reply on reasoning. Any other null is a failure, not an answer.
     cut_off = choice.finish_reason == "length"
-    if not cut_off and (text is None or choice.finish_reason not in _ENDED):
+    if not cut_off and (
+        (text is None and not reasoned_apart) or choice.finish_reason not in _ENDED
+    ):
         raise Malformed
     text = _legible(text or "")
+    if reasoned_apart and not text.strip():
+        text = _as_unfinished(reasoning)
+    elif thinking and cut_off and not reasoned_apart and not after_reasoning(text):
+        text = _as_unfinished(text)  # it used all its room, and a template may hold the mark
     entries = choice.logprobs.entries() if choice.logprobs and not message.refusal else []
-    tokens, no_logprobs = align(text, entries, _listable(usage, len(entries)), stopped=not cut_off)
-    return Reply(
+    listable = _listable(usage, len(entries))
+    tokens, no_logprobs = align(text, entries, listable, not cut_off, reasoning)
+    reply = Reply(
         text=text,
         finish="length" if cut_off else "stop",
         tokens=tokens,
@@ -97,14 +148,19 @@ def parse_reply(body: bytes) -> Reply:
         completion_tokens=usage.completion_tokens or 0,
         served_as=_legible(completion.model)[:500] if isinstance(completion.model, str) else None,
     )
+    return Received(reply, reasoned_apart or holds_reasoning(text), completion.server)
+
+
+def _as_unfinished(reasoning: str) -> str:
+    """Marked so that the judge makes it an error, even if it quotes a closing mark."""
+    return OPENING + reasoning if is_unfinished(OPENING + reasoning) else OPENING
 
 
 def _listable(usage: _Usage, listed: int) -> int | None:
     """How many entries a complete list has. OpenAI counts reasoning tokens but lists none."""
     if not usage.completion_tokens:
         return None
-    reasoning = (usage.completion_tokens_details or _Details()).reasoning_tokens or 0
-    visible = usage.completion_tokens - reasoning
+    visible = usage.completion_tokens - usage.reasoning_tokens
     return visible if listed <= visible else usage.completion_tokens
 
 

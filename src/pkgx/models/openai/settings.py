@@ -2,14 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, PositiveFloat, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from pkgx.design.rules import Rules
 from pkgx.inputs.yaml import as_json
-from pkgx.models.backend import ModelSettings
 from pkgx.models.protocol import Model
+from pkgx.models.thinking import ThinkingSettings
 
 _Extra = Annotated[dict[str, JsonValue], BeforeValidator(as_json)]
 
@@ -42,7 +50,7 @@ def _check_extra(extra: dict[str, JsonValue]) -> dict[str, JsonValue]:
     return extra
 
 
-class OpenAISettings(ModelSettings):
+class OpenAISettings(ThinkingSettings):
     TRANSPORT = {
         "api_key_env",
         "concurrency",
@@ -71,6 +79,12 @@ class OpenAISettings(ModelSettings):
     """Further tries after a transient failure, such as a 429 or a time-out."""
     timeout: PositiveFloat = 120
     """Seconds to wait for one reply."""
+
+    @model_validator(mode="after")
+    def _thinks_only_in_chat(self) -> Self:
+        if self.thinking is not None and self.api != "chat":
+            raise ValueError("`thinking` works through the chat template, so it needs `api: chat`")
+        return self
 
     @property
     def key_variable(self) -> str | None:

@@ -10,6 +10,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from pkgx.core.records import Token
+from pkgx.models.reasoning import after_reasoning
 
 NOT_GIVEN = "the server gave no log-probabilities"
 MISSPELLED = "the server's tokens do not spell the reply"
@@ -27,19 +28,21 @@ class Entry(NamedTuple):
 
 
 def align(
-    text: str, entries: Sequence[Entry], generated: int | None, stopped: bool
+    text: str, entries: Sequence[Entry], generated: int | None, stopped: bool, reasoning: str = ""
 ) -> tuple[tuple[Token, ...], str | None]:
-    """The reply's tokens, and the reason for any gap.
+    """The tokens of the reply's answer, and the reason for any gap.
 
     `generated` is the server's own count of the tokens, and `stopped` says that one ended the turn.
+    `reasoning` is any that the server gave apart from the text.
     """
     if not entries:
         return (), NOT_GIVEN
-    wanted = text.strip().encode()
+    answer = text[after_reasoning(text) :].lstrip()
+    lead, answer = len(text) - len(answer), answer.rstrip()
+    wanted = answer.encode()
     starts = [0, *accumulate(len(entry.spelling) for entry in entries)]
-    first, last = _locate(wanted, entries, starts)
-    lead = len(text) - len(text.lstrip())
-    character_at = [lead + at for at, letter in enumerate(text.strip()) for _ in letter.encode()]
+    first, last = _locate(wanted, entries, starts, reasoning)
+    character_at = [lead + at for at, letter in enumerate(answer) for _ in letter.encode()]
     lists_stop = starts[-1] > last or not entries[-1].spelling
     counted = generated is not None and len(entries) >= generated - (stopped and not lists_stop)
     may_merge = not counted and all(_is_whole(entry.spelling) for entry in entries)
@@ -70,18 +73,31 @@ def align(
     return _clear_of(set(gaps), tokens), next(iter(gaps.values()), None)
 
 
-def _locate(wanted: bytes, entries: Sequence[Entry], starts: list[int]) -> tuple[int, int]:
+def _locate(
+    wanted: bytes, entries: Sequence[Entry], starts: list[int], reasoning: str
+) -> tuple[int, int]:
     """The range of the entries' bytes that spells the reply, or else spells how it begins."""
     spelled = b"".join(entry.spelling for entry in entries)
+    earliest = _end_of_reasoning(spelled, reasoning)
     # The reply comes after any reasoning, which may quote it. It begins where a token does, which
     # the "en" of a listed "<|im_end|>" does not.
     for entry, start in reversed(list(zip(entries, starts, strict=False))):
         first = start + len(entry.spelling) - len(entry.spelling.lstrip())
-        if spelled.startswith(wanted, first):
+        if first >= earliest and spelled.startswith(wanted, first):
             return first, first + len(wanted)
-    first = len(spelled) - len(spelled.lstrip())
+    first = len(spelled) - len(spelled[earliest:].lstrip())
+    if earliest and spelled.startswith(wanted, first):  # in the token that closes the reasoning
+        return first, first + len(wanted)
     legible = spelled[first:].split(_REPLACEMENT)[0]
     return first, first + (len(legible) if wanted.startswith(legible) else 0)
+
+
+def _end_of_reasoning(spelled: bytes, reasoning: str) -> int:
+    """Where listed reasoning ends, by its marks or else by its words. 0 if none is listed."""
+    text = spelled.decode(errors="surrogateescape")
+    if not (end := after_reasoning(text)) and reasoning and text.lstrip().startswith(reasoning):
+        end = text.index(reasoning) + len(reasoning)
+    return len(text[:end].encode(errors="surrogateescape"))
 
 
 def _is_whole(spelling: bytes) -> bool:

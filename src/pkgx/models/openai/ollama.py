@@ -1,0 +1,135 @@
+"""Ollama answers 200 where it ignores a parameter or cuts a prompt. These checks find out."""
+
+import asyncio
+import math
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from pydantic import BaseModel, PositiveInt, ValidationError
+
+from pkgx.core.errors import InputError
+from pkgx.core.terminal import log
+from pkgx.models.openai.settings import OpenAISettings
+from pkgx.models.protocol import CallError, Reply
+
+Body = dict[str, Any]
+
+_DEFAULTS = {"repeat_penalty": 1.1, "top_k": 40.0, "min_p": 0.0}  # of version 0.24
+_SMALLEST_CONTEXT = 2048  # the lowest default that Ollama has had
+_TOKENS_AROUND_A_TURN = 32  # what a template adds to a message, generously
+_CUT = "Ollama cut the prompt to fit the model's context; raise `num_ctx` in its Modelfile"
+
+
+class _Shown(BaseModel):
+    details: dict[str, object]  # which tells Ollama's own answer from a gateway's
+    parameters: str = ""
+
+
+class _Loaded(BaseModel):
+    name: str
+    context_length: PositiveInt | None = None
+
+
+class _Running(BaseModel):
+    models: list[_Loaded]
+
+
+class OllamaChecks:
+    """`fetch` calls Ollama's own API, and gives b"" if that fails. `ask` sends a request."""
+
+    def __init__(
+        self,
+        settings: OpenAISettings,
+        fetch: Callable[[str, Body | None], Awaitable[bytes]],
+        ask: Callable[[Body], Awaitable[Reply]],
+    ) -> None:
+        self._settings, self._fetch, self._ask = settings, fetch, ask
+        self._model = settings.name.removeprefix("openai/")
+        self._first_look = asyncio.Lock()
+        self._has_looked = False
+        self._context: int | None = None
+
+    async def check(self, body: Body, reply: Reply) -> None:
+        """Raises unless the reply is to the whole prompt, under the penalty that was asked for."""
+        async with self._first_look:
+            if not self._has_looked:
+                await self._look_at_model()
+                self._has_looked = True
+        fills_context = reply.prompt_tokens + reply.completion_tokens > (self._context or math.inf)
+        if fills_context or await self._lost_a_turn(body, reply):
+            raise CallError(_CUT)
+
+    async def _look_at_model(self) -> None:
+        name, parameters = self._settings.name, await self._parameters()
+        self._check_penalty(parameters.get("repeat_penalty"))
+        for key in ("top_k", "min_p"):
+            if parameters.get(key, 0) > 0 and key not in self._settings.extra:
+                log.warning(
+                    "%s: above temperature 0, Ollama samples with %s %g, whatever it is sent. "
+                    "`PARAMETER %s 0` in the Modelfile turns that off",
+                    *(name, key, parameters[key], key),
+                )
+        if self._settings.api == "completions":
+            log.warning(
+                "%s: with `api: completions`, Ollama wraps the transcript in the model's chat "
+                "template, and gives no log-probabilities",
+                name,
+            )
+        self._context = await self._loaded_context() or int(parameters.get("num_ctx", 0)) or None
+        if self._context is None:
+            log.warning(
+                "%s: Ollama does not tell the model's context length, so a prompt that it cuts may "
+                "go unnoticed. Set `num_ctx` in the Modelfile well above the longest prompt",
+                name,
+            )
+
+    def _check_penalty(self, applied: float | None) -> None:
+        asked = self._settings.extra.get("repeat_penalty", 1)
+        if asked is None or applied == asked:
+            return
+        found = "does not answer at /api/show, so pkgx cannot tell which repeat penalty it applies"
+        if applied is not None:
+            found = f"applies a repeat penalty of {applied:g}, whatever it is sent"
+        raise InputError(
+            f"{self._settings.name}: Ollama {found}. A penalty counts against the entities in the "
+            f"prompt, the distractor's among them. Write a Modelfile with `FROM {self._model}`, "
+            f"`PARAMETER repeat_penalty {asked}` and `PARAMETER top_k 0`, run `ollama create` on "
+            "it with a new name, and use that name. To go on with Ollama's penalty, set "
+            "`extra: {repeat_penalty: null}` in the model's settings."
+        )
+
+    async def _parameters(self) -> dict[str, float]:
+        """The numbers that the model is run with. Empty if Ollama does not say."""
+        try:
+            answer = await self._fetch("/api/show", {"model": self._model})
+            listed = _Shown.model_validate_json(answer).parameters
+        except ValidationError:
+            return {}
+        found = re.findall(r"^(\w+) +(-?\d+(?:\.\d+)?(?:e[+-]?\d+)?)$", listed, re.MULTILINE)
+        return _DEFAULTS | {key: float(value) for key, value in found}
+
+    async def _loaded_context(self) -> int | None:
+        names = (self._model.lower(), f"{self._model.lower()}:latest")
+        with suppress(ValidationError):
+            for model in _Running.model_validate_json(await self._fetch("/api/ps", None)).models:
+                if model.name.lower() in names:
+                    return model.context_length
+        return None
+
+    async def _lost_a_turn(self, body: Body, reply: Reply) -> bool:
+        """Ollama drops the earliest turns, but not the system's or the last, until the rest fit."""
+        messages = body.get("messages", [])
+        droppable = [at for at, one in enumerate(messages[:-1]) if one["role"] != "system"]
+        if not droppable:
+            return False
+        # No token is shorter than a byte, so this much room would have held any dropped turn.
+        needed = max(len(messages[at]["content"].encode()) for at in droppable)
+        room = (self._context or _SMALLEST_CONTEXT) - reply.prompt_tokens
+        if room >= needed + _TOKENS_AROUND_A_TURN:
+            return False
+        # If the first turn was read, the prompt is shorter without it.
+        rest = [one for at, one in enumerate(messages) if at != droppable[0]]
+        without = await self._ask(body | {"messages": rest, "max_tokens": 1})
+        return without.prompt_tokens >= reply.prompt_tokens
