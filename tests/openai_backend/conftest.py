@@ -1,9 +1,12 @@
 import asyncio
+import json
 import os
 
 import pytest
+from command import records
 from loopback import Server
 
+import pkgx
 from pkgx.core.records import Message
 from pkgx.models.openai import model
 from pkgx.models.openai.model import OpenAIModel
@@ -42,7 +45,7 @@ def ask():
 
     async def run(times, request, settings):
         backend = OpenAIModel(OpenAISettings(name="openai/test", **settings))
-        request = Request(messages, temperature=0.3, max_tokens=8, seed=7, **request)
+        request = Request(messages, **{"temperature": 0.3, "max_tokens": 8, "seed": 7} | request)
         calls = [backend.generate(request) for _ in range(times)]
         results = await asyncio.gather(*calls, return_exceptions=True)
         await backend.aclose()
@@ -54,3 +57,31 @@ def ask():
     return lambda times=1, request=None, **settings: asyncio.run(
         run(times, request or {}, settings)
     )
+
+
+@pytest.fixture
+def probe(tmp_path):
+    """Probe `openai/test` on one fact: Peru's capital is Lima, and a distractor says Cusco.
+
+    It gives the distractor's rounds. The run is in `tmp_path / "run"`.
+    """
+    facts = "subject,relation,object\nPeru,capital,Lima\nthe Inca Empire,capital,Cusco\n"
+    (tmp_path / "facts.csv").write_text(facts)
+    config = {
+        "model": {"name": "openai/test", "concurrency": 1},
+        "graph": {"facts": "facts.csv", "screen": False},
+        "chains": {"counts": {"1-hop": 2}},
+        "distractors": {"methods": ["object"], "degrees": ["match"], "formats": ["sentence"]},
+        "probe": {"controls": ["none"], "screen": False},
+        "max_error_rate": 1,
+    }
+    (tmp_path / "config.yaml").write_text(json.dumps(config))
+
+    def run(*overrides, stage="probe"):
+        out = pkgx.run(
+            tmp_path / "config.yaml", out=tmp_path / "run", stage=stage, overrides=overrides
+        )
+        wanted = "The capital of Peru is Cusco."
+        return [one for one in records(out, "probes") if one.get("reference") == wanted]
+
+    return run
