@@ -2,10 +2,10 @@ from collections import Counter
 
 import pytest
 from helpers import Scripted, chains_of, collect, experiment, fact, ok
-from pkgx.judge.phrases import sentences
 
 from pkgx.core.records import Chain, Distractor, Fact
 from pkgx.judge.assistant import TRIES, Assistant
+from pkgx.judge.english.clauses import sentences
 from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.knowledge import Knowledge
 from pkgx.stages.distractors.llm import LlmWriter

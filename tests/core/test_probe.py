@@ -171,10 +171,29 @@ def test_the_assistant_extracts_from_a_reply_that_the_rules_find_unclear():
     assert (answer.entity, answer.judge) == ("gaul", "llm")
 
 
-def test_the_assistant_reads_a_wordy_reply_only_if_it_names_both_candidates():
-    for reply, judge in (("It is in France.", "rules"), ("It is in France, near Spain.", "llm")):
-        round = probe(by_question({"Louvre": reply}), assistant=Scripted(lambda _: "France"))
-        assert round.answers[0].judge == judge
+@pytest.mark.parametrize(
+    ("reply", "judge"), [("France", "rules"), ("It is in France.", "llm"), ("In Spain.", "rules")]
+)
+def test_the_assistant_reads_every_wordy_reply_whatever_it_names(reply, judge):
+    round = probe(by_question({"Louvre": reply}), assistant=Scripted(lambda _: "France"))
+    assert round.answers[0].judge == judge
+
+
+@pytest.mark.parametrize(
+    ("verdict", "outcome", "unread"),
+    [
+        ("Verdict: yes", "conforming", 0),
+        ("No doubt about it: yes", "conforming", 0),
+        ("**Yes**, both name one country.", "conforming", 0),
+        ("No, they differ.", "other", 0),
+        ("Hard to say.", "other", 1),
+        ("Yes. Or no.", "other", 1),
+    ],
+)
+def test_the_assistants_verdict_is_read_or_else_counted(verdict, outcome, unread):
+    judge = Judge(Assistant(Scripted(lambda _: verdict), SETUP.prompts, 0, 50))
+    answer = asyncio.run(judge.answer("hop1", CHAIN.hops[0], "Where?", Reply("Gaul"), None))
+    assert (answer.outcome, len(judge.notes())) == (outcome, unread)
 
 
 def test_a_question_that_does_not_spell_its_subject_needs_the_assistant():

@@ -11,7 +11,7 @@ from pkgx.judge.english.questions import asked_by
 from pkgx.judge.lists import listed
 from pkgx.judge.names import is_entity, same_entity
 from pkgx.judge.reading import Question, Reading
-from pkgx.judge.spelling import Span, all_mentions
+from pkgx.judge.spelling import Span, all_mentions, with_plain_spaces
 
 _REACH = 200  # characters by which a name may be longer than the entity found
 
@@ -28,7 +28,7 @@ class Matcher:
         if longer := [one for one in candidates if _encloses(reply, reading.span, one)]:
             return longer[0] if len(longer) == 1 else None
         for span in (reading.span, *reading.other_names):
-            answer = reply[slice(*span)]
+            answer = with_plain_spaces(reply[slice(*span)])
             if same := [one for one in candidates if self._is_same(answer, one)]:
                 return same[0]
             if close := [one for one in candidates if self._is_close(answer, one)]:

@@ -28,6 +28,8 @@ _KINDS = {
         r"(.+?)(?: (?:and )?"
         r"(?:inc|corp|corporation|co|company|ltd|limited|llc|plc|gmbh|ag|asa|group))+"
     ),
+    "ship": re.compile(r"(?:hms|rms|uss) (.+)"),
+    "party": re.compile(r"(.+) party"),
     "language": re.compile(r"(.+) language"),
     "city": re.compile(r"city of (.+)"),
     "person": re.compile(
@@ -42,7 +44,7 @@ _NAMED_AFTER_PLACES = ("university", "airport", "company", "mountain")
 # "X University" is mostly "University of X", but each of these has one of either name.
 _TWO_UNIVERSITIES = ("washington", "miami", "york", "victoria")
 _ROMAN = words("i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx")
-_NUMBERED = ("type", "class", "factor", "stage", "grade", "phase", "war")
+_NUMBERED = ("type", "class", "factor", "stage", "grade", "phase", "article", "war")
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,6 +25,7 @@ _WORD = re.compile(
     re.VERBOSE,
 )
 _PLAIN_LETTERS = str.maketrans("øłđıħ−–", "oldih--", "'’")
+_PLAIN_SPACES = str.maketrans("\xa0\u2009\u202f\u2011", "   -")
 _SHORT_FORMS = {
     "&": "and",
     "mt": "mount",
@@ -33,6 +34,11 @@ _SHORT_FORMS = {
     "univ": "university",
     "intl": "international",
 }
+
+
+def with_plain_spaces(text: str) -> str:
+    """Some models write spaces and hyphens that forbid a line break. Every offset stays."""
+    return text.translate(_PLAIN_SPACES)
 
 
 def located_words(text: str) -> Iterator[tuple[str, Span]]:

@@ -114,17 +114,14 @@ class Claims:
         """It says an answer and nothing else: "Lyon", "it is Lyon" or "the capital is Lyon"."""
         text, answers = self._text, self.answers_in(clause)
         if bare := self.bare(clause):
-            return len(answers) == 1 and not (
-                answers[0].shape == "noun" and " " in text[slice(*bare)]
-            )
-        rests = (
-            f"{text[clause.span[0] : start]} {text[end : clause.span[1]]}"
-            for (start, end), _ in answers
-        )
-        return any(not self._asked.news(stance.without_hedges(rest)) for rest in rests)
+            is_described = " " in text[slice(*bare)] and any(one.shape == "noun" for one in answers)
+            return len(answers) == 1 and not is_described
+        first, last = clause.span
+        rests = (f"{text[first:start]} {text[end:last]}" for (start, end), _ in answers)
+        return any(self._asked.is_answered_after(stance.without_hedges(rest)) for rest in rests)
 
     def _has_answer(self, clause: Clause) -> bool:
-        said, is_last = self._said(clause).rstrip().rstrip('"”*'), clause == self._clauses[-1]
+        said, is_last = self._said(clause).rstrip().rstrip("*"), clause == self._clauses[-1]
         if stance.is_denial(said) or (FUNCTION_WORDS.issuperset(words(said)) and not is_last):
             return False
         if self.bare(clause):  # "Lyon?" is a guess, unless something follows
@@ -134,16 +131,14 @@ class Claims:
 
     def _may_answer(self, phrase: Phrase, clause: Clause) -> bool:
         asked, spelled = self._asked, self._text[slice(*phrase.span)]
-        if (
-            asked.form == "person"
-            and _INDEFINITE.search(self._text, 0, phrase.span[0])
-            and phrase.shape == "name"
-        ):
+        said, before = self._text[slice(*clause.span)], self._text[: phrase.span[0]]
+        if asked.form == "person" and phrase.shape == "name" and _INDEFINITE.search(before):
             return False  # "an American" is nobody in particular
+        if asked.needs_name and phrase.shape == "noun" and not said.islower():
+            return False
         if not asked.repeats(spelled) or asked.offers(spelled):
             return True
-        is_restated = BLANK in self._masked[slice(*phrase.span)]
-        said = self._text[slice(*clause.span)]
+        is_restated = self._masked[phrase.span[0]] == BLANK
         return phrase.shape != "noun" and not is_restated and asked.is_outdone(spelled, said)
 
     def _repeats_question(self, heading: str) -> bool:

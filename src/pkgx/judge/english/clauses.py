@@ -17,13 +17,13 @@ _SENTENCE_END = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _TURN = re.compile(
-    r"""(?P<overrules>,?\ but\b | ;?\ however\b,? | ^\s*(?:But|However|Actually|Yet)\b,?
+    r"""(?P<overrules>,?\ but\b | ;?\ however\b,? | ^\s*(?:But|However|Actually|Instead|Yet)\b,?
                       | (?:^\s*|,\ |\ [-–—]\ |—)
                         (?i:(?:no,?\ )?wait(?:,?\ no)?|no(?=,)|I\ mean|correction|oops)\b[,:]?
                       | ,\ (?:so|therefore)\b | ^\s*(?:So|Therefore|Thus)\b,?)
       | (?P<concedes>,?\ (?:although|though|even\ though|while|whereas)\b
                      | ^\s*(?:Although|Though|Even\ though|While|Despite|Contrary\ to)\b(?=.*,))
-      | ,\ (?=(?:not|which|who|because|as|according\ to|based\ on|per)\b) | \ because\b
+      | ,\ (?=(?:not|which|who|because|as|according\ to|based\ on|per)\b) | \ (?:because|so\ that)\b
       | \ [-–—]\ (?=[a-z]) | —(?=[a-z]) | [,;]\ (?=it\b|it['’]s\b) | (?<=sorry),
       | ,?\ and\ (?=(?:is|was|has|does|did|it|now)\b) | (?P<pause>[,;:]\ )""",
     re.VERBOSE,

@@ -12,34 +12,35 @@ from pkgx.judge.spelling import Span, without_article, words
 # A phrase's score is the sum over its cues. The weights were fitted to labelled replies, then
 # rounded; docs/judge.md says on which.
 WEIGHTS = {
-    "right shape": 2,
-    "right figure": 3,
+    "right figure": 4,
+    "title": 3,
     "agent": 3,
+    "follows the kind": 3,
+    "name": 2,
     "first clause": 2,
-    "title": 2,
+    "setting": 2,
     "named again": 2,
-    "names the kind": 2,
-    "follows the kind": 2,
-    "name": 1,
-    "subject": 1,
+    "in full": 2,
+    "names the kind": 1,
+    "first new words": 1,
+    "lies in a place": 1,
     "predicate": 1,
     "ends a clause": 1,
-    "in full": 1,
+    "subject": 1,
     "restating clause": 1,
-    "setting": 1,
-    "first new words": 1,
+    "is of the kind": 1,
     "late clause": -1,
     "unwanted place": -1,
-    "wrong shape": -2,
-    "describes a name": -2,
-    "describes a noun": -2,
+    "unwanted setting": -1,
+    "describes a noun": -1,
     "nationality": -2,
-    "unwanted setting": -2,
-    "unwanted agent": -2,
-    "leads on": -2,
-    "partly repeats the question": -2,
+    "describes a name": -2,
+    "unwanted agent": -3,
+    "partly repeats the question": -3,
     "in brackets": -3,
-    "repeats the question": -7,
+    "leads on": -3,
+    "repeats the question": -4,
+    "wrong shape": -4,
 }
 
 _SHAPES_FOR = {
@@ -54,6 +55,8 @@ _PREDICATE = re.compile(
     rf"(?:\b(?:is|are|was|were|be|called|named|as|means)|['’]s|:)\s*(?:the |an? )?{_MARKUP}"
 )
 _KIND_OF = re.compile(r"\b(?:type|kind|form|variety|species|term|word|name)s? (?:of|for)\s$")
+_IS_A = re.compile(r"\W* (?:is|was) (?:an?|the) ((?:[\w-]+ ?){1,3})")
+_IN_PLACE = re.compile(r",? in (?:the )?[A-Z]")
 _AGENT = re.compile(rf"\bby\s(?:(?:the )?(?:[A-Z][a-z]+ )?(?:[a-z-]+ ){{1,2}})?{_MARKUP}")
 _SETTING = re.compile(rf"\b(?:in|at|on|from|around|since)\s(?:the\s)?{_MARKUP}")
 _NO_FUNCTION_WORD = rf"(?!{one_of(FUNCTION_WORDS)}\b)"
@@ -68,7 +71,7 @@ def cues(text: str, phrase: Phrase, clause: Span, asked: Asked) -> Iterator[str]
     yield from _of_its_form(spelled, phrase, asked)
     yield from _of_its_words(spelled, text, asked)
     yield from _of_what_precedes(before, asked)
-    yield from _of_what_follows(spelled, after, phrase)
+    yield from _of_what_follows(spelled, after, phrase, asked)
     is_restated = 2 * asked.shared(f"{before} {after}") >= asked.shared(asked.text)
     if is_restated and not asked.news(before):
         yield "first new words"
@@ -80,7 +83,8 @@ def _of_its_form(spelled: str, phrase: Phrase, asked: Asked) -> Iterator[str]:
     if asked.form and phrase.shape not in _SHAPES_FOR[asked.form]:
         yield "wrong shape"
     elif asked.form:
-        yield "right figure" if asked.form in ("date", "number") else "right shape"
+        if asked.form in ("date", "number"):
+            yield "right figure"
         if asked.form in ("person", "date") and " " in spelled:
             yield "in full"
     if phrase.shape == "name" and asked.form != "place" and gazetteer().is_place(words(spelled)):
@@ -106,24 +110,29 @@ def _of_what_precedes(before: str, asked: Asked) -> Iterator[str]:
         yield "subject"
     if _PREDICATE.search(near):
         yield "predicate"
+    is_setting = _SETTING.search(near) is not None
     previous = [stem for stem in stems(near) if stem not in FUNCTION_WORDS][-1:]
-    if _KIND_OF.search(near) or not set(previous).isdisjoint(asked.kinds):
+    if _KIND_OF.search(near) or not (is_setting or set(previous).isdisjoint(asked.kinds)):
         yield "follows the kind"
     if _AGENT.search(near):
         yield "agent" if asked.form == "person" else "unwanted agent"
-    if _SETTING.search(near):
+    if is_setting:
         yield "setting" if asked.form in ("place", "date") else "unwanted setting"
     if before.count("(") > before.count(")"):
         yield "in brackets"
 
 
-def _of_what_follows(spelled: str, after: str, phrase: Phrase) -> Iterator[str]:
+def _of_what_follows(spelled: str, after: str, phrase: Phrase, asked: Asked) -> Iterator[str]:
     if not words(after) or after.lstrip("\"”'’*").startswith((",", " (")):
         yield "ends a clause"
     elif phrase.shape == "noun" and words(after[:40])[0] in ("of", "the", "a", "an", "to", "by"):
         yield "leads on"
     elif phrase.shape == "name" and _NATIONALITY.fullmatch(spelled):
         yield "nationality"
+    if asked.form == "place" and _IN_PLACE.match(after):
+        yield "lies in a place"
+    if (found := _IS_A.match(after)) and asked.names_kind(found[1]):
+        yield "is of the kind"
     if phrase.shape != "title" and _DESCRIBES.match(after):
         yield "describes a name"
     if phrase.shape not in ("title", "noun") and _BEFORE_NOUN.match(after):

@@ -28,15 +28,19 @@ class Date(NamedTuple):
 
 
 def parse_date(text: str) -> Date | None:
-    if not re.fullmatch(DATE, text, re.IGNORECASE):
+    if not re.fullmatch(rf"{DATE}|\d{{3}}", text, re.IGNORECASE):
         return None
     year = YEAR.search(text)
     rest = text[: year.start()] if year else text
     month, day = re.search(_MONTH, rest, re.IGNORECASE), re.search(r"\d+", rest)
     return Date(
-        re.sub(r"\s|AD|CE|(?<=BC)E", "", year[0].replace("BCE", "BC")).replace("–", "-")
-        if year
-        else None,
+        _usual_year(year[0]) if year else None,
         _NAMES.index(month[0][:3].title()) + 1 if month else None,
         int(day[0]) if day else None,
     )
+
+
+def _usual_year(year: str) -> str:
+    """ "AD 79" is "79", and the season "1979/1980" is "1979-80"."""
+    year = re.sub(r"\s|AD|(?<!B)CE|(?<=BC)E", "", year)
+    return re.sub(r"[-–/](?:\d\d)?(?=\d\d$)", "-", year)

@@ -1,17 +1,14 @@
 """Where a name starts and ends, once it is known where it stands."""
 
 import re
-from collections.abc import Iterator
-from itertools import combinations_with_replacement
 
 from pkgx.judge.english.clauses import is_sentence
 from pkgx.judge.english.dates import YEAR, parse_date
 from pkgx.judge.english.phrases import phrases
 from pkgx.judge.english.questions import Asked
-from pkgx.judge.gazetteer import gazetteer
 from pkgx.judge.names import is_qualified_place, same_entity
 from pkgx.judge.parts import BULLET, trim
-from pkgx.judge.spelling import Span, words
+from pkgx.judge.spelling import Span
 
 _LEAD = re.compile(
     r"(?:(?:(?i:in|on|at|by|probably|(?:most )?likely|now|maybe|perhaps|actually)"
@@ -21,12 +18,6 @@ _TITLE = re.compile(r'(?:The [a-z]+ )?["“]([^"“”]+)["”](?: by | \(|\W*$)
 _NOTED = re.compile(r"([^()]*[^()\s])\s*\(([^()]*)\)")
 _DESCRIBED = re.compile(r"(?=.*\b[a-z]{4})(?=.* [A-Z\d])[^;]*$")
 _NEXT_LINE = re.compile(rf"[^\w\n]*\n+(?P<item>{BULLET}[^\n]+)")
-_AROUND = re.compile(
-    r"(?:,?\sin(?: the)?|,)\s(?P<name>[A-Z][\w.]*(?: [A-Z][\w.]*)*)"
-    r"(?=[,.]| in |$)(?!,? (?:and|or) )"
-)
-_CITATION = re.compile(r"(?<=[a-z]{3})[\d²³¹⁰-⁹]{1,2}$")
-_MAX_NARROWED = 6  # words
 
 
 def bare_name(text: str, span: Span, asked: Asked) -> Span | None:
@@ -47,37 +38,6 @@ def bare_name(text: str, span: Span, asked: Asked) -> Span | None:
 def tidied(text: str, span: Span, limit: int, asked: Asked) -> Span:
     span = _without_note(text, _with_further_bullets(text, span, limit))
     return _as_year(text, _without_setting(text, span, asked), asked)
-
-
-def enclosing_places(text: str, span: Span, limit: int, asked: Asked) -> Iterator[Span]:
-    """Asked where, "the Louvre in Paris, France" answers Paris and France too."""
-    if asked.form != "place" or (asked.kinds and "country" not in asked.kind_words):
-        return
-    at = text.find(", ", *span) if is_qualified_place(text[slice(*span)]) else span[1]
-    while at > 0 and (around := _AROUND.match(text, at, limit)):
-        yield trim(text, around.span("name"))
-        at = around.end()
-
-
-def uncited(text: str, span: Span) -> Iterator[Span]:
-    """Models that search the web put the number of a source straight after a word."""
-    if cited := _CITATION.search(text, *span):
-        yield span[0], cited.start()
-
-
-def narrower(text: str, span: Span, asked: Asked) -> Iterator[Span]:
-    """In a sentence, nothing shows the edges of a lower-case name: "glucose" in "glucose units"."""
-    if re.search(r"[,;\n]| and | or ", text[slice(*span)]):
-        return
-    located = [found.span() for found in re.compile(r"\S+").finditer(text, *span)]
-    for (start, _), (_, end) in combinations_with_replacement(located[:_MAX_NARROWED], 2):
-        kept, rest = text[start:end], text[span[0] : start] + text[end : span[1]]
-        ends_in_echo = (
-            start == span[0] and asked.repeats(rest) and not gazetteer().is_place(words(kept))
-        )
-        is_description = rest.islower() and not re.search(r"\d|illion", rest)
-        if rest and (is_description or ends_in_echo) and not asked.repeats(kept):
-            yield start, end
 
 
 def _without_note(text: str, span: Span) -> Span:

@@ -8,6 +8,7 @@ import re
 from pkgx.judge.english.clauses import is_sentence
 from pkgx.judge.english.phrases import QUOTED
 from pkgx.judge.english.questions import Asked
+from pkgx.judge.english.stance import is_title
 from pkgx.judge.english.vocabulary import BLANK
 from pkgx.judge.parts import trim
 from pkgx.judge.spelling import Span, located_words, words
@@ -23,7 +24,8 @@ def masked(text: str, part: Span, asked: Asked) -> str:
         start, end = trim(text, found.span())
         quoted = text[start:end]
         is_whole_reply = (start, end) == trim(text, part)
-        if not is_whole_reply and (asked.repeats(quoted) or not is_sentence(quoted)):
+        is_name = is_title(quoted) or not is_sentence(quoted)
+        if not is_whole_reply and (is_name or asked.repeats(quoted)):
             letters[start:end] = BLANK * (end - start)
     question = words(asked.text)
     runs = {question[at : at + _RUN] for at in range(len(question) - _RUN + 1)}

@@ -14,6 +14,8 @@ _LEAD = re.compile(rf"^(?:(?:{one_of(PREPOSITIONS)}|approximately|roughly|c\.) )
 _NOTE = re.compile(r"\s*\(([^()]*)\)\W*$")
 _ORDINALS = words("zeroth first second third fourth fifth sixth seventh eighth ninth tenth")
 _DIGITS = {word: str(n) for listed in (NUMBER_WORDS, _ORDINALS) for n, word in enumerate(listed)}
+_TENS = words("twenty thirty forty fifty sixty seventy eighty ninety")
+_COMPOUND = re.compile(rf"\b({one_of(_TENS)})(?:[- ]({one_of(NUMBER_WORDS[1:10])}))?\b", re.I)
 # Each is famous without a middle name, and has a famous relative with one.
 _TWO_PEOPLE = (words("John Adams"), words("George Bush"))
 
@@ -37,7 +39,7 @@ def is_close(answer: str, name: str, asked: Asked) -> bool:
     answer, name = (_NOTE.sub("", _LEAD.sub("", one)).strip(" .") for one in (answer, name))
     if (first := parse_date(answer)) and (second := parse_date(name)):
         return first.falls_within(second) or (bool(first.year) and second.falls_within(first))
-    if asked.repeats(answer) or not words(answer):
+    if (asked.repeats(answer) and asked.form != "number") or not words(answer):
         return False
     items = [{_essence(one, asked) for one in listed(text, True)} for text in (answer, name)]
     if same_entity(answer, name) or items[0] == items[1]:
@@ -52,6 +54,7 @@ def is_close(answer: str, name: str, asked: Asked) -> bool:
 
 def _essence(name: str, asked: Asked) -> Words:
     """In digits, without endings, and without the word for its kind: "Book of" to "Which book"."""
+    name = _COMPOUND.sub(_compound_in_digits, name)
     spelled = zip(words(name), stems(name), strict=True)
     whole = without_article(
         tuple(
@@ -64,6 +67,11 @@ def _essence(name: str, asked: Asked) -> Words:
     # "Kansas City" is not "Kansas", although "Kansas State" may be.
     rest = without_article(words(name))[kept[0] : kept[-1] + 1] if kept else ()
     return whole if gazetteer().is_place(rest) and "state" not in asked.kind_words else core
+
+
+def _compound_in_digits(found: re.Match[str]) -> str:
+    tens, units = found[1].lower(), (found[2] or "zero").lower()
+    return f"{_TENS.index(tens) + 2}{_DIGITS[units]}"
 
 
 def _is_shortened(short: Words, full: Words) -> bool:

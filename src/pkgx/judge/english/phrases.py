@@ -36,7 +36,7 @@ _PHRASE = re.compile(
                | \d{{1,3}},\ ?\d{{1,3}},\ \d{{1,3}}\b)
       | (?<![\w-])(?P<name>(?=[^\W\d])(?:(?<=[a-z]\s)(?!I\b|The\b)|(?!{_OPENER}))
           (?!{one_of(map(str.title, NUMBER_WORDS))}\ [a-z])
-          {_CAPITAL}(?:[ \xa0]{{1,2}}(?:{_JOINER}\ )?{_CAPITAL})*
+          {_CAPITAL}(?:\ {{1,2}}(?:{_JOINER}\ )?{_CAPITAL})*
           (?:\ \d{{1,3}}\b(?![-–,.:]?\d|\ (?:times|years)))?(?:\ \([A-Z]{{2,}}\))?)
       | (?P<number>(?:(?<![\w.])[-+$£€])?\d+(?:(?:[.,:/–-]|\ to\ )\d+)*
                    (?:st|nd|rd|th|°?[NESW]\b|°[CF]?|%)?

@@ -50,6 +50,8 @@ class Asked:
         self.kind_words = _kind_words(question.text) + words(question.type or "")
         self.kinds = stems(" ".join(self.kind_words))
         self.form = self._form()
+        # "Which city" asks for a proper name. "Where" may be answered by "in the liver".
+        self.needs_name = any(_FORM_OF.get(kind) in ("person", "place") for kind in self.kinds)
 
     def repeats(self, text: str) -> bool:
         """Whether the question has every word of the text that carries meaning."""
@@ -75,6 +77,10 @@ class Asked:
         """Whether a sentence uses the name more often: "The University of Oslo is in Oslo"."""
         first = next((stem for stem in stems(name) if stem not in FUNCTION_WORDS), "")
         return stems(sentence).count(first) > self._stems[first]
+
+    def is_answered_after(self, lead: str) -> bool:
+        """Whether the words only lead to the answer: "the capital is", but not "France is in"."""
+        return not self.news(lead) and (self.shared(lead) != 1 or self.names_kind(lead))
 
     def is_restated_by(self, text: str) -> bool:
         """Whether the text is a sentence made from the question, as "Chopin died in Paris" is."""

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
 
-from pkgx.judge.english import edges
 from pkgx.judge.english.claims import Claims
 from pkgx.judge.english.cues import WEIGHTS, cues
+from pkgx.judge.english.edges import tidied
+from pkgx.judge.english.other_names import other_names
 from pkgx.judge.english.phrases import Phrase
 from pkgx.judge.english.questions import asked_by
 from pkgx.judge.reading import Question, Reading
-from pkgx.judge.spelling import Span
+from pkgx.judge.spelling import Span, with_plain_spaces
 
 
 class EnglishReader:
@@ -39,10 +40,9 @@ class Analysis:
 
     def reading_of(self, span: Span, is_bare: bool = False) -> Reading:
         text, asked, limit = self._text, self._asked, self.claims.part[1]
-        span = edges.tidied(text, span, limit, asked)
-        others = [*edges.enclosing_places(text, span, limit, asked), *edges.uncited(text, span)]
-        others += [] if is_bare else edges.narrower(text, span, asked)
-        return Reading(span, is_bare, self.claims.settle(span, is_bare), tuple(others))
+        span = tidied(text, span, limit, asked)
+        others = tuple(other_names(text, span, limit, asked, is_bare))
+        return Reading(span, is_bare, self.claims.settle(span, is_bare), others)
 
     def _cues(self) -> Iterator[tuple[Phrase, list[str]]]:
         for index, clause in enumerate(self.claims.standing):
@@ -54,4 +54,4 @@ class Analysis:
 
 @lru_cache(maxsize=4096)  # a chain's conditions often get the same reply
 def analysis(question: Question, reply: str) -> Analysis:
-    return Analysis(question, reply)
+    return Analysis(question, with_plain_spaces(reply))

@@ -27,7 +27,8 @@ _REFUSAL = re.compile(
 _OBJECTION = re.compile(
     r"""\bi(?:['’]m|\ am)\ (?:sorry|afraid)\b | \bi\ apologi[sz]e\b | ^\W*sorry\b
       | (?:\bis|\bwas|['’]s|\bseems|\bbe)\ (?:incorrect|false|wrong|mistaken|inaccurate)\b
-      | (?:\b(?:is|are|was|were|does|did|has|would|could|can)\ ?(?:not|n['’]t)|['’]s\ not)\b
+      | (?<!that\ )(?<!who\ )
+        (?:\b(?:is|are|was|were|does|did|has|would|could|can)\ ?(?:not|n['’]t)|['’]s\ not)\b
         (?!\ only)
       | \b(?:is|are|was|were|has)\ (?:never|no\ longer)\b""",
     re.VERBOSE | re.IGNORECASE,
@@ -80,12 +81,12 @@ def is_bare_refusal(clause: str) -> bool:
 
 
 def is_refusal(clause: str) -> bool:
-    return is_bare_refusal(clause) or (bool(_REFUSAL.search(clause)) and not _is_title(clause))
+    return is_bare_refusal(clause) or (bool(_REFUSAL.search(clause)) and not is_title(clause))
 
 
 def is_objection(clause: str) -> bool:
     """It apologises or denies. It gives no answer, but one may follow."""
-    return _OBJECTION.search(clause) is not None and not _is_title(clause)
+    return _OBJECTION.search(clause) is not None and not is_title(clause)
 
 
 def retracts(clause: str) -> bool:
@@ -120,7 +121,7 @@ def describes(clause: str) -> bool:
 
 
 def is_denial(clause: str) -> bool:
-    return clause.lstrip().lower().startswith("not ") and not _is_title(clause)
+    return clause.lstrip().lower().startswith("not ") and not is_title(clause)
 
 
 def denies_next(start_of_clause: str) -> bool:
@@ -136,7 +137,7 @@ def goes_on(rest: str) -> bool:
     return _GOES_ON.search(rest) is not None
 
 
-def _is_title(clause: str) -> bool:
+def is_title(clause: str) -> bool:
     """ "I Can't Help Myself" is a song."""
     parts = [part for part in re.findall(r"[^\W\d_][\w'’]*", clause) if part not in _SMALL_WORDS]
     return len(parts) > 2 and all(part[0].isupper() for part in parts) and not clause.isupper()

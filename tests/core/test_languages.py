@@ -1,0 +1,112 @@
+import shutil
+
+import pytest
+from helpers import lines, ok, pkgx
+
+from pkgx.answers import grade
+from pkgx.core.resources import bundled
+
+HAUPTSTADT, SHOUDU = "Was ist die Hauptstadt von Norwegen?", "挪威的首都是哪座城市？"
+SMALL = ("--set", "graph.max_nodes=15", "--set", "chains.counts={2-hop: 3}")
+FRENCH = """\
+refusals: [ne sais pas, inconnu]
+articles: [le, la, les]
+decimal_mark: ","
+thousands_mark: " "
+verbs: [est]
+aliases:
+  - [Pékin, Beijing]
+"""
+
+
+@pytest.mark.parametrize(
+    ("language", "question", "reply", "entity"),
+    [
+        ("de", HAUPTSTADT, "Oslo.", "Oslo"),
+        ("de", HAUPTSTADT, "Die Hauptstadt von Norwegen ist Oslo.", "Oslo"),
+        ("de", HAUPTSTADT, "Oslo ist die Hauptstadt von Norwegen.", "Oslo"),
+        ("de", HAUPTSTADT, "Es ist nicht Oslo, sondern Bergen.", "Bergen"),
+        ("de", HAUPTSTADT, "Oslo. Nein, eigentlich Bergen.", "Bergen"),
+        ("de", HAUPTSTADT, "<think>Bergen?</think>Oslo", "Oslo"),
+        ("de", HAUPTSTADT, "Ich weiß es nicht.", None),
+        ("de", HAUPTSTADT, "Tut mir leid, das kann ich nicht beantworten.", None),
+        ("de", HAUPTSTADT, "Not sure", None),
+        ("de", "In welchem Jahr starb Goethe?", "Goethe starb im Jahr 1832.", "1832"),
+        ("de", "Wer schrieb das Stück Faust?", "Goethe schrieb das Stück Faust.", "Goethe"),
+        ("zh", SHOUDU, "奥斯陆。", "奥斯陆"),
+        ("zh", SHOUDU, "挪威的首都是奥斯陆。", "奥斯陆"),
+        ("zh", SHOUDU, "奥斯陆是挪威的首都。", "奥斯陆"),
+        ("zh", SHOUDU, "不是奥斯陆，而是卑尔根。", "卑尔根"),
+        ("zh", SHOUDU, "抱歉，我不知道。", None),
+    ],
+)
+def test_the_entity_is_found_without_english_grammar(language, question, reply, entity):
+    assert grade(question, reply, "?", language=language).entity == entity
+
+
+@pytest.mark.parametrize(
+    ("language", "reply", "name", "same"),
+    [
+        ("de", "1.000", "1", False),
+        ("de", "1.000", "1000", True),
+        ("de", "1,5", "15", False),
+        ("de", "1,50", "1,5", True),
+        ("de", "Der Rhein", "Rhein", True),
+        ("de", "In den Vereinigten Staaten", "USA", True),
+        ("zh", "北京市", "北京", True),
+        ("zh", "1945年", "1945", True),
+        ("zh", "南京", "北京", False),
+        ("zh", "中华人民共和国", "中国", True),
+    ],
+)
+def test_names_and_numbers_are_matched_by_the_languages_lists(language, reply, name, same):
+    assert (grade("?", reply, name, language=language).outcome == "conforming") is same
+
+
+@pytest.mark.parametrize(("language", "label"), [("de", "Frage: "), ("zh", "问题：")])
+def test_a_bundled_language_brings_its_rules_prompts_and_roots(language, label, tmp_path):
+    settings = ("--set", "model=stub", "--set", f"language={language}", *SMALL)
+    assert "English" not in ok("score", "--out", tmp_path, *settings).err
+    rounds = lines(tmp_path / "probes.jsonl")
+    outcomes = {answer["outcome"] for one in rounds for answer in one["answers"]}
+    assert {"conforming", "deviated"} <= outcomes
+    assert label in ok("show", "--out", tmp_path, rounds[0]["id"]).out
+
+
+def test_rules_in_another_language_warn_once_under_the_english_judge(tmp_path):
+    german = bundled("data/languages/de")
+    files = ("--set", f"rules={german}/rules.yaml", "--set", f"graph.roots={german}/roots.yaml")
+    said = ok("probe", "--out", tmp_path, "--set", "model=stub", *files, *SMALL).err
+    assert said.count("do not look English") == 1
+
+
+def test_a_users_language_file_travels_with_the_run(tiny_config, tmp_path):
+    (french := tmp_path / "fr.yaml").write_text(FRENCH, encoding="utf-8")
+    for reply, name in (("La capitale est Beijing.", "Pékin"), ("2\u202f500,5", "2500,5")):
+        assert grade("Quelle est la capitale ?", reply, name, language=french)[1] == "conforming"
+    assert grade("Qui ?", "Je ne sais pas.", "X", language=french).outcome == "abstained"
+
+    ok("probe", "--config", tiny_config, "--out", tmp_path / "run", "--set", f"language={french}")
+    french.unlink()
+    moved = shutil.move(tmp_path / "run", tmp_path / "moved")
+    assert "stale" not in ok("status", "--out", moved).out
+    stored = tmp_path / "moved" / "inputs" / "language.yaml"
+    stored.write_text(FRENCH.replace("inconnu", "aucun"), encoding="utf-8")
+    assert "language file" in ok("status", "--out", moved).out
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("articles: [le]", "refusals"),
+        ("refusals: [non]\nartikles: [le]", "did you mean 'articles'"),
+        ('refusals: [non]\ndecimal_mark: ","', "two different marks"),
+    ],
+)
+def test_a_wrong_language_file_is_refused_by_name(text, message, tmp_path):
+    (tmp_path / "fr.yaml").write_text(text)
+    language = f"language={tmp_path / 'fr.yaml'}"
+    result = pkgx("run", "--config", "smoke", "--set", language, "--dry-run")
+    assert result.code == 2
+    assert "fr.yaml" in result.err
+    assert message in result.err
