@@ -98,9 +98,12 @@ def as_ollama(parameters=PLAIN, context=4096):
 
     def respond(call):
         if call.path == "/api/show":
-            return Response({"details": {}, "parameters": parameters})
+            weights = "other" if call.body["model"] == "another" else "shared"
+            return Response(
+                {"details": {}, "parameters": parameters, "modelfile": f"FROM {weights}"}
+            )
         if call.path == "/api/ps":
-            loaded = [("another:latest", 1), ("test:latest", context)]
+            loaded = [("another", 1), ("the same weights by another name", context)]
             return Response({"models": [{"name": a, "context_length": b} for a, b in loaded]})
         messages = list(call.body.get("messages", []))
         while len(messages) > 2 and size(messages) > context:

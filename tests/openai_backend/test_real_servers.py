@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import shutil
 from functools import cache
 
 import pytest
@@ -47,8 +48,9 @@ def llama_url(gguf):
 @pytest.fixture(scope="module")
 def ollama_url(gguf, tmp_path_factory):
     models = {"as-shipped": {}, "plain": {"repeat_penalty": 1, "top_k": 0, "num_ctx": 512}}
-    with ollama(gguf, tmp_path_factory.mktemp("ollama"), models) as url:
+    with ollama(gguf, home := tmp_path_factory.mktemp("ollama"), models) as url:
         yield url
+    shutil.rmtree(home)
 
 
 @pytest.fixture(scope="module")

@@ -25,6 +25,16 @@ _CUT = "Ollama cut the prompt to fit the model's context; raise `num_ctx` in its
 class _Shown(BaseModel):
     details: dict[str, object]  # which tells Ollama's own answer from a gateway's
     parameters: str = ""
+    modelfile: str = ""
+
+    @property
+    def numbers(self) -> dict[str, float]:
+        found = re.findall(r"^(\w+) +(-?\d+(?:\.\d+)?(?:e[+-]?\d+)?)$", self.parameters, re.M)
+        return _DEFAULTS | {key: float(value) for key, value in found}
+
+    @property
+    def weights(self) -> list[str]:
+        return re.findall(r"^FROM (.+)", self.modelfile, re.M)
 
 
 class _Loaded(BaseModel):
@@ -62,7 +72,8 @@ class OllamaChecks:
             raise CallError(_CUT)
 
     async def _look_at_model(self) -> None:
-        name, parameters = self._settings.name, await self._parameters()
+        name, shown = self._settings.name, await self._show(self._model)
+        parameters = shown.numbers if shown else {}
         self._check_penalty(parameters.get("repeat_penalty"))
         for key in ("top_k", "min_p"):
             if parameters.get(key, 0) > 0 and key not in self._settings.extra:
@@ -77,7 +88,8 @@ class OllamaChecks:
                 "template, and gives no log-probabilities",
                 name,
             )
-        self._context = await self._loaded_context() or int(parameters.get("num_ctx", 0)) or None
+        loaded = await self._loaded_context(shown.weights) if shown else None
+        self._context = loaded or int(parameters.get("num_ctx", 0)) or None
         if self._context is None:
             log.warning(
                 "%s: Ollama does not tell the model's context length, so a prompt that it cuts may "
@@ -100,21 +112,16 @@ class OllamaChecks:
             "`extra: {repeat_penalty: null}` in the model's settings."
         )
 
-    async def _parameters(self) -> dict[str, float]:
-        """The numbers that the model is run with. Empty if Ollama does not say."""
-        try:
-            answer = await self._fetch("/api/show", {"model": self._model})
-            listed = _Shown.model_validate_json(answer).parameters
-        except ValidationError:
-            return {}
-        found = re.findall(r"^(\w+) +(-?\d+(?:\.\d+)?(?:e[+-]?\d+)?)$", listed, re.MULTILINE)
-        return _DEFAULTS | {key: float(value) for key, value in found}
+    async def _show(self, model: str) -> _Shown | None:
+        with suppress(ValidationError):
+            return _Shown.model_validate_json(await self._fetch("/api/show", {"model": model}))
+        return None
 
-    async def _loaded_context(self) -> int | None:
-        names = (self._model.lower(), f"{self._model.lower()}:latest")
+    async def _loaded_context(self, weights: list[str]) -> int | None:
+        """Models that share their weights are listed under the name that was loaded first."""
         with suppress(ValidationError):
             for model in _Running.model_validate_json(await self._fetch("/api/ps", None)).models:
-                if model.name.lower() in names:
+                if (shown := await self._show(model.name)) and shown.weights == weights:
                     return model.context_length
         return None
 
@@ -124,8 +131,8 @@ class OllamaChecks:
         droppable = [at for at, one in enumerate(messages[:-1]) if one["role"] != "system"]
         if not droppable:
             return False
-        # No token is shorter than a byte, so this much room would have held any dropped turn.
-        needed = max(len(messages[at]["content"].encode()) for at in droppable)
+        # No token is shorter than a byte, so this much room would have held any turn that was cut.
+        needed = max(len(one["content"].encode()) for one in messages if one["role"] != "system")
         room = (self._context or _SMALLEST_CONTEXT) - reply.prompt_tokens
         if room >= needed + _TOKENS_AROUND_A_TURN:
             return False
