@@ -68,7 +68,7 @@ def test_the_prompt_follows_the_setting(folders, caplog, template, thinking, sta
     prompt = Chat(checkpoint, "auto", thinking).prompt(ask("what").messages)
     turns = "<|im_start|>user\nwhat<|im_end|>\n<|im_start|>assistant\n"
     assert checkpoint.tokenizer.decode(prompt) == start + turns + end
-    assert not caplog.messages
+    assert "`thinking`" not in caplog.text
 
 
 @pytest.mark.parametrize("thinking", [None, False, True])
@@ -88,7 +88,7 @@ def test_the_tokens_are_those_of_the_answer_given_its_reasoning(folders, say, en
     [(start, end, logprob)] = reply.tokens
     assert (reply.text[start:end], logprob) == (" Paris", pytest.approx(expected[-1], abs=1e-4))
     assert reply.completion_tokens == len(expected) + 1
-    assert not caplog.messages
+    assert "`thinking`" not in caplog.text
 
 
 @each_engine

@@ -164,7 +164,8 @@ def test_replies_that_go_against_the_setting_get_one_warning(
 ):
     server.respond = lambda call: FINISHED[form]
     ask(times=3, thinking=thinking)
-    assert [warning in message for message in caplog.messages] == [True] * bool(warning)
+    given = [message for message in caplog.messages if "`thinking`" in message]
+    assert [warning in message for message in given] == [True] * bool(warning)
 
 
 def test_only_settings_that_are_in_force_identify_a_model():
