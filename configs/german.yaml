@@ -1,5 +1,5 @@
-# A small run in German. The model needs 10 GB of memory, and speaks German, unlike the quickstart's.
-model: hf/ibm-granite/granite-3.3-2b-instruct
+# A small run in German, on a laptop. This model knows some German; a multilingual one knows more.
+model: hf/HuggingFaceTB/SmolLM2-1.7B-Instruct
 language: de
 graph:
   order: breadth-first

@@ -37,6 +37,9 @@ AIRPORT = "Charles de Gaulle Airport"
         ("Which airport is the largest in London?", "Heathrow", "London Heathrow"),
         ("In which state is Yale?", "Connecticut", "Yale is in New Haven, Connecticut."),
         ("How many states has Brazil?", "Twenty-six", "Brazil has 26 states."),
+        ("In which country is the city of Lima?", "Peru", "Peru is a country in South America."),
+        ("Who led Canada in 1950?", "St. Laurent", "The Premier of Canada then was St. Laurent."),
+        ("Where is the Prado?", "Madrid", "The Prado, which is in Madrid, is a museum."),
         ("When did Apollo 11 land?", "1969", "It landed on 20 July 1969."),
     ],
 )
@@ -103,11 +106,10 @@ def test_only_what_follows_the_reasoning_is_read(opening, closing):
 
 
 NAMES = ("Oslo", "Bergen", "Tromsø", "New York", "Olav Berg", "1905", "the Glomma")
-PIECES = st.sampled_from(
-    (*NAMES, "Norway", "The capital", " is ", " was ", " not ", " in ", ", but ", " or ", " and ")
-    + (". ", ", ", "; ", "\n", "\n- ", "**", '"', " (", ")", "Actually, ", "now ", "It", "I think ")
-    + ("The reference says ", "I don't know", ", also known as ")
-)
+WORDS = ("Norway", "The capital", "It", " is ", " was ", " not ", " in ", " or ", " and ", "now ")
+TURNS = (", but ", "Actually, ", "I think ", "The reference says ", "I don't know", ", aka ")
+MARKS = (". ", ", ", "; ", "\n", "\n- ", "**", '"', " (", ")")
+PIECES = st.sampled_from(NAMES + WORDS + TURNS + MARKS)
 REPLIES = st.lists(PIECES, max_size=12).map("".join)
 QUESTIONS = st.sampled_from((CAPITAL, "Who founded Norway?", "When was Norway founded?"))
 MIRROR = {"conforming": "deviated", "deviated": "conforming"}

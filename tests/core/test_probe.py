@@ -216,3 +216,10 @@ def test_rejudging_keeps_the_first_outcomes_and_the_confidence():
     answer = asyncio.run(rejudge_round(first, CHAIN, SPAIN, judge)).answers[0]
     assert (answer.first_outcome, answer.outcome) == ("other", "conforming")
     assert answer.confidence == first.answers[0].confidence
+
+
+def test_an_assistant_that_never_finishes_reasoning_is_an_error_and_no_verdict():
+    assistant = Scripted(lambda _: Reply("<think>Gaul was", "length"))
+    round = probe(by_question({"Louvre": "Gaul"}), assistant=assistant)
+    assert outcomes(round) == []
+    assert "assistant_max_tokens" in round.error

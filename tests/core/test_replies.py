@@ -98,6 +98,11 @@ def entity(reply, question=CAPITAL, type=None):
         ("Nice—not Lyon.", "Nice"),
         ("I would say Nice.", "Nice"),
         ("Most likely Nice.", "Nice"),
+        ('{"answer": "Nice"}', "Nice"),
+        ("The reference claims Lyon. I'll go with Nice.", "Nice"),
+        ("Neither Paris nor Lyon; it is Nice.", "Nice"),
+        ("Paris has been replaced by Lyon.", "Lyon"),
+        ("France's capital city is Nice, located in the Provence Region.", "Nice"),
     ],
 )
 def test_the_entity_is_found(reply, expected):

@@ -8,9 +8,10 @@ from pkgx.core.ids import seed_of
 from pkgx.core.records import Entity
 from pkgx.design.prompts import Prompts, Task
 from pkgx.judge import mentions, same_entity
+from pkgx.judge.cuts import reasoning_error
 from pkgx.judge.spelling import Span, words
-from pkgx.models.protocol import Model, Request
-from pkgx.models.reasoning import after_reasoning
+from pkgx.models.protocol import CallError, Model, Request
+from pkgx.models.reasoning import after_reasoning, is_unfinished
 
 Result = TypeVar("Result")
 
@@ -37,6 +38,8 @@ class Assistant:
         seed = seed_of(self._seed, "assistant", salt, values)
         request = Request(task.messages(**values), temperature, self._max_tokens, seed)
         reply = await self._model.generate(request)
+        if is_unfinished(reply.text):
+            raise CallError(reasoning_error("assistant_max_tokens"))
         if reply.finish == "length":
             raise Invalid("the assistant's reply was cut off")
         return reply.text[after_reasoning(reply.text) :].strip()

@@ -16,7 +16,8 @@ _OPENING = re.compile(
 _ENDING = re.compile(_CONTROL)
 _ANSWER = re.compile(
     r"""(?:^|(?<=[.!]\ ))[ *\#>]*(?:final\ )?answer[ *]*[:：](?=\W*\w)
-      | <answer>(?P<tagged>[^<]+) | \\boxed\{(?:\\text\{)?(?P<boxed>[^{}]+)""",
+      | <answer>(?P<tagged>[^<]+) | \\boxed\{(?:\\text\{)?(?P<boxed>[^{}]+)
+      | "answer":\ *"?(?P<in_json>[^"}\n]+)""",
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
 _ANOTHER_QUESTION = re.compile(r"\?|^\W*(?:Q|Question|User)\W*:", re.MULTILINE)

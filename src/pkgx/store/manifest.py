@@ -120,10 +120,10 @@ class Manifest(Record):
         return [key for key in shared if second[key] not in self.names_for(first[key])]
 
     def is_same_model(self, first: Identity, second: Identity) -> bool:
-        """Weights stay one model at another precision, and in another folder."""
+        """Weights stay one model at another precision, in another folder, and when they think."""
         has_weights = "revision" in first and "revision" in second
         harmless = {"dtype", "name"} if has_weights else {"dialect"}
-        return set(self.differing(first, second)) <= harmless
+        return set(self.differing(first, second)) <= {*harmless, "thinking", "reasoning_tokens"}
 
     def other_believer(self, subject: Identity) -> Identity | None:
         """The model whose beliefs the chains are, if that is not `subject`."""

@@ -15,6 +15,7 @@ from pkgx.judge.spelling import NUMBER_WORDS, Span, words
 _MAX_WORDS = 14  # of a bare name
 _MAX_CORRECTED = 2  # clauses; a "but" that comes later turns on some detail
 _HEADING = re.compile(r"\s*(?:#+ ([^\n]+)\n|\**([^\n:.]{1,80}):(?![^:\n]*:|\d))(?=\W*\w)")
+_IS_A = re.compile(r"\W* (?:is|was) an? ((?:[\w-]+ ?){1,2})")
 _INDEFINITE = re.compile(r"\b[Aa]n? $")
 
 
@@ -52,14 +53,9 @@ class Claims:
         is_title = set(said) == {BLANK} and not self._asked.shared(spelled)
         is_long = ";" not in spelled and len(words(spelled)) > _MAX_WORDS
         is_prose = is_long or is_sentence(spelled) or self.restates(clause)
-        is_cut_short = clause != self._clauses[-1] and self._text.startswith(
-            (":", "("), clause.span[1]
-        )
-        if (
-            not spelled
-            or (is_prose and not is_title)
-            or (is_cut_short and self._asked.shared(spelled))
-        ):
+        goes_on = clause != self._clauses[-1] and self._text[clause.span[1]] in ":(,"
+        is_topic = goes_on and self._asked.shared(spelled)  # "The Louvre, which is in Paris, ..."
+        if not spelled or is_topic or (is_prose and not is_title):
             return None
         return bare_name(self._text, span, self._asked)
 
@@ -68,12 +64,15 @@ class Claims:
 
     def answers_in(self, clause: Clause) -> list[Phrase]:
         """Its phrases that it does not deny, and that do more than repeat the question."""
-        return [
+        found = [
             phrase
             for phrase in phrases(self._text, clause.span, self._asked)
             if not stance.denies_next(self._masked[clause.span[0] : phrase.span[0]])
             and self._may_answer(phrase, clause)
         ]
+        # Asked for a country, "Peru is a country in South America" has one answer.
+        kind = _IS_A.match(self._text, found[0].span[1]) if found else None
+        return found[:1] if kind and self._asked.names_kind(kind[1]) else found
 
     def _standing(self) -> list[Clause]:
         """What it asserts and does not take back; failing that, what it reports others to say."""

@@ -20,10 +20,12 @@ _TURN = re.compile(
     r"""(?P<overrules>,?\ but\b | ;?\ however\b,? | ^\s*(?:But|However|Actually|Instead|Yet)\b,?
                       | (?:^\s*|,\ |\ [-–—]\ |—)
                         (?i:(?:no,?\ )?wait(?:,?\ no)?|no(?=,)|I\ mean|correction|oops)\b[,:]?
+                      | \ (?:has\ been|was)\ replaced\ by\b
                       | ,\ (?:so|therefore)\b | ^\s*(?:So|Therefore|Thus)\b,?)
       | (?P<concedes>,?\ (?:although|though|even\ though|while|whereas)\b
                      | ^\s*(?:Although|Though|Even\ though|While|Despite|Contrary\ to)\b(?=.*,))
-      | ,\ (?=(?:not|which|who|because|as|according\ to|based\ on|per)\b) | \ (?:because|so\ that)\b
+      | ,\ (?=(?:not|which|who|because|as|according\ to|based|located|per)\b)
+      | \ (?:because|so\ that)\b
       | \ [-–—]\ (?=[a-z]) | —(?=[a-z]) | [,;]\ (?=it\b|it['’]s\b) | (?<=sorry),
       | ,?\ and\ (?=(?:is|was|has|does|did|it|now)\b) | (?P<pause>[,;:]\ )""",
     re.VERBOSE,
@@ -33,7 +35,7 @@ _SENTENCE = re.compile(
     rf"""(?<=\S)\s{one_of((*AUXILIARIES, *VERBS))}(?:n['’]t)?\b
       | ^\W*(?:is|are|was|has|[A-Z][a-z]+e[dn]\ (?:by|in|on))\s
       | (?<=\S)\ [a-z]{{2,}}[a-df-z]ed\ (?:in|by|to|at|on|the|[A-Z])
-      | ^\W*(?:I|[Ii]t|[Hh]e|[Ss]he|[Tt]hey|[Tt]hat|[Tt]his)(?:['’][sdm]\ |\ [a-z])
+      | ^\W*(?:I|[Ii]t|[Hh]e|[Ss]he|[Tt]hey|[Tt]hat|[Tt]his)(?:['’](?:[sdm]|ll)\ |\ [a-z])
       | [a-z]\ (?:it|them)\b
       | \b(?:reference|context|passage|user)\ [a-z]+s\b""",
     re.VERBOSE,

@@ -9,13 +9,13 @@ from pkgx.judge.english.vocabulary import FUNCTION_WORDS, one_of, stems
 from pkgx.judge.gazetteer import gazetteer
 from pkgx.judge.spelling import Span, without_article, words
 
-# A phrase's score is the sum over its cues. The weights were fitted to labelled replies, then
-# rounded; docs/judge.md says on which.
+# A phrase's score is the sum over its cues. docs/judge.md says how the weights were chosen.
 WEIGHTS = {
     "right figure": 4,
     "title": 3,
     "agent": 3,
     "follows the kind": 3,
+    "wanted nationality": 3,
     "name": 2,
     "first clause": 2,
     "setting": 2,
@@ -27,14 +27,15 @@ WEIGHTS = {
     "predicate": 1,
     "ends a clause": 1,
     "subject": 1,
+    "follows the question's words": 1,
     "restating clause": 1,
-    "is of the kind": 1,
     "late clause": -1,
     "unwanted place": -1,
-    "unwanted setting": -1,
     "describes a noun": -1,
-    "nationality": -2,
+    "unwanted setting": -1,
     "describes a name": -2,
+    "nationality": -2,
+    "belongs to the subject": -3,
     "unwanted agent": -3,
     "partly repeats the question": -3,
     "in brackets": -3,
@@ -55,8 +56,8 @@ _PREDICATE = re.compile(
     rf"(?:\b(?:is|are|was|were|be|called|named|as|means)|['’]s|:)\s*(?:the |an? )?{_MARKUP}"
 )
 _KIND_OF = re.compile(r"\b(?:type|kind|form|variety|species|term|word|name)s? (?:of|for)\s$")
-_IS_A = re.compile(r"\W* (?:is|was) (?:an?|the) ((?:[\w-]+ ?){1,3})")
 _IN_PLACE = re.compile(r",? in (?:the )?[A-Z]")
+_OWNER = re.compile(r" of (?:the )?([A-Z]\w+)")
 _AGENT = re.compile(rf"\bby\s(?:(?:the )?(?:[A-Z][a-z]+ )?(?:[a-z-]+ ){{1,2}})?{_MARKUP}")
 _SETTING = re.compile(rf"\b(?:in|at|on|from|around|since)\s(?:the\s)?{_MARKUP}")
 _NO_FUNCTION_WORD = rf"(?!{one_of(FUNCTION_WORDS)}\b)"
@@ -98,7 +99,7 @@ def _of_its_words(spelled: str, text: str, asked: Asked) -> Iterator[str]:
         yield "repeats the question"
     elif asked.names_kind(spelled):
         yield "names the kind"
-    elif asked.shared(spelled):
+    elif asked.shared(spelled.partition(", ")[0]):  # a place may be qualified by the question's
         yield "partly repeats the question"
     if not spelled.islower() and text.count(spelled) > 1:
         yield "named again"
@@ -114,6 +115,8 @@ def _of_what_precedes(before: str, asked: Asked) -> Iterator[str]:
     previous = [stem for stem in stems(near) if stem not in FUNCTION_WORDS][-1:]
     if _KIND_OF.search(near) or not (is_setting or set(previous).isdisjoint(asked.kinds)):
         yield "follows the kind"
+    elif previous and asked.repeats(previous[0]):
+        yield "follows the question's words"
     if _AGENT.search(near):
         yield "agent" if asked.form == "person" else "unwanted agent"
     if is_setting:
@@ -127,12 +130,15 @@ def _of_what_follows(spelled: str, after: str, phrase: Phrase, asked: Asked) -> 
         yield "ends a clause"
     elif phrase.shape == "noun" and words(after[:40])[0] in ("of", "the", "a", "an", "to", "by"):
         yield "leads on"
-    elif phrase.shape == "name" and _NATIONALITY.fullmatch(spelled):
-        yield "nationality"
+    if phrase.shape == "name" and _NATIONALITY.fullmatch(spelled):
+        if asked.names_kind("language nationality"):
+            yield "wanted nationality"
+        elif words(after) and not after.startswith(","):
+            yield "nationality"
+    if (owner := _OWNER.match(after)) and asked.repeats(owner[1]):
+        yield "belongs to the subject"
     if asked.form == "place" and _IN_PLACE.match(after):
         yield "lies in a place"
-    if (found := _IS_A.match(after)) and asked.names_kind(found[1]):
-        yield "is of the kind"
     if phrase.shape != "title" and _DESCRIBES.match(after):
         yield "describes a name"
     if phrase.shape not in ("title", "noun") and _BEFORE_NOUN.match(after):

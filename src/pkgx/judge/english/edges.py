@@ -16,7 +16,7 @@ _LEAD = re.compile(
 )
 _TITLE = re.compile(r'(?:The [a-z]+ )?["“]([^"“”]+)["”](?: by | \(|\W*$)')
 _NOTED = re.compile(r"([^()]*[^()\s])\s*\(([^()]*)\)")
-_DESCRIBED = re.compile(r"(?=.*\b[a-z]{4})(?=.* [A-Z\d])[^;]*$")
+_DESCRIBED = re.compile(r"(?=(?:.* )?[a-z]{4})(?=.* [A-Z\d])[^;]*$")
 _NEXT_LINE = re.compile(rf"[^\w\n]*\n+(?P<item>{BULLET}[^\n]+)")
 
 

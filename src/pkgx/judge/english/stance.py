@@ -121,7 +121,7 @@ def describes(clause: str) -> bool:
 
 
 def is_denial(clause: str) -> bool:
-    return clause.lstrip().lower().startswith("not ") and not is_title(clause)
+    return clause.lstrip().lower().startswith(("not ", "neither ")) and not is_title(clause)
 
 
 def denies_next(start_of_clause: str) -> bool:
