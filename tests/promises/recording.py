@@ -30,6 +30,7 @@ from pkgx.models.openai.settings import OpenAISettings
 from pkgx.models.stub.settings import StubSettings
 
 PUBLIC = ("run", "status", "load", "answers.same_entity", "InputError", "RunError", "PkgxError")
+PUBLIC += ("answers.grade",)
 PUBLIC += tuple(f"plugins.{name}" for name in plugins.__all__)
 RECORDS = ("Fact", "Chain", "Distractor", "Round", "Score")
 # The paper's grid takes minutes on the stub, so its presets are run with fewer nodes and chains.

@@ -164,12 +164,12 @@ class Config(Settings):
     assistant_max_tokens: PositiveInt = 200
     """The assistant's longest reply. With `thinking: true` it has further room to reason."""
     judge: Literal["rules", "reader", "llm"] | None = None
-    """Who finds the answer in a wordy reply: the rules, a small reading model, or the assistant.
+    """Who finds the answer in a wordy reply: `rules`, `reader` (a small model) or `llm`.
 
     The default is `llm` if there is an assistant, and otherwise `rules`.
     """
     reader: ReaderSettings | None = None
-    """For `judge: reader`, another model than the default: its name, or a mapping with `name`."""
+    """For `judge: reader`, another model than the default: its name, or `{name, revision, device}`."""
     language: str | Path = ENGLISH
     """That of the questions and replies: `en`, `de`, `zh`, or a language file of your own."""
     seed: int = 0
