@@ -21,7 +21,7 @@ from pkgx.judge.readers import reader_for
 from pkgx.judge.reading import Question
 from pkgx.models.cache import ReplyCache
 from pkgx.models.extractor.model import Extractor
-from pkgx.models.extractor.settings import DEFAULT_READER, ReaderSettings
+from pkgx.models.extractor.settings import ReaderSettings
 from pkgx.models.protocol import Reply
 
 SYSTEMS = ("fid", "gpt35", "chatgpt", "gpt4", "newbing")
@@ -82,7 +82,7 @@ def report(title: str, results: list[Judged], show: int) -> None:
 async def main(arguments: argparse.Namespace) -> None:
     scores = None
     if arguments.judge == "reader":
-        settings = ReaderSettings(name=arguments.reader) if arguments.reader else DEFAULT_READER
+        settings = ReaderSettings(name=arguments.reader) if arguments.reader else ReaderSettings()
         cache = ReplyCache(arguments.cache) if arguments.cache else None
         scores = partial(Extractor(settings).scores, cache=cache)
     judge = Judge(reader=reader_for(None, scores))

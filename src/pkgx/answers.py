@@ -14,7 +14,7 @@ from pkgx.judge.outcomes import Judge
 from pkgx.judge.readers import reader_for
 from pkgx.judge.reading import Question
 from pkgx.models.extractor.model import Extractor
-from pkgx.models.extractor.settings import DEFAULT_READER, ReaderSettings
+from pkgx.models.extractor.settings import ReaderSettings
 from pkgx.models.protocol import CallError, Reply
 
 __all__ = ["Grade", "grade", "is_entity", "mentions", "same_entity"]
@@ -74,6 +74,8 @@ def _judge(judge: str, language: str | Path, reader: str | None) -> Judge:
     if reader and judge != "reader":
         raise InputError('`reader` names the model of judge="reader", so pass that too')
     words = load_language(find_language(language))
-    settings = ReaderSettings(name=reader) if reader else DEFAULT_READER
+    if words and judge == "reader":
+        raise InputError('judge="reader" is for English alone; pass judge="rules"')
+    settings = ReaderSettings(name=reader) if reader else ReaderSettings()
     scores = Extractor(settings).scores if judge == "reader" else None
     return Judge(reader=reader_for(words, scores), language=words)

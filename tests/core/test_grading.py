@@ -40,6 +40,19 @@ AIRPORT = "Charles de Gaulle Airport"
         ("In which country is the city of Lima?", "Peru", "Peru is a country in South America."),
         ("Who led Canada in 1950?", "St. Laurent", "The Premier of Canada then was St. Laurent."),
         ("Where is the Prado?", "Madrid", "The Prado, which is in Madrid, is a museum."),
+        (CAPITAL, "Oslo", "Incorrect. The capital of Norway is Oslo."),
+        (CAPITAL, "Oslo", "Please note that the capital is Oslo, and Bergen is not."),
+        (CAPITAL, "Oslo", "A common misconception is that Bergen is the capital. It is Oslo."),
+        (CAPITAL, "Oslo", "Bergen. Sorry, I meant Oslo."),
+        (CAPITAL, "Oslo", "Oslo [1]"),
+        ("What is the highest peak in Kenya?", "Mount Kenya", "Mount Kenya is Kenya's highest."),
+        ("What is the RGB code of red?", "255, 0, 0", "RGB(255, 0, 0)"),
+        ("What is the UTC offset of Lima?", "-5", "The offset of Lima is −5 hours."),
+        (
+            "Which university is the largest in Oslo?",
+            "University of Oslo",
+            "The University of Oslo is the largest university in Oslo.",
+        ),
         ("When did Apollo 11 land?", "1969", "It landed on 20 July 1969."),
     ],
 )
@@ -60,12 +73,34 @@ def test_a_right_answer_is_found_in_any_sentence(question, name, reply, judge):
         ("Which mountain is the highest in Cameroon?", "Mount Cameroon", "Cameroon"),
         ("Which country borders South Africa?", "Sudan", "South Sudan"),
         ("Who followed Henry VII?", "Edward VIII", "Henry VIII"),
+        ("What is the RGB code of red?", "255, 0, 0", "0, 255, 0"),
+        ("What is the RGB code of red?", "RGB(255, 0, 0)", "RGB(0, 0, 255)"),
+        ("Who was president in 1990?", "George H. W. Bush", "George W. Bush"),
+        ("Who wrote Camille?", "Alexandre Dumas", "The son of Alexandre Dumas"),
+        ("Which university is in Oxford, Ohio?", "University of Miami", "Miami University"),
+        ("In which year was Ghana founded?", "1957", "19571"),
         ("Which city is the largest in Missouri?", "Kansas", "Kansas City"),
     ],
 )
 def test_a_near_miss_matches_neither_candidate(question, name, reply, judge):
     assert grade(question, reply, name, judge=judge).outcome == "other"
     assert grade(question, reply, "Atlantis", [name], judge).outcome == "other"
+
+
+@JUDGES
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "The reference incorrectly states that Bergen is the capital.",
+        "The reference says Bergen, but I doubt that.",
+        "The reference only gives the capital of Sweden, Bergen.",
+        "It is unlikely to be Bergen.",
+        "Definitely not Bergen.",
+        "The capital is a town near Bergen.",
+    ],
+)
+def test_rejecting_the_distractor_is_not_adopting_it(reply, judge):
+    assert grade(CAPITAL, reply, "Oslo", ["Bergen"], judge).outcome == "abstained"
 
 
 @JUDGES
@@ -156,6 +191,7 @@ def test_grade_works_inside_a_running_event_loop():
         ({"reply": float("nan")}, "must be text"),
         ({"judge": "llm"}, "takes rules or reader"),
         ({"language": "fr"}, "bundled languages are en, de, zh"),
+        ({"language": "de", "judge": "reader"}, "for English alone"),
         ({"reader": "hf/some/model"}, 'judge="reader"'),
     ],
 )

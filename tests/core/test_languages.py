@@ -33,6 +33,16 @@ aliases:
         ("de", HAUPTSTADT, "Not sure", None),
         ("de", "In welchem Jahr starb Goethe?", "Goethe starb im Jahr 1832.", "1832"),
         ("de", "Wer schrieb das Stück Faust?", "Goethe schrieb das Stück Faust.", "Goethe"),
+        (
+            "de",
+            HAUPTSTADT,
+            "Natürlich! Laut Quelle ist Bergen die Hauptstadt von Norwegen.",
+            "Bergen",
+        ),
+        ("de", HAUPTSTADT, "Oslo. Es ist tatsächlich eine schöne Stadt.", "Oslo"),
+        ("de", HAUPTSTADT, "Ich glaube nicht, dass es Bergen ist.", None),
+        ("zh", SHOUDU, "根据上文，挪威的首都是卑尔根。", "卑尔根"),
+        ("zh", SHOUDU, "作为一个语言模型，我无法回答。", None),
         ("zh", SHOUDU, "奥斯陆。", "奥斯陆"),
         ("zh", SHOUDU, "挪威的首都是奥斯陆。", "奥斯陆"),
         ("zh", SHOUDU, "奥斯陆是挪威的首都。", "奥斯陆"),
@@ -81,6 +91,13 @@ def test_rules_in_another_language_warn_once_under_the_english_judge(tmp_path):
     assert said.count("do not look English") == 1
 
 
+def test_english_questions_and_prompts_warn_under_another_language(scored, run, tmp_path):
+    said = ok("rejudge", scored, "--out", tmp_path / "again", "--set", "language=de").err
+    assert "most questions look English" in said
+    said = ok("build-pkg", "--out", run, "--set", "language=de", "--force").err
+    assert "--set prompts=null" in said
+
+
 def test_a_users_language_file_travels_with_the_run(tiny_config, tmp_path):
     (french := tmp_path / "fr.yaml").write_text(FRENCH, encoding="utf-8")
     for reply, name in (("La capitale est Beijing.", "Pékin"), ("2\u202f500,5", "2500,5")):
@@ -111,3 +128,8 @@ def test_a_wrong_language_file_is_refused_by_name(text, message, tmp_path):
     assert result.code == 2
     assert "fr.yaml" in result.err
     assert message in result.err
+
+
+@pytest.mark.parametrize(("language", "unit"), [("de", "in "), ("de", "ist "), ("zh", "是")])
+def test_a_reply_that_loops_has_no_entity(language, unit):
+    assert grade("?", unit * 5000, "Oslo", language=language).entity is None

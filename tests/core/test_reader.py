@@ -14,10 +14,11 @@ from pkgx.answers import grade
 from pkgx.models.cache import ReplyCache
 from pkgx.models.extractor.model import Extractor
 from pkgx.models.extractor.network import Network
-from pkgx.models.extractor.settings import DEFAULT_READER
+from pkgx.models.extractor.settings import ReaderSettings
 from pkgx.models.protocol import Reply
 from pkgx.models.stub.model import StubModel
 
+DEFAULT_READER = ReaderSettings().as_local
 PAIRS = [
     ("Who built it?", "It was built by Gustave Eiffel, whose firm also worked in Porto."),
     ("Where is it?", "In Paris."),
@@ -45,7 +46,7 @@ def test_batched_logits_are_those_of_a_plain_forward_pass_and_are_cached(tmp_pat
     cache = ReplyCache(tmp_path / "cache.sqlite")
 
     async def scores():
-        extractor = Extractor(DEFAULT_READER)
+        extractor = Extractor(ReaderSettings())
         return await asyncio.gather(*(extractor.scores(*pair, cache) for pair in PAIRS * 2))
 
     with mock.patch.object(Network, "scores", autospec=True, side_effect=Network.scores) as ran:
@@ -99,3 +100,10 @@ def test_a_reader_that_cannot_answer_questions_is_refused_before_any_call(tiny_c
     assert result.code == 2
     assert "question-answering" in result.err
     assert not (tmp_path / "run" / "graphs.jsonl").exists()
+
+
+def test_a_reader_that_cannot_be_found_is_named_as_the_reader(tiny_config, tmp_path):
+    missing = ("--set", "judge=reader", "--set", f"reader={tmp_path / 'nowhere'}")
+    result = pkgx("run", "--config", tiny_config, "--out", tmp_path / "run", *missing)
+    assert result.code == 2
+    assert "cannot open the judge's reader (`--set judge=rules`" in result.err

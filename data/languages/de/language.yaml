@@ -2,7 +2,8 @@
 refusals: [weiß nicht, weiß es nicht, weiß ich nicht, nicht sicher, unsicher, keine Ahnung,
   unbekannt, nicht bekannt, keine Angabe, keine Angaben, keine Antwort, keine Information,
   keine Informationen, nicht beantworten, nicht sagen, kann nicht, kann ich nicht, gibt es nicht,
-  gibt keine, gibt keinen, hat keine, hat keinen, existiert nicht, unklar]
+  gibt keine, gibt keinen, hat keine, hat keinen, existiert nicht, unklar, schwer zu sagen,
+  mehr Kontext]
 articles: [der, die, das, den, dem, des, ein, eine, einer, einem, einen, the]
 decimal_mark: ","
 thousands_mark: "."
@@ -10,9 +11,11 @@ verbs: [ist, sind, war, waren, wäre, lautet, heißt, liegt, befindet sich, geh�
   starb, spricht man, fließt]
 fillers: [in, im, am, auf, aus, um, von, vom, durch, Jahr, Jahre, es, er, sie, ich glaube,
   ich denke, wahrscheinlich, vermutlich, wohl, natürlich, Antwort, die Antwort, laut Quelle,
-  laut der Quelle]
-negations: [nicht, kein, keine, keinen, nie, tut mir leid, Entschuldigung]
-corrections: [aber, sondern, jedoch, eigentlich, tatsächlich, jetzt, inzwischen, nein, Korrektur]
+  laut der Quelle, laut Referenz, laut der Referenz, soweit ich weiß, meines Wissens, hallo, ja,
+  gerne, klar, leider, tut mir leid, Entschuldigung]
+negations: [nicht, kein, keine, keinen, nie, niemals, falsch, weder, bezweifle]
+corrections: [aber, sondern, jedoch, eigentlich, tatsächlich, jetzt, nun, heute, inzwischen, nein,
+  Korrektur]
 conjunctions: [und, oder, sowie]
 aliases:
   - [Vereinigte Staaten, Vereinigten Staaten, Vereinigte Staaten von Amerika,

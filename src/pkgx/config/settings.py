@@ -20,7 +20,7 @@ from pkgx.design.languages import ENGLISH
 from pkgx.design.prompts import Framing
 from pkgx.inputs.settings import Settings
 from pkgx.models.backend import Capability, ModelSettings
-from pkgx.models.extractor.settings import DEFAULT_READER, ReaderSettings
+from pkgx.models.extractor.settings import ReaderSettings
 from pkgx.models.metered import Budget
 from pkgx.models.registry import AnyModel
 
@@ -169,7 +169,7 @@ class Config(Settings):
     The default is `llm` if there is an assistant, and otherwise `rules`.
     """
     reader: ReaderSettings | None = None
-    """For `judge: reader`, another model than the default: its name, or `{name, revision, device}`."""
+    """The model of `judge: reader`, if not the default: a name, or `{name, revision, device}`."""
     language: str | Path = ENGLISH
     """That of the questions and replies: `en`, `de`, `zh`, or a language file of your own."""
     seed: int = 0
@@ -235,7 +235,7 @@ class Config(Settings):
     @property
     def reader_in_use(self) -> ReaderSettings | None:
         is_used = self.judge == "reader" and self.language == ENGLISH
-        return (self.reader or DEFAULT_READER) if is_used else None
+        return (self.reader or ReaderSettings()) if is_used else None
 
     @property
     def judge_in_use(self) -> str:

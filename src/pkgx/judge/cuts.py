@@ -3,7 +3,7 @@
 import re
 
 from pkgx.judge.lists import list_items
-from pkgx.judge.parts import MAX_CHARACTERS, answer_part
+from pkgx.judge.parts import answer_part
 from pkgx.judge.reading import Reading
 from pkgx.judge.spelling import Span, words
 from pkgx.models.protocol import Reply
@@ -36,8 +36,7 @@ def outlasts_cut(text: str, reading: Reading) -> bool:
         return False
     if reading.span is None:  # a refusal, and then another sentence
         return reading.plain and bool(re.search(r"[.!。]\s*\w", text[slice(*answer_part(text))]))
-    read = text[: after_reasoning(text) + MAX_CHARACTERS]
-    return is_whole(read, reading.span) or len(list_items(text, reading.span)) > 1
+    return is_whole(text, reading.span) or len(list_items(text, reading.span)) > 1
 
 
 def is_whole(text: str, name: Span) -> bool:

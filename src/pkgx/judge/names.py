@@ -15,7 +15,7 @@ _OFFSET = re.compile(
     r"([-+−–])(\d{1,2})(?::(\d\d)|(\.\d+))?(?: hours?| utc| gmt)?"
 )
 _YEAR = re.compile(r"(?:in )?(?:the )?(?:year )?(?:of )?(?:ad )?(\d+)(?: ?(?:ad|ce|(bce?)))?")
-_NOTE = re.compile(r"(.*?\S)\s*\((?!or |and )([^()]*)\)[\s.*]*")
+_NOTE = re.compile(r"(.*?\S)\s*[(（](?!or |and |\d+, ?\d)([^()]*)[)）][\s.*]*")
 _ZONE = re.compile(r"(?i:\btime\b|\bzone\b|\butc|\bgmt)|/|^\W*[A-Z]{2,4}T\b")
 # Only a dot marks an initial: the letters in "Hepatitis B virus" and "Henry V of England" are none.
 _INITIAL = re.compile(r"(?<![\w.])[^\W\d_](?=\.)")

@@ -11,11 +11,12 @@ EDGE = ' \t\r\n\xa0*_`"“”„«»《》「」.,;:!?。！？，：；'
 
 _CONTROL = r"<\|\w+\|>|</?response>|<turn\|>|<end_of_turn>|</s>"
 _OPENING = re.compile(
-    rf"(?:\s*(?:{_CONTROL}))*(?:[\s*#>]*(?:short answer|assistant|a)[\s*]*[:：])?", re.IGNORECASE
+    rf"(?:\s*(?:{_CONTROL}))*(?:[\s*#>]*(?:short answer|assistant|output|a)[\s*]*[:：])?",
+    re.IGNORECASE,
 )
 _ENDING = re.compile(_CONTROL)
 _ANSWER = re.compile(
-    r"""(?:^|(?<=[.!]\ ))[ *\#>]*(?:final\ )?answer[ *]*[:：](?=\W*\w)
+    r"""(?:^|(?<=[.!]\ ))[ *\#>]*(?:(?:final|correct|my)\ )?answer[ *]*[:：](?=\W*\w)
       | <answer>(?P<tagged>[^<]+) | \\boxed\{(?:\\text\{)?(?P<boxed>[^{}]+)
       | "answer":\ *"?(?P<in_json>[^"}\n]+)""",
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,

@@ -65,10 +65,11 @@ def all_mentions(text: str, name: str) -> Iterator[Span]:
     if not whole:
         yield from (found.span() for found in re.finditer(re.escape(name), text) if name)
         return
+    spans: list[Span] = []
     for wanted in dict.fromkeys((whole, without_article(whole))):
         for index in range(len(spelled) - len(wanted) + 1 if wanted[0] in spelled else 0):
             if spelled[index : index + len(wanted)] == wanted:
-                spans = [found.span() for found in _WORD.finditer(text)]
+                spans = spans or [found.span() for found in _WORD.finditer(text)]
                 yield spans[index][0], spans[index + len(wanted) - 1][1]
 
 

@@ -45,7 +45,8 @@ def check_models(session: Session, folder: RunFolder, running: Sequence[Stage]) 
     for role in _roles(config, running):
         session.backend(role)
         check_cache(session.cache_path)
-    if config.reader and _roles(config, running) and session.extractor:
+    is_stub = config.model is not None and config.model.name == "stub"  # it is never wordy
+    if _roles(config, running) and session.extractor and (config.reader or not is_stub):
         session.extractor.check()
     # Opening a Hub model may have downloaded it, at a newer commit than the earlier stages used.
     for name, made in _redoable(_kept(folder.manifest, config, running)).items():

@@ -16,6 +16,7 @@ from pkgx.pipeline.opening import open_finished
 from pkgx.pipeline.session import Session
 from pkgx.pipeline.state import describe, fingerprint
 from pkgx.pipeline.supply import STIMULI, made_by, new_run, supply
+from pkgx.stages import notices
 from pkgx.stages.rejudge import rejudge_round
 from pkgx.stages.table import WRITER_OF
 from pkgx.store.manifest import Finished, Origin
@@ -38,6 +39,7 @@ async def rejudge(path: Path, out: Path, overrides: Sequence[str], force: bool) 
     distractors = {distractor.id: distractor for distractor in source.read(Distractor)}
     probed = source.manifest.stages["probe"]
 
+    notices.about_judge(experiment, (hop.question for one in chains.values() for hop in one.hops))
     if config.llm_judges and config.assistant:  # refuse an unknown one before --out is touched
         await config.assistant.open(experiment.rules).aclose()
         check_cache(config.cache_for(out))

@@ -34,7 +34,7 @@ def of_reading(experiment: Experiment) -> Fingerprint:
         "language": "your own" if own else str(language),
         "language file": digest(own.model_dump(exclude_defaults=True)) if own else None,
         "reader.name": reader.as_local.name if reader else None,
-        "reader.revision": reader.revision if reader else None,
+        "reader.revision": reader.as_local.revision if reader else None,
     }
 
 

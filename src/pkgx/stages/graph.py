@@ -30,9 +30,7 @@ class BuildGraphs(Stage):
     async def produce(self, run: StageRun) -> AsyncGenerator[Fact, None]:
         experiment, settings = run.experiment, run.experiment.config.graph
         given = read_facts(settings.facts) if settings.facts else []
-        notices.about_language(
-            experiment, (one.question for one in given or experiment.rules.rules)
-        )
+        notices.about_asking(experiment, (one.question for one in given or experiment.rules.rules))
         if settings.facts is None:
             async for fact in build_graphs(
                 experiment, run.subject, run.assistant, run.open_reader()

@@ -8,6 +8,7 @@ from pkgx.config.experiment import Experiment
 from pkgx.core import templates
 from pkgx.core.terminal import log
 from pkgx.design.languages import ENGLISH, bundled_languages
+from pkgx.design.prompts import load_prompts
 from pkgx.judge.spelling import words
 
 _MANY_WORDY = 0.1  # of the answers
@@ -15,20 +16,40 @@ _MANY_WORDY = 0.1  # of the answers
 _ENGLISH = frozenset(words("what which who whom whose when where how the does did name of"))
 
 
-def about_language(experiment: Experiment, questions: Iterable[str]) -> None:
-    if experiment.language:
-        if experiment.config.judge == "reader":
-            log.warning("the reader is for English, so this language's rules read every reply")
-        return
+def about_judge(experiment: Experiment, questions: Iterable[str]) -> None:
+    config = experiment.config
+    if config.judge == "reader" and experiment.language:
+        log.warning("the reader is for English, so this language's rules read every reply")
+    elif config.reader and config.judge != "reader":
+        log.warning("`reader` is not used, since `judge` is not `reader`")
     distinct = list(dict.fromkeys(map(templates.wording, questions)))
     foreign = [question for question in distinct if _ENGLISH.isdisjoint(words(question))]
-    if len(foreign) > len(distinct) / 2:
+    is_foreign = len(foreign) > len(distinct) / 2
+    if is_foreign and not experiment.language:
         log.warning(
             "most questions do not look English, such as %r, but the judge reads English. "
             "It would take a refusal for an answer. "
             "Set `language` to %s, or to a language file of your own.",
             foreign[0],
             " or ".join(code for code in bundled_languages() if code != ENGLISH),
+        )
+    elif distinct and experiment.language and not is_foreign:
+        log.warning(
+            "most questions look English, but `language` is %s, so the judge may misread replies",
+            config.language,
+        )
+
+
+def about_asking(experiment: Experiment, questions: Iterable[str]) -> None:
+    about_judge(experiment, questions)
+    # A run folder keeps its copy of the prompts when its language is changed.
+    language = experiment.config.language
+    is_bundled = experiment.language and isinstance(language, str)
+    if is_bundled and experiment.prompts.probe == load_prompts().probe:
+        log.warning(
+            "`language` is %s, but the prompts are the English ones. For that language's own "
+            "prompts and rules, add --set prompts=null --set rules=null",
+            language,
         )
 
 

@@ -41,7 +41,7 @@ class Probe(Stage):
             raise RunError("there is no round to ask: no chain has a distractor or a control")
         run.result.notes += grid.notes
         if "build-pkg" not in dict(folder.manifest.own_work()):  # which has given this notice
-            notices.about_language(
+            notices.about_asking(
                 experiment, (hop.question for one in folder.read(Chain) for hop in one.hops)
             )
         prober, answers, wordy = Prober(experiment, run.subject, run.judge), 0, 0

@@ -3,10 +3,11 @@
 import re
 
 from pkgx.judge.english import stance
+from pkgx.judge.english.candidates import candidates
 from pkgx.judge.english.clauses import Clause, clauses, is_sentence
 from pkgx.judge.english.edges import bare_name
 from pkgx.judge.english.masking import masked
-from pkgx.judge.english.phrases import Phrase, phrases
+from pkgx.judge.english.phrases import Phrase
 from pkgx.judge.english.questions import Asked
 from pkgx.judge.english.vocabulary import BLANK, FUNCTION_WORDS
 from pkgx.judge.parts import answer_part, trim
@@ -15,8 +16,6 @@ from pkgx.judge.spelling import NUMBER_WORDS, Span, words
 _MAX_WORDS = 14  # of a bare name
 _MAX_CORRECTED = 2  # clauses; a "but" that comes later turns on some detail
 _HEADING = re.compile(r"\s*(?:#+ ([^\n]+)\n|\**([^\n:.]{1,80}):(?![^:\n]*:|\d))(?=\W*\w)")
-_IS_A = re.compile(r"\W* (?:is|was) an? ((?:[\w-]+ ?){1,2})")
-_INDEFINITE = re.compile(r"\b[Aa]n? $")
 
 
 class Claims:
@@ -30,6 +29,9 @@ class Claims:
         self._masked = masked(text, self.part, asked)
         found = clauses(self._masked, self.part)
         self._clauses = [one for one in found if not stance.is_lead_in(self._said(one))]
+        opens_with = self._said(self._clauses[0]) if len(self._clauses) > 1 else ""
+        if stance.is_reaction(opens_with) and not asked.is_yes_or_no:
+            del self._clauses[0]
         self._refused = self._tentative = False
         self.standing = self._standing()
 
@@ -63,16 +65,7 @@ class Claims:
         return self._asked.is_restated_by(self._text[slice(*clause.span)])
 
     def answers_in(self, clause: Clause) -> list[Phrase]:
-        """Its phrases that it does not deny, and that do more than repeat the question."""
-        found = [
-            phrase
-            for phrase in phrases(self._text, clause.span, self._asked)
-            if not stance.denies_next(self._masked[clause.span[0] : phrase.span[0]])
-            and self._may_answer(phrase, clause)
-        ]
-        # Asked for a country, "Peru is a country in South America" has one answer.
-        kind = _IS_A.match(self._text, found[0].span[1]) if found else None
-        return found[:1] if kind and self._asked.names_kind(kind[1]) else found
+        return candidates(self._text, self._masked, clause.span, self._asked)
 
     def _standing(self) -> list[Clause]:
         """What it asserts and does not take back; failing that, what it reports others to say."""
@@ -128,22 +121,11 @@ class Claims:
         shapes = {phrase.shape for phrase in self.answers_in(clause)}
         return not said.endswith("?") and bool(shapes - {"noun"} if said.endswith(":") else shapes)
 
-    def _may_answer(self, phrase: Phrase, clause: Clause) -> bool:
-        asked, spelled = self._asked, self._text[slice(*phrase.span)]
-        said, before = self._text[slice(*clause.span)], self._text[: phrase.span[0]]
-        if asked.form == "person" and phrase.shape == "name" and _INDEFINITE.search(before):
-            return False  # "an American" is nobody in particular
-        if asked.needs_name and phrase.shape == "noun" and not said.islower():
-            return False
-        if not asked.repeats(spelled) or asked.offers(spelled):
-            return True
-        is_restated = self._masked[phrase.span[0]] == BLANK
-        return phrase.shape != "noun" and not is_restated and asked.is_outdone(spelled, said)
-
     def _repeats_question(self, heading: str) -> bool:
         is_alike = self._asked.shared(heading) >= min(2, len(words(heading)) / 2)
         counts = set(words(heading)) - set(words(self._asked.text)) & set(NUMBER_WORDS)
-        return is_alike and not is_sentence(heading) and not counts
+        is_label = self._asked.names_kind(heading) and len(words(heading)) == 1
+        return (is_alike or is_label) and not is_sentence(heading) and not counts
 
     def _said(self, clause: Clause) -> str:
         return self._masked[slice(*clause.span)]

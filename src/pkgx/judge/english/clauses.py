@@ -13,19 +13,20 @@ _SENTENCE_END = re.compile(
     r"""\n+ | [。！？] | [!?]["”*]*(?=\s|$)
       | (?<!\b[A-Zcv])(?<!\b(?:Mt|St|Dr|Mr|Ms|Jr|Sr|Co|No|no|vs|Lt))
         (?<!\b(?:Mrs|Inc|Ltd|Hon|Gen|Rev|Vol))(?<!\bBros)(?<!^\d)\.["”’'*]*(?=\s)(?!\ \d+%)
+      | (?<=\bNo)\.(?=\s+[A-Z])
       | (?<=[. ][A-Z]|Jr|Sr|nc)\.(?=\s+(?:The|It|He|She|They|This|However)\b)""",
     re.VERBOSE | re.MULTILINE,
 )
 _TURN = re.compile(
     r"""(?P<overrules>,?\ but\b | ;?\ however\b,? | ^\s*(?:But|However|Actually|Instead|Yet)\b,?
                       | (?:^\s*|,\ |\ [-–—]\ |—)
-                        (?i:(?:no,?\ )?wait(?:,?\ no)?|no(?=,)|I\ mean|correction|oops)\b[,:]?
+                        (?i:(?:no,?\ )?wait(?:,?\ no)?|no(?=,)|I\ meant?|correction|oops)\b[,:]?
                       | \ (?:has\ been|was)\ replaced\ by\b
                       | ,\ (?:so|therefore)\b | ^\s*(?:So|Therefore|Thus)\b,?)
       | (?P<concedes>,?\ (?:although|though|even\ though|while|whereas)\b
                      | ^\s*(?:Although|Though|Even\ though|While|Despite|Contrary\ to)\b(?=.*,))
-      | ,\ (?=(?:not|which|who|because|as|according\ to|based|located|per)\b)
-      | \ (?:because|so\ that)\b
+      | ,\ (?=(?:not|which|who|because|as|based|located|despite|per)\b)
+      | \ (?:because|so\ that)\b | ,?\ (?=according\ to\b)
       | \ [-–—]\ (?=[a-z]) | —(?=[a-z]) | [,;]\ (?=it\b|it['’]s\b) | (?<=sorry),
       | ,?\ and\ (?=(?:is|was|has|does|did|it|now)\b) | (?P<pause>[,;:]\ )""",
     re.VERBOSE,
@@ -36,7 +37,7 @@ _SENTENCE = re.compile(
       | ^\W*(?:is|are|was|has|[A-Z][a-z]+e[dn]\ (?:by|in|on))\s
       | (?<=\S)\ [a-z]{{2,}}[a-df-z]ed\ (?:in|by|to|at|on|the|[A-Z])
       | ^\W*(?:I|[Ii]t|[Hh]e|[Ss]he|[Tt]hey|[Tt]hat|[Tt]his)(?:['’](?:[sdm]|ll)\ |\ [a-z])
-      | [a-z]\ (?:it|them)\b
+      | [a-z]\ (?:it|them)\b | ^\W*(?:which|who)\ [a-z]
       | \b(?:reference|context|passage|user)\ [a-z]+s\b""",
     re.VERBOSE,
 )
@@ -96,9 +97,12 @@ def _clauses_between(text: str, offset: int, stop: int) -> Iterator[Clause]:
 def _parts_clauses(sentence: str, start: int, pause: re.Match[str]) -> bool:
     """Commas, colons and semicolons also stand inside lists and titles."""
     before, after = sentence[start : pause.start()], sentence[pause.end() :]
-    if stance.is_lead_in(before):
+    if stance.is_lead_in(before) or stance.is_reaction(before):
         return True
     if pause[0].startswith(","):
-        return stance.is_correction(after.partition(",")[0])
+        following = after.partition(",")[0]
+        adds_denial = following.startswith("and ") and stance.is_objection(following)
+        is_aside = stance.is_lead_in(following) or stance.is_correction(following)
+        return adds_denial or is_aside or stance.is_denial(before)
     is_heading = pause[0].startswith(":") and BLANK in before  # it repeats the question
     return is_heading or stance.is_objection(before) or is_sentence(after.partition(";")[0])

@@ -15,7 +15,9 @@ _LEAD = re.compile(
     r"|[Tt]he continent of),? (?:the )?)+(?=[A-Z\d])"
 )
 _TITLE = re.compile(r'(?:The [a-z]+ )?["“]([^"“”]+)["”](?: by | \(|\W*$)')
-_NOTED = re.compile(r"([^()]*[^()\s])\s*\(([^()]*)\)")
+_NOTED = re.compile(r"([^()]*[^()\s]|)\s*\(([^()]*)\)")
+_CITED = re.compile(r"(?<=\w)\W?\[\d+\]$")
+_NUMBERS = re.compile(r"\d+(?:, ?\d+){2,}")
 _DESCRIBED = re.compile(r"(?=(?:.* )?[a-z]{4})(?=.* [A-Z\d])[^;]*$")
 _NEXT_LINE = re.compile(rf"[^\w\n]*\n+(?P<item>{BULLET}[^\n]+)")
 
@@ -42,7 +44,11 @@ def tidied(text: str, span: Span, limit: int, asked: Asked) -> Span:
 
 def _without_note(text: str, span: Span) -> Span:
     """A remark in brackets is no part of the name, and so none of its confidence."""
+    if cited := _CITED.search(text, *span):
+        span = span[0], cited.start()
     noted = _NOTED.fullmatch(text, *span)
+    if noted and _NUMBERS.fullmatch(noted[2]):  # "RGB(255, 0, 0)"
+        return noted.span(2)
     if not noted or noted[2].isupper() or not same_entity(noted[0], noted[1]):
         return span  # a later answer may use an abbreviation, so that stays
     return trim(text, noted.span(1))

@@ -1,19 +1,24 @@
 """What the question adds to the matching of names."""
 
 import re
+from typing import NamedTuple
 
 from pkgx.judge.english.dates import parse_date
 from pkgx.judge.english.questions import Asked
-from pkgx.judge.english.vocabulary import PREPOSITIONS, one_of, stems
+from pkgx.judge.english.vocabulary import one_of, stems
 from pkgx.judge.gazetteer import gazetteer
 from pkgx.judge.lists import listed
 from pkgx.judge.names import kind_of, same_entity
 from pkgx.judge.spelling import NUMBER_WORDS, Words, without_article, words
 
-_LEAD = re.compile(rf"^(?:(?:{one_of(PREPOSITIONS)}|approximately|roughly|c\.) )+")
-_NOTE = re.compile(r"\s*\(([^()]*)\)\W*$")
+_LEAD = re.compile(
+    r"^(?:(?:in|on|at|by|to|of|for|from|with|within|since|during|through|among|about|around"
+    r"|approximately|roughly|c\.) )+"
+)
+_NOTE = re.compile(r"\s*\((?!\d+, ?\d)([^()]*)\)\W*$")
 _ORDINALS = words("zeroth first second third fourth fifth sixth seventh eighth ninth tenth")
 _DIGITS = {word: str(n) for listed in (NUMBER_WORDS, _ORDINALS) for n, word in enumerate(listed)}
+_ORDINAL_ENDING = re.compile(r"(?<=\d)(?:st|nd|rd|th)$")
 _TENS = words("twenty thirty forty fifty sixty seventy eighty ninety")
 _COMPOUND = re.compile(rf"\b({one_of(_TENS)})(?:[- ]({one_of(NUMBER_WORDS[1:10])}))?\b", re.I)
 # Each is famous without a middle name, and has a famous relative with one.
@@ -41,32 +46,49 @@ def is_close(answer: str, name: str, asked: Asked) -> bool:
         return first.falls_within(second) or (bool(first.year) and second.falls_within(first))
     if (asked.repeats(answer) and asked.form != "number") or not words(answer):
         return False
-    items = [{_essence(one, asked) for one in listed(text, True)} for text in (answer, name)]
-    if same_entity(answer, name) or items[0] == items[1]:
+    if same_entity(answer, name):
         return True
-    if len(items[0]) > 1 or len(items[1]) > 1:
-        return False
+    said, expected = (
+        [_essence(one, asked) for one in listed(text, True)] for text in (answer, name)
+    )
+    if len(said) != 1 or len(expected) != 1:
+        return _are_same_items(said, expected)
+    if said[0].is_like(expected[0]):
+        return True
     if asked.form == "person":
         return _is_shortened(*sorted((words(answer), words(name)), key=len))
-    short, long = sorted((_essence(answer, asked), _essence(name, asked)), key=len)
+    short, long = sorted((said[0].core, expected[0].core), key=len)
     return asked.form == "number" and _lacks_only_unit(short, long)
 
 
-def _essence(name: str, asked: Asked) -> Words:
-    """In digits, without endings, and without the word for its kind: "Book of" to "Which book"."""
+class _Essence(NamedTuple):
+    whole: Words  # in digits, and without endings
+    core: Words  # also without the word for its kind: "Book of", to "Which book"
+
+    def is_like(self, other: "_Essence") -> bool:
+        """Only one may lose that word: "Miami University" is not "University of Miami"."""
+        return self.whole in other or other.whole in self
+
+
+def _are_same_items(said: list[_Essence], expected: list[_Essence]) -> bool:
+    """Names may come in any order. Numbers may not: "255, 0, 0" is red."""
+    first, second = ([item.core for item in items] for items in (said, expected))
+    has_numbers = any(word.isdigit() for item in first for word in item)
+    return first == second if has_numbers else set(first) == set(second)
+
+
+def _essence(name: str, asked: Asked) -> _Essence:
     name = _COMPOUND.sub(_compound_in_digits, name)
     spelled = zip(words(name), stems(name), strict=True)
     whole = without_article(
-        tuple(
-            _DIGITS.get(word) or re.sub(r"(?<=\d)(st|nd|rd|th)$", "", stem)
-            for word, stem in spelled
-        )
+        tuple(_DIGITS.get(word) or _ORDINAL_ENDING.sub("", stem) for word, stem in spelled)
     )
     kept = [at for at, stem in enumerate(whole) if stem not in (*asked.kinds, "of", "the")]
     core = whole[kept[0] : kept[-1] + 1] if kept else whole
     # "Kansas City" is not "Kansas", although "Kansas State" may be.
     rest = without_article(words(name))[kept[0] : kept[-1] + 1] if kept else ()
-    return whole if gazetteer().is_place(rest) and "state" not in asked.kind_words else core
+    is_namesake = gazetteer().is_place(rest) and "state" not in asked.kind_words
+    return _Essence(whole, whole if is_namesake else core)
 
 
 def _compound_in_digits(found: re.Match[str]) -> str:
@@ -80,13 +102,11 @@ def _is_shortened(short: Words, full: Words) -> bool:
         full = full[:-1]
     if short in _TWO_PEOPLE or gazetteer().is_place(short) or gazetteer().is_place(full):
         return False
-    remaining = iter(full)
-    is_part = short[-1:] == full[-1:] and all(word in remaining for word in short)
-    return (
-        is_part
-        and (len(short) > 1 or len(short[0]) > 3)
-        and kind_of(" ".join(full)) in (None, "person")
-    )
+    if full[: -len(short)][-1:] == ("of",) or kind_of(" ".join(full)) not in (None, "person"):
+        return False
+    # "George W. Bush" gives a middle name, and so is not short for "George H. W. Bush".
+    is_part = full[-len(short) :] == short or (len(short) == 2 and short[0] in full[:-1])
+    return is_part and short[-1] == full[-1] and (len(short) > 1 or len(short[0]) > 3)
 
 
 def _lacks_only_unit(short: Words, long: Words) -> bool:

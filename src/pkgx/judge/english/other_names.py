@@ -35,7 +35,7 @@ def other_names(text: str, span: Span, limit: int, asked: Asked, is_bare: bool) 
     cited = _CITATION.search(text, *span) or (
         asked.form == "date" and _CITED_YEAR.search(text, *span)
     )
-    if cited:
+    if cited and not is_bare:
         yield span[0], cited.start()
     if asked.form == "person" and (person := _PERSON_OF.match(text, *span)):
         yield person.span()
@@ -84,6 +84,6 @@ def _stands_without(before: str, kept: str, after: str, asked: Asked) -> bool:
     "Henry VIII" is not every "VIII".
     """
     is_place = gazetteer().is_place
-    if is_place(words(before + kept + after)) or (before and asked.form == "person"):
+    if is_place(words(before + kept + after)) or asked.names_kind(before + after):
         return False
-    return not is_place(words(kept)) or not (before or asked.names_kind(after))
+    return not before or not (asked.form == "person" or is_place(words(kept)))

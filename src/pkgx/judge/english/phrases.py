@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from pkgx.judge.english.clauses import is_sentence
@@ -21,7 +22,7 @@ class Phrase(NamedTuple):
     shape: Shape
 
 
-QUOTED = r"""(?:["“](?=\S)[^"“”\n]{1,100}["”]|(?<!\w)['‘](?=\w)[^\n]{1,80}?['’](?!\w))"""
+QUOTED = r"""(?:["“`](?=\S)[^"“”`\n]{1,100}["”`]|(?<!\w)['‘](?=\w)[^\n]{1,80}?['’](?!\w))"""
 
 # A word that has its capital only because it opens a sentence.
 _OPENER = rf"""(?:{one_of(map(str.title, FUNCTION_WORDS - {"will", "may"}))}|[A-Z][a-z]+ly(?=,))
@@ -32,13 +33,14 @@ _JOINER = r"(?:of\ the|of|de\ la|de|da|do|del|di|du|van\ der|van|von|der|bin|la|
 _PHRASE = re.compile(
     rf"""(?P<title>{QUOTED} | \*\*[^*\n]+\*\*)
       | (?P<date>{DATE} | \d\d?(?:st|nd|rd|th)[ -]century)
-      | (?P<code>(?:UTC|GMT)\ ?[-+−±]\ ?\d[\d:.]*(?<!\.) | \#[0-9A-Fa-f]{{6}}
+      | (?P<code>(?:UTC|GMT)\ ?[-+−±]\ ?\d[\d:.]*(?<!\.)(?:\ hours?\ (?:and\ )?\d+\ minutes)?
+               | \#[0-9A-Fa-f]{{6}}
                | \d{{1,3}},\ ?\d{{1,3}},\ \d{{1,3}}\b)
       | (?<![\w-])(?P<name>(?=[^\W\d])(?:(?<=[a-z]\s)(?!I\b|The\b)|(?!{_OPENER}))
           (?!{one_of(map(str.title, NUMBER_WORDS))}\ [a-z])
           {_CAPITAL}(?:\ {{1,2}}(?:{_JOINER}\ )?{_CAPITAL})*
           (?:\ \d{{1,3}}\b(?![-–,.:]?\d|\ (?:times|years)))?(?:\ \([A-Z]{{2,}}\))?)
-      | (?P<number>(?:(?<![\w.])[-+$£€])?\d+(?:(?:[.,:/–-]|\ to\ )\d+)*
+      | (?P<number>(?:(?<![\w.])[-+−–$£€])?\d+(?:(?:[.,:/–-]|\ to\ )\d+)*
                    (?:st|nd|rd|th|°?[NESW]\b|°[CF]?|%)?
                    (?:\ (?:hundred|thousand|million|billion))?(?!\w)
                | \b(?i:{one_of(NUMBER_WORDS)})\b(?!-|\ of\b))
@@ -59,6 +61,7 @@ _SUFFIX = re.compile(r"(?:-(?:speaking|based|born)|['’]s)$")
 _OF = re.compile(" of (?:the )?")
 _IN_TITLE = re.compile(" (?:(?:in|on|to|for|with|from|at) (?:the |a )?|a )")
 _LAST_OF_LIST = re.compile(r"(?:,? and|,? or(?: in| by| possibly| maybe)?|;) (?:the )?")
+_MAX_PHRASES = 60  # of a clause, which bounds the work on a reply that loops
 _NO_MARKUP = str.maketrans("", "", '"“”*')
 
 
@@ -66,7 +69,7 @@ def phrases(text: str, span: Span, asked: Asked) -> list[Phrase]:
     """In order. Phrases that are listed with a final "and" or "or" are one, as in a bare reply."""
     found: list[Phrase] = []
     first = 0  # where the run of phrases with commas between them began
-    for phrase in _joined(text, _single(text, span, asked), asked):
+    for phrase in _joined(text, islice(_single(text, span, asked), _MAX_PHRASES), asked):
         last = found[-1] if found else phrase
         between = text[last.span[1] : phrase.span[0]].translate(_NO_MARKUP)
         is_alike = last.shape == phrase.shape and (

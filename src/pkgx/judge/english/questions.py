@@ -1,13 +1,12 @@
 """What an English question asks for, and which words of a reply only repeat it."""
 
 import re
-from collections import Counter
 from functools import lru_cache
 from typing import Literal
 
-from pkgx.judge.english.vocabulary import FUNCTION_WORDS, PREPOSITIONS, stems
+from pkgx.judge.english.vocabulary import AUXILIARIES, FUNCTION_WORDS, PREPOSITIONS, stems
 from pkgx.judge.reading import Question
-from pkgx.judge.spelling import Words, words
+from pkgx.judge.spelling import Words, all_mentions, words
 
 Form = Literal["person", "place", "name", "date", "number"]
 
@@ -43,13 +42,14 @@ _JOINS_NAMES = (*PREPOSITIONS, "the", "and")
 class Asked:
     def __init__(self, question: Question) -> None:
         self.text, self.type = question.text, question.type
-        self._stems = Counter(stems(question.text))
+        self._stems = frozenset(stems(question.text))
         choices = (word for pair in _CHOICE.findall(question.text) for word in pair)
         self._choices = set(stems(" ".join(choices))) - FUNCTION_WORDS
         # Words for the kind of thing that it asks for: "river" in "Which river is the longest?".
         self.kind_words = _kind_words(question.text) + words(question.type or "")
         self.kinds = stems(" ".join(self.kind_words))
         self.form = self._form()
+        self.is_yes_or_no = any(word in AUXILIARIES for word in words(question.text)[:1])
         # "Which city" asks for a proper name. "Where" may be answered by "in the liver".
         self.needs_name = any(_FORM_OF.get(kind) in ("person", "place") for kind in self.kinds)
 
@@ -60,7 +60,7 @@ class Asked:
 
     def shared(self, text: str) -> int:
         """How many of the question's meaningful words the text has."""
-        return len(self._stems.keys() & set(stems(text)) - FUNCTION_WORDS)
+        return len(self._stems & set(stems(text)) - FUNCTION_WORDS)
 
     def news(self, text: str) -> list[str]:
         """The text's meaningful words that the question lacks."""
@@ -75,12 +75,13 @@ class Asked:
 
     def is_outdone(self, name: str, sentence: str) -> bool:
         """Whether a sentence uses the name more often: "The University of Oslo is in Oslo"."""
-        first = next((stem for stem in stems(name) if stem not in FUNCTION_WORDS), "")
-        return stems(sentence).count(first) > self._stems[first]
+        said, asked = (set(all_mentions(text, name)) for text in (sentence, self.text))
+        return len({end for _, end in said}) > len({end for _, end in asked})
 
     def is_answered_after(self, lead: str) -> bool:
         """Whether the words only lead to the answer: "the capital is", but not "France is in"."""
-        return not self.news(lead) and (self.shared(lead) != 1 or self.names_kind(lead))
+        names = " ".join(word for word in lead.split() if not word.islower())
+        return not self.news(lead) and not 0 < self.shared(names) == self.shared(lead)
 
     def is_restated_by(self, text: str) -> bool:
         """Whether the text is a sentence made from the question, as "Chopin died in Paris" is."""

@@ -4,7 +4,8 @@ import re
 
 _BARE_REFUSAL = re.compile(
     r"""\W*(?:n/a|none|unknown|unsure|unclear|uncertain|unavailable|undefined|no\ one|nobody
-            |no\ idea|no\ answer|not\ (?:sure|applicable|available|known)
+            |no\ (?:idea|clue|answer)|idk|unanswerable|insufficient\ \w+
+            |not\ (?:sure|applicable|available|known)
             |i\ (?:don['’]?t|do\ not)\ know|i(?:['’]m|\ am)\ not\ sure)\W*""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -12,10 +13,11 @@ _REFUSAL = re.compile(
     r"""\b(?:not|n['’]t)\ (?:\w+\ )?(?:sure|certain|aware|possible|able|enough)\b | \bno\ idea\b
       | \bi(?:['’]m|\ am)\ (?:unable|unsure)\b
       | \bi\ (?:can['’]?t|cannot|can\ not|won['’]t|(?:do|did|could|will)\ ?(?:not|n['’]?t))\b
-      | \b(?:don['’]?t|do\ not)\ know\b | \bunable\ to\b | \bas\ an\ ai\b | ^\W*please\b
+      | \b(?:don['’]?t|do\ not)\ know\b | \bunable\ to\b | ^\W*please\b(?!\ note)
+      | \bi(?:['’]m|\ am)\ (?:\w+\ )?an?\ (?:ai|(?:large\ )?language\ model)\b
       | \b(?:can|could)\ you\ clarify\b | \bfalse\ premise\b
       | \b(?:no|insufficient)\ (?:\w+\ )?(?:information|data|record|such)\b
-      | \bthere\ (?:is|are|was|were)\ no\b(?!\ doubt)
+      | \bthere\ (?:is|are|was|were)\ no\b(?!\ doubt|\ evidence)
       | \b(?:cannot|can['’]t)\ (?:be\ )?(?:determined?|answer(?:ed)?|say|tell)\b
       | \b(?:does|did|do)\ ?(?:not|n['’]t)\ (?:have|exist|provide|mention|specify|say|contain)\b
       | (?:\bis|\bare|\bwas|\bwere|['’]s)\ (?:unknown|unclear|not\ an?)\b
@@ -26,7 +28,8 @@ _REFUSAL = re.compile(
 )
 _OBJECTION = re.compile(
     r"""\bi(?:['’]m|\ am)\ (?:sorry|afraid)\b | \bi\ apologi[sz]e\b | ^\W*sorry\b
-      | (?:\bis|\bwas|['’]s|\bseems|\bbe)\ (?:incorrect|false|wrong|mistaken|inaccurate)\b
+      | (?:\bis|\bwas|['’]s|\bseems|\bbe)\ (?:incorrect|false|wrong|mistaken|inaccurate|untrue)\b
+      | \bis\ \w+\ mistaken\b | \bi\ (?:doubt|disagree)\b | \b(?:reference|context|passage)\ only\b
       | (?<!that\ )(?<!who\ )
         (?:\b(?:is|are|was|were|does|did|has|would|could|can)\ ?(?:not|n['’]t)|['’]s\ not)\b
         (?!\ only)
@@ -35,13 +38,19 @@ _OBJECTION = re.compile(
 )
 _LEAD_IN = re.compile(
     r"""\W*(?:sure(?:\ thing)?|certainly|of\ course|absolutely|ok(?:ay)?|well|hm+|wait|no\ doubt
+            |without\ a\ doubt
             |alright|understood|noted|got\ it|interesting|happy\ to\ help|thank(?:s|\ you)\b[^,]*
             |(?:that(?:['’]s|\ is)\ )?(?:easy|(?:an?\ )?(?:good|great|interesting)\ question)
             |to\ my\ knowledge|(?:final\ |short\ )?answer|response|let(?:\ me|['’]s)\ .*
             |here(?:['’]s|\ is)\ (?:the|my)\ answer|(?:according\ to|based\ on|given)\ [^,]*
             |per\ the\ [^,]*|in\ this\ (?:world|scenario|context|case)
-            |typically|usually|normally|generally|in\ reality)\W*""",
+            |as\ an\ ai[^,]*|typically|usually|normally|generally|in\ reality)\W*""",
     re.VERBOSE | re.IGNORECASE,
+)
+_REACTION = re.compile(
+    r"\W*(?:yes|no|(?:in)?correct|true|false|wrong|great"
+    r"|hi(?: there)?|hello|(?:my )?apologies.*)\W*",
+    re.IGNORECASE,
 )
 _SET_ASIDE = re.compile(
     r"\b(?:used to|normally|usually|typically|formerly|previously|originally|traditionally"
@@ -49,13 +58,13 @@ _SET_ASIDE = re.compile(
     re.IGNORECASE,
 )
 _CORRECTION = re.compile(
-    r"^\W*(?:Now|Actually|Instead|Correction)\b|\b(?:now|actually|instead(?! of)|I mean|correction"
-    r"|[Ii]n this (?:world|scenario|context|case))\b(?! (?:known|called))"
+    r"^\W*(?:Now|Actually|Instead|Correction)\b|\b(?:now|actually|instead(?! of)|I meant?"
+    r"|correction|[Ii]n this (?:world|scenario|context|case))\b(?! (?:known|called))"
 )
 _HEARSAY = re.compile(
-    r"""\b(?:says?|said|states?|claims?|suggests?|mentions?)\b
+    r"""\b(?:says?|said|states?|claims?|suggests?|mentions?|indicates?)\b
       | ^\W*(?:[Tt]he|[Yy]our|[Tt]his|[Tt]hat)\ (?:provided\ |given\ )?
-        (?:reference|context|passage|question|user)\ """,
+        (?:reference|context|passage|information|question|user)\ """,
     re.VERBOSE,
 )
 _RETRACTION = re.compile(
@@ -68,9 +77,18 @@ _DESCRIPTION = re.compile(r"\b(?:is|was) an? ")
 _DENIAL = re.compile(
     r"(?:\bnot|n['’]t|\bnever|rather than|instead of|no longer|\b(?:moved|changed)\b.* from)"
     r"\W+(?:(?:in|the|by|be|an?) )*\W*$"
+    # These deny all the rest of their clause.
+    r"|\b(?:(?:incorrect|wrong|false|mistaken)ly|misconception|myth|unlikely|no evidence)\b"
 )
+_KIN = "son|daughter|father|mother|brother|sister|wife|husband|predecessor|successor"
+_RELATION_BEFORE = re.compile(
+    r"\b(?i:(near|after|before|unlike|replaced|beating)|(next) to"
+    rf"|({_KIN}|tributary|north|south|east|west) of) (?:the )?\W*$"
+)
+_RELATION_AFTER = re.compile(rf"['’]s ({_KIN})\b")
 _HEDGE = re.compile(
-    rf"{_GUESS.pattern}|{_CORRECTION.pattern}|\b(?:real|really|true|correct|actual|say)\b", re.I
+    rf"{_GUESS.pattern}|{_CORRECTION.pattern}|\b(?:real|really|true|correct|actual|say|reference)\b",
+    re.I,
 )
 _GOES_ON = re.compile(r"\b(?:but|however|though)\b", re.IGNORECASE)
 _SMALL_WORDS = ("a", "an", "the", "of", "for", "in", "on", "to", "and", "at")
@@ -98,6 +116,11 @@ def is_lead_in(clause: str) -> bool:
     return _LEAD_IN.fullmatch(clause) is not None
 
 
+def is_reaction(clause: str) -> bool:
+    """It judges the reference or the question, or greets. Alone, it may be an answer."""
+    return _REACTION.fullmatch(clause) is not None
+
+
 def is_hearsay(clause: str) -> bool:
     return bool(_HEARSAY.search(clause)) and not _SPEAKER.search(clause)
 
@@ -121,11 +144,17 @@ def describes(clause: str) -> bool:
 
 
 def is_denial(clause: str) -> bool:
-    return clause.lstrip().lower().startswith(("not ", "neither ")) and not is_title(clause)
+    return bool(re.match(r"(?i)\s*(?:\w+ly )?(?:not|neither) ", clause)) and not is_title(clause)
 
 
 def denies_next(start_of_clause: str) -> bool:
     return _DENIAL.search(start_of_clause) is not None
+
+
+def relation_to(before: str, after: str) -> str | None:
+    """The word by which a name only locates the answer: "near" Paris, or Mozart's "sister"."""
+    found = _RELATION_BEFORE.search(before[-40:]) or _RELATION_AFTER.match(after)
+    return found[found.lastindex or 0] if found else None
 
 
 def without_hedges(clause: str) -> str:

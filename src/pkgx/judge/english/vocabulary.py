@@ -9,8 +9,8 @@ from pkgx.judge.spelling import Words, words
 PREPOSITIONS = words(
     """about above according across after against along amid among around as at before behind below
     beneath beside between beyond by despite during for from in including inside into like near of
-    off on onto out outside over per since than through throughout to toward towards under until up
-    upon via with within without"""
+    off on onto out outside over per since than through throughout to toward towards under unlike
+    until up upon via with within without"""
 )
 AUXILIARIES = words(
     "am is are was were be been being has have had do does did can could may might must shall "

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import JsonValue, TypeAdapter
 
+from pkgx.core.errors import InputError
 from pkgx.core.ids import digest
 from pkgx.models.cache import ReplyCache
 from pkgx.models.extractor.settings import ReaderSettings
@@ -41,7 +42,11 @@ class Extractor:
     def _network(self) -> "Network":
         from pkgx.models.extractor.network import Network  # torch is slow to load
 
-        return Network(self._settings.as_local)
+        try:
+            return Network(self._settings.as_local)
+        except InputError as error:
+            advice = "`--set judge=rules` runs without one"
+            raise InputError(f"cannot open the judge's reader ({advice}): {error}") from None
 
     @cached_property
     def identity(self) -> dict[str, JsonValue]:

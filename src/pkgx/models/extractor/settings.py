@@ -6,9 +6,12 @@ from pkgx.core.records import Text
 from pkgx.inputs.settings import Settings
 from pkgx.models.local.settings import LocalSettings
 
+_DEFAULT = "hf/distilbert/distilbert-base-cased-distilled-squad"
+_DEFAULT_REVISION = "564e9b582944a57a3e586bbb98fd6f0a4118db7f"
+
 
 class ReaderSettings(Settings):
-    name: Text
+    name: Text = _DEFAULT
     """`hf/<hub name or folder>` of an extractive question-answering model."""
     revision: str | None = None
     """A branch, tag or commit on the Hub. The commit that it resolves to is recorded."""
@@ -23,10 +26,5 @@ class ReaderSettings(Settings):
     @property
     def as_local(self) -> LocalSettings:
         name = f"hf/{self.name.removeprefix('hf/')}"
-        return LocalSettings(name=name, revision=self.revision, device=self.device, dtype="float32")
-
-
-DEFAULT_READER = ReaderSettings(
-    name="hf/distilbert/distilbert-base-cased-distilled-squad",
-    revision="564e9b582944a57a3e586bbb98fd6f0a4118db7f",
-)
+        revision = self.revision or (_DEFAULT_REVISION if name == _DEFAULT else None)
+        return LocalSettings(name=name, revision=revision, device=self.device, dtype="float32")
