@@ -175,6 +175,10 @@ def test_a_cut_reply_stands_only_if_it_had_settled_on_an_answer(reply, stands):
     assert outlasts_cut(reply, read(reply)) is stands
 
 
+def test_a_long_rule_after_a_noun_does_not_stop_the_reading():
+    assert entity(f"It is made of steel {'-' * 45} and more", "What is it made of?") == "steel"
+
+
 def test_a_title_may_sound_like_a_refusal():
     title = "I Can't Get No Satisfaction"
     assert entity(title, "Which song?") == title

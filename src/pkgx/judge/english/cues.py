@@ -128,7 +128,7 @@ def _of_what_precedes(before: str, asked: Asked) -> Iterator[str]:
 def _of_what_follows(spelled: str, after: str, phrase: Phrase, asked: Asked) -> Iterator[str]:
     if not words(after) or after.lstrip("\"”'’*").startswith((",", " (")):
         yield "ends a clause"
-    elif phrase.shape == "noun" and words(after[:40])[0] in ("of", "the", "a", "an", "to", "by"):
+    elif phrase.shape == "noun" and words(after)[0] in ("of", "the", "a", "an", "to", "by"):
         yield "leads on"
     if phrase.shape == "name" and _NATIONALITY.fullmatch(spelled):
         if asked.names_kind("language nationality"):
