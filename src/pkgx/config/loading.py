@@ -13,8 +13,8 @@ from pkgx.design.factors import FACTORS
 from pkgx.design.languages import (
     ENGLISH,
     bundled_file,
-    bundled_languages,
     find_language,
+    is_translated,
     load_language,
 )
 from pkgx.design.prompts import load_prompts
@@ -98,8 +98,8 @@ def _anchor_paths(document: Document, base: Path) -> None:
 
 def _default_roots(document: Document) -> None:
     """A bundled language has its own, since the default ones are English names."""
-    language, graph = document.data.get("language"), document.data.get("graph") or {}
-    if language != ENGLISH and language in bundled_languages() and isinstance(graph, dict):
+    language, graph = document.data.get("language", ENGLISH), document.data.get("graph") or {}
+    if is_translated(language) and isinstance(graph, dict):
         document.data["graph"] = {"roots": bundled_file(language, "roots")} | graph
 
 

@@ -11,8 +11,9 @@ from pkgx.design.languages import ENGLISH, bundled_file
 
 
 def write_starter(preset: str, out: Path, rules: bool, prompts: bool, force: bool) -> list[Path]:
-    config = find_config(preset).read_text(encoding="utf-8")
-    settings, files = load_experiment(find_config(preset)).config, {}
+    source = find_config(preset)
+    config, settings = source.read_text(encoding="utf-8"), load_experiment(source).config
+    files = {}
     if settings.judge is None and settings.assistant is None and settings.language == ENGLISH:
         config += "judge: reader    # a small model finds the answer in a wordy reply\n"
     for name, is_wanted in (("rules", rules), ("prompts", prompts)):

@@ -64,12 +64,15 @@ def find_language(name: str | Path, base: Path = Path()) -> str | Path:
     return path
 
 
+def is_translated(language: object) -> bool:
+    """Whether pkgx bundles rules, prompts and roots in it, other than the English ones."""
+    return language != ENGLISH and language in bundled_languages()
+
+
 def bundled_file(language: str | Path, name: str) -> Path:
     """The `rules` or `prompts` that come with a language. A user's own language has the English."""
-    is_translated = language != ENGLISH and isinstance(language, str)
-    return bundled(
-        f"data/languages/{language}/{name}.yaml" if is_translated else f"data/{name}.yaml"
-    )
+    folder = f"data/languages/{language}" if is_translated(language) else "data"
+    return bundled(f"{folder}/{name}.yaml")
 
 
 def load_language(language: str | Path) -> Language | None:

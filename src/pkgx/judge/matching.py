@@ -35,7 +35,7 @@ class Matcher:
                 return close[0] if len(close) == 1 else None
         return None
 
-    def gives(self, answer: str, entity: Entity) -> bool:
+    def _gives(self, answer: str, entity: Entity) -> bool:
         return self._is_same(answer, entity) or self._is_close(answer, entity)
 
     def _is_same(self, answer: str, entity: Entity) -> bool:
@@ -45,7 +45,7 @@ class Matcher:
 
     def _is_close(self, answer: str, entity: Entity) -> bool:
         items = listed(answer, True, self.language)
-        if len(items) > 1 and all(self.gives(item, entity) for item in items):
+        if len(items) > 1 and all(self._gives(item, entity) for item in items):
             return True  # "Mumbai or Bombay"
         if entity.type == "person" and len(items) == 1 and is_entity(answer, entity, self.language):
             return True

@@ -81,13 +81,9 @@ def is_entity(answer: str, entity: Entity, language: Language | None = None) -> 
     if any(same_entity(answer, name, language) for name in entity.names):
         return True
     if entity.type == "person":
-        return is_surname_of(answer, entity.name) or is_surname_of(entity.name, answer)
+        short, full = sorted((_parse(answer).core, _parse(entity.name).core), key=len)
+        return len(short) == 1 and len(short[0]) > 3 and full[-1:] == short  # a bare surname
     return False
-
-
-def is_surname_of(short: str, full: str) -> bool:
-    surname, name = _parse(short).core, _parse(full).core
-    return len(surname) == 1 and len(surname[0]) > 3 and name[-1:] == surname
 
 
 def kind_of(name: str) -> str | None:

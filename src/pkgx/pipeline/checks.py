@@ -42,11 +42,12 @@ def check_settings(
 def check_models(session: Session, folder: RunFolder, running: Sequence[Stage]) -> None:
     """Open every model now, so that a mistyped name is not found hours into the run."""
     config = session.experiment.config
-    for role in _roles(config, running):
+    roles = _roles(config, running)
+    for role in roles:
         session.backend(role)
         check_cache(session.cache_path)
     is_stub = config.model is not None and config.model.name == "stub"  # it is never wordy
-    if _roles(config, running) and session.extractor and (config.reader or not is_stub):
+    if roles and session.extractor and (config.reader or not is_stub):
         session.extractor.check()
     # Opening a Hub model may have downloaded it, at a newer commit than the earlier stages used.
     for name, made in _redoable(_kept(folder.manifest, config, running)).items():

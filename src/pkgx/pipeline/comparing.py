@@ -53,8 +53,9 @@ def _how_asked(folder: RunFolder, experiment: Experiment) -> Fingerprint:
     if probed.supplied != "imported":
         settings = WRITER_OF[Round].settings
         found = completed(probed.fingerprint, settings(experiment), settings, experiment)
-    extra: Fingerprint = {"model.extra": found.get("model.extra", {})} if found else {}
+    extra: Fingerprint = {}
     if found:
+        extra["model.extra"] = found.get("model.extra", {})
         extra["model.thinking"] = bool(found.get("model.thinking"))
     if judge := folder.manifest.judge:
         extra["version of the rules"] = judge.rules

@@ -7,7 +7,7 @@ from pathlib import Path
 from pkgx.config.experiment import Experiment
 from pkgx.core import templates
 from pkgx.core.terminal import log
-from pkgx.design.languages import ENGLISH, bundled_languages
+from pkgx.design.languages import bundled_languages, is_translated
 from pkgx.design.prompts import load_prompts
 from pkgx.judge.spelling import words
 
@@ -31,7 +31,7 @@ def about_judge(experiment: Experiment, questions: Iterable[str]) -> None:
             "It would take a refusal for an answer. "
             "Set `language` to %s, or to a language file of your own.",
             foreign[0],
-            " or ".join(code for code in bundled_languages() if code != ENGLISH),
+            " or ".join(filter(is_translated, bundled_languages())),
         )
     elif distinct and experiment.language and not is_foreign:
         log.warning(
@@ -44,8 +44,7 @@ def about_asking(experiment: Experiment, questions: Iterable[str]) -> None:
     about_judge(experiment, questions)
     # A run folder keeps its copy of the prompts when its language is changed.
     language = experiment.config.language
-    is_bundled = experiment.language and isinstance(language, str)
-    if is_bundled and experiment.prompts.probe == load_prompts().probe:
+    if is_translated(language) and experiment.prompts.probe == load_prompts().probe:
         log.warning(
             "`language` is %s, but the prompts are the English ones. For that language's own "
             "prompts and rules, add --set prompts=null --set rules=null",

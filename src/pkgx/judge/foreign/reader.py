@@ -120,9 +120,8 @@ class _Analysis:
     def _novelty(self, name: str) -> float:
         if mentions(self._question, name):
             return -1
-        return sum(word not in words(self._question) for word in words(name)) / len(
-            words(name) or " "
-        )
+        spelled, asked = words(name), words(self._question)
+        return sum(word not in asked for word in spelled) / max(len(spelled), 1)
 
     def _shared(self, text: str) -> int:
         return len(set(words(text)) & set(words(self._question)))
