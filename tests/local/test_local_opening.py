@@ -10,6 +10,7 @@ import pytest
 from huggingface_hub.errors import LocalEntryNotFoundError
 from safetensors.torch import load_file, save_file
 from tiny_models import ask, open_folder, run_all, save_checkpoint
+from transformers.models.auto.tokenization_auto import TOKENIZER_MAPPING_NAMES
 
 from pkgx.core.errors import InputError
 from pkgx.models.local import replicas
@@ -150,6 +151,35 @@ def test_an_mpt_that_ships_code_runs_natively_without_it(tmp_path):
 def test_an_mpt_that_transformers_would_run_wrongly_is_refused(tmp_path, change):
     with pytest.raises(InputError, match=next(iter(change))):
         open_folder(save_checkpoint(tmp_path, "mpt", attn_config=change))
+
+
+@pytest.mark.parametrize("dropout", [0.0, 0.1])
+def test_an_mpt_whose_numbers_are_of_the_wrong_type_runs_as_if_they_were_not(tmp_path, dropout):
+    strict = save_checkpoint(tmp_path / "strict", "mpt", attn_config={"clip_qkv": 1.0})
+    loose = shutil.copytree(strict, tmp_path / "loose")
+    attention = {"attn_pdrop": dropout, "clip_qkv": 1, "alibi_bias_max": 8.0}
+    edit_config(loose, attn_config=attention, embedding_fraction=1, expansion_ratio=4.0)
+    written = (loose / "config.json").read_bytes()
+    [expected], [reply] = (run_all(open_folder(one), [ask("who")]) for one in (strict, loose))
+    assert isinstance(reply, Reply)
+    assert reply == expected
+    assert (loose / "config.json").read_bytes() == written
+
+
+def test_a_tekken_file_does_not_bring_in_mistrals_own_tokenizer(folder, monkeypatch):
+    asked = []
+
+    def use_mistral_format(*_, mistral_format=None, **__):
+        asked.append(mistral_format)
+        return False
+
+    # As where mistral-common is installed, which leaves the choice to this function.
+    auto = "transformers.models.auto.tokenization_auto"
+    monkeypatch.setattr(f"{auto}._use_mistral_format", use_mistral_format)
+    monkeypatch.setitem(TOKENIZER_MAPPING_NAMES, "llama", "MistralCommonBackend")
+    (folder / "tokenizer_config.json").write_text('{"tokenizer_class": "LlamaTokenizer"}')
+    open_folder(folder)
+    assert set(asked) == {False}
 
 
 def test_a_model_that_writes_no_text_is_refused(folder):

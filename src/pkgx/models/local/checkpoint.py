@@ -1,21 +1,26 @@
 """A checkpoint, found and checked: its config and tokenizer now, its weights on demand."""
 
+import gc
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 import huggingface_hub
+import torch
 import transformers
 from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, HFValidationError
-from transformers import AutoConfig, AutoTokenizer, GenerationConfig
+from transformers import AutoModelForImageTextToText, AutoTokenizer, GenerationConfig
 
 from pkgx.core.errors import InputError, RunError
-from pkgx.models.local import revisions, weights
+from pkgx.models.local import multimodal, revisions, weights
+from pkgx.models.local.configs import read_config
 from pkgx.models.local.hardware import Hardware, out_of_memory
+from pkgx.models.local.kernels import drop_kernel_choices, no_hub_kernels
 from pkgx.models.local.settings import LocalSettings
 
 # transformers' own MPT reads these settings and then ignores them: other values give wrong logits.
@@ -62,12 +67,24 @@ class Checkpoint:
         self.revision = self._revision_now()
 
         with self._reading("config"):
-            self.config: Any = AutoConfig.from_pretrained(self._source, **self._options)
-        self.remote_code = settings.trust_remote_code and hasattr(self.config, "auto_map")
+            self._whole_config = config = read_config(self._source, self._options)
+        drop_kernel_choices(config)
+        self.remote_code = settings.trust_remote_code and hasattr(config, "auto_map")
+        self._multimodal = (
+            task == "causal" and not self.remote_code and multimodal.is_multimodal(config)
+        )
+        # The config of the network that `load` returns.
+        self.config: Any = config.text_config if self._multimodal else config
         if not self.remote_code:
-            self._check_architecture()
+            self._loader = self._checked_loader()
         with self._reading("tokenizer"):
-            self.tokenizer: Any = AutoTokenizer.from_pretrained(self._source, **self._options)
+            # Mistral's own tokenizer class, which a tekken.json brings in, takes no chat template.
+            self.tokenizer: Any = AutoTokenizer.from_pretrained(
+                self._source, config=config, mistral_format=False, **self._options
+            )
+            if self._multimodal and not self.tokenizer.chat_template:
+                template = multimodal.processors_template(self._source, self._options)
+                self.tokenizer.chat_template = template
             # With its files missing, transformers makes a tokenizer that drops all text.
             if "paris" not in str(self.tokenizer.decode(self.tokenizer.encode("paris"))):
                 raise ValueError("it has no vocabulary. Add the checkpoint's tokenizer.json")
@@ -93,10 +110,29 @@ class Checkpoint:
         return {token for ids in listed for token in ids}
 
     def load(self, hardware: Hardware) -> Any:
-        """The network, with its weights, where it will run."""
-        with _LOADING, self._reading("weights"):
+        """The network, with its weights, where it will run. It reads text only."""
+        network = self._load_whole(hardware)
+        if not self._multimodal or not multimodal.is_multimodal(network.config):
+            return network
+        with _LOADING:
+            text_model = multimodal.text_model_of(network)
+        if text_model is None and self._loader is AutoModelForImageTextToText:
+            raise InputError(
+                f"{self.name} is a {network.config.model_type} model, whose text model does not "
+                f"answer alone as the whole does: name {self._wanted}, or use a server"
+            )
+        network = network if text_model is None else text_model
+        # The vision tower's memory must be free before the cache takes its share.
+        gc.collect()
+        torch.cuda.empty_cache()
+        return network
+
+    def _load_whole(self, hardware: Hardware) -> Any:
+        with _LOADING, no_hub_kernels(), self._reading("weights"):
             loaded: Any = self._loader.from_pretrained(
                 self._source,
+                config=deepcopy(self._whole_config),
+                use_kernels=False,
                 dtype=hardware.dtype,
                 device_map=hardware.device_map or hardware.device,
                 output_loading_info=True,
@@ -116,12 +152,17 @@ class Checkpoint:
             )
         return network.eval().requires_grad_(False)
 
-    def _check_architecture(self) -> None:
-        kind = self.config.model_type
-        if type(self.config) not in self._loader._model_mapping:
-            raise InputError(f"{self.name} is a {kind} model: name {self._wanted}")
-        if kind != "mpt":
-            return
+    def _checked_loader(self) -> Any:
+        config = self._whole_config
+        loaders = [self._loader, *([AutoModelForImageTextToText] if self._multimodal else [])]
+        able = [loader for loader in loaders if type(config) in loader._model_mapping]
+        if not able:
+            raise InputError(f"{self.name} is a {config.model_type} model: name {self._wanted}")
+        if config.model_type == "mpt":
+            self._check_mpt()
+        return able[0]
+
+    def _check_mpt(self) -> None:
         for key, assumed in _MPT_ASSUMES.items():
             actual = getattr(self.config.attn_config, key, getattr(self.config, key, None))
             if actual != assumed:
