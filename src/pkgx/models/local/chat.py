@@ -1,9 +1,9 @@
 """Messages to tokens and tokens to a reply, in the format that the checkpoint was trained on."""
 
-import re
 from collections.abc import Sequence
 from copy import deepcopy
-from datetime import date
+from dataclasses import replace
+from functools import lru_cache
 
 from jinja2 import TemplateError
 
@@ -12,26 +12,16 @@ from pkgx.core.records import Message, Token
 from pkgx.core.terminal import log
 from pkgx.models.local.checkpoint import Checkpoint
 from pkgx.models.local.jobs import Reasoning
+from pkgx.models.local.pieces import quick_decoder, quick_encoder
 from pkgx.models.local.spans import spell
+from pkgx.models.local.templates import Template, choose_format, has_chatml_tokens
 from pkgx.models.protocol import CallError, Unsupported
 from pkgx.models.reasoning import CLOSING, OPENING, after_reasoning, is_reasoning
 from pkgx.models.thinking import template_switches
 
-_TEMPLATES = {
-    "chatml": (
-        "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
-        "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
-    ),
-    "plain": (
-        "{% for m in messages %}"
-        "{% if m.role != 'system' %}{{ m.role | capitalize }}: {% endif %}{{ m.content }}\n"
-        "{% endfor %}{% if add_generation_prompt %}Assistant:{% endif %}"
-    ),
-}
-_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
-_FIXED_DATE = date(2024, 7, 26)  # what Llama 3's templates print when they have no clock
 _SAMPLE = (Message("system", "Be brief"), Message("user", "Say hello"))
 _LONGEST_MARK = 24  # tokens, of a mark that opens or closes reasoning
+_PROMPTS = 2048  # kept whole: repeats, controls and scores ask for the same ones again
 
 
 class Chat:
@@ -43,30 +33,21 @@ class Chat:
         reasoning_room: int = 0,
     ) -> None:
         self._tokenizer = tokenizer = checkpoint.tokenizer
-        self.format = _choose_format(checkpoint, prompt_format)
-        self._room, self._switches = reasoning_room, _switches(thinking)
-        self._template = _TEMPLATES.get(self.format) or _undated(tokenizer.get_chat_template())
+        self.format = choose_format(checkpoint, prompt_format)
+        self._room, self._decode = reasoning_room, quick_decoder(tokenizer)
         # A checkpoint's own template writes its BOS. Ours add one where the tokenizer would.
         adds_bos = tokenizer.encode("a")[:1] == [tokenizer.bos_token_id]
         self._opening = [tokenizer.bos_token_id] if adds_bos and self.format != "template" else []
         # A tokenizer is not safe to share between threads.
         self._engines_tokenizer = deepcopy(tokenizer) if self._room else tokenizer
-        self._takes_system = True
         try:
-            self._takes_system = _SAMPLE[0].content in self._decode(self.prompt(_SAMPLE))
-        except CallError:
-            self._takes_system = False
-        try:
-            if thinking is not None and not self._switch_thinking(thinking):
-                log.warning(
-                    "%s: its prompt format has no switch for `thinking`, so the model reasons or "
-                    "not as it was trained to",
-                    checkpoint.name,
-                )
+            template = _checked_template(checkpoint, self.format, thinking)
+            self._template_ids = lru_cache(_PROMPTS)(quick_encoder(template))
             self._opens_reasoning = is_reasoning(_cue(self._decode(self.prompt(_SAMPLE))))
             self.stops = frozenset(checkpoint.end_tokens() | self._turn_ends())
-        except CallError as error:
-            raise InputError(f"{checkpoint.name}: {error}. Set `prompt_format`") from error
+        except (CallError, TemplateError) as error:
+            cause = error if isinstance(error, CallError) else _rejection(error)
+            raise InputError(f"{checkpoint.name}: {cause}. Set `prompt_format`") from error
         self._can_score = self._next_turn(_SAMPLE, "Hello") is not None
 
     def prompt(self, messages: Sequence[Message]) -> list[int]:
@@ -117,28 +98,6 @@ class Chat:
             if start < len(line) and end > first
         )
 
-    def _switch_thinking(self, thinking: bool) -> bool:
-        """Make the prompt ask for reasoning, or for none. False if there is no way to."""
-        on, off = self._prompt_with(True), self._prompt_with(False)
-        if off.rstrip().endswith(OPENING):  # R1's templates open it, whatever they are told
-            if not thinking:
-                self._end_prompt_with(f"\n{CLOSING}\n\n")
-            return True
-        if thinking and off.rstrip().endswith(CLOSING) and not is_reasoning(_cue(on)):
-            # Left to choose, a model copies the worked examples, which show no reasoning.
-            self._end_prompt_with(f"{OPENING}\n")
-        return on != off
-
-    def _prompt_with(self, thinking: bool) -> str:
-        own, self._switches = self._switches, _switches(thinking)
-        try:
-            return self._decode(self.prompt(_SAMPLE))
-        finally:
-            self._switches = own
-
-    def _end_prompt_with(self, text: str) -> None:
-        self._template += f"{{%- if add_generation_prompt %}}{{{{ {text!r} }}}}{{% endif %}}"
-
     def _goes_on_reasoning(self, ids: Sequence[int], before: bool) -> bool:
         tail = str(self._engines_tokenizer.decode(ids[-_LONGEST_MARK:]))
         # Some marks count only at the start of a reply.
@@ -154,28 +113,12 @@ class Chat:
         return whole[len(prompt) : (ends[-1] if self.format == "plain" else ends[0]) + 1]
 
     def _encode(self, messages: Sequence[Message], add_generation_prompt: bool) -> list[int]:
-        if not self._takes_system and len(messages) > 1 and messages[0].role == "system":
-            system, first, *rest = messages
-            messages = [Message(first.role, f"{system.content}\n\n{first.content}"), *rest]
         try:
-            for message in messages:
-                message.content.encode()  # the tokenizer's own error for this names no cause
-            ids: list[int] = self._tokenizer.apply_chat_template(
-                [message._asdict() for message in messages],
-                chat_template=self._template,
-                add_generation_prompt=add_generation_prompt,
-                sanitize_control_tokens=True,
-                return_dict=False,
-                **self._switches,
-            )
+            return self._opening + self._template_ids(tuple(messages), add_generation_prompt)
         except TemplateError as error:
-            raise CallError(f"the chat template rejects the messages: {error}") from error
+            raise _rejection(error) from error
         except UnicodeEncodeError as error:
             raise CallError("a message is not valid Unicode") from error
-        return self._opening + ids
-
-    def _decode(self, ids: Sequence[int]) -> str:
-        return str(self._tokenizer.decode(ids, clean_up_tokenization_spaces=False))
 
     def _turn_ends(self) -> set[int]:
         """What ends a turn in this format. A checkpoint's files often name only the end of text."""
@@ -191,6 +134,47 @@ class Chat:
         return set()
 
 
+def _checked_template(
+    checkpoint: Checkpoint, prompt_format: str, thinking: bool | None
+) -> Template:
+    template = Template.of(checkpoint.tokenizer, prompt_format, _switches(thinking))
+    if fault := template.fault():
+        chatml = (
+            "Set `prompt_format: chatml` if the model was trained on ChatML, as MPT-7B-chat was"
+        )
+        plain = "Mend the template, or set `prompt_format: plain`"
+        remedy = chatml if has_chatml_tokens(checkpoint) else plain
+        raise InputError(f"{checkpoint.name} has a broken chat template: it {fault}. {remedy}")
+    if thinking is None:
+        return template
+    if not (switched := _with_thinking(template, thinking)):
+        log.warning(
+            "%s: its prompt format has no switch for `thinking`, so the model reasons or "
+            "not as it was trained to",
+            checkpoint.name,
+        )
+    return switched or template
+
+
+def _with_thinking(template: Template, thinking: bool) -> Template | None:
+    """A template whose prompts ask for reasoning, or for none. None if there is no way to."""
+    decode = quick_decoder(template.tokenizer)
+    on, off = (
+        decode(replace(template, switches=_switches(state)).encode(_SAMPLE, True))
+        for state in (True, False)
+    )
+    if off.rstrip().endswith(OPENING):  # R1's templates open it, whatever they are told
+        return template if thinking else template.ending_prompts_with(f"\n{CLOSING}\n\n")
+    if thinking and off.rstrip().endswith(CLOSING) and not is_reasoning(_cue(on)):
+        # Left to choose, a model copies the worked examples, which show no reasoning.
+        return template.ending_prompts_with(f"{OPENING}\n")
+    return template if on != off else None
+
+
+def _rejection(error: TemplateError) -> CallError:
+    return CallError(f"the chat template rejects the messages: {error}")
+
+
 def _cue(sample_prompt: str) -> str:
     """What follows the last message. Instructions before it may mention the marks of reasoning."""
     return sample_prompt.rpartition(_SAMPLE[-1].content)[2]
@@ -199,21 +183,3 @@ def _cue(sample_prompt: str) -> str:
 def _switches(thinking: bool | None) -> dict[str, bool]:
     """Where `thinking` is unset, a reply has room for an entity, not for reasoning."""
     return {"enable_thinking": False} if thinking is None else template_switches(thinking)
-
-
-def _undated(template: str) -> str:
-    """Some templates print today's date, so that a prompt would change from day to day."""
-    return _TODAY.sub(lambda call: repr(_FIXED_DATE.strftime(call[2])), template)
-
-
-def _choose_format(checkpoint: Checkpoint, asked: str) -> str:
-    has_template = bool(checkpoint.tokenizer.chat_template)
-    has_chatml = {"<|im_start|>", "<|im_end|>"} <= checkpoint.tokenizer.get_added_vocab().keys()
-    if asked == "auto":
-        # Other families reserve ChatML's tokens in their base models too, untrained.
-        is_mpt_chat = has_chatml and checkpoint.config.model_type == "mpt"
-        return "template" if has_template else "chatml" if is_mpt_chat else "plain"
-    if not {"template": has_template, "chatml": has_chatml}.get(asked, True):
-        lacks = "chat template" if asked == "template" else "ChatML tokens"
-        raise InputError(f"{checkpoint.name} has no {lacks}: set another `prompt_format`")
-    return asked

@@ -28,5 +28,7 @@ def spell(
 
 
 def _shared_length(first: str, second: str) -> int:
+    if second.startswith(first):
+        return len(first)
     differences = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
     return next(differences, min(len(first), len(second)))
