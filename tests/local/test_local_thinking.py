@@ -1,6 +1,7 @@
 """A local model's reasoning: the switch in its prompt, its room, and the answer that follows."""
 
 import json
+from functools import partial
 
 import pytest
 from tiny_models import CHATML, Reference, ask, open_folder, run_all, save_checkpoint
@@ -42,7 +43,7 @@ def say(folders, monkeypatch):
 
     def say(script, template, max_tokens, **settings):
         ids = Reference(folders[template]).tokenizer.encode(f"{script}<|im_end|>")
-        monkeypatch.setattr(Job, "_choose", lambda job, logits: ids[len(job.tokens)])
+        monkeypatch.setattr("pkgx.models.local.model.Job", partial(Job, forced=ids))
         model = open_folder(folders[template], **settings)
         return run_all(model, [ask("what", max_tokens=max_tokens)])[0]
 
@@ -122,7 +123,7 @@ def test_only_settings_that_are_in_force_identify_a_model(folders):
 
 def test_a_run_with_thinking_on_says_why_it_has_no_belief_shift(folders, tmp_path, monkeypatch):
     ids = Reference(folders["qwen3"]).tokenizer.encode("the river</think>Paris<|im_end|>")
-    monkeypatch.setattr(Job, "_choose", lambda job, logits: ids[len(job.tokens)])
+    monkeypatch.setattr("pkgx.models.local.model.Job", partial(Job, forced=ids))
     (tmp_path / "facts.csv").write_text(
         "subject,relation,object\nFrance,capital,Paris\nEgypt,capital,Cairo\n"
     )
