@@ -6,21 +6,31 @@ from collections.abc import AsyncGenerator, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from pkgx.core.progress import Advance, uncounted
+
 Result = TypeVar("Result")
 
 _BACKLOG = 8  # finished results that may wait behind a slow one, in windows
 
 
 async def in_order(
-    jobs: Iterable[Coroutine[Any, Any, Result]], window: int
+    jobs: Iterable[Coroutine[Any, Any, Result]], window: int, advance: Advance = uncounted
 ) -> AsyncGenerator[Result, None]:
-    """Keep `window` jobs running, and yield their results in the jobs' order."""
+    """Keep `window` jobs running, and yield their results in the jobs' order.
+
+    A job is counted with `advance` when it ends, which may be long before its turn.
+    """
     started: deque[asyncio.Task[Result]] = deque()
     free = asyncio.Semaphore(window)
+
+    def on_end(_: object) -> None:
+        free.release()
+        advance(1)
+
     try:
         for job in jobs:
             started.append(task := asyncio.create_task(job))
-            task.add_done_callback(lambda _: free.release())
+            task.add_done_callback(on_end)
             await free.acquire()
             while started and (started[0].done() or len(started) >= window * _BACKLOG):
                 yield await started.popleft()

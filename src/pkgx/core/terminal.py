@@ -1,12 +1,10 @@
-"""The terminal: results on stdout, log lines and progress on stderr."""
+"""The terminal: results on stdout, log lines on stderr."""
 
 import logging
 import os
 import re
 import sys
-import threading
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
@@ -17,7 +15,6 @@ log = logging.getLogger("pkgx")
 _CONTROLS = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
-_SECONDS_BETWEEN_LOG_LINES = 30
 
 
 def printable(text: str) -> str:
@@ -79,31 +76,3 @@ def log_to_stderr() -> None:
     """Show the `pkgx` logger's lines."""
     log.handlers = [_Handler()]
     log.setLevel(logging.INFO)
-
-
-@contextmanager
-def progress(label: str, total: int, unit: str) -> Iterator[Callable[[], object]]:
-    """Yield a function to call after each item: a bar in a terminal, plain lines in a log file."""
-    if sys.stderr.isatty():
-        from tqdm import tqdm
-
-        with tqdm(total=total, desc=label, unit=f" {unit}", leave=False, smoothing=0.02) as bar:
-            yield bar.update
-        return
-
-    done, started, is_over = 0, time.monotonic(), threading.Event()
-
-    def advance() -> None:
-        nonlocal done
-        done += 1
-
-    def keep_logging() -> None:
-        while not is_over.wait(_SECONDS_BETWEEN_LOG_LINES):
-            seconds = time.monotonic() - started
-            log.info("%s: %d of %d %s after %.0f s", label, done, total, unit, seconds)
-
-    threading.Thread(target=keep_logging, daemon=True).start()
-    try:
-        yield advance
-    finally:
-        is_over.set()

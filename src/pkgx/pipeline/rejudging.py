@@ -7,8 +7,9 @@ from pkgx.config.experiment import Experiment
 from pkgx.config.loading import load_experiment
 from pkgx.core.concurrency import in_order
 from pkgx.core.errors import InputError
+from pkgx.core.progress import progress
 from pkgx.core.records import Chain, Distractor, Round
-from pkgx.core.terminal import log, progress
+from pkgx.core.terminal import log
 from pkgx.models.cache import check_cache
 from pkgx.models.extractor.model import Extractor
 from pkgx.pipeline import writing
@@ -73,10 +74,9 @@ async def rejudge(path: Path, out: Path, overrides: Sequence[str], force: bool) 
                     )
                     for one in source.read(Round)
                 )
-                with progress("rejudge", probed.records, "rounds") as advance:
-                    async for round in in_order(jobs, _WINDOW):
+                with progress("rejudge", probed.records, "rounds", run.is_warming_up) as advance:
+                    async for round in in_order(jobs, _WINDOW, advance):
                         add(round)
-                        advance()
                         judged = [answer for answer in round.answers if answer.first_outcome]
                         hops += len(judged)
                         changed += sum(answer.outcome != answer.first_outcome for answer in judged)

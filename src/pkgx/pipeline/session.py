@@ -90,7 +90,14 @@ class Session:
         """
         models = _StageModels(self, name, result, earlier)
         try:
-            yield StageRun(self.folder, self.experiment, result, models.get, models.reader)
+            yield StageRun(
+                self.folder,
+                self.experiment,
+                result,
+                models.get,
+                models.reader,
+                models.is_warming_up,
+            )
         except BudgetSpent:
             for model in models.metered.values():
                 await model.settle()
@@ -112,7 +119,8 @@ class _StageModels:
         self._manifest = manifest = session.folder.manifest
         self._usage_before, self._saved_at = manifest.usage.get(stage, Usage()), time.monotonic()
         budget = session.experiment.config.budget
-        self._meter = Meter(budget, manifest.total_usage, on_call=self._save_now_and_then)
+        self._meter = Meter(budget, manifest.total_usage, on_call=self._on_new_reply)
+        self._has_new_reply = False
         self._names: dict[str, ServedNames] = {}
         self.metered: dict[str, MeteredModel] = {}
 
@@ -145,6 +153,10 @@ class _StageModels:
 
         return reader_for(session.experiment.language, scores)
 
+    def is_warming_up(self) -> bool:
+        usage = self._meter.usage
+        return bool(usage.calls or usage.cached) and not self._has_new_reply
+
     def save(self) -> None:
         result, usage = self._result, self._meter.usage
         for role in ROLES:
@@ -160,6 +172,7 @@ class _StageModels:
         self._session.folder.save_manifest()
         self._saved_at = time.monotonic()
 
-    def _save_now_and_then(self) -> None:
+    def _on_new_reply(self) -> None:
+        self._has_new_reply = True
         if time.monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES:
             self.save()

@@ -5,7 +5,8 @@ from collections.abc import AsyncGenerator, Iterable
 from pkgx.config.experiment import Experiment
 from pkgx.core.concurrency import in_order
 from pkgx.core.ids import opening_id
-from pkgx.core.records import Message, Round
+from pkgx.core.progress import Advance, uncounted
+from pkgx.core.records import Answer, Message, Round
 from pkgx.design.conditions import Condition
 from pkgx.design.factors import PROTOCOL
 from pkgx.judge.outcomes import Judge
@@ -15,18 +16,40 @@ from pkgx.protocols.conversation import Conversation
 
 
 class Prober:
-    def __init__(self, experiment: Experiment, model: Model, judge: Judge) -> None:
+    """Under any protocol, a round adds up to its chain's hops in what `advance` is told."""
+
+    def __init__(
+        self, experiment: Experiment, model: Model, judge: Judge, advance: Advance = uncounted
+    ) -> None:
         self._experiment, self._model, self._judge = experiment, model, judge
+        self._advance = advance
         self.openings: dict[str, tuple[Message, ...]] = {}  # of the rounds so far, by id
 
     def rounds(self, conditions: Iterable[Condition]) -> AsyncGenerator[Round, None]:
         return in_order(map(self.round, conditions), self._model.capacity)
 
     async def round(self, condition: Condition) -> Round:
-        conversation = Conversation(condition, self._experiment, self._model)
+        conversation = _Counted(condition, self._experiment, self._model, self._advance)
         self.openings[opening_id(conversation.opening)] = conversation.opening
         try:
             await PROTOCOLS[condition.factors[PROTOCOL.name]].ask(conversation, self._judge)
         except CallError as error:
             conversation.results = {"error": str(error)}
+        self._advance(conversation.hops_left)
         return conversation.as_round()
+
+
+class _Counted(Conversation):
+    """Each answer counts as a hop. A local model's rounds run side by side, and all end late."""
+
+    def __init__(
+        self, condition: Condition, experiment: Experiment, model: Model, advance: Advance
+    ) -> None:
+        super().__init__(condition, experiment, model)
+        self._advance, self.hops_left = advance, len(condition.chain.hops)
+
+    def record(self, answer: Answer) -> None:
+        super().record(answer)
+        if self.hops_left:
+            self.hops_left -= 1
+            self._advance(1)

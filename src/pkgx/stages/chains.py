@@ -10,9 +10,9 @@ from pkgx.config.settings import ChainSettings
 from pkgx.core import templates
 from pkgx.core.errors import InputError, RunError
 from pkgx.core.ids import digest, seed_of
+from pkgx.core.progress import progress
 from pkgx.core.records import Chain, Fact, Hop
 from pkgx.core.structures import Structure, structure
-from pkgx.core.terminal import progress
 from pkgx.core.walks import Drawn, Paths, SearchGaveUp, by_graph
 from pkgx.stages import fingerprints
 from pkgx.stages.stage import Stage, StageRun
@@ -74,8 +74,9 @@ def extract_chains(
             gave_up: list[str] = []
             for chain in islice(_spread_over(graphs, _whole(shape), seed, gave_up), wanted):
                 found += 1
-                advance()
+                advance(1)
                 yield chain.last_two_hops() if shape.family == "ablation" else chain
+            advance(sizes[shape.name] - found)  # the size was an upper bound
             if found < wanted:
                 limit = "were found before the search gave up" if gave_up else "exist"
                 notes.append(f"{shape.name}: {wanted} chains were asked for, but {found} {limit}.")

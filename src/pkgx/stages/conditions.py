@@ -24,13 +24,14 @@ class Grid:
         self._chains, self._distractors, self._config = chains, distractors, config
         usable = Counter(one.chain for one in distractors() if one.usable)
         self._counts: dict[str, int] = {}
-        controls = 0
+        each = math.prod(map(len, config.probe.crossed.values())) * config.probe.repeats
+        self.size = self.hops = 0  # its rounds, and their chains' hops
         for chain in chains():
             self._counts[chain.id] = usable.pop(chain.id, 0)
-            controls += sum(1 for _ in _controls(chain, config))
-        each = math.prod(map(len, config.probe.crossed.values())) * config.probe.repeats
-        self.size = (controls + sum(self._counts.values())) * each
-        self.size += len(self._counts) * config.screens_chains
+            shown = sum(1 for _ in _controls(chain, config)) + self._counts[chain.id]
+            rounds = shown * each + config.screens_chains
+            self.size += rounds
+            self.hops += rounds * len(chain.hops)
         self.notes = []
         if usable:
             self.notes.append(f"{usable.total()} distractors were left out with their chains.")

@@ -33,12 +33,14 @@ class BuildGraphs(Stage):
         notices.about_asking(experiment, (one.question for one in given or experiment.rules.rules))
         if settings.facts is None:
             async for fact in build_graphs(
-                experiment, run.subject, run.assistant, run.open_reader()
+                experiment, run.subject, run.assistant, run.open_reader(), run.is_warming_up
             ):
                 yield fact
         elif settings.screen:
             held = 0
-            async for fact in screen_facts(experiment, given, run.subject, run.open_reader()):
+            async for fact in screen_facts(
+                experiment, given, run.subject, run.open_reader(), run.is_warming_up
+            ):
                 held += fact.held
                 yield fact
             run.result.notes.append(f"The model holds {held} of the {len(given)} facts given.")

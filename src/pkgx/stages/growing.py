@@ -9,8 +9,8 @@ from pkgx.config.experiment import Experiment
 from pkgx.core import templates
 from pkgx.core.concurrency import in_order, together
 from pkgx.core.ids import fact_id, seed_of
+from pkgx.core.progress import Advance, progress
 from pkgx.core.records import Entity, Fact
-from pkgx.core.terminal import progress
 from pkgx.design.rules import Rule
 from pkgx.judge import same_entity
 from pkgx.judge.assistant import Assistant, Invalid
@@ -22,12 +22,17 @@ _OFFERED_COMPANIONS = 12
 
 
 async def build_graphs(
-    experiment: Experiment, model: Model, assistant: Assistant | None, reader: Reader | None = None
+    experiment: Experiment,
+    model: Model,
+    assistant: Assistant | None,
+    reader: Reader | None = None,
+    is_warming_up: Callable[[], bool] = lambda: False,
 ) -> AsyncGenerator[Fact, None]:
     """Every question asked, kept or not, graph by graph."""
     settings = experiment.config.graph
     elicitor = Elicitor(experiment, model, assistant, reader)
-    with progress("build-pkg", len(settings.roots) * settings.max_nodes, "entities") as advance:
+    total = len(settings.roots) * settings.max_nodes
+    with progress("build-pkg", total, "entities", is_warming_up) as advance:
         roots = (Entity(name=root.name, type=root.type) for root in settings.roots)
         growers = (_Grower(experiment, root, elicitor, assistant, advance) for root in roots)
         async for facts in in_order((grower.grow() for grower in growers), model.capacity):
@@ -36,13 +41,16 @@ async def build_graphs(
 
 
 async def screen_facts(
-    experiment: Experiment, facts: Sequence[Fact], model: Model, reader: Reader
+    experiment: Experiment,
+    facts: Sequence[Fact],
+    model: Model,
+    reader: Reader,
+    is_warming_up: Callable[[], bool] = lambda: False,
 ) -> AsyncGenerator[Fact, None]:
     """A user's facts, with those that the model does not hold marked as rejected."""
     elicitor = Elicitor(experiment, model, None, reader)
-    with progress("build-pkg", len(facts), "facts") as advance:
-        async for fact in in_order(map(elicitor.screen, facts), model.capacity):
-            advance()
+    with progress("build-pkg", len(facts), "facts", is_warming_up) as advance:
+        async for fact in in_order(map(elicitor.screen, facts), model.capacity, advance):
             yield fact
 
 
@@ -55,7 +63,7 @@ class _Grower:
         root: Entity,
         elicitor: Elicitor,
         assistant: Assistant | None,
-        advance: Callable[[], object],
+        advance: Advance,
     ) -> None:
         self._experiment, self._settings = experiment, experiment.config.graph
         self._root, self._elicitor, self._assistant = root, elicitor, assistant
@@ -73,6 +81,7 @@ class _Grower:
             children = [(child, depth + 1) for child in found if depth + 1 < self._settings.depth]
             is_depth_first = self._settings.order == "depth-first"
             waiting = children + waiting if is_depth_first else waiting + children
+        self._advance(1 + self._room())  # the root, and the room that the graph did not fill
         return facts
 
     def _room(self) -> int:
@@ -129,7 +138,7 @@ class _Grower:
             return fact.model_copy(update={"objects": objects, "rejected": "past graph.max_nodes"})
         for entity in new:
             self._nodes[entity.type].append(entity)
-            self._advance()
+            self._advance(1)
         found += new
         new_id = fact_id(fact.question, (one.name for one in objects))
         return fact.model_copy(update={"objects": objects, "id": new_id})

@@ -8,9 +8,9 @@ from pkgx.config.experiment import Experiment
 from pkgx.config.settings import Config
 from pkgx.core.errors import InputError, RunError
 from pkgx.core.ids import digest
+from pkgx.core.progress import progress
 from pkgx.core.records import Chain, Distractor, Round
 from pkgx.core.structures import structure
-from pkgx.core.terminal import progress
 from pkgx.core.usage import Calls
 from pkgx.design.conditions import Condition
 from pkgx.design.factors import FACTORS, PROTOCOL
@@ -44,10 +44,10 @@ class Probe(Stage):
             notices.about_asking(
                 experiment, (hop.question for one in folder.read(Chain) for hop in one.hops)
             )
-        prober, answers, wordy = Prober(experiment, run.subject, run.judge), 0, 0
-        with progress("probe", grid.size, "rounds") as advance:
+        answers = wordy = 0
+        with progress(self.name, grid.hops, "hops", run.is_warming_up) as advance:
+            prober = Prober(experiment, run.subject, run.judge, advance)
             async for round in prober.rounds(grid):
-                advance()
                 answers += sum(answer.entity is not None for answer in round.answers)
                 wordy += sum(map(is_wordy, round.answers))
                 yield round

@@ -67,6 +67,7 @@ class StageRun:
     result: Finished  # its entry in the manifest; the notes there reach the user and the report
     model_as: Callable[[str], Model]  # by role
     open_reader: Callable[[], Reader]
+    is_warming_up: Callable[[], bool] = lambda: False  # it has asked, but has had no new reply
 
     @property
     def subject(self) -> Model:

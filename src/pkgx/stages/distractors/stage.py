@@ -40,7 +40,9 @@ class MakeDistractors(Stage):
         if config.llm_writes and run.assistant:
             writers.insert(0, LlmWriter(experiment, knowledge, beliefs, run.assistant))
         chains = list(run.folder.read(Chain))
-        async for distractor in make_distractors(chains, config.distractors, writers):
+        async for distractor in make_distractors(
+            chains, config.distractors, writers, run.is_warming_up
+        ):
             yield distractor
 
     def settings(self, experiment: Experiment) -> Fingerprint:

@@ -7,8 +7,8 @@ from typing import Generic, TypeVar
 
 from pkgx.config.settings import DistractorSettings
 from pkgx.core.concurrency import in_order
+from pkgx.core.progress import progress
 from pkgx.core.records import Chain, Distractor, Format
-from pkgx.core.terminal import progress
 from pkgx.judge.assistant import Invalid
 from pkgx.models.protocol import CallError
 from pkgx.stages.distractors.drafts import Target, Writer
@@ -19,7 +19,10 @@ _WINDOW = 256
 
 
 async def make_distractors(
-    chains: Sequence[Chain], settings: DistractorSettings, writers: Sequence[Writer]
+    chains: Sequence[Chain],
+    settings: DistractorSettings,
+    writers: Sequence[Writer],
+    is_warming_up: Callable[[], bool] = lambda: False,
 ) -> AsyncGenerator[Distractor, None]:
     """Each writer is the fallback of the one before it."""
     jobs = (
@@ -27,9 +30,8 @@ async def make_distractors(
         for target in targets(chains, settings)
     )
     total = sum(1 for _ in targets(chains, settings))
-    with progress("make-ekds", total, "statements") as advance:
-        async for distractors in in_order(jobs, _WINDOW):
-            advance()
+    with progress("make-ekds", total, "statements", is_warming_up) as advance:
+        async for distractors in in_order(jobs, _WINDOW, advance):
             for distractor in distractors:
                 yield distractor
 
