@@ -59,7 +59,8 @@ def test_a_replica_killed_midway_loses_no_reply_but_losing_all_stops_the_run(che
         assert model._load[homes["0"]] > 0
         kill(homes["0"])
         replies = await asyncio.gather(*calls)
-        assert "a replica was lost: 1 left" in caplog.text
+        assert "a replica was lost to Actor" in caplog.text
+        assert caplog.messages[-1].endswith("1 left")
 
         kill(homes["1"])
         with pytest.raises(RunError, match="every replica was lost"):

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import re
 from collections import Counter, OrderedDict
 from collections.abc import Mapping
 from importlib.util import find_spec
@@ -12,13 +13,17 @@ from unittest.mock import patch
 import torch
 
 from pkgx.core.errors import InputError, RunError
-from pkgx.core.terminal import log
+from pkgx.core.terminal import counted, log
 from pkgx.models.local.hardware import Hardware
 from pkgx.models.local.model import LocalModel
 from pkgx.models.local.revisions import commit_of
 from pkgx.models.local.settings import LocalSettings
 from pkgx.models.local.weights import own_folder
 from pkgx.models.protocol import Reply, Request, ScoreRequest
+
+_SECONDS_TO_GET_GPUS = 60
+# Case matters: a bug such as "found two devices, cuda:0 and cpu" would fail on every replica.
+_GPU_FAULT = re.compile("CUDA|CUBLAS|cuBLAS|CUDNN|cuDNN|NCCL|NVIDIA")
 
 
 class Replica:
@@ -50,7 +55,9 @@ class Replicas:
         self._described = LocalModel(settings, hardware)
         self._load: Counter[Any] = Counter()  # calls in flight, for each living actor
         self._homes: OrderedDict[str, Any] = OrderedDict()  # each recent conversation's actor
-        self._started = False
+        self._starting: asyncio.Task[None] | None = None
+        self._gpus: Any = None  # the placement group that reserves them
+        self._last_loss = "an unknown cause"
 
     @property
     def identity(self) -> Mapping[str, object]:
@@ -68,17 +75,22 @@ class Replicas:
         return tuple(await self._call(request))
 
     async def aclose(self) -> None:
-        if self._started:
+        if starting := self._starting:
+            starting.cancel()
+            await asyncio.gather(starting, return_exceptions=True)
+        if self._load or self._gpus:
             import ray
 
             for actor in self._load:
                 ray.kill(actor)
+            if self._gpus:
+                ray.util.remove_placement_group(self._gpus)
         self._load.clear()
-        self._started = False
+        self._starting = self._gpus = None
 
     async def _call(self, request: Request | ScoreRequest) -> Any:
-        if not self._started:
-            self._start()
+        self._starting = self._starting or asyncio.create_task(self._start())
+        await asyncio.shield(self._starting)
         import ray
 
         # A call is a pure function of its request, so any other replica can repeat a lost one.
@@ -89,18 +101,31 @@ class Replicas:
             try:
                 return await pending
             except ray.exceptions.RayTaskError as error:
-                raise error.cause from None
-            except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError):
-                if self._load.pop(actor, None) is not None:
-                    ray.kill(actor)  # it may only be out of reach, and still hold its GPU
-                    log.warning("a replica was lost: %d left", len(self._load))
+                if not _is_gpu_fault(error.cause):
+                    raise error.cause from None
+                self._lose(actor, error.cause)
+            except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError) as error:
+                self._lose(actor, error)
             except asyncio.CancelledError:
                 ray.cancel(pending)
                 raise
             finally:
                 if actor in self._load:
                     self._load[actor] -= 1
-        raise RunError("every replica was lost. The work is kept; run the command again.")
+        raise RunError(
+            f"every replica was lost, the last to {self._last_loss}. "
+            "The work is kept; run the command again."
+        )
+
+    def _lose(self, actor: Any, cause: BaseException) -> None:
+        """Only the first failure is the cause: the actor's other calls fail as it is killed."""
+        import ray
+
+        if self._load.pop(actor, None) is not None:
+            ray.kill(actor)  # it may still be running, and hold its GPU
+            first_line = str(cause).strip().partition("\n")[0].rstrip(".")
+            self._last_loss = f"{type(cause).__name__}: {first_line}"
+            log.warning("a replica was lost to %s. %d left", self._last_loss, len(self._load))
 
     def _home_of(self, conversation: str) -> Any:
         """The replica that holds this conversation's prefix; for a new one, the least busy."""
@@ -113,12 +138,11 @@ class Replicas:
                 self._homes.popitem(last=False)
         return actor
 
-    def _start(self) -> None:
+    async def _start(self) -> None:
         settings, revision = self._settings, str(self.identity["revision"])
         ray = _connect(settings.ray_address)
-        gpus_each = int(settings.device == "cuda")
-        if (free := ray.available_resources().get("GPU", 0)) < gpus_each * settings.replicas:
-            raise RunError(f"`replicas` is {settings.replicas}, but Ray has {free:g} free GPUs")
+        on_gpus = settings.device == "cuda"
+        placement = await self._reserve_gpus(ray) if on_gpus else "SPREAD"
 
         folder, commit = own_folder(settings), commit_of(revision)
         pinned = {"name": f"hf/{folder.resolve()}"} if folder else {"revision": commit}
@@ -126,13 +150,38 @@ class Replicas:
         log.info("starting %d replicas of %s on Ray", settings.replicas, settings.name)
         actors = ray.remote(Replica).options(
             num_cpus=0,
-            num_gpus=gpus_each,
+            num_gpus=int(on_gpus),
             max_concurrency=self.capacity,
-            scheduling_strategy="SPREAD",
+            scheduling_strategy=placement,
         )
         for _ in range(settings.replicas):
             self._load[actors.remote(settings.model_copy(update=pinned), revision, threads)] = 0
-        self._started = True
+
+    async def _reserve_gpus(self, ray: Any) -> Any:
+        """Ray's count of free GPUs lags both ways, so this asks its scheduler for them instead.
+
+        Without a reservation, an actor that has no GPU would keep its calls waiting for ever.
+        """
+        wanted = self._settings.replicas
+        if (gpus := int(ray.cluster_resources().get("GPU", 0))) < wanted:
+            raise RunError(f"`replicas` is {wanted}, but Ray has {counted(gpus, 'GPU')}")
+        self._gpus = ray.util.placement_group([{"GPU": 1}] * wanted, strategy="SPREAD")
+        try:
+            await asyncio.wait_for(self._gpus.ready(), _SECONDS_TO_GET_GPUS)
+        except TimeoutError:
+            raise RunError(
+                f"`replicas` is {wanted}, but that many of Ray's GPUs did not come free in "
+                f"{_SECONDS_TO_GET_GPUS} s. `ray status` shows how many are in use. "
+                "Free them or lower `replicas`, and run the command again."
+            ) from None
+        return ray.util.scheduling_strategies.PlacementGroupSchedulingStrategy(self._gpus)
+
+
+def _is_gpu_fault(error: BaseException) -> bool:
+    """After one, the process cannot use its GPU again, and fails every call with the same error."""
+    return isinstance(error, torch.AcceleratorError) or (
+        isinstance(error, RuntimeError) and bool(_GPU_FAULT.search(str(error)))
+    )
 
 
 def _hardware_of_each(settings: LocalSettings) -> Hardware:
