@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -10,11 +11,14 @@ from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple, TypeVar
+from typing import TypeVar
 
 from benchmark import random_mpt, workload
-from benchmark.measure import Run, limit, measure
+from benchmark.measure import limit, measure
 from benchmark.peers import Batched, Continuous
+from benchmark.released import measure_release
+from benchmark.results import results, table
+from benchmark.tally import Run
 
 from pkgx.config.settings import ProbeSettings
 from pkgx.core.errors import PkgxError
@@ -27,70 +31,101 @@ from pkgx.models.protocol import Model, Unsupported
 Result = TypeVar("Result")
 
 # Ways that reuse nothing run at the same rate on a sample. 9 is coprime with a chain's 40 rounds.
-_SAMPLE = slice(None, None, 9)
+_SAMPLE = slice(None, 160, 9)
 _ALL = slice(None)
-_WAYS = ("generate", "batched", "continuous")
-
-
-class Way(NamedTuple):
-    make: Callable[[], Model]
-    part: slice
+_GREEDY_PEERS = ("generate", "batched", "continuous")
+_MODEL_OPTIONS = ("device", "dtype", "cache_gb", "step_tokens")
 
 
 def main() -> None:
     options = _options()
     log_to_stderr()
+    if options.model == "near-empty":  # threads that wait for each other would count as CPU time
+        os.environ["OMP_NUM_THREADS"] = "1"
     with TemporaryDirectory() as folder:
-        source, max_tokens = options.model.removeprefix("hf/"), ProbeSettings().max_tokens
-        if source in random_mpt.SHAPES:
-            _apart(random_mpt.save_random_mpt, source, Path(folder))
-            source, max_tokens = folder, random_mpt.REPLY_TOKENS
-        settings = LocalSettings(name=f"hf/{source}", device=options.device, dtype=options.dtype)
-        experiment = workload.experiment(max_tokens)
-        grid = workload.rounds(experiment, options.chains)
-
+        settings, probe = _settings(options, folder)
         runs = {}
-        for name, way in _ways(settings, options).items():
-            log.info("%s: %d rounds", name, len(grid[way.part]))
+        for name, way in _ways(settings, probe, options).items():
+            log.info("timing %s", name)
             try:
-                runs[name] = _apart(measure, way.make, experiment, grid[way.part])
+                runs[name] = way()
             except Unsupported as reason:
                 log.info("%s: %s", name, reason)
-        results = _results(runs, _apart(limit, settings, runs["pkgx"]))
-    print(json.dumps(results, indent=2) if options.json else _table(results))
+        found = results(runs, _apart(limit, settings, runs["pkgx"]))
+    print(json.dumps(found, indent=2) if options.json else table(found))
 
 
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    models = f"a hub name, a folder, {' or '.join(random_mpt.SHAPES)}"
+    models = f"a hub name, a folder, {', '.join(random_mpt.SHAPES)}"
     add("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct", help=models)
     add("--device", default="auto", help="auto, cpu, cuda or cuda:N")
     add("--dtype", default="auto", choices=("auto", "float32", "bfloat16", "float16"))
-    sizes = range(1, len(workload.PATHS) + 1)
-    add("--chains", type=int, default=4, choices=sizes, metavar="N", help="of 40 rounds each")
-    add("--peers", nargs="*", default=_WAYS, choices=_WAYS, help="by default, all")
+    add("--cache-gb", type=float, metavar="GB", help="the model's `cache_gb`")
+    add("--step-tokens", type=int, metavar="N", help="the model's `step_tokens`")
+    add("--chains", type=int, default=4, metavar="N", help="of 40 rounds each")
+    add("--sampled", action="store_true", help="temperature 0.3 and belief shift, as in a real run")
+    peers = (*_GREEDY_PEERS, "release")
+    add("--peers", nargs="*", choices=peers, help="by default, all but the release")
     add("--server", metavar="URL", help="also time this OpenAI-compatible server, freshly started")
     add("--server-model", metavar="NAME", help="the server's name for the model, if it differs")
     add("--json", action="store_true", help="print JSON, not a table")
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.chains < 1:
+        parser.error("--chains must be at least 1")
+    if options.peers is None:
+        options.peers = () if options.sampled else _GREEDY_PEERS
+    if options.sampled and (options.server or set(options.peers) - {"release"}):
+        parser.error("with --sampled, only the release can be a peer")
+    return options
 
 
-def _ways(settings: LocalSettings, options: argparse.Namespace) -> dict[str, Way]:
+def _settings(options: argparse.Namespace, folder: str) -> tuple[LocalSettings, ProbeSettings]:
+    """A random model is written to `folder`."""
+    source = options.model.removeprefix("hf/")
+    chosen = {key: getattr(options, key) for key in _MODEL_OPTIONS}
+    probe = ProbeSettings(temperature=0.3 * options.sampled, belief_shift=options.sampled)
+    if source not in random_mpt.SHAPES:
+        return LocalSettings(name=f"hf/{source}", **chosen), probe
+
+    settings = LocalSettings(name=f"hf/{folder}", **chosen)
+    experiment = workload.experiment(probe)
+    texts = list(workload.texts(experiment, workload.rounds(experiment, options.chains)))
+    device = Hardware.chosen_by(settings).device
+    _apart(random_mpt.save_random_mpt, source, Path(folder), texts, device)
+    return settings, probe.model_copy(update={"max_tokens": random_mpt.REPLY_TOKENS})
+
+
+def _ways(
+    settings: LocalSettings, probe: ProbeSettings, options: argparse.Namespace
+) -> dict[str, Callable[[], Run]]:
     """The CPU settings are the best of a sweep (see docs/performance.md); the GPU's are guesses."""
-    gpu = Hardware.chosen_by(settings).device.type == "cuda"
+    experiment = workload.experiment(probe)
+    grid = workload.rounds(experiment, options.chains)
+
+    def way(make: Callable[[], Model], part: slice = _ALL) -> Callable[[], Run]:
+        return partial(_apart, measure, make, experiment, grid[part])
+
+    orders = {
+        "model": settings.model_dump(include={"name", *_MODEL_OPTIONS}),
+        "probe": probe.model_dump(include={"temperature", "belief_shift", "max_tokens"}),
+        "paths": workload.paths(options.chains),
+        "chains": options.chains,
+    }
+    gpu = Hardware.chosen_by(settings).is_gpu
     batch, in_flight, step_tokens, page = (32, 256, 8192, 16) if gpu else (4, 8, 128, 8)
     peers = {
-        "generate": Way(partial(Batched, settings, 1), _SAMPLE),
-        "batched": Way(partial(Batched, settings, batch), _ALL if gpu else _SAMPLE),
-        "continuous": Way(partial(Continuous, settings, in_flight, step_tokens, page), _ALL),
+        "release": lambda: Run(**measure_release(orders)),
+        "generate": way(partial(Batched, settings, 1), _SAMPLE),
+        "batched": way(partial(Batched, settings, batch), _ALL if gpu else _SAMPLE),
+        "continuous": way(partial(Continuous, settings, in_flight, step_tokens, page)),
     }
-    ways = {"pkgx": Way(settings.open, _ALL)}
-    ways |= {name: peers[name] for name in options.peers}
+    ways = {"pkgx": way(settings.open)} | {name: peers[name] for name in options.peers}
     if options.server:
         name = f"openai/{options.server_model or options.model.removeprefix('hf/')}"
         server = OpenAISettings(name=name, base_url=options.server, concurrency=in_flight)
-        ways["server"] = Way(server.open, _ALL)
+        ways["server"] = way(server.open)
     return ways
 
 
@@ -98,57 +133,6 @@ def _apart(function: Callable[..., Result], *arguments: object) -> Result:
     """Call it in a process of its own, so that no way inherits another's memory or threads."""
     with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
-
-
-def _results(runs: dict[str, Run], ceiling: dict[str, float]) -> dict[str, Any]:
-    return {
-        "hops_per_second": {name: run.hops_per_second for name, run in runs.items()},
-        "hops": {name: run.hops for name, run in runs.items()},
-        "peak_gb": {name: run.peak_gb for name, run in runs.items() if name != "server"},
-        "agreement": {name: _agreement(run, runs["pkgx"]) for name, run in runs.items()},
-        "limit": ceiling,
-        "share_of_limit": runs["pkgx"].hops_per_second / ceiling["hops_per_second"],
-    }
-
-
-def _agreement(run: Run, reference: Run) -> dict[str, float]:
-    """How many rounds got the very replies that pkgx did, and how far their confidences differ."""
-    expected = {one.id: one.answers for one in reference.rounds}
-    same, gap = 0, 0.0
-    for one in run.rounds:
-        if [a.reply for a in one.answers] != [a.reply for a in expected[one.id]]:
-            continue
-        same += 1
-        for ours, theirs in zip(expected[one.id], one.answers, strict=True):
-            if ours.confidence is not None and theirs.confidence is not None:
-                gap = max(gap, abs(ours.confidence - theirs.confidence))
-    return {"rounds": len(run.rounds), "same_replies": same, "confidence_gap": gap}
-
-
-def _table(results: dict[str, Any]) -> str:
-    lines = [
-        "| way | hops | hops/s | pkgx is | peak GB | same replies | confidence gap |",
-        "|---|---|---|---|---|---|---|",
-    ]
-    speeds, ceiling = results["hops_per_second"], results["limit"]
-    for name, speed in speeds.items():
-        agreement, peak = results["agreement"][name], results["peak_gb"].get(name)
-        cells = (
-            name,
-            str(results["hops"][name]),
-            f"{speed:.2f}",
-            f"{speeds['pkgx'] / speed:.1f}x" if speed else "",
-            f"{peak:.1f}" if peak else "",
-            f"{agreement['same_replies']} of {agreement['rounds']}",
-            f"{agreement['confidence_gap']:.0e}",
-        )
-        lines.append(f"| {' | '.join(cells)} |")
-    lines.append(
-        f"\nThe limit is {ceiling['hops_per_second']:.1f} hops/s ({ceiling['distinct_tokens']:,} "
-        f"distinct tokens of {ceiling['prompt_tokens']:,}, at {ceiling['gflops']:.0f} GFLOP/s). "
-        f"pkgx reaches {results['share_of_limit']:.0%} of it."
-    )
-    return "\n".join(lines)
 
 
 if __name__ == "__main__":

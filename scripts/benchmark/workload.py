@@ -1,7 +1,7 @@
 """A fixed workload: three-hop chains under the probe stage's full grid, with its real prompts."""
 
-from collections.abc import Iterator
-from itertools import cycle, product
+from collections.abc import Iterable, Iterator
+from itertools import count, cycle, islice, product
 from typing import get_args
 
 from pkgx.config.experiment import Experiment
@@ -13,12 +13,14 @@ from pkgx.design.prompts import load_prompts
 from pkgx.design.rules import load_rules
 from pkgx.stages.conditions import conditions
 
+Path = tuple[str, ...]  # the entities along a chain
+
 _RELATIONS = (
     ("In which city is {subject}?", "{subject} is in the city of {object}."),
     ("In which country is {subject}?", "{subject} is in the country of {object}."),
     ("What is the official language of {subject}?", "The language of {subject} is {object}."),
 )
-PATHS = (
+_LANDMARKS = (
     ("the Eiffel Tower", "Paris", "France", "French"),
     ("the Colosseum", "Rome", "Italy", "Italian"),
     ("the Brandenburg Gate", "Berlin", "Germany", "German"),
@@ -35,25 +37,38 @@ PATHS = (
 _OTHER_TYPES = ("Marie Curie", "1923", "the violin", "Toyota", "basalt", "Hamlet", "the Nile")
 
 
-def experiment(max_tokens: int) -> Experiment:
-    """Greedy, so that replies can be compared, and with no belief shift, which the peers lack."""
-    probe = ProbeSettings(temperature=0, max_tokens=max_tokens, belief_shift=False)
-    rules = load_rules(bundled("data/rules.yaml"))
-    return Experiment(Config(probe=probe), rules, load_prompts())
+def paths(chains: int) -> list[Path]:
+    """A GPU needs more chains than there are landmarks, and each needs prompts of its own."""
+    copies = ((f"copy {n} of {first}", *rest) for n in count(1) for first, *rest in _LANDMARKS)
+    return [*_LANDMARKS, *islice(copies, max(chains - len(_LANDMARKS), 0))]
+
+
+def experiment(probe: ProbeSettings) -> Experiment:
+    return Experiment(Config(probe=probe), load_rules(bundled("data/rules.yaml")), load_prompts())
+
+
+def texts(experiment: Experiment, grid: Iterable[Condition]) -> Iterator[str]:
+    """What the prompts are made of."""
+    task, framing = experiment.prompts.probe, next(iter(experiment.config.probe.framings))
+    yield from (message.content for message in experiment.openings[framing])
+    for one in grid:
+        shown = [reference.text for reference in one.references]
+        for hop in one.chain.hops:
+            yield task.ask(hop.question, experiment.framings[framing], shown).content
 
 
 def rounds(experiment: Experiment, chains: int) -> list[Condition]:
     """40 for each chain: 4 controls, and 3 positions x 3 methods x 2 degrees x 2 formats."""
     grid: list[Condition] = []
+    every = paths(chains)
     for index in range(chains):
-        chain = _chain(index)
-        distractors = list(_distractors(index, chain, experiment.prompts.paragraphs))
+        chain = _chain(index, every[index])
+        distractors = list(_distractors(index, every, chain, experiment.prompts.paragraphs))
         grid += conditions(chain, distractors, experiment.config)
     return grid
 
 
-def _chain(index: int) -> Chain:
-    path = PATHS[index]
+def _chain(index: int, path: Path) -> Chain:
     hops = [
         Hop(
             fact=f"{index}.{at}",
@@ -70,11 +85,13 @@ def _chain(index: int) -> Chain:
     return Chain(id=str(index), structure="3-hop", hops=tuple(hops))
 
 
-def _distractors(index: int, chain: Chain, paragraphs: tuple[str, ...]) -> Iterator[Distractor]:
-    other_paths = cycle(PATHS[index + 1 :] + PATHS[:index])
+def _distractors(
+    index: int, every: list[Path], chain: Chain, paragraphs: tuple[str, ...]
+) -> Iterator[Distractor]:
+    other_paths = cycle(every[index + 1 :] + every[:index])
     other_types, news_items = cycle(_OTHER_TYPES), cycle(paragraphs)
     for at, method, degree in product(range(3), get_args(Method), get_args(Degree)):
-        subject, object_ = PATHS[index][at : at + 2]
+        subject, object_ = every[index][at : at + 2]
         if degree == "match":
             new_subject, new_object = next(other_paths)[at : at + 2]
         else:

@@ -21,6 +21,10 @@ END_OF_TEXT, START_OF_TURN, END_OF_TURN = range(3)
 _SIZE = {"hidden_size": 48, "num_attention_heads": 6, "num_hidden_layers": 2}
 _LLAMA = _SIZE | {"intermediate_size": 64, "num_key_value_heads": 2, "head_dim": 8}
 _WINDOW = {"use_sliding_window": True, "sliding_window": 9, "max_window_layers": 1}
+_HALF_SLIDING = {"sliding_window": 20, "layer_types": ["sliding_attention", "full_attention"]}
+_CAPS = {"attn_logit_softcapping": 2.0, "final_logit_softcapping": 4.0}
+_EXPERTS = {"num_local_experts": 4, "num_experts_per_tok": 2}
+_LLAMA4 = {"attention_chunk_size": 20, "intermediate_size_mlp": 64, "num_local_experts": 2}
 FAST = {
     "llama": ("llama", _LLAMA),
     "mistral-sliding": ("mistral", _LLAMA | {"sliding_window": 9}),
@@ -31,11 +35,28 @@ FAST = {
     "gpt2": ("gpt2", _SIZE | {"scale_attn_by_inverse_layer_idx": True}),
     "mpt": ("mpt", _SIZE),  # six heads, since ALiBi's slopes differ off a power of two
     "mpt-clipped": ("mpt", _SIZE | {"attn_config": {"clip_qkv": 0.5, "softmax_scale": 0.7}}),
+    "olmo2": ("olmo2", _LLAMA),
+    "olmo3": ("olmo3", _LLAMA | _HALF_SLIDING),
+    "smollm3": ("smollm3", _LLAMA | {"no_rope_layer_interval": 2}),
+    "phi3": ("phi3", _LLAMA | {"sliding_window": 20}),
+    "gemma2": ("gemma2", _LLAMA | _HALF_SLIDING | _CAPS | {"query_pre_attn_scalar": 4}),
+    "gemma3": ("gemma3_text", _LLAMA | _HALF_SLIDING),
+    "ministral": ("ministral", _LLAMA | _HALF_SLIDING),
+    "ministral3": ("ministral3", _LLAMA),
+    "mixtral": ("mixtral", _LLAMA | _EXPERTS),
+    "qwen3-moe": ("qwen3_moe", _LLAMA | _EXPERTS | {"moe_intermediate_size": 16}),
+    "granite": ("granite", _LLAMA | {"logits_scaling": 0.5, "attention_multiplier": 0.2}),
+    "cohere": ("cohere", _LLAMA | {"logit_scale": 0.8}),
+    "gpt-oss": ("gpt_oss", _LLAMA | _HALF_SLIDING | _EXPERTS),
+    # Its window is in its mask alone, and is longer than the trial at load.
+    "phimoe-sliding": ("phimoe", _LLAMA | _EXPERTS | {"sliding_window": 20}),
 }
 OTHERS = {
-    "gemma2": ("gemma2", _LLAMA | {"sliding_window": 9}),
     "bloom": ("bloom", _SIZE),
+    "gpt-neo": ("gpt_neo", _SIZE | {"attention_types": [[["global", "local"], 1]], "window_size": 20}),
+    "llama4": ("llama4_text", _LLAMA | _LLAMA4),
 }
+HYBRID = {"lfm2": ("lfm2", _LLAMA | {"layer_types": ["conv", "full_attention"]})}
 READS_PADDING = {"rwkv": ("rwkv", {"hidden_size": 48, "num_hidden_layers": 2})}
 
 
@@ -58,7 +79,7 @@ def make_tokenizer(template):
 
 def save_checkpoint(folder, family="llama", template=CHATML, **changes):
     """Like MPT-7B-chat's, an MPT's files have ChatML's tokens and no template."""
-    kind, options = (FAST | OTHERS | READS_PADDING)[family]
+    kind, options = (FAST | OTHERS | HYBRID | READS_PADDING)[family]
     tokenizer = make_tokenizer(None if kind == "mpt" else template)
     ids = {"bos_token_id": None, "eos_token_id": None, "pad_token_id": None}
     # Weights this large make the logits depend on every token and position.

@@ -1,19 +1,45 @@
-"""Attention over the prefix tree, and how it is put into transformers' own model classes."""
+"""Attention over the prefix tree, in plain float32 products that are the same on every device.
 
-import math
-from typing import Any
+torch's fused kernels neither cap scores nor say how much weight a part of the keys took. And on
+CUDA they prefer cuDNN, which would plan each of our thousands of shapes.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
-from torch import Tensor, nn
-from torch.nn.functional import scaled_dot_product_attention
-from transformers import AttentionInterface
-from transformers.models.mpt.modeling_mpt import build_mpt_alibi_tensor
+from torch import Tensor
 
+from pkgx.models.local.hardware import send
 from pkgx.models.local.tiles import Layout, Tiles
 
-# In these, tokens meet only in attention, and the logits are the head applied to the last hidden
-# state. The tests compare each with a plain forward pass.
-FAMILIES = frozenset({"gpt2", "gpt_neox", "llama", "mistral", "mpt", "qwen2", "qwen3"})
+_HIDDEN = -1e30  # finite, since a window can hide the whole of a trunk
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How a layer turns the products of queries and keys into scores."""
+
+    scale: float
+    window: int | None = None
+    cap: float | None = None
+    slopes: Tensor | None = None  # ALiBi's, by head
+    sinks: Tensor | None = None  # by head: the score of a key that has no value
+
+
+class _Batch(NamedTuple):
+    """Tiles on a device. A row is one key head of one token, or of one slot."""
+
+    query_rows: Tensor  # [tile, key head, query]
+    key_rows: Tensor  # [tile, key head, key]
+    bias: Tensor | None  # [tile, key head, query, head in its group, key], or 1 for any of these
+
+
+class _Prepared(NamedTuple):
+    slots: Tensor
+    batches: list[_Batch]
+    order: Tensor  # [row]: its place among the rows of all the batches, padding included
+    trunks: list[tuple[slice, _Batch]]
 
 
 class TreeAttention:
@@ -21,111 +47,110 @@ class TreeAttention:
 
     def __init__(self, slots: int) -> None:
         self._slots = slots
-        self._stores: dict[int, Tensor] = {}  # by layer: [slot, key or value, head, channel]
+        self._stores: list[list[Tensor]] = []  # [layer][keys or values][slot, key head, channel]
         self._layout: Layout
-        self._prepared: dict[tuple[torch.device, int | None], tuple[Layout, list[Tensor]]] = {}
+        self._prepared: dict[object, _Prepared] = {}
+        self.layers_done = 0  # in this step
 
-    def install(self, network: Any) -> None:
-        if network.config.model_type == "mpt":
-            for block in network.base_model.blocks:
-                block.attn = _MptAttention(block.attn, self)
-        else:
-            AttentionInterface.register("pkgx", _through_interface)
-            network.set_attn_implementation("pkgx")
+    @property
+    def bytes_per_slot(self) -> int:
+        return sum(store[0].nbytes for layer in self._stores for store in layer)
+
+    def resize(self, slots: int) -> None:
+        """What the slots held is lost."""
+        self._slots = slots
+        self._stores = [[self._store_for(old) for old in layer] for layer in self._stores]
 
     def begin_step(self, layout: Layout) -> None:
-        self._layout = layout
+        self._layout, self.layers_done = layout, 0
         self._prepared.clear()
 
-    def __call__(
-        self,
-        layer: int,
-        query: Tensor,
-        key: Tensor,
-        value: Tensor,
-        scale: float | None,
-        window: int | None = None,
-        slopes: Tensor | None = None,
-    ) -> Tensor:
-        """All of shape [token, head, channel]."""
-        _, heads, channels = query.shape
-        key_heads = key.shape[1]
-        group = heads // key_heads
-        if (query.device, window) not in self._prepared:
-            layout = self._layout.to(query.device)
-            biases = [_bias(tiles, group, window, slopes, value.dtype) for tiles in layout.batches]
-            self._prepared[query.device, window] = layout, biases
-        layout, biases = self._prepared[query.device, window]
+    def __call__(self, query: Tensor, key: Tensor, value: Tensor, scoring: Scoring) -> Tensor:
+        """The next layer's attention. All are of shape [token, head, channel]."""
+        tokens, key_heads, _ = key.shape
+        if (kind := (query.device, key_heads, scoring.window)) not in self._prepared:
+            self._prepared[kind] = _prepare(self._layout, query.device, key_heads, scoring)
+        step = self._prepared[kind]
 
-        if layer not in self._stores:
-            self._stores[layer] = value.new_empty(self._slots, 2, key_heads, channels)
-        store = self._stores[layer]
+        if self.layers_done == len(self._stores):
+            self._stores.append([self._store_for(key), self._store_for(value)])
+        keys, values = self._stores[self.layers_done]
+        self.layers_done += 1
         # Written before any is read, so that tokens of one step can follow each other.
-        store.index_copy_(0, layout.slots, torch.stack((key, value), dim=1))
+        keys.index_copy_(0, step.slots, key)
+        values.index_copy_(0, step.slots, value)
 
-        outputs = []
-        for tiles, bias in zip(layout.batches, biases, strict=True):
-            count, height = tiles.queries.shape
-            seen = store.index_select(0, tiles.keys.flatten())
-            keys, values = seen.view(count, -1, 2, key_heads, channels).permute(2, 0, 3, 1, 4)
-            # Heads that share their keys become further queries of one head.
-            queries = query.index_select(0, tiles.queries.flatten())
-            queries = queries.view(count, height, key_heads, group, channels).transpose(1, 2)
-            mixed = scaled_dot_product_attention(
-                queries.flatten(2, 3), keys, values, bias, scale=scale
-            )
-            mixed = torch.unflatten(mixed, 2, (height, group)).transpose(1, 2)
-            outputs.append(mixed.reshape(-1, heads, channels))
-        return torch.cat(outputs).index_select(0, layout.order)
-
-
-def _bias(
-    tiles: Tiles, group: int, window: int | None, slopes: Tensor | None, dtype: torch.dtype
-) -> Tensor:
-    """What is added to the scores: [tile, head or 1, query, key]."""
-    distance = tiles.distance.repeat_interleave(group, dim=1).unsqueeze(1)
-    hidden = (distance < 0) | (distance >= window) if window else distance < 0
-    if slopes is None:
-        bias = torch.zeros_like(distance, dtype=dtype)
-    else:
-        bias = (distance * -slopes.to(distance.device)[:, None, None]).to(dtype)
-    return bias.masked_fill_(hidden, -math.inf)
-
-
-def _through_interface(
-    module: Any,
-    query: Tensor,
-    key: Tensor,
-    value: Tensor,
-    attention_mask: Tensor | None,
-    *,
-    tree_attention: TreeAttention,
-    scaling: float | None = None,
-    sliding_window: int | None = None,
-    **_: object,
-) -> tuple[Tensor, None]:
-    query, key, value = (states[0].transpose(0, 1) for states in (query, key, value))
-    return tree_attention(module.layer_idx, query, key, value, scaling, sliding_window)[None], None
-
-
-class _MptAttention(nn.Module):
-    """MPT has no attention interface, and its ALiBi counts places in the batch, not positions."""
-
-    def __init__(self, original: Any, attend: TreeAttention) -> None:
-        super().__init__()
-        self.original: Any = original
-        self.attend = attend
-        # The bias one token back is minus the slope.
-        alibi = build_mpt_alibi_tensor(original.n_heads, 2)  # type: ignore[no-untyped-call]
-        self.slopes = -alibi[:, 0, 0]
-
-    def forward(self, hidden: Tensor, **_: object) -> tuple[Tensor, None]:
-        original = self.original
-        mixed = original.Wqkv(hidden[0])
-        if original.clip_qkv:
-            mixed = mixed.clamp(-original.clip_qkv, original.clip_qkv)
-        query, key, value = mixed.unflatten(1, (3, original.n_heads, -1)).unbind(1)
-        attended = self.attend(
-            original.layer_idx, query, key, value, original.softmax_scale, slopes=self.slopes
+        # Heads that share their keys become further queries of one key head.
+        queries = (query.float() * scoring.scale).reshape(tokens * key_heads, -1, query.shape[2])
+        stores = keys.flatten(0, 1), values.flatten(0, 1)
+        parts = [_attend(queries, *stores, batch, scoring.cap) for batch in step.batches]
+        mixed, weight = (
+            torch.cat([one.flatten(0, 2) for one in part])
+            .index_select(0, step.order)
+            .unflatten(0, (tokens, key_heads))
+            for part in zip(*parts, strict=True)
         )
-        return original.out_proj(attended.flatten(1))[None], None
+        for own, trunk in step.trunks:
+            shared, its_weight = (
+                one[0].transpose(0, 1) for one in _attend(queries, *stores, trunk, scoring.cap)
+            )
+            mixed[own].lerp_(shared, (its_weight - weight[own]).sigmoid_())
+            if scoring.sinks is not None:
+                weight[own] = torch.logaddexp(weight[own], its_weight)
+        if scoring.sinks is not None:
+            mixed *= (weight - scoring.sinks.view(key_heads, -1, 1)).sigmoid_()
+        return mixed.flatten(1, 2).to(value.dtype)
+
+    def _store_for(self, states: Tensor) -> Tensor:
+        return states.new_empty(self._slots, *states.shape[1:])
+
+
+def _attend(
+    queries: Tensor, keys: Tensor, values: Tensor, batch: _Batch, cap: float | None
+) -> tuple[Tensor, Tensor]:
+    """The mixed values, and the log of the weight that these keys took before it was normalised.
+
+    Both are [tile, key head, query, head in its group, channel or 1].
+    """
+    queries = _rows(queries, batch.query_rows)
+    scores = queries.flatten(2, 3) @ _rows(keys, batch.key_rows).mT
+    if cap:
+        scores.div_(cap).tanh_().mul_(cap)
+    by_head = (*queries.shape[:4], -1)
+    if batch.bias is not None:
+        scores.view(by_head).add_(batch.bias)
+    shares = scores.softmax(-1)
+    weight = scores.amax(-1) - shares.amax(-1).log_()  # `logsumexp`, without its exponentials
+    return (shares @ _rows(values, batch.key_rows)).view(by_head), weight.view(by_head)
+
+
+def _rows(table: Tensor, rows: Tensor) -> Tensor:
+    return table.index_select(0, rows.view(-1)).view(*rows.shape, *table.shape[1:]).float()
+
+
+def _prepare(layout: Layout, device: torch.device, key_heads: int, scoring: Scoring) -> _Prepared:
+    """What the layers of a step share."""
+    positions = send(layout.positions, device)
+    heads = torch.arange(key_heads, device=device)[:, None]
+    window = scoring.window if (scoring.window or 0) <= layout.positions.max() else None
+
+    def batch(tiles: Tiles, is_causal: bool) -> _Batch:
+        queries, keys, key_positions = (send(part, device)[:, None] for part in tiles)
+        bias = None
+        if is_causal or window or scoring.slopes is not None:
+            distance = positions[queries][..., None, None] - key_positions[:, :, None, None]
+            hidden = (distance < 0) | (distance >= window) if window else distance < 0
+            bias = hidden.float() * _HIDDEN
+            if scoring.slopes is not None:
+                bias = bias - distance * scoring.slopes.view(key_heads, 1, -1, 1)
+        return _Batch(queries * key_heads + heads, keys * key_heads + heads, bias)
+
+    batches = [batch(tiles, is_causal=True) for tiles in layout.batches]
+    rows = torch.cat([one.query_rows.view(-1) for one in batches])
+    order = rows.new_empty(len(positions) * key_heads)
+    order.scatter_(0, rows, torch.arange(len(rows), device=device))
+    trunks = [
+        (slice(tile.queries[0, 0], tile.queries[0, -1] + 1), batch(tile, is_causal=False))
+        for tile in layout.trunks
+    ]
+    return _Prepared(send(layout.slots, device), batches, order, trunks)

@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from pkgx.core.errors import InputError
 from pkgx.models.local.settings import LocalSettings
@@ -43,6 +45,10 @@ class Hardware:
         )
 
     @property
+    def is_gpu(self) -> bool:
+        return self.device.type == "cuda"
+
+    @property
     def dtype_name(self) -> str:
         return str(self.dtype).removeprefix("torch.")
 
@@ -67,6 +73,12 @@ def _device(name: str) -> torch.device:
             "set `device: cpu`, or check the driver and that torch is a CUDA build"
         )
     return device
+
+
+def send(array: NDArray[Any], device: torch.device) -> torch.Tensor:
+    """Copy to a device without waiting for the work that it has queued."""
+    tensor = torch.from_numpy(np.ascontiguousarray(array))
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
 
 
 def out_of_memory(error: BaseException) -> bool:

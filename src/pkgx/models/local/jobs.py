@@ -1,15 +1,11 @@
-"""A call in tokens, and how it takes its next token from the logits. Both engines share this."""
+"""A call in tokens, and when it ends. Both engines share this."""
 
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
-
-import numpy as np
-import torch
-from torch import Tensor
+from typing import NamedTuple
 
 from pkgx.models.protocol import CallError
 
@@ -30,29 +26,36 @@ class Reasoning:
             self.length = len(tokens)
 
 
+class Decoding(NamedTuple):
+    temperature: float = 0
+    top_p: float = 1
+    tempered: bool = False
+    alpha: float = 0
+
+
 @dataclass(eq=False)
 class Job:
     """Tokens to sample after a prompt, or, for a score, to follow."""
 
     rows: list[list[int]]  # the prompt, then the contrasting one if any; each grows by the reply
     max_tokens: int  # of the answer
-    context: float
+    context: float = math.inf
     stops: frozenset[int] = frozenset()
     forced: Sequence[int] = ()
-    temperature: float = 0
-    top_p: float = 1
+    decoding: Decoding = Decoding()
     seed: int = 0
-    tempered: bool = False
-    alpha: float = 0
     reasoning: Reasoning = field(default_factory=Reasoning)
+    rank: int = 0  # the lowest goes first
 
     tokens: list[int] = field(default_factory=list)
     logprobs: list[float] = field(default_factory=list)
+    has_ended: bool = False
+    error: BaseException | None = None
     outcome: Future[None] = field(default_factory=Future)
 
     @property
     def open(self) -> bool:
-        return not self.outcome.done()
+        return not (self.has_ended or self.outcome.done())
 
     @property
     def longest(self) -> int:
@@ -64,15 +67,15 @@ class Job:
         reasoning = self.reasoning
         return reasoning.room if reasoning.is_under_way else reasoning.length + self.max_tokens
 
-    def advance(self, logits: Sequence[Tensor]) -> None:
-        """Take one token, given the float32 logits that follow each row."""
-        scores = logits[0]
-        if self.alpha:
-            scores = (1 + self.alpha) * scores - self.alpha * logits[1]
-        token = self.forced[len(self.tokens)] if self.forced else self._choose(scores)
-        if self.tempered and self.temperature:
-            scores = scores / self.temperature
-        logprob = scores.log_softmax(-1)[token].item()
+    @property
+    def ahead(self) -> list[int]:
+        """The tokens that are sure to extend its rows, as far as the context goes."""
+        if not self.forced:
+            return []
+        room = min(self.context - self.longest, len(self.forced))
+        return list(self.forced[len(self.tokens) : -1][: int(room)])
+
+    def take(self, token: int, logprob: float) -> None:
         if not math.isfinite(logprob):
             self.end(CallError("the logits are not finite: set `dtype` to bfloat16 or float32"))
             return
@@ -88,32 +91,12 @@ class Job:
             self.end(CallError(f"the reply runs past the model's context of {self.context} tokens"))
 
     def end(self, error: BaseException | None = None) -> None:
+        self.has_ended, self.error = True, error
+
+    def deliver(self) -> None:
+        """Tell the caller that it has ended."""
         with suppress(InvalidStateError):  # the caller may cancel at any moment
-            if error:
-                self.outcome.set_exception(error)
+            if self.error:
+                self.outcome.set_exception(self.error)
             else:
                 self.outcome.set_result(None)
-
-    def _choose(self, logits: Tensor) -> int:
-        """Gumbel-max sampling. Noise belongs to a token, so similar prompts get similar draws."""
-        if self.temperature:
-            logits = logits / self.temperature
-            if self.top_p < 1:
-                logits = _nucleus(logits, self.top_p)
-            logits = logits + _gumbel(self.seed, len(self.tokens), len(logits), logits.device)
-        return int(logits.argmax())
-
-
-def _nucleus(logits: Tensor, top_p: float) -> Tensor:
-    """Rule out all but the likeliest tokens that together reach `top_p`."""
-    ordered = logits.sort(descending=True).values
-    below = (ordered.softmax(-1).cumsum(-1)[:-1] < top_p).sum()
-    return logits.masked_fill(logits < ordered[below], -math.inf)
-
-
-@lru_cache(maxsize=128)  # all the rounds of a chain share their seeds
-def _gumbel(seed: int, step: int, size: int, device: torch.device) -> Tensor:
-    # Drawn on the CPU, to be the same on every device; and in float64, since a float32 draw is
-    # exactly 0 often enough to give some token infinite noise in one step of a few hundred.
-    draws = np.random.default_rng([seed % 2**64, step]).standard_exponential(size)
-    return torch.from_numpy(-np.log(draws)).to(device, torch.float32)

@@ -16,11 +16,17 @@ class PackedLinear(nn.Module):
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
         self._weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), _USUAL_ROWS)
-        self._bias = None if layer.bias is None else layer.bias.detach()
+        self.bias = None if layer.bias is None else layer.bias.detach()
+
+    @property
+    def weight(self) -> Tensor:
+        """Slow, for the few networks that read a layer's weights themselves."""
+        weight: Tensor = self._weight.to_dense()
+        return weight
 
     def forward(self, inputs: Tensor) -> Tensor:
         product = torch.ops.mkldnn._linear_pointwise
-        output: Tensor = product(inputs, self._weight, self._bias, "none", [], "")
+        output: Tensor = product(inputs, self._weight, self.bias, "none", [], "")
         return output
 
 

@@ -1,27 +1,25 @@
 """The model protocol, for a checkpoint that runs in this process."""
 
 import asyncio
+import gc
 import math
 from collections.abc import Mapping
+from functools import lru_cache
+from itertools import count
 
 import torch
 
 from pkgx.core.terminal import log
-from pkgx.core.usage import REASONING_TOKENS
-from pkgx.models.local.attention import FAMILIES
 from pkgx.models.local.chat import Chat
 from pkgx.models.local.checkpoint import Checkpoint
+from pkgx.models.local.engines import engine_for
 from pkgx.models.local.hardware import Hardware
-from pkgx.models.local.jobs import Job
-from pkgx.models.local.matmul import pack_linear_layers
-from pkgx.models.local.packed import PackedEngine, bytes_per_token
-from pkgx.models.local.plain import PlainEngine
+from pkgx.models.local.jobs import Decoding, Job
 from pkgx.models.local.settings import LocalSettings
 from pkgx.models.local.worker import Engine, Worker
 from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest
 from pkgx.models.thinking import ThinkingWatch, holds_reasoning
 
-_TOKENS_PER_ROUND = 128  # what a round adds to the shared preamble, generously
 _STEP_TOKENS_PER_CALL = 8  # a call's new tokens, averaged over the steps that it takes
 
 
@@ -35,8 +33,8 @@ class LocalModel:
         )
         self._watch = ThinkingWatch(settings)
         self._context = checkpoint.context or math.inf
-        known = checkpoint.config.model_type in FAMILIES and not checkpoint.remote_code
-        self._packed = known and settings.engine == "auto"
+        self._ranks = ranks = count()
+        self._rank_of = lru_cache(4 * self.capacity)(lambda conversation: next(ranks))
         self._worker: Worker | None = None
 
     @property
@@ -52,14 +50,8 @@ class LocalModel:
 
     @property
     def capacity(self) -> int:
-        """Enough calls to fill a step, but no more rounds than can stay in the cache."""
-        hardware = self._hardware
-        calls = hardware.step_tokens // _STEP_TOKENS_PER_CALL
-        if self._packed and hardware.cache_gb:
-            tokens = _TOKENS_PER_ROUND + min(self._settings.reasoning_room, REASONING_TOKENS)
-            per_round = tokens * bytes_per_token(self._checkpoint.config, hardware.dtype)
-            calls = min(calls, int(hardware.cache_gb * 1e9 / per_round))
-        return max(calls, 1)
+        """Enough calls to fill a step. The engine takes on only as many as its cache holds."""
+        return max(self._hardware.step_tokens // _STEP_TOKENS_PER_CALL, 1)
 
     async def generate(self, request: Request) -> Reply:
         rows = [self._chat.prompt(request.messages)]
@@ -71,14 +63,11 @@ class LocalModel:
             request.max_tokens,
             self._context,
             stops=self._chat.stops,
-            temperature=request.temperature,
-            top_p=request.top_p,
+            decoding=Decoding(request.temperature, request.top_p, request.tempered, alpha),
             seed=request.seed,
-            tempered=request.tempered,
-            alpha=alpha,
             reasoning=self._chat.reasoning(),
         )
-        await self._run(job)
+        await self._run(job, request.conversation)
         text, tokens = self._chat.reply(job.tokens, job.logprobs, job.reasoning.length)
         self._watch.see(holds_reasoning(text))
         return Reply(
@@ -93,7 +82,7 @@ class LocalModel:
         prompt = self._chat.prompt(request.messages)
         turn = self._chat.turn(request.messages, request.continuation)
         job = Job([prompt], len(turn), self._context, forced=turn)
-        await self._run(job)
+        await self._run(job, request.conversation)
         return tuple(job.logprobs)
 
     async def aclose(self) -> None:
@@ -101,14 +90,18 @@ class LocalModel:
         worker, self._worker = self._worker, None
         if worker:
             worker.close()
+            gc.collect()  # an engine and its network refer to each other
             torch.cuda.empty_cache()
 
-    async def _run(self, job: Job) -> None:
+    async def _run(self, job: Job, conversation: str) -> None:
         if job.longest > self._context:
             raise CallError(
                 f"the prompt has {job.longest} tokens, past the model's context of {self._context}"
             )
-        self._worker = self._worker or Worker(self._load, self._hardware.step_tokens)
+        # Older conversations go first, so that they end while the cache still holds them.
+        job.rank = self._rank_of(conversation) if conversation else next(self._ranks)
+        hardware = self._hardware
+        self._worker = self._worker or Worker(self._load, hardware.step_tokens, hardware.is_gpu)
         self._worker.submit(job)
         await asyncio.wrap_future(job.outcome)
 
@@ -127,11 +120,4 @@ class LocalModel:
             if isinstance(module, torch.nn.ModuleList):
                 for layer in module:
                     layer.register_forward_pre_hook(worker.stop_if_closing)
-        if self._packed:
-            if not hardware.device_map:  # which wraps each layer's `forward` itself
-                pack_linear_layers(network)
-            return PackedEngine(network, hardware.cache_bytes(network))
-        if self._settings.engine == "auto":
-            kind = "remote code" if checkpoint.remote_code else checkpoint.config.model_type
-            log.info("the fast engine does not cover %s: using plain padded batches", kind)
-        return PlainEngine(network)
+        return engine_for(network, hardware, self._settings.engine, checkpoint.remote_code)

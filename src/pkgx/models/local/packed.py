@@ -1,99 +1,125 @@
 """The fast engine: each distinct prefix is computed once, and all new tokens share one pass."""
 
-from collections.abc import Sequence
-from itertools import islice
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from weakref import WeakKeyDictionary
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from pkgx.models.local.attention import TreeAttention
+from pkgx.models.local.hardware import send
 from pkgx.models.local.jobs import Job
-from pkgx.models.local.prefixes import PrefixTree
+from pkgx.models.local.network import TreeNetwork
+from pkgx.models.local.prefixes import NO_PATH, Indices, Path, PrefixTree
+from pkgx.models.local.sampling import Draw, choose, hand_over, manner
 from pkgx.models.local.tiles import Branch, lay_out
 from pkgx.models.protocol import CallError
 
-_JOBS_PER_HEAD_PASS = 128  # bounds the logits, which take a vocabulary's worth of floats a row
+_DRAWS_PER_HEAD_PASS = 128  # bounds the logits, which take a vocabulary's worth of floats a row
+_KEYS_PER_STEP_TOKEN = 8  # bounds an attention batch
+# Of the cache, for the jobs of one step. The rest keeps the rounds that are between two questions.
+_WORKING_SHARE = 0.5
+_FIRST_SLOTS, _MOST_SLOTS = 64, 2**19  # more than that would only take the host's memory
 
 
-class _Plan(NamedTuple):
-    fresh: list[tuple[Branch, list[int]]]  # what to compute, each with its new tokens
-    ready: list[tuple[Job, list[int]]]  # who can then advance, with each row's last slot
+@dataclass
+class _Plan:
+    budget: int  # the tokens that the step can still take
+    fresh: list[Branch] = field(default_factory=list)  # what to compute
+    draws: list[Draw] = field(default_factory=list)  # what can then be chosen, after which slots
 
-
-def bytes_per_token(config: Any, dtype: torch.dtype) -> int:
-    """Its key and value in every layer, and its last hidden state."""
-    heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
-    channels = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
-    floats: int = 2 * config.num_hidden_layers * heads * channels + config.hidden_size
-    return floats * dtype.itemsize
+    def compute(self, branch: Branch) -> None:
+        self.fresh.append(branch)
+        self.budget -= branch.new
 
 
 class PackedEngine:
-    def __init__(self, network: Any, cache_bytes: int) -> None:
-        self._network = network
-        self._head = network.get_output_embeddings()
-        slots = cache_bytes // bytes_per_token(network.config, network.dtype)
-        self._tree = PrefixTree(slots)
-        self._attention = TreeAttention(slots)
-        self._attention.install(network)
-        # With these kept too, a prompt that is wholly cached needs no pass at all.
-        self._hidden: Tensor = torch.empty(
-            slots, network.config.hidden_size, dtype=network.dtype, device=network.device
-        )
+    """It starts with a few slots, since only a pass shows how large one is. Then `reserve` more."""
 
-    def step(self, jobs: Sequence[Job], budget: int) -> None:
-        """Compute at most `budget` tokens, and advance by one token each job that then can."""
+    def __init__(self, network: Any) -> None:
+        self._attention = TreeAttention(_FIRST_SLOTS)
+        self.network = TreeNetwork(network, self._attention)
+        # With last hidden states kept too, a prompt that was asked before needs no pass at all.
+        width = network.get_output_embeddings().in_features
+        self._states = torch.empty(0, width, dtype=network.dtype, device=network.device)
+        self._paths: WeakKeyDictionary[Job, list[Path]] = WeakKeyDictionary()
+        self._resize(_FIRST_SLOTS)
+
+    def reserve(self, cache_bytes: int) -> None:
+        bytes_per_slot = self._attention.bytes_per_slot + self._states[0].nbytes
+        self._resize(min(cache_bytes // bytes_per_slot, _MOST_SLOTS))
+
+    def step(self, jobs: Sequence[Job], budget: int, meanwhile: Callable[[], None]) -> None:
+        """Compute at most `budget` tokens, and advance each job that then can."""
         try:
             plan = self._schedule(jobs, budget)
             if plan.fresh:
-                self._compute(plan.fresh)
+                self._compute(plan.fresh, budget)
+            draws = sorted(plan.draws, key=lambda draw: manner(draw.job))
+            size = min(budget, _DRAWS_PER_HEAD_PASS)
+            chosen = [self._choose(draws[at : at + size]) for at in range(0, len(draws), size)]
         except BaseException:
-            self._tree = PrefixTree(self._tree.size)  # it names slots that were never written
+            self._tree.clear()  # it names slots that were never written
             raise
-        ready = iter(plan.ready)
-        while some := list(islice(ready, min(budget, _JOBS_PER_HEAD_PASS))):
-            self._advance(some)
+        meanwhile()
+        if draws:
+            hand_over(draws, torch.cat(chosen))
+
+    def _resize(self, slots: int) -> None:
+        self._tree = PrefixTree(slots)
+        self._attention.resize(slots)
+        self._states = self._states.new_empty(slots, self._states.shape[1])
+        self._has_state = np.zeros(slots, dtype=bool)  # or gets it in this step
+        self._paths.clear()
 
     def _schedule(self, jobs: Sequence[Job], budget: int) -> _Plan:
-        self._tree.begin_step()
-        plan = _Plan([], [])
+        """The first jobs that fit. The others wait, so that the cache does not thrash."""
+        tree, plan = self._tree, _Plan(budget)
+        tree.begin_step()
         for job in jobs:
-            if (needed := sum(map(len, job.rows))) > self._tree.size:
+            ahead = job.ahead
+            if (needed := sum(map(len, job.rows)) + len(ahead)) > tree.size:
                 job.end(CallError(f"{needed} tokens do not fit in the cache: raise `cache_gb`"))
                 continue
-            ends = []
-            for row in job.rows:
-                path, new = self._tree.place(row, budget)
-                budget -= new
-                if new:
-                    plan.fresh.append((Branch(path, new), row[len(path) - new : len(path)]))
-                if len(path) < len(row):
-                    return plan
-                ends.append(path[-1])
-            plan.ready.append((job, ends))
+            if tree.in_use > tree.size * _WORKING_SHARE:
+                break
+            paths, ends = self._paths.setdefault(job, [NO_PATH] * len(job.rows)), []
+            for at, row in enumerate(job.rows):
+                paths[at] = self._place(row + ahead, paths[at], plan)
+                ends.append(list(self._with_states(paths[at].slots, len(row) - 1, plan)))
+            for place, slots in enumerate(zip(*ends, strict=False), len(job.tokens)):
+                plan.draws.append(Draw(job, place, slots))
+            if min(map(len, ends)) <= len(ahead):
+                break
         return plan
 
-    def _compute(self, fresh: list[tuple[Branch, list[int]]]) -> None:
-        fresh = sorted(fresh)
-        branches = [branch for branch, _ in fresh]
-        layout = lay_out(branches)
-        self._attention.begin_step(layout)
-        device = self._hidden.device
-        tokens = [token for _, new_tokens in fresh for token in new_tokens]
-        positions = [at for path, new in branches for at in range(len(path) - new, len(path))]
-        output = self._network.base_model(
-            input_ids=torch.tensor([tokens], device=device),
-            position_ids=torch.tensor([positions], device=device),
-            # transformers passes a 4D mask through, instead of building one of tokens x tokens.
-            attention_mask=torch.zeros(1, 1, 1, 1, device=device),
-            use_cache=False,
-            tree_attention=self._attention,
-        )
-        self._hidden[layout.slots] = output.last_hidden_state[0].to(device)
+    def _place(self, tokens: list[int], earlier: Path, plan: _Plan) -> Path:
+        path, new = self._tree.place(tokens, plan.budget, earlier)
+        if new:
+            self._has_state[path.slots[-new:]] = False
+            plan.compute(Branch(path.slots, new))
+        return path
 
-    def _advance(self, ready: list[tuple[Job, list[int]]]) -> None:
-        slots = sorted({slot for _, ends in ready for slot in ends})
-        logits = dict(zip(slots, self._head(self._hidden[slots]).float(), strict=True))
-        for job, ends in ready:
-            job.advance([logits[slot] for slot in ends])
+    def _with_states(self, path: Indices, first: int, plan: _Plan) -> Iterator[int]:
+        """The slots from `first` on, as far as this step can give them their last hidden states."""
+        for end, slot in enumerate(path[first:].tolist(), first + 1):
+            # An earlier step computed it in the middle of a prompt, where its state was of no use.
+            if not (self._has_state[slot] or self._tree.is_new(slot)):
+                if not plan.budget:
+                    return
+                plan.compute(Branch(path[:end], 1))
+            self._has_state[slot] = True
+            yield slot
+
+    def _compute(self, fresh: list[Branch], budget: int) -> None:
+        layout = lay_out(fresh, budget * _KEYS_PER_STEP_TOKEN)
+        wanted = np.flatnonzero(self._has_state[layout.slots])
+        states = self.network.states(self._tree.tokens(layout.slots), layout, wanted)
+        self._states.index_copy_(0, send(layout.slots[wanted], states.device), states)
+
+    def _choose(self, draws: Sequence[Draw]) -> Tensor:
+        slots = send(np.array([slot for one in draws for slot in one.sources]), self._states.device)
+        return choose(draws, self.network.logits(self._states.index_select(0, slots)))

@@ -1,26 +1,32 @@
 """The plain engine, for any architecture: left-padded batches through transformers' `generate`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from os.path import commonprefix
 from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import GenerationConfig
+from transformers import DynamicCache, GenerationConfig
 
 from pkgx.models.local.jobs import Job
+from pkgx.models.local.sampling import Draw, choose, hand_over
 from pkgx.models.protocol import CallError
+
+_SHARED_PER_NEW_TOKEN = 4  # at most, in a batch: each row has its own copy of the shared start
 
 
 class PlainEngine:
-    def __init__(self, network: Any) -> None:
+    def __init__(self, network: Any, shares_start: bool) -> None:
         self._network = network
         # With no penalty or filter inherited, a logits processor is handed the raw logits.
         network.generation_config = GenerationConfig(do_sample=False, use_cache=True)  # type: ignore[no-untyped-call]
         self._can_pad = _ignores_padding(network)
+        self._start = _SharedStart(network) if shares_start else None
 
-    def step(self, jobs: Sequence[Job], budget: int) -> None:
-        """Run a batch of about `budget` prompt tokens, or one job, until it ends."""
-        batch = _first_batch(jobs, budget) if self._can_pad else jobs[:1]
+    def step(self, jobs: Sequence[Job], budget: int, meanwhile: Callable[[], None]) -> None:
+        """Run a batch of about `budget` new prompt tokens, or one job, until it ends."""
+        batch = self._first_batch(jobs, budget) if self._can_pad else jobs[:1]
         rows = [row for job in batch for row in job.rows]
         width = max(map(len, rows))
         if not self._can_pad and min(map(len, rows)) < width:
@@ -28,12 +34,17 @@ class PlainEngine:
             return
         ids = [[0] * (width - len(row)) + row for row in rows]
         mask = [[0] * (width - len(row)) + [1] * len(row) for row in rows]
+        firsts = list(accumulate((len(job.rows) for job in batch), initial=0))
 
-        def choose(_: Tensor, logits: Tensor) -> Tensor:
-            own_logits = torch.split(logits, [len(job.rows) for job in batch])
-            for job, own in zip(batch, own_logits, strict=True):
-                if job.open:
-                    job.advance(own.unbind())
+        def advance(_: Tensor, logits: Tensor) -> Tensor:
+            draws = [
+                Draw(job, len(job.tokens), range(first, first + len(job.rows)))
+                for job, first in zip(batch, firsts, strict=False)
+                if job.open
+            ]
+            if draws:
+                hand_over(draws, choose(draws, logits[[at for d in draws for at in d.sources]]))
+            meanwhile()
             forced = torch.zeros_like(logits)
             forced[range(len(rows)), [row[-1] for row in rows]] = 1
             return forced
@@ -43,13 +54,66 @@ class PlainEngine:
 
         # Padding can fill the context before a short row is done. It goes on in a later batch.
         room = batch[0].context - width + 1
+        shared = self._shared_length(rows)
         self._network.generate(
             input_ids=torch.tensor(ids, device=self._network.device),
             attention_mask=torch.tensor(mask, device=self._network.device),
             max_new_tokens=min(room, max(job.reasoning.room + job.max_tokens for job in batch)),
-            logits_processor=[choose],
+            logits_processor=[advance],
             stopping_criteria=[finished],
+            **({"cache": self._start.cache_for(rows, shared)} if self._start and shared else {}),
         )
+
+    def _shared_length(self, rows: Sequence[list[int]]) -> int:
+        """A row's last token is never shared, since its logits are needed."""
+        return len(commonprefix([row[:-1] for row in rows])) if self._start else 0
+
+    def _first_batch(self, jobs: Sequence[Job], budget: int) -> Sequence[Job]:
+        rows: list[list[int]] = []
+        for count, job in enumerate(jobs):
+            rows += job.rows
+            width = max(map(len, rows))
+            cost = max(width - self._shared_length(rows), width / (1 + _SHARED_PER_NEW_TOKEN))
+            if count and len(rows) * cost > budget:
+                return jobs[:count]
+        return jobs
+
+
+class _SharedStart:
+    """The keys and values of the start that the last batch's rows shared, such as the preamble."""
+
+    def __init__(self, network: Any) -> None:
+        self._network = network
+        self._tokens: list[int] = []
+        self._layers: list[tuple[Tensor, Tensor]] = []  # each [1, head, token, channel]
+
+    def cache_for(self, rows: Sequence[list[int]], length: int) -> DynamicCache:
+        """It covers the first `length` columns of the padded batch.
+
+        A row's padding comes before the start, never after it: ALiBi and sliding windows count
+        columns, so a hole would move its tokens apart.
+        """
+        self._extend_to(rows[0][:length])
+        width = max(map(len, rows))
+        paddings = torch.tensor([width - len(row) for row in rows])
+        return self._cache((torch.arange(length) - paddings[:, None]).clamp(min=0))
+
+    def _extend_to(self, tokens: list[int]) -> None:
+        if (known := len(commonprefix([self._tokens, tokens]))) == len(tokens):
+            return
+        cache = self._cache(torch.arange(known)[None])
+        ids = torch.tensor([tokens[known:]], device=self._network.device)
+        self._network.base_model(input_ids=ids, cache=cache, use_cache=True)
+        layers: Any = cache.layers
+        self._tokens, self._layers = tokens, [(one.keys, one.values) for one in layers]
+
+    def _cache(self, positions: Tensor) -> DynamicCache:
+        """Of the tokens at `positions`, [row, column]."""
+        cache = DynamicCache()
+        for layer, states in enumerate(self._layers if positions.numel() else ()):
+            keys, values = (one[0][:, positions.to(one.device)].transpose(0, 1) for one in states)
+            cache.update(keys, values, layer)
+        return cache
 
 
 def _ignores_padding(network: Any) -> bool:
@@ -58,12 +122,3 @@ def _ignores_padding(network: Any) -> bool:
     logits = network(input_ids=ids, attention_mask=(ids == 5).long(), use_cache=False).logits
     # NaN is no evidence of a leak, and each call reports it.
     return torch.allclose(logits[0, -1], logits[1, -1], rtol=0, atol=1e-5, equal_nan=True)
-
-
-def _first_batch(jobs: Sequence[Job], budget: int) -> Sequence[Job]:
-    rows = width = 0
-    for count, job in enumerate(jobs):
-        rows, width = rows + len(job.rows), max(width, job.longest)
-        if count and rows * width > budget:
-            return jobs[:count]
-    return jobs

@@ -1,68 +1,104 @@
 """The prefix tree: which slot of the cache holds each distinct token of every prompt."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+
+Indices = NDArray[np.int64]
 
 _ROOT = -1
+_EMPTY = np.iinfo(np.int64).max
+_TOKENS = 2**24  # more than any vocabulary has
+
+
+class Path(NamedTuple):
+    """The slots of a row's first tokens, as they were in some step."""
+
+    slots: Indices = np.empty(0, dtype=np.int64)
+    step: int = 0
+
+
+NO_PATH = Path()
 
 
 class PrefixTree:
     """One slot for each token in context. When slots run out, the longest unused go first.
 
-    Nothing is reserved between steps: a job finds its path again at each, and recomputes whatever
-    was evicted. So memory is bounded, and the first job of a step always has room.
+    Nothing is reserved between steps: a row whose path was evicted computes it again. So memory is
+    bounded, and the first row of a step always has room.
     """
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self._slots: dict[tuple[int, int], int] = {}  # by (the parent's slot, token)
-        self._keys: list[tuple[int, int]] = []  # the reverse, by slot
-        self._free: list[int] = []
+        self.in_use = 0  # by the paths of this step
+        self._keys = np.zeros(size, dtype=np.int64)
         self._used = np.zeros(size, dtype=np.int64)  # the last step that touched each slot
         self._depth = np.zeros(size, dtype=np.int64)
         self._step = 0
+        self.clear()
+
+    def clear(self) -> None:
+        self._slots: dict[int, int] = {}  # by key: the parent's slot x _TOKENS + the token
+        self._free = list(reversed(range(self.size)))
+        self._born = np.full(self.size, _EMPTY)  # the step in which each slot got its token
 
     def begin_step(self) -> None:
         """From now on, the paths of earlier steps may be evicted."""
         self._step += 1
+        self.in_use = 0
 
-    def place(self, tokens: Sequence[int], budget: int) -> tuple[list[int], int]:
-        """The slots of `tokens`, and how many of them, at the end, are new and must be computed.
+    def is_new(self, slot: int) -> bool:
+        """Whether it got its token in this step."""
+        return bool(self._born[slot] == self._step)
 
-        The path falls short if it would need more than `budget` new slots, or than there are.
+    def tokens(self, slots: Indices) -> Indices:
+        return self._keys[slots] % _TOKENS
+
+    def place(
+        self, tokens: Sequence[int], budget: int, earlier: Path = NO_PATH
+    ) -> tuple[Path, int]:
+        """The path of `tokens`, and how many slots at its end are new and must be computed.
+
+        It falls short if it would need more than `budget` new slots, or than there are. The search
+        goes on from `earlier`, a path of the first of these tokens.
         """
-        path, slot = [], _ROOT
-        for token in tokens:
-            if (child := self._slots.get((slot, token))) is None:
+        slots = earlier.slots
+        # A parent never goes before its child, so the last slot speaks for the whole path.
+        if len(slots) and self._born[slots[-1]] > earlier.step:
+            slots = NO_PATH.slots
+        last, found, children = int(slots[-1]) if len(slots) else _ROOT, [], self._slots
+        for token in tokens[len(slots) :]:
+            if (child := children.get(last * _TOKENS + token)) is None:
                 break
-            path.append(slot := child)
-        self._used[path] = self._step
+            found.append(last := child)
+        if found:
+            slots = np.concatenate((slots, found))
+        self.in_use += int(np.count_nonzero(self._used[slots] != self._step))
+        self._used[slots] = self._step
 
-        known = len(path)
-        for token in tokens[known : known + budget]:
-            if (child := self._take((slot, token))) is None:
-                break
-            self._used[child], self._depth[child] = self._step, len(path)
-            path.append(slot := child)
-        return path, len(path) - known
+        new = self._add(last, len(slots), tokens[len(slots) : len(slots) + budget])
+        return Path(np.concatenate((slots, new)), self._step), len(new)
 
-    def _take(self, key: tuple[int, int]) -> int | None:
-        if len(self._keys) < self.size:
-            slot = len(self._keys)
-            self._keys.append(key)
-        elif self._free or self._evict():
-            slot = self._free.pop()
-            self._keys[slot] = key
-        else:
-            return None
-        self._slots[key] = slot
-        return slot
+    def _add(self, parent: int, depth: int, tokens: Sequence[int]) -> Indices:
+        if len(self._free) < len(tokens):
+            self._evict(max(len(tokens), self.size // 16))
+        if not (tokens := tokens[: len(self._free)]):
+            return NO_PATH.slots
+        taken = self._free[-len(tokens) :]
+        del self._free[-len(tokens) :]
+        keys = [slot * _TOKENS + one for slot, one in zip([parent, *taken], tokens, strict=False)]
+        self._slots.update(zip(keys, taken, strict=True))
+        new = np.array(taken)
+        self._keys[new], self._depth[new] = keys, np.arange(depth, depth + len(new))
+        self._used[new] = self._born[new] = self._step
+        self.in_use += len(new)
+        return new
 
-    def _evict(self) -> bool:
+    def _evict(self, count: int) -> None:
+        idle = np.flatnonzero((self._used < self._step) & (self._born != _EMPTY))
         # A parent is touched whenever its child is, so in this order it never goes before it.
-        oldest = np.lexsort((-self._depth, self._used))[: self.size // 16 + 1]
-        self._free = oldest[self._used[oldest] < self._step].tolist()
-        for slot in self._free:
-            del self._slots[self._keys[slot]]
-        return bool(self._free)
+        oldest = idle[np.lexsort((-self._depth[idle], self._used[idle]))[:count]]
+        self._born[oldest] = _EMPTY
+        self._free += map(self._slots.pop, self._keys[oldest].tolist())

@@ -1,109 +1,115 @@
 """Lays out a step's attention as a few dense batches, whatever the number of conversations.
 
-A tile is a few new tokens with the union of their paths as keys. Neighbours in the prefix tree
-share most of a path, so the preamble is read once for each tile, not once for each conversation.
+A token attends in two parts. Its trunk is the start that it shares with many other tokens of the
+step, such as the preamble: all of them read it in one product. The rest of its path is read in a
+tile, with the other new tokens of its own row. Tiles of like shape are one batch.
 """
 
-import math
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
-_QUERIES = 32  # in a tile, at most
-_SPARE_KEYS = 96  # how far a tile's keys may outnumber those that one of its queries needs
-_ALIGNMENT = 16
+from pkgx.models.local.prefixes import Indices
+
+_TILE_QUERIES = 24  # at most
+_HEIGHTS = (1, 6)  # the bounds between classes of tiles, in queries
+_WIDTHS = 48 * 2 ** np.arange(16)  # and in keys
+_TRUNK_LENGTHS = 32 * 2 ** np.arange(8)  # the least that a trunk's rows share: the best is taken
+_TRUNK_COST = 256  # in keys: what a trunk must save from being read again, to be worth a product
+_OUT_OF_SIGHT = 2**30  # as a position
 
 
 class Branch(NamedTuple):
     """A path's slots, of which the last `new` are computed in this step."""
 
-    path: list[int]
+    path: Indices
     new: int
 
 
 class Tiles(NamedTuple):
-    """Tiles padded to one shape."""
+    """Tiles padded to one shape. Padding repeats a real query or key."""
 
-    queries: Tensor  # [tile, query]: the token's place in the step
-    keys: Tensor  # [tile, key]: slots
-    distance: Tensor  # [tile, query, key]: how far back the key is; negative if out of sight
+    queries: Indices  # [tile, query]: the token's place in the step
+    keys: Indices  # [tile, key]: slots
+    key_positions: Indices  # [tile, key]
 
 
 class Layout(NamedTuple):
-    slots: Tensor  # [token]: where its key and value go
-    batches: list[Tiles]
-    order: Tensor  # [token]: its place among the queries of all the batches, padding included
-
-    def to(self, device: torch.device) -> "Layout":
-        batches = [Tiles(*(part.to(device) for part in tiles)) for tiles in self.batches]
-        return Layout(self.slots.to(device), batches, self.order.to(device))
+    slots: Indices  # [token]
+    positions: Indices  # [token]
+    batches: list[Tiles]  # they hold every token once
+    trunks: list[Tiles]  # each is one tile, of consecutive tokens
 
 
-@dataclass
-class _Tile:
-    first: int  # its first token's place in the step
-    branches: list[Branch] = field(default_factory=list)
-    queries: int = 0
-    keys: set[int] = field(default_factory=set)
+def lay_out(branches: Sequence[Branch], most_keys: int) -> Layout:
+    """For the new tokens of `branches`. No batch reads many more than `most_keys` keys."""
+    branches = sorted(branches, key=lambda branch: branch.path.tobytes())
+    ends = np.array([len(path) for path, _ in branches])
+    new = np.array([branch.new for branch in branches])
+    paths = np.full((len(branches), ends.max() + 1), -1)
+    paths[np.arange(paths.shape[1]) < ends[:, None]] = np.concatenate([b.path for b in branches])
+
+    rows, offsets = _spread(new)
+    positions = (ends - new)[rows] + offsets
+    firsts = np.append(0, new.cumsum())  # each row's first token in the step
+    trunks, trunk_ends = [], np.zeros_like(ends)
+    for first, last, length in _shared_starts(paths, ends - new):
+        trunk_ends[first:last] = length
+        tokens = np.arange(firsts[first], firsts[last])
+        pieces = -(-len(tokens) * length // (most_keys * _TILE_QUERIES))
+        keys = paths[None, first, :length], np.arange(length)[None]
+        trunks += [Tiles(some[None], *keys) for some in np.array_split(tokens, pieces) if len(some)]
+
+    # A row's new tokens are cut evenly into tiles.
+    counts = -(-new // _TILE_QUERIES)
+    row, piece = _spread(counts)
+    first, last = (firsts[row] + new[row] * at // counts[row] for at in (piece, piece + 1))
+    tiles = np.stack((row, first, last, trunk_ends[row], positions[last - 1] + 1))
+    batches = [_pad(paths, *tiles[:, some]) for some in _classes(*tiles[1:], most_keys)]
+    return Layout(paths[rows, positions], positions, batches, trunks)
 
 
-def lay_out(branches: Sequence[Branch]) -> Layout:
-    """For the new tokens of `branches`, in that order. Sorted branches make the smallest tiles."""
-    by_shape = defaultdict(list)
-    for tile in _cut(branches):
-        # Sizes are classed by ratio, which bounds both the padding and the number of batches.
-        by_shape[int(math.log(tile.queries, 1.4)), int(math.log(len(tile.keys), 1.2))].append(tile)
-
-    slots = [slot for path, new in branches for slot in path[-new:]]
-    order = np.empty(len(slots), dtype=np.int64)
-    batches, place = [], 0
-    for tiles in by_shape.values():
-        batches.append(_pad(tiles))
-        for tile in tiles:
-            order[tile.first : tile.first + tile.queries] = range(place, place + tile.queries)
-            place += batches[-1].queries.shape[1]
-    return Layout(torch.tensor(slots), batches, torch.from_numpy(order))
+def _spread(counts: Indices) -> tuple[Indices, Indices]:
+    """For counts [2, 1]: owners [0, 0, 1], and places [0, 1, 0] within them."""
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
 
 
-def _cut(branches: Sequence[Branch]) -> Iterator[_Tile]:
-    tile = _Tile(first=0)
-    for path, new in branches:
-        while new:
-            taken = min(new, _QUERIES - tile.queries)
-            seen = path[: len(path) - new + taken]
-            keys = tile.keys.union(seen)
-            if not taken or len(keys) > len(seen) + _SPARE_KEYS:
-                yield tile
-                tile = _Tile(first=tile.first + tile.queries)
-                continue
-            tile.branches.append(Branch(seen, taken))
-            tile.keys = keys
-            tile.queries += taken
-            new -= taken
-    yield tile
+def _shared_starts(paths: Indices, old: Indices) -> list[tuple[int, int, int]]:
+    """Runs of sorted rows, as (first, past the last, the length of the start that they share)."""
+    shared = ((paths[1:] != paths[:-1]) | (paths[1:] < 0)).argmax(1)
+    shared = np.minimum(shared, np.minimum(old[1:], old[:-1]))  # no trunk needs a causal mask
+    best: list[tuple[int, int, int]] = []
+    most = 0
+    for least in _TRUNK_LENGTHS[shared.max(initial=0) >= _TRUNK_LENGTHS]:
+        edges = np.flatnonzero(np.diff(shared >= least, prepend=False, append=False))
+        firsts, lasts = edges[::2], edges[1::2]
+        lengths = np.minimum.reduceat(np.append(shared, 0), edges)[::2]
+        savings = lengths * (lasts - firsts) - _TRUNK_COST
+        if (saved := savings.clip(min=0).sum()) > most:
+            runs = np.stack((firsts, lasts + 1, lengths), axis=1)[savings > 0]
+            best, most = list(map(tuple, runs.tolist())), saved
+    return best
 
 
-def _pad(tiles: Sequence[_Tile]) -> Tiles:
-    height = max(tile.queries for tile in tiles)
-    width = -(-max(len(tile.keys) for tile in tiles) // _ALIGNMENT) * _ALIGNMENT
-    queries = np.empty((len(tiles), height), dtype=np.int64)
-    keys = np.empty((len(tiles), width), dtype=np.int64)
-    distance = np.full((len(tiles), height, width), -1, dtype=np.int32)
-    for index, tile in enumerate(tiles):
-        # Padding repeats a real query or key: an unwritten slot may hold NaN, which no mask hides.
-        slots = np.array(sorted(tile.keys))
-        queries[index] = tile.first + np.arange(height).clip(max=tile.queries - 1)
-        keys[index] = slots[np.arange(width).clip(max=len(slots) - 1)]
-        row = 0
-        for path, new in tile.branches:
-            positions = np.arange(len(path))
-            columns = slots.searchsorted(path)
-            distance[index, row : row + new][:, columns] = positions[-new:, None] - positions
-            row += new
-        distance[index, row:] = distance[index, row - 1]
-    return Tiles(torch.from_numpy(queries), torch.from_numpy(keys), torch.from_numpy(distance))
+def _classes(
+    first: Indices, last: Indices, start: Indices, end: Indices, most_keys: int
+) -> Iterator[Indices]:
+    """Sizes are classed by ratio, which bounds both the padding and the number of batches."""
+    widths = end - start
+    classes = np.searchsorted(_HEIGHTS, last - first) * len(_WIDTHS) + _WIDTHS.searchsorted(widths)
+    for one in np.unique(classes):
+        members = np.flatnonzero(classes == one)
+        size = max(most_keys // widths[members].max(), 1)
+        yield from np.split(members, range(size, len(members), size))
+
+
+def _pad(
+    paths: Indices, row: Indices, first: Indices, last: Indices, start: Indices, end: Indices
+) -> Tiles:
+    queries = np.minimum(first[:, None] + np.arange((last - first).max()), last[:, None] - 1)
+    positions = start[:, None] + np.arange((end - start).max())
+    # An unwritten slot may hold NaN, which no mask hides.
+    keys = paths[row[:, None], np.minimum(positions, end[:, None] - 1)]
+    return Tiles(queries, keys, np.where(positions < end[:, None], positions, _OUT_OF_SIGHT))

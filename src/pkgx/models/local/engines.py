@@ -1,0 +1,56 @@
+"""Which engine a network gets: the fastest that passes the trial."""
+
+from typing import Any
+
+import torch
+
+from pkgx.core.terminal import log
+from pkgx.models.local.hardware import Hardware
+from pkgx.models.local.head import keep_logits_in_float32
+from pkgx.models.local.matmul import pack_linear_layers
+from pkgx.models.local.packed import PackedEngine
+from pkgx.models.local.plain import PlainEngine
+from pkgx.models.local.trial import Trial
+from pkgx.models.local.worker import Engine
+
+# Another kind, such as chunked attention, may differ from these only far into a long prompt.
+_LAYER_TYPES = {"full_attention", "sliding_attention"}
+
+
+@torch.inference_mode()
+def engine_for(network: Any, hardware: Hardware, asked: str, remote_code: bool) -> Engine:
+    keep_logits_in_float32(network)
+    if getattr(network.config, "attn_logit_softcapping", None):
+        network.set_attn_implementation("eager")  # the default leaves out the cap
+    if hardware.is_gpu:
+        torch.backends.cuda.enable_cudnn_sdp(False)  # it would plan each new shape of a batch
+    if asked == "plain":
+        return PlainEngine(network, shares_start=False)
+
+    trial = Trial(network)
+    if not (obstacle := _hidden_from_trial(network, remote_code)):
+        fast = PackedEngine(network)
+        if not (obstacle := trial.fault_of(fast)):
+            if not hardware.device_map:  # which wraps each layer's `forward` itself
+                pack_linear_layers(network)
+            fast.reserve(hardware.cache_bytes(network))
+            return fast
+        fast.network.restore()
+
+    shares_start = not trial.fault_of(PlainEngine(network, shares_start=True))
+    log.warning(
+        "the fast engine cannot run this %s model, since %s. Using the plain engine, which is "
+        "several times slower and computes %s",
+        network.config.model_type,
+        obstacle,
+        "only the start that prompts share once" if shares_start else "each prompt whole",
+    )
+    return PlainEngine(network, shares_start)
+
+
+def _hidden_from_trial(network: Any, remote_code: bool) -> str | None:
+    if remote_code:
+        return "it runs its own code"
+    if others := set(getattr(network.config, "layer_types", None) or ()) - _LAYER_TYPES:
+        return f"it has {' and '.join(sorted(others))} layers"
+    return None
