@@ -1,7 +1,7 @@
-"""Attention over the prefix tree, in plain float32 products that are the same on every device.
+"""Attention over the prefix tree, in float32.
 
-torch's fused kernels neither cap scores nor say how much weight a part of the keys took. And on
-CUDA they prefer cuDNN, which would plan each of our thousands of shapes.
+The parts of a path are merged by the weight that each took, which torch's public attention does not
+give. So a GPU gets plain products, which also keeps cuDNN from planning thousands of shapes.
 """
 
 from dataclasses import dataclass
@@ -13,7 +13,8 @@ from torch import Tensor
 from pkgx.models.local.hardware import send
 from pkgx.models.local.tiles import Layout, Tiles
 
-_HIDDEN = -1e30  # finite, since a window can hide the whole of a trunk
+_FUSED_ON_CPU = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
+_HIDING = 1e20  # taken from a score. It is finite, since a window can hide the whole of a trunk
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class _Batch(NamedTuple):
 
     query_rows: Tensor  # [tile, key head, query]
     key_rows: Tensor  # [tile, key head, key]
-    bias: Tensor | None  # [tile, key head, query, head in its group, key], or 1 for any of these
+    bias: Tensor | None  # [tile, key head or 1, query and head in its group, key]
 
 
 class _Prepared(NamedTuple):
@@ -68,8 +69,9 @@ class TreeAttention:
     def __call__(self, query: Tensor, key: Tensor, value: Tensor, scoring: Scoring) -> Tensor:
         """The next layer's attention. All are of shape [token, head, channel]."""
         tokens, key_heads, _ = key.shape
-        if (kind := (query.device, key_heads, scoring.window)) not in self._prepared:
-            self._prepared[kind] = _prepare(self._layout, query.device, key_heads, scoring)
+        group = query.shape[1] // key_heads
+        if (kind := (query.device, key_heads, group, scoring.window)) not in self._prepared:
+            self._prepared[kind] = _prepare(self._layout, *kind, scoring.slopes)
         step = self._prepared[kind]
 
         if self.layers_done == len(self._stores):
@@ -81,7 +83,7 @@ class TreeAttention:
         values.index_copy_(0, step.slots, value)
 
         # Heads that share their keys become further queries of one key head.
-        queries = (query.float() * scoring.scale).reshape(tokens * key_heads, -1, query.shape[2])
+        queries = (query.float() * scoring.scale).reshape(tokens * key_heads, group, -1)
         stores = keys.flatten(0, 1), values.flatten(0, 1)
         parts = [_attend(queries, *stores, batch, scoring.cap) for batch in step.batches]
         mixed, weight = (
@@ -113,36 +115,55 @@ def _attend(
     Both are [tile, key head, query, head in its group, channel or 1].
     """
     queries = _rows(queries, batch.query_rows)
-    scores = queries.flatten(2, 3) @ _rows(keys, batch.key_rows).mT
+    by_head = (*queries.shape[:4], -1)
+    states = queries.flatten(2, 3), _rows(keys, batch.key_rows), _rows(values, batch.key_rows)
+    if queries.is_cpu and not cap and keys.shape[1] == values.shape[1]:
+        mixed, weight = _FUSED_ON_CPU(*states, attn_mask=batch.bias, scale=1)
+    else:
+        mixed, weight = _by_products(*states, batch.bias, cap)
+    return mixed.view(by_head), weight.view(by_head)
+
+
+def _by_products(
+    queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None, cap: float | None
+) -> tuple[Tensor, Tensor]:
+    scores = queries @ keys.mT
     if cap:
         scores.div_(cap).tanh_().mul_(cap)
-    by_head = (*queries.shape[:4], -1)
-    if batch.bias is not None:
-        scores.view(by_head).add_(batch.bias)
+    if bias is not None:
+        scores += bias
     shares = scores.softmax(-1)
-    weight = scores.amax(-1) - shares.amax(-1).log_()  # `logsumexp`, without its exponentials
-    return (shares @ _rows(values, batch.key_rows)).view(by_head), weight.view(by_head)
+    return shares @ values, scores.amax(-1) - shares.amax(-1).log_()  # which is `logsumexp`
 
 
 def _rows(table: Tensor, rows: Tensor) -> Tensor:
     return table.index_select(0, rows.view(-1)).view(*rows.shape, *table.shape[1:]).float()
 
 
-def _prepare(layout: Layout, device: torch.device, key_heads: int, scoring: Scoring) -> _Prepared:
+def _prepare(
+    layout: Layout,
+    device: torch.device,
+    key_heads: int,
+    group: int,
+    window: int | None,
+    slopes: Tensor | None,
+) -> _Prepared:
     """What the layers of a step share."""
     positions = send(layout.positions, device)
     heads = torch.arange(key_heads, device=device)[:, None]
-    window = scoring.window if (scoring.window or 0) <= layout.positions.max() else None
+    window = window if window and window <= layout.positions.max() else None
 
     def batch(tiles: Tiles, is_causal: bool) -> _Batch:
         queries, keys, key_positions = (send(part, device)[:, None] for part in tiles)
         bias = None
-        if is_causal or window or scoring.slopes is not None:
-            distance = positions[queries][..., None, None] - key_positions[:, :, None, None]
-            hidden = (distance < 0) | (distance >= window) if window else distance < 0
-            bias = hidden.float() * _HIDDEN
-            if scoring.slopes is not None:
-                bias = bias - distance * scoring.slopes.view(key_heads, 1, -1, 1)
+        if is_causal or window or slopes is not None:
+            own = positions[queries].repeat_interleave(group, dim=2)
+            distance = own.float()[..., None] - key_positions.float()[:, :, None]
+            bias = distance.clamp(max=0).mul_(_HIDING)
+            if window:
+                bias.masked_fill_(distance >= window, -_HIDING)
+            if slopes is not None:  # only MPT has them, and it has no groups
+                bias = torch.addcmul(bias, distance, slopes[:, None, None], value=-1)
         return _Batch(queries * key_heads + heads, keys * key_heads + heads, bias)
 
     batches = [batch(tiles, is_causal=True) for tiles in layout.batches]

@@ -20,7 +20,9 @@ from pkgx.models.local.worker import Engine, Worker
 from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest
 from pkgx.models.thinking import ThinkingWatch, holds_reasoning
 
-_STEP_TOKENS_PER_CALL = 8  # a call's new tokens, averaged over the steps that it takes
+# A call's new tokens, averaged over its steps, are about twice this. But some calls are always
+# on their way to the engine, or from it.
+_STEP_TOKENS_PER_CALL = 4
 
 
 class LocalModel:
