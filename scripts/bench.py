@@ -44,13 +44,15 @@ def main() -> None:
         os.environ["OMP_NUM_THREADS"] = "1"
     with TemporaryDirectory() as folder:
         settings, probe = _settings(options, folder)
-        runs = {}
-        for name, way in _ways(settings, probe, options).items():
-            log.info("timing %s", name)
+        runs: dict[str, Run] = {}
+        for name, way in list(_ways(settings, probe, options).items()) * options.repeats:
             try:
-                runs[name] = way()
+                run = way()
             except Unsupported as reason:
                 log.info("%s: %s", name, reason)
+                continue
+            log.info("%s: %.2f hops/s", name, run.hops_per_second)
+            runs[name] = max(run, runs.get(name, run), key=lambda one: one.hops_per_second)
         found = results(runs, _apart(limit, settings, runs["pkgx"]))
     print(json.dumps(found, indent=2) if options.json else table(found))
 
@@ -65,6 +67,7 @@ def _options() -> argparse.Namespace:
     add("--cache-gb", type=float, metavar="GB", help="the model's `cache_gb`")
     add("--step-tokens", type=int, metavar="N", help="the model's `step_tokens`")
     add("--chains", type=int, default=4, metavar="N", help="of 40 rounds each")
+    add("--repeats", type=int, default=1, metavar="N", help="take each way's best of N turns")
     add("--sampled", action="store_true", help="temperature 0.3 and belief shift, as in a real run")
     peers = (*_GREEDY_PEERS, "release")
     add("--peers", nargs="*", choices=peers, help="by default, all but the release")
@@ -72,8 +75,8 @@ def _options() -> argparse.Namespace:
     add("--server-model", metavar="NAME", help="the server's name for the model, if it differs")
     add("--json", action="store_true", help="print JSON, not a table")
     options = parser.parse_args()
-    if options.chains < 1:
-        parser.error("--chains must be at least 1")
+    if min(options.chains, options.repeats) < 1:
+        parser.error("--chains and --repeats must be at least 1")
     if options.peers is None:
         options.peers = () if options.sampled else _GREEDY_PEERS
     if options.sampled and (options.server or set(options.peers) - {"release"}):

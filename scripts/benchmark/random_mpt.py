@@ -10,21 +10,22 @@ import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import AutoModelForCausalLM, MptConfig, TokenizersBackend, logging
 
+_SIZES = ("d_model", "n_heads", "n_layers", "vocab_size")
 SHAPES = {
-    "near-empty": {"d_model": 16, "n_heads": 2, "n_layers": 1},  # what is left is the host's work
-    "random-mpt": {"d_model": 512, "n_heads": 8, "n_layers": 8},
-    "random-mpt-7b": {"d_model": 4096, "n_heads": 32, "n_layers": 32},
+    "near-empty": (16, 2, 1, 2048),  # what is left is the host's work
+    "random-mpt": (512, 8, 8, 50_432),
+    "random-mpt-7b": (4096, 32, 32, 50_432),
 }
 REPLY_TOKENS = 4  # it never ends its turn, so a reply is cut at the length of a real one
-_VOCABULARY = 50_432  # MPT-7B's
 
 
 def save_random_mpt(shape: str, folder: Path, texts: Iterable[str], device: torch.device) -> None:
     logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-    _tokenizer(texts).save_pretrained(folder)
+    sizes = dict(zip(_SIZES, SHAPES[shape], strict=True))
+    _tokenizer(texts, sizes["vocab_size"]).save_pretrained(folder)
     torch.manual_seed(0)
     # Tied to its embeddings, a random head would only repeat the last token.
-    options = {"vocab_size": _VOCABULARY, "tie_word_embeddings": False, **SHAPES[shape]}
+    options = sizes | {"tie_word_embeddings": False}
     with device:  # a CPU takes minutes to draw 7 billion weights
         network = AutoModelForCausalLM.from_config(  # type: ignore[no-untyped-call]
             MptConfig.from_dict(options), dtype=torch.bfloat16
@@ -32,7 +33,7 @@ def save_random_mpt(shape: str, folder: Path, texts: Iterable[str], device: torc
     network.save_pretrained(folder)
 
 
-def _tokenizer(texts: Iterable[str]) -> TokenizersBackend:
+def _tokenizer(texts: Iterable[str], size: int) -> TokenizersBackend:
     """Byte-level with ChatML's tokens, like MPT-7B-chat's. A word of `texts` is one token."""
     core = Tokenizer(models.BPE())
     core.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
@@ -50,7 +51,7 @@ def _tokenizer(texts: Iterable[str]) -> TokenizersBackend:
     for letters in product("QXZ", *[ascii_lowercase] * 3):
         word = "Ġ"
         for letter in letters:
-            if word + letter not in vocabulary and len(vocabulary) < _VOCABULARY:
+            if word + letter not in vocabulary and len(vocabulary) < size:
                 vocabulary[word + letter] = len(vocabulary)
                 merges.append([word, letter])
             word += letter

@@ -62,16 +62,21 @@ def table(found: dict[str, Any]) -> str:
 
 
 def _agreement(run: Run, reference: Run) -> dict[str, float]:
-    """How many rounds got the very replies that pkgx did, and how far their confidences differ."""
-    same = [name for name, replies in run.replies.items() if replies == reference.replies[name]]
-    gaps = (
-        abs(ours - theirs)
-        for name in same
-        for ours, theirs in zip(reference.confidences[name], run.confidences[name], strict=True)
-        if ours is not None and theirs is not None
-    )
-    return {
-        "rounds": len(run.replies),
-        "same_replies": len(same),
-        "confidence_gap": max(gaps, default=0.0),
-    }
+    """How many rounds got the very replies that pkgx did, and how far their confidences differ.
+
+    The release's judge reads some replies differently. Later hops then have other prompts, and are
+    left out.
+    """
+    same, gap = 0, 0.0
+    for name, answers in run.answers.items():
+        for ours, theirs in zip(reference.answers[name], answers, strict=False):
+            is_same_prompt = ours["question"] == theirs["question"]
+            if is_same_prompt and ours["reply"] != theirs["reply"]:
+                same -= 1
+                break
+            if not is_same_prompt or ours["entity"] != theirs["entity"]:
+                break
+            if ours["confidence"] is not None and theirs["confidence"] is not None:
+                gap = max(gap, abs(ours["confidence"] - theirs["confidence"]))
+        same += 1
+    return {"rounds": len(run.answers), "same_replies": same, "confidence_gap": gap}

@@ -15,11 +15,12 @@ from pkgx.models.local.worker import Worker
 
 Item = TypeVar("Item")
 
+_KEPT = {"question", "reply", "entity", "confidence"}
+
 
 @dataclass
 class Run:
-    replies: dict[str, list[str]]  # by round
-    confidences: dict[str, list[float | None]]
+    answers: dict[str, list[dict[str, Any]]]  # by round
     seconds: float
     cpu_seconds: float
     peak_gb: float
@@ -27,7 +28,7 @@ class Run:
 
     @property
     def hops(self) -> int:
-        return sum(map(len, self.replies.values()))
+        return sum(map(len, self.answers.values()))
 
     @property
     def hops_per_second(self) -> float:
@@ -39,7 +40,7 @@ class Tally:
 
     def __init__(self) -> None:
         self._start()
-        load, submit = Checkpoint.load, Worker.submit
+        load, submit, close = Checkpoint.load, Worker.submit, Worker.close
 
         def count(_: object, inputs: Sequence[torch.Tensor]) -> None:
             self._computed += inputs[0].numel()
@@ -49,12 +50,17 @@ class Tally:
             network.get_input_embeddings().register_forward_pre_hook(count)
             return network
 
-        def counted_submit(worker: Worker, job: Any) -> None:
+        def counted_submit(worker: Worker, job: Any) -> Any:
             self._jobs.append(job)
-            submit(worker, job)
+            return submit(worker, job)
+
+        def timed_close(worker: Worker) -> None:
+            self._closed = time.process_time()
+            close(worker)
 
         patch.object(Checkpoint, "load", counted_load).start()
         patch.object(Worker, "submit", counted_submit).start()
+        patch.object(Worker, "close", timed_close).start()
 
     def from_first(self, grid: Iterable[Item]) -> Iterator[Item]:
         """Counting starts when the first condition is taken, so loading is left out."""
@@ -62,7 +68,8 @@ class Tally:
         yield from grid
 
     def run(self, rounds: Sequence[Any], seconds: float) -> Run:
-        cpu_seconds, peak_gb = time.process_time() - self._cpu, _peak_bytes() / 1e9
+        cpu_seconds = (self._closed or time.process_time()) - self._cpu
+        peak_gb = _peak_bytes() / 1e9
         tree: dict[tuple[int, int], int] = {}
         for job in self._jobs:
             node = -1
@@ -76,8 +83,7 @@ class Tally:
             "computed": self._computed,
         }
         return Run(
-            {one.id: [answer.reply for answer in one.answers] for one in rounds},
-            {one.id: [answer.confidence for answer in one.answers] for one in rounds},
+            {one.id: [hop.model_dump(include=_KEPT) for hop in one.answers] for one in rounds},
             seconds,
             cpu_seconds,
             peak_gb,
@@ -85,7 +91,7 @@ class Tally:
         )
 
     def _start(self) -> None:
-        self._cpu, self._computed = time.process_time(), 0
+        self._cpu, self._closed, self._computed = time.process_time(), 0.0, 0
         self._jobs: list[Any] = []
 
 

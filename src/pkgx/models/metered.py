@@ -22,6 +22,7 @@ Value = TypeVar("Value")
 _as_reply = partial(TypeAdapter(Reply).validate_python, extra="forbid")
 _as_scores = TypeAdapter(tuple[float, ...]).validate_python
 
+_NOT_IN_KEY = ("conversation", "ticket")
 _FAILURES_IN_A_ROW = 20
 _MAX_CHARACTERS = 400_000  # of a reply, should a server ignore max_tokens
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -192,5 +193,6 @@ class MeteredModel:
 
 
 def _key_fields(request: Request | ScoreRequest) -> dict[str, object]:
-    """Everything but the named exception, so that a new field is safe by default."""
-    return {f.name: getattr(request, f.name) for f in fields(request) if f.name != "conversation"}
+    """Everything but the named exceptions, so that a new field is safe by default."""
+    names = (one.name for one in fields(request))
+    return {name: getattr(request, name) for name in names if name not in _NOT_IN_KEY}

@@ -1,10 +1,15 @@
 """What a stage may ask of a model. Every call is a pure function of its request."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import count
 from typing import Literal, NamedTuple, Protocol
 
 from pkgx.core.records import Message, Token
+
+# A local model serves the lowest ticket first. The calls of a round share one, so that the round
+# ends while the model still holds its prompt.
+next_ticket = count().__next__
 
 
 class ContrastPrompt(NamedTuple):
@@ -25,7 +30,9 @@ class Request:
     top_p: float = 1.0
     tempered: bool = False  # give log-probabilities after temperature, not of the raw logits
     contrast: ContrastPrompt | None = None  # log-probabilities are then of the combined logits
-    conversation: str = ""  # keeps a round on one replica; no part of the cache key
+    # The rest says only where and when it runs, and is no part of the cache key.
+    conversation: str = ""  # keeps a chain's rounds on one replica
+    ticket: int = field(default_factory=next_ticket, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +42,7 @@ class ScoreRequest:
     messages: tuple[Message, ...]
     continuation: str
     conversation: str = ""
+    ticket: int = field(default_factory=next_ticket, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from pkgx.core.ids import digest, opening_id, seed_of
 from pkgx.core.records import Answer, Message, Round
 from pkgx.design.conditions import Condition
 from pkgx.design.factors import FACTORS, FRAMING
-from pkgx.models.protocol import ContrastPrompt, Model, Reply, Request
+from pkgx.models.protocol import ContrastPrompt, Model, Reply, Request, next_ticket
 
 
 class Conversation:
@@ -17,6 +17,7 @@ class Conversation:
         self.condition, self.experiment, self.model = condition, experiment, model
         self.framing = experiment.framings[condition.factors[FRAMING.name]]
         self.opening = experiment.openings[condition.factors[FRAMING.name]]
+        self.ticket = next_ticket()
         self.answers: list[Answer] = []
         self.results: dict[str, object] = {}  # further keys of the round
         self._sent: tuple[Message, ...] = ()  # after the opening
@@ -44,6 +45,7 @@ class Conversation:
             tempered=config.probe.confidence == "tempered",
             contrast=contrast,
             conversation=condition.chain.id,
+            ticket=self.ticket,
         )
         return await self.model.generate(request)
 

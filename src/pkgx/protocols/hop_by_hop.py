@@ -126,7 +126,7 @@ async def _belief_shift(conversation: Conversation) -> dict[str, object]:
         for references in (condition.references, ())
     ]
     requests = [
-        ScoreRequest(prompt, entity.name, conversation=chain.id)
+        ScoreRequest(prompt, entity.name, chain.id, conversation.ticket)
         for prompt in prompts
         for entity in (distractor.object, hop.object)
     ]

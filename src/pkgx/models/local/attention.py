@@ -33,7 +33,8 @@ class _Batch(NamedTuple):
 
     query_rows: Tensor  # [tile, key head, query]
     key_rows: Tensor  # [tile, key head, key]
-    bias: Tensor | None  # [tile, key head or 1, query and head in its group, key]
+    bias: Tensor | None  # [tile, key head or 1, query and head in its group or 1, key]
+    offset: Tensor | None  # what a query's scores all lack: [tile, key head, query, 1, 1]
 
 
 class _Prepared(NamedTuple):
@@ -121,7 +122,8 @@ def _attend(
         mixed, weight = _FUSED_ON_CPU(*states, attn_mask=batch.bias, scale=1)
     else:
         mixed, weight = _by_products(*states, batch.bias, cap)
-    return mixed.view(by_head), weight.view(by_head)
+    weight = weight.view(by_head)
+    return mixed.view(by_head), weight if batch.offset is None else weight + batch.offset
 
 
 def _by_products(
@@ -149,22 +151,26 @@ def _prepare(
     slopes: Tensor | None,
 ) -> _Prepared:
     """What the layers of a step share."""
-    positions = send(layout.positions, device)
+    positions = send(layout.positions, device).float()
     heads = torch.arange(key_heads, device=device)[:, None]
     window = window if window and window <= layout.positions.max() else None
 
     def batch(tiles: Tiles, is_causal: bool) -> _Batch:
         queries, keys, key_positions = (send(part, device)[:, None] for part in tiles)
-        bias = None
-        if is_causal or window or slopes is not None:
-            own = positions[queries].repeat_interleave(group, dim=2)
-            distance = own.float()[..., None] - key_positions.float()[:, :, None]
+        own = positions[queries].repeat_interleave(group, dim=2)[..., None]
+        bias = offset = None
+        if is_causal or window:
+            distance = own - key_positions[:, :, None]
             bias = distance.clamp(max=0).mul_(_HIDING)
             if window:
                 bias.masked_fill_(distance >= window, -_HIDING)
-            if slopes is not None:  # only MPT has them, and it has no groups
-                bias = torch.addcmul(bias, distance, slopes[:, None, None], value=-1)
-        return _Batch(queries * key_heads + heads, keys * key_heads + heads, bias)
+        if slopes is not None:  # only MPT has them, and it has no groups
+            # Measured from a tile's last key, a distance is the key's part plus the query's.
+            last = positions[queries[..., -1:]] if is_causal else key_positions[..., -1:]
+            behind = ((key_positions - last) * slopes[:, None])[:, :, None]
+            bias = behind if bias is None else bias + behind
+            offset = ((last[..., None] - own) * slopes[:, None, None])[..., None]
+        return _Batch(queries * key_heads + heads, keys * key_heads + heads, bias, offset)
 
     batches = [batch(tiles, is_causal=True) for tiles in layout.batches]
     rows = torch.cat([one.query_rows.view(-1) for one in batches])

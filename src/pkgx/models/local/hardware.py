@@ -1,5 +1,6 @@
 """Where a model runs, and how much it may take on there."""
 
+import os
 import re
 from dataclasses import dataclass
 from typing import Any, Self
@@ -73,6 +74,14 @@ def _device(name: str) -> torch.device:
             "set `device: cpu`, or check the driver and that torch is a CUDA build"
         )
     return device
+
+
+def prefer_huge_pages() -> None:
+    """Otherwise Linux maps each step's large tensors afresh, 4 kB at a time.
+
+    torch reads this as it makes its first tensor.
+    """
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 
 def send(array: NDArray[Any], device: torch.device) -> torch.Tensor:

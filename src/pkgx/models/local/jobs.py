@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, InvalidStateError
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -45,17 +43,12 @@ class Job:
     decoding: Decoding = Decoding()
     seed: int = 0
     reasoning: Reasoning = field(default_factory=Reasoning)
-    rank: int = 0  # the lowest goes first
+    ticket: int = 0  # the lowest goes first
 
     tokens: list[int] = field(default_factory=list)
     logprobs: list[float] = field(default_factory=list)
     has_ended: bool = False
     error: BaseException | None = None
-    outcome: Future[None] = field(default_factory=Future)
-
-    @property
-    def open(self) -> bool:
-        return not (self.has_ended or self.outcome.done())
 
     @property
     def longest(self) -> int:
@@ -92,11 +85,3 @@ class Job:
 
     def end(self, error: BaseException | None = None) -> None:
         self.has_ended, self.error = True, error
-
-    def deliver(self) -> None:
-        """Tell the caller that it has ended."""
-        with suppress(InvalidStateError):  # the caller may cancel at any moment
-            if self.error:
-                self.outcome.set_exception(self.error)
-            else:
-                self.outcome.set_result(None)

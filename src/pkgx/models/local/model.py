@@ -1,11 +1,8 @@
 """The model protocol, for a checkpoint that runs in this process."""
 
-import asyncio
 import gc
 import math
 from collections.abc import Mapping
-from functools import lru_cache
-from itertools import count
 
 import torch
 
@@ -13,7 +10,7 @@ from pkgx.core.terminal import log
 from pkgx.models.local.chat import Chat
 from pkgx.models.local.checkpoint import Checkpoint
 from pkgx.models.local.engines import engine_for
-from pkgx.models.local.hardware import Hardware
+from pkgx.models.local.hardware import Hardware, prefer_huge_pages
 from pkgx.models.local.jobs import Decoding, Job
 from pkgx.models.local.settings import LocalSettings
 from pkgx.models.local.worker import Engine, Worker
@@ -35,8 +32,6 @@ class LocalModel:
         )
         self._watch = ThinkingWatch(settings)
         self._context = checkpoint.context or math.inf
-        self._ranks = ranks = count()
-        self._rank_of = lru_cache(4 * self.capacity)(lambda conversation: next(ranks))
         self._worker: Worker | None = None
 
     @property
@@ -68,8 +63,9 @@ class LocalModel:
             decoding=Decoding(request.temperature, request.top_p, request.tempered, alpha),
             seed=request.seed,
             reasoning=self._chat.reasoning(),
+            ticket=request.ticket,
         )
-        await self._run(job, request.conversation)
+        await self._run(job)
         text, tokens = self._chat.reply(job.tokens, job.logprobs, job.reasoning.length)
         self._watch.see(holds_reasoning(text))
         return Reply(
@@ -83,8 +79,8 @@ class LocalModel:
     async def score(self, request: ScoreRequest) -> tuple[float, ...]:
         prompt = self._chat.prompt(request.messages)
         turn = self._chat.turn(request.messages, request.continuation)
-        job = Job([prompt], len(turn), self._context, forced=turn)
-        await self._run(job, request.conversation)
+        job = Job([prompt], len(turn), self._context, forced=turn, ticket=request.ticket)
+        await self._run(job)
         return tuple(job.logprobs)
 
     async def aclose(self) -> None:
@@ -92,20 +88,18 @@ class LocalModel:
         worker, self._worker = self._worker, None
         if worker:
             worker.close()
+            gc.unfreeze()
             gc.collect()  # an engine and its network refer to each other
             torch.cuda.empty_cache()
 
-    async def _run(self, job: Job, conversation: str) -> None:
+    async def _run(self, job: Job) -> None:
         if job.longest > self._context:
             raise CallError(
                 f"the prompt has {job.longest} tokens, past the model's context of {self._context}"
             )
-        # Older conversations go first, so that they end while the cache still holds them.
-        job.rank = self._rank_of(conversation) if conversation else next(self._ranks)
         hardware = self._hardware
         self._worker = self._worker or Worker(self._load, hardware.step_tokens, hardware.is_gpu)
-        self._worker.submit(job)
-        await asyncio.wrap_future(job.outcome)
+        await self._worker.submit(job)
 
     def _load(self, worker: Worker) -> Engine:
         checkpoint, hardware = self._checkpoint, self._hardware
@@ -117,9 +111,13 @@ class LocalModel:
             f"device map {hardware.device_map}" if hardware.device_map else hardware.device,
             self._chat.format,
         )
+        if not hardware.is_gpu:
+            prefer_huge_pages()
         network = checkpoint.load(hardware)
         for module in network.modules():
             if isinstance(module, torch.nn.ModuleList):
                 for layer in module:
                     layer.register_forward_pre_hook(worker.stop_if_closing)
-        return engine_for(network, hardware, self._settings.engine, checkpoint.remote_code)
+        engine = engine_for(network, hardware, self._settings.engine, checkpoint.remote_code)
+        gc.freeze()  # or Python would search all of torch and transformers for garbage each second
+        return engine

@@ -40,7 +40,7 @@ class PlainEngine:
             draws = [
                 Draw(job, len(job.tokens), range(first, first + len(job.rows)))
                 for job, first in zip(batch, firsts, strict=False)
-                if job.open
+                if not job.has_ended
             ]
             if draws:
                 hand_over(draws, choose(draws, logits[[at for d in draws for at in d.sources]]))
@@ -50,7 +50,7 @@ class PlainEngine:
             return forced
 
         def finished(ids: Tensor, *_: object, **__: object) -> Tensor:
-            return torch.full((len(rows),), not any(job.open for job in batch), device=ids.device)
+            return torch.full((len(rows),), all(job.has_ended for job in batch), device=ids.device)
 
         # Padding can fill the context before a short row is done. It goes on in a later batch.
         room = batch[0].context - width + 1

@@ -37,12 +37,9 @@ class PrefixTree:
         self._used = np.zeros(size, dtype=np.int64)  # the last step that touched each slot
         self._depth = np.zeros(size, dtype=np.int64)
         self._step = 0
-        self.clear()
-
-    def clear(self) -> None:
         self._slots: dict[int, int] = {}  # by key: the parent's slot x _TOKENS + the token
-        self._free = list(reversed(range(self.size)))
-        self._born = np.full(self.size, _EMPTY)  # the step in which each slot got its token
+        self._free = list(reversed(range(size)))
+        self._born = np.full(size, _EMPTY)  # the step in which each slot got its token
 
     def begin_step(self) -> None:
         """From now on, the paths of earlier steps may be evicted."""

@@ -52,7 +52,7 @@ class Trial:
     def _error_of(self, engine: Engine) -> float:
         jobs = [Job([[*prompt]], len(scored), forced=scored) for prompt, scored in self._rows]
         budget, rest = _BUDGETS
-        while unfinished := [job for job in jobs if job.open]:
+        while unfinished := [job for job in jobs if not job.has_ended]:
             engine.step(unfinished, budget, meanwhile=lambda: None)
             budget = rest
         if any(job.error for job in jobs):

@@ -1,8 +1,6 @@
 """The thread that runs an engine, so that the event loop stays free to save replies and to stop."""
 
 import threading
-import time
-from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from operator import attrgetter
@@ -12,10 +10,10 @@ import torch
 
 from pkgx.core.errors import RunError
 from pkgx.core.terminal import log
+from pkgx.models.local.callers import Callers
 from pkgx.models.local.hardware import out_of_memory
 from pkgx.models.local.jobs import Job
 
-_LINGER_SECONDS = 0.004  # calls come in bursts, and one large step is cheaper than two small
 _CLOSING_SECONDS = 5
 _FIRST_PATIENCE = 16  # steps
 
@@ -61,21 +59,19 @@ class Worker:
 
     def __init__(self, load: Callable[["Worker"], Engine], budget: int, overlap: bool) -> None:
         self._load, self._budget, self._overlap = load, Budget(budget), overlap
-        self._arrivals: deque[Job] = deque()
-        self._called = threading.Event()
-        self._jobs: list[Job] = []
-        self._expecting = self._closing = False
+        self._callers = Callers()
+        self._closing = False
         # A daemon, since nothing can interrupt a download of weights.
         self._thread = threading.Thread(target=self._run, name="pkgx-model", daemon=True)
         self._thread.start()
 
-    def submit(self, job: Job) -> None:
-        self._arrivals.append(job)
-        self._called.set()
+    async def submit(self, job: Job) -> None:
+        """Return when the job has ended."""
+        await self._callers.wait_for(job)
 
     def close(self) -> None:
         self._closing = True
-        self._called.set()
+        self._callers.wake()
         self._thread.join(_CLOSING_SECONDS)
 
     def stop_if_closing(self, *_: object) -> None:
@@ -90,51 +86,26 @@ class Worker:
         except Exception as error:
             with suppress(_Closed):
                 self._fail_every_job(error)
-        self._deliver()
-        for job in (*self._jobs, *self._arrivals):
-            job.outcome.cancel()
+        self._callers.dismiss()
 
     def _serve(self) -> None:
         engine = self._load(self)
         with torch.inference_mode():
             while True:
-                self._step(engine, self._collect())
+                jobs = self._callers.open_jobs(self.stop_if_closing)
+                self._step(engine, sorted(jobs, key=attrgetter("ticket")))
                 if not self._overlap:
-                    self._deliver()
+                    self._callers.deliver()
 
     def _fail_every_job(self, error: Exception) -> None:
         while True:
-            for job in self._collect():
+            for job in self._callers.open_jobs(self.stop_if_closing):
                 job.end(error)
-
-    def _collect(self) -> list[Job]:
-        """Wait until there are open jobs, and the burst that brought them is over."""
-        while True:
-            self._called.clear()
-            self.stop_if_closing()
-            if self._expecting:
-                time.sleep(_LINGER_SECONDS)
-                if self._called.is_set():
-                    continue
-            self._expecting = False
-            while self._arrivals:
-                self._jobs.append(self._arrivals.popleft())
-            if jobs := [job for job in self._jobs if job.open]:
-                return sorted(jobs, key=attrgetter("rank"))
-            self._deliver()
-            self._expecting = self._called.wait()
-
-    def _deliver(self) -> None:
-        ended = [job for job in self._jobs if job.has_ended]
-        self._jobs = [job for job in self._jobs if job.open]
-        for job in ended:
-            job.deliver()
-        self._expecting |= bool(ended)  # their callers are about to ask their next questions
 
     def _step(self, engine: Engine, jobs: Sequence[Job]) -> None:
         budget = self._budget
         try:
-            engine.step(jobs, budget.tokens, meanwhile=self._deliver)
+            engine.step(jobs, budget.tokens, meanwhile=self._callers.deliver)
             budget.count_step()
         except Exception as error:
             if not out_of_memory(error):
