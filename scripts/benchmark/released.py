@@ -31,9 +31,9 @@ def measure_release(orders: dict[str, Any]) -> dict[str, Any]:
 
 
 def _in_the_release(model: Any, probe: Any, paths: Any, chains: int) -> None:
-    from benchmark import measure, workload
     from tally import Tally
 
+    from benchmark import measure, workload
     from pkgx.models.local.model import LocalModel
 
     workload.PATHS = paths

@@ -53,7 +53,10 @@ FAST = {
 }
 OTHERS = {
     "bloom": ("bloom", _SIZE),
-    "gpt-neo": ("gpt_neo", _SIZE | {"attention_types": [[["global", "local"], 1]], "window_size": 20}),
+    "gpt-neo": (
+        "gpt_neo",
+        _SIZE | {"attention_types": [[["global", "local"], 1]], "window_size": 20},
+    ),
     "llama4": ("llama4_text", _LLAMA | _LLAMA4),
 }
 HYBRID = {"lfm2": ("lfm2", _LLAMA | {"layer_types": ["conv", "full_attention"]})}

@@ -22,6 +22,6 @@ def keep_logits_in_float32(network: Any) -> None:
 
 
 def _in_float32(head: nn.Linear, states: Tensor) -> Tensor:
-    states, pieces = states.float(), head.weight.split(_WEIGHTS_AT_ONCE // head.in_features)
+    states, pieces = states.float(), torch.split(head.weight, _WEIGHTS_AT_ONCE // head.in_features)
     logits = torch.cat([states @ piece.float().T for piece in pieces], dim=-1)
     return logits if head.bias is None else logits + head.bias

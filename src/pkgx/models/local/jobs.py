@@ -40,7 +40,7 @@ class Job:
     context: float = math.inf
     stops: frozenset[int] = frozenset()
     forced: Sequence[int] = ()
-    decoding: Decoding = Decoding()
+    decoding: Decoding = field(default_factory=Decoding)
     seed: int = 0
     reasoning: Reasoning = field(default_factory=Reasoning)
     ticket: int = 0  # the lowest goes first

@@ -24,16 +24,18 @@ class PackedEngine:
     """It starts with a few slots, since only a pass shows how large one is. Then `reserve` more."""
 
     def __init__(self, network: Any) -> None:
-        self._attention = TreeAttention(_FIRST_SLOTS)
+        self._scheduler, self._attention = Scheduler(_FIRST_SLOTS), TreeAttention(_FIRST_SLOTS)
         self.network = TreeNetwork(network, self._attention)
         # With last hidden states kept too, a prompt that was asked before needs no pass at all.
         width = network.get_output_embeddings().in_features
-        self._states = torch.empty(0, width, dtype=network.dtype, device=network.device)
-        self._resize(_FIRST_SLOTS)
+        self._states = torch.empty(_FIRST_SLOTS, width, dtype=network.dtype, device=network.device)
 
     def reserve(self, cache_bytes: int) -> None:
         bytes_per_slot = self._attention.bytes_per_slot + self._states[0].nbytes
-        self._resize(min(cache_bytes // bytes_per_slot, _MOST_SLOTS))
+        slots = min(cache_bytes // bytes_per_slot, _MOST_SLOTS)
+        self._scheduler = Scheduler(slots)
+        self._attention.resize(slots)
+        self._states = self._states.new_empty(slots, self._states.shape[1])
 
     def step(self, jobs: Sequence[Job], budget: int, meanwhile: Callable[[], None]) -> None:
         """Compute at most `budget` tokens, and advance each job that then can."""
@@ -50,11 +52,6 @@ class PackedEngine:
         meanwhile()
         if draws:
             hand_over(draws, torch.cat(chosen))
-
-    def _resize(self, slots: int) -> None:
-        self._scheduler = Scheduler(slots)
-        self._attention.resize(slots)
-        self._states = self._states.new_empty(slots, self._states.shape[1])
 
     def _compute(self, fresh: list[Branch], budget: int) -> None:
         layout = lay_out(fresh, budget * _KEYS_PER_STEP_TOKEN)

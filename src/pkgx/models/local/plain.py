@@ -1,8 +1,7 @@
 """The plain engine, for any architecture: left-padded batches through transformers' `generate`."""
 
 from collections.abc import Callable, Sequence
-from itertools import accumulate
-from os.path import commonprefix
+from itertools import accumulate, takewhile
 from typing import Any
 
 import torch
@@ -66,7 +65,7 @@ class PlainEngine:
 
     def _shared_length(self, rows: Sequence[list[int]]) -> int:
         """A row's last token is never shared, since its logits are needed."""
-        return len(commonprefix([row[:-1] for row in rows])) if self._start else 0
+        return _common_length(*(row[:-1] for row in rows)) if self._start else 0
 
     def _first_batch(self, jobs: Sequence[Job], budget: int) -> Sequence[Job]:
         rows: list[list[int]] = []
@@ -99,7 +98,7 @@ class _SharedStart:
         return self._cache((torch.arange(length) - paddings[:, None]).clamp(min=0))
 
     def _extend_to(self, tokens: list[int]) -> None:
-        if (known := len(commonprefix([self._tokens, tokens]))) == len(tokens):
+        if (known := _common_length(self._tokens, tokens)) == len(tokens):
             return
         cache = self._cache(torch.arange(known)[None])
         ids = torch.tensor([tokens[known:]], device=self._network.device)
@@ -114,6 +113,12 @@ class _SharedStart:
             keys, values = (one[0][:, positions.to(one.device)].transpose(0, 1) for one in states)
             cache.update(keys, values, layer)
         return cache
+
+
+def _common_length(*rows: list[int]) -> int:
+    """How many tokens they all start with."""
+    same = (first == last for first, last in zip(min(rows), max(rows), strict=False))
+    return sum(takewhile(bool, same))
 
 
 def _ignores_padding(network: Any) -> bool:

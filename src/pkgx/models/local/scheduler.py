@@ -13,7 +13,7 @@ from pkgx.models.local.sampling import Draw
 from pkgx.models.local.tiles import Branch
 from pkgx.models.protocol import CallError
 
-_GROWTH = 3  # how many times its first prompt a round may come to hold, with its later hops
+_GROWTH = 4  # how many times its first prompt a round may come to hold, with its later hops
 
 
 @dataclass

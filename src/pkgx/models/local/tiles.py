@@ -66,7 +66,7 @@ def lay_out(branches: Sequence[Branch], most_keys: int) -> Layout:
     row, piece = _spread(counts)
     first, last = (firsts[row] + new[row] * at // counts[row] for at in (piece, piece + 1))
     tiles = np.stack((row, first, last, trunk_ends[row], positions[last - 1] + 1))
-    batches = [_pad(paths, *tiles[:, some]) for some in _classes(*tiles[1:], most_keys)]
+    batches = [_pad(paths, *tiles[:, some]) for some in _classes(tiles, most_keys)]
     return Layout(paths[rows, positions], positions, batches, trunks)
 
 
@@ -93,10 +93,9 @@ def _shared_starts(paths: Indices, old: Indices) -> list[tuple[int, int, int]]:
     return best
 
 
-def _classes(
-    first: Indices, last: Indices, start: Indices, end: Indices, most_keys: int
-) -> Iterator[Indices]:
+def _classes(tiles: Indices, most_keys: int) -> Iterator[Indices]:
     """Sizes are classed by ratio, which bounds both the padding and the number of batches."""
+    _, first, last, start, end = tiles
     widths = end - start
     classes = np.searchsorted(_HEIGHTS, last - first) * len(_WIDTHS) + _WIDTHS.searchsorted(widths)
     for one in np.unique(classes):

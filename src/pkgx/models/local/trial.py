@@ -27,7 +27,9 @@ class Trial:
         drawn = np.random.default_rng(0).integers(min(vocabulary, 5000), size=26).tolist()
         self._rows = [[[drawn[ord(x) - ord("a")] for x in part] for part in row] for row in _ROWS]
 
-        ids = torch.tensor([prompt + scored for prompt, scored in self._rows], device=network.device)
+        ids = torch.tensor(
+            [prompt + scored for prompt, scored in self._rows], device=network.device
+        )
         logits = network(input_ids=ids, use_cache=False).logits[:, :-1].float()
         logprobs = logits.log_softmax(-1).gather(2, ids[:, 1:, None].to(logits.device))[..., 0]
         self._expected = [
