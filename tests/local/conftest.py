@@ -5,6 +5,11 @@ import torch
 from tiny_models import save_checkpoint
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda") and not torch.cuda.is_available():
+        pytest.skip("no CUDA device")
+
+
 @pytest.fixture(autouse=True)
 def _one_thread():
     """On a busy machine, threads that wait for each other make tiny models 50 times slower."""

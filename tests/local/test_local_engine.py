@@ -1,8 +1,6 @@
 """Reuse, limits, failures and stopping."""
 
 import asyncio
-import logging
-import random
 import threading
 
 import pytest
@@ -11,38 +9,59 @@ from safetensors.torch import load_file, save_file
 from tiny_models import Reference, ask, open_folder, run_all, save_checkpoint
 
 from pkgx.core.errors import RunError
-from pkgx.models.local import packed
 from pkgx.models.local.attention import TreeAttention
-from pkgx.models.local.prefixes import PrefixTree
-from pkgx.models.local.tiles import Branch, lay_out
+from pkgx.models.local.checkpoint import Checkpoint
+from pkgx.models.local.packed import PackedEngine
+from pkgx.models.local.worker import Budget, Worker
 from pkgx.models.protocol import CallError, Reply, ScoreRequest
 
 PREAMBLE = "what is the capital of France " * 8
+ENDLESS = ask("who", max_tokens=1900)
 
 
 @pytest.fixture
 def passes(monkeypatch):
-    """The number of tokens in each forward pass."""
-    sizes = []
+    """The number of tokens in each forward pass, once the model has loaded."""
+    sizes, load, serve = [], Checkpoint.load, Worker.__init__
 
-    def counted(spans):
-        sizes.append(sum(span.new for span in spans))
-        return lay_out(spans)
+    def counted(*arguments):
+        network = load(*arguments)
+        embeddings = network.get_input_embeddings()
+        embeddings.register_forward_pre_hook(lambda _, inputs: sizes.append(inputs[0].numel()))
+        return network
 
-    monkeypatch.setattr(packed, "lay_out", counted)
+    def after_loading(worker, load_engine, *arguments):
+        serve(worker, lambda worker: (load_engine(worker), sizes.clear())[0], *arguments)
+
+    monkeypatch.setattr(Checkpoint, "load", counted)
+    monkeypatch.setattr(Worker, "__init__", after_loading)
     return sizes
 
 
-def fail_above(monkeypatch, most, error):
-    """Passes of more than `most` tokens fail halfway, with their first layer already cached."""
-    attend = TreeAttention.__call__
+@pytest.fixture
+def never_stops(tmp_path):
+    """A checkpoint whose greedy replies go on to their limit."""
+    path = save_checkpoint(tmp_path) / "model.safetensors"
+    weights = load_file(path)
+    weights["lm_head.weight"][:3] = 0
+    save_file(weights, path, {"format": "pt"})
+    return tmp_path
 
-    def failing(self, layer, query, *args, **kwargs):
-        if layer == 1 and len(query) > most:
+
+def fail_above(monkeypatch, most, error, times=10**9):
+    """After loading, passes of more than `most` tokens fail with their first layer cached."""
+    attend, reserve, left = TreeAttention.__call__, PackedEngine.reserve, iter(range(times))
+
+    def failing(self, query, *others):
+        if self.layers_done == 1 and len(query) > most and next(left, None) is not None:
             raise error
-        return attend(self, layer, query, *args, **kwargs)
+        return attend(self, query, *others)
 
-    monkeypatch.setattr(TreeAttention, "__call__", failing)
+    def reserve_then_fail(*arguments):
+        reserve(*arguments)
+        monkeypatch.setattr(TreeAttention, "__call__", failing)
+
+    monkeypatch.setattr(PackedEngine, "reserve", reserve_then_fail)
 
 
 def test_each_distinct_prefix_is_computed_once(checkpoint, passes):
@@ -64,25 +83,10 @@ def test_no_pass_is_larger_than_step_tokens(checkpoint, passes):
     assert max(passes) == 10
 
 
-def test_attention_over_many_conversations_takes_a_few_batches():
-    preamble = list(range(150))
-    spans = [Branch([*preamble, *range(1000 + 20 * n, 1020 + 20 * n)], 1) for n in range(500)]
-    assert len(lay_out(spans).batches) <= 2
-
-
-def test_a_slot_is_reused_only_for_the_prefix_that_it_holds():
-    rng, tree, held = random.Random(0), PrefixTree(40), {}
-    for _ in range(2000):
-        tree.begin_step()
-        paths = []
-        for _ in range(rng.randint(1, 5)):
-            tokens = rng.choices(range(2), k=rng.randint(1, 20))
-            path, new = tree.place(tokens, budget=rng.randint(0, 20))
-            held |= {path[at]: tokens[: at + 1] for at in range(len(path) - new, len(path))}
-            paths.append((path, tokens))
-        for path, tokens in paths:
-            assert [held[slot] for slot in path] == [tokens[: at + 1] for at in range(len(path))]
-    assert set(held) == set(range(40))
+def test_the_plain_engine_computes_a_shared_start_once(checkpoint, passes):
+    requests = [ask(PREAMBLE + end, max_tokens=1) for end in ("who", "river", "Nile", "year")]
+    replies = run_all(open_folder(checkpoint("bloom")), requests, requests)
+    assert replies[0].prompt_tokens < sum(passes) < 3 * replies[0].prompt_tokens
 
 
 @pytest.mark.parametrize("engine", ["auto", "plain"])
@@ -131,6 +135,25 @@ def test_out_of_memory_shrinks_the_batch_and_changes_no_reply(checkpoint, monkey
         assert torch.allclose(torch.tensor(reply.tokens), torch.tensor(other.tokens), atol=1e-4)
 
 
+def test_the_step_grows_back_after_memory_ran_out_once(checkpoint, monkeypatch, passes):
+    fail_above(monkeypatch, 0, torch.OutOfMemoryError(), times=1)
+    run_all(open_folder(checkpoint(), step_tokens=32), [ask(f"{n} {PREAMBLE}") for n in range(8)])
+    assert passes[:3] == [32, 16, 16]
+    assert 32 in passes[3:]
+
+
+def test_a_step_that_is_always_too_large_is_seldom_tried_again():
+    budget, failures = Budget(1024), 0
+    for _ in range(10_000):
+        if budget.tokens > 512:
+            budget.shrink()
+            failures += 1
+        else:
+            budget.count_step()
+    assert 1 < failures < 8
+    assert budget.tokens == 512
+
+
 def test_out_of_memory_at_one_token_stops_the_run(checkpoint, monkeypatch):
     fail_above(monkeypatch, 0, torch.OutOfMemoryError())
     errors = run_all(open_folder(checkpoint()), [ask("who"), ask("Nile")], [ask("year")])
@@ -142,36 +165,29 @@ def test_an_unexpected_failure_reaches_the_caller(checkpoint, monkeypatch):
     assert run_all(open_folder(checkpoint()), [ask("who")]) == [bug]
 
 
-def test_an_architecture_off_the_fast_engine_says_so(checkpoint, caplog):
-    with caplog.at_level(logging.INFO, "pkgx"):
-        run_all(open_folder(checkpoint("gemma2")), [ask("who")])
-    assert "does not cover gemma2" in caplog.text
-
-
 @pytest.mark.parametrize("engine", ["auto", "plain"])
-def test_a_short_reply_does_not_wait_for_a_long_one_which_can_be_cancelled(checkpoint, engine):
+def test_a_short_reply_does_not_wait_for_a_long_one_which_can_be_cancelled(never_stops, engine):
     async def scenario(model):
-        endless = ScoreRequest(ask("who").messages, "?" * 1900)
-        long = asyncio.create_task(model.score(endless))
+        long = asyncio.create_task(model.generate(ENDLESS))
         await model.generate(ask("Nile", max_tokens=1))
         assert not long.done()
         long.cancel()
         assert isinstance(await model.generate(ask("year")), Reply)
         await model.aclose()
 
-    asyncio.run(scenario(open_folder(checkpoint(), engine=engine)))
+    asyncio.run(scenario(open_folder(never_stops, engine=engine)))
 
 
-def test_closing_cancels_open_calls_and_ends_the_thread(checkpoint):
+def test_closing_cancels_open_calls_and_ends_the_thread(never_stops):
     async def scenario(model):
-        long = asyncio.create_task(model.score(ScoreRequest(ask("who").messages, "?" * 1900)))
+        long = asyncio.create_task(model.generate(ENDLESS))
         await model.generate(ask("Nile", max_tokens=1))
         await model.aclose()
         with pytest.raises(asyncio.CancelledError):
             await long
 
     before = set(threading.enumerate())
-    asyncio.run(scenario(open_folder(checkpoint())))
+    asyncio.run(scenario(open_folder(never_stops)))
     assert "pkgx-model" not in {thread.name for thread in set(threading.enumerate()) - before}
 
 

@@ -2,17 +2,28 @@
 
 import random
 from dataclasses import replace
+from functools import wraps
 
 import pytest
 import torch
-from tiny_models import FAST, OTHERS, WORDS, Reference, ask, open_folder, run_all, save_checkpoint
+from safetensors.torch import load_file, save_file
+from tiny_models import (
+    FAST,
+    HYBRID,
+    OTHERS,
+    WORDS,
+    Reference,
+    ask,
+    open_folder,
+    run_all,
+    save_checkpoint,
+)
+from transformers import LlamaForCausalLM
 
 from pkgx.core.records import Message
-from pkgx.models.local.attention import FAMILIES
-from pkgx.models.local.packed import bytes_per_token
+from pkgx.models.local import attention, tiles
+from pkgx.models.local.worker import Worker
 from pkgx.models.protocol import CallError, ContrastPrompt, Request, ScoreRequest
-
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 
 
 def random_requests(rng, count):
@@ -62,29 +73,81 @@ def check(folder, seed, **options):
     requests = random_requests(rng, 24)
     rng.shuffle(requests)
     cut = rng.randrange(len(requests))
-    model = open_folder(folder, **options)
-    assert_exact(reference, requests, run_all(model, requests[:cut], requests[cut:]))
+    results = run_all(open_folder(folder, **options), requests[:cut], requests[cut:])
+    assert_exact(reference, requests, results)
 
 
-def test_every_family_on_the_fast_engine_is_tested_here():
-    assert {kind for kind, _ in FAST.values()} == FAMILIES
+@pytest.fixture
+def only_fast(monkeypatch):
+    """A fallback would be exact too, and hide a fault."""
+    monkeypatch.delattr("pkgx.models.local.engines.PlainEngine")
 
 
+@pytest.mark.usefixtures("only_fast")
 @pytest.mark.parametrize("family", FAST)
-@pytest.mark.parametrize(("seed", "step_tokens"), [(1, 7), (2, 90), (3, 4096)])
+@pytest.mark.parametrize(("seed", "step_tokens"), [(1, 7), (2, 90)])
 def test_the_fast_engine_is_exact_at_any_step_size(checkpoint, family, seed, step_tokens):
     check(checkpoint(family), seed, step_tokens=step_tokens)
 
 
+@pytest.mark.usefixtures("only_fast")
+@pytest.mark.parametrize("family", FAST)
+def test_the_ways_of_a_gpu_are_exact(checkpoint, family, monkeypatch):
+    """Attention by products, a trunk wherever one can be, and replies given out a step late."""
+    monkeypatch.setattr(
+        "pkgx.models.local.model.Worker", lambda load, budget, _: Worker(load, budget, overlap=True)
+    )
+    monkeypatch.setattr(
+        attention,
+        "_FUSED_ON_CPU",
+        lambda *states, attn_mask, scale: attention._by_products(*states, attn_mask, None),
+    )
+    monkeypatch.setattr(tiles, "_TRUNK_COST", 0)
+    monkeypatch.setattr(tiles, "_TRUNK_LENGTHS", tiles._TRUNK_LENGTHS // 16)
+    check(checkpoint(family), seed=3, step_tokens=4096)
+
+
+@pytest.mark.usefixtures("only_fast")
 @pytest.mark.parametrize("family", ["llama", "mpt", "mistral-sliding"])
 def test_replies_are_exact_in_a_cache_that_keeps_evicting(checkpoint, family):
-    per_token = bytes_per_token(Reference(checkpoint(family)).network.config, torch.float32)
-    check(checkpoint(family), seed=4, cache_gb=420 * per_token / 1e9)
+    floats_a_slot = 2 * 2 * (48 if family == "mpt" else 16) + 48
+    check(checkpoint(family), seed=4, cache_gb=420 * 4 * floats_a_slot / 1e9)
 
 
-@pytest.mark.parametrize("family", ["llama", "mpt", "mistral-sliding", *OTHERS])
+def test_a_prompt_that_ends_inside_an_earlier_one_is_exact(checkpoint):
+    short = ask("who wrote Hamlet")
+    turns = (Message("assistant", "Paris"), Message("user", "in what year"))
+    requests = [replace(short, messages=(*short.messages, *turns)), short]
+    results = run_all(open_folder(checkpoint()), requests[:1], requests[1:])
+    assert_exact(Reference(checkpoint()), requests, results)
+
+
+@pytest.mark.parametrize("family", ["llama", "mpt", "mistral-sliding", "gemma2"])
 def test_the_plain_engine_is_exact(checkpoint, family):
     check(checkpoint(family), seed=5, engine="plain")
+
+
+@pytest.mark.parametrize("family", [*OTHERS, *HYBRID])
+def test_a_family_that_the_fast_engine_cannot_run_says_so_and_is_exact(checkpoint, family, caplog):
+    check(checkpoint(family), seed=5)
+    assert "the fast engine cannot run this" in caplog.text
+    assert ("each prompt whole" in caplog.text) == (family in HYBRID)
+
+
+def test_the_trial_finds_logits_that_the_fast_engine_would_get_wrong(
+    checkpoint, monkeypatch, caplog
+):
+    forward = LlamaForCausalLM.forward
+
+    @wraps(forward)
+    def one_percent_sharper(*arguments, **options):
+        output = forward(*arguments, **options)
+        output.logits *= 1.01
+        return output
+
+    monkeypatch.setattr(LlamaForCausalLM, "forward", one_percent_sharper)
+    check(checkpoint(), seed=5)
+    assert "from those of a plain forward pass" in caplog.text
 
 
 def test_a_model_that_reads_its_padding_is_given_none(checkpoint):
@@ -135,14 +198,16 @@ def test_samples_follow_the_tempered_distribution(checkpoint):
         assert abs(share - chance) < 4 * (chance * (1 - chance) / draws) ** 0.5
 
 
-@needs_cuda
+@pytest.mark.cuda
 @pytest.mark.parametrize("family", [*FAST, *OTHERS])
-def test_float32_on_cuda_is_exact(checkpoint, family):
+def test_float32_on_cuda_is_exact(checkpoint, family, caplog):
     check(checkpoint(family), seed=8, device="cuda", dtype="float32", cache_gb=0.1)
+    assert ("plain engine" in caplog.text) == (family in OTHERS)
 
 
 @pytest.mark.parametrize("family", ["llama", "mpt"])
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
+@pytest.mark.usefixtures("only_fast")
 def test_bfloat16_stays_near_float32(checkpoint, family, device):
     request = ScoreRequest(ask("what is the capital of France").messages, "Paris")
     model = open_folder(checkpoint(family), device=device, dtype="bfloat16", cache_gb=0.1)
@@ -150,7 +215,22 @@ def test_bfloat16_stays_near_float32(checkpoint, family, device):
     assert scores == pytest.approx(Reference(checkpoint(family)).score(request), abs=0.2)
 
 
-@needs_cuda
+@pytest.mark.parametrize("engine", ["auto", "plain"])
+def test_logits_are_not_rounded_to_bfloat16(tmp_path, engine):
+    """Rounded, the logits of these two tokens would be equal."""
+    path = save_checkpoint(tmp_path) / "model.safetensors"
+    first, second = (Reference(tmp_path).tokenizer.encode(text)[0] for text in "AB")
+    weights = load_file(path)
+    head = weights["lm_head.weight"]
+    head[second] = head[first] = 8 * head[first]
+    head[first, 0], head[second, 0] = 0, 2**-12
+    save_file(weights, path, {"format": "pt"})
+    requests = [ScoreRequest(ask("who").messages, text) for text in "AB"]
+    one, other = run_all(open_folder(tmp_path, dtype="bfloat16", engine=engine), requests)
+    assert 0 < abs(one[0] - other[0]) < 2**-9
+
+
+@pytest.mark.cuda
 def test_a_gpu_is_used_by_default_in_half_precision(checkpoint):
     model = open_folder(checkpoint(), device="auto")
     [reply] = run_all(model, [ask("who wrote Hamlet")])

@@ -90,7 +90,7 @@ class TreeAttention:
         mixed, weight = (
             torch.cat([one.flatten(0, 2) for one in part])
             .index_select(0, step.order)
-            .unflatten(0, (tokens, key_heads))
+            .view(tokens, key_heads, group, -1)
             for part in zip(*parts, strict=True)
         )
         for own, trunk in step.trunks:

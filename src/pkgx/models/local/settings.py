@@ -38,7 +38,7 @@ class LocalSettings(ThinkingSettings):
     prompt_format: Literal["auto", "template", "chatml", "plain"] = "auto"
     """`auto` is the checkpoint's chat template; with none, ChatML for a chat MPT, else plain."""
     engine: Literal["auto", "plain"] = "auto"
-    """`plain` runs padded batches with no prefix reuse: slower, for comparison."""
+    """`auto` is the fastest engine that is exact for the model. `plain` reuses no prefix."""
     cache_gb: PositiveFloat | None = None
     """Memory for keys and values. By default 1.5 on a CPU, and half of what is free on a GPU."""
     step_tokens: PositiveInt | None = None
