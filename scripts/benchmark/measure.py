@@ -19,7 +19,7 @@ from pkgx.judge.outcomes import Judge
 from pkgx.models.cache import ReplyCache
 from pkgx.models.local.checkpoint import Checkpoint
 from pkgx.models.local.hardware import Hardware
-from pkgx.models.local.matmul import PackedLinear, can_pack
+from pkgx.models.local.matmul import can_pack, packed
 from pkgx.models.local.settings import LocalSettings
 from pkgx.models.metered import Meter, MeteredModel
 from pkgx.models.protocol import Model, Reply, Request, ScoreRequest
@@ -92,7 +92,7 @@ def _flops_per_second(width: int, hardware: Hardware) -> float:
     inputs = torch.randn(rows, width).to(hardware.device, hardware.dtype)
     layer = torch.nn.Linear(width, 4 * width, bias=False).to(inputs).requires_grad_(False)
     times = []
-    for product in [layer, PackedLinear(layer)] if can_pack(layer) else [layer]:
+    for product in [layer, packed(layer)] if can_pack(layer) else [layer]:
         for _ in range(30):
             started = time.perf_counter()
             product(inputs)[0, 0].item()  # `item` waits for a GPU

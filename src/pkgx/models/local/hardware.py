@@ -1,6 +1,8 @@
 """Where a model runs, and how much it may take on there."""
 
+import ctypes
 import os
+import platform
 import re
 from dataclasses import dataclass
 from typing import Any, Self
@@ -13,6 +15,7 @@ from pkgx.core.errors import InputError
 from pkgx.models.local.settings import LocalSettings
 
 _CPU_CACHE_GB = 1.5
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # as in malloc.h
 
 
 @dataclass(frozen=True)
@@ -76,12 +79,13 @@ def _device(name: str) -> torch.device:
     return device
 
 
-def prefer_huge_pages() -> None:
-    """Otherwise Linux maps each step's large tensors afresh, 4 kB at a time.
-
-    torch reads this as it makes its first tensor.
-    """
-    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+def spare_page_faults() -> None:
+    """Otherwise Linux maps each step's tensors afresh, 4 kB at a time."""
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # read when torch makes its first tensor
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 2**25)  # tensors up to this size come from the heap
+        mallopt(_M_TRIM_THRESHOLD, 2**28)  # which keeps this much free for the next step
 
 
 def send(array: NDArray[Any], device: torch.device) -> torch.Tensor:

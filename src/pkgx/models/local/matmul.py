@@ -1,7 +1,7 @@
-"""Faster linear layers on a CPU, with the same float32 weights and arithmetic.
+"""Faster linear layers on an x86 CPU, with the same float32 weights and arithmetic.
 
-torch's default, MKL, lays out the weights afresh for each product, and uses no AVX-512 on an AMD
-CPU. oneDNN on weights that are laid out once is two to four times as fast on an AMD EPYC.
+By default torch lays out the weights afresh for each product. Here they are laid out once: for MKL
+on an Intel CPU, and for oneDNN on any other, where MKL uses no AVX-512.
 """
 
 import platform
@@ -12,7 +12,7 @@ from torch import Tensor, nn
 _USUAL_ROWS = 128  # only a hint for the layout: any number of rows works
 
 
-class PackedLinear(nn.Module):
+class OneDnnLinear(nn.Module):
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
         self._weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), _USUAL_ROWS)
@@ -30,6 +30,27 @@ class PackedLinear(nn.Module):
         return output
 
 
+class MklLinear(nn.Module):
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        self._weight = torch.ops.mkl._mkl_reorder_linear_weight(layer.weight.detach(), _USUAL_ROWS)
+        self._shape = torch.full((), torch.nan).expand_as(layer.weight)  # stands for the original
+        self.bias = None if layer.bias is None else layer.bias.detach()
+
+    @property
+    def weight(self) -> Tensor:
+        """Slow, as above."""
+        return self._times(torch.eye(self._shape.shape[1]), bias=None).T
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self._times(inputs, self.bias)
+
+    def _times(self, inputs: Tensor, bias: Tensor | None) -> Tensor:
+        rows = inputs.shape[:-1].numel()
+        output: Tensor = torch.ops.mkl._mkl_linear(inputs, self._weight, self._shape, bias, rows)
+        return output
+
+
 def can_pack(layer: nn.Module) -> bool:
     return (
         platform.machine() == "x86_64"
@@ -40,10 +61,16 @@ def can_pack(layer: nn.Module) -> bool:
     )
 
 
+def packed(layer: nn.Linear) -> nn.Module:
+    is_intel = "Intel" in torch.cpu.get_capabilities()["cpu_name"]
+    has_mkl = hasattr(torch.ops.mkl, "_mkl_linear")
+    return MklLinear(layer) if is_intel and has_mkl else OneDnnLinear(layer)
+
+
 def pack_linear_layers(module: nn.Module) -> None:
     """In place and one at a time, so that each original is freed before the next is copied."""
     for name, child in module.named_children():
         if isinstance(child, nn.Linear) and can_pack(child):
-            setattr(module, name, PackedLinear(child))
+            setattr(module, name, packed(child))
         else:
             pack_linear_layers(child)

@@ -10,7 +10,7 @@ from pkgx.core.terminal import log
 from pkgx.models.local.chat import Chat
 from pkgx.models.local.checkpoint import Checkpoint
 from pkgx.models.local.engines import engine_for
-from pkgx.models.local.hardware import Hardware, prefer_huge_pages
+from pkgx.models.local.hardware import Hardware, spare_page_faults
 from pkgx.models.local.jobs import Decoding, Job
 from pkgx.models.local.settings import LocalSettings
 from pkgx.models.local.worker import Engine, Worker
@@ -112,7 +112,7 @@ class LocalModel:
             self._chat.format,
         )
         if not hardware.is_gpu:
-            prefer_huge_pages()
+            spare_page_faults()
         network = checkpoint.load(hardware)
         for module in network.modules():
             if isinstance(module, torch.nn.ModuleList):
