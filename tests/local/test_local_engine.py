@@ -11,6 +11,7 @@ from tiny_models import Reference, ask, open_folder, run_all, save_checkpoint
 from pkgx.core.errors import RunError
 from pkgx.models.local.attention import TreeAttention
 from pkgx.models.local.checkpoint import Checkpoint
+from pkgx.models.local.jobs import Job
 from pkgx.models.local.packed import PackedEngine
 from pkgx.models.local.worker import Budget, Worker
 from pkgx.models.protocol import CallError, Reply, ScoreRequest
@@ -122,6 +123,32 @@ def test_an_overflow_in_float16_is_an_error_and_no_answer(tmp_path, engine):
     [error] = run_all(open_folder(tmp_path, dtype="float16", engine=engine), [ask("who")])
     assert isinstance(error, CallError)
     assert "not finite" in str(error)
+
+
+def test_an_overflow_in_one_call_does_not_fail_later_ones(tmp_path):
+    path = save_checkpoint(tmp_path) / "model.safetensors"
+    weights = load_file(path)
+    weights["model.embed_tokens.weight"][Reference(tmp_path).tokenizer.encode("?")] = torch.inf
+    save_file(weights, path, {"format": "pt"})
+    engine = PackedEngine(Reference(tmp_path).network)
+    first, second = (
+        Job([Reference(tmp_path).prompt(ask(text).messages)], 1) for text in ("who?", "who")
+    )
+    with torch.inference_mode():
+        for job in (first, second):
+            engine.step([job], 64, meanwhile=lambda: None)
+    assert "not finite" in str(first.error)
+    assert second.tokens
+
+
+def test_weights_that_a_cpu_lays_out_wrongly_stop_the_run(checkpoint, monkeypatch):
+    def spoil(network):
+        network.lm_head.weight.data *= 1.01
+
+    monkeypatch.setattr("pkgx.models.local.engines.pack_linear_layers", spoil)
+    [error] = run_all(open_folder(checkpoint()), [ask("who")])
+    assert isinstance(error, RunError)
+    assert "engine: plain" in str(error)
 
 
 def test_out_of_memory_shrinks_the_batch_and_changes_no_reply(checkpoint, monkeypatch, caplog):

@@ -93,10 +93,11 @@ class Checkpoint:
     def context(self) -> int | None:
         """The most tokens that the model can read, if it has a limit."""
         config = self.config.get_text_config()
-        rope = getattr(config, "rope_parameters", None) or {}
-        if rope.get("rope_type") == "longrope":
-            # Past this, its frequencies would depend on the longest prompt in the batch.
-            return int(rope["original_max_position_embeddings"])
+        ropes = getattr(config, "rope_parameters", None) or {}
+        for rope in (ropes, *ropes.values()):  # each type of layer may have its own
+            if isinstance(rope, dict) and rope.get("rope_type") == "longrope":
+                # Past this, its frequencies would depend on the longest prompt in the batch.
+                return int(rope["original_max_position_embeddings"])
         limits = (getattr(config, key, None) for key in ("max_position_embeddings", "max_seq_len"))
         return next((limit for limit in limits if limit and limit > 0), None)
 

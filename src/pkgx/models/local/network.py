@@ -61,7 +61,7 @@ class TreeNetwork:
 
     def logits(self, states: Tensor) -> Tensor:
         """With what Granite, Cohere and Gemma do to them outside the head."""
-        config = self._network.config
+        config = self._network.config.get_text_config()
         logits: Tensor = self._network.get_output_embeddings()(states).float().to(states.device)
         if divisor := getattr(config, "logits_scaling", None):
             logits /= divisor
@@ -92,8 +92,12 @@ def _through_interface(
     scaling: float | None = None,
     softcap: float | None = None,
     s_aux: Tensor | None = None,
-    **_: object,
+    position_ids: Tensor | None = None,
+    **others: object,
 ) -> tuple[Tensor, None]:
+    # In half precision, the trial could miss the effect of a small bias.
+    if unknown := [name for name, one in others.items() if isinstance(one, Tensor)]:
+        raise NotImplementedError(f"its attention takes {unknown[0]}")
     query, key, value = (states[0].transpose(0, 1) for states in (query, key, value))
     scoring = Scoring(scaling or query.shape[2] ** -0.5, attention_mask, softcap, sinks=s_aux)
     return tree_attention(query, key, value, scoring)[None], None

@@ -33,9 +33,12 @@ class PackedEngine:
     def reserve(self, cache_bytes: int) -> None:
         bytes_per_slot = self._attention.bytes_per_slot + self._states[0].nbytes
         slots = min(cache_bytes // bytes_per_slot, _MOST_SLOTS)
-        self._scheduler = Scheduler(slots)
         self._attention.resize(slots)
         self._states = self._states.new_empty(slots, self._states.shape[1])
+        self.forget()
+
+    def forget(self) -> None:
+        self._scheduler = Scheduler(len(self._states))
 
     def step(self, jobs: Sequence[Job], budget: int, meanwhile: Callable[[], None]) -> None:
         """Compute at most `budget` tokens, and advance each job that then can."""
@@ -47,11 +50,13 @@ class PackedEngine:
             size = min(budget, _DRAWS_PER_HEAD_PASS)
             chosen = [self._choose(draws[at : at + size]) for at in range(0, len(draws), size)]
         except BaseException:
-            self._scheduler = Scheduler(len(self._states))  # it names slots that were never written
+            self.forget()  # some slots were given out and never written
             raise
         meanwhile()
         if draws:
             hand_over(draws, torch.cat(chosen))
+        if any(draw.job.error for draw in draws):
+            self.forget()  # an overflow can spread through its tile to slots that all prompts share
 
     def _compute(self, fresh: list[Branch], budget: int) -> None:
         layout = lay_out(fresh, budget * _KEYS_PER_STEP_TOKEN)
