@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pkgx.config.dotted import Override
 from pkgx.core.concurrency import wait_for
 from pkgx.core.errors import InputError
+from pkgx.models.backend import ModelSettings
 from pkgx.pipeline.command import Command
 from pkgx.pipeline.opening import distrusted_roles, open_finished, open_run
 from pkgx.pipeline.runner import run_stages
@@ -29,23 +31,32 @@ def run(
     overrides: Overrides = (),
     force: bool = False,
     same_model: bool = False,
+    model: str | ModelSettings | None = None,
 ) -> Path:
     """Run all six stages, or one `stage` and what it needs, and return the run folder.
 
     `overrides` maps dotted keys to values, or lists `KEY=VALUE` strings as `--set` takes them.
     `same_model` says that a served model is the same one, although its address or name changed.
+    `model` replaces the config's: a name, or what `from_transformers` or `from_function` returns.
     """
     if stage is not None and stage not in BY_NAME:
         raise InputError(f"unknown stage {stage!r}; there are {', '.join(BY_NAME)}")
-    if isinstance(overrides, Mapping):
-        overrides = [
-            f"{key}={json.dumps(value, default=str, ensure_ascii=False)}"
-            for key, value in overrides.items()
-        ]
-    folder, experiment = open_run(config, None if out is None else Path(out), overrides)
+    settings = [*_listed(overrides), *_listed({} if model is None else {"model": model})]
+    folder, experiment = open_run(config, None if out is None else Path(out), settings)
     command = Command(stage, force, same_model, distrusted_roles(config, folder))
     wait_for(run_stages(folder, experiment, command))
     return folder.path
+
+
+def _listed(overrides: Overrides) -> Sequence[str | Override]:
+    if not isinstance(overrides, Mapping):
+        return overrides
+    return [
+        Override(key, value, key)
+        if isinstance(value, ModelSettings)
+        else f"{key}={json.dumps(value, default=str, ensure_ascii=False)}"
+        for key, value in overrides.items()
+    ]
 
 
 def status(out: str | Path) -> dict[str, str]:

@@ -1,19 +1,34 @@
 """Keys such as `probe.temperature`, after `--set` or at the top of a config."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
 from pkgx.inputs.yaml import Document, parse_yaml
 
 
-def apply_override(override: str, document: Document) -> None:
-    dotted, equals, text = override.partition("=")
-    if not equals or not dotted.strip():
-        raise InputError(f"--set {override}: write KEY=VALUE, as in --set probe.temperature=0")
-    key, place = tuple(dotted.strip().split(".")), f"--set {override}"
+class Override(NamedTuple):
+    dotted: str
+    value: object  # as parsed from YAML, or a model's settings
+    place: str  # where it was written, for errors
+
+
+Overrides = Sequence[str | Override]  # a string is KEY=VALUE, as `--set` takes it
+
+
+def apply_override(override: str | Override, document: Document) -> None:
+    dotted, value, place = _parsed(override) if isinstance(override, str) else override
+    key = tuple(dotted.strip().split("."))
     document.places = {at: old for at, old in document.places.items() if at[: len(key)] != key}
-    _holder(key, document, place)[key[-1]] = parse_yaml(text, f"--set {dotted}").data
+    _holder(key, document, place)[key[-1]] = value
+
+
+def _parsed(text: str) -> Override:
+    dotted, equals, value = text.partition("=")
+    if not equals or not dotted.strip():
+        raise InputError(f"--set {text}: write KEY=VALUE, as in --set probe.temperature=0")
+    return Override(dotted, parse_yaml(value, f"--set {dotted}").data, f"--set {text}")
 
 
 def nest_dotted_keys(document: Document) -> None:

@@ -1,10 +1,9 @@
 """From a config file and `--set` to an `Experiment`."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
-from pkgx.config.dotted import apply_override, nest_dotted_keys
+from pkgx.config.dotted import Overrides, apply_override, nest_dotted_keys
 from pkgx.config.experiment import Experiment
 from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
@@ -42,7 +41,7 @@ def find_config(name: str | Path) -> Path:
     raise InputError(f"there is no config file or preset {str(name)!r}{hint}")
 
 
-def load_experiment(path: Path | None, overrides: Sequence[str] = ()) -> Experiment:
+def load_experiment(path: Path | None, overrides: Overrides = ()) -> Experiment:
     """Read and check a config, and every file that it names."""
     document = _read_config(path, overrides)
     config = validate(Config, document)
@@ -67,7 +66,7 @@ def stored_config(folder: Path) -> Config | None:
         return None
 
 
-def _read_config(path: Path | None, overrides: Sequence[str]) -> Document:
+def _read_config(path: Path | None, overrides: Overrides) -> Document:
     document = read_yaml(path) if path else Document("the settings")
     if document.data is None:
         document.data = {}

@@ -1,8 +1,8 @@
 """From a command's options to a run folder and its experiment."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
+from pkgx.config.dotted import Overrides
 from pkgx.config.experiment import Experiment
 from pkgx.config.loading import find_config, load_experiment, stored_config
 from pkgx.config.settings import ROLES
@@ -15,7 +15,7 @@ from pkgx.store.folder import RunFolder
 
 
 def open_run(
-    config: str | Path | None, out: Path | None, overrides: Sequence[str]
+    config: str | Path | None, out: Path | None, overrides: Overrides
 ) -> tuple[RunFolder, Experiment]:
     """Nothing is written. Without `config`, the folder's own is used."""
     if config is not None:

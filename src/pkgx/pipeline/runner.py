@@ -5,6 +5,7 @@ from pkgx.core.errors import RunError
 from pkgx.core.records import Fact
 from pkgx.core.terminal import counted, log
 from pkgx.importers.facts import summary_of
+from pkgx.pipeline.backends import Backends
 from pkgx.pipeline.borrowing import borrow
 from pkgx.pipeline.checks import check_models, check_settings
 from pkgx.pipeline.command import Command
@@ -22,10 +23,12 @@ from pkgx.store.saving import save_files
 from pkgx.store.undoing import undone_if_refused
 
 
-async def run_stages(folder: RunFolder, experiment: Experiment, command: Command) -> None:
+async def run_stages(
+    folder: RunFolder, experiment: Experiment, command: Command, backends: Backends | None = None
+) -> None:
     folder.refuse_if_busy()
     surveyed = survey_for(command, folder, experiment)
-    async with Session(surveyed.folder, experiment, command.same_model) as session:
+    async with Session(surveyed.folder, experiment, command.same_model, backends) as session:
         decision = await decide(surveyed, command, session)
         await _carry_out(decision, session)
 

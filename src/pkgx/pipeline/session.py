@@ -19,6 +19,7 @@ from pkgx.models.extractor.model import Extractor, ScoredToken
 from pkgx.models.metered import BudgetSpent, Meter, MeteredModel
 from pkgx.models.protocol import Model
 from pkgx.models.registry import identity_of
+from pkgx.pipeline.backends import Backends
 from pkgx.pipeline.provenance import ServedNames, earlier_identities
 from pkgx.stages.stage import StageRun
 from pkgx.store.folder import RunFolder
@@ -28,12 +29,18 @@ _SECONDS_BETWEEN_SAVES = 5
 
 
 class Session:
-    """Backends live as long as the command, so weights load once."""
+    """Its models are closed with it, unless they are among a sweep's `backends`."""
 
-    def __init__(self, folder: RunFolder, experiment: Experiment, same_model: bool = False) -> None:
+    def __init__(
+        self,
+        folder: RunFolder,
+        experiment: Experiment,
+        same_model: bool = False,
+        backends: Backends | None = None,
+    ) -> None:
         self.folder, self.experiment, self.same_model = folder, experiment, same_model
-        self._backends: dict[str, Model] = {}
         self._closing = AsyncExitStack()
+        self._backends = backends or self._closing.push_async_exit(Backends())
 
     async def __aenter__(self) -> "Session":
         return self
@@ -49,12 +56,7 @@ class Session:
         return settings
 
     def backend(self, role: str) -> Model:
-        settings = self.settings(role)
-        key = settings.model_dump_json()
-        if key not in self._backends:
-            self._backends[key] = settings.open(self.experiment.rules)
-            self._closing.push_async_callback(self._backends[key].aclose)
-        return self._backends[key]
+        return self._backends.get(self.settings(role), self.experiment.rules)
 
     def identity(self, role: str) -> Identity:
         """As the manifest holds it."""

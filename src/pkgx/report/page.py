@@ -1,7 +1,7 @@
 """Filling the templates in assets/. A page holds all that it needs, and so opens offline."""
 
 from base64 import b64encode
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import jinja2
@@ -17,8 +17,8 @@ from pkgx.report.files import file_names
 def render(
     template: str,
     pictures: Mapping[str, bytes],
-    rounds_behind: Callable[[Score], dict[str, str] | None] = lambda score: None,
     template_folders: Sequence[Path] = (),
+    /,
     **context: object,
 ) -> str:
     environment = jinja2.Environment(
@@ -36,7 +36,7 @@ def render(
         words=words,
         text=plain.text,
         file_names=file_names,
-        rounds_behind=rounds_behind,
+        rounds_behind=context.pop("rounds_behind", lambda score: None),
         png=lambda name: b64encode(pictures[name]).decode(),
     )
     return environment.get_template(template).render(context) + "\n"

@@ -1,15 +1,12 @@
 """The whole report: its exhibits in order, their files, and the page."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
 
 from pkgx.config.experiment import Experiment
 from pkgx.design.addresses import Address
-from pkgx.report import about, effects, facts, graph, headline, page, quality, settings
+from pkgx.report import about, effects, facts, graph, headline, interactive, page, quality, settings
 from pkgx.report.caveats import caveats
-from pkgx.report.drawing import COLOURS
 from pkgx.report.exhibits import Exhibit, Section
-from pkgx.report.explorer import explorer_data, rounds_behind
 from pkgx.report.factors import factor_exhibits, relation_table, screened_tables
 from pkgx.report.files import write_exhibits
 from pkgx.report.run import Run
@@ -48,7 +45,6 @@ def _write(run: Run, sections: list[Section], outputs: Outputs) -> None:
     html = page.render(
         "report.html",
         pictures,
-        partial(rounds_behind, defaults=run.defaults),
         [section.template.parent for section in sections if section.template],
         model=run.model,
         caveats=caveats(run.manifest),
@@ -56,8 +52,7 @@ def _write(run: Run, sections: list[Section], outputs: Outputs) -> None:
         setup=about.setup(run),
         key_figures={label: run.cells[address] for label, address in _KEY_FIGURES.items()},
         sections=sections,
-        graphs={"colours": COLOURS, "graphs": graph.pictures(run.facts)},
-        explorer=explorer_data(run),
+        **interactive.template_values(run),
     )
     outputs.write(run.folder.report_path.name, html)
 
