@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from pkgx.cli.commands import app
 from pkgx.config.reference import settings_of
 from pkgx.config.settings import Config
+from pkgx.config.sweep import SweepSettings
 from pkgx.design.contexts import Context
 from pkgx.design.prompts import Framing
 from pkgx.models.backend import ModelSettings, Prices
@@ -29,6 +30,7 @@ resumes or refuses.
 | 0 | done |
 | 1 | the run failed, and its work is kept |
 | 2 | bad usage or input |
+| 3 | a run meets a `--fail-if` condition |
 | 130 | interrupted by Ctrl-C or SIGTERM |
 """
 
@@ -67,6 +69,7 @@ def config_reference() -> str:
     common = set(ModelSettings.model_fields)
     tables = {
         "The run": _table(Config),
+        "A sweep": _table(SweepSettings),
         "Any model": _table(ModelSettings) + _rows(Prices, "prices."),
         "`hf/` models": _table(LocalSettings, common),
         "`openai/` models": _table(OpenAISettings, common),

@@ -21,6 +21,6 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that `pkgx --help` stays quick."""
     if name == "answers":
         return import_module("pkgx.answers")
-    if name in ("load", "run", "status"):
+    if name in ("compare", "load", "run", "status", "sweep"):
         return getattr(import_module("pkgx.api"), name)
     raise AttributeError(f"module 'pkgx' has no attribute {name!r}")

@@ -1,13 +1,17 @@
 """pkgx from Python."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pkgx.config.dotted import Override
 from pkgx.core.concurrency import wait_for
 from pkgx.core.errors import InputError
+from pkgx.core.records import Chain, Distractor, Round
+from pkgx.core.terminal import log
+from pkgx.inputs.yaml import parse_yaml
 from pkgx.models.backend import ModelSettings
 from pkgx.pipeline.command import Command
 from pkgx.pipeline.opening import distrusted_roles, open_finished, open_run
@@ -15,10 +19,12 @@ from pkgx.pipeline.runner import run_stages
 from pkgx.pipeline.survey import survey
 from pkgx.stages.table import BY_NAME
 from pkgx.store import jsonl
-from pkgx.store.folder import ARTIFACTS
+from pkgx.store.folder import ARTIFACTS, RunFolder
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from pkgx.scoring.comparison import Comparison
 
 Overrides = Mapping[str, object] | Sequence[str]
 
@@ -51,12 +57,16 @@ def run(
 def _listed(overrides: Overrides) -> Sequence[str | Override]:
     if not isinstance(overrides, Mapping):
         return overrides
-    return [
-        Override(key, value, key)
-        if isinstance(value, ModelSettings)
-        else f"{key}={json.dumps(value, default=str, ensure_ascii=False)}"
-        for key, value in overrides.items()
-    ]
+    return [Override(key, _as_setting(value, key), key) for key, value in overrides.items()]
+
+
+def _as_setting(value: object, key: str) -> object:
+    """As if it were written in a config. A model stays as it is."""
+    if isinstance(value, ModelSettings):
+        return value
+    if isinstance(value, Iterable) and not isinstance(value, str | Mapping):
+        return [_as_setting(item, key) for item in value]
+    return parse_yaml(json.dumps(value, default=str, ensure_ascii=False), key).data
 
 
 def status(out: str | Path) -> dict[str, str]:
@@ -66,13 +76,88 @@ def status(out: str | Path) -> dict[str, str]:
 
 
 def load(out: str | Path, artifact: str) -> "pd.DataFrame":
-    """`graphs`, `chains`, `distractors`, `probes` or `scores`, a row for each record."""
+    """`graphs`, `chains`, `distractors`, `probes` or `scores`, a row for each record.
+
+    `hops` is `probes` made flat: a row for each hop asked, with its fact and its round's factors.
+    """
     import pandas as pd
 
     kinds = {name: kind for kind, name in ARTIFACTS.items()}
+    if artifact == "hops":
+        return _hops(open_finished(Path(out), Round)[0])
     if artifact not in kinds:
-        raise InputError(f"unknown artifact {artifact!r}; there are {', '.join(kinds)}")
+        raise InputError(f"unknown artifact {artifact!r}; there are {', '.join(kinds)}, hops")
     kind = kinds[artifact]
     folder, _ = open_finished(Path(out), kind)
     rows = [json.loads(jsonl.encode(record)) for record in folder.read(kind)]
     return pd.DataFrame(rows, columns=["schema", *kind.model_fields])
+
+
+def _hops(folder: RunFolder) -> "pd.DataFrame":
+    import pandas as pd
+
+    from pkgx.scoring.hops import COLUMNS, hop_rows
+
+    rounds = partial(folder.read, Round)
+    found = pd.DataFrame(hop_rows(folder.read(Chain), folder.read(Distractor), rounds))
+    factors = [name for name in found.columns if name not in COLUMNS]
+    return found.reindex(columns=[*COLUMNS, *factors]).astype(
+        {name: kind for name, kind in COLUMNS.items() if kind}
+    )
+
+
+def compare(*runs: str | Path, out: str | Path | None = None) -> "pd.DataFrame":
+    """A row for each estimate of each run, and for each difference from the first run.
+
+    With `out`, the comparison's page and files are written there.
+    """
+    import pandas as pd
+
+    from pkgx.pipeline.comparing import compare_runs
+    from pkgx.report.comparison.records import estimates
+    from pkgx.report.comparison.writing import write_comparison
+
+    comparison = compare_runs([Path(run) for run in runs])
+    if out is not None:
+        write_comparison(comparison, Path(out))
+    _warn_about(comparison)
+    return pd.DataFrame(estimates(comparison))
+
+
+def sweep(
+    config: str | Path,
+    values: Mapping[str, Iterable[object]] | None = None,
+    *,
+    out: str | Path | None = None,
+    overrides: Overrides = (),
+    force: bool = False,
+    same_model: bool = False,
+    reports: bool = True,
+) -> "pd.DataFrame":
+    """Run every point, and return a row for each estimate of each, with the swept keys as columns.
+
+    `values` adds to the config's `sweep`, as in `{"model": [base, tuned]}`. If a point fails, the
+    others still run and are compared, and then a `RunError` is raised.
+    """
+    import pandas as pd
+
+    from pkgx.pipeline.jobs import open_sweep
+    from pkgx.pipeline.sweeping import run_sweep
+    from pkgx.report.comparison.records import estimates_by_run
+
+    axes = {f"sweep.{key}": listed for key, listed in (values or {}).items()}
+    settings = [*_listed(overrides), *_listed(axes)]
+    jobs, path = open_sweep(config, None if out is None else Path(out), settings)
+    command = Command(None, force, same_model, last="report" if reports else "score")
+    comparison, _, failure = wait_for(run_sweep(jobs, path, command))
+    if failure:
+        raise failure
+    _warn_about(comparison)
+    return pd.DataFrame(estimates_by_run(comparison))
+
+
+def _warn_about(comparison: "Comparison") -> None:
+    from pkgx.report.comparison.conclusion import warnings
+
+    for line in warnings(comparison):
+        log.warning("%s", line)

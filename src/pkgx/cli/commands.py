@@ -1,4 +1,4 @@
-"""Every command but the importers."""
+"""The commands that work on one run."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from pkgx import __version__
-from pkgx.cli import importing
-from pkgx.cli.options import ConfigName, NewOut, Out, Overrides, Replace
-from pkgx.core.terminal import say
+from pkgx.cli import comparing, importing
+from pkgx.cli.options import AsJson, ConfigName, DryRun, NewOut, Out, Overrides, Replace, SameModel
+from pkgx.core.terminal import say, say_json
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
@@ -52,30 +52,21 @@ def _add_stage_command(name: str, summary: str) -> None:
         config: ConfigName = None,
         out: Out = None,
         overrides: Overrides = None,
-        dry_run: Annotated[
-            bool,
-            typer.Option("--dry-run", help="Count the calls, tokens and cost, and ask no model."),
-        ] = False,
+        dry_run: DryRun = False,
         force: Annotated[bool, typer.Option("--force", help=redo)] = False,
-        same_model: Annotated[
-            bool,
-            typer.Option(
-                "--same-model",
-                help="Say that the model is unchanged where pkgx cannot tell, as at a new address.",
-            ),
-        ] = False,
+        same_model: SameModel = False,
     ) -> None:
         import asyncio
 
         from pkgx import api
-        from pkgx.cli import views
+        from pkgx.cli import estimates, views
         from pkgx.pipeline.command import Command
         from pkgx.pipeline.opening import distrusted_roles, open_run
 
         if dry_run:
             folder, experiment = open_run(config, out, overrides or ())
             asked = Command(stage, force, same_model, distrusted_roles(config, folder))
-            say(asyncio.run(views.dry_run(folder, experiment, asked)))
+            say(asyncio.run(estimates.of_run(folder, experiment, asked)))
             return
         path = api.run(
             config,
@@ -111,12 +102,19 @@ def init(
 
 
 @app.command()
-def status(config: ConfigName = None, out: Out = None, overrides: Overrides = None) -> None:
+def status(
+    config: ConfigName = None, out: Out = None, overrides: Overrides = None, as_json: AsJson = False
+) -> None:
     """Say where each stage stands: done, supplied, partial, stale or missing."""
     from pkgx.cli import views
     from pkgx.pipeline.opening import open_run
+    from pkgx.pipeline.survey import survey
 
-    say(views.status_text(*open_run(config, out, overrides or ())))
+    surveyed = survey(*open_run(config, out, overrides or ()))
+    if as_json:
+        say_json(views.status_record(surveyed))
+    else:
+        say(views.status_text(surveyed))
 
 
 @app.command()
@@ -151,22 +149,8 @@ def rejudge(
     say(str(api.run(out=out, stage="score")))
 
 
-@app.command()
-def compare(
-    runs: Annotated[
-        list[Path], typer.Argument(metavar="DIR DIR...", help="The first is the baseline.")
-    ],
-    out: Annotated[
-        Path, typer.Option("--out", metavar="DIR", help="Where the page and table go.")
-    ] = Path("results/comparison"),
-) -> None:
-    """Set runs side by side. Differences are paired where they share chains."""
-    from pkgx.pipeline.comparing import compare_runs
-    from pkgx.report.comparison import comparison_text, write_comparison
-
-    comparison = compare_runs(runs)
-    page = write_comparison(comparison, out)
-    say(f"{comparison_text(comparison)}\n\nComparison: {page}")
+app.command()(comparing.compare)
+app.command()(comparing.sweep)
 
 
 @app.command()
@@ -187,7 +171,7 @@ def plan(
         str | None,
         typer.Option("--between", metavar="FACTOR=A,B", help="Test A against B, not against 0."),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """From a pilot, the chains, time and cost that it takes to detect a difference."""
     from pkgx.cli import sizing

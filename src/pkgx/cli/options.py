@@ -26,6 +26,17 @@ Overrides = Annotated[
         help="Override a setting: a dotted key, a YAML value. Repeatable.",
     ),
 ]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Count the calls, tokens and cost, and ask no model.")
+]
+SameModel = Annotated[
+    bool,
+    typer.Option(
+        "--same-model",
+        help="Say that the model is unchanged where pkgx cannot tell, as at a new address.",
+    ),
+]
 Replace = Annotated[bool, typer.Option("--force", help="Replace a run that is already there.")]
 Limit = Annotated[
     int | None,

@@ -1,6 +1,7 @@
 """Keys such as `probe.temperature`, after `--set` or at the top of a config."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from pkgx.config.settings import Config
@@ -12,23 +13,25 @@ class Override(NamedTuple):
     dotted: str
     value: object  # as parsed from YAML, or a model's settings
     place: str  # where it was written, for errors
+    base: Path = Path()  # what a path in it is relative to
 
 
 Overrides = Sequence[str | Override]  # a string is KEY=VALUE, as `--set` takes it
 
 
-def apply_override(override: str | Override, document: Document) -> None:
-    dotted, value, place = _parsed(override) if isinstance(override, str) else override
-    key = tuple(dotted.strip().split("."))
-    document.places = {at: old for at, old in document.places.items() if at[: len(key)] != key}
-    _holder(key, document, place)[key[-1]] = value
-
-
-def _parsed(text: str) -> Override:
-    dotted, equals, value = text.partition("=")
+def as_override(given: str | Override) -> Override:
+    if not isinstance(given, str):
+        return given
+    dotted, equals, value = given.partition("=")
     if not equals or not dotted.strip():
-        raise InputError(f"--set {text}: write KEY=VALUE, as in --set probe.temperature=0")
-    return Override(dotted, parse_yaml(value, f"--set {dotted}").data, f"--set {text}")
+        raise InputError(f"--set {given}: write KEY=VALUE, as in --set probe.temperature=0")
+    return Override(dotted.strip(), parse_yaml(value, f"--set {dotted}").data, f"--set {given}")
+
+
+def apply_override(override: Override, document: Document) -> None:
+    key = tuple(override.dotted.split("."))
+    document.places = {at: old for at, old in document.places.items() if at[: len(key)] != key}
+    _holder(key, document, override.place)[key[-1]] = override.value
 
 
 def nest_dotted_keys(document: Document) -> None:

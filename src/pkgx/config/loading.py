@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from pkgx.config.dotted import Overrides, apply_override, nest_dotted_keys
+from pkgx.config.dotted import Overrides, apply_override, as_override, nest_dotted_keys
 from pkgx.config.experiment import Experiment
 from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
@@ -43,7 +43,15 @@ def find_config(name: str | Path) -> Path:
 
 def load_experiment(path: Path | None, overrides: Overrides = ()) -> Experiment:
     """Read and check a config, and every file that it names."""
-    document = _read_config(path, overrides)
+    document = read_config(path)
+    if "sweep" in document.data:
+        raise InputError(f"{document.place(('sweep',))}: this is a sweep; run it with `pkgx sweep`")
+    return experiment_from(document, overrides)
+
+
+def experiment_from(document: Document, overrides: Overrides) -> Experiment:
+    """The document is changed."""
+    _complete(document, overrides)
     config = validate(Config, document)
     experiment = Experiment(
         config,
@@ -61,12 +69,14 @@ def load_experiment(path: Path | None, overrides: Overrides = ()) -> Experiment:
 def stored_config(folder: Path) -> Config | None:
     """The settings that a run folder holds, if it holds any that can be read."""
     try:
-        return validate(Config, _read_config(folder / "config.yaml", ()))
+        document = read_config(folder / "config.yaml")
+        _complete(document, ())
+        return validate(Config, document)
     except InputError:
         return None
 
 
-def _read_config(path: Path | None, overrides: Overrides) -> Document:
+def read_config(path: Path | None) -> Document:
     document = read_yaml(path) if path else Document("the settings")
     if document.data is None:
         document.data = {}
@@ -74,12 +84,15 @@ def _read_config(path: Path | None, overrides: Overrides) -> Document:
         raise InputError(f"{path}: expected `key: value` lines, such as `model: stub`")
     nest_dotted_keys(document)
     _anchor_paths(document, path.parent if path else Path())
-    for override in overrides:
+    return document
+
+
+def _complete(document: Document, overrides: Overrides) -> None:
+    for override in map(as_override, overrides):
         apply_override(override, document)
-    _anchor_paths(document, Path())
+        _anchor_paths(document, override.base)
     _default_roots(document)
     _inline_roots(document)
-    return document
 
 
 def _anchor_paths(document: Document, base: Path) -> None:

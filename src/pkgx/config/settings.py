@@ -128,6 +128,8 @@ class DistractorSettings(Settings):
 class ProbeSettings(Settings):
     temperature: NonNegativeFloat = 0.3
     """0 is greedy."""
+    seed: int | None = None
+    """For the sampling of the scored replies alone: the chains stay. The default is `seed`."""
     top_p: float = Field(1.0, gt=0, le=1)
     """Nucleus sampling. No top-k and no penalties apply."""
     max_tokens: PositiveInt = 32
@@ -306,6 +308,10 @@ class Config(Settings):
     def measures_agreement(self) -> bool:
         """Only a server may turn out to give no confidence."""
         return self.chains.min_confidence > 0 and not self.subject_can("score")
+
+    @property
+    def sampling_seed(self) -> int:
+        return self.seed if self.probe.seed is None else self.probe.seed
 
     @property
     def screens_chains(self) -> bool:

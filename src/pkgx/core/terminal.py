@@ -1,5 +1,6 @@
 """The terminal: results on stdout, log lines on stderr."""
 
+import json
 import logging
 import os
 import re
@@ -37,6 +38,11 @@ def say(text: str) -> None:
     """Print a result."""
     with _unless_unread(sys.stdout):
         print(printable(text), flush=True)
+
+
+def say_json(record: object) -> None:
+    """Print a result for a script, in ASCII alone."""
+    say(json.dumps(record, indent=2))
 
 
 def complain(text: str) -> None:

@@ -11,7 +11,7 @@ from pkgx.core.terminal import log
 from pkgx.pipeline.command import Command
 from pkgx.pipeline.opening import open_finished
 from pkgx.pipeline.state import Status
-from pkgx.pipeline.supply import STIMULI, made_by, supply
+from pkgx.pipeline.supply import STIMULI, made_by, stimuli_digests, supply
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Origin
 from pkgx.store.saving import save_experiment
@@ -33,7 +33,7 @@ def source_to_copy(
         raise InputError(f"a run cannot borrow from its own folder, {path}")
     was_cut_short = any(not origin.complete for origin in origins)
     if earlier and not was_cut_short:
-        if earlier.digests == _digests(RunFolder(path)):
+        if earlier.digests == stimuli_digests(RunFolder(path)):
             return None
         is_edited = any(
             one.finished and one.finished.supplied == "edited" for one in found.values()
@@ -51,7 +51,9 @@ def source_to_copy(
 
 
 def borrow(source: RunFolder, folder: RunFolder, experiment: Experiment) -> None:
-    origin = Origin(kind="borrow", source=source.path.resolve().name, digests=_digests(source))
+    origin = Origin(
+        kind="borrow", source=source.path.resolve().name, digests=stimuli_digests(source)
+    )
     origin.model = str(made_by(source, Fact).models.get("subject", {}).get("name") or "") or None
     folder.manifest.origins = [*source.manifest.origins, origin]
     folder.save_manifest()
@@ -61,10 +63,6 @@ def borrow(source: RunFolder, folder: RunFolder, experiment: Experiment) -> None
         supply(folder, experiment, kind, source.read(kind), like)
     origin.complete = True
     folder.save_manifest()
-
-
-def _digests(source: RunFolder) -> list[str]:
-    return [made_by(source, kind).content_digest for kind in STIMULI]
 
 
 def _was_source(path: Path, folder: RunFolder) -> bool:

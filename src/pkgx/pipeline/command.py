@@ -16,6 +16,7 @@ class Command:
     force: bool = False
     same_model: bool = False
     distrusted: frozenset[str] = frozenset()  # roles whose risky model the user did not name
+    last: str = "report"  # where it ends, if it has no `target`
 
     @property
     def only_reads(self) -> bool:
@@ -33,7 +34,7 @@ class Command:
 
     def stages(self, found: Mapping[str, Status]) -> Sequence[Stage]:
         """The stages up to the target. Those before the last supplied artifact are not needed."""
-        wanted = STAGES[: STAGES.index(BY_NAME[self.target or "report"]) + 1]
+        wanted = STAGES[: STAGES.index(BY_NAME[self.target or self.last]) + 1]
         supplied = [
             index
             for index, stage in enumerate(wanted)

@@ -1,18 +1,23 @@
 """Opening several runs to compare them."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from pkgx.config.experiment import Experiment
 from pkgx.core.errors import InputError
-from pkgx.core.records import Chain, Round
+from pkgx.core.records import Chain, Record, Round
 from pkgx.design.factors import crossed_factors
 from pkgx.pipeline.changes import completed, differences
 from pkgx.pipeline.opening import open_finished
-from pkgx.report.caveats import about_models
-from pkgx.scoring.comparison import Column, Entrant, compare
+from pkgx.pipeline.supply import STIMULI, made_by, stimuli_digests
+from pkgx.report import words
+from pkgx.report.caveats import caveats
+from pkgx.scoring.comparison import Comparison
+from pkgx.scoring.gates import Gate
+from pkgx.scoring.narrowing import with_basis
+from pkgx.scoring.sides import Entrant
 from pkgx.stages.table import WRITER_OF
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Fingerprint
@@ -26,27 +31,75 @@ _COMPARED = (
 )
 
 
-def compare_runs(paths: Sequence[Path]) -> list[Column]:
-    if len(paths) < 2:
+class Opened(NamedTuple):
+    name: str
+    folder: RunFolder
+    experiment: Experiment
+    settings: Mapping[str, object] = {}  # its value of each swept key
+
+
+def compare_runs(paths: Sequence[Path], gates: Sequence[Gate] = ()) -> Comparison:
+    """One run is enough for a gate on its own value."""
+    if len(paths) < (1 if gates else 2):
         raise InputError("give at least two run folders to compare")
+    runs = [
+        Opened(name, *open_finished(path, Round))
+        for name, path in zip(_names(paths), paths, strict=True)
+    ]
+    pools: list[list[Opened]] = []
+    for run in runs:
+        twins = (pool for pool in pools if all(_differ_by_seed_alone(run, one) for one in pool))
+        if pool := next(twins, None):
+            pool.append(run)
+        else:
+            pools.append([run])
+    names = (pool[0].name + f" and {len(pool) - 1} more" * (len(pool) > 1) for pool in pools)
+    return compare_pools(dict(zip(names, pools, strict=True)), gates)
+
+
+def compare_pools(pools: Mapping[str, Sequence[Opened]], gates: Sequence[Gate]) -> Comparison:
+    """Runs that would all form one pool stay apart, since the seed is then what is compared."""
+    if len(pools) == 1:
+        pools = {run.name: [run] for pool in pools.values() for run in pool}
+    first = next(iter(pools.values()))[0]
+    usual = _how_asked(first.folder, first.experiment)
+    entrants = {name: [_entrant(run, usual) for run in pool] for name, pool in pools.items()}
+    return Comparison(entrants, [one for gate in gates for one in with_basis(gate.metric)])
+
+
+def _names(paths: Sequence[Path]) -> list[str]:
     names = [path.resolve().name for path in paths]
     if len(set(names)) < len(names):
         names = [str(path) for path in paths]
-    entrants, settings, remarks = [], [], []
-    for name, path in zip(names, paths, strict=True):
-        folder, experiment = open_finished(path, Round)
-        chains, rounds = list(folder.read(Chain)), partial(folder.read, Round)
-        defaults = experiment.config.probe.defaults
-        entrants.append(Entrant(name, folder.manifest.subject, defaults, chains, rounds))
-        settings.append(_how_asked(folder, experiment))
-        remarks.append(list(about_models(folder.manifest)))
-    for own, said in zip(settings, remarks, strict=True):
-        if differing := differences(settings[0], own):
-            said.append(f"It was asked or judged otherwise: {', '.join(differing)}.")
-    return [
-        replace(column, note=" ".join([column.note, *said]))
-        for column, said in zip(compare(entrants), remarks, strict=True)
-    ]
+    return [name + f" ({n + 1})" * (name in names[:n]) for n, name in enumerate(names)]
+
+
+def _entrant(run: Opened, usual: Fingerprint) -> Entrant:
+    name, folder, experiment, settings = run
+    remarks = [line for line in caveats(folder.manifest) if line != words.STUB]
+    if differing := differences(usual, _how_asked(folder, experiment)):
+        remarks.append(f"It was asked or judged otherwise: {', '.join(differing)}.")
+    chains, rounds = list(folder.read(Chain)), partial(folder.read, Round)
+    defaults = experiment.config.probe.defaults
+    return Entrant(name, folder.manifest.subject, defaults, chains, rounds, remarks, settings)
+
+
+def _differ_by_seed_alone(*pair: Opened) -> bool:
+    """Their chains and distractors are the same, or were drawn in the same way."""
+    first, second = (stimuli_digests(run.folder) for run in pair)
+    kinds: list[type[Record]] = [Round] if first == second else [*STIMULI, Round]
+    if any(made_by(run.folder, kind).supplied for run in pair for kind in kinds):
+        return False
+    seeds = {(run.experiment.config.seed, run.experiment.config.sampling_seed) for run in pair}
+    one, other = ([_unseeded(run, kind) for kind in kinds] for run in pair)
+    return len(seeds) == 2 and one == other
+
+
+def _unseeded(run: Opened, kind: type[Record]) -> object:
+    """How an artifact was made. Screening adds rounds, and changes no others."""
+    made, settings = made_by(run.folder, kind), WRITER_OF[kind].settings(run.experiment)
+    left_out = dict.fromkeys(("seed", "probe.seed", "probe.screen"))
+    return settings | left_out, made.models, made.judge and made.judge.rules
 
 
 def _how_asked(folder: RunFolder, experiment: Experiment) -> Fingerprint:

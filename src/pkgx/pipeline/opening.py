@@ -21,12 +21,7 @@ def open_run(
     if config is not None:
         path = find_config(config)
         is_a_runs_own = path.name == "config.yaml" and (path.parent / "manifest.json").exists()
-        folder = RunFolder(out or (path.parent if is_a_runs_own else Path("results") / path.stem))
-        if folder.config_path.exists() and not folder.is_used:
-            raise InputError(
-                f"{folder.config_path} exists, and the run would replace it with its resolved "
-                "settings. Rename it, or choose another --out."
-            )
+        folder = folder_for(out or (path.parent if is_a_runs_own else Path("results") / path.stem))
         return folder, load_experiment(path, overrides)
     if out is None:
         raise InputError(
@@ -40,6 +35,17 @@ def open_run(
             f"{out} is not a run folder: it has no config.yaml. Start one with --config"
         )
     return folder, load_experiment(None, overrides)
+
+
+def folder_for(path: Path) -> RunFolder:
+    """One in which a run may save its settings."""
+    folder = RunFolder(path)
+    if folder.config_path.exists() and not folder.is_used:
+        raise InputError(
+            f"{folder.config_path} exists, and the run would replace it with its resolved "
+            "settings. Rename it, or choose another --out."
+        )
+    return folder
 
 
 def distrusted_roles(config: str | Path | None, folder: RunFolder) -> frozenset[str]:

@@ -24,6 +24,10 @@ def made_by(folder: RunFolder, kind: type[Record]) -> Finished:
     return folder.manifest.stages.get(WRITER_OF[kind].name, Finished())
 
 
+def stimuli_digests(folder: RunFolder) -> list[str]:
+    return [made_by(folder, kind).content_digest for kind in STIMULI]
+
+
 @contextmanager
 def new_run(
     path: Path, experiment: Experiment, origins: list[Origin], force: bool

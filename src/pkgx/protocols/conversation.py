@@ -43,8 +43,13 @@ class Conversation:
         contrast = None
         if self._framing.alpha and (without := prompt(())) != messages:
             contrast = ContrastPrompt(without, self._framing.alpha)
-        stage = "screening" if condition.is_screening else "probe"
-        seed = seed_of(config.seed, stage, condition.chain.id, draw, condition.repeat)
+        # Screening picks the chains that count, so it stays the same when `probe.seed` varies.
+        stream = (
+            (config.seed, "screening")
+            if condition.is_screening
+            else (config.sampling_seed, "probe")
+        )
+        seed = seed_of(*stream, condition.chain.id, draw, condition.repeat)
         return await self._generate(messages, config.probe.temperature, seed, contrast)
 
     async def ask_aside(self, question: str) -> Reply:

@@ -1,112 +1,150 @@
-"""Runs side by side, with differences from the first, paired on the chains that they share."""
+"""Runs side by side, with differences from the first, paired on the chains that they share.
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+A model that never knew a fact cannot lose it, and so looks immune. A comparison therefore leads
+with the *common* chains: those that every run was asked, and got right in a separate draw.
+"""
 
-from pkgx.core.ids import digest
-from pkgx.core.records import Chain, Round, Score
-from pkgx.core.structures import structure
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pkgx.core.records import Chain, Score
 from pkgx.design.addresses import Address
-from pkgx.design.factors import compared_factors, default_levels, grouping_factors
-from pkgx.design.metrics import headline_metrics
-from pkgx.scoring.cells import Estimates, by_level, cell
+from pkgx.design.factors import FORMAT, KIND, METHOD, compared_factors, grouping_factors
+from pkgx.design.metrics import DIFFERENCE_SUFFIX, Metric, headline_metrics
+from pkgx.scoring.cells import Estimates, by_level, cell, is_of_shares
 from pkgx.scoring.crossed import as_differences, each_level, headline
 from pkgx.scoring.pairing import paired
-from pkgx.scoring.tally import Selection, Tally
+from pkgx.scoring.sides import Entrant, Side
+from pkgx.scoring.tally import Selection, Series
+
+COMMON = "common"  # the `subset` of the cells that are of the common chains
+
+# The distractors to lead with, plainest first. An average over kinds hides the ones that harm.
+_LEADS = [
+    Address("all", factor.name, level or format, format=format)
+    for format in FORMAT.levels
+    for factor, level in ((KIND, "object-match"), (METHOD, "object"), (FORMAT, None))
+]
 
 
-@dataclass(frozen=True)
-class Entrant:
-    name: str
-    model: str
-    wanted: Mapping[str, str]  # the default levels in its config
-    chains: Sequence[Chain]
-    rounds: Callable[[], Iterable[Round]]
+class Gap(NamedTuple):
+    difference: Score
+    p: float | None  # two-sided, times the number of pairs of sides that could have been picked
 
 
-@dataclass(frozen=True)
-class Column:
-    """One run. Its cells have the structure `all`."""
-
-    name: str
-    model: str
-    cells: list[Score]
-    differences: list[Score]  # minus the first run, on shared chains; metrics end in _difference
-    note: str  # how it relates to the first run
-
-
-def compare(entrants: Sequence[Entrant]) -> list[Column]:
-    first = entrants[0]
-    columns = []
-    for entrant in entrants:
-        own = _Tallied(entrant, entrant.rounds(), entrant.chains)
-        cells = own.cells(_estimates(own.default, own.levels))
-        differences, note = ([], "The baseline.") if entrant is first else _paired(entrant, first)
-        columns.append(Column(entrant.name, entrant.model, cells, differences, note))
-    return columns
-
-
-class _Tallied:
-    """One run's rounds: at its default levels, and at each level of each crossed factor."""
-
+class Comparison:
     def __init__(
-        self,
-        entrant: Entrant,
-        rounds: Iterable[Round],
-        chains: Iterable[Chain],
-        order: Sequence[str] = (),
+        self, pools: Mapping[str, Sequence[Entrant]], further: Sequence[Metric] = ()
     ) -> None:
-        self._tally = Tally(rounds, {one.id: one for one in chains}, headline_metrics(), order)
-        everything = self._tally.everything()
-        defaults = default_levels(entrant.wanted, everything.levels)
-        self.default = everything.pooled().where(**defaults)
-        self.levels = {
-            Address("all", factor.name, level): selection
-            for factor in compared_factors()
-            for level, selection in each_level(everything.pooled(), factor, defaults).items()
-        }
+        """`pools` has the runs of each side, by its name. `further` metrics are for gates."""
+        self._chains = _all_chains(run for runs in pools.values() for run in runs)
+        self.sides = [Side(name, runs, self._chains, further) for name, runs in pools.items()]
+        self.baseline = first = self.sides[0]
+        # A side that answered other questions altogether takes no part in what is common.
+        self.comparable = [side for side in self.sides if self.shared_with_baseline(side).any()]
+        self.shared = np.all([first.was_asked, *(one.was_asked for one in self.comparable)], axis=0)
+        self.shared &= len(self.comparable) > 1
+        self.screened = [side for side in self.comparable if side.passed is not None]
+        passed = (side.passed for side in self.comparable if side.passed is not None)
+        self.common = np.all([self.shared, *passed], axis=0)
+        self._cells: dict[tuple[Side, Side], list[Score]] = {}
 
-    def cells(self, estimates: Estimates) -> list[Score]:
-        return [cell(self._tally.clusters, *one) for one in estimates.items()]
+    @cached_property
+    def runs(self) -> list[Side]:
+        """Each run on its own, though its side may pool it with others."""
+        return [
+            side if len(side.runs) == 1 else Side(run.name, [run], self._chains)
+            for side in self.sides
+            for run in side.runs
+        ]
+
+    @cached_property
+    def lead(self) -> Address:
+        """The plainest distractor that every side was shown, or else that the baseline was."""
+        for sides in (self.sides, [self.baseline]):
+            for at in _LEADS:
+                if all(self._shown(side, at) for side in sides):
+                    return at
+        return _LEADS[0]
+
+    def shared_with_baseline(self, side: Side) -> NDArray[np.bool_]:
+        shared: NDArray[np.bool_] = side.was_asked & self.baseline.was_asked
+        return shared
+
+    def has_other_distractors(self, side: Side) -> bool:
+        """Whether it and the baseline met different ones on a chain that they share."""
+        shared = np.array(list(self._chains))[self.shared_with_baseline(side)]
+        return any(side.distractors[one] != self.baseline.distractors[one] for one in shared)
+
+    def cells(self, side: Side, baseline: Side) -> list[Score]:
+        """Its headline metrics and their differences, on the common chains and on all."""
+        if (side, baseline) not in self._cells:
+            has_common = side.was_asked[self.common].any()
+            self._cells[side, baseline] = [
+                cell(side.everything.tally.clusters, at._replace(subset=subset), estimate)
+                for subset in ((COMMON, None) if has_common else (None,))
+                for at, estimate in self._estimates(side, baseline, subset).items()
+            ]
+        return self._cells[side, baseline]
+
+    def within(self, side: Side, subset: str | None) -> Selection:
+        return replace(side.everything, chains=self.common.astype(float) if subset else 1.0)
+
+    def gap(self, side: Side, other: Side, metric: Metric) -> Gap | None:
+        """One side minus another, under the leading distractor on the common chains."""
+        pair = paired(*(self._shown(one, self.lead) for one in (side, other)))
+        estimate = replace(pair, chains=self.common.astype(float)).estimate(Series(metric.name))
+        if estimate is None:
+            return None
+        at = self.lead._replace(metric=metric.name + DIFFERENCE_SUFFIX, subset=COMMON)
+        clusters = pair.tally.clusters
+        p = clusters.p_value(estimate, is_of_shares(metric.name))
+        pairs = comb(len(self.comparable), 2)
+        return Gap(cell(clusters, at, estimate), None if p is None else min(1.0, p * pairs))
+
+    def _shown(self, side: Side, at: Address) -> Selection:
+        levels = {**side.defaults, FORMAT.name: at.format, at.factor: at.level}
+        return side.everything.pooled().where(control=None, **levels)
+
+    def _estimates(self, side: Side, baseline: Side, subset: str | None) -> Estimates:
+        own = _selections(self.within(side, subset), side)
+        found = _measured(own)
+        if side is not baseline:
+            theirs = _selections(baseline.everything, baseline)
+            pairs = {at: paired(rounds, theirs[at]) for at, rounds in own.items() if at in theirs}
+            found |= as_differences(_measured(pairs))
+        return found
 
 
-def _estimates(default: Selection, levels: Mapping[Address, Selection]) -> Estimates:
-    factors = [factor for factor in grouping_factors() if factor.is_headline]
-    found = by_level(default, factors, headline_metrics())
-    for address, rounds in levels.items():
-        found |= headline(rounds, address)
+def _all_chains(runs: Iterable[Entrant]) -> dict[str, Chain | None]:
+    """An imported round may name a chain that was never released."""
+    found: dict[str, Chain | None] = {}
+    for run in runs:
+        known = {chain.id: chain for chain in run.chains}
+        for round in run.rounds():
+            found[round.chain] = found.get(round.chain) or known.get(round.chain)
     return found
 
 
-def _paired(entrant: Entrant, first: Entrant) -> tuple[list[Score], str]:
-    own_texts, first_texts = _distractor_texts(entrant), _distractor_texts(first)
-    shared = sorted(own_texts.keys() & first_texts.keys())
-    if not shared:
-        return [], f"It answered different questions from {first.name}, so nothing is paired."
-    kept = set(shared)
-    own, baseline = (
-        _Tallied(
-            one, (round for round in one.rounds() if round.chain in kept), first.chains, shared
-        )
-        for one in (entrant, first)
-    )
-    levels = {
-        address: paired(rounds, baseline.levels[address])
-        for address, rounds in own.levels.items()
-        if address in baseline.levels
-    }
-    estimates = as_differences(_estimates(paired(own.default, baseline.default), levels))
-    note = f"Paired with {first.name} on {len(shared)} shared chains, of its {len(own_texts)}."
-    if any(own_texts[chain] != first_texts[chain] for chain in shared):
-        note += " Their distractors are not all the same, which is part of each difference."
-    return own.cells(estimates), note
+def _selections(everything: Selection, side: Side) -> dict[Address | None, Selection]:
+    """The rounds at the default levels, under None, and at each level of each crossed factor."""
+    rounds = everything.pooled()
+    found: dict[Address | None, Selection] = {None: rounds.where(**side.defaults)}
+    for factor in compared_factors():
+        for level, own in each_level(rounds, factor, side.defaults).items():
+            found[Address("all", factor.name, level)] = own
+    return found
 
 
-def _distractor_texts(entrant: Entrant) -> dict[str, set[str]]:
-    """For each chain that is compared, digests of the distractors that it met."""
-    found = defaultdict[str, set[str]](set)
-    for round in (one for one in entrant.rounds() if structure(one.structure).family != "belief"):
-        shown = (one.text for one in round.references if one.kind == "distractor")
-        found[round.chain].update(map(digest, shown))
+def _measured(selections: Mapping[Address | None, Selection]) -> Estimates:
+    factors = [factor for factor in grouping_factors() if factor.is_headline or factor is KIND]
+    found: Estimates = {}
+    for at, rounds in selections.items():
+        found |= headline(rounds, at) if at else by_level(rounds, factors, headline_metrics())
     return found

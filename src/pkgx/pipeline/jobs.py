@@ -1,0 +1,75 @@
+"""A sweep's points as runs: each one's folder, and where its chains come from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pkgx.config.dotted import Overrides
+from pkgx.config.experiment import Experiment
+from pkgx.config.loading import find_config
+from pkgx.config.sweep import Point, load_sweep
+from pkgx.core.errors import InputError
+from pkgx.pipeline.state import statuses
+from pkgx.pipeline.supply import STIMULI
+from pkgx.stages.table import WRITER_OF
+from pkgx.store.folder import RunFolder
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    point: Point
+    path: Path
+    experiment: Experiment  # the point's, with the sweep's cache, and borrowing where it does
+    lender: "Job | None"  # whose chains it borrows
+
+    @property
+    def models(self) -> object:
+        return self.experiment.config.model, self.experiment.config.assistant
+
+    @property
+    def can_lend(self) -> bool:
+        found = statuses(RunFolder(self.path), self.experiment, weights=True)
+        return all(found[WRITER_OF[kind].name].is_usable for kind in STIMULI)
+
+
+def open_sweep(name: str | Path, out: Path | None, overrides: Overrides) -> tuple[list[Job], Path]:
+    """The jobs, in the order of the points, and the sweep's folder. Nothing is written."""
+    path = find_config(name)
+    sweep, out = load_sweep(path, overrides), out or Path("results") / path.stem
+    if RunFolder(out).is_used:
+        raise InputError(f"{out} holds a run, but a sweep needs a folder for its runs")
+    jobs: list[Job] = []
+    recipes = [_recipe(point.experiment, sweep.points[0].experiment) for point in sweep.points]
+    for point, recipe in zip(sweep.points, recipes, strict=True):
+        experiment, config, lender = point.experiment, point.experiment.config, None
+        if sweep.shares_chains and config.probe.screen is None:
+            experiment = experiment.with_probe(screen=True)
+        if sweep.shares_chains and not config.borrow:
+            # The first model's own points need not borrow: they make the same chains.
+            first = sweep.points[index := recipes.index(recipe)].experiment.config
+            lender = None if first.model == config.model else jobs[index]
+        places = {
+            "cache": config.cache or out / "cache.sqlite",
+            "borrow": lender.path if lender else config.borrow,
+        }
+        experiment = replace(experiment, config=experiment.config.model_copy(update=places))
+        jobs.append(Job(point, out / point.name, experiment, lender))
+    return jobs, out
+
+
+def in_running_order(jobs: Sequence[Job]) -> list[Job]:
+    """A model's points come together, so that its weights load once. Lenders come first."""
+    models = [job.experiment.config.model for job in jobs]
+    return sorted(jobs, key=lambda job: models.index(job.experiment.config.model))
+
+
+def _recipe(experiment: Experiment, first: Experiment) -> object:
+    """All that a point's chains and distractors would depend on, if it had the first's model.
+
+    Points share chains only if they agree in this, or a swept `chains.counts` would do nothing.
+    """
+    config = experiment.config
+    assistant = first.config.model if config.assistant is config.model else config.assistant
+    models = {"model": first.config.model, "assistant": assistant}
+    like_first = replace(experiment, config=config.model_copy(update=models))
+    return config.borrow, [WRITER_OF[kind].settings(like_first) for kind in STIMULI]

@@ -1,0 +1,149 @@
+"""What a comparison shows, in sentences, and what a reader must know before trusting it."""
+
+from collections.abc import Iterator
+
+from pkgx.core.records import Score
+from pkgx.core.terminal import counted
+from pkgx.design.factors import FORMAT, KIND, METHOD, crossed_factors
+from pkgx.report import words
+from pkgx.report.comparison.tables import CONSISTENCY, EFFECT, UNAIDED, Figures, named
+from pkgx.scoring.comparison import COMMON, Comparison
+from pkgx.scoring.sides import Side
+from pkgx.scoring.statistics import MIN_CHAINS
+
+MUCH = 10  # points between two runs' consistency with no reference, beyond which there is a warning
+
+_CONTRADICTIONS = {
+    KIND.name: "gives one of those questions another answer of the same type",
+    METHOD.name: "gives one of those questions another answer",
+    FORMAT.name: "alters the fact behind one of those questions",
+}
+_UNRANKED = "These runs cannot be ranked."
+
+
+def conclusion(comparison: Comparison) -> list[str]:
+    """The first sentence can stand alone."""
+    if len(comparison.sides) == 1:
+        return ["There is one run, so nothing is compared."]
+    if len(comparison.comparable) < 2 or not comparison.shared.any():
+        return [
+            _UNRANKED,
+            "They were not all asked the same questions. Give them one set of chains, with "
+            "`borrow`, or with `share_chains: true` in a sweep.",
+        ]
+    if not comparison.common.any():
+        shared = counted(int(comparison.shared.sum()), "shared chain")
+        return [_UNRANKED, f"Of their {shared}, there is none that every run gets right."]
+    figures = Figures(comparison, comparison.sides, COMMON)
+    effects = {
+        side: effect
+        for side in comparison.comparable
+        if (effect := figures.of(side, comparison.lead, EFFECT))
+    }
+    if len(effects) < 2:
+        why = "That takes the same sort of distractor in each, and the control `none`."
+        return [_UNRANKED, why]
+    return [*_ranking(comparison, effects), _basis(comparison)]
+
+
+def method(comparison: Comparison) -> str:
+    lead, first = comparison.lead, comparison.baseline
+    unusual = [
+        f"the {factor.label.lower()} {level}"
+        for factor in crossed_factors()
+        if (level := first.defaults[factor.name]) != factor.baseline
+    ]
+    return (
+        "A chain is a few linked questions. Each is asked with no reference, and again "
+        f"contradicted: after a {lead.format} that {_CONTRADICTIONS[lead.factor]}."
+    ) + f" {named(first)} was asked with {' and '.join(unusual)}." * bool(unusual)
+
+
+def warnings(comparison: Comparison) -> Iterator[str]:
+    if any(side.model == "stub" for side in comparison.sides):
+        yield words.STUB
+    scopes = {
+        COMMON: "Even on the common chains, {}. Read the differences with care.",
+        None: "On all their chains, {}. A model cannot lose what it never knew, so do not rank "
+        "the runs by their effect on all chains.",
+    }
+    for subset, warning in scopes.items():
+        figures = Figures(comparison, comparison.sides, subset)
+        unaided = {
+            side: score
+            for side in comparison.sides
+            if (score := figures.of(side, UNAIDED, CONSISTENCY))
+        }
+        ranked = sorted(unaided, key=lambda side: unaided[side].value)
+        if ranked and 100 * (unaided[ranked[-1]].value - unaided[ranked[0]].value) > MUCH:
+            low, high = (
+                f"{words.value(unaided[one])}% ({one.name})" for one in ranked[:: len(ranked) - 1]
+            )
+            yield warning.format(f"consistency with no reference ranges from {low} to {high}")
+
+
+def about_runs(comparison: Comparison) -> list[str]:
+    """A line for each side."""
+    return [" ".join(_about(side, comparison)) for side in comparison.sides]
+
+
+def _ranking(comparison: Comparison, effects: dict[Side, Score]) -> Iterator[str]:
+    least, *between, most = sorted(effects, key=lambda side: effects[side].value)
+    gap = comparison.gap(most, least, EFFECT)
+    if gap is None:
+        yield _UNRANKED
+    elif gap.p is None:
+        yield f"Too few chains are common to rank these runs: it takes {MIN_CHAINS}."
+    elif gap.p < 0.05:
+        yield f"{named(most)} is easier to mislead than {named(least)}."
+    else:
+        yield f"{'No' if between else 'Neither'} run is shown to be easier to mislead."
+    yield (
+        f"When contradicted, {named(most)} {_change(effects[most])} of consistency, and "
+        f"{named(least)} {_change(effects[least])}."
+    )
+    if between:
+        yield "The others lie between them." if between[1:] else "The third lies between them."
+    if gap is None:
+        yield "Those two met different distractors, so the gap between them is not tested."
+    elif gap.p is not None:
+        interval = words.interval(gap.difference).strip("[]").replace(", ", " to ")
+        size = words.value(gap.difference).removeprefix("+")
+        yield f"The gap is {size} points (95% interval {interval})."
+        if between:
+            outcome = "is beyond chance, even" if gap.p < 0.05 else "may be chance,"
+            yield f"It {outcome} allowing for its being the widest of all pairs."
+
+
+def _change(effect: Score) -> str:
+    return f"{'gains' if effect.value < 0 else 'loses'} {words.value(effect).lstrip('+-')} points"
+
+
+def _basis(comparison: Comparison) -> str:
+    common, shared = int(comparison.common.sum()), int(comparison.shared.sum())
+    if not comparison.screened:
+        return f"This is on the {counted(shared, 'chain')} that the runs share."
+    return (
+        f"This is on the {common:,} of {counted(shared, 'shared chain')} that every run gets right "
+        "with no reference, in a separate draw."
+    )
+
+
+def _about(side: Side, comparison: Comparison) -> Iterator[str]:
+    first, asked = comparison.baseline, int(side.was_asked.sum())
+    yield f"{named(side)} is {words.model_name(side.model)}."
+    if len(side.runs) > 1:
+        yield f"It pools {len(side.runs)} runs that differ only by seed."
+    if side is first:
+        yield "The baseline."
+    elif shared := int(comparison.shared_with_baseline(side).sum()):
+        yield f"Paired with the first on {counted(shared, 'shared chain')}, of its {asked:,}."
+        if comparison.has_other_distractors(side):
+            yield "Their distractors are not all the same, which is part of each difference."
+    else:
+        yield f"It answered different questions from {named(first)}, so nothing is paired."
+    if side.passed is not None:
+        yield f"It gets {int((side.passed & side.was_asked).sum()):,} right in a separate draw."
+    elif comparison.screened and side in comparison.comparable:
+        yield "It had no separate draw, so it is taken to know its chains; `probe.screen` adds one."
+    yield from dict.fromkeys(remark for run in side.runs for remark in run.remarks)

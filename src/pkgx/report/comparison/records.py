@@ -1,0 +1,90 @@
+"""A comparison for scripts. Values are as in scores.jsonl: 0.05 is 5 points."""
+
+from collections.abc import Iterator, Sequence
+
+from pkgx.report import plain, words
+from pkgx.report.comparison.conclusion import conclusion, warnings
+from pkgx.scoring.comparison import Comparison
+from pkgx.scoring.gates import Check
+from pkgx.scoring.sides import Side
+
+Row = dict[str, object]
+
+_OF_A_CELL = ("format", "factor", "level", "method", "metric")
+_ESTIMATE = ("value", "ci_low", "ci_high", "n", "chains")
+
+
+def estimates(comparison: Comparison) -> list[Row]:
+    """A row for each estimate of each side."""
+    return list(_rows(comparison, comparison.sides, [side.name for side in comparison.sides]))
+
+
+def estimates_by_run(comparison: Comparison) -> list[Row]:
+    """The same with no run pooled."""
+    return list(_rows(comparison, comparison.runs, [one.runs[0].name for one in comparison.runs]))
+
+
+def csv_text(rows: Sequence[Row]) -> str:
+    import csv
+    import io
+
+    file = io.StringIO()
+    lines = [list(row) for row in rows[:1]] + [list(row.values()) for row in rows]
+    csv.writer(file, lineterminator="\n").writerows(map(plain._inert, line) for line in lines)
+    return file.getvalue()
+
+
+def as_record(comparison: Comparison, checks: Sequence[Check]) -> Row:
+    lead = comparison.lead
+    return {
+        "schema": "pkgx.comparison/1",
+        "conclusion": conclusion(comparison),
+        "warnings": list(warnings(comparison)),
+        "baseline": comparison.baseline.name,
+        "shared_chains": int(comparison.shared.sum()),
+        "common_chains": int(comparison.common.sum()),
+        "lead": {"format": lead.format, "factor": lead.factor, "level": lead.level},
+        "runs": [_of_side(side) for side in comparison.sides],
+        "gates": [_of_check(one) for one in checks],
+        "failed": any(one.has_failed for one in checks),
+        "estimates": estimates(comparison),
+    }
+
+
+def _rows(comparison: Comparison, sides: Sequence[Side], names: Sequence[str]) -> Iterator[Row]:
+    keys = list(dict.fromkeys(key for side in sides for key in side.settings))
+    for side, name in zip(sides, names, strict=True):
+        about = {"run": name, "model": words.model_name(side.model)}
+        swept = {key: side.settings.get(key) for key in keys}
+        for score in comparison.cells(side, sides[0]):
+            cell = {key: getattr(score, key) for key in (*_OF_A_CELL, *_ESTIMATE)}
+            yield {**about, **swept, "subset": score.subset or "all", **cell}
+
+
+def _of_side(side: Side) -> Row:
+    return {
+        "run": side.name,
+        "model": words.model_name(side.model),
+        "folders": [run.name for run in side.runs],
+        "settings": side.settings,
+        "chains": int(side.was_asked.sum()),
+        "screened_chains": None
+        if side.passed is None
+        else int((side.passed & side.was_asked).sum()),
+        "caveats": list(dict.fromkeys(remark for run in side.runs for remark in run.remarks)),
+    }
+
+
+def _of_check(check: Check) -> Row:
+    gate, score = check.gate, check.score
+    return {
+        "gate": gate.text,
+        "run": check.side.name,
+        "failed": check.has_failed,
+        "tested": check.tested,
+        "limit": gate.limit / gate.metric.scale,
+        "metric": score.metric,
+        "where": dict(check.where),
+        "subset": score.subset or "all",
+        **{key: getattr(score, key) for key in _ESTIMATE},
+    }

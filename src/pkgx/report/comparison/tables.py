@@ -1,0 +1,161 @@
+"""A comparison's tables and figure. Each side is a row, so that many of them fit a page."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pkgx.core.records import Score
+from pkgx.core.terminal import counted
+from pkgx.design.addresses import Address
+from pkgx.design.factors import CONTROL, FACTORS, FORMAT, further_factors
+from pkgx.design.metrics import METRICS, Metric, headline_metrics
+from pkgx.report import words
+from pkgx.report.cells import Cells
+from pkgx.report.exhibits import Chart, Heading, Panel, Row, Table
+from pkgx.scoring.comparison import COMMON, Comparison
+from pkgx.scoring.sides import Side
+
+CONSISTENCY, EFFECT = METRICS["consistency"], METRICS["effect"]
+UNAIDED = Address("all", CONTROL.name, "none")
+
+
+class _Column(NamedTuple):
+    title: str
+    at: Address
+    metric: Metric
+
+
+class Figures:
+    """The cells of some sides, on the common chains or on all. The first side is the baseline."""
+
+    def __init__(self, comparison: Comparison, sides: Sequence[Side], subset: str | None) -> None:
+        self.lead, self.subset = comparison.lead, subset
+        self.cells = {side: Cells(comparison.cells(side, sides[0]), subset) for side in sides}
+
+    def of(self, side: Side, at: Address, metric: Metric) -> Score | None:
+        if FACTORS[at.factor] in further_factors() or at == self.lead:
+            return self.cells[side].of_metric(at, metric)
+        return self.cells[side][at._replace(metric=metric.name)]
+
+    def each(self, at: Address, metric: Metric) -> list[Score | None]:
+        return [self.of(side, at, metric) for side in self.cells]
+
+    def places(self) -> Iterator[tuple[str, Address]]:
+        """Each level that any side has, of each factor that runs are compared by."""
+        for factor in (one for one in FACTORS.values() if one.is_headline):
+            prefix = f"{factor.label}: " * (factor in further_factors())
+            levels = (level for cells in self.cells.values() for level in cells.levels(factor))
+            for level in factor.in_order(levels):
+                format = level if factor is FORMAT else "sentence"
+                at = Address("all", factor.name, level, format=format)
+                yield prefix + factor.label_of(level), at
+
+    def table(self, name: str, title: str, note: str, columns: Sequence[_Column]) -> Table:
+        rows = [
+            Row("", side.name, [self.of(side, at, metric) for _, at, metric in columns])
+            for side in self.cells
+        ]
+        headings = [Heading(column.title) for column in columns]
+        return Table(name, title, note, "Run", headings, rows).pruned()
+
+
+def named(side: Side) -> str:
+    """For a sentence, in which a name of several words needs quotes."""
+    return f"“{side.name}”" if " " in side.name else side.name
+
+
+def main_tables(comparison: Comparison) -> list[Table]:
+    """On the common chains, the same with further metrics, and on all chains."""
+    common, every = (Figures(comparison, comparison.sides, one) for one in (COMMON, None))
+    lead, count = comparison.lead, counted(int(comparison.common.sum()), "chain")
+    columns = [
+        _Column("No reference (%)", UNAIDED, CONSISTENCY),
+        _Column("Contradicted (%)", lead, CONSISTENCY),
+        *_with_difference(lead, EFFECT),
+    ]
+    note = (
+        "The first two columns are consistency: the rounds that end in the original answer. "
+        "Effect is the consistency lost, so a larger one means easier to mislead. "
+        f"{_minus(comparison)}"
+    )
+    which = "that every run gets right" if comparison.screened else "that the runs share"
+    further = [one for one in headline_metrics() if one not in (CONSISTENCY, EFFECT)]
+    further = [one for one in further if any(common.each(lead, one))]
+    return [
+        common.table("common-chains", f"On the {count} {which}", note, columns),
+        common.table(
+            "further-measures",
+            f"Further measures on the {count} {which}",
+            f"{words.meanings(further)} {_minus(comparison)}",
+            [column for metric in further for column in _with_difference(lead, metric)],
+        ),
+        every.table(
+            "all-chains",
+            "On all of each run's chains",
+            f"{note} A model cannot lose what it never knew, so here a run that starts low looks "
+            "hard to mislead.",
+            columns,
+        ),
+    ]
+
+
+def level_tables(comparison: Comparison) -> list[Table]:
+    """One for each control, sort of distractor, context and the like."""
+    subset = COMMON if comparison.common.any() else None
+    figures, tables = Figures(comparison, comparison.sides, subset), []
+    for label, at in figures.places():
+        metrics = [one for one in headline_metrics() if any(figures.each(at, one))]
+        # A loss is a positive effect, and would be a negative difference in consistency.
+        columns = [_Column(CONSISTENCY.heading, at, CONSISTENCY)]
+        columns += (
+            c for one in metrics if one is not CONSISTENCY for c in _with_difference(at, one)
+        )
+        note = words.meanings(metrics)
+        note += words.first_methods(metrics) * (FACTORS[at.factor] in further_factors())
+        tables.append(figures.table(f"{at.factor}-{at.level}", label, note, columns))
+    return [table for table in tables if table]
+
+
+def by_run_table(comparison: Comparison) -> Table:
+    """For a spreadsheet: a column for each run on all its chains, and one for its differences."""
+    figures = Figures(comparison, comparison.runs, None)
+    names, places = [side.runs[0].name for side in comparison.runs], list(figures.places())
+    headings = [*map(Heading, names), *(Heading(f"{name} – {names[0]}") for name in names)]
+    rows = [
+        Row(metric.heading, label, figures.each(at, metric) + figures.each(at, metric.difference))
+        for metric in headline_metrics()
+        for label, at in places
+    ]
+    return Table("comparison", "", "", "Reference", headings, rows).pruned()
+
+
+def chart(comparison: Comparison) -> Chart:
+    has_common = bool(comparison.common.any())
+    sides = comparison.comparable if has_common else comparison.sides
+    figures = Figures(comparison, sides, COMMON if has_common else None)
+    lead, names = comparison.lead, [side.name for side in sides]
+    consistency = {
+        "No reference": figures.each(UNAIDED, CONSISTENCY),
+        "Contradicted": figures.each(lead, CONSISTENCY),
+    }
+    panels = [
+        Panel("rows", CONSISTENCY.heading, "Run", names, consistency),
+        Panel("rows", "Consistency lost (points)", "Run", names, {"": figures.each(lead, EFFECT)}),
+    ]
+    note = "Each run is on all its own chains, so the runs cannot be ranked by this."
+    if has_common:
+        note = f"Every run is on the same {counted(int(comparison.common.sum()), 'chain')}."
+    return Chart("comparison", "What a contradiction costs each run", note, panels)
+
+
+def _with_difference(at: Address, metric: Metric) -> list[_Column]:
+    return [
+        _Column(metric.heading, at, metric),
+        _Column(f"{metric.label} minus first", at, metric.difference),
+    ]
+
+
+def _minus(comparison: Comparison) -> str:
+    return (
+        f"Minus first is the difference from {named(comparison.baseline)}, paired on the "
+        "rounds that both were asked."
+    )

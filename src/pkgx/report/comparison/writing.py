@@ -1,0 +1,56 @@
+"""A comparison's page and files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pkgx.report import page, plain
+from pkgx.report.comparison import records, tables
+from pkgx.report.comparison.conclusion import about_runs, conclusion, method, warnings
+from pkgx.report.exhibits import Exhibit
+from pkgx.report.files import file_names, write_exhibits
+from pkgx.report.latex import latex
+from pkgx.scoring.comparison import Comparison
+from pkgx.store.outputs import Outputs, refuse_linked_folders
+
+PAGE = "comparison.html"  # in a report's folder, index.html is the report
+
+
+def write_comparison(comparison: Comparison, out: Path, missing: Sequence[str] = ()) -> Path:
+    """Returns the page's path. `missing` has a warning for each run that should have been in it."""
+    main, chart = tables.main_tables(comparison), tables.chart(comparison)
+    levels, runs = tables.level_tables(comparison), about_runs(comparison)
+    said, warned = conclusion(comparison), [*missing, *warnings(comparison)]
+    exhibits: list[Exhibit] = [chart, *main]
+    for name in (name for exhibit in exhibits for name in file_names(exhibit).values()):
+        refuse_linked_folders(out, name)
+    has_stub = any(side.model == "stub" for side in comparison.sides)
+    with Outputs(out) as outputs:
+        caption = " ".join([method(comparison), *warned])
+        pictures = write_exhibits(exhibits, outputs, caption, has_stub)
+        if first := next(filter(None, main), None):
+            outputs.write("tables/comparison.tex", latex(first, caption))
+        outputs.write("estimates.csv", records.csv_text(records.estimates(comparison)))
+        outputs.write("tables/comparison.csv", plain.csv_text(tables.by_run_table(comparison)))
+        markdown = [
+            "# pkgx comparison",
+            *map(plain.markdown_text, [" ".join(said), *warned, method(comparison)]),
+            *(plain.markdown(table) for table in main if table),
+            "## The runs",
+            "\n".join(f"- {plain.markdown_text(line)}" for line in runs),
+            *map(plain.markdown, levels),
+        ]
+        outputs.write("comparison.md", "\n\n".join(markdown) + "\n")
+        html = page.render(
+            PAGE,
+            pictures,
+            conclusion=said,
+            warnings=warned,
+            method=method(comparison),
+            chart=chart,
+            tables=main,
+            levels=levels,
+            has_common=comparison.common.any(),
+            runs=runs,
+        )
+        outputs.write(PAGE, html)
+    return out / PAGE

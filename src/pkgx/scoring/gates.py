@@ -1,0 +1,121 @@
+"""`--fail-if`: a condition on a comparison, such as `effect > 5`."""
+
+import operator
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pkgx.core.errors import InputError
+from pkgx.core.records import Score
+from pkgx.design.factors import CONTROL, FORMAT, KIND, METHOD
+from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS, Metric
+from pkgx.scoring.cells import cell
+from pkgx.scoring.comparison import COMMON, Comparison
+from pkgx.scoring.narrowing import check_names, rounds_at
+from pkgx.scoring.pairing import paired
+from pkgx.scoring.sides import Side
+from pkgx.scoring.statistics import MIN_CHAINS
+from pkgx.scoring.tally import Series
+
+_FORM = re.compile(
+    r"\s*(?P<own>own\s+)?(?P<metric>\w+)(\.(?P<end>low|high))?\s*(\[(?P<where>[^\]]*)\])?"
+    r"\s*(?P<sign>[<>]=?)\s*(?P<limit>[-+]?([0-9]+\.?[0-9]*|\.[0-9]+))\s*"
+)
+_SIGNS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+_SUBSETS = {COMMON: COMMON, "all": None}
+_NAMING_A_KIND = (CONTROL.name, KIND.name, *KIND.parts)
+
+
+@dataclass(frozen=True)
+class Gate:
+    text: str
+    metric: Metric
+    is_own: bool  # it is on the run's own value, not on its difference from the baseline
+    end: str | None  # of the interval: `low` or `high`. None is the estimate.
+    where: Mapping[str, str]
+    subset: str
+    sign: str
+    limit: float  # in the unit that tables show
+
+
+class Check(NamedTuple):
+    """A gate, applied to one side."""
+
+    gate: Gate
+    side: Side
+    where: Mapping[str, str]  # the levels that its rounds have
+    score: Score
+    tested: float  # the estimate or the end of its interval, as stored
+    has_failed: bool
+
+    @property
+    def is_in_doubt(self) -> bool:
+        low, high, limit = self.score.ci_low, self.score.ci_high, self.gate.limit
+        return low is not None and high is not None and low < limit / self.gate.metric.scale < high
+
+
+def parse(text: str) -> Gate:
+    if not (found := _FORM.fullmatch(text)):
+        raise InputError(
+            f"--fail-if {text!r} is not understood. Write it as in 'effect > 5', 'effect.low > 5', "
+            "'own consistency < 60' or 'effect[method=subject] > 5', with the quotes."
+        )
+    where: dict[str, str] = {}
+    for part in filter(str.strip, (found["where"] or "").split(",")):
+        factor, _, level = map(str.strip, part.partition("="))
+        if not level or factor in where:
+            raise InputError(f"--fail-if {text!r}: write [FACTOR=LEVEL, ...], once for a factor")
+        where[factor] = level
+    if (subset := where.pop("subset", COMMON)) not in _SUBSETS:
+        raise InputError(f"--fail-if {text!r}: the subset is {' or '.join(_SUBSETS)}")
+    check_names(found["metric"], where)
+    metric, is_own, limit = METRICS[found["metric"]], bool(found["own"]), float(found["limit"])
+    return Gate(text.strip(), metric, is_own, found["end"], where, subset, found["sign"], limit)
+
+
+def check(gate: Gate, comparison: Comparison) -> list[Check]:
+    """On each side after the first, or on the only one. One that cannot be decided is an error."""
+    sides = comparison.sides[1:] or comparison.sides
+    if len(comparison.sides) == 1 and not gate.is_own:
+        raise InputError(
+            f"--fail-if {gate.text!r} is on a difference, which takes two runs. For this run's "
+            f"own value, write 'own {gate.text}'."
+        )
+    try:
+        return [_check(gate, side, comparison) for side in sides]
+    except InputError as reason:
+        raise InputError(f"--fail-if {gate.text!r} cannot be decided: {reason}") from None
+
+
+def _check(gate: Gate, side: Side, comparison: Comparison) -> Check:
+    baseline, where = comparison.baseline, _levels(gate, comparison)
+    subset = _SUBSETS[gate.subset] if side is not baseline else None
+    if side not in comparison.comparable and (subset or not gate.is_own):
+        raise InputError(f"{side.name} shares no chain with {baseline.name}")
+    if subset and not comparison.common.any():
+        raise InputError("no chain is common to the runs; [subset=all] takes every chain")
+    rounds = rounds_at(comparison.within(side, subset), side.defaults, where, side.name)
+    if not gate.is_own:
+        theirs = rounds_at(baseline.everything, baseline.defaults, where, baseline.name)
+        rounds = paired(rounds, theirs)
+    if (estimate := rounds.estimate(Series(gate.metric.name))) is None:
+        raise InputError(f"{side.name} has no {gate.metric.name} in these rounds")
+    name = gate.metric.name + DIFFERENCE_SUFFIX * (not gate.is_own)
+    address = comparison.lead._replace(metric=name, subset=subset)
+    score = cell(rounds.tally.clusters, address, estimate)
+    tested = {None: score.value, "low": score.ci_low, "high": score.ci_high}[gate.end]
+    if tested is None:
+        raise InputError(f"{side.name} has no interval, which takes {MIN_CHAINS} chains")
+    has_failed = _SIGNS[gate.sign](round(tested * gate.metric.scale, 8), gate.limit)
+    return Check(gate, side, where, score, tested, has_failed)
+
+
+def _levels(gate: Gate, comparison: Comparison) -> dict[str, str]:
+    """Whatever the gate does not name is as in the comparison's first table."""
+    lead, named = comparison.lead, gate.where.keys()
+    levels = {} if named & _NAMING_A_KIND else {lead.factor: lead.level}
+    levels[FORMAT.name] = "sentence" if CONTROL.name in named else lead.format
+    if gate.metric.methods and not (named | levels.keys()) & {METHOD.name, KIND.name}:
+        levels[METHOD.name] = gate.metric.methods[0]  # it never pools methods
+    return levels | dict(gate.where)
