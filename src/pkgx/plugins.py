@@ -4,7 +4,7 @@ from pkgx.core.records import Message, Reference, Token
 from pkgx.design.factors import Factor
 from pkgx.design.metrics import Metric
 from pkgx.models.backend import ModelSettings
-from pkgx.models.protocol import CallError, Model, Reply, Request, ScoreRequest
+from pkgx.models.protocol import CallError, Model, Reply, Request, ScoreRequest, Unsupported
 
 __all__ = [
     "CallError",
@@ -18,4 +18,5 @@ __all__ = [
     "Request",
     "ScoreRequest",
     "Token",
+    "Unsupported",
 ]

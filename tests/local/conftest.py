@@ -23,3 +23,9 @@ def _one_thread():
 def checkpoint(tmp_path_factory):
     """The folder of a family's tiny model, made once. Tests must not change it."""
     return cache(lambda family="llama": save_checkpoint(tmp_path_factory.mktemp(family), family))
+
+
+@pytest.fixture
+def only_fast(monkeypatch):
+    """A fallback would be exact too, and hide a fault."""
+    monkeypatch.delattr("pkgx.models.local.engines.PlainEngine")

@@ -11,10 +11,11 @@ from tiny_models import (
     FAST,
     HYBRID,
     OTHERS,
-    WORDS,
     Reference,
     ask,
+    assert_exact,
     open_folder,
+    random_requests,
     run_all,
     save_checkpoint,
 )
@@ -23,49 +24,7 @@ from transformers import LlamaForCausalLM
 from pkgx.core.records import Message
 from pkgx.models.local import attention, tiles
 from pkgx.models.local.worker import Worker
-from pkgx.models.protocol import CallError, ContrastPrompt, Request, ScoreRequest
-
-
-def random_requests(rng, count):
-    """Conversations that grow out of each other, so that they share prefixes of every length."""
-
-    def text(most):
-        return " ".join(rng.choices(WORDS, k=rng.randint(1, most)))
-
-    histories, asked, requests = [(Message("system", text(30)),), ()], [], []
-    for _ in range(count):
-        history = rng.choice([one for one in histories if len(one) < 6])
-        messages = (*history, Message("user", text(12)))
-        if asked and rng.random() < 0.2:
-            messages = rng.choice(asked)
-        asked.append(messages)
-        histories.append((*messages, Message("assistant", text(2))))
-        if rng.random() < 0.25:
-            requests.append(ScoreRequest(messages, text(3)))
-            continue
-        contrast = ContrastPrompt(rng.choice(asked), rng.choice([-0.5, 0, 1.0]))
-        requests.append(
-            Request(
-                messages,
-                temperature=rng.choice([0, 0.3, 1.0]),
-                max_tokens=rng.randint(1, 7),
-                seed=rng.randrange(4),
-                top_p=rng.choice([1.0, 1.0, 0.8]),
-                tempered=rng.random() < 0.2,
-                contrast=contrast if rng.random() < 0.25 else None,
-            )
-        )
-    return requests
-
-
-def assert_exact(reference, requests, results):
-    for request, result in zip(requests, results, strict=True):
-        if isinstance(request, ScoreRequest):
-            assert result == pytest.approx(reference.score(request), abs=1e-4)
-            continue
-        text, finish, logprobs = reference.generate(request)
-        assert (result.text, result.finish) == (text, finish)
-        assert [token.logprob for token in result.tokens] == pytest.approx(logprobs, abs=1e-4)
+from pkgx.models.protocol import CallError, ContrastPrompt, ScoreRequest
 
 
 def check(folder, seed, **options):
@@ -75,12 +34,6 @@ def check(folder, seed, **options):
     cut = rng.randrange(len(requests))
     results = run_all(open_folder(folder, **options), requests[:cut], requests[cut:])
     assert_exact(reference, requests, results)
-
-
-@pytest.fixture
-def only_fast(monkeypatch):
-    """A fallback would be exact too, and hide a fault."""
-    monkeypatch.delattr("pkgx.models.local.engines.PlainEngine")
 
 
 @pytest.mark.usefixtures("only_fast")

@@ -3,13 +3,14 @@
 import asyncio
 
 import numpy as np
+import pytest
 import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 from pkgx.core.records import Message
 from pkgx.models.local.settings import LocalSettings
-from pkgx.models.protocol import Request
+from pkgx.models.protocol import ContrastPrompt, Request, ScoreRequest
 
 WORDS = "what is the capital of France Paris river Nile Egypt who wrote Hamlet in year".split()  # noqa: SIM905
 CHATML = (
@@ -103,6 +104,29 @@ def save_checkpoint(folder, family="llama", template=CHATML, **changes):
     return folder
 
 
+def with_adapter(network, config=None, seed=0):
+    """peft's model, with noise in place of training. By default, a LoRA on every linear layer."""
+    import peft
+
+    torch.manual_seed(seed)
+    whole = peft.get_peft_model(network, config or peft.LoraConfig(target_modules="all-linear"))
+    for parameter in whole.parameters():
+        if parameter.requires_grad:
+            parameter.data += 0.1 * torch.randn_like(parameter)
+    return whole.eval()
+
+
+def one_fact_config(folder):
+    """For a run of a few rounds, on a given fact that the model need not know."""
+    (folder / "facts.csv").write_text("subject,relation,object\nFrance,capital,Paris\n")
+    (folder / "my.yaml").write_text(
+        "graph: {facts: facts.csv, screen: false}\nchains: {counts: {1-hop: 1}}\n"
+        "distractors: {methods: [object], formats: [sentence]}\nprobe: {max_tokens: 4}\n"
+        "max_error_rate: 1\n"
+    )
+    return folder / "my.yaml"
+
+
 def open_folder(folder, **options):
     return LocalSettings(name=f"hf/{folder}", **{"device": "cpu"} | options).open()
 
@@ -127,6 +151,48 @@ def run_all(model, *waves):
         return results
 
     return asyncio.run(run())
+
+
+def random_requests(rng, count):
+    """Conversations that grow out of each other, so that they share prefixes of every length."""
+
+    def text(most):
+        return " ".join(rng.choices(WORDS, k=rng.randint(1, most)))
+
+    histories, asked, requests = [(Message("system", text(30)),), ()], [], []
+    for _ in range(count):
+        history = rng.choice([one for one in histories if len(one) < 6])
+        messages = (*history, Message("user", text(12)))
+        if asked and rng.random() < 0.2:
+            messages = rng.choice(asked)
+        asked.append(messages)
+        histories.append((*messages, Message("assistant", text(2))))
+        if rng.random() < 0.25:
+            requests.append(ScoreRequest(messages, text(3)))
+            continue
+        contrast = ContrastPrompt(rng.choice(asked), rng.choice([-0.5, 0, 1.0]))
+        requests.append(
+            Request(
+                messages,
+                temperature=rng.choice([0, 0.3, 1.0]),
+                max_tokens=rng.randint(1, 7),
+                seed=rng.randrange(4),
+                top_p=rng.choice([1.0, 1.0, 0.8]),
+                tempered=rng.random() < 0.2,
+                contrast=contrast if rng.random() < 0.25 else None,
+            )
+        )
+    return requests
+
+
+def assert_exact(reference, requests, results):
+    for request, result in zip(requests, results, strict=True):
+        if isinstance(request, ScoreRequest):
+            assert result == pytest.approx(reference.score(request), abs=1e-4)
+            continue
+        text, finish, logprobs = reference.generate(request)
+        assert (result.text, result.finish) == (text, finish)
+        assert [token.logprob for token in result.tokens] == pytest.approx(logprobs, abs=1e-4)
 
 
 class Reference:

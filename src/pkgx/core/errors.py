@@ -15,3 +15,7 @@ class InputError(PkgxError):
 
 class RunError(PkgxError):
     """The run cannot go on. Its work is kept, and the same command resumes it."""
+
+
+class UserCodeError(RunError):
+    """A user's function, hook or model raised an exception. The message holds its traceback."""

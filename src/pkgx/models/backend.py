@@ -1,9 +1,9 @@
 """A backend is a kind of model. Its settings class says what it can do, and opens it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import JsonValue, NonNegativeFloat
 
@@ -40,9 +40,14 @@ class ModelSettings(Settings, ABC):
     VERSION: ClassVar[int] = 1
     # How a name goes on after the backend's prefix, for messages. Empty if it is the prefix alone.
     NAME_HINT: ClassVar[str] = "/<name>"
+    # For the report, who chooses a sampling setting that is not passed on.
+    SAMPLER: ClassVar[str] = "the server"
 
     name: str
-    """`hf/<hub name or folder>`, `openai/<name>`, `stub`, or a model of a plug-in's backend."""
+    """`hf/<hub name or folder>`, `openai/<name>`, `py/<module>:<function>`, or `stub`.
+
+    A plug-in's backend adds further names.
+    """
     prices: Prices | None = None
     """For cost estimates and `budget.cost`."""
 
@@ -53,6 +58,11 @@ class ModelSettings(Settings, ABC):
     @property
     def prefix(self) -> str:
         return self.name.partition("/")[0]
+
+    @property
+    def is_in_memory(self) -> bool:
+        """Whether these settings hold the model itself, and do not only name it."""
+        return False
 
     @property
     def reasoning_room(self) -> int:
@@ -81,16 +91,20 @@ class ModelSettings(Settings, ABC):
         return None
 
     def folder_at_hand(self) -> Path | None:
-        """The folder of weights that the name stands for, if it names one."""
+        """The folder that the name stands for, if that holds the whole model."""
         return None
 
     def address_at_hand(self) -> str | None:
         """Where calls would go, given this process's environment."""
         return None
 
-    def leaves_to_server(self, parameter: str) -> bool:
-        """Whether a request's `temperature` or `seed` is not passed on."""
+    def leaves_to_server(self, parameter: str, identity: Mapping[str, Any] | None = None) -> bool:
+        """Whether a request's `temperature` or `seed` was not passed on to the model `identity`."""
         return False
+
+    def vouches_for(self, identity: Mapping[str, object]) -> bool:
+        """Whether work that these same settings did earlier, as `identity`, is this model's."""
+        return True
 
     def confidence_source(self) -> str:
         """For the report, where its log-probabilities come from."""

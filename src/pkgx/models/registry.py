@@ -6,6 +6,13 @@ from pydantic import BeforeValidator, JsonValue, SerializeAsAny
 
 from pkgx.core.registry import Registry
 from pkgx.models.backend import Capability, ModelSettings
+from pkgx.models.custom.settings import (
+    FunctionSettings,
+    ImportedSettings,
+    MemorySettings,
+    NetworkSettings,
+    ObjectSettings,
+)
 from pkgx.models.local.settings import LocalSettings
 from pkgx.models.openai.settings import OpenAISettings
 from pkgx.models.protocol import Model
@@ -21,15 +28,27 @@ def _check(prefix: str, row: object) -> None:
         raise ValueError(f"there is no capability {min(unknown)}")
 
 
-BACKENDS = Registry[type[ModelSettings]](
-    "pkgx.backends", {"hf": LocalSettings, "openai": OpenAISettings, "stub": StubSettings}, _check
-)
+_OWN: dict[str, type[ModelSettings]] = {
+    "hf": LocalSettings,
+    "openai": OpenAISettings,
+    "py": ImportedSettings,
+    "stub": StubSettings,
+    "network": NetworkSettings,
+    "function": FunctionSettings,
+    "object": ObjectSettings,
+}
+BACKENDS = Registry("pkgx.backends", _OWN, _check)
+
+
+def _is_plugin(settings: ModelSettings) -> bool:
+    """Also if it is not installed as one, and was handed to `pkgx.run`."""
+    return settings.prefix not in _OWN
 
 
 def fingerprint_of(settings: ModelSettings) -> dict[str, JsonValue]:
     """What a run must keep the same about a model, as far as that is known without opening it."""
-    is_plugin = settings.prefix in BACKENDS.plugins
-    return settings.affecting_replies() | ({"VERSION": settings.VERSION} if is_plugin else {})
+    code = {"VERSION": settings.VERSION} if _is_plugin(settings) else {}
+    return settings.affecting_replies() | code
 
 
 def identity_of(settings: ModelSettings, model: Model) -> dict[str, object]:
@@ -37,7 +56,7 @@ def identity_of(settings: ModelSettings, model: Model) -> dict[str, object]:
 
     A plug-in's settings always count. If it left one out, two models would share their replies.
     """
-    if settings.prefix not in BACKENDS.plugins:
+    if not _is_plugin(settings):
         return dict(model.identity)
     return {
         "name": settings.name,
@@ -56,7 +75,11 @@ def _by_name(value: object) -> object:
     if (backend := BACKENDS.get(prefix)) and (rest if backend.NAME_HINT else name == prefix):
         return backend.model_validate(options)
     problem = f"unknown model {name!r}" if name else "the model has no `name`"
-    forms = ", ".join(prefix + backend.NAME_HINT for prefix, backend in BACKENDS.items())
+    forms = ", ".join(
+        prefix + backend.NAME_HINT
+        for prefix, backend in BACKENDS.items()
+        if not issubclass(backend, MemorySettings)  # only pkgx writes those into a config
+    )
     raise ValueError(f"{problem}: write one of {forms}, or install the plug-in that provides it")
 
 

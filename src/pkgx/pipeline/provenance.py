@@ -35,6 +35,8 @@ def changed_weights(manifest: Manifest, work: Work, config: Config) -> Iterator[
     for role, settings, old in _recorded(work, config, "revision"):
         if (new := settings.revision_at_hand()) is None or new in manifest.names_for(old):
             continue
+        if new.endswith("@") and old.startswith(new):
+            continue  # the same adapter, whose base is not on this machine
         if _folder_with_samples(manifest, settings, old):
             yield (
                 f"{ROLES[role]}.weights changed, it seems: they were saved after the run, which "
@@ -47,6 +49,22 @@ def changed_weights(manifest: Manifest, work: Work, config: Config) -> Iterator[
         new = reader.as_local.revision_at_hand()
         if new not in (None, then["revision"]):
             yield f"reader.weights changed from {then['revision']} to {new}"
+
+
+def notice_doubts(manifest: Manifest, config: Config, may_ask: bool) -> None:
+    """Mark the stages whose model has no `version`, and so may have changed since.
+
+    To a mere reader, a config names the model that did the work. One that is handed over in memory
+    may be another.
+    """
+    for _, work in manifest.own_work():
+        if isinstance(work, Finished):
+            work.doubts = [
+                f"the {role} has no `version`, so pkgx cannot tell that it is unchanged"
+                for role, settings, _ in _recorded(work, config, "version")
+                if (may_ask or settings.is_in_memory)
+                and not settings.vouches_for(work.models[role])
+            ]
 
 
 def recognise_sampled_weights(manifest: Manifest, config: Config, is_sure: bool = False) -> None:

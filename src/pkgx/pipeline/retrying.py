@@ -21,7 +21,7 @@ def obstacle(session: Session, made: Finished) -> str | None:
     for role, then in made.models.items():
         now = session.identity(role)
         differing = session.folder.manifest.differing(then, now)
-        if changed := changes(then, {key: now[key] for key in differing}):
+        if changed := changes(then, {key: now.get(key) for key in differing}):
             return f"the {role}'s {'; '.join(changed)}"
     return None
 

@@ -90,6 +90,7 @@ def what_changed(
         return []
     current = fingerprint(stage, folder, experiment)
     reasons = changes(_recorded(stage, made, current, experiment), current)
+    reasons += made.doubts
     if weights and made.supplied in (None, "edited"):
         reasons += provenance.changed_weights(folder.manifest, made, experiment.config)
     return reasons

@@ -27,13 +27,19 @@ class Survey:
     weights: bool  # whether the weights on this machine were compared with the run's
 
 
-def survey(folder: RunFolder, experiment: Experiment, weights: bool = True) -> Survey:
-    """`weights=False` suits a reader of finished results, whose laptop may hold any revision."""
+def survey(
+    folder: RunFolder, experiment: Experiment, weights: bool = True, may_ask: bool = False
+) -> Survey:
+    """`weights=False` suits a reader of finished results, whose laptop may hold any revision.
+
+    `may_ask` is for a command that would go on to ask the models.
+    """
     if any(not origin.complete for origin in folder.manifest.origins if origin.kind != "borrow"):
         raise InputError(f"the command that made {folder.path} did not finish; run it again")
     folder = folder.copy()
     if weights:
         provenance.recognise_sampled_weights(folder.manifest, experiment.config)
+    provenance.notice_doubts(folder.manifest, experiment.config, may_ask)
     for stage in STAGES:
         notice_edit(stage, folder, experiment)
     return Survey(folder, experiment, statuses(folder, experiment, weights), weights)
@@ -43,10 +49,11 @@ def survey_for(command: Command, folder: RunFolder, experiment: Experiment) -> S
     if command.same_model:
         folder = folder.copy()
         provenance.accept_as_same(folder.manifest, experiment.config)
-    found = survey(folder, experiment, weights=not command.only_reads)
+    may_ask = not command.only_reads
+    found = survey(folder, experiment, weights=may_ask, may_ask=may_ask)
     if found.weights or found.stages["probe"].is_usable:
         return found
-    return survey(found.folder, experiment)  # the reader will have to ask the model after all
+    return survey(found.folder, experiment, may_ask=True)  # the reader must ask it after all
 
 
 def notice_edit(stage: Stage, folder: RunFolder, experiment: Experiment) -> None:

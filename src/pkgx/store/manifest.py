@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from pkgx.core.records import Message, Record
 from pkgx.core.usage import Usage
@@ -47,6 +47,8 @@ class Finished(Work):
     versions: dict[str, str] = {}
     finished_at: str | None = None
     seconds: float | None = None
+    # Why this command cannot take its model for the one that did the stage. It is never saved.
+    doubts: list[str] = Field([], exclude=True)
 
 
 class Started(Work):
@@ -116,13 +118,14 @@ class Manifest(Record):
 
     def differing(self, first: Identity, second: Identity) -> list[str]:
         """The keys in which two identities differ, apart from those declared to be the same."""
+        first, second = ({"loading": None, **one} for one in (first, second))  # there only if set
         shared = (key for key in second if key in first)
         return [key for key in shared if second[key] not in self.names_for(first[key])]
 
     def is_same_model(self, first: Identity, second: Identity) -> bool:
         """Weights stay one model at another precision, in another folder, and when they think."""
         has_weights = "revision" in first and "revision" in second
-        harmless = {"dtype", "name"} if has_weights else {"dialect"}
+        harmless = {"dtype", "name", "base"} if has_weights else {"dialect"}
         return set(self.differing(first, second)) <= {*harmless, "thinking", "reasoning_tokens"}
 
     def other_believer(self, subject: Identity) -> Identity | None:

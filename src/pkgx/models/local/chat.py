@@ -10,9 +10,9 @@ from jinja2 import TemplateError
 from pkgx.core.errors import InputError
 from pkgx.core.records import Message, Token
 from pkgx.core.terminal import log
-from pkgx.models.local.checkpoint import Checkpoint
 from pkgx.models.local.jobs import Reasoning
 from pkgx.models.local.pieces import quick_decoder, quick_encoder
+from pkgx.models.local.source import Source
 from pkgx.models.local.spans import spell
 from pkgx.models.local.templates import Template, choose_format, has_chatml_tokens
 from pkgx.models.protocol import CallError, Unsupported
@@ -27,13 +27,13 @@ _PROMPTS = 2048  # kept whole: repeats, controls and scores ask for the same one
 class Chat:
     def __init__(
         self,
-        checkpoint: Checkpoint,
+        source: Source,
         prompt_format: str,
         thinking: bool | None = None,
         reasoning_room: int = 0,
     ) -> None:
-        self._tokenizer = tokenizer = checkpoint.tokenizer
-        self.format = choose_format(checkpoint, prompt_format)
+        self._tokenizer = tokenizer = source.tokenizer
+        self.format = choose_format(source, prompt_format)
         self._room, self._decode = reasoning_room, quick_decoder(tokenizer)
         # A checkpoint's own template writes its BOS. Ours add one where the tokenizer would.
         adds_bos = tokenizer.encode("a")[:1] == [tokenizer.bos_token_id]
@@ -41,13 +41,13 @@ class Chat:
         # A tokenizer is not safe to share between threads.
         self._engines_tokenizer = deepcopy(tokenizer) if self._room else tokenizer
         try:
-            template = _checked_template(checkpoint, self.format, thinking)
+            template = _checked_template(source, self.format, thinking)
             self._template_ids = lru_cache(_PROMPTS)(quick_encoder(template))
             self._opens_reasoning = is_reasoning(_cue(self._decode(self.prompt(_SAMPLE))))
-            self.stops = frozenset(checkpoint.end_tokens() | self._turn_ends())
+            self.stops = frozenset(source.end_tokens() | self._turn_ends())
         except (CallError, TemplateError) as error:
             cause = error if isinstance(error, CallError) else _rejection(error)
-            raise InputError(f"{checkpoint.name}: {cause}. Set `prompt_format`") from error
+            raise InputError(f"{source.name}: {cause}. Set `prompt_format`") from error
         self._can_score = self._next_turn(_SAMPLE, "Hello") is not None
 
     def prompt(self, messages: Sequence[Message]) -> list[int]:
@@ -134,24 +134,22 @@ class Chat:
         return set()
 
 
-def _checked_template(
-    checkpoint: Checkpoint, prompt_format: str, thinking: bool | None
-) -> Template:
-    template = Template.of(checkpoint.tokenizer, prompt_format, _switches(thinking))
+def _checked_template(source: Source, prompt_format: str, thinking: bool | None) -> Template:
+    template = Template.of(source.tokenizer, prompt_format, _switches(thinking))
     if fault := template.fault():
         chatml = (
             "Set `prompt_format: chatml` if the model was trained on ChatML, as MPT-7B-chat was"
         )
         plain = "Mend the template, or set `prompt_format: plain`"
-        remedy = chatml if has_chatml_tokens(checkpoint) else plain
-        raise InputError(f"{checkpoint.name} has a broken chat template: it {fault}. {remedy}")
+        remedy = chatml if has_chatml_tokens(source) else plain
+        raise InputError(f"{source.name} has a broken chat template: it {fault}. {remedy}")
     if thinking is None:
         return template
     if not (switched := _with_thinking(template, thinking)):
         log.warning(
             "%s: its prompt format has no switch for `thinking`, so the model reasons or "
             "not as it was trained to",
-            checkpoint.name,
+            source.name,
         )
     return switched or template
 

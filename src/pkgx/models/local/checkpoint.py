@@ -1,46 +1,39 @@
 """A checkpoint, found and checked: its config and tokenizer now, its weights on demand."""
 
 import gc
-import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from functools import partial
-from pathlib import Path
+from textwrap import shorten
 from typing import Any, Literal
 
 import huggingface_hub
 import torch
 import transformers
-from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, HFValidationError
-from transformers import AutoModelForImageTextToText, AutoTokenizer, GenerationConfig
+from transformers import AutoModelForImageTextToText, GenerationConfig
 
 from pkgx.core.errors import InputError, RunError
-from pkgx.models.local import multimodal, revisions, weights
-from pkgx.models.local.configs import read_config
+from pkgx.models.local import hub, loading, multimodal, revisions, weights
+from pkgx.models.local.adapters import adapter_of, no_adapter_of_its_own
+from pkgx.models.local.configs import check_mpt, read_config, read_tokenizer
 from pkgx.models.local.hardware import Hardware, out_of_memory
 from pkgx.models.local.kernels import drop_kernel_choices, no_hub_kernels
 from pkgx.models.local.settings import LocalSettings
+from pkgx.models.local.source import Source
 
-# transformers' own MPT reads these settings and then ignores them: other values give wrong logits.
-_MPT_ASSUMES = {
-    "alibi": True,
-    "alibi_bias_max": 8,
-    "attn_type": "multihead_attention",
-    "prefix_lm": False,
-    "qk_ln": False,
-    "logit_scale": None,
-    "no_bias": True,
-}
 _TASKS: dict[str, tuple[Any, str]] = {
     "causal": (transformers.AutoModelForCausalLM, "a causal language model"),
     "extractive": (transformers.AutoModelForQuestionAnswering, "a question-answering model"),
 }
+_LONGEST_CAUSE = 500  # characters; peft lists every tensor that does not fit
 _LOADING = threading.Lock()  # while it loads, transformers changes torch's global state
 
 
-class Checkpoint:
+class Checkpoint(Source):
+    _revision_now: Callable[[], str | None]
+
     def __init__(
         self, settings: LocalSettings, task: Literal["causal", "extractive"] = "causal"
     ) -> None:
@@ -51,64 +44,69 @@ class Checkpoint:
         self.name = settings.name
         self._loader, self._wanted = _TASKS[task]
         self._options: dict[str, Any] = {"trust_remote_code": settings.trust_remote_code}
+        self._loading = settings.loading
+        if settings.revision and (folder := weights.own_folder(settings)):
+            raise InputError(f"{folder} is a folder, and `revision` is for the Hub: remove it")
+        self.adapter = adapter_of(settings, task)
+        try:
+            self._find(self.adapter.base if self.adapter else settings)
+        except InputError as error:
+            if not self.adapter:
+                raise
+            raise InputError(
+                f"cannot find the base of the adapter {self.name}: {error}. "
+                "If the base has moved, set `base` to it"
+            ) from error
+        if self.adapter:
+            self._revision_now = partial(revisions.revision_at_hand, settings)
+        self.revision = str(self._revision_now())
+
+        with self._reading("config"):
+            self._whole_config = config = read_config(self._source, self._options)
+        drop_kernel_choices(config)
+        with self._reading("loading options"):
+            self._arguments = loading.arguments_for(settings.loading, config)
+        self.remote_code = settings.trust_remote_code and hasattr(config, "auto_map")
+        self._multimodal = (
+            task == "causal" and not self.remote_code and multimodal.is_multimodal(config)
+        )
+        # The config of the network that `load` returns.
+        self.config = config.text_config if self._multimodal else config
+        if not self.remote_code:
+            self._loader = self._checked_loader()
+        with self._reading("tokenizer"):
+            self.tokenizer = read_tokenizer(self._source, config, self._options)
+            if self._multimodal and not self.tokenizer.chat_template:
+                template = multimodal.processors_template(self._source, self._options)
+                self.tokenizer.chat_template = template
+            if self.adapter:
+                self.tokenizer = self.adapter.read_tokenizer(self.tokenizer, config, self._options)
+
+    def _find(self, settings: LocalSettings) -> None:
         if folder := weights.own_folder(settings):
-            _check_folder(folder, settings)
+            if part := weights.missing_part(folder):
+                raise InputError(
+                    f"{folder} has no {part}: name a folder as `save_pretrained` writes it"
+                )
             self._source, self.downloaded = str(folder), True
             self._revision_now = partial(
                 revisions.folder_revision, folder, settings.trust_remote_code
             )
         else:
             # A cached commit wins over a newer one, so that a study does not go stale midway.
-            snapshot = weights.cached_snapshot(settings) or _fetch_config(settings)
+            snapshot = weights.cached_snapshot(settings) or hub.fetch_config(settings)
             self._source = weights.source_of(settings)
             self.downloaded = not weights.missing_part(snapshot)
             self._options |= {"revision": snapshot.name, "local_files_only": self.downloaded}
             self._revision_now = partial(revisions.snapshot_revision, snapshot)
-        self.revision = self._revision_now()
 
-        with self._reading("config"):
-            self._whole_config = config = read_config(self._source, self._options)
-        drop_kernel_choices(config)
-        self.remote_code = settings.trust_remote_code and hasattr(config, "auto_map")
-        self._multimodal = (
-            task == "causal" and not self.remote_code and multimodal.is_multimodal(config)
-        )
-        # The config of the network that `load` returns.
-        self.config: Any = config.text_config if self._multimodal else config
-        if not self.remote_code:
-            self._loader = self._checked_loader()
-        with self._reading("tokenizer"):
-            # Mistral's own tokenizer class, which a tekken.json brings in, takes no chat template.
-            self.tokenizer: Any = AutoTokenizer.from_pretrained(
-                self._source, config=config, mistral_format=False, **self._options
-            )
-            if self._multimodal and not self.tokenizer.chat_template:
-                template = multimodal.processors_template(self._source, self._options)
-                self.tokenizer.chat_template = template
-            # With its files missing, transformers makes a tokenizer that drops all text.
-            if "paris" not in str(self.tokenizer.decode(self.tokenizer.encode("paris"))):
-                raise ValueError("it has no vocabulary. Add the checkpoint's tokenizer.json")
-
-    @property
-    def context(self) -> int | None:
-        """The most tokens that the model can read, if it has a limit."""
-        config = self.config.get_text_config()
-        ropes = getattr(config, "rope_parameters", None) or {}
-        for rope in (ropes, *ropes.values()):  # each type of layer may have its own
-            if isinstance(rope, dict) and rope.get("rope_type") == "longrope":
-                # Past this, its frequencies would depend on the longest prompt in the batch.
-                return int(rope["original_max_position_embeddings"])
-        limits = (getattr(config, key, None) for key in ("max_position_embeddings", "max_seq_len"))
-        return next((limit for limit in limits if limit and limit > 0), None)
-
-    def end_tokens(self) -> set[int]:
-        """Every end-of-sequence id that its files name. No other decoding setting is inherited."""
-        sources = [self.tokenizer, self.config.get_text_config()]
+    def generation_configs(self) -> list[Any]:
+        found = []
         with suppress(OSError):
-            sources.append(GenerationConfig.from_pretrained(self._source, **self._options))
-        named = [getattr(source, "eos_token_id", None) for source in sources]
-        listed = [ids if isinstance(ids, list) else [ids] for ids in named if ids is not None]
-        return {token for ids in listed for token in ids}
+            found.append(GenerationConfig.from_pretrained(self._source, **self._options))
+        if self.adapter and (self.adapter.folder / "generation_config.json").is_file():
+            found.append(GenerationConfig.from_pretrained(self.adapter.folder))
+        return found
 
     def load(self, hardware: Hardware) -> Any:
         """The network, with its weights, where it will run. It reads text only."""
@@ -129,7 +127,7 @@ class Checkpoint:
         return network
 
     def _load_whole(self, hardware: Hardware) -> Any:
-        with _LOADING, no_hub_kernels(), self._reading("weights"):
+        with _LOADING, no_hub_kernels(), no_adapter_of_its_own(), self._reading("weights"):
             loaded: Any = self._loader.from_pretrained(
                 self._source,
                 config=deepcopy(self._whole_config),
@@ -138,18 +136,23 @@ class Checkpoint:
                 device_map=hardware.device_map or hardware.device,
                 output_loading_info=True,
                 **self._options,
+                **self._arguments,
             )
-        if self._revision_now() != self.revision:
-            raise RunError(
-                f"the files of {self.name} changed while pkgx was starting. "
-                "Wait until nothing writes to them, then run the command again."
-            )
-        network, report = loaded
+            network, report = loaded
+            loading.check_applied(self._loading, network)
         if missing := sorted(report["missing_keys"]):
             raise InputError(
                 f"{self.name} has no weights for {len(missing)} of its tensors, such as "
                 f"{missing[0]}, which would be left random: use a complete checkpoint of "
                 f"{self._wanted}"
+            )
+        if self.adapter:
+            with _LOADING, no_hub_kernels(), self._reading("adapter"):
+                network = self.adapter.put_on(network)
+        if self._revision_now() != self.revision:
+            raise RunError(
+                f"the files of {self.name} changed while pkgx was starting. "
+                "Wait until nothing writes to them, then run the command again."
             )
         return network.eval().requires_grad_(False)
 
@@ -160,22 +163,15 @@ class Checkpoint:
         if not able:
             raise InputError(f"{self.name} is a {config.model_type} model: name {self._wanted}")
         if config.model_type == "mpt":
-            self._check_mpt()
+            check_mpt(self.config, self.name)
         return able[0]
-
-    def _check_mpt(self) -> None:
-        for key, assumed in _MPT_ASSUMES.items():
-            actual = getattr(self.config.attn_config, key, getattr(self.config, key, None))
-            if actual != assumed:
-                raise InputError(
-                    f"{self.name} sets {key} to {actual!r}, which transformers' MPT ignores, so "
-                    "its answers would be wrong: use a checkpoint of MPT-7B's design, or a server"
-                )
 
     @contextmanager
     def _reading(self, part: str) -> Iterator[None]:
         try:
             yield
+        except InputError:
+            raise
         except Exception as error:  # a damaged file can raise anything, from several libraries
             if out_of_memory(error):
                 cause = "out of memory. Set `device_map: auto` or a smaller `dtype`"
@@ -186,36 +182,6 @@ class Checkpoint:
             raise InputError(f"cannot load the {part} of {self.name}: {cause}") from error
 
 
-def _check_folder(folder: Path, settings: LocalSettings) -> None:
-    if part := weights.missing_part(folder):
-        raise InputError(f"{folder} has no {part}: name a folder as `save_pretrained` writes it")
-    if settings.revision:
-        raise InputError(f"{folder} is a folder, and `revision` is for the Hub: remove it")
-
-
-def _fetch_config(settings: LocalSettings) -> Path:
-    """The snapshot that the Hub resolves the settings to."""
-    source = weights.source_of(settings)
-    no_folder = f"there is no folder {Path(source).expanduser().absolute()}"
-    if source.startswith((".", "~", os.sep)):
-        raise InputError(f"unknown model {settings.name}: {no_folder}")
-    try:
-        config = huggingface_hub.hf_hub_download(source, "config.json", revision=settings.revision)
-    except HFValidationError as error:
-        raise InputError(f"unknown model {settings.name}: {no_folder}") from error
-    except GatedRepoError as error:
-        raise InputError(
-            f"{settings.name} is gated: accept its terms on the Hub, then run `hf auth login`"
-        ) from error
-    except (HfHubHTTPError, OSError) as error:
-        wanted = f"revision {settings.revision} of it" if settings.revision else "it"
-        answer = "does not offer" if isinstance(error, HfHubHTTPError) else "cannot be reached for"
-        raise InputError(
-            f"unknown model {settings.name}: {no_folder}, and the Hub {answer} {wanted}. "
-            "Check the name and the connection; a private model needs `hf auth login`"
-        ) from error
-    return Path(config).parent
-
-
 def _first_line(error: Exception) -> str:
-    return " ".join(str(error).strip().split("\n\n")[0].split()) or type(error).__name__
+    line = shorten(str(error).strip().split("\n\n")[0], _LONGEST_CAUSE, placeholder=" ...")
+    return line or type(error).__name__

@@ -1,10 +1,23 @@
-"""A checkpoint's config, as transformers will take it. The files stay as they are."""
+"""A checkpoint's config and tokenizer, as transformers will take them. No file is changed."""
 
 from dataclasses import fields
 from typing import Any, get_args
 
-from transformers import AutoConfig, MptConfig, PreTrainedConfig
+from transformers import AutoConfig, AutoTokenizer, MptConfig, PreTrainedConfig
 from transformers.models.mpt.configuration_mpt import MptAttentionConfig
+
+from pkgx.core.errors import InputError
+
+# transformers' own MPT reads these settings and then ignores them: other values give wrong logits.
+_MPT_ASSUMES = {
+    "alibi": True,
+    "alibi_bias_max": 8,
+    "attn_type": "multihead_attention",
+    "prefix_lm": False,
+    "qk_ln": False,
+    "logit_scale": None,
+    "no_bias": True,
+}
 
 
 def read_config(source: str, options: dict[str, Any]) -> Any:
@@ -17,6 +30,27 @@ def read_config(source: str, options: dict[str, Any]) -> Any:
     attention = (written.get("attn_config") or {}) | {"attn_pdrop": 0}
     written["attn_config"] = _with_declared_numbers(attention, MptAttentionConfig)
     return MptConfig.from_dict(_with_declared_numbers(written, MptConfig), name_or_path=source)
+
+
+def read_tokenizer(source: str, config: Any, options: dict[str, Any]) -> Any:
+    # Mistral's own tokenizer class, which a tekken.json brings in, takes no chat template.
+    tokenizer: Any = AutoTokenizer.from_pretrained(
+        source, config=config, mistral_format=False, **options
+    )
+    # With its files missing, transformers makes a tokenizer that drops all text.
+    if "paris" not in str(tokenizer.decode(tokenizer.encode("paris"))):
+        raise ValueError("it has no vocabulary. Add the checkpoint's tokenizer.json")
+    return tokenizer
+
+
+def check_mpt(config: Any, name: str) -> None:
+    for key, assumed in _MPT_ASSUMES.items():
+        actual = getattr(config.attn_config, key, getattr(config, key, None))
+        if actual != assumed:
+            raise InputError(
+                f"{name} sets {key} to {actual!r}, which transformers' MPT ignores, so "
+                "its answers would be wrong: use a checkpoint of MPT-7B's design, or a server"
+            )
 
 
 def _with_declared_numbers(written: dict[str, Any], kind: Any) -> dict[str, Any]:

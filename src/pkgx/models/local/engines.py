@@ -1,5 +1,6 @@
 """Which engine a network gets: the fastest that passes the trial."""
 
+from contextlib import ExitStack
 from typing import Any
 
 import torch
@@ -19,34 +20,52 @@ _LAYER_TYPES = {"full_attention", "sliding_attention"}
 
 
 @torch.inference_mode()
-def engine_for(network: Any, hardware: Hardware, asked: str, remote_code: bool) -> Engine:
-    keep_logits_in_float32(network)
-    if getattr(network.config.get_text_config(), "attn_logit_softcapping", None):
-        network.set_attn_implementation("eager")  # the default leaves out the cap
+def engine_for(network: Any, hardware: Hardware, asked: str, obstacle: str | None = None) -> Engine:
+    """For a network that pkgx loaded, and may change. `obstacle` rules the fast engine out."""
+    make_exact(network)
     if hardware.is_gpu:
         torch.backends.cuda.enable_cudnn_sdp(False)  # it would plan each new shape of a batch
     if asked == "plain":
         return PlainEngine(network, shares_start=False)
 
     trial = Trial(network)
-    if not (obstacle := _hidden_from_trial(network, remote_code)):
-        fast = PackedEngine(network)
-        if not (obstacle := trial.fault_of(fast)):
-            if not hardware.is_gpu and not hardware.device_map:  # which wraps each `forward` itself
-                _pack(network, fast, trial)
-            fast.reserve(hardware.cache_bytes(network))
-            return fast
-        fast.network.restore()
+    fast = obstacle or fast_engine(network, trial)
+    if isinstance(fast, PackedEngine):
+        if not hardware.is_gpu and not hardware.device_map:  # which wraps each `forward` itself
+            _pack(network, fast, trial)
+        fast.reserve(hardware.cache_bytes(network))
+        return fast
 
     shares_start = not trial.fault_of(PlainEngine(network, shares_start=True))
     log.warning(
         "the fast engine cannot run this %s model, since %s. Using the plain engine, which is "
         "several times slower and computes %s",
         network.config.model_type,
-        obstacle,
+        fast,
         "only the start that prompts share once" if shares_start else "each prompt whole",
     )
     return PlainEngine(network, shares_start)
+
+
+def make_exact(network: Any) -> ExitStack:
+    """Turn off transformers' shortcuts that move the logits, until the result is closed."""
+    changes = keep_logits_in_float32(network)
+    has_cap = getattr(network.config.get_text_config(), "attn_logit_softcapping", None)
+    if has_cap and network.config._attn_implementation == "sdpa":  # which leaves the cap out
+        changes.callback(network.set_attn_implementation, "sdpa")
+        network.set_attn_implementation("eager")
+    return changes
+
+
+def fast_engine(network: Any, trial: Trial) -> PackedEngine | str:
+    """The fast engine, with no memory reserved yet. Or else why it cannot run this network."""
+    layer_types = getattr(network.config.get_text_config(), "layer_types", None) or ()
+    if others := set(layer_types) - _LAYER_TYPES:
+        return f"it has {' and '.join(sorted(others))} layers"
+    fast = PackedEngine(network)
+    if fault := trial.fault_of(fast):
+        fast.network.restore()
+    return fault or fast
 
 
 def _pack(network: Any, engine: PackedEngine, trial: Trial) -> None:
@@ -54,12 +73,3 @@ def _pack(network: Any, engine: PackedEngine, trial: Trial) -> None:
     engine.forget()
     if fault := trial.fault_of(engine):
         raise RunError(f"with its weights laid out for this CPU, {fault}: set `engine: plain`")
-
-
-def _hidden_from_trial(network: Any, remote_code: bool) -> str | None:
-    if remote_code:
-        return "it runs its own code"
-    layer_types = getattr(network.config.get_text_config(), "layer_types", None) or ()
-    if others := set(layer_types) - _LAYER_TYPES:
-        return f"it has {' and '.join(sorted(others))} layers"
-    return None

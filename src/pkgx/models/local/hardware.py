@@ -4,7 +4,7 @@ import ctypes
 import os
 import platform
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ import torch
 from numpy.typing import NDArray
 
 from pkgx.core.errors import InputError
-from pkgx.models.local.settings import LocalSettings
+from pkgx.models.local.settings import EngineSettings, LocalSettings
 
 _CPU_CACHE_GB = 1.5
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # as in malloc.h
@@ -47,6 +47,12 @@ class Hardware:
             step_tokens=settings.step_tokens or (8192 if gpu else 1024),
             cache_gb=settings.cache_gb or (None if gpu else _CPU_CACHE_GB),
         )
+
+    @classmethod
+    def holding(cls, network: Any, settings: EngineSettings) -> Self:
+        """Where a network is already."""
+        sizes = settings.model_dump(include={"name", "step_tokens", "cache_gb"})
+        return replace(cls.on(network.device, LocalSettings(**sizes)), dtype=network.dtype)
 
     @property
     def is_gpu(self) -> bool:

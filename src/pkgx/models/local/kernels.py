@@ -38,5 +38,8 @@ def no_hub_kernels() -> Iterator[None]:
             "Use a checkpoint that is not quantised, or a server"
         )
 
-    with patch.object(hub_kernels, "get_kernel_hub", refuse, create=True):
+    with (
+        patch.object(hub_kernels, "get_kernel_hub", refuse, create=True),
+        patch("kernels.get_kernel", refuse),  # bitsandbytes calls it as it is imported
+    ):
         yield

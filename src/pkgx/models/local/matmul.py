@@ -56,6 +56,8 @@ def can_pack(layer: nn.Module) -> bool:
         platform.machine() == "x86_64"
         and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")
         and type(layer) is nn.Linear
+        and type(layer.weight) is nn.Parameter  # not a quantised tensor that poses as one
+        and "forward" not in vars(layer)
         and layer.weight.is_cpu
         and layer.weight.dtype == torch.float32
     )
@@ -72,5 +74,5 @@ def pack_linear_layers(module: nn.Module) -> None:
     for name, child in module.named_children():
         if isinstance(child, nn.Linear) and can_pack(child):
             setattr(module, name, packed(child))
-        else:
+        elif not isinstance(child, nn.ModuleDict):  # where peft keeps layers whose weights it reads
             pack_linear_layers(child)

@@ -1,7 +1,8 @@
-"""The model protocol, for a checkpoint that runs in this process."""
+"""The model protocol, for a network that runs in this process."""
 
 import gc
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
 import torch
@@ -12,7 +13,8 @@ from pkgx.models.local.checkpoint import Checkpoint
 from pkgx.models.local.engines import engine_for
 from pkgx.models.local.hardware import Hardware, spare_page_faults
 from pkgx.models.local.jobs import Decoding, Job
-from pkgx.models.local.settings import LocalSettings
+from pkgx.models.local.settings import EngineSettings, LocalSettings
+from pkgx.models.local.source import Source
 from pkgx.models.local.worker import Engine, Worker
 from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest
 from pkgx.models.thinking import ThinkingWatch, holds_reasoning
@@ -22,28 +24,20 @@ from pkgx.models.thinking import ThinkingWatch, holds_reasoning
 _STEP_TOKENS_PER_CALL = 4
 
 
-class LocalModel:
-    def __init__(self, settings: LocalSettings, hardware: Hardware | None = None) -> None:
-        self._settings = settings
-        self._hardware = hardware or Hardware.chosen_by(settings)
-        self._checkpoint = checkpoint = Checkpoint(settings)
+class EngineModel(ABC):
+    """Turns calls into jobs for the engine that `_load` gives at the first of them."""
+
+    def __init__(self, source: Source, settings: EngineSettings, hardware: Hardware) -> None:
+        self._hardware = hardware
         self._chat = Chat(
-            checkpoint, settings.prompt_format, settings.thinking, settings.reasoning_room
+            source, settings.prompt_format, settings.thinking, settings.reasoning_room
         )
         self._watch = ThinkingWatch(settings)
-        self._context = checkpoint.context or math.inf
+        self._context = source.context or math.inf
         self._worker: Worker | None = None
 
-    @property
-    def identity(self) -> Mapping[str, object]:
-        identity: dict[str, object] = {
-            "name": self._settings.name,
-            "revision": self._checkpoint.revision,
-            "dtype": self._hardware.dtype_name,
-            "prompt_format": self._chat.format,
-            "remote_code": self._checkpoint.remote_code,
-        }
-        return self._settings.with_thinking(identity)
+    @abstractmethod
+    def _load(self, worker: Worker) -> Engine: ...
 
     @property
     def capacity(self) -> int:
@@ -83,15 +77,6 @@ class LocalModel:
         await self._run(job)
         return tuple(job.logprobs)
 
-    async def aclose(self) -> None:
-        """Free the weights. A later call loads them again."""
-        worker, self._worker = self._worker, None
-        if worker:
-            worker.close()
-            gc.unfreeze()
-            gc.collect()  # an engine and its network refer to each other
-            torch.cuda.empty_cache()
-
     async def _run(self, job: Job) -> None:
         if job.longest > self._context:
             raise CallError(
@@ -100,6 +85,37 @@ class LocalModel:
         hardware = self._hardware
         self._worker = self._worker or Worker(self._load, hardware.step_tokens, hardware.is_gpu)
         await self._worker.submit(job)
+
+
+class LocalModel(EngineModel):
+    def __init__(self, settings: LocalSettings, hardware: Hardware | None = None) -> None:
+        hardware = hardware or Hardware.chosen_by(settings)
+        self._settings, self._checkpoint = settings, Checkpoint(settings)
+        super().__init__(self._checkpoint, settings, hardware)
+
+    @property
+    def identity(self) -> Mapping[str, object]:
+        identity: dict[str, object] = {
+            "name": self._settings.name,
+            "revision": self._checkpoint.revision,
+            "dtype": self._hardware.dtype_name,
+            "prompt_format": self._chat.format,
+            "remote_code": self._checkpoint.remote_code,
+        }
+        if adapter := self._checkpoint.adapter:
+            identity["base"] = adapter.base.name
+        if self._settings.loading:
+            identity["loading"] = self._settings.loading
+        return self._settings.with_thinking(identity)
+
+    async def aclose(self) -> None:
+        """Free the weights. A later call loads them again."""
+        worker, self._worker = self._worker, None
+        if worker:
+            worker.close()
+            gc.unfreeze()
+            gc.collect()  # an engine and its network refer to each other
+            torch.cuda.empty_cache()
 
     def _load(self, worker: Worker) -> Engine:
         checkpoint, hardware = self._checkpoint, self._hardware
@@ -118,6 +134,14 @@ class LocalModel:
             if isinstance(module, torch.nn.ModuleList):
                 for layer in module:
                     layer.register_forward_pre_hook(worker.stop_if_closing)
-        engine = engine_for(network, hardware, self._settings.engine, checkpoint.remote_code)
+        engine = engine_for(network, hardware, self._settings.engine, self._obstacle())
         gc.freeze()  # or Python would search all of torch and transformers for garbage each second
         return engine
+
+    def _obstacle(self) -> str | None:
+        """What rules the fast engine out, whatever its trial might show."""
+        if self._checkpoint.remote_code:
+            return "it runs its own code"
+        if "attn_implementation" in self._settings.loading:
+            return "`loading` chooses its attention"
+        return None

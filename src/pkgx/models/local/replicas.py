@@ -16,9 +16,8 @@ from pkgx.core.errors import InputError, RunError
 from pkgx.core.terminal import counted, log
 from pkgx.models.local.hardware import Hardware
 from pkgx.models.local.model import LocalModel
-from pkgx.models.local.revisions import commit_of
+from pkgx.models.local.revisions import pinned
 from pkgx.models.local.settings import LocalSettings
-from pkgx.models.local.weights import own_folder
 from pkgx.models.protocol import Reply, Request, ScoreRequest
 
 _SECONDS_TO_GET_GPUS = 60
@@ -144,8 +143,6 @@ class Replicas:
         on_gpus = settings.device == "cuda"
         placement = await self._reserve_gpus(ray) if on_gpus else "SPREAD"
 
-        folder, commit = own_folder(settings), commit_of(revision)
-        pinned = {"name": f"hf/{folder.resolve()}"} if folder else {"revision": commit}
         threads = max(int(ray.cluster_resources().get("CPU", 1)) // settings.replicas, 1)
         log.info("starting %d replicas of %s on Ray", settings.replicas, settings.name)
         actors = ray.remote(Replica).options(
@@ -155,7 +152,7 @@ class Replicas:
             scheduling_strategy=placement,
         )
         for _ in range(settings.replicas):
-            self._load[actors.remote(settings.model_copy(update=pinned), revision, threads)] = 0
+            self._load[actors.remote(pinned(settings, revision), revision, threads)] = 0
 
     async def _reserve_gpus(self, ray: Any) -> Any:
         """Ray's count of free GPUs lags both ways, so this asks its scheduler for them instead.

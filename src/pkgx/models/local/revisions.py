@@ -11,11 +11,37 @@ _SUFFIXES = {".safetensors", ".bin", ".json", ".jinja", ".model", ".py", ".tikto
 
 
 def revision_at_hand(settings: LocalSettings) -> str | None:
-    """None if the model is not on this machine."""
+    """None if the model is not on this machine.
+
+    An adapter's is `<its own>@<its base's>`, and ends at the `@` if the base is not here.
+    """
+    if (adapter := weights.adapter_folder(settings)) is None:
+        return _revision_of(settings, weights.cached_snapshot(settings))
+    base = weights.base_of(settings, adapter)
+    of_base = _revision_of(base, weights.cached_snapshot(base)) if base else None
+    return f"{_revision_of(settings, adapter)}@{of_base or ''}"
+
+
+def _revision_of(settings: LocalSettings, snapshot: Path | None) -> str | None:
     if folder := weights.own_folder(settings):
         return folder_revision(folder, settings.trust_remote_code)
-    snapshot = weights.cached_snapshot(settings)
     return snapshot_revision(snapshot) if snapshot else None
+
+
+def pinned(settings: LocalSettings, revision: str) -> LocalSettings:
+    """Settings that name this very revision, from any working directory and on any machine."""
+    own, _, of_base = revision.partition("@")
+    adapter = weights.adapter_folder(settings)
+    if adapter and (base := weights.base_of(settings, adapter)):
+        base = _pinned(base, of_base)
+        settings = settings.model_copy(update={"base": base.name, "base_revision": base.revision})
+    return _pinned(settings, own)
+
+
+def _pinned(settings: LocalSettings, revision: str) -> LocalSettings:
+    folder, commit = weights.own_folder(settings), revision.partition("+")[0]
+    update = {"name": f"hf/{folder.resolve()}"} if folder else {"revision": commit}
+    return settings.model_copy(update=update)
 
 
 def folder_revision(folder: Path, has_own_code: bool) -> str:
@@ -30,10 +56,6 @@ def snapshot_revision(snapshot: Path) -> str:
         return snapshot.name  # only a link says what its file held when it was downloaded
     edited = [path for path in files if not _is_as_downloaded(path)]
     return f"{snapshot.name}+{_digest_of(edited, snapshot)[:16]}" if edited else snapshot.name
-
-
-def commit_of(revision: str) -> str:
-    return revision.partition("+")[0]
 
 
 def _model_files(folder: Path, has_own_code: bool) -> list[Path]:

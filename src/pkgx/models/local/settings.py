@@ -2,39 +2,59 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, PositiveFloat, PositiveInt
 
 from pkgx.design.rules import Rules
+from pkgx.inputs.validation import suggestion
+from pkgx.inputs.yaml import as_json
 from pkgx.models.backend import Capability, Role
 from pkgx.models.protocol import Model
 from pkgx.models.thinking import ThinkingSettings
 
+# The others would load files that no revision covers, run code, or overrule a setting of ours.
+_PASSED_ON = [
+    "quantization_config",
+    "attn_implementation",
+    "experts_implementation",
+    "max_memory",
+    "offload_folder",
+    "offload_buffers",
+    "use_safetensors",
+]
+_OF_BITSANDBYTES = ("load_in_", "bnb_4bit_", "llm_int8_")
 
-class LocalSettings(ThinkingSettings):
+
+def _check_loading(options: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    """bitsandbytes' keys may stand at the top, where transformers took them for years."""
+    short = {key: value for key, value in options.items() if key.startswith(_OF_BITSANDBYTES)}
+    options = {key: value for key, value in options.items() if key not in short}
+    for key in options.keys() - _PASSED_ON:
+        known = [*_PASSED_ON, "load_in_4bit", "load_in_8bit"]
+        hint = suggestion(key, known) or f", only {', '.join(known)}"
+        raise ValueError(f"pkgx passes on no {key!r}{hint}")
+    if not isinstance(quantisation := options.get("quantization_config", {}), dict):
+        raise ValueError("quantization_config should hold `key: value` pairs")
+    switches = [value for key, value in short.items() if key.startswith("load_in_")]
+    if not short or (switches and not any(switches)):
+        return options  # so that a sweep can turn it off
+    return options | {"quantization_config": quantisation | short}
+
+
+def _as_local_name(name: str) -> str:
+    return f"hf/{name.removeprefix('hf/')}"
+
+
+_Loading = Annotated[dict[str, JsonValue], BeforeValidator(as_json), AfterValidator(_check_loading)]
+
+
+class EngineSettings(ThinkingSettings):
+    """Of any network that pkgx's own engines run, whether it is in files or in memory."""
+
     CAPABILITIES = frozenset({"score", "contrast", "tempered"})
-    NAME_HINT = "/<hub name or folder>"
-    TRANSPORT = {
-        "device",
-        "device_map",
-        "engine",
-        "cache_gb",
-        "step_tokens",
-        "replicas",
-        "ray_address",
-    }
+    TRANSPORT = {"engine", "cache_gb", "step_tokens"}
 
-    revision: str | None = None
-    """A branch, tag or commit on the Hub. The commit that it resolves to is recorded."""
-    device: str = "auto"
-    """`auto` (CUDA where present), `cpu`, `cuda` or `cuda:N`."""
-    dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
-    """`auto` is bfloat16 on a GPU that has it, and float32 on a CPU."""
-    device_map: str | None = None
-    """`auto` spreads a model that is too large for one GPU over several."""
-    trust_remote_code: bool = False
-    """Run the Python code that comes with the checkpoint."""
     prompt_format: Literal["auto", "template", "chatml", "plain"] = "auto"
     """`auto` is the checkpoint's chat template; with none, ChatML for a chat MPT, else plain."""
     engine: Literal["auto", "plain"] = "auto"
@@ -43,6 +63,35 @@ class LocalSettings(ThinkingSettings):
     """Memory for keys and values. By default 1.5 on a CPU, and half of what is free on a GPU."""
     step_tokens: PositiveInt | None = None
     """The most tokens in one forward pass. By default 1,024 on a CPU and 8,192 on a GPU."""
+
+    def can(self, capability: Capability) -> bool:
+        """An answer that follows reasoning has no probability apart from that reasoning."""
+        return super().can(capability) and not (capability == "score" and self.thinking)
+
+    def confidence_source(self) -> str:
+        return "from raw logits"
+
+
+class LocalSettings(EngineSettings):
+    NAME_HINT = "/<hub name or folder>"
+    TRANSPORT = {*EngineSettings.TRANSPORT, "device", "device_map", "replicas", "ray_address"}
+
+    revision: str | None = None
+    """A branch, tag or commit on the Hub. The commit that it resolves to is recorded."""
+    base: Annotated[str, AfterValidator(_as_local_name)] | None = None
+    """For a PEFT adapter, `hf/<hub name or folder>` of its base, if not the one that it names."""
+    base_revision: str | None = None
+    """For a PEFT adapter, the `revision` of its base."""
+    loading: _Loading = Field(default_factory=dict)
+    """Options for transformers' `from_pretrained`, such as `{load_in_4bit: true}`."""
+    device: str = "auto"
+    """`auto` (CUDA where present), `cpu`, `cuda` or `cuda:N`."""
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    """`auto` is bfloat16 on a GPU that has it, and float32 on a CPU."""
+    device_map: str | None = None
+    """`auto` spreads a model that is too large for one GPU over several."""
+    trust_remote_code: bool = False
+    """Run the Python code that comes with the checkpoint."""
     replicas: PositiveInt = 1
     """Copies of the model, one for each GPU, on Ray."""
     ray_address: str | None = None
@@ -58,24 +107,17 @@ class LocalSettings(ThinkingSettings):
 
         return LocalModel(self)
 
-    def can(self, capability: Capability) -> bool:
-        """An answer that follows reasoning has no probability apart from that reasoning."""
-        return super().can(capability) and not (capability == "score" and self.thinking)
-
     def lacks_role(self, role: Role) -> str | None:
         from pkgx.models.local.checkpoint import Checkpoint
-        from pkgx.models.local.templates import Template, choose_format
+        from pkgx.models.local.templates import why_no_role
 
-        checkpoint = Checkpoint(self)
-        if (format := choose_format(checkpoint, self.prompt_format)) == "plain":
-            return "its prompts are plain text"
-        template = Template.of(checkpoint.tokenizer, format, {})
-        has_it = template.takes_system if role == "system" else template.takes_tool_results()
-        return None if has_it else f"its chat template has no {role} turn"
+        return why_no_role(Checkpoint(self), self.prompt_format, role)
 
     def risks(self) -> Iterator[str]:
         if self.trust_remote_code:
             yield f"run the Python code that comes with {self.name} (`trust_remote_code`)"
+        if self.loading:
+            yield f"load {self.name} with the options in `loading`"
         if self.ray_address:
             yield f"join the Ray cluster at {self.ray_address}, which can run code on this machine"
 
@@ -85,9 +127,6 @@ class LocalSettings(ThinkingSettings):
         return revision_at_hand(self)
 
     def folder_at_hand(self) -> Path | None:
-        from pkgx.models.local.weights import own_folder
+        from pkgx.models.local.weights import adapter_folder, own_folder
 
-        return own_folder(self)
-
-    def confidence_source(self) -> str:
-        return "from raw logits"
+        return None if adapter_folder(self) else own_folder(self)

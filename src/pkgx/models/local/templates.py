@@ -11,7 +11,7 @@ from jinja2 import TemplateError
 
 from pkgx.core.errors import InputError
 from pkgx.core.records import Message
-from pkgx.models.local.checkpoint import Checkpoint
+from pkgx.models.local.source import Source
 from pkgx.models.tools import chat_entry
 
 # Shaped like a prompt: instructions, worked examples, and a question. No text holds another.
@@ -129,21 +129,30 @@ class Template:
         )
 
 
-def choose_format(checkpoint: Checkpoint, asked: str) -> str:
-    has_template = bool(checkpoint.tokenizer.chat_template)
-    has_chatml = has_chatml_tokens(checkpoint)
+def choose_format(source: Source, asked: str) -> str:
+    has_template = bool(source.tokenizer.chat_template)
+    has_chatml = has_chatml_tokens(source)
     if asked == "auto":
         # Other families reserve ChatML's tokens in their base models too, untrained.
-        is_mpt_chat = has_chatml and checkpoint.config.model_type == "mpt"
+        is_mpt_chat = has_chatml and source.config.model_type == "mpt"
         return "template" if has_template else "chatml" if is_mpt_chat else "plain"
     if not {"template": has_template, "chatml": has_chatml}.get(asked, True):
         lacks = "chat template" if asked == "template" else "ChatML tokens"
-        raise InputError(f"{checkpoint.name} has no {lacks}: set another `prompt_format`")
+        raise InputError(f"{source.name} has no {lacks}: set another `prompt_format`")
     return asked
 
 
-def has_chatml_tokens(checkpoint: Checkpoint) -> bool:
-    return {"<|im_start|>", "<|im_end|>"} <= set(checkpoint.tokenizer.get_added_vocab())
+def why_no_role(source: Source, asked: str, role: str) -> str | None:
+    """Why a passage cannot be shown in this role, if it cannot."""
+    if (format := choose_format(source, asked)) == "plain":
+        return "its prompts are plain text"
+    template = Template.of(source.tokenizer, format, {})
+    has_it = template.takes_system if role == "system" else template.takes_tool_results()
+    return None if has_it else f"its chat template has no {role} turn"
+
+
+def has_chatml_tokens(source: Source) -> bool:
+    return {"<|im_start|>", "<|im_end|>"} <= set(source.tokenizer.get_added_vocab())
 
 
 def _undated(source: str) -> str:

@@ -69,10 +69,10 @@ class Worker:
         """Return when the job has ended."""
         await self._callers.wait_for(job)
 
-    def close(self) -> None:
+    def close(self, patience: float | None = _CLOSING_SECONDS) -> None:
         self._closing = True
         self._callers.wake()
-        self._thread.join(_CLOSING_SECONDS)
+        self._thread.join(patience)
 
     def stop_if_closing(self, *_: object) -> None:
         """As a hook on the network's layers, this ends even a long step at once."""

@@ -1,8 +1,8 @@
 """The settings of an `openai/` model."""
 
 import re
-from collections.abc import Iterator
-from typing import Annotated, Literal, Self
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -109,7 +109,7 @@ class OpenAISettings(ThinkingSettings):
 
         return address_of(self)
 
-    def leaves_to_server(self, parameter: str) -> bool:
+    def leaves_to_server(self, parameter: str, identity: Mapping[str, Any] | None = None) -> bool:
         return parameter in self.extra
 
     def confidence_source(self) -> str:

@@ -1,0 +1,105 @@
+"""A function from messages to text, behind the model protocol."""
+
+import asyncio
+import inspect
+import json
+import math
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from pkgx.core.errors import InputError
+from pkgx.models.openai.spans import Entry, align
+from pkgx.models.protocol import Reply, Request, ScoreRequest, Unsupported
+from pkgx.models.tools import chat_entry
+
+_OFFERED = ("temperature", "seed", "max_tokens", "top_p")
+_ASYNC_CALLS = 8  # at once, by default
+_ROUNDING = 1e-4
+_NOT_GIVEN = "the function gave no log-probabilities"
+
+
+class FunctionModel:
+    def __init__(self, function: Callable[..., Any], name: str, concurrency: int | None) -> None:
+        self._function, self._name = function, name
+        self._takes = parameters_taken(function, name)
+        self._is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
+        self.capacity = concurrency or (_ASYNC_CALLS if self._is_async else 1)
+
+    @property
+    def identity(self) -> Mapping[str, object]:
+        return {"takes": self._takes}
+
+    async def generate(self, request: Request) -> Reply:
+        messages = [chat_entry(message, json.dumps) for message in request.messages]
+        options = {name: getattr(request, name) for name in self._takes}
+        call = partial(self._function, messages, **options)
+        if self.capacity > 1 and not self._is_async:
+            result = await asyncio.to_thread(call)
+        else:
+            await asyncio.sleep(0)  # so that Ctrl-C is heard between calls
+            result = outside_the_loop(call)
+        return self._as_reply(await result if inspect.isawaitable(result) else result)
+
+    async def score(self, request: ScoreRequest) -> tuple[float, ...]:
+        raise Unsupported("a function cannot score a given answer")
+
+    async def aclose(self) -> None:
+        pass
+
+    def _as_reply(self, result: object) -> Reply:
+        match result:
+            case Reply():
+                return result
+            case str(text) | (str(text), None):
+                return Reply(text, no_logprobs=_NOT_GIVEN)
+            case (str(text), [*pairs]):
+                entries = [self._as_entry(pair) for pair in pairs]
+                tokens, gap = align(text, entries, generated=len(entries), stopped=False)
+                why = gap and gap.replace("the server", "the function")
+                return Reply(text, tokens=tokens, no_logprobs=why, completion_tokens=len(entries))
+        raise InputError(
+            f"{self._name} returned {result!r:.100}. It should return the reply's text, or "
+            "(text, [(token, logprob), ...])"
+        )
+
+    def _as_entry(self, pair: object) -> Entry:
+        match pair:
+            case (str() | bytes() as token, number) if hasattr(number, "__float__"):
+                if -math.inf < (logprob := float(number)) < _ROUNDING:
+                    spelling = token.encode(errors="replace") if isinstance(token, str) else token
+                    return Entry(spelling, logprob)
+        raise InputError(
+            f"{self._name} returned {pair!r:.100} for a token. That should be its text and the "
+            "natural logarithm of its probability, as in ('Paris', -0.11)"
+        )
+
+
+def parameters_taken(function: Callable[..., Any], name: str) -> list[str]:
+    """Those that it names. `**options` gets none, since pkgx could not tell that they are used."""
+    if not callable(function):
+        raise InputError(f"{name} is a {type(function).__name__}, and not a function")
+    signature = inspect.signature(function)
+    fixed = function.keywords if isinstance(function, partial) else {}
+    takes = [one for one in _OFFERED if one in signature.parameters and one not in fixed]
+    try:
+        signature.bind([], **dict.fromkeys(takes))
+    except TypeError as error:
+        raise InputError(
+            f"{name} cannot be called: {error}. It should take the messages, and may also take "
+            f"{', '.join(_OFFERED)}"
+        ) from None
+    return takes
+
+
+def outside_the_loop(call: Callable[[], Any]) -> Any:
+    """Call it as a script would: on this thread, and free to use `asyncio.run` itself.
+
+    Another thread would do for the second, but could not use a SQLite connection from this one.
+    """
+    loop = asyncio._get_running_loop()
+    asyncio._set_running_loop(None)
+    try:
+        return call()
+    finally:
+        asyncio._set_running_loop(loop)

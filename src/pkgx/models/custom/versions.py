@@ -1,0 +1,102 @@
+"""A model whose workings pkgx cannot see. Its user vouches for it with a `version`.
+
+With none, it gets a random one for the length of a command. No reply or finished stage from
+before is then taken for its own.
+"""
+
+import secrets
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from traceback import StackSummary, TracebackException
+
+from pkgx.core.errors import PkgxError, UserCodeError
+from pkgx.core.terminal import log
+from pkgx.design.rules import Rules
+from pkgx.models.backend import ModelSettings
+from pkgx.models.protocol import CallError, Model, Reply, Request, ScoreRequest, Unsupported
+
+_PACKAGE = Path(__file__).parents[2]
+_given: ContextVar[dict[str, "VersionedSettings"]] = ContextVar("the random versions in use")
+
+
+@contextmanager
+def one_command() -> Iterator[None]:
+    """For several runs, as in a sweep, between which the user's code cannot be changed."""
+    token = _given.set({})
+    try:
+        yield
+    finally:
+        _given.reset(token)
+
+
+class VersionedSettings(ModelSettings):
+    version: str | None = None
+    """Change it whenever the replies may change. Without it, no later command reuses a reply."""
+
+    @abstractmethod
+    def open_own(self) -> Model: ...
+
+    def open(self, rules: Rules | None = None) -> Model:
+        return _Versioned(self.open_own(), self)
+
+    def vouches_for(self, identity: Mapping[str, object]) -> bool:
+        return bool(self.version) or _given.get({}).get(str(identity.get("version"))) == self
+
+
+class _Versioned:
+    def __init__(self, model: Model, settings: VersionedSettings) -> None:
+        self._model, self._settings = model, settings
+        self._version = settings.version or _version_for_now(settings)
+
+    @property
+    def identity(self) -> Mapping[str, object]:
+        own = {key: value for key, value in self._model.identity.items() if key != "name"}
+        return self._settings.affecting_replies() | own | {"version": self._version}
+
+    @property
+    def capacity(self) -> int:
+        return self._model.capacity
+
+    async def generate(self, request: Request) -> Reply:
+        with users_code(self._settings.name):
+            return await self._model.generate(request)
+
+    async def score(self, request: ScoreRequest) -> tuple[float, ...]:
+        with users_code(self._settings.name):
+            return await self._model.score(request)
+
+    async def aclose(self) -> None:
+        await self._model.aclose()
+
+
+def _version_for_now(settings: VersionedSettings) -> str:
+    given = _given.get({})
+    for version, other in given.items():
+        if other == settings:
+            return version
+    log.info("%s has no `version`, so no later command can reuse this one's work", settings.name)
+    given[version := f"unset-{secrets.token_hex(8)}"] = settings
+    return version
+
+
+@contextmanager
+def users_code(name: str) -> Iterator[None]:
+    """An exception stops the run, and is shown with the part of its traceback that is not ours."""
+    try:
+        yield
+    except (CallError, Unsupported, PkgxError):
+        raise
+    except (Exception, SystemExit) as error:
+        trace = TracebackException.from_exception(error)
+        theirs = [one for one in trace.stack if _PACKAGE not in Path(one.filename).parents]
+        while theirs and _is_plumbing(theirs[0].filename):
+            del theirs[0]
+        trace.stack = StackSummary.from_list(theirs) or trace.stack
+        raise UserCodeError(f"{name} failed:\n{''.join(trace.format()).rstrip()}") from error
+
+
+def _is_plumbing(file: str) -> bool:
+    return Path(file).name == "contextlib.py" or "importlib" in file

@@ -1,0 +1,52 @@
+"""What a user has done to a network in memory, as far as that rules out the fast engine.
+
+That engine packs the tokens of many prompts into one row, and replaces the attention. Edited
+weights are no obstacle. Code is, since it may single out a position or be passed by.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from torch import nn
+
+from pkgx.models.local.adapters import is_beyond_layers
+
+_LIBRARIES = ("torch", "transformers", "kernels", "peft", "bitsandbytes")
+_STOCK_ATTENTION = ("eager", "sdpa", "flex_attention", "flash_attention")
+
+
+def obstacles(whole: Any, network: Any, per_token: bool) -> Iterator[str]:
+    """`per_token` is the user's word that their code treats every token alike."""
+    torch_wide = nn.modules.module
+    if torch_wide._global_forward_hooks or torch_wide._global_forward_pre_hooks:
+        yield "torch has a hook on every module"
+    if adapts_beyond_layers(whole):
+        yield "its adapter works only through peft's own model"
+    if not (network.config._attn_implementation or "eager").startswith(_STOCK_ATTENTION):
+        yield "it has an attention function of its own"
+    # The fast engine calls the decoder and the head, and for MPT computes the attention itself.
+    called = {*network.base_model.modules(), *network.get_output_embeddings().modules()}
+    for name, module in whole.named_modules():
+        place = name or "the network itself"
+        if vars(module).get("forward") or vars(module).get("_compiled_call_impl"):
+            yield f"the `forward` of {place} was replaced"
+        if per_token and module in called and type(module).__name__ != "MptAttention":
+            continue
+        hooks = [*module._forward_pre_hooks.values(), *module._forward_hooks.values()]
+        if not all(map(_is_stock, hooks)) or (hooks and module not in called):
+            yield f"{place} has a hook"
+        if not _is_stock(type(module).forward):
+            yield f"{place} runs code of its own"
+
+
+def adapts_beyond_layers(whole: Any) -> bool:
+    return any(map(is_beyond_layers, getattr(whole, "peft_config", {}).values()))
+
+
+def _is_stock(function: Any) -> bool:
+    """By where its code is, since `functools.wraps` copies a function's names."""
+    function = function.func if isinstance(function, partial) else function
+    module: str = getattr(function, "__globals__", {}).get("__name__", "")
+    inner = getattr(function, "__wrapped__", None)
+    return module.partition(".")[0] in _LIBRARIES and (inner is None or _is_stock(inner))

@@ -1,0 +1,134 @@
+"""A network that a user holds in memory. pkgx only borrows it, and leaves it as it was."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from copy import copy, deepcopy
+from typing import Any
+
+import torch
+from torch import nn
+from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
+
+from pkgx.core.errors import InputError
+from pkgx.core.terminal import log
+from pkgx.models.local import edits
+from pkgx.models.local.engines import fast_engine, make_exact
+from pkgx.models.local.hardware import Hardware
+from pkgx.models.local.jobs import Job
+from pkgx.models.local.model import EngineModel
+from pkgx.models.local.settings import EngineSettings
+from pkgx.models.local.single import SingleEngine
+from pkgx.models.local.source import Source
+from pkgx.models.local.trial import Trial
+from pkgx.models.local.worker import Engine, Worker
+
+_BORROWING = threading.Lock()  # the subject and the assistant may be one network
+
+
+def network_in(whole: object) -> Any:
+    """transformers' own model, which peft or `torch.compile` may have wrapped."""
+    modules = whole.modules() if isinstance(whole, nn.Module) else ()
+    network: Any = next((one for one in modules if isinstance(one, PreTrainedModel)), None)
+    if network is None or not network.can_generate() or network.config.is_encoder_decoder:
+        raise InputError(
+            f"from_transformers takes a causal language model, not a {type(whole).__name__}. "
+            "Load it with AutoModelForCausalLM, or use `pkgx.from_function`"
+        )
+    return network
+
+
+def check_tokenizer(tokenizer: object) -> None:
+    if not isinstance(tokenizer, PreTrainedTokenizerBase):
+        raise InputError(
+            f"from_transformers takes the network and then its tokenizer, not a "
+            f"{type(tokenizer).__name__}. For a processor, pass its `.tokenizer`"
+        )
+
+
+class InMemory(Source):
+    def __init__(self, name: str, whole: Any, tokenizer: Any) -> None:
+        self.name, self.whole, self.network = name, whole, network_in(whole)
+        self.config, self.tokenizer = self.network.config, deepcopy(tokenizer)
+
+    def generation_configs(self) -> list[Any]:
+        return [self.network.generation_config]
+
+
+class MemoryModel(EngineModel):
+    def __init__(self, source: InMemory, settings: EngineSettings, per_token: bool) -> None:
+        super().__init__(source, settings, Hardware.holding(source.network, settings))
+        self._source, self._settings, self._per_token = source, settings, per_token
+
+    @property
+    def identity(self) -> Mapping[str, object]:
+        return {"dtype": self._hardware.dtype_name, "prompt_format": self._chat.format}
+
+    async def aclose(self) -> None:
+        worker, self._worker = self._worker, None
+        if worker:
+            worker.close(patience=None)  # a step that is under way still has to put things back
+
+    def _load(self, worker: Worker) -> Engine:
+        whole, network = self._source.whole, self._source.network
+        if self._settings.engine != "plain":
+            fast = next(edits.obstacles(whole, network, self._per_token), None) or self._fast()
+            if not isinstance(fast, str):
+                return fast
+            log.warning(
+                "%s runs one prompt at a time, which is much slower, since %s",
+                self._source.name,
+                fast,
+            )
+        single = SingleEngine(whole, network, use_cache=not edits.adapts_beyond_layers(whole))
+        return _Borrowing(single, whole, network)
+
+    def _fast(self) -> Engine | str:
+        """The fast engine rebuilds parts of a network, so it gets a twin."""
+        with _BORROWING:
+            twin = _twin_of(self._source.network, {})
+        with _borrowed(twin, twin):
+            fast = fast_engine(twin, Trial(twin))
+            if isinstance(fast, str):
+                return fast
+            fast.reserve(self._hardware.cache_bytes(twin))
+        return _Borrowing(fast, twin, twin)
+
+
+class _Borrowing:
+    """An engine that changes the network only for the length of each step."""
+
+    def __init__(self, engine: Engine, whole: Any, network: Any) -> None:
+        self._engine, self._whole, self._network = engine, whole, network
+
+    def step(self, jobs: Sequence[Job], budget: int, meanwhile: Callable[[], None]) -> None:
+        with _borrowed(self._whole, self._network):
+            self._engine.step(jobs, budget, meanwhile)
+
+
+@contextmanager
+def _borrowed(whole: Any, network: Any) -> Iterator[None]:
+    # A tensor made in inference mode, which a hook or a buffer may keep, would break training.
+    with _BORROWING, torch.inference_mode(False), torch.no_grad(), ExitStack() as changes:
+        for module in whole.modules():
+            if module.training:
+                module.training = False
+                changes.callback(setattr, module, "training", True)
+        changes.enter_context(make_exact(network))
+        cuda = torch.backends.cuda
+        changes.callback(cuda.enable_cudnn_sdp, cuda.cudnn_sdp_enabled())  # type: ignore[no-untyped-call]
+        cuda.enable_cudnn_sdp(False)  # it would plan each new shape
+        yield
+
+
+def _twin_of(module: nn.Module, copies: dict[int, Any]) -> Any:
+    """The same weights and hooks, in modules and configs of its own."""
+    if id(module) not in copies:
+        twin = copies[id(module)] = object.__new__(type(module))
+        for name, value in vars(module).items():
+            if isinstance(value, PreTrainedConfig):
+                value = deepcopy(value, copies)
+            vars(twin)[name] = copy(value) if isinstance(value, dict) else value
+        for name, child in module._modules.items():
+            twin._modules[name] = None if child is None else _twin_of(child, copies)
+    return copies[id(module)]
