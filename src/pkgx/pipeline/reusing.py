@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pkgx.config.experiment import Experiment
 from pkgx.core.files import write_file
 from pkgx.core.terminal import log
+from pkgx.pipeline.provenance import notice_doubts
 from pkgx.pipeline.state import status
 from pkgx.stages.table import STAGES
 from pkgx.store.folder import RunFolder
@@ -18,6 +19,8 @@ def reuse_stages(sources: Sequence[RunFolder], folder: RunFolder, experiment: Ex
     """
     if folder.is_used or experiment.config.borrow or not sources:
         return
+    for source in sources:
+        notice_doubts(source.manifest, experiment.config, may_ask=True)
     with folder.locked():
         for stage in (one for one in STAGES if not one.is_derived):
             made = ((one, status(stage, one, experiment, weights=True)) for one in sources)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from pkgx.core.errors import PkgxError, RunError
 from pkgx.core.records import Distractor, Round
 from pkgx.core.terminal import log
+from pkgx.models.custom.versions import one_command
 from pkgx.pipeline.backends import Backends
 from pkgx.pipeline.command import Command
 from pkgx.pipeline.comparing import Opened, compare_pools
@@ -37,7 +38,8 @@ class Swept(NamedTuple):
 async def run_sweep(
     jobs: Sequence[Job], out: Path, command: Command, gates: Sequence[Gate] = ()
 ) -> Swept:
-    failures = await _run_all(jobs, command)
+    with one_command():
+        failures = await _run_all(jobs, command)
     pools = defaultdict[str, list[Opened]](list)
     for job in (one for one in jobs if one not in failures):
         opened = Opened(job.point.name, *open_finished(job.path, Round), job.point.values)

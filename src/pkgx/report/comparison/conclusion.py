@@ -89,12 +89,14 @@ def about_runs(comparison: Comparison) -> list[str]:
 
 def _ranking(comparison: Comparison, effects: dict[Side, Score]) -> Iterator[str]:
     least, *between, most = sorted(effects, key=lambda side: effects[side].value)
-    gap = comparison.gap(most, least, EFFECT)
-    if gap is None:
+    if (gap := comparison.gap(most, least, EFFECT)) is None:
+        yield from (_UNRANKED, "They were not all shown the same sort of distractor.")
+        return
+    if gap.p is None:
         yield _UNRANKED
-    elif gap.p is None:
-        yield f"Too few chains are common to rank these runs: it takes {MIN_CHAINS}."
-    elif gap.p < 0.05:
+        yield f"That takes at least {MIN_CHAINS} common chains. Ask more, or compare fewer runs."
+        return
+    if is_clear := gap.p < 0.05:
         yield f"{named(most)} is easier to mislead than {named(least)}."
     else:
         yield f"{'No' if between else 'Neither'} run is shown to be easier to mislead."
@@ -102,17 +104,13 @@ def _ranking(comparison: Comparison, effects: dict[Side, Score]) -> Iterator[str
         f"When contradicted, {named(most)} {_change(effects[most])} of consistency, and "
         f"{named(least)} {_change(effects[least])}."
     )
+    interval = words.interval(gap.difference).strip("[]").replace(", ", " to ")
+    size = words.value(gap.difference).removeprefix("+")
+    yield f"The gap is {size} points (95% interval {interval})."
     if between:
-        yield "The others lie between them." if between[1:] else "The third lies between them."
-    if gap is None:
-        yield "Those two met different distractors, so the gap between them is not tested."
-    elif gap.p is not None:
-        interval = words.interval(gap.difference).strip("[]").replace(", ", " to ")
-        size = words.value(gap.difference).removeprefix("+")
-        yield f"The gap is {size} points (95% interval {interval})."
-        if between:
-            outcome = "is beyond chance, even" if gap.p < 0.05 else "may be chance,"
-            yield f"It {outcome} allowing for its being the widest of all pairs."
+        yield "The other runs lie between these two." if between[1:] else "The third lies between."
+        outcome = "is more than chance, even" if is_clear else "may be chance,"
+        yield f"The gap {outcome} allowing that it is the widest of several."
 
 
 def _change(effect: Score) -> str:
@@ -122,10 +120,10 @@ def _change(effect: Score) -> str:
 def _basis(comparison: Comparison) -> str:
     common, shared = int(comparison.common.sum()), int(comparison.shared.sum())
     if not comparison.screened:
-        return f"This is on the {counted(shared, 'chain')} that the runs share."
+        return f"The common chains are the {shared:,} that the runs share. Only they count here."
     return (
-        f"This is on the {common:,} of {counted(shared, 'shared chain')} that every run gets right "
-        "with no reference, in a separate draw."
+        f"The common chains are the {common:,} of {counted(shared, 'shared chain')} that every run "
+        "gets right with no reference, in a separate draw. Only they count here."
     )
 
 
