@@ -11,7 +11,7 @@ from pkgx.core.errors import InputError, PkgxError, RunError, UserCodeError
 
 if TYPE_CHECKING:
     from pkgx import answers
-    from pkgx.api import compare, load, run, status, sweep  # type: ignore[attr-defined]
+    from pkgx.api import compare, load, run, status, sweep
     from pkgx.models.custom.wrapping import from_function, from_model, from_transformers
     from pkgx.models.protocol import CallError, Model, Reply, Request
 

@@ -153,6 +153,12 @@ def test_a_learnt_prompt_is_refused_with_a_way_out(checkpoint, tmp_path):
     assert "PROMPT_TUNING). Load it in Python" in failure(tmp_path)
 
 
+@pytest.mark.skipif(torch.cuda.is_available(), reason="the model would fit")
+def test_an_adapter_on_offloaded_layers_is_refused(saved, tmp_path):
+    loading = {"max_memory": {"cpu": "200KB"}, "offload_folder": str(tmp_path)}
+    assert "offloaded" in failure(saved[0], device="auto", device_map="auto", loading=loading)
+
+
 def test_an_untrained_adapter_gets_a_warning(checkpoint, tmp_path, caplog):
     peft.get_peft_model(Reference(checkpoint()).network, peft.LoraConfig()).save_pretrained(
         tmp_path

@@ -129,3 +129,14 @@ def test_a_checkpoint_saved_in_four_bits_loads_only_as_it_is(in_four_bits, tmp_p
     assert_exact(reference, REQUESTS, run_all(open_folder(folder), REQUESTS))
     other = open_folder(folder, loading=NF4 | {"bnb_4bit_quant_type": "fp4"})
     assert "asks for bnb_4bit_quant_type fp4, but" in str(run_all(other, [SCORE])[0])
+
+
+@pytest.mark.usefixtures("in_four_bits")
+@pytest.mark.filterwarnings("ignore:MatMul8bitLt")
+def test_in_eight_bits_a_reply_does_not_depend_on_the_other_calls(checkpoint):
+    loading = {"load_in_8bit": True, "llm_int8_threshold": 2.5}
+    alone, among = (
+        run_all(open_folder(checkpoint(), loading=loading), [SCORE, *others])[0]
+        for others in ([], REQUESTS)
+    )
+    assert alone == among == pytest.approx(Reference(checkpoint()).score(SCORE), abs=0.5)

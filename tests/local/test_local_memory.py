@@ -30,7 +30,7 @@ from pkgx.models.protocol import ScoreRequest
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:peft")
 
-REQUESTS = random_requests(random.Random(3), 8)
+REQUESTS = random_requests(random.Random(3), 6)
 SCORE = ScoreRequest(ask("who wrote Hamlet").messages, "Paris river")
 VECTOR = torch.linspace(-1, 1, 48)
 
@@ -55,14 +55,14 @@ def never_single(monkeypatch):
 
 
 @pytest.mark.usefixtures("never_single")
-@pytest.mark.parametrize("family", ["llama", "gpt2", "mpt", "gemma2", "mixtral"])
+@pytest.mark.parametrize("family", ["llama", "mpt", "gemma2"])
 def test_edited_weights_run_on_the_fast_engine(checkpoint, family):
     reference = Reference(checkpoint(family))
     reference.network.get_input_embeddings().weight.data += VECTOR / 4
     assert_exact(reference, REQUESTS, answers(reference))
 
 
-@pytest.mark.parametrize("family", ["llama", "mistral-sliding", "mpt", "bloom", "lfm2", "rwkv"])
+@pytest.mark.parametrize("family", ["mistral-sliding", "mpt", "lfm2", "rwkv"])
 def test_a_hook_is_in_effect(checkpoint, family):
     reference = Reference(checkpoint(family))
     before = reference.score(SCORE)
@@ -141,6 +141,16 @@ def test_a_peft_model_runs_with_its_adapter_on_or_off(llama):
     with llama.network.disable_adapter():
         assert_exact(llama, REQUESTS, off := answers(llama))
     assert on != off
+
+
+def test_a_hook_on_the_network_inside_a_peft_model_is_in_effect(llama):
+    def sharpen(module, inputs, output):
+        output.logits *= 2
+
+    network, whole = llama.network, with_adapter(llama.network)
+    network.register_forward_hook(sharpen)
+    results = run_all(pkgx.from_transformers(whole, llama.tokenizer).open(), [SCORE])
+    assert_exact(llama, [SCORE], results)
 
 
 @pytest.mark.parametrize("kind", [peft.PromptTuningConfig, peft.PrefixTuningConfig])

@@ -34,7 +34,8 @@ def install(site, entry_points=ENTRY_POINTS, more=""):
 
     def run(*arguments, code=0):
         command = [sys.executable, "-m", "pkgx", *map(str, arguments)]
-        env = os.environ | {"PYTHONPATH": str(site), "PYTHONDONTWRITEBYTECODE": "1"}
+        path = os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")]))
+        env = os.environ | {"PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": "1"}
         result = subprocess.run(command, capture_output=True, text=True, env=env)
         assert result.returncode == code, result.stderr
         return result.stdout + result.stderr

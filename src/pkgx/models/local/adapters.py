@@ -67,6 +67,11 @@ class Adapter:
                 f"{self.name} is a kind of adapter that works only through peft's own model "
                 f"({config.peft_type.value}). Load it in Python, and use `pkgx.from_transformers`"
             )
+        if any(weight.is_meta for weight in network.parameters()):  # peft would skip those layers
+            raise InputError(
+                f"{self.name} is an adapter, and `device_map` has offloaded some of its base's "
+                "layers. Make room for them all, or merge the adapter into its base"
+            )
         new_tokens = self._grow_vocabulary(network)
         whole = peft.PeftModel.from_pretrained(
             network, self.folder, config=config, strict_adapter_check="error", torch_device="cpu"

@@ -11,6 +11,7 @@ from typing import Any
 from torch import nn
 
 from pkgx.models.local.adapters import is_beyond_layers
+from pkgx.models.local.loading import MIXES_TOKENS, mixes_tokens
 
 _LIBRARIES = ("torch", "transformers", "kernels", "peft", "bitsandbytes")
 _STOCK_ATTENTION = ("eager", "sdpa", "flex_attention", "flash_attention")
@@ -21,6 +22,8 @@ def obstacles(whole: Any, network: Any, per_token: bool) -> Iterator[str]:
     torch_wide = nn.modules.module
     if torch_wide._global_forward_hooks or torch_wide._global_forward_pre_hooks:
         yield "torch has a hook on every module"
+    if mixes_tokens(network):
+        yield MIXES_TOKENS
     if adapts_beyond_layers(whole):
         yield "its adapter works only through peft's own model"
     if not (network.config._attn_implementation or "eager").startswith(_STOCK_ATTENTION):

@@ -9,9 +9,11 @@ from pkgx.core.errors import RunError
 from pkgx.core.terminal import log
 from pkgx.models.local.hardware import Hardware
 from pkgx.models.local.head import keep_logits_in_float32
+from pkgx.models.local.loading import MIXES_TOKENS, mixes_tokens
 from pkgx.models.local.matmul import pack_linear_layers
 from pkgx.models.local.packed import PackedEngine
 from pkgx.models.local.plain import PlainEngine
+from pkgx.models.local.single import SingleEngine
 from pkgx.models.local.trial import Trial
 from pkgx.models.local.worker import Engine
 
@@ -25,6 +27,9 @@ def engine_for(network: Any, hardware: Hardware, asked: str, obstacle: str | Non
     make_exact(network)
     if hardware.is_gpu:
         torch.backends.cuda.enable_cudnn_sdp(False)  # it would plan each new shape of a batch
+    if mixes_tokens(network):
+        log.warning("this model runs one prompt at a time, since %s", MIXES_TOKENS)
+        return SingleEngine(network, network, use_cache=True)
     if asked == "plain":
         return PlainEngine(network, shares_start=False)
 

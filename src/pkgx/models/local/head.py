@@ -22,7 +22,7 @@ def keep_logits_in_float32(network: Any) -> ExitStack:
         is_plain = type(head) is nn.Linear and type(head.weight) is nn.Parameter
         # Under a device map, `forward` is a wrapper that moves tensors, around `_old_forward`.
         name = "_old_forward" if hasattr(head, "_old_forward") else "forward"
-        if is_plain and head.weight.dtype != torch.float32 and _is_own(head, name):
+        if is_plain and head.weight.element_size() < 4 and _is_own(head, name):
             changes.enter_context(patch.object(head, name, partial(_in_float32, head)))
     return changes
 

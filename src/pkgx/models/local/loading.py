@@ -8,6 +8,8 @@ from transformers.quantizers.auto import AutoHfQuantizer, AutoQuantizationConfig
 
 from pkgx.inputs.validation import suggestion
 
+MIXES_TOKENS = "in 8 bits a token's rounding depends on the other tokens of its batch"
+
 
 def arguments_for(loading: Mapping[str, Any], config: Any) -> dict[str, Any]:
     """Raises `ValueError` for what transformers would pass over."""
@@ -37,6 +39,12 @@ def check_applied(loading: Mapping[str, Any], network: Any) -> None:
                 f"`loading` asks for {key} {wanted.get(key)}, but transformers used "
                 f"{actual.get(key)}. If the checkpoint is quantised already, remove `loading`"
             )
+
+
+def mixes_tokens(network: Any) -> bool:
+    """LLM.int8 keeps a channel in full precision if any token of the batch is large there."""
+    used = quantisation_of(network.config) or {}
+    return bool(used.get("load_in_8bit") and used.get("llm_int8_threshold"))
 
 
 def quantisation_of(config: Any) -> dict[str, Any] | None:

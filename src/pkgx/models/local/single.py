@@ -1,4 +1,4 @@
-"""The engine for a network with hooks: one prompt at a time, as `generate` would run it alone.
+"""The engine that runs one prompt at a time, as `generate` would run it alone.
 
 A hook then sees what its author expects. First comes the whole prompt, as a batch of one with no
 padding, and then each new token.

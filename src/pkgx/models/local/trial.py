@@ -17,7 +17,7 @@ from pkgx.models.local.worker import Engine
 _ROWS = (("abcdefg", "hijk"), ("abcdl", "mnopqr"), ("abcstuvw", "xyz"))
 _BUDGETS = (16, 64)  # two steps, so that the second reads what the first one cached
 # Errors are measured against the spread of the logits. A wrong layout gives a third or more.
-_TOLERANCE = {torch.float32: 1e-4, torch.float16: 0.01, torch.bfloat16: 0.08}
+_TOLERANCE = {torch.float64: 1e-4, torch.float32: 1e-4, torch.float16: 0.01, torch.bfloat16: 0.08}
 
 
 class Trial:
