@@ -14,6 +14,7 @@ from pkgx.config.sweep import SweepSettings
 from pkgx.design.contexts import Context
 from pkgx.design.prompts import Framing
 from pkgx.models.backend import ModelSettings, Prices
+from pkgx.models.custom.settings import ImportedSettings
 from pkgx.models.local.settings import LocalSettings
 from pkgx.models.openai.settings import OpenAISettings
 from pkgx.models.stub.settings import StubSettings
@@ -73,6 +74,7 @@ def config_reference() -> str:
         "Any model": _table(ModelSettings) + _rows(Prices, "prices."),
         "`hf/` models": _table(LocalSettings, common),
         "`openai/` models": _table(OpenAISettings, common),
+        "`py/` models": _table(ImportedSettings, common),
         "The `stub`": _table(StubSettings, common),
         "Each of `framings`": _table(Framing),
         "Each of `contexts`": _table(Context),

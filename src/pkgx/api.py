@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from pkgx.config.dotted import Override
 from pkgx.core.concurrency import wait_for
@@ -13,6 +13,8 @@ from pkgx.core.records import Chain, Distractor, Round
 from pkgx.core.terminal import log
 from pkgx.inputs.yaml import parse_yaml
 from pkgx.models.backend import ModelSettings
+from pkgx.models.custom.wrapping import from_model
+from pkgx.models.protocol import Model
 from pkgx.pipeline.command import Command
 from pkgx.pipeline.opening import distrusted_roles, open_finished, open_run
 from pkgx.pipeline.runner import run_stages
@@ -37,13 +39,14 @@ def run(
     overrides: Overrides = (),
     force: bool = False,
     same_model: bool = False,
-    model: str | ModelSettings | None = None,
+    model: str | ModelSettings | Model | None = None,
 ) -> Path:
     """Run all six stages, or one `stage` and what it needs, and return the run folder.
 
     `overrides` maps dotted keys to values, or lists `KEY=VALUE` strings as `--set` takes them.
     `same_model` says that a served model is the same one, although its address or name changed.
-    `model` replaces the config's: a name, or what `from_transformers` or `from_function` returns.
+    `model` replaces the config's: a name, a `Model`, or what `from_transformers` or
+    `from_function` returns.
     """
     if stage is not None and stage not in BY_NAME:
         raise InputError(f"unknown stage {stage!r}; there are {', '.join(BY_NAME)}")
@@ -64,6 +67,8 @@ def _as_setting(value: object, key: str) -> object:
     """As if it were written in a config. A model stays as it is."""
     if isinstance(value, ModelSettings):
         return value
+    if hasattr(value, "generate") or callable(value):
+        return from_model(cast(Model, value))  # which tells a network or a function what to use
     if isinstance(value, Iterable) and not isinstance(value, str | Mapping):
         return [_as_setting(item, key) for item in value]
     return parse_yaml(json.dumps(value, default=str, ensure_ascii=False), key).data

@@ -291,3 +291,32 @@ def test_settings_that_are_not_installed_as_a_plug_in_still_key_the_cache():
 
     for answer in ("Paris", "Rome"):
         assert replies(run(Fixed(name="fixed/it", answer=answer), answer)) == {answer}
+
+
+def test_the_report_says_which_settings_a_function_chose_itself():
+    model = api.from_function(lambda messages, seed: "Paris", version="v3")
+    out = run(model, stage=None, overrides={"probe.seed": 5})
+    summary = (out / "report" / "summary.md").read_text()
+    assert "the function's own temperature, seed 5" in summary
+    assert "version v3" in summary
+
+
+def test_a_model_can_be_passed_bare_but_a_function_cannot():
+    assert replies(run(Scripted(lambda request: "Paris"))) == {"Paris"}
+    with pytest.raises(api.InputError, match="from_function"):
+        run(partial(says, "Paris"), "other")
+
+
+def test_a_sweep_keeps_models_without_a_version_apart_and_outlasts_a_failed_point(here):
+    def fussy(messages, top_p):
+        return "Paris" if top_p != 0.5 else 1 / 0
+
+    models = [api.from_function(fussy, name="a"), api.from_function(partial(says, "Rome"))]
+    values = {"model": models, "probe.top_p": [1, 0.5, 0.9]}
+    with pytest.raises(api.RunError, match="1 of 6 points failed"):
+        api.sweep("my.yaml", values, out="sweep", reports=False)
+    assert replies(last := here / "sweep" / "model=a,probe.top_p=0.9") == {"Paris"}
+    assert calls(last, "build-pkg") == 0
+    assert replies(next(here.glob("sweep/*says*=0.9"))) == {"Rome"}
+    with pytest.raises(api.RunError, match="has no `version`"):
+        api.sweep("my.yaml", values, out="sweep", reports=False)

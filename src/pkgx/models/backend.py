@@ -40,6 +40,8 @@ class ModelSettings(Settings, ABC):
     VERSION: ClassVar[int] = 1
     # How a name goes on after the backend's prefix, for messages. Empty if it is the prefix alone.
     NAME_HINT: ClassVar[str] = "/<name>"
+    # Whether `open` uses the rules. If not, one open model serves a sweep over several.
+    USES_RULES: ClassVar[bool] = True
     # For the report, who chooses a sampling setting that is not passed on.
     SAMPLER: ClassVar[str] = "the server"
 

@@ -9,6 +9,7 @@ from pkgx.config.experiment import Experiment
 from pkgx.config.loading import find_config
 from pkgx.config.sweep import Point, load_sweep
 from pkgx.core.errors import InputError
+from pkgx.models.backend import ModelSettings
 from pkgx.pipeline.state import statuses
 from pkgx.pipeline.supply import STIMULI
 from pkgx.stages.table import WRITER_OF
@@ -23,7 +24,7 @@ class Job:
     lender: "Job | None"  # whose chains it borrows
 
     @property
-    def models(self) -> object:
+    def models(self) -> tuple[ModelSettings | None, ModelSettings | None]:
         return self.experiment.config.model, self.experiment.config.assistant
 
     @property
@@ -59,8 +60,8 @@ def open_sweep(name: str | Path, out: Path | None, overrides: Overrides) -> tupl
 
 def in_running_order(jobs: Sequence[Job]) -> list[Job]:
     """A model's points come together, so that its weights load once. Lenders come first."""
-    models = [job.experiment.config.model for job in jobs]
-    return sorted(jobs, key=lambda job: models.index(job.experiment.config.model))
+    subjects, both = [job.models[0] for job in jobs], [job.models for job in jobs]
+    return sorted(jobs, key=lambda job: (subjects.index(job.models[0]), both.index(job.models)))
 
 
 def _recipe(experiment: Experiment, first: Experiment) -> object:

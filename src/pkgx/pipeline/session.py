@@ -74,13 +74,10 @@ class Session:
         self._closing.callback(cache.close)
         return cache
 
-    @cached_property
+    @property
     def extractor(self) -> Extractor | None:
-        if (settings := self.experiment.config.reader_in_use) is None:
-            return None
-        extractor = Extractor(settings)
-        self._closing.push_async_callback(extractor.aclose)
-        return extractor
+        settings = self.experiment.config.reader_in_use
+        return settings and self._backends.reader(settings)
 
     @asynccontextmanager
     async def stage(

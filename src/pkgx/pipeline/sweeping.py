@@ -62,8 +62,7 @@ async def _run_all(jobs: Sequence[Job], command: Command) -> dict[Job, str]:
     async with Backends() as backends:
         for index, job in enumerate(order):
             log.info("point %d of %d: %s", index + 1, len(order), job.point.name)
-            config = job.experiment.config
-            await backends.close_all_but(config.model, config.assistant)
+            await backends.close_all_but(*job.models)
             try:
                 await _run(job, order[:index], command, backends)
             except Exception as error:  # whatever it is, the other points can still run

@@ -33,6 +33,8 @@ def one_command() -> Iterator[None]:
 
 
 class VersionedSettings(ModelSettings):
+    USES_RULES = False
+
     version: str | None = None
     """Change it whenever the replies may change. Without it, no later command reuses a reply."""
 

@@ -73,6 +73,7 @@ class EngineSettings(ThinkingSettings):
 
 
 class LocalSettings(EngineSettings):
+    USES_RULES = False
     NAME_HINT = "/<hub name or folder>"
     TRANSPORT = {*EngineSettings.TRANSPORT, "device", "device_map", "replicas", "ray_address"}
 

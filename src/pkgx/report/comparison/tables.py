@@ -79,12 +79,14 @@ def main_tables(comparison: Comparison) -> list[Table]:
     )
     which = "that every run gets right" if comparison.screened else "that the runs share"
     further = [one for one in headline_metrics() if one not in (CONSISTENCY, EFFECT)]
-    further = [one for one in further if any(common.each(lead, one))]
+    first = common if comparison.common.any() else every
+    further = [one for one in further if any(first.each(lead, one))]
+    on_common = f"the {count} {which}"
     return [
-        common.table("common-chains", f"On the {count} {which}", note, columns),
-        common.table(
+        common.table("common-chains", f"On {on_common}", note, columns),
+        first.table(
             "further-measures",
-            f"Further measures on the {count} {which}",
+            f"Further measures on {on_common if first is common else 'all chains'}",
             f"{words.meanings(further)} {_minus(comparison)}",
             [column for metric in further for column in _with_difference(lead, metric)],
         ),
