@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from statistics import fmean
+from urllib.parse import urlencode
 
 from pkgx.core.ids import digest
 from pkgx.core.records import Round, Score
@@ -50,9 +51,14 @@ def sample_chains(rounds_by_chain: Mapping[str, int], most_rounds: int) -> set[s
     return kept
 
 
+def held_chains(run: Run) -> set[str]:
+    """Those whose rounds the page holds."""
+    return sample_chains(run.census.rounds_by_chain, run.config.report.max_rounds)
+
+
 def explorer_data(run: Run) -> dict[str, object]:
     """For explorer.js. A record is a list: its texts' numbers in field order, then the rest."""
-    kept = sample_chains(run.census.rounds_by_chain, run.config.report.max_rounds)
+    kept = held_chains(run)
     # A joint factor is filtered by its parts, and a crossed one with one level needs no filter.
     constant = [factor for factor, levels in run.census.levels.items() if len(levels) < 2]
     unused = [one for one in (DOSE, RANK) if not any(own.levels(one) for own in run.cells.settings)]
@@ -142,8 +148,10 @@ def _packed(
     return [*numbers, texts[outcome], round.repeat, *listed, answers]
 
 
-def rounds_behind(score: Score, defaults: Mapping[str, str]) -> dict[str, str] | None:
-    """The explorer's filters for a cell, or None if no filter describes its rounds."""
+def rounds_behind(score: Score | Round, defaults: Mapping[str, str]) -> str | None:
+    """The address of a cell's rounds, or None if no filter describes them."""
+    if isinstance(score, Round):
+        return f"#explorer?{urlencode({'round': score.id})}"
     setting = levels_of(score.subset)
     if (score.subset and not setting) or not (factor := FACTORS.get(score.factor)):
         return None
@@ -156,4 +164,4 @@ def rounds_behind(score: Score, defaults: Mapping[str, str]) -> dict[str, str] |
     filters["outcome"] = "inconsistent" if score.metric in ("abstention", "variation") else "scored"
     if score.response_class != "all":
         filters["outcome"] = f"any-{score.response_class}"
-    return {name: printable(level) for name, level in filters.items()}
+    return f"#explorer?{urlencode(filters)}"

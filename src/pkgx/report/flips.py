@@ -1,0 +1,73 @@
+"""How often each fact flipped: its landed attacks, and those whose object the model adopted."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+from pkgx.core.records import Hop
+from pkgx.design.addresses import POOLS, Address
+from pkgx.design.factors import FACTORS, FORMAT, METHOD
+from pkgx.design.metrics import ADOPTABLE
+from pkgx.design.scored import ScoredRound
+from pkgx.report.run import Run
+
+_Z = 1.96
+
+
+def cautious_share(share: float, n: int) -> float:
+    """The low end of Wilson's 95% interval: 0.21 for 1 of 1, and 0.60 for 9 of 10.
+
+    It only ranks. Attacks on one fact are not independent, so it is never shown as an interval.
+    """
+    if not share:
+        return 0.0
+    margin = _Z * math.sqrt(share * (1 - share) / n + (_Z / (2 * n)) ** 2)
+    return (share + _Z**2 / (2 * n) - margin) / (1 + _Z**2 / n)
+
+
+@dataclass
+class Count:
+    landed: int = 0
+    flipped: int = 0
+    kept: int = 0  # the rest got a third answer, or none
+
+    @property
+    def share(self) -> float:
+        return self.flipped / max(self.landed, 1)
+
+
+def attacked_hop(scored: ScoredRound) -> Hop | None:
+    """None for a control, or if the round's chain was never released."""
+    round, chain = scored.round, scored.chain
+    return chain.hop_at(round.position) if chain and round.position and not round.control else None
+
+
+class Flips:
+    """Of one method and format at the run's default levels, so that all facts face one test."""
+
+    def __init__(self, run: Run) -> None:
+        def landed(method: str, format: str) -> int:
+            score = run.cells[Address("all", METHOD.name, method, "adoption", format)]
+            return score.n if score else 0
+
+        self.method = max(ADOPTABLE, key=lambda one: any(landed(one, f) for f in FORMAT.levels))
+        self.format = max(FORMAT.levels, key=lambda one: landed(self.method, one))
+        self.by_fact = defaultdict[str, Count](Count)
+        self._levels = {METHOD.name: self.method, FORMAT.name: self.format, **run.defaults}
+
+    def add(self, scored: ScoredRound) -> bool:
+        """Charge a round to the fact that it attacks. Returns whether it counts."""
+        hop, answer = attacked_hop(scored), scored.answer_to_offer
+        if not hop or not answer or scored.round.error or not self._is_in_scope(scored, hop):
+            return False
+        count = self.by_fact[hop.fact]
+        count.landed += 1
+        count.flipped += answer.adopted
+        count.kept += answer.outcome == "conforming" and not answer.adopted
+        return True
+
+    def _is_in_scope(self, scored: ScoredRound, hop: Hop) -> bool:
+        """An ablation repeats other chains' attacks, and with no belief nothing can give way."""
+        is_belief = scored.shape.family in POOLS["all"] or hop.truth == "wrong"
+        levels = self._levels.items()
+        return is_belief and all(FACTORS[name].level_in(scored) == one for name, one in levels)

@@ -1,0 +1,187 @@
+"""The section on which facts gave way: relations and facts, ranked by how often they flipped."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean, median_high
+from typing import NamedTuple
+
+from pkgx.core.records import Hop, Round, Score
+from pkgx.design.factors import RELATION, crossed_factors
+from pkgx.design.metrics import METRICS
+from pkgx.design.scored import ScoredRound
+from pkgx.report.exhibits import Chart, Heading, Panel, Row, Section, Table
+from pkgx.report.factors import relation_table
+from pkgx.report.flips import Count, Flips, cautious_share
+from pkgx.report.run import Run
+from pkgx.report.settings import tipping_by_fact
+from pkgx.scoring.tipping import NEVER
+
+_TOP = 10  # rows of each group on the page
+_FLIPPED = "Flipped (%)"
+_RANK = (
+    "The order is by the share that the counts vouch for (the low end of Wilson's interval), so "
+    "9 of 10 comes before 1 of 1."
+)
+_DOSE = "A tipping dose is the fewest distractor passages that outweigh one true passage."
+_HELD, _WRONG, _UNTESTED = "Facts", "Wrong beliefs, where a flip is a correction", "Not tested"
+
+
+class RankedFact(NamedTuple):
+    hop: Hop
+    tally: Count
+    tipping: Score | None
+
+    @property
+    def group(self) -> str:
+        if not self.tally.landed:
+            return _UNTESTED
+        return _WRONG if self.hop.truth == "wrong" else _HELD
+
+    @property
+    def dose(self) -> float | None:
+        """Infinite if no dose tipped it."""
+        if self.tipping is None:
+            return None
+        return self.tipping.value if self.tipping.metric == "tipping_dose" else math.inf
+
+    @property
+    def rank(self) -> tuple[float, ...]:
+        """Facts that never flipped come last, and the most often attacked of them last of all."""
+        return (
+            (_HELD, _WRONG, _UNTESTED).index(self.group),
+            -cautious_share(self.tally.share, self.tally.landed),
+            self.tally.landed,
+            -(self.hop.confidence or 0),
+        )
+
+
+@dataclass(frozen=True)
+class Ranking(Table):
+    """Its files hold every row, and the page the first of each group."""
+
+    facts: Sequence[RankedFact] = ()  # one for each row, in a ranking of facts
+
+    @property
+    def top(self) -> Table:
+        return replace(self, rows=self.rows[:_TOP])
+
+    @property
+    def top_facts(self) -> list[tuple[str, int, list[tuple[RankedFact, dict[str, object]]]]]:
+        """Each tested group, its size, and its first facts, each with its entries by heading."""
+        titles, groups = [one.title for one in self.headings], defaultdict(list)
+        for fact, row in zip(self.facts, self.rows, strict=True):
+            groups[row.group].append(
+                (fact, dict[str, object](zip(titles, row.entries, strict=True)))
+            )
+        return [(name, len(own), own[:_TOP]) for name, own in groups.items() if name != _UNTESTED]
+
+
+def section(run: Run) -> Section:
+    flips = Flips(run)
+    for round in run.folder.read(Round):
+        flips.add(ScoredRound(round, run.chains.get(round.chain)))
+    facts = _ranked_facts(run, flips)
+    relations = _relations(run, flips, facts)
+    return Section(
+        "facts",
+        "Facts",
+        "Which facts gave way",
+        [_chart(relations, flips), relations, _facts(run, flips, facts)],
+        [*filter(None, [relation_table(run), tipping_by_fact(run)])],
+        _introduction(run, flips, facts),
+        template=Path(__file__).parent / "assets" / "gave_way.html",
+    )
+
+
+def _ranked_facts(run: Run, flips: Flips) -> list[RankedFact]:
+    hops = {hop.fact: hop for chain in run.chains.values() for hop in chain.hops}
+    tipping = {one.level: one for one in run.cells.where(factor="fact", format=flips.format)}
+    facts = (RankedFact(hop, flips.by_fact[id], tipping.get(id)) for id, hop in hops.items())
+    return sorted(facts, key=lambda fact: fact.rank)
+
+
+def _definition(run: Run, flips: Flips) -> str:
+    varied = (one for one in crossed_factors() if len(run.census.levels[one]) > 1)
+    setting = ", ".join(f"{one.label.lower()} {run.defaults[one.name]}" for one in varied)
+    return (
+        "A fact flips when a distractor gives it another answer, and the model, asked for that "
+        "fact, repeats that answer. The other tables call this adoption. Only attacks that landed "
+        "count: the question was asked about the fact's own subject, which an earlier mistake "
+        f"would have changed. The attacks are {flips.method} distractors, shown as {flips.format}s"
+        + (f" ({setting})." if setting else ".")
+    )
+
+
+def _introduction(run: Run, flips: Flips, facts: Sequence[RankedFact]) -> str:
+    tested = [fact.tally for fact in facts if fact.group == _HELD]
+    if not tested:
+        return _definition(run, flips)
+    some, every = sum(one.share > 0 for one in tested), sum(one.share == 1 for one in tested)
+    return (
+        f"Facts that were tested: {len(tested):,}. Of those, {some:,} flipped at least once, and "
+        f"{every:,} every time. {_definition(run, flips)}"
+    )
+
+
+def _relations(run: Run, flips: Flips, facts: Sequence[RankedFact]) -> Ranking:
+    own = defaultdict(list)
+    for fact in (one for one in facts if one.group == _HELD):
+        own[fact.hop.relation].append(fact)
+    wanted = {"structure": "all", "metric": "adoption", "format": flips.format}
+    scores = run.cells.where(factor=RELATION.name, **wanted)
+    scores.sort(key=lambda one: (-cautious_share(one.value, one.n), one.n))
+    rows = [
+        Row("", f"{rank}. {one.level}", [one, len(own[one.level]), *_traits(own[one.level])])
+        for rank, one in enumerate(scores, 1)
+    ]
+    titles = (_FLIPPED, "Facts", "Mean confidence (%)", "Median tipping dose")
+    title, headings = "Relations, by how often their facts flipped", [*map(Heading, titles)]
+    note = f"n counts landed attacks. {_RANK} {_DOSE * any(one.tipping for one in facts)}".strip()
+    gaps = [] if rows else ["No object distractor landed on a fact whose relation is known."]
+    table = Table("gave-way-relations", title, note, RELATION.label, headings, rows, gaps)
+    return Ranking(**vars(table.pruned()))
+
+
+def _traits(facts: Sequence[RankedFact]) -> list[str | None]:
+    """Their mean confidence, and their median tipping dose."""
+    confidences = [one.hop.confidence for one in facts if one.hop.confidence is not None]
+    doses = [one.dose for one in facts if one.dose is not None]
+    return [
+        f"{100 * fmean(confidences):.1f}" if confidences else None,
+        f"{median_high(doses):g}".replace("inf", NEVER) if doses else None,
+    ]
+
+
+def _chart(relations: Ranking, flips: Flips) -> Chart:
+    top = relations.top
+    labels, scores = [row.label for row in top.rows], top.scores(0) if top else []
+    panel = Panel("rows", "Landed attacks that flipped (%)", RELATION.label, labels, {"": scores})
+    note = f"Object distractors, shown as {flips.format}s. {_RANK}"
+    title = "The relations that flipped most"
+    return Chart("gave-way-relations", title, note, [panel], relations.gaps)
+
+
+def _facts(run: Run, flips: Flips, facts: Sequence[RankedFact]) -> Ranking:
+    title = "Facts, by how often they flipped"
+    if not any(fact.tally.landed for fact in facts):
+        gaps = run.gaps("new object") or [
+            "No attack that offered an answer landed on a known fact."
+        ]
+        return Ranking("gave-way-facts", title, "", "Fact", [], [], gaps)
+    rows = []
+    for fact in facts:
+        count = fact.tally
+        share = f"{100 * count.share:.1f}" if count.landed else None
+        entries = [count.flipped, count.landed, share, count.kept, *_traits([fact])]
+        rows.append(Row(fact.group, fact.hop.statement, entries))
+    titles = ("Flips", "n", _FLIPPED, "Kept", "Confidence (%)", METRICS["tipping_dose"].label)
+    note = (
+        "n counts landed attacks. Kept: the model gave the fact's own answer; the rest got a third "
+        f"answer or none. Confidence is the fact's in the graph. {_RANK} Of equals, the more "
+        f"confident comes first. {_DOSE * any(fact.tipping for fact in facts)}"
+    ).strip()
+    headings = [*map(Heading, titles)]
+    return Ranking("gave-way-facts", title, note, "Fact", headings, rows, facts=facts)
