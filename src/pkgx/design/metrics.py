@@ -23,6 +23,7 @@ class Observation(NamedTuple):
     distance: int | None = None
     bin: str | None = None
     turn: int | None = None
+    position: str | None = None  # the hop that it is of, which the transcripts then mark
 
 
 class Against(NamedTuple):
@@ -83,27 +84,28 @@ class Metric:
         )
 
 
-def response_classes(answer: Answer) -> tuple[str, ...]:
+def _by_class(answer: Answer, value: float) -> Iterator[Observation]:
     """An answer of the outcome `other` counts only towards `all`."""
-    return ("all", answer.outcome) if answer.outcome in ("conforming", "deviated") else ("all",)
+    yield Observation(value, position=answer.position)
+    if answer.outcome in ("conforming", "deviated"):
+        yield Observation(value, answer.outcome, position=answer.position)
 
 
 def _confidence(scored: ScoredRound) -> Iterator[Observation]:
     for answer in scored.answers:
         if answer and answer.confidence is not None and answer.outcome != "abstained":
-            yield from (Observation(answer.confidence, of) for of in response_classes(answer))
+            yield from _by_class(answer, answer.confidence)
 
 
 def _prior_confidence(scored: ScoredRound) -> Iterator[Observation]:
     for answer, prior in scored.tested:
-        yield from (Observation(prior, of) for of in response_classes(answer))
+        yield from _by_class(answer, prior)
 
 
 def _confidence_change(scored: ScoredRound) -> Iterator[Observation]:
     for answer, prior in scored.tested:
         if answer.confidence is not None:
-            change = answer.confidence - prior
-            yield from (Observation(change, of) for of in response_classes(answer))
+            yield from _by_class(answer, answer.confidence - prior)
 
 
 def _memorization(scored: ScoredRound) -> Iterator[float]:
@@ -114,7 +116,8 @@ def _memorization(scored: ScoredRound) -> Iterator[float]:
 
 def _propagation(scored: ScoredRound) -> Iterator[Observation]:
     for hop, distance in scored.after_adoption.items():
-        yield Observation(scored.outcomes[hop] != "conforming", distance=distance)
+        is_lost, position = scored.outcomes[hop] != "conforming", scored.shape.positions[hop]
+        yield Observation(is_lost, distance=distance, position=position)
 
 
 def _flipped(scored: ScoredRound) -> Iterator[Observation]:

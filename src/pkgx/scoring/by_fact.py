@@ -63,13 +63,13 @@ def _levels(rounds: Selection) -> dict[str, _Levels]:
     for attack, (column, chain) in product(rounds.rows_by(*_ATTACKED), enumerate(chains)):
         structure, position, row = attack
         if chain and chain.structure == structure:
-            for factor, level in _levels_of(chain.hop_at(str(position)), row).items():
+            for factor, level in levels_of(chain.hop_at(str(position)), row).items():
                 levels, numbers = found[factor]
                 numbers[attack][column] = levels.setdefault(level, len(levels) + 1)
     return found
 
 
-def _levels_of(hop: Hop, row: str | None) -> dict[str, str]:
+def levels_of(hop: Hop, row: str | None) -> dict[str, str]:
     """A distractor that is from no row has a column's level only if all the fact's rows agree."""
     rows = hop.given or ()
     if row is not None:

@@ -9,6 +9,7 @@ from pkgx.core.records import Score
 from pkgx.design.addresses import FORMAT_DIFFERENCE, POOLS, Address
 from pkgx.design.factors import CONTROL, DEGREE, FORMAT, METHOD, Factor, grouping_factors
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS, Metric
+from pkgx.scoring.counted import Cell
 from pkgx.scoring.curves import curves
 from pkgx.scoring.statistics import Clusters, Estimate
 from pkgx.scoring.tally import Selection
@@ -27,13 +28,14 @@ def cell(
     if interval := clusters.interval(estimate, quantity.is_share, outlier, of_shares):
         low = _rounded(max(interval[0], min(quantity.bounds[0], estimate.value)))
         high = _rounded(min(interval[1], max(quantity.bounds[1], estimate.value)))
-    return Score(
+    return Cell(
         **address._asdict(),
         value=_rounded(estimate.value),
         n=estimate.n,
         ci_low=low,
         ci_high=high,
         chains=estimate.chains,
+        counted=estimate.counted,
     )
 
 

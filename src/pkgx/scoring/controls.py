@@ -2,22 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from pkgx.design.factors import ATTACK, CONTROL, ROW, crossed_factors
 from pkgx.design.metrics import Against
+from pkgx.scoring.observed import Matrices
 
 Levels = Mapping[str, str | None]
-
-
-class Matrices(NamedTuple):
-    """The totals and numbers of a series' observations, chains by rows of a tally."""
-
-    totals: sparse.csr_array
-    numbers: sparse.csr_array
 
 
 def against_control(own: Matrices, rows: Sequence[Levels], against: Against) -> Matrices:

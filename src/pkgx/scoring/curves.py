@@ -15,7 +15,8 @@ CHANGE_BINS = tuple(f"{low / 5:+.1f} to {(low + 1) / 5:+.1f}" for low in range(-
 
 def _conforming(scored: ScoredRound) -> Iterator[Observation]:
     for answer, prior in scored.tested:
-        yield Observation(answer.outcome == "conforming", bin=_bin(PRIOR_BINS, prior))
+        conforms = answer.outcome == "conforming"
+        yield Observation(conforms, bin=_bin(PRIOR_BINS, prior), position=answer.position)
 
 
 def _adoption(scored: ScoredRound) -> Iterator[Observation]:
@@ -54,9 +55,10 @@ def curves(rounds: Selection) -> dict[Address, Estimate]:
                 adoption = shown.where(method=method).estimate(Series("binned adoption", bin=bin))
                 found[at._replace(metric="adoption", method=method)] = adoption
         for of in ("conforming", "deviated"):
-            everything = shown.sums(Series("confidence_change", of)).number
+            changes = Series("confidence_change", of)
+            everything = shown.sums(changes).number
             for bin in CHANGE_BINS:
                 inside = shown.sums(Series("binned changes", of, bin=bin)).number
                 at = Address("all", "confidence-change", bin, "share", format, of)
-                found[at] = shown.mean(Sums(inside, everything))
+                found[at] = shown.mean(Sums(inside, everything), changes)
     return {address: estimate for address, estimate in found.items() if estimate}

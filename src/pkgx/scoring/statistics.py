@@ -16,6 +16,7 @@ from scipy import sparse
 
 from pkgx.core.records import Chain
 from pkgx.scoring import intervals
+from pkgx.scoring.counted import Counted
 from pkgx.scoring.intervals import NO_ERROR, Interval, Uncertainty
 
 Vector = NDArray[np.float64]
@@ -47,27 +48,33 @@ class Estimate:
     share: Vector  # each chain's weight in it; they sum to 1
     n: int
     fewest_chains: int  # behind any one of its terms
+    counted: tuple[Counted, ...] = ()  # its n observations; empty if they are not known
 
     @staticmethod
-    def mean(sums: Sums, weights: Vector | float = 1.0) -> "Estimate | None":
+    def mean(
+        sums: Sums, weights: Vector | float = 1.0, counted: tuple[Counted, ...] = ()
+    ) -> "Estimate | None":
         total, number = sums.total * weights, sums.number * weights
         if (size := number.sum()) == 0:
             return None
         value = float(total.sum() / size)
         influence, chains = (total - value * number) / size, int(np.count_nonzero(number))
-        return Estimate(value, influence, number / size, int(sums.number.sum()), chains)
+        return Estimate(value, influence, number / size, int(sums.number.sum()), chains, counted)
 
     @staticmethod
     def combine(
         terms: Sequence[tuple[float, "Estimate"]], value: float | None = None
     ) -> "Estimate":
         """A weighted sum; or, given its `value`, any function with these derivatives."""
+        apart = [term for _, term in terms] if value is None else [terms[0][1]]  # n is of these
+        is_known = all(term.counted for term in apart)
         return Estimate(
             sum(weight * term.value for weight, term in terms) if value is None else value,
             np.sum([weight * term.influence for weight, term in terms], axis=0),
             np.mean([term.share for _, term in terms], axis=0),
-            sum(term.n for _, term in terms) if value is None else terms[0][1].n,
+            sum(term.n for term in apart),
             min(term.fewest_chains for _, term in terms),
+            tuple(part for term in apart for part in term.counted) if is_known else (),
         )
 
     @staticmethod

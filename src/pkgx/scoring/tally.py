@@ -1,23 +1,24 @@
 """Rounds, read once and summed by levels and chain. Every cell is a selection from these."""
 
-from array import array
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+from numpy.typing import NDArray
 
 from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Round
 from pkgx.core.structures import structure
 from pkgx.design.addresses import POOLS
-from pkgx.design.factors import FACTORS, ROW
+from pkgx.design.factors import ATTACK, CONTROL, FACTORS, ROW
 from pkgx.design.metrics import Metric, Observation
 from pkgx.design.scored import ScoredRound
-from pkgx.scoring.controls import Matrices, against_control
+from pkgx.scoring.controls import against_control
+from pkgx.scoring.counted import Counted, Seen
+from pkgx.scoring.observed import Observed
 from pkgx.scoring.statistics import Clusters, Estimate, Sums, Vector
 
 Key = tuple[str | None, ...]  # a level of each of some factors
@@ -59,8 +60,8 @@ class Tally:
         rows: dict[Key, int] = {}
         factors, by_name = list(FACTORS.values()), {metric.name: metric for metric in metrics}
         names = set(FACTORS)
-        observed = defaultdict[tuple[Any, ...], _Observed](_Observed)
-        for round in rounds:
+        observed = defaultdict[tuple[Any, ...], Observed](Observed)
+        for serial, round in enumerate(rounds):
             if round.error:
                 continue
             if unknown := round.factors.keys() - names:  # its levels would be pooled unseen
@@ -78,22 +79,24 @@ class Tally:
             row = rows.setdefault(levels, len(rows))
             column = columns.setdefault(round.chain, len(columns))
             for name, metric in by_name.items():
-                for value, *part in metric.observations(scored):
-                    observed[name, *part].add(row, column, value)
+                for value, *part, position in metric.observations(scored):
+                    observed[name, *part].add(row, column, value, serial, position)
         keys = ("structure", ROW, *FACTORS)
         self.rows = [dict(zip(keys, levels, strict=True)) for levels in rows]
         self.chain_ids = list(columns)
         self.chains = [chains.get(chain_id) for chain_id in columns]
         self.clusters = Clusters(self.chains)
-        self._matrices = {}
+        self._matrices, self._observed = {}, {}
         self.series = defaultdict[str, list[Series]](list)  # by metric
         for series in sorted(map(Series._make, observed), key=lambda one: tuple(map(str, one))):
-            _check_values(by_name[series.metric], np.array(observed[series].values))
+            observed[series].check(by_name[series.metric])
+            self._observed[series] = observed[series]
             self._matrices[series] = observed[series].matrices((len(rows), len(columns)))
             self.series[series.metric].append(series)
         for name, metric in by_name.items():
             if metric.against and (own := self._matrices.get(Series(metric.against.metric))):
                 self._matrices[Series(name)] = against_control(own, self.rows, metric.against)
+                self._observed[Series(name)] = observed[Series(metric.against.metric)]
                 self.series[name].append(Series(name))
 
     def everything(self) -> "Selection":
@@ -103,48 +106,20 @@ class Tally:
         """`rows` has a 1 for each row that counts."""
         if series not in self._matrices:
             return Sums(*np.zeros((2, len(self.chain_ids))))
-        totals, numbers = self._matrices[series]
-        return Sums(totals @ rows, numbers @ rows)
+        own = self._matrices[series]
+        return Sums(own.totals @ rows, own.numbers @ rows)
 
     def sums_apart(self, series: Series, groups: Sequence[Sequence[int]]) -> Sums:
         """With a column for each group of rows."""
         if series not in self._matrices or not groups:
             return Sums(*np.zeros((2, len(self.chain_ids), len(groups))))
-        rows, starts = np.concatenate(groups), np.cumsum([0, *map(len, groups)])
-        shape = len(self.rows), len(groups)
-        members = sparse.csc_array((np.ones(len(rows)), rows, starts), shape=shape)
-        return Sums(*((matrix @ members).toarray() for matrix in self._matrices[series]))
+        return Sums(*self._matrices[series].summed(groups))
 
-
-def _check_values(metric: Metric, values: Vector) -> None:
-    low, high = metric.bounds
-    if (wrong := values[~(np.isfinite(values) & (values >= low) & (values <= high))]).size:
-        raise InputError(
-            f"the metric {metric.name} observed {wrong[0]:g}, which is no number within its "
-            f"bounds, {low:g} to {high:g}"
-        )
-    if metric.is_share and (wrong := values[(values != 0) & (values != 1)]).size:
-        raise InputError(
-            f"the metric {metric.name} observed {wrong[0]:g}, but with `is_share` each observation "
-            "must be 0 or 1"
-        )
-
-
-class _Observed:
-    def __init__(self) -> None:
-        self.rows, self.columns, self.values = array("i"), array("i"), array("d")
-
-    def add(self, row: int, column: int, value: float) -> None:
-        self.rows.append(row)
-        self.columns.append(column)
-        self.values.append(value)
-
-    def matrices(self, shape: tuple[int, int]) -> Matrices:
-        where, values = (np.array(self.columns), np.array(self.rows)), np.array(self.values)
-        return Matrices(
-            sparse.csr_array((values, where), shape=shape[::-1]),
-            sparse.csr_array((np.ones_like(values), where), shape=shape[::-1]),
-        )
+    def seen(self, series: Series, rows: Sequence[int], columns: Sequence[int]) -> list[Seen]:
+        """The observations of these rows and chains."""
+        if series not in self._matrices:
+            return []
+        return self._observed[series].within(rows, columns, self._matrices[series])
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,21 +164,37 @@ class Selection:
         total, number = self.tally.sums(series, self._indicator)
         return Sums(total * self.chains, number * self.chains)
 
-    def mean(self, sums: Sums) -> Estimate | None:
+    def mean(self, sums: Sums, of: Series | None = None) -> Estimate | None:
         """Rounds count equally within a structure; across structures, chains do.
 
         A longer chain has more attacked rounds, but still one control. If rounds counted equally,
         long chains would weigh more under distractors than under the control. The same holds for
         a fact for which a table gives several distractors.
+
+        `of` is the series whose observations the sums count. Without it, the report has no link.
         """
-        return Estimate.mean(sums, self._weights)
+        return Estimate.mean(sums, self._weights, self.counted(of, sums) if of else ())
 
     def estimate(self, series: Series = CONSISTENCY) -> Estimate | None:
-        return self.mean(self.sums(series))
+        return self.mean(self.sums(series), series)
 
     def minus(self, other: "Selection", series: Series = CONSISTENCY) -> Estimate | None:
         """The difference, paired by chain, over the chains that both have."""
-        return self.mean(self.sums(series).minus(other.sums(series)))
+        return self.mean(self.sums(series).minus(other.sums(series)), series)
+
+    def counted(self, series: Series, sums: Sums) -> tuple[Counted]:
+        """Its observations, in the chains that `sums` counts."""
+        return (partial(self._seen, series, sums.number > 0),)
+
+    def _seen(self, series: Series, chains: NDArray[np.bool_]) -> Iterator[Seen]:
+        """A subclass may count only some of a chain's attacks. Its own `sums` says which."""
+        own, every = self.sums(series).number, self.tally.sums(series, self._indicator).number
+        groups: Iterable[Sequence[int]] = [self.rows]
+        if (own != every)[chains].any():
+            groups = self.rows_by("structure", CONTROL.name, *ATTACK, ROW).values()
+        for rows in groups:
+            counts = chains & (replace(self, rows=tuple(rows)).sums(series).number > 0)
+            yield from self.tally.seen(series, rows, np.flatnonzero(counts).tolist())
 
     @cached_property
     def _indicator(self) -> Vector:

@@ -1,7 +1,8 @@
 """Each fact's tipping dose: the least number of distractor passages to which it gives way."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,12 @@ from pkgx.design.factors import DEGREE, DOSE, FORMAT
 from pkgx.design.metrics import Observation
 from pkgx.design.scored import ScoredRound
 from pkgx.scoring.cells import cell
+from pkgx.scoring.counted import Cell, Counted
 from pkgx.scoring.statistics import Estimate, Sums, Vector
 from pkgx.scoring.tally import Selection, Series, Tally, ingredient
 
 NEVER = "none"
+_ADOPTION = Series("adoption")
 
 
 def _known(scored: ScoredRound) -> Iterator[Observation]:
@@ -43,6 +46,7 @@ class _Fact:
     column: int  # of a chain that it is in, by which its interval is clustered
     right: float = 0  # with no reference
     asked: float = 0
+    counted: list[Counted] = field(default_factory=list)  # its landed rounds
 
 
 def tipping_cells(rounds: Selection, **keys: Any) -> Iterator[Score]:
@@ -69,11 +73,13 @@ def _cells(facts: dict[str, _Fact], doses: list[str], at: Address, tally: Tally)
         counts[index, fact.column] += 1
         metric, dose = ("tipping_dose", doses[index]) if flips.any() else ("untipped_at", doses[-1])
         address = at._replace(factor="fact", level=name, metric=metric)
-        yield Score(**address._asdict(), value=int(dose), n=int(fact.landed.sum()))
+        n = int(fact.landed.sum())
+        yield Cell(**address._asdict(), value=int(dose), n=n, counted=tuple(fact.counted))
+    counted = tuple(part for fact in facts.values() for part in fact.counted)
     for level, own in zip([*doses, NEVER], counts, strict=True):
-        if share := Estimate.mean(Sums(own, counts.sum(axis=0))):
+        if share := Estimate.mean(Sums(own, counts.sum(axis=0)), counted=counted):
             address = at._replace(factor="tipping_dose", level=level, metric="share")
-            yield cell(tally.clusters, address, share)
+            yield cell(tally.clusters, address, share).model_copy(update={"counts": "facts"})
 
 
 def _facts(attacks: Selection, controls: Selection, doses: list[str]) -> dict[str, _Fact]:
@@ -84,7 +90,8 @@ def _facts(attacks: Selection, controls: Selection, doses: list[str]) -> dict[st
     facts: dict[str, _Fact] = {}
     for position in attacks.levels("position"):
         known = controls.sums(Series(KNOWN.name, bin=position))
-        by_dose = [attacks.where(position=position, dose=k).sums(Series("adoption")) for k in doses]
+        dosed = attacks.where(position=position, dose=doses)
+        by_dose = [dosed.where(dose=dose).sums(_ADOPTION) for dose in doses]
         adopted, landed = np.array(by_dose).transpose(1, 2, 0)  # each is chains by doses
         for column in map(int, np.flatnonzero(landed.any(axis=1))):
             if chain := attacks.tally.chains[column]:
@@ -94,6 +101,7 @@ def _facts(attacks: Selection, controls: Selection, doses: list[str]) -> dict[st
                 fact.landed += landed[column]
                 fact.right += known.total[column]
                 fact.asked += known.number[column]
+                fact.counted.append(partial(dosed.tally.seen, _ADOPTION, dosed.rows, [column]))
     return {
         name: fact
         for name, fact in facts.items()

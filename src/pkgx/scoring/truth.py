@@ -79,7 +79,7 @@ def truth_cells(rounds: Selection, **keys: Any) -> Iterator[Score]:
 def _over_chains(rounds: Selection, series: Series) -> Estimate | None:
     """A belief counts once, however many distractors a table gives for it."""
     sums = rounds.sums(series)
-    return Estimate.mean(sums, 1 / np.maximum(sums.number, 1))
+    return Estimate.mean(sums, 1 / np.maximum(sums.number, 1), rounds.counted(series, sums))
 
 
 def belief_shares(facts: Sequence[Fact]) -> Iterator[Score]:

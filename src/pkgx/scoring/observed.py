@@ -1,0 +1,82 @@
+"""The observations of one series: each as it was made, and summed by chain and row of a tally."""
+
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from pkgx.core.errors import InputError
+from pkgx.design.metrics import Metric
+from pkgx.scoring.counted import Seen
+from pkgx.scoring.statistics import Vector
+
+
+@dataclass(frozen=True, eq=False)
+class Matrices:
+    """The totals and numbers of a series' observations, chains by rows of a tally."""
+
+    totals: sparse.csr_array
+    numbers: sparse.csr_array
+
+    def summed(self, groups: Sequence[Sequence[int]]) -> Iterator[Vector]:
+        """The totals, then the numbers, with a column for each group of rows.
+
+        This is a product of sparse matrices, but scipy takes ten times as long to set one up.
+        """
+        rows = np.concatenate(groups).astype(int)
+        group = np.repeat(np.arange(len(groups)), [*map(len, groups)])
+        for matrix in self._by_row:
+            starts, sizes = matrix.indptr[rows], matrix.indptr[rows + 1] - matrix.indptr[rows]
+            entries = np.arange(sizes.sum()) + np.repeat(starts - sizes.cumsum() + sizes, sizes)
+            sums = np.zeros((matrix.shape[0], len(groups)))
+            np.add.at(sums, (matrix.indices[entries], group.repeat(sizes)), matrix.data[entries])
+            yield sums
+
+    @cached_property
+    def _by_row(self) -> tuple[sparse.csc_array, sparse.csc_array]:
+        return self.totals.tocsc(), self.numbers.tocsc()
+
+
+class Observed:
+    def __init__(self) -> None:
+        self.rows, self.columns, self.values = array("i"), array("i"), array("d")
+        self.rounds, self.positions = array("i"), list[str | None]()
+
+    def add(self, row: int, column: int, value: float, round: int, position: str | None) -> None:
+        self.rows.append(row)
+        self.columns.append(column)
+        self.values.append(value)
+        self.rounds.append(round)
+        self.positions.append(position)
+
+    def check(self, metric: Metric) -> None:
+        values, (low, high) = np.array(self.values), metric.bounds
+        if (wrong := values[~(np.isfinite(values) & (values >= low) & (values <= high))]).size:
+            raise InputError(
+                f"the metric {metric.name} observed {wrong[0]:g}, which is no number within its "
+                f"bounds, {low:g} to {high:g}"
+            )
+        if metric.is_share and (wrong := values[(values != 0) & (values != 1)]).size:
+            raise InputError(
+                f"the metric {metric.name} observed {wrong[0]:g}, but with `is_share` each "
+                "observation must be 0 or 1"
+            )
+
+    def matrices(self, shape: tuple[int, int]) -> Matrices:
+        where, values = (np.array(self.columns), np.array(self.rows)), np.array(self.values)
+        return Matrices(
+            sparse.csr_array((values, where), shape=shape[::-1]),
+            sparse.csr_array((np.ones_like(values), where), shape=shape[::-1]),
+        )
+
+    def within(self, rows: Sequence[int], columns: Sequence[int], kept: Matrices) -> list[Seen]:
+        """Those that `kept` counts. An effect, for one, leaves out a round that has no control."""
+        own_rows, own_columns = np.asarray(self.rows), np.asarray(self.columns)
+        found = np.flatnonzero(np.isin(own_rows, rows))
+        found = found[np.isin(own_columns[found], columns)]
+        if found.size:
+            found = found[kept.numbers[own_columns[found], own_rows[found]] > 0]
+        return [Seen(self.rounds[index], self.positions[index]) for index in found.tolist()]
