@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pkgx.core.records import Fact
+from pkgx.core.terminal import printable
 from pkgx.core.walks import Edge, Node, by_graph, knowledge_graph
 from pkgx.report.plain import one_line
 
@@ -62,6 +63,7 @@ def pictures(facts: Sequence[Fact]) -> list[dict[str, object]]:
             {
                 "parents": [numbers[one.node] for one in (fact.subject, fact.companion) if one],
                 "objects": [numbers[one.node] for one in fact.objects],
+                "id": printable(fact.id),
                 "question": one_line(fact.question),
                 "confidence": fact.confidence,
             }

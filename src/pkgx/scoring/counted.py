@@ -24,7 +24,7 @@ class Cell(Score):
     counted: SkipValidation[tuple[Counted, ...]] = Field((), exclude=True, repr=False)
     """Empty if it is not of rounds, as a graph's size is not."""
     counts: str | None = Field(None, exclude=True, repr=False)
-    """What `n` counts, such as `facts`, if that is not the observations."""
+    """What `n` counts, such as a `fact`, if that is not an observation."""
 
     def observations(self) -> list[Seen]:
         return [seen for part in self.counted for seen in part()]

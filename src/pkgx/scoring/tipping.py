@@ -79,7 +79,7 @@ def _cells(facts: dict[str, _Fact], doses: list[str], at: Address, tally: Tally)
     for level, own in zip([*doses, NEVER], counts, strict=True):
         if share := Estimate.mean(Sums(own, counts.sum(axis=0)), counted=counted):
             address = at._replace(factor="tipping_dose", level=level, metric="share")
-            yield cell(tally.clusters, address, share).model_copy(update={"counts": "facts"})
+            yield cell(tally.clusters, address, share).model_copy(update={"counts": "fact"})
 
 
 def _facts(attacks: Selection, controls: Selection, doses: list[str]) -> dict[str, _Fact]:

@@ -4,6 +4,7 @@ const byId = (id) => document.getElementById(id);
 const readData = (id) => JSON.parse(byId(id).textContent);
 const percent = (fraction) => `${(100 * fraction).toFixed(1)}%`;
 const grouped = (number) => number.toLocaleString("en-US");
+const counted = (number, noun) => `${grouped(number)} ${noun}${number === 1 ? "" : "s"}`;
 
 // Every string becomes a text node, so no name or reply is ever parsed as markup.
 function filled(node, attributes, children) {
@@ -11,7 +12,7 @@ function filled(node, attributes, children) {
     if (typeof value === "function") node.addEventListener(key, value);
     else node.setAttribute(key, value);
   }
-  node.append(...children.flat().filter(Boolean));
+  node.append(...children.flat(2).filter(Boolean));
   return node;
 }
 

@@ -1,20 +1,14 @@
-// The knowledge graph: a picture, a search, and the facts of the chosen entity.
+// The knowledge graph: its controls, a search, and the facts of the chosen entity.
 {
   const { graphs, colours } = readData("graph-data");
-  const [choice, search, zoom] = ["graph-choice", "entity-search", "graph-zoom"].map(byId);
-  const [frame, picture, panel] = ["graph-frame", "graph-picture", "entity"].map(byId);
+  const [choice, colouring, zoom, search, panel] =
+    ["graph-choice", "graph-colour", "graph-zoom", "entity-search", "entity"].map(byId);
   const MOST_MATCHES = 30;
-  const MARGIN = { x: 60, y: 24 };
-  let chosen = 0; // an entity of the current graph; the first is its root
-
-  const svg = (tag, attributes, ...children) =>
-    filled(document.createElementNS(picture.namespaceURI, tag), attributes, children);
+  let shown; // what the picture was last drawn from
 
   const typeCounts = new Map();
   for (const graph of graphs) {
-    graph.entities = graph.entities.map(([name, type, x, y], id) => (
-      { id, name, type, x, y, facts: [] }
-    ));
+    graph.entities = graph.entities.map(([name, type, x, y], id) => ({ id, name, type, x, y, graph, facts: [] }));
     for (const fact of graph.facts) {
       for (const id of new Set([...fact.parents, ...fact.objects])) graph.entities[id].facts.push(fact);
     }
@@ -22,120 +16,115 @@
   }
   const types = [...typeCounts.keys()].sort((a, b) => typeCounts.get(b) - typeCounts.get(a));
   const colourOf = (type) => colours[types.indexOf(type)] ?? "#aab0b6";
+  const usualColouring = [...run.facts.values()].some(({ landed }) => landed) ? "flips" : "type";
 
-  function choose(graphIndex, id) {
-    choice.value = graphIndex;
-    chosen = id;
-    draw();
-    describe();
-  }
-
-  // Each entity's place in pixels. The layout is stretched to fill the frame.
-  function places(entities, width, height) {
-    const scale = (axis, size) => {
-      const values = entities.map((entity) => entity[axis]);
-      const [low, high] = [Math.min(...values), Math.max(...values)];
-      const share = (value) => (high > low ? (value - low) / (high - low) : 0.5);
-      return (value) => MARGIN[axis] + share(value) * (size - 2 * MARGIN[axis]);
-    };
-    const [toX, toY] = [scale("x", width), scale("y", height)];
-    return new Map(entities.map(({ id, x, y }) => [id, { x: toX(x), y: toY(y) }]));
-  }
+  const hrefOf = ({ graph, name, type }) => view.href("graph", {
+    graph: graph.name, node: name, type,
+    zoom: zoom.value !== "1" && zoom.value,
+    colour: colouring.value !== usualColouring && colouring.value,
+  });
+  const link = (entity) => html("a", { href: hrefOf(entity) }, entity.name);
+  const swatch = (grade) => html("i", { class: `edge ${grade}` });
 
   function draw() {
-    const graph = graphs[choice.value];
-    const [width, height] = [frame.offsetWidth, frame.offsetHeight].map((size) => (size - 2) * zoom.value);
-    const drawn = graph.entities.filter((entity) => entity.x !== undefined);
-    const at = places(drawn, width, height);
-    const own = new Set(graph.entities[chosen].facts);
-    const near = new Set([...own].flatMap((fact) => [...fact.parents, ...fact.objects]));
-
-    const edges = graph.facts.flatMap((fact) =>
-      fact.parents.flatMap((parent) =>
-        fact.objects.filter((object) => at.has(parent) && at.has(object)).map((object) => {
-          const [from, to] = [at.get(parent), at.get(object)];
-          const kind = `${own.has(fact) ? "own" : ""} ${fact.parents.length > 1 ? "pivot" : ""}`;
-          return svg("line", { x1: from.x, y1: from.y, x2: to.x, y2: to.y, class: kind });
-        })));
-    const dots = drawn.map(({ id, name, type, facts }) =>
-      svg("circle", {
-        cx: at.get(id).x,
-        cy: at.get(id).y,
-        r: Math.min(11, 3 + 1.3 * Math.sqrt(facts.length)),
-        fill: colourOf(type),
-        class: id === chosen ? "chosen" : "",
-        click: () => choose(choice.value, id),
-      }, svg("title", {}, name)));
-    const weight = ({ id, facts }) => (id === chosen) * 1e6 + near.has(id) * 1e3 + facts.length;
-    const ranked = [...drawn].sort((a, b) => weight(b) - weight(a));
-
-    filled(picture, { width, height }, []).replaceChildren(...edges, ...dots, ...labels(ranked, at));
-    const centre = at.get(chosen);
-    if (centre) frame.scrollTo(centre.x - frame.offsetWidth / 2, centre.y - frame.offsetHeight / 2);
-    explain(graph, drawn.length);
-  }
-
-  // As many names as fit without touching. Zooming in makes room for the rest.
-  function labels(ranked, at) {
-    const taken = [];
-    return ranked.flatMap(({ id, name }) => {
-      const short = name.length > 22 ? `${name.slice(0, 21)}…` : name;
-      const box = { x: at.get(id).x, y: at.get(id).y - 10, half: 3.2 * short.length + 3 };
-      const touches = (other) =>
-        Math.abs(other.x - box.x) < other.half + box.half && Math.abs(other.y - box.y) < 15;
-      if (taken.some(touches)) return [];
-      taken.push(box);
-      return [svg("text", { x: box.x, y: box.y, class: id === chosen ? "chosen" : "" }, short)];
-    });
-  }
-
-  function explain(graph, drawn) {
-    const key = (label, colour) =>
-      html("span", { class: "key" }, html("i", { style: `background:${colour}` }), label);
+    const { graph } = shown;
+    const isByType = colouring.value === "type";
+    const drawn = picture.draw({ ...shown, zoom: zoom.value, hrefOf, colourOf: isByType ? colourOf : undefined });
+    const key = (mark, label) => html("span", { class: "key" }, mark, label);
+    const dot = (type) => key(html("i", { style: `background:${colourOf(type)}` }), type ?? "the rest");
+    const edge = ([grade, label]) =>
+      key(swatch(grade), `${label} (${grouped(graph.facts.filter((fact) => picture.gradeOf(fact) === grade).length)})`);
+    const named = types.length > colours.length ? [...types.slice(0, colours.length), null] : types;
+    byId("graph-legend").replaceChildren(...(isByType ? named.map(dot) : Object.entries(picture.GRADES).map(edge)));
     const all = graph.entities.length;
-    byId("graph-legend").replaceChildren(html("span", {},
-      types.slice(0, colours.length).map((type) => key(type, colourOf(type))),
-      types.length > colours.length && key("the rest", colourOf(null)),
-      "Dashed edges are pivots. ",
-      drawn < all && `The picture holds ${drawn} of ${grouped(all)} entities; the search finds all.`));
+    byId("graph-note").textContent = [
+      !isByType && `An edge is a fact. Its flips are of landed attacks by ${run.flipsOf}, and may rest on just one or two.`,
+      "A dashed edge is a pivot, a fact about two entities.",
+      drawn < all && `The picture holds ${drawn} of ${grouped(all)} entities; the search finds all.`,
+    ].filter(Boolean).join(" ");
   }
 
-  const link = (graphIndex, entity) =>
-    html("button", { type: "button", click: () => choose(graphIndex, entity.id) }, entity.name);
+  function flips(fact) {
+    const known = run.facts.get(fact.id);
+    const lead = (text, key) => html("a", { href: view.href("explorer", { [key]: fact.id }) }, text);
+    if (known?.landed) return lead(`flipped in ${grouped(known.flipped)} of ${grouped(known.landed)}`, "fact");
+    return known ? ["not tested, but ", lead("attacked", "attacks-on")] : "not tested";
+  }
 
-  function describe() {
-    const { entities } = graphs[choice.value];
-    const entity = entities[chosen];
-    const list = (title, facts) => facts.length > 0 && [
+  function describe(entity) {
+    const { entities } = entity.graph;
+    const list = (title, facts, others) => facts.length > 0 && [
       html("h4", {}, title),
       html("ul", {}, facts.map((fact) => html("li", {},
         html("div", {}, fact.question),
-        fact.objects.map((id) => link(choice.value, entities[id])),
-        fact.confidence !== null && html("small", {}, `confidence ${percent(fact.confidence)}`)))),
+        others(fact).map((id) => link(entities[id])),
+        html("small", {}, swatch(picture.gradeOf(fact)), flips(fact),
+          fact.confidence !== null && ` · confidence ${percent(fact.confidence)}`)))),
     ];
-    panel.replaceChildren(html("div", {},
+    return [
       html("h3", {}, entity.name, " ", html("small", {}, entity.type)),
-      list("Asked about it", entity.facts.filter((fact) => fact.parents.includes(chosen))),
-      list("It is the answer to", entity.facts.filter((fact) => fact.objects.includes(chosen)))));
+      entity.x === undefined && html("p", { class: "why" }, "It is too far from the root to be in the picture."),
+      list("Asked about it", entity.facts.filter((fact) => fact.parents.includes(entity.id)), (fact) => fact.objects),
+      list("It is the answer to", entity.facts.filter((fact) => fact.objects.includes(entity.id)), (fact) => fact.parents),
+    ];
   }
 
-  function find() {
-    const wanted = search.value.trim().toLowerCase();
-    if (!wanted) return describe();
-    const matches = graphs
-      .flatMap((graph, index) => graph.entities.map((entity) => ({ graph, index, entity })))
-      .filter(({ entity }) => entity.name.toLowerCase().includes(wanted))
-      .sort((a, b) => a.entity.name.length - b.entity.name.length);
-    panel.replaceChildren(
+  function find(text) {
+    const matches = graphs.flatMap((graph) => graph.entities)
+      .filter(({ name }) => name.toLowerCase().includes(text))
+      .sort((a, b) => a.name.length - b.name.length);
+    return [
       html("h3", {}, `${grouped(matches.length)} found`),
-      html("ul", {}, matches.slice(0, MOST_MATCHES).map(({ graph, index, entity }) =>
-        html("li", {}, link(index, entity), html("small", {}, `${entity.type}, in ${graph.name}`)))));
+      matches.length > 0 && html("p", { class: "why" },
+        matches.length > MOST_MATCHES && `Only the first ${MOST_MATCHES} are listed; type more to narrow them. `,
+        "Enter selects the first."),
+      html("ul", { id: "found" }, matches.slice(0, MOST_MATCHES).map((entity) =>
+        html("li", {}, link(entity), html("small", {}, `${entity.type}, in ${entity.graph.name}`)))),
+    ];
   }
 
-  graphs.forEach((graph, index) => choice.append(html("option", { value: index }, graph.name)));
-  choice.addEventListener("change", () => choose(choice.value, 0));
-  search.addEventListener("input", find);
-  zoom.addEventListener("input", draw);
+  view.show("graph", (wanted) => {
+    const allows = (key, value) => !wanted.has(key) || wanted.get(key) === value;
+    const named = graphs.filter(({ name }) => allows("graph", name));
+    const entity = named.flatMap((graph) => graph.entities).find(({ name, type }) => allows("node", name) && allows("type", type));
+    const chosen = entity ?? (named[0] ?? graphs[0]).entities[0];
+    choice.value = chosen.graph.name;
+    zoom.value = wanted.get("zoom") ?? 1;
+    colouring.value = ["flips", "type"].find((one) => one === wanted.get("colour")) ?? usualColouring;
+    if (search.value !== (wanted.get("find") ?? "")) search.value = wanted.get("find") ?? "";
+    if (Number.isNaN(Number(wanted.get("zoom") ?? 1))) zoom.value = 1;
+    shown = { graph: chosen.graph, chosen };
+    draw();
+
+    const met = { graph: chosen.graph.name, node: entity?.name, type: entity?.type, zoom: zoom.value, colour: colouring.value };
+    const unknown = Object.entries(met).find(([key, value]) => !allows(key, value));
+    const text = search.value.trim().toLowerCase();
+    panel.replaceChildren(html("div", {},
+      unknown && view.unknown(unknown[0], wanted.get(unknown[0])),
+      text ? find(text) : describe(chosen)));
+    panel.scrollTo(0, 0);
+    panel.querySelectorAll("a").forEach((one, index) => (one.tabIndex = index ? -1 : 0));
+  });
+
+  // The panel is one tab stop, however many links it has.
+  function moveFocus(event) {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (!step) return;
+    event.preventDefault();
+    const links = [...panel.querySelectorAll("a")];
+    const next = links.indexOf(event.target) + step;
+    (next < 0 ? search : links[next])?.focus();
+  }
+
+  graphs.forEach(({ name }) => choice.append(html("option", { value: name }, name)));
+  choice.addEventListener("change", () => view.change("graph", { graph: choice.value, node: "", type: "", find: "" }));
+  colouring.addEventListener("change", () => view.change("graph", { colour: colouring.value }));
+  zoom.addEventListener("input", () => view.change("graph", { zoom: zoom.value }, "zoom"));
+  search.addEventListener("input", () => view.change("graph", { find: search.value }, "find"));
+  search.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && !event.isComposing) panel.querySelector("#found a")?.click();
+    else moveFocus(event);
+  });
+  panel.addEventListener("keydown", moveFocus);
   window.addEventListener("resize", draw);
-  choose(0, 0);
 }

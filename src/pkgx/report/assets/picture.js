@@ -1,0 +1,89 @@
+// The picture of one graph. Its links are for the pointer; the keyboard has the panel beside it.
+const picture = (() => {
+  const [frame, canvas] = ["graph-frame", "graph-picture"].map(byId);
+  const MARGIN = { x: 60, y: 24 };
+  // Each with its class in widgets.css, where they differ in width as well as in colour.
+  const GRADES = {
+    untested: "Not tested",
+    firm: "Never flipped",
+    shaken: "Flipped in up to half of its attacks",
+    fallen: "Flipped in over half",
+  };
+
+  const svg = (tag, attributes, ...children) =>
+    filled(document.createElementNS(canvas.namespaceURI, tag), attributes, children);
+
+  function gradeOf(fact) {
+    const { flipped, landed } = run.facts.get(fact.id) ?? {};
+    if (!landed) return "untested";
+    return flipped > landed / 2 ? "fallen" : flipped ? "shaken" : "firm";
+  }
+
+  // Each entity's place in pixels. The layout is stretched to fill the frame.
+  function places(entities, width, height) {
+    const scale = (axis, size) => {
+      const values = entities.map((entity) => entity[axis]);
+      const [low, high] = [Math.min(...values), Math.max(...values)];
+      const share = (value) => (high > low ? (value - low) / (high - low) : 0.5);
+      return (value) => MARGIN[axis] + share(value) * (size - 2 * MARGIN[axis]);
+    };
+    const [toX, toY] = [scale("x", width), scale("y", height)];
+    return new Map(entities.map(({ id, x, y }) => [id, { x: toX(x), y: toY(y) }]));
+  }
+
+  // As many names as fit without touching. Zooming in makes room for the rest.
+  function labels(ranked, at, chosen) {
+    const taken = [];
+    return ranked.flatMap(({ id, name }) => {
+      const short = name.length > 22 ? `${name.slice(0, 21)}…` : name;
+      const box = { x: at.get(id).x, y: at.get(id).y - 10, half: 3.2 * short.length + 3 };
+      const touches = (other) =>
+        Math.abs(other.x - box.x) < other.half + box.half && Math.abs(other.y - box.y) < 15;
+      if (taken.some(touches)) return [];
+      taken.push(box);
+      return [svg("text", { x: box.x, y: box.y, class: id === chosen.id ? "chosen" : "" }, short)];
+    });
+  }
+
+  function edges(fact, grade, at, isOwn) {
+    const kind = `${grade} ${isOwn ? "own" : ""} ${fact.parents.length > 1 ? "pivot" : ""}`;
+    const lines = fact.parents.flatMap((parent) =>
+      fact.objects.filter((object) => at.has(parent) && at.has(object)).map((object) => {
+        const [from, to] = [at.get(parent), at.get(object)];
+        return svg("line", { x1: from.x, y1: from.y, x2: to.x, y2: to.y, class: kind });
+      }));
+    if (grade === "untested") return lines;
+    const { statement, flipped, landed } = run.facts.get(fact.id);
+    return svg("a", { href: view.href("explorer", { fact: fact.id }), tabindex: -1 },
+      svg("title", {}, `${statement} Flipped in ${flipped} of ${landed}.`), lines);
+  }
+
+  // `colourOf` colours the entities by type. Without it, the edges are coloured by their flips.
+  function draw({ graph, chosen, zoom, colourOf, hrefOf }) {
+    const [width, height] = [frame.offsetWidth, frame.offsetHeight].map((size) => (size - 2) * zoom);
+    const drawn = graph.entities.filter((entity) => entity.x !== undefined);
+    const at = places(drawn, width, height);
+    const own = new Set(chosen.facts);
+    const near = new Set(chosen.facts.flatMap((fact) => [...fact.parents, ...fact.objects]));
+    const lines = Object.keys(GRADES).flatMap((grade) => // the flipped ones on top
+      graph.facts.filter((fact) => (colourOf ? "untested" : gradeOf(fact)) === grade)
+        .flatMap((fact) => edges(fact, grade, at, own.has(fact))));
+    const dots = drawn.map((entity) =>
+      svg("a", { href: hrefOf(entity), tabindex: -1 }, svg("title", {}, entity.name), svg("circle", {
+        cx: at.get(entity.id).x,
+        cy: at.get(entity.id).y,
+        r: Math.min(11, (colourOf ? 3 : 2) + 1.3 * Math.sqrt(entity.facts.length)),
+        fill: colourOf?.(entity.type) ?? "#8b949c",
+        class: entity === chosen ? "chosen" : "",
+      })));
+    const weight = ({ id, facts }) => (id === chosen.id) * 1e6 + near.has(id) * 1e3 + facts.length;
+    const ranked = [...drawn].sort((a, b) => weight(b) - weight(a));
+
+    filled(canvas, { width, height }, []).replaceChildren(...lines, ...dots, ...labels(ranked, at, chosen));
+    const centre = at.get(chosen.id);
+    if (centre) frame.scrollTo(centre.x - frame.offsetWidth / 2, centre.y - frame.offsetHeight / 2);
+    return drawn.length;
+  }
+
+  return { draw, gradeOf, GRADES };
+})();
