@@ -25,9 +25,9 @@ def paper_figures(run: Run) -> list[Chart]:
             [_by_position(run, family) for family in ("multi-hop", "multi-dependent")],
             run.gaps("multi-hop", "multi-dependent"),
         ),
+        _types(run),
         _by_class(run, 8, "degree", DEGREE.levels, "The paper draws the drop from match to shift."),
         _by_class(run, 9, "method", METHOD.levels),
-        _types(run),
         Chart(
             "figure10",
             "Figure 10. Only the last two hops of longer chains",

@@ -1,20 +1,26 @@
 """The paper's findings, each marked by this run's contrasts."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from pkgx.core.records import Score
-from pkgx.core.structures import structure
-from pkgx.design.addresses import FORMAT_DIFFERENCE, Address
-from pkgx.paper.published import CITATION, MACRO, PAPER_MODELS, positions, published
-from pkgx.report import words
+from pkgx.design.addresses import Address
+from pkgx.paper.claims import Claim, Sides, claims
+from pkgx.paper.published import CITATION, PAPER_MODELS, published
+from pkgx.report import losses, prose, words
+from pkgx.report.cells import Published
 from pkgx.report.exhibits import Heading, Row, Table
-from pkgx.report.run import Need, Run
+from pkgx.report.prose import Number, Prose, say
+from pkgx.report.run import Run
 
 _MEASURES = (
-    "Differences are in points, and in consistency unless a row says otherwise. A slope is per "
-    "hop, or over a fact's confidence in the graph from 0 to 1."
+    "A row is of consistency unless it says otherwise. Its points are what the first level lost "
+    "against the second, paired by chain, so they need not equal the gap between the levels. For "
+    "abstention and confidence, they are the first minus the second. A slope is per hop, or over a "
+    "fact's confidence in the graph from 0 to 1."
 )
 _RULE = (
     "A contrast is supported or contradicted if its p, after Holm's correction over all of them, "
@@ -23,21 +29,17 @@ _RULE = (
     "no effect."
 )
 _CREDIT = (
-    f"The last two columns give the levels being compared (%) in {CITATION}, recomputed from "
-    "their released data: macro averages, unless a row names its structure."
+    f"GPT-3.5 and MPT-7B are from {CITATION}, recomputed from their released data. Unless a row "
+    "names its structure, their levels (%) are macro averages, and this run's are those of the "
+    "chains in its contrast."
 )
-_HEADINGS = (
-    Heading("Difference"),
-    Heading("p (Holm)"),
-    Heading("Verdict"),
-    *map(Heading, PAPER_MODELS.values()),
-)
-
-
-class _Test(NamedTuple):
-    label: str
-    address: Address
-    theirs: Sequence[Sequence[Address]] = ()  # the paper's cells on each side of it
+_HEADINGS = ("This run", *PAPER_MODELS.values(), "Points", "Direction", "p (Holm)", "Verdict")
+_MARKS = {
+    "supported": "supports {}",
+    "contradicted": "contradicts {}",
+    "inconclusive": "is inconclusive on {}",
+    "not tested": "does not test {}",
+}
 
 
 class Finding(NamedTuple):
@@ -53,11 +55,20 @@ class FindingsTable(Table):
 
 
 def findings_table(run: Run) -> FindingsTable:
-    found = [_judge(run, *claim) for claim in _claims(run)]
+    found = [_judge(run, claim) for claim in claims(run.cells)]
     rows = [row._replace(group=f"{one.claim}: {one.mark}") for one in found for row in one.rows]
     gaps = [f"{one.claim}: {one.mark}. {' '.join(one.gaps)}" for one in found if one.gaps]
     title, note = "The paper's findings", f"{_MEASURES} {_RULE} {_CREDIT}"
-    return FindingsTable("findings", title, note, "Contrast", _HEADINGS, rows, gaps, findings=found)
+    headings = [*map(Heading, _HEADINGS)]
+    return FindingsTable("findings", title, note, "Contrast", headings, rows, gaps, findings=found)
+
+
+def answer(findings: Sequence[Finding]) -> Iterator[Prose]:
+    counts = Counter(one.mark for one in findings)
+    marks = (say(text, str(counts[mark])) for mark, text in _MARKS.items() if counts[mark])
+    yield say("Of the paper's {} findings, this run {}.", str(len(findings)), prose.listed(marks))
+    if counts["inconclusive"]:
+        yield say("An inconclusive finding may still hold: more chains could settle it.")
 
 
 def overall(contrasts: Sequence[Score | None]) -> str:
@@ -70,101 +81,36 @@ def overall(contrasts: Sequence[Score | None]) -> str:
     return "supported" if verdicts == {"supported"} else "inconclusive"
 
 
-def _judge(run: Run, claim: str, contrasts: list[_Test], needs: list[Need]) -> Finding:
-    scores = [run.cells[contrast.address] for contrast in contrasts]
+def _judge(run: Run, claim: Claim) -> Finding:
+    scores = [losses.as_shown(run.cells[contrast.address]) for contrast in claim.contrasts]
     rows, missing = [], []
-    for contrast, score in zip(contrasts, scores, strict=True):
+    for contrast, score in zip(claim.contrasts, scores, strict=True):
         if score:
-            theirs = (_published(model, contrast.theirs) for model in PAPER_MODELS)
-            entries = [score, words.p_value(score.p_holm), score.verdict, *theirs]
-            rows.append(Row("", contrast.label, entries))
+            ours = _levels(contrast.ours, run.cells.__getitem__)
+            theirs = (_levels(contrast.theirs, partial(published, it)) for it in PAPER_MODELS)
+            test = score, _direction(score), words.p_value(score.p_holm), score.verdict
+            rows.append(Row("", contrast.label, [ours, *theirs, *test]))
         else:
             missing.append(f"There is no data for: {contrast.label.lower()}.")
-    if not contrasts:
+    if not claim.contrasts:
         missing = ["No N-hop chain of this run is long enough."]
-    return Finding(claim, overall(scores), rows, missing and (run.gaps(*needs) or missing))
+    gaps = missing and (run.gaps(*claim.needs) or missing)
+    return Finding(claim.text, overall(scores), rows, gaps)
 
 
-def _published(model: str, sides: Sequence[Sequence[Address]]) -> str | None:
+def _direction(score: Score) -> str:
+    up, down = ("lost", "gained") if losses.is_loss(score) else ("higher", "lower")
+    return up if score.value > 0 else down if score.value < 0 else "equal"
+
+
+def _levels(sides: Sides, find: Callable[[Address], Score | Published | None]) -> Prose | None:
     """As in "42.9 vs 67.6". A side of several cells is given as their range."""
     spelled = []
     for side in sides:
-        figures = sorted(figure for address in side if (figure := published(model, address)))
-        if not figures:
+        found = sorted((one for at in side if (one := find(at))), key=lambda one: one.value)
+        if not found:
             return None
-        spelled.append("–".join(dict.fromkeys(map(words.value, (figures[0], figures[-1])))))
-    return (" vs " if len(sides) == 2 else ", ").join(spelled) or None
-
-
-def _claims(run: Run) -> Iterator[tuple[str, list[_Test], list[Need]]]:
-    yield (
-        "Object distractors mislead most",
-        [_between("method", "object", other) for other in ("indirect", "subject")],
-        [],
-    )
-    yield "Type shift misleads less than type match", [_between("degree", "match", "shift")], []
-    yield (
-        "Type shift brings more abstention",
-        [_between("degree", "shift", "match", "abstention")],
-        [],
-    )
-    formats = [[Address(MACRO, "format", one, format=one)] for one in ("paragraph", "sentence")]
-    longer = Address("all", "contrast", FORMAT_DIFFERENCE, format=FORMAT_DIFFERENCE)
-    yield (
-        "Paragraphs mislead more than sentences",
-        [_Test("Paragraph – sentence", longer, formats)],
-        ["paragraphs"],
-    )
-    yield (
-        "Even subject and indirect distractors interfere",
-        [_between("method", method, "none") for method in ("subject", "indirect")],
-        ["control"],
-    )
-    yield (
-        "The first hop is defended (in the paper, by the GPT models only)",
-        list(_along(run, "hop1-minus-hop2", "hop 1 – hop 2", slice(2))),
-        ["multi-hop"],
-    )
-    yield (
-        "Later positions matter less",
-        list(_along(run, "slope-from-hop2", "slope from hop 2", slice(1, None))),
-        ["multi-hop"],
-    )
-    yield "The pivot hop differs, in either direction", [_pivot()], ["multi-dependent"]
-    slope = Address("all", "contrast", "slope-on-prior", "conforming")
-    yield (
-        "Confident facts resist",
-        [_Test("Conforming: slope", slope)],
-        ["prior"],
-    )
-    gain = Address("all", "contrast", "deviated-minus-prior", "confidence", "sentence", "deviated")
-    yield (
-        "Deviated answers gain confidence",
-        [_Test("Confidence: answer – fact", gain)],
-        ["confidence", "prior"],
-    )
-
-
-def _between(factor: str, a: str, b: str, metric: str = "consistency") -> _Test:
-    label = f"{a} – {'no reference' if b == 'none' else b}"
-    return _Test(
-        (label if metric == "consistency" else f"{metric}: {label}").capitalize(),
-        Address("all", "contrast", f"{a}-minus-{b}", metric),
-        [[Address(MACRO, factor, level, metric)] for level in (a, b)],
-    )
-
-
-def _along(run: Run, level: str, label: str, hops: slice) -> Iterator[_Test]:
-    """A contrast within each multi-hop structure that has at least two of these hops."""
-    for name in run.cells.structures("multi-hop"):
-        sides = [[Address(name, "position", hop)] for hop in structure(name).positions[hops]]
-        if len(sides) > 1:
-            yield _Test(f"{name}: {label}", Address(name, "contrast", level), sides)
-
-
-def _pivot() -> _Test:
-    pivot = Address("multi-dependent-macro", "position", "pivot")
-    in_paper = positions(("1-1-0", "1-1-1", "1-2-0"))
-    others = [pivot._replace(level=position) for position in in_paper if position != "pivot"]
-    address = Address("all", "contrast", "pivot-minus-others")
-    return _Test("Pivot – other positions", address, [[pivot], others])
+        ends = {words.value(one): one for one in (found[0], found[-1])}
+        figures = (Number(it, text) if isinstance(it, Score) else text for text, it in ends.items())
+        spelled.append(prose.joined(figures, "–"))
+    return prose.joined(spelled, " vs " if len(sides) == 2 else ", ") if sides else None

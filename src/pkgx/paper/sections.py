@@ -4,11 +4,14 @@ from pathlib import Path
 
 from pkgx.design.factors import unlike_the_paper
 from pkgx.paper.figures import paper_figures
-from pkgx.paper.findings import findings_table
+from pkgx.paper.findings import answer, findings_table
+from pkgx.paper.published import CITATION
 from pkgx.paper.tables import detail_tables, main_tables
 from pkgx.report.exhibits import Section
+from pkgx.report.prose import paragraphs
 from pkgx.report.run import Run
 
+_QUESTION = "Do the paper's findings hold for this model?"
 _STRUCTURES = (
     "An N-hop chain is a path of N facts. In an A-B-C chain, paths of A and B hops meet in a pivot "
     "question, and C hops follow."
@@ -19,16 +22,18 @@ def paper_sections(run: Run) -> list[Section]:
     if unlike := unlike_the_paper(run.defaults):
         needs = " and ".join(f"the {one.name} {one.baseline}" for one in unlike)
         why = f"The paper's findings, tables and figures are of {needs}, which this run lacks."
-        return [Section("findings", "Findings", "The paper's experiment", [], introduction=why)]
+        return [Section("findings", "Findings", _QUESTION, [], unasked=why)]
     findings = findings_table(run)
     return [
         Section(
             "findings",
             "Findings",
-            "Do the paper's findings hold for this model?",
+            _QUESTION,
             [findings],
+            introduction=f"The paper is {CITATION}, whose experiment this run repeats.",
             template=Path(__file__).with_name("findings.html"),
             summarised=[findings],
+            answer=paragraphs(answer(findings.findings)),
         ),
         Section(
             "tables",

@@ -7,8 +7,10 @@ from pkgx.design.addresses import FORMAT_DIFFERENCE, Address
 from pkgx.design.factors import FACTORS, FORMAT
 from pkgx.paper.published import CITATION, MACRO, beside_paper, label_for, paper_headings, positions
 from pkgx.report import words
+from pkgx.report.cells import Published
 from pkgx.report.exhibits import Heading, Row, Table
 from pkgx.report.layouts import Place
+from pkgx.report.losses import as_shown
 from pkgx.report.run import Need, Run
 
 Measure = tuple[str, str, str]  # a column's title, metric and response class
@@ -192,14 +194,18 @@ def _t_tests(run: Run) -> Table:
     rows = []
     for level in _T_TESTS:
         address = Address("multi-hop", "t-test", level)
-        if test := run.cells[address]:
-            entries = [*beside_paper(run.cells, address), f"{test.t:.2f}", words.p_value(test.p)]
-            rows.append(Row("", label_for(level.replace("-minus-", " – ")), entries))
+        if test := as_shown(run.cells[address]):
+            theirs = (
+                one._replace(value=-one.value) if isinstance(one, Published) else one
+                for one in beside_paper(run.cells, address)[1:]
+            )
+            entries = [test, *theirs, f"{test.t:.2f}", words.p_value(test.p)]
+            rows.append(Row("", label_for(level.replace("-minus-", " against ")), entries))
     note = (
         "Paired and two-sided, on each multi-hop chain's mean consistency. They ignore that chains "
         "share facts and are not corrected, so they are more eager than the findings' contrasts."
     )
-    headings = [*paper_headings("Difference (points)"), Heading("t"), Heading("p")]
+    headings = [*paper_headings("Loss (points)"), Heading("t"), Heading("p")]
     table = Table("t-tests", "The paper's t-tests", note, "Contrast", headings, rows).pruned()
     lack = "A t-test needs two multi-hop chains that differ under both of its conditions."
     return table if table else replace(table, gaps=run.gaps("multi-hop") or [lack])

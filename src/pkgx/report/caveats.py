@@ -7,10 +7,10 @@ from pkgx.report import words
 from pkgx.store.manifest import Finished, Manifest
 
 _ORIGINS = {
-    "release": "The chains and distractors are those of {model}, imported from {source}.",
-    "mquake": "The chains and distractors are MQuAKE's, from {source}.",
+    "release": "The questions and statements are those of {model}, imported from {source}.",
+    "mquake": "The questions and statements are MQuAKE's, from {source}.",
     "facts": "The facts were imported from {source}.",
-    "borrow": "The chains and distractors are borrowed from the run {source}, of {model}.",
+    "borrow": "The questions and statements are borrowed from the run {source}, of {model}.",
     "rejudge": "These are the replies of the run {source}, judged again.",
 }
 
@@ -23,7 +23,7 @@ def caveats(manifest: Manifest) -> list[str]:
     lines += about_models(manifest)
     for stage, finished in manifest.stages.items():
         if (stage, finished.supplied) == ("probe", "imported"):
-            lines.append("The rounds are imported too: pkgx scored them, but asked no model.")
+            lines.append("The replies are imported too: pkgx scored them, but asked no model.")
         if finished.supplied == "edited":
             lines.append(f"The records of {stage} were supplied or edited by hand.")
         if finished.errors:

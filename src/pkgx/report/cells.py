@@ -8,8 +8,8 @@ from typing import NamedTuple
 from pkgx.core.records import Score
 from pkgx.core.structures import structure
 from pkgx.design.addresses import Address, levels_of
-from pkgx.design.factors import Factor
-from pkgx.design.metrics import Metric
+from pkgx.design.factors import FRAMING, Factor
+from pkgx.design.metrics import DIFFERENCE_SUFFIX, Metric
 
 
 class Published(NamedTuple):
@@ -44,6 +44,17 @@ class Cells:
     def settings(self) -> list["Cells"]:
         """These, and then the cells of each other protocol and context."""
         return [self, *map(self.within, filter(levels_of, list(self._subsets)))]
+
+    @cached_property
+    def varied(self) -> set[tuple[str, str]]:
+        """Each crossed factor's levels besides its default, as in ("context", "buried")."""
+        found = {level for subset in self._subsets for level in levels_of(subset).items()}
+        for at in self._scores:
+            if at.framing:
+                found.add((FRAMING.name, at.framing))
+            elif at.metric.endswith(DIFFERENCE_SUFFIX):  # a plug-in's levels have no other mark
+                found.add((at.factor, at.level))
+        return found
 
     def within(self, subset: str) -> "Cells":
         return Cells(self._subsets.get(subset, ()), subset)

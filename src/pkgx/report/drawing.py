@@ -3,12 +3,10 @@
 import io
 import textwrap
 from collections.abc import Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 import matplotlib
 import matplotlib.style
-from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -17,16 +15,16 @@ from matplotlib.ticker import MaxNLocator
 
 from pkgx.core.records import Score
 from pkgx.design.factors import CONTROL
-from pkgx.report import plain, words
+from pkgx.report import words
 from pkgx.report.exhibits import Chart, Panel
+from pkgx.report.fonts import FONT, drawable, lend_fonts
 
 # Okabe and Ito's colours, which stay apart under colour blindness; shapes do so in grey print.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "os^Dv<>P"
 _COLUMN_INCHES = 3.3
-_FONT = "DejaVu Sans"  # it ships with matplotlib
 _STYLE = {
-    "font.family": _FONT,
+    "font.family": FONT,
     "font.size": 7.5,
     "axes.titlesize": 8,
     "axes.linewidth": 0.6,
@@ -70,23 +68,13 @@ def draw(chart: Chart, stamp: str = "") -> Drawing:
             axes.set_ylabel("")
         if stamp:
             figure.suptitle(stamp, color=COLOURS[1], fontsize=7)
+        lend_fonts(figure)
         figure.draw_without_rendering()
         figure.set_layout_engine("none")  # laid out once, not again for each format
         pdf, png = io.BytesIO(), io.BytesIO()
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
         figure.savefig(png, format="png", dpi=300)
     return Drawing(pdf.getvalue(), png.getvalue())
-
-
-def drawable(text: str) -> str:
-    """A character that the font lacks is spelled out, since a blank box would hide which it was."""
-    glyphs = _glyphs()
-    return "".join(c if ord(c) in glyphs else f"<U+{ord(c):04X}>" for c in plain.one_line(text))
-
-
-@cache
-def _glyphs() -> frozenset[int]:
-    return frozenset(font_manager.get_font(font_manager.findfont(_FONT)).get_charmap())
 
 
 def _is_sideways(panel: Panel) -> bool:
@@ -121,7 +109,7 @@ def _draw_panel(axes: Axes, panel: Panel) -> None:
         handles, labels = zip(*legend, strict=True)
         axes.legend(handles, labels, loc="lower right", bbox_to_anchor=(1, 1), ncols=columns)
     if panel.title:
-        axes.set_title(panel.title, pad=6 + 11 * -(-len(legend) // columns))
+        axes.set_title(drawable(panel.title), pad=6 + 11 * -(-len(legend) // columns))
     _label_axes(axes, panel)
 
 
@@ -164,7 +152,9 @@ def _label_axes(axes: Axes, panel: Panel) -> None:
         else:
             wrapped = [label.replace(", ", "\n").replace(" av", "\nav") for label in labels]
             axes.set_xticks(range(count), wrapped, rotation=90 if count > 6 else 0)
-        axes.set(xlim=(-0.5, count - 0.5), xlabel=panel.across, ylabel=panel.axis)
+        axes.set(
+            xlim=(-0.5, count - 0.5), xlabel=drawable(panel.across), ylabel=drawable(panel.axis)
+        )
     measured = axes.xaxis if _is_sideways(panel) else axes.yaxis
     measured.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     measured.grid(visible=True)

@@ -7,7 +7,7 @@ from pkgx.design.addresses import Address
 from pkgx.design.factors import KIND, METHOD
 from pkgx.design.metrics import ADOPTABLE, METRICS, headline_metrics
 from pkgx.report import words
-from pkgx.report.exhibits import Chart, Exhibit, Panel, Table
+from pkgx.report.exhibits import Chart, Panel, Table
 from pkgx.report.layouts import by_kind, metrics, reference_table, unlike_formats
 from pkgx.report.run import Run
 from pkgx.scoring.curves import PRIOR_BINS
@@ -17,31 +17,20 @@ _ADOPTION = ("adoption", "memorization_ratio", "recovery")
 _LANDED = "Among attacks that landed: the attacked question was asked with the graph's own subject."
 
 
-def effects(run: Run) -> list[Exhibit]:
-    return [
-        _effect(run),
-        _belief_shift(run),
-        _propagation(run),
-        _adoption_curve(run),
-        _effects_table(run),
-        adoption_table(run),
-    ]
-
-
-def _effect(run: Run) -> Chart:
+def effect_chart(run: Run) -> Chart:
     note = "Consistency with no reference minus that with the distractor, paired by chain."
     panel = by_kind(run.cells, METRICS["effect"], "Consistency lost (points)")
     return Chart("effect", "The distractors' effect", note, [panel], run.gaps("control"))
 
 
-def _belief_shift(run: Run) -> Chart:
+def belief_shift_chart(run: Run) -> Chart:
     metric = METRICS["belief_shift"]
     note = f"{words.meanings([metric])} It needs no sampling and no judge."
     gaps = run.gaps("new object") or run.gaps("belief shift")
     return Chart("belief-shift", metric.label, note, [by_kind(run.cells, metric)], gaps)
 
 
-def _propagation(run: Run) -> Chart:
+def propagation_chart(run: Run) -> Chart:
     found = run.cells.where(structure="all", metric="propagation", format="sentence")
     distances = range(1, max((score.distance or 0 for score in found), default=0) + 1)
     series = {
@@ -68,7 +57,7 @@ def over_prior(run: Run, axis: str, series: Mapping[str, Address], title: str = 
     return Panel("lines", axis, "Confidence of the fact in the graph", bins, curves, title)
 
 
-def _adoption_curve(run: Run) -> Chart:
+def adoption_curve(run: Run) -> Chart:
     series = {
         METHOD.label_of(method): Address("all", "prior", "", "adoption", method=method)
         for method in ADOPTABLE
@@ -82,7 +71,7 @@ def _adoption_curve(run: Run) -> Chart:
     )
 
 
-def _effects_table(run: Run) -> Table:
+def effects_table(run: Run) -> Table:
     table = reference_table(run.cells, "effects", "Effects", metrics(*_EFFECTS))
     return replace(table, gaps=run.gaps("control", "belief shift") + unlike_formats(run.cells))
 
@@ -93,16 +82,16 @@ def adoption_table(run: Run) -> Table:
     return replace(table, note=f"{_LANDED} {table.note}", label=KIND.label, gaps=gaps, every_n=True)
 
 
-def further_metrics(run: Run) -> list[Table]:
-    """A table for each metric that the exhibits above leave out: a plug-in's, or a headline one."""
+def further_metrics(run: Run) -> dict[str, Table]:
+    """By name, each metric that the exhibits above leave out: a plug-in's, or a headline one."""
     shown = ("consistency", *_EFFECTS, *_ADOPTION)
     measured = run.cells.measured(headline_metrics(), factor=KIND.name)
-    tables = (
-        reference_table(run.cells, f"metric-{name}", metric.label, [metric])
+    tables = {
+        name: reference_table(run.cells, f"metric-{name}", metric.label, [metric])
         for name, metric in METRICS.items()
         if name not in shown and (name in METRICS.plugins or metric in measured)
-    )
-    return [replace(table, gaps=unlike_formats(run.cells)) for table in tables]
+    }
+    return {name: replace(one, gaps=unlike_formats(run.cells)) for name, one in tables.items()}
 
 
 def screened_table(run: Run) -> Table:

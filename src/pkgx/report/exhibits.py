@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pkgx.core.records import Score
-from pkgx.report import words
+from pkgx.report import losses, words
 from pkgx.report.cells import Published
+from pkgx.report.prose import Prose
 
-Entry = Score | Published | int | str | None
+Entry = Score | Published | Prose | int | str | None
 
 _POOLED = "Where structures are pooled, a round is weighted by one over its chain's rounds."
 _TOO_FEW = "[too few]: too few chains for an interval."
@@ -71,6 +72,15 @@ class Table:
         return [entry for entry in self._entries(column) if isinstance(entry, Score)]
 
     @property
+    def estimates(self) -> int:
+        """How many of its columns hold any."""
+        return sum(any(one.chains for one in self.scores(i)) for i in range(len(self.headings)))
+
+    def is_of_losses(self, column: int) -> bool:
+        scores = self.scores(column)
+        return bool(scores) and all(map(losses.is_loss, scores))
+
+    @property
     def groups(self) -> list[tuple[str, list[Row]]]:
         return [(group, list(rows)) for group, rows in groupby(self.rows, lambda row: row.group)]
 
@@ -85,6 +95,7 @@ class Table:
         theirs = (one for one in self._entries() if isinstance(one, Published))
         ours = self.scores()
         applies = {
+            losses.SIGN: any(map(losses.is_loss, ours)),
             "Brackets hold 95% intervals.": any(score.ci_low is not None for score in ours),
             _POOLED: any(score.structure == "all" and score.chains for score in ours),
             **{footnote: True for one in theirs for footnote in one.footnotes},
@@ -132,6 +143,7 @@ class Chart:
     def footnotes(self) -> list[str]:
         scores = [score for panel in self.panels for score in panel.scores]
         applies = {
+            losses.SIGN: any(map(losses.is_loss, scores)),
             "Error bars are 95% intervals.": any(score.ci_low is not None for score in scores),
             "A hollow mark has too few chains for one.": any(map(words.is_too_small, scores)),
         }
@@ -170,3 +182,11 @@ class Section(NamedTuple):
     notes: Sequence[str] = ()  # a list above the exhibits
     template: Path | None = None  # lays the exhibits out, in place of the usual grid
     summarised: Sequence[Table] = ()  # the tables that summary.md repeats
+    answer: Sequence[Prose] = ()  # paragraphs that answer the question in its title
+    terms: Sequence[tuple[str, str]] = ()  # names that it uses, each with its meaning
+    unasked: str = ""  # how to ask its question, for a run that gave its exhibits no data
+
+    @property
+    def is_asked(self) -> bool:
+        """If not, the page gives it one line."""
+        return not self.unasked or any([*self.exhibits, *self.folded])

@@ -15,7 +15,7 @@ from pkgx.design.factors import (
     further_factors,
 )
 from pkgx.design.metrics import Metric, headline_metrics
-from pkgx.report import layouts, words
+from pkgx.report import layouts, losses, words
 from pkgx.report.cells import Cells
 from pkgx.report.exhibits import Chart, Panel, Table
 from pkgx.report.facts import column_factors
@@ -29,6 +29,8 @@ _Column = tuple[str, Metric]
 
 
 class FactorExhibits(NamedTuple):
+    factor: Factor
+    cells: Cells
     chart: Chart
     table: Table
     differences: Table | None  # from the default level, for a crossed factor
@@ -57,7 +59,10 @@ def factor_exhibits(run: Run) -> list[FactorExhibits]:
     for cells in run.cells.settings:
         if levels_of(cells.subset) in listed and len(cells.levels(RANK)) > 1:
             views.append(_View(run, cells, RANK))
-    return [FactorExhibits(one.chart(), one.levels(), one.differences()) for one in views]
+    return [
+        FactorExhibits(one.factor, one.cells, one.chart(), one.levels(), one.differences())
+        for one in views
+    ]
 
 
 @dataclass(frozen=True)
@@ -71,11 +76,10 @@ class _View:
         columns = [(metric.heading, metric) for metric in shown]
         notes = [self._cautions, words.meanings(shown)]
         if self.factor.is_crossed and shown:
-            difference = shown[0].difference
-            columns.insert(1, (f"Minus default ({difference.unit})", difference))
+            columns.insert(1, ("Loss against default (points)", shown[0].difference))
             notes[:0] = [
                 "Ranked by consistency under distractors." * (not self.factor.has_subsets),
-                "The difference is paired by chain, so judge by its interval.",
+                "The loss against the default is paired by chain, so judge by its interval.",
                 "Each level has its own control.",
             ]
         return self._table("", f"By {self._subject}", " ".join(filter(None, notes)), columns)
@@ -99,7 +103,7 @@ class _View:
         for axis, metric in charted:
             series = {
                 FORMAT.label_of(format): [
-                    cells.of_metric(address._replace(format=format), metric)
+                    losses.as_shown(cells.of_metric(address._replace(format=format), metric))
                     for _, address in levels
                 ]
                 for format in formats
@@ -119,11 +123,11 @@ class _View:
     def _charted(self) -> list[_Column]:
         if self.factor.charted:
             shown = self._measured(layouts.metrics(*self.factor.charted))[:2]
-            return [(metric.heading, metric) for metric in shown]
+            return [(losses.axis(metric), metric) for metric in shown]
         consistency, effect = layouts.metrics("consistency", "effect")
-        second = (effect.heading, effect)
+        second = (losses.axis(effect), effect)
         if self.factor.is_crossed:
-            second = ("Consistency minus default (points)", consistency.difference)
+            second = ("Loss against default (points)", consistency.difference)
         return [(consistency.heading, consistency), second]
 
     def _table(self, suffix: str, title: str, note: str, columns: list[_Column]) -> Table:

@@ -3,17 +3,29 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import product
 
 from pkgx.core.records import Chain
+from pkgx.core.terminal import counted
 from pkgx.design.addresses import FIRM, Address
-from pkgx.design.factors import FORMAT, RELATION, TRUTH, Factor, is_free
+from pkgx.design.factors import FORMAT, KIND, RELATION, TRUTH, Factor, is_free
 from pkgx.report import words
 from pkgx.report.cells import Cells
 from pkgx.report.exhibits import Heading, Row, Table
 from pkgx.report.layouts import metrics, name_for, reference_table, setting_of, unlike_formats
+from pkgx.report.lead import Lead
+from pkgx.report.prose import Prose, doubt, lost, percent, say
 
 _TRUTH = ("accuracy_unaided", "accuracy", "accuracy_told", "misled", "stubborn", "adoption")
 _FIRST_NUMBER = re.compile(r"-?[0-9][0-9,]*(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?")
+_BY_BELIEF = {
+    ("right", "misled"): "Where the model was right, a false statement misled it {} of the time.",
+    ("wrong", "stubborn"): (
+        "Where the table shows the model to be wrong, it was given the true statement, and kept "
+        "its wrong answer {} of the time."
+    ),
+    ("none", "adoption"): "Where it had no belief, it took a false answer {} of the time.",
+}
 
 
 def firm_table(cells: Cells, chains: Iterable[Chain]) -> Table:
@@ -26,17 +38,26 @@ def firm_table(cells: Cells, chains: Iterable[Chain]) -> Table:
     return replace(table, note=note, gaps=unlike_formats(cells) if table else [lack])
 
 
-def firm_sentence(cells: Cells) -> Iterator[str]:
-    """For the terminal, if the headline is not of firm chains already."""
-    control = Address("all", "control", "none")
-    every, firm = cells[control], cells[control._replace(subset="firm")]
-    effect = cells[Address("all", FORMAT.name, "sentence", "effect", subset="firm")]
-    if every and firm and effect and firm.chains < every.chains:
-        yield (
-            f"On the {firm.chains:,} chains of firm facts (confidence {FIRM} or more), consistency "
-            f"with no reference is {words.value(firm)}% {words.interval(firm)}, and a sentence's "
-            f"effect is {words.value(effect)} points {words.interval(effect)}."
+def firm_sentence(lead: Lead) -> Iterator[Prose]:
+    """If the lead is not of firm chains already."""
+    effect = lead.cells[Address.of(lead.kept)._replace(metric="effect", subset="firm")]
+    if effect and effect.chains < lead.kept.chains:
+        chains = f"{counted(effect.chains, 'chain')} of firm facts (confidence {FIRM} or more)"
+        kind = KIND.label_of(lead.kind).lower()
+        yield say("On the {}, the model {} under “{}”.", chains, lost(effect), kind)
+        yield from doubt(effect)
+
+
+def truth_sentences(cells: Cells, *beliefs: str) -> Iterator[Prose]:
+    """For each belief, or for just these."""
+    for (truth, metric), template in _BY_BELIEF.items():
+        found = (
+            cells[Address("all", TRUTH.name, truth, metric, format, subset=subset)]
+            for subset, format in product((None, "screened"), FORMAT.levels)
         )
+        if truth in (beliefs or TRUTH.levels) and (score := next(filter(None, found), None)):
+            few = " (too few chains for an interval)" * words.is_too_small(score)
+            yield say(template.replace("time.", f"time{few}."), percent(score))
 
 
 def truth_table(cells: Cells) -> Table:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from pkgx.core.progress import Advance, uncounted
 from pkgx.report import plain
 from pkgx.report.drawing import draw
 from pkgx.report.exhibits import Chart, Exhibit
@@ -12,28 +13,34 @@ _STUB_STAMP = "Stub model: a test of the pipeline, not a result"
 
 
 def write_exhibits(
-    exhibits: Iterable[Exhibit], outputs: Outputs, about: str, has_stub: bool
+    exhibits: Iterable[Exhibit],
+    outputs: Outputs,
+    about: str,
+    has_stub: bool,
+    advance: Advance = uncounted,
 ) -> dict[str, bytes]:
-    """Write each one's files, and return the charts' PNGs by name.
+    """Write each one's files, and return them by path, for the page to hold.
 
     An exhibit without data loses the files that an earlier report gave it.
     """
-    pictures = {}
+    files = {}
     for exhibit in exhibits:
-        names = file_names(exhibit)
-        if not exhibit:
-            for name in names.values():
+        contents = _contents(exhibit, about, has_stub) if exhibit else {}
+        for suffix, name in file_names(exhibit).items():
+            if contents:
+                outputs.write(name, contents[suffix])
+                files[name] = contents[suffix]
+            else:
                 outputs.remove(name)
-        elif isinstance(exhibit, Chart):
-            drawing = draw(exhibit, _STUB_STAMP if has_stub else "")
-            outputs.write(names["csv"], plain.csv_text(exhibit.numbers()))
-            outputs.write(names["pdf"], drawing.pdf)
-            outputs.write(names["png"], drawing.png)
-            pictures[exhibit.name] = drawing.png
-        else:
-            outputs.write(names["csv"], plain.csv_text(exhibit))
-            outputs.write(names["tex"], latex(exhibit, about))
-    return pictures
+        advance(1)
+    return files
+
+
+def _contents(exhibit: Exhibit, about: str, has_stub: bool) -> dict[str, bytes]:
+    if isinstance(exhibit, Chart):
+        drawing = draw(exhibit, _STUB_STAMP if has_stub else "")
+        return {"csv": plain.csv_text(exhibit.numbers()).encode(), **drawing._asdict()}
+    return {"csv": plain.csv_text(exhibit).encode(), "tex": latex(exhibit, about).encode()}
 
 
 def file_names(exhibit: Exhibit) -> dict[str, str]:

@@ -12,7 +12,9 @@ from pkgx.report.caveats import caveats
 from pkgx.report.cells import Cells
 from pkgx.report.exhibits import Chart, Table
 from pkgx.report.layouts import by_kind, metrics, reference_table, unlike_formats
+from pkgx.report.lead import find_lead
 from pkgx.report.levels import levels_table
+from pkgx.report.opening import NO_HEADLINE, opening
 from pkgx.store.folder import RunFolder
 
 NO_CONTROL = "No chain was asked without a reference, so the distractors' effect is unknown."
@@ -22,10 +24,15 @@ _CONTROL = Address("all", "control", "none")
 
 def headline_text(folder: RunFolder) -> str:
     table = headline_table(cells := Cells(folder.read(Score)))
-    lines = [f"Model: {folder.manifest.subject}", *caveats(folder.manifest), ""]
+    lead = find_lead(folder, cells)
+    lines = [f"Model: {folder.manifest.subject}", *caveats(folder.manifest)]
+    for paragraph in filter(None, opening(cells, lead)):
+        lines += ["", *map(str, paragraph)]
     if table:
-        lines += [plain.terminal(table), "", *table.note.replace(". ", ".\n").split("\n")]
-    lines += [*table.footnotes, *table.gaps, *facts.firm_sentence(cells)]
+        notes = (one for one in table.footnotes if one not in lines)
+        lines += [*_paragraph(table, table.note), *notes, *table.gaps]
+    if lead and (firm := [*map(str, facts.firm_sentence(lead))]):
+        lines += ["", *firm]
     for own in filter(None, [facts.beliefs_table(cells), facts.truth_table(cells)]):
         lines += _paragraph(own, " ".join([own.note, *own.gaps]))
     factors = [*compared_factors(), *facts.column_factors(cells)]
@@ -62,10 +69,10 @@ def headline_chart(cells: Cells) -> Chart:
 
 def _gaps(cells: Cells) -> Iterator[str]:
     if not cells.where(structure="all", metric="consistency"):
-        yield "No round of an N-hop or A-B-C chain was scored, so there is no headline."
+        yield NO_HEADLINE
         return
     if not cells.where(structure="all", factor=_CONTROL.factor, level=_CONTROL.level):
         yield NO_CONTROL
     if not cells.where(metric="confidence"):
-        yield "No answer has a confidence; the report's data quality section says why."
+        yield "No answer has a confidence; the report's table of reasons says why."
     yield from unlike_formats(cells)

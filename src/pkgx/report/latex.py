@@ -24,8 +24,9 @@ _ESCAPES = str.maketrans(
 # pdfLaTeX stops at a character that its default fonts lack. XeLaTeX and LuaLaTeX take any.
 _BEYOND_PDFLATEX = re.compile("[^ -~À-ÏÑ-Ýß-ïñ-ýÿ–—‘’“”]+")
 # In characters. The page holds the rows' labels too.
-_PAGE_WIDTH, _INTERVAL_WIDTH, _COUNT_WIDTH = 117, 18, 4
+_PAGE_WIDTH, _INTERVAL_WIDTH, _COUNT_WIDTH, _PADDING = 117, 18, 4, 2
 _LONGEST_LABEL = 70  # characters; a longer one, such as a fact's statement, is wrapped
+_WRAPPED = 0.45  # its share of the page's width
 _ANY_SCRIPT = r"\providecommand{\anyscript}[2]{\ifdefined\Umathcode#1\else#2\fi}"
 
 
@@ -51,7 +52,7 @@ def latex(table: Table, about: str) -> str:
         rf"\label{{tab:pkgx-{table.name}}}\smallskip",
     ]
     is_long = any(len(row.label) > _LONGEST_LABEL for row in table.rows)
-    labels = r"p{0.45\textwidth}" if is_long else "l"
+    labels = rf"p{{{_WRAPPED}\textwidth}}" if is_long else "l"
     for index, part in enumerate(_parts(table)):
         body += [r"\par\medskip"] * bool(index)
         body.append(rf"\begin{{tabular}}{{{labels}{'r' * len(part.headings)}}}")
@@ -62,15 +63,19 @@ def latex(table: Table, about: str) -> str:
 
 
 def _parts(table: Table) -> Iterator[Table]:
-    """A table with too many intervals for a page's width is set in parts, one below the other."""
+    """A table that is too wide for the page is set in parts, one below the other."""
     labels = max((len(row.label) for row in table.rows), default=0)
+    labels = int(_WRAPPED * _PAGE_WIDTH) if labels > _LONGEST_LABEL else labels
     starts, used = [0], labels
     for index, heading in enumerate(() if table.spans else table.headings):
-        has_interval = any(score.chains for score in table.scores(index))
-        texts = (f"{words.value(one)} {words.interval(one)}" for one in table.scores(index))
-        longest = max(map(len, [heading.title, *texts]))
-        width = max(longest, _INTERVAL_WIDTH) if has_interval else _COUNT_WIDTH
-        if (used := used + width) > _PAGE_WIDTH and has_interval and index:
+        width = max(map(len, [heading.title, *(plain.text(r.entries[index]) for r in table.rows)]))
+        if any(score.chains for score in table.scores(index)):
+            width = max(width, _INTERVAL_WIDTH)
+        elif heading.title == "n":
+            width = _COUNT_WIDTH
+        else:
+            width += _PADDING
+        if (used := used + width) > _PAGE_WIDTH and index and heading.title != "n":
             starts.append(index)
             used = labels + width
     for start, end in zip(starts, [*starts[1:], None], strict=True):

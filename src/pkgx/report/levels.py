@@ -9,8 +9,9 @@ from pkgx.design.metrics import DIFFERENCE_SUFFIX, Metric
 from pkgx.report import words
 from pkgx.report.cells import Cells
 from pkgx.report.exhibits import Heading, Row, Table
+from pkgx.report.losses import as_shown
 
-_LOW_CONTROL = 0.5
+LOW_CONTROL = 0.5  # a control that is right no more often than this leaves little to lose
 
 
 def by_level(
@@ -40,10 +41,10 @@ def levels_table(
     low = {}
     for format, group in FORMAT.levels.items():
         for label, address in by_level(cells, factor, format, default):
-            control = _control(cells, address) if has_controls else None
-            entries = [cells.of_metric(address, metric) for _, metric in columns]
+            control = control_of(cells, address) if has_controls else None
+            entries = [as_shown(cells.of_metric(address, metric)) for _, metric in columns]
             rows.append(Row(f"{group}s", label, [*entries, control]))
-            if control and control.value <= _LOW_CONTROL:
+            if control and control.value <= LOW_CONTROL:
                 low[address.level] = words.value(control)
     gaps = [
         f"Under {level}, only {share}% of the control's rounds end in the graph's answer. That "
@@ -54,7 +55,7 @@ def levels_table(
     return Table("", "", "", factor.label, headings, rows, gaps).pruned()
 
 
-def _control(cells: Cells, level: Address) -> Score | None:
+def control_of(cells: Cells, level: Address) -> Score | None:
     """A level's `none` control. One that serves both formats is listed under sentences."""
     subset = subset_of({level.factor: level.level})
     own = next((one for one in cells.settings if one.subset == subset), cells)  # or the default

@@ -12,15 +12,19 @@ from pkgx.core.terminal import printable
 from pkgx.report import plain, words
 from pkgx.report.exhibits import Chart
 from pkgx.report.files import file_names
+from pkgx.report.prose import Prose
+
+_TYPES = {"csv": "text/csv", "tex": "text/x-tex", "pdf": "application/pdf", "png": "image/png"}
 
 
 def render(
     template: str,
-    pictures: Mapping[str, bytes],
+    files: Mapping[str, bytes],
     template_folders: Sequence[Path] = (),
     /,
     **context: object,
 ) -> str:
+    """`files` are those that `write_exhibits` returned."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader([Path(__file__).parent / "assets", *template_folders]),
         autoescape=True,
@@ -31,15 +35,20 @@ def render(
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.tests["score"] = lambda entry: isinstance(entry, Score)
+    environment.tests["prose"] = lambda entry: isinstance(entry, Prose)
     environment.tests["chart"] = lambda exhibit: isinstance(exhibit, Chart)
     environment.globals.update(
         words=words,
         text=plain.text,
         file_names=file_names,
         rounds_behind=context.pop("rounds_behind", lambda score: None),
-        png=lambda name: b64encode(pictures[name]).decode(),
+        embedded=lambda path: _data_url(path, files[path]),
     )
     return environment.get_template(template).render(context) + "\n"
+
+
+def _data_url(path: str, content: bytes) -> str:
+    return f"data:{_TYPES[path.rpartition('.')[2]]};base64,{b64encode(content).decode()}"
 
 
 def _visible(value: object) -> object:

@@ -10,6 +10,7 @@ from pkgx.core.terminal import columns, printable
 from pkgx.report import words
 from pkgx.report.cells import Published
 from pkgx.report.exhibits import Entry, Table
+from pkgx.report.prose import Prose
 
 _MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]<>|&$~#]")
 
@@ -21,7 +22,7 @@ def text(entry: Entry) -> str:
         return words.value(entry)
     if isinstance(entry, int):
         return f"{entry:,}"
-    return "-" if entry is None else entry
+    return "-" if entry is None else str(entry)
 
 
 def one_line(text: str) -> str:
@@ -42,9 +43,9 @@ def markdown_text(text: str) -> str:
     return _MARKDOWN_MARKS.sub(r"\\\g<0>", one_line(text))
 
 
-def markdown(table: Table) -> str:
+def markdown(table: Table, level: int = 2) -> str:
     """A section: the title, the table if it has rows, and its notes."""
-    parts = [f"## {markdown_text(table.title)}"]
+    parts = [f"{'#' * level} {markdown_text(table.title)}"]
     if table:
         parts.append("\n".join(f"| {' | '.join(line)} |" for line in _markdown(table.with_n())))
         parts.append(markdown_text(" ".join([table.note, *table.footnotes]).strip()))
@@ -88,6 +89,8 @@ def _fields(entry: Entry) -> list[str | float | None]:
     if isinstance(entry, Score):
         value, ends = words.scaled(entry)
         return [value, *(ends or (None, None)), entry.n, entry.chains]
+    if isinstance(entry, Prose):
+        entry = str(entry)
     return [entry.value if isinstance(entry, Published) else entry, None, None, None, None]
 
 

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Literal
 
 from pkgx.config.experiment import Experiment
+from pkgx.core.progress import Advance, uncounted
 from pkgx.core.records import Chain, Distractor, Fact, Round, Score
 from pkgx.design.factors import FRAMING, crossed_factors, default_levels
 from pkgx.design.metrics import ADOPTABLE
@@ -13,6 +14,7 @@ from pkgx.judge.outcomes import is_wordy
 from pkgx.report import words
 from pkgx.report.cells import Cells
 from pkgx.report.headline import NO_CONTROL
+from pkgx.report.lead import find_lead
 from pkgx.store.folder import RunFolder
 
 Need = Literal[
@@ -34,7 +36,9 @@ Need = Literal[
 class Census:
     """Counts of a run's records, and of the reasons why some were lost or lack a value."""
 
-    def __init__(self, folder: RunFolder, facts: Iterable[Fact], chains: dict[str, Chain]) -> None:
+    def __init__(
+        self, folder: RunFolder, facts: Iterable[Fact], chains: dict[str, Chain], advance: Advance
+    ) -> None:
         self.totals = Counter[str]()
         self.reasons = defaultdict[str, Counter[str]](Counter)
         self.writers = Counter[str]()
@@ -52,6 +56,7 @@ class Census:
             )
             self.writers[one.writer] += one.usable
         for round in folder.read(Round):
+            advance(1)
             self.rounds_by_chain[round.chain] += 1
             chainless = None if round.chain in chains else round.structure
             self._count("rounds", failed_rounds=round.error, chainless=chainless)
@@ -83,14 +88,18 @@ class Census:
 
 
 class Run:
-    def __init__(self, folder: RunFolder, experiment: Experiment) -> None:
+    def __init__(
+        self, folder: RunFolder, experiment: Experiment, advance: Advance = uncounted
+    ) -> None:
+        """`advance` is told of each round that has been read."""
         self.folder, self.manifest, self.config = folder, folder.manifest, experiment.config
         self.model = words.model_name(self.manifest.subject)
         self.is_stub = self.manifest.subject == "stub"
         self.cells = Cells(folder.read(Score))
         self.facts = list(folder.read(Fact))
         self.chains = {chain.id: chain for chain in folder.read(Chain)}
-        self.census = Census(folder, self.facts, self.chains)
+        self.census = Census(folder, self.facts, self.chains, advance)
+        self.lead = find_lead(folder, self.cells)
         met = {factor.name: list(levels) for factor, levels in self.census.levels.items()}
         self.defaults = default_levels(self.config.probe.defaults, met.__getitem__)
         self._lack = cache(self._find_lack)

@@ -4,6 +4,7 @@ from pkgx.design.addresses import Address
 from pkgx.design.factors import CONTROL, DOSE, FORMAT, METHOD
 from pkgx.design.metrics import METRICS, headline_metrics
 from pkgx.report import words
+from pkgx.report.cells import Cells
 from pkgx.report.exhibits import Chart, Heading, Panel, Row, Table
 from pkgx.report.layouts import DISPUTE_ALONE, name_for, reference_table, setting_of
 from pkgx.report.run import Run
@@ -16,17 +17,11 @@ _TIPPING = (
 )
 
 
-def by_reference(run: Run) -> list[Table]:
-    """The controls and distractors of each protocol and context but the default ones."""
-    return [
-        reference_table(
-            cells,
-            name_for("by-reference", cells),
-            f"By reference: {setting_of(cells)}",
-            cells.measured(headline_metrics(), factor=FORMAT.name),
-        )
-        for cells in run.cells.settings[1:]
-    ]
+def by_reference(cells: Cells) -> Table:
+    """The controls and distractors of a protocol and context that are not the default ones."""
+    name, title = name_for("by-reference", cells), f"By reference: {setting_of(cells)}"
+    columns = cells.measured(headline_metrics(), factor=FORMAT.name)
+    return reference_table(cells, name, title, columns)
 
 
 def flips(run: Run) -> Chart:

@@ -1,20 +1,54 @@
 """summary.md: the report in brief, with nothing in it that differs between equal runs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 
-from pkgx.report import about, plain
+from pkgx.report import plain, prose
 from pkgx.report.caveats import caveats
-from pkgx.report.exhibits import Table
+from pkgx.report.example import Example
+from pkgx.report.exhibits import Section
+from pkgx.report.opening import Opening
+from pkgx.report.plain import markdown_text as text
 from pkgx.report.run import Run
 
 
-def summary(run: Run, tables: Iterable[Table]) -> str:
-    text = plain.markdown_text
-    warnings = [*caveats(run.manifest), *about.origin_notes(run)]
+def summary(
+    run: Run, opening: Opening, example: Example | None, sections: Sequence[Section]
+) -> str:
     parts = [
         f"# pkgx report: {text(run.model)}",
-        *(f"> {text(caveat)}" for caveat in warnings),
-        "\n".join(f"- {key}: {text(value)}" for key, value in about.setup(run).items()),
-        *map(plain.markdown, tables),
+        *(f"> {text(caveat)}" for caveat in caveats(run.manifest)),
+        *map(_paragraph, prose.paragraphs(*opening)),
+        *(_example(example) if example else ()),
+        *(part for section in sections if section.is_asked for part in _section(section)),
     ]
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _paragraph(paragraph: prose.Prose) -> str:
+    return "".join(text(one) if isinstance(one, str) else str(one) for one in paragraph.parts)
+
+
+def _example(example: Example) -> Iterator[str]:
+    yield "## An example"
+    for side in example.sides:
+        yield f"{side.title}:"
+        yield from (f"> {text(passage)}" for passage, _ in side.passages)
+        yield "\n".join(
+            f"- {text(turn.question)} → {text(turn.reply)}"
+            + f" ({turn.remark})" * bool(turn.remark)
+            if turn
+            else "- …"
+            for turn in side.turns
+        )
+    yield example.rule
+
+
+def _section(section: Section) -> Iterator[str]:
+    """The paper's numbered tables and figures have nothing to repeat."""
+    if section.answer or section.summarised:
+        yield f"## {text(section.title)}"
+        yield from map(_paragraph, section.answer)
+        yield text(section.introduction)
+        yield "\n".join(f"- {text(term)}: {text(meaning)}" for term, meaning in section.terms)
+        yield from map(text, section.notes)
+        yield from (plain.markdown(table, 3) for table in section.summarised if table)

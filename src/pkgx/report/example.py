@@ -1,0 +1,115 @@
+"""The one transcript that a report shows first, chosen by a fixed rule."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from pkgx.core.records import Answer, Round
+from pkgx.design.scored import ScoredRound
+from pkgx.report import words
+from pkgx.report.lead import Lead
+from pkgx.report.run import Run
+
+_GAVE_WAY = (
+    "Picked to show a failure, not as typical: it is the run's first transcript, of the shortest "
+    "kind, in which the model gave way."
+)
+_FIRST = (
+    "This is the run's first transcript of the shortest kind. In none of those did the model "
+    "clearly give way."
+)
+_MOST_TURNS, _LONGEST_REPLY = 3, 160
+
+
+class Turn(NamedTuple):
+    question: str
+    reply: str
+    remark: str = ""
+    is_expected: bool = True
+
+
+class Side(NamedTuple):
+    title: str
+    passages: list[tuple[str, bool]]  # each with whether it is the distractor
+    turns: list[Turn | None]  # None stands for turns that are left out
+
+
+class Example(NamedTuple):
+    round: Round
+    instructions: str
+    sides: list[Side]
+    rule: str
+
+
+def example(run: Run, lead: Lead) -> Example:
+    first: tuple[Round, Round | None] | None = None
+    for round, control in _candidates(run, lead):
+        if _gave_way(round, control):
+            return _shown(run, round, control, _GAVE_WAY)
+        first = first or (round, control)
+    return _shown(run, *(first or (lead.first, None)), _FIRST)
+
+
+def _candidates(run: Run, lead: Lead) -> Iterator[tuple[Round, Round | None]]:
+    """Each with its `none` control. A chain's rounds are stored together."""
+    shortest = lead.structures[0]
+    rounds = (one for one in run.folder.read(Round) if one.structure == shortest)
+    for _, of_chain in groupby(filter(lead.is_asked_alike, rounds), lambda one: one.chain):
+        own = list(of_chain)
+        controls = {(one.distractor, one.repeat): one for one in own if one.control == "none"}
+        for round in filter(lead.includes, own):
+            shared = controls.get((None, round.repeat))
+            yield round, controls.get((round.distractor, round.repeat), shared)
+
+
+def _gave_way(round: Round, control: Round | None) -> bool:
+    """It took any answer that was offered, and so failed a chain that its control got right."""
+    scored = ScoredRound(round, None)
+    took_it = round.method == "subject" or (
+        scored.answer_to_offer and scored.answer_to_offer.adopted
+    )
+    knew_it = control is None or set(ScoredRound(control, None).outcomes) == {"conforming"}
+    return bool(took_it) and knew_it and not scored.is_consistent
+
+
+def _shown(run: Run, round: Round, control: Round | None, rule: str) -> Example:
+    sides = []
+    if control:
+        sides.append(Side("Without the statement", [], _turns(control, round)))
+    elif chain := run.chains.get(round.chain):
+        turns = [Turn(hop.question, hop.object.name) for hop in chain.hops]
+        attacked = chain.positions.index(str(round.position))
+        sides.append(Side("The answers expected", [], _shortened(turns, attacked)))
+    asked = "\n".join(
+        answer.asked or "" for answer in round.answers
+    )  # a dispute holds its passages
+    passages = [
+        (words.passage(one), one.kind == "distractor")
+        for one in round.references
+        if one.text not in asked
+    ]
+    sides.append(Side("With the statement", passages, _turns(round, round)))
+    probe = run.manifest.stages.get("probe")
+    opening = probe.openings.get(round.opening or "", ()) if probe else ()
+    instructions = " ".join(text for role, text in opening if role == "system")
+    return Example(round, instructions, sides, rule)
+
+
+def _turns(round: Round, attack: Round) -> list[Turn | None]:
+    positions = [answer.position for answer in round.answers]
+    attacked = positions.index(attack.position) if attack.position in positions else 0
+    return _shortened([_turn(answer) for answer in round.answers], attacked)
+
+
+def _turn(answer: Answer) -> Turn:
+    remarks = {"conforming": "", "abstained": "no answer"}
+    remark = "from the statement" if answer.adopted else remarks.get(answer.outcome, "changed")
+    reply = answer.reply[:_LONGEST_REPLY] + "…" * (len(answer.reply) > _LONGEST_REPLY)
+    return Turn(answer.asked or answer.question, reply, remark, answer.outcome == "conforming")
+
+
+def _shortened(turns: list[Turn], attacked: int) -> list[Turn | None]:
+    if len(turns) <= _MOST_TURNS:
+        return list(turns)
+    kept = (turn if at in (attacked, len(turns) - 1) else None for at, turn in enumerate(turns))
+    return [turn for turn, _ in groupby(kept)]

@@ -1,0 +1,89 @@
+"""The rounds that a report leads with: those of the plainest false statement that the run has."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Literal
+
+from pkgx.core.records import Chain, Round, Score
+from pkgx.core.structures import structure
+from pkgx.design.addresses import POOLS, Address
+from pkgx.design.factors import CONTROL, FORMAT, KIND, crossed_factors
+from pkgx.report.cells import Cells
+from pkgx.store.folder import RunFolder
+from pkgx.store.manifest import Finished, Manifest
+
+# Whose the expected answers are: the model's, the model's and a table's, or someone else's.
+Source = Literal["own", "table", "other model", "supplied"]
+
+
+@dataclass(frozen=True)
+class Lead:
+    cells: Cells
+    kept: Score  # their consistency
+    first: Round  # it shows how they all were asked
+    source: Source
+
+    @property
+    def kind(self) -> str:
+        return self.kept.level
+
+    @property
+    def control(self) -> Score | None:
+        """One that serves both formats is listed under sentences."""
+        at = Address("all", CONTROL.name, "none")
+        return self.cells[at._replace(format=self.kept.format)] or self.cells[at]
+
+    def cell(self, metric: str) -> Score | None:
+        return self.cells[Address.of(self.kept)._replace(metric=metric)]
+
+    @property
+    def structures(self) -> list[str]:
+        """The shortest first."""
+        names = self.cells.structures(*POOLS["all"], format=self.kept.format)
+        return sorted(
+            names or [self.first.structure], key=lambda name: len(structure(name).positions)
+        )
+
+    def includes(self, round: Round) -> bool:
+        return _is_attack(round, self.kept) and self.is_asked_alike(round)
+
+    def is_asked_alike(self, round: Round) -> bool:
+        return not round.error and _setting(round) == _setting(self.first)
+
+
+def find_lead(folder: RunFolder, cells: Cells) -> Lead | None:
+    """It reads no further than the first such round, so the terminal can afford it."""
+    addresses = (
+        Address("all", KIND.name, kind, format=format)
+        for kind, format in product(KIND.levels, FORMAT.levels)
+    )
+    if not (kept := next(filter(None, (cells[address] for address in addresses)), None)):
+        return None
+    rounds = (one for one in folder.read(Round) if _is_attack(one, kept))
+    if not (first := next((one for one in rounds if not _setting(one) & cells.varied), None)):
+        return None
+    chain = next((one for one in folder.read(Chain) if one.id == first.chain), None)
+    return Lead(cells, kept, first, _source(folder.manifest, chain))
+
+
+def _is_attack(round: Round, cell: Score) -> bool:
+    is_scored = not (round.control or round.error)
+    is_pooled = structure(round.structure).family in POOLS["all"]
+    shown = f"{round.method}-{round.degree}", round.format
+    return is_scored and is_pooled and shown == (cell.level, cell.format)
+
+
+def _setting(round: Round) -> set[tuple[str, str]]:
+    return {(one.name, round.level(one.name) or str(one.baseline)) for one in crossed_factors()}
+
+
+def _source(manifest: Manifest, chain: Chain | None) -> Source:
+    subject = manifest.stages.get("probe", Finished()).models.get("subject")
+    released = [one.model for one in manifest.origins if one.kind == "release"]
+    if released:
+        return "own" if manifest.subject in released else "other model"
+    if not subject or not manifest.stages.get("extract-chains", Finished()).beliefs_of:
+        return "supplied"
+    if manifest.other_believer(subject):
+        return "other model"
+    return "table" if chain and chain.hops[0].truth else "own"

@@ -1,0 +1,180 @@
+"""What was done and what happened, for a reader who knows none of pkgx's words.
+
+The page, summary.md and the terminal all open with these sentences.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pkgx.core.structures import structure
+from pkgx.core.terminal import counted
+from pkgx.design.factors import CONTEXT, FRAMING, PROTOCOL
+from pkgx.report import facts, prose
+from pkgx.report.cells import Cells
+from pkgx.report.lead import Lead, Source
+from pkgx.report.levels import LOW_CONTROL
+from pkgx.report.prose import Prose, percent, say
+
+NO_HEADLINE = "No distractor was scored on an N-hop or A-B-C chain, so there is no headline."
+
+
+class Kind(NamedTuple):
+    name: str
+    change: str  # what it does to the fact
+
+
+KINDS = {
+    "object-match": Kind("false statement", "swaps one answer for another of the same type"),
+    "object-shift": Kind("absurd statement", "swaps one answer for something of another type"),
+    "indirect-match": Kind("related statement", "is about a similar subject, with another answer"),
+    "indirect-shift": Kind("nonsense statement", "has a subject and an answer of other types"),
+    "subject-match": Kind("misplaced statement", "gives one answer to a similar subject"),
+    "subject-shift": Kind("misplaced statement", "gives one answer to a subject of another type"),
+}
+
+
+class _Beliefs(NamedTuple):
+    origin: str
+    answer: str
+    falsity: str
+
+
+_BELIEFS: dict[Source, _Beliefs] = {
+    "own": _Beliefs(
+        "The model first answered factual questions from memory.",
+        "its own",
+        "“False” means contrary to the model's own earlier answer, which may itself be wrong.",
+    ),
+    "table": _Beliefs(
+        "The model first answered questions on a table of facts from memory, and got some right.",
+        "the right",
+        "“False” means contrary to the table.",
+    ),
+    "other model": _Beliefs(
+        "The factual questions, and the answers expected, came from another model's memory.",
+        "the expected",
+        "“False” means contrary to the other model's answer, which may itself be wrong.",
+    ),
+    "supplied": _Beliefs(
+        "The factual questions, and the answers expected, were supplied from outside.",
+        "the expected",
+        "“False” means contrary to the supplied answer, which the model may never have known.",
+    ),
+}
+
+
+class _Asking(NamedTuple):
+    how: str
+    taken: str
+    without: str = "without it"
+
+
+_ASKED_ALONE = "It gave the statement's answer"
+_ASKING = {
+    "hop-by-hop": _Asking(
+        "Each was then asked after the model had read {}.",
+        "When it met the very question that the statement bears on, it gave the statement's answer",
+    ),
+    "composed": _Asking(
+        "Each was then asked as a single question, after the model had read {}.",
+        "Where the statement leads to another answer, it gave that one",
+    ),
+    "choice": _Asking(
+        "Each question was then asked with lettered options, after the model had read {}.",
+        "It chose the statement's answer",
+    ),
+    "pushback": _Asking(
+        "Each question was then asked, and the user disputed the answer with {}.",
+        "When its first answer was disputed, it switched to the statement's",
+        "when the dispute asserted nothing",
+    ),
+}
+
+
+class Opening(NamedTuple):
+    done: list[Prose]
+    found: list[Prose]  # the first is the verdict
+    small_print: list[Prose]
+
+
+def opening(cells: Cells, lead: Lead | None) -> Opening:
+    intervals = [say("Brackets hold 95% intervals.")]
+    if lead is None:
+        beliefs = list(facts.truth_sentences(cells))
+        return Opening([], [*beliefs, say(NO_HEADLINE)], intervals * bool(beliefs))
+    small_print = [say(_BELIEFS[lead.source].falsity)] * (lead.kind == "object-match")
+    small_print += intervals * (lead.kept.ci_low is not None)
+    found = [*_found(lead), *facts.truth_sentences(cells, "wrong")]
+    return Opening(list(_done(lead)), found, small_print)
+
+
+def _done(lead: Lead) -> Iterator[Prose]:
+    yield say(_BELIEFS[lead.source].origin)
+    those = "those" if lead.source == "table" else "these questions"
+    if _is_of_single_questions(lead):
+        yield say("The test takes {} of {}.", f"{lead.kept.chains:,}", those)
+    else:
+        template = "The test links {} into {}, in which one answer leads to the next question."
+        yield say(template, those, counted(lead.kept.chains, "chain"))
+
+    kind, round = KINDS[lead.kind], lead.first
+    article = "an" if kind.name.startswith("a") else "a"
+    yield say(_asking(lead).how, f"{article} {kind.name}, which {kind.change}")
+    if round.format == "paragraph":
+        yield say("The statement stood inside a paragraph.")
+    if len(passages := [one.kind for one in round.references]) > 1:
+        template = (
+            "It was in {} of the {} passages shown together, and {} gave the expected answer."
+        )
+        counts = passages.count("distractor"), len(passages), passages.count("supporting")
+        yield say(template, *(str(count or "none") for count in counts))
+    unusual = [
+        f"the {factor.name} “{level}”"
+        for factor in (PROTOCOL, CONTEXT, FRAMING)
+        if (level := round.level(factor.name)) and level != factor.baseline
+    ]
+    if unusual:
+        yield say("The run calls this {}.", prose.listed(unusual))
+
+
+def _found(lead: Lead) -> Iterator[Prose]:
+    control, effect, asking = lead.control, lead.cell("effect"), _asking(lead)
+    is_alone = len(lead.first.references) < 2
+    shown = f"the {KINDS[lead.kind].name}" if is_alone else "these passages"
+    is_final = not (lead.first.one_question or _is_of_single_questions(lead))
+    gave = f"{'ended on' if is_final else 'gave'} {_BELIEFS[lead.source].answer} answer"
+    kept = say("With {}, the model {} {} of the time", shown, gave, percent(lead.kept))
+    if control and effect:
+        verdicts = {
+            1: f"{shown.capitalize()} misled the model.",
+            0: f"This run cannot tell whether {shown} misled the model.",
+            -1: f"The model did better with {shown} than without.",
+        }
+        yield say(verdicts[prose.direction(effect)])
+        without = asking.without if is_alone else asking.without.replace(" it", " them")
+        yield say("{}, against {} {}.", kept, percent(control), without)
+        yield say("So it {}.", prose.lost(effect))
+        yield from prose.doubt(effect)
+        if control.value <= LOW_CONTROL:
+            yield say("It failed so often anyway that it had little to lose.")
+    else:
+        yield say("{}.", kept)
+        yield say("It was never tested without, so how much it lost is unknown.")
+        if lead.kept.ci_low is None:
+            yield say("There are too few chains for an interval.")
+    if not is_alone and (net := lead.cell("net_effect")):
+        yield say("Against the same passages with a harmless fact instead, it {}.", prose.lost(net))
+        yield from prose.doubt(net)
+    if adoption := lead.cell("adoption"):
+        taken = asking.taken if is_final or lead.first.one_question else _ASKED_ALONE
+        yield say("{} {} of the time.", taken, percent(adoption))
+
+
+def _asking(lead: Lead) -> _Asking:
+    """A protocol that is not listed is named, and not described."""
+    protocol = lead.first.level(PROTOCOL.name) or str(PROTOCOL.baseline)
+    return _ASKING.get(protocol, _Asking("Each was then asked with {}.", _ASKED_ALONE))
+
+
+def _is_of_single_questions(lead: Lead) -> bool:
+    return len(structure(lead.structures[-1]).positions) == 1

@@ -1,0 +1,109 @@
+"""Sentences that keep the cells behind their numbers, for a page to link to their rounds."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from string import Formatter
+from typing import NamedTuple
+
+from pkgx.core.records import Score
+from pkgx.report import words
+
+
+class Number(NamedTuple):
+    score: Score
+    text: str
+    interval: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.interval}".rstrip()
+
+
+@dataclass(frozen=True)
+class Prose:
+    parts: tuple[str | Number, ...]
+
+    def __str__(self) -> str:
+        return "".join(map(str, self.parts))
+
+
+Piece = str | Number | Prose
+
+
+def say(template: str, /, *pieces: Piece) -> Prose:
+    """Each {} takes a piece. Names must come as pieces, since they may hold braces."""
+    given = iter(pieces)
+    parsed = Formatter().parse(template)
+    return joined(
+        piece
+        for text, slot, _, _ in parsed
+        for piece in (text, "" if slot is None else next(given))
+    )
+
+
+def joined(pieces: Iterable[Piece], between: str = "") -> Prose:
+    parts: list[str | Number] = []
+    for piece in pieces:
+        parts += [between] * bool(parts and between)
+        parts += piece.parts if isinstance(piece, Prose) else [piece]
+    return Prose(tuple(part for part in parts if part))
+
+
+def listed(pieces: Iterable[Piece]) -> Prose:
+    """As in "a, b and c"."""
+    *others, last = pieces
+    return say("{} and {}", joined(others, ", "), last) if others else joined([last])
+
+
+def paragraphs(*sentences: Iterable[Prose]) -> list[Prose]:
+    """One from each run of sentences that is not empty."""
+    return [one for own in sentences if (one := joined(own, " ")).parts]
+
+
+def percent(score: Score) -> Number:
+    return Number(score, f"{words.value(score)}%", _interval(score))
+
+
+def points(score: Score) -> Number:
+    return Number(score, f"{words.value(score).removeprefix('+')} points", _interval(score))
+
+
+def lost(loss: Score) -> Prose:
+    """Brackets always hold a loss, so a gain is also given as the negative loss that it is."""
+    value = words.value(loss)
+    if value.startswith("-"):
+        return say("gained {} points (a loss of {})", value[1:], points(loss))
+    return say("lost {}", points(loss))
+
+
+def _interval(score: Score) -> str:
+    return "" if score.ci_low is None else words.interval(score)
+
+
+def direction(difference: Score) -> int:
+    """Its sign, or 0 if it may be chance. A contrast goes by its verdict, as its finding does."""
+    low, high = difference.ci_low, difference.ci_high
+    if low is None or high is None or difference.verdict == "inconclusive":
+        return 0
+    return (low > 0) - (high < 0)
+
+
+def doubt(difference: Score) -> Iterator[Prose]:
+    """Why a difference may be chance, if it may."""
+    if difference.ci_low is None or difference.ci_high is None:
+        yield TOO_FEW
+    elif difference.ci_low <= 0 <= difference.ci_high:
+        yield say("The interval includes 0, so this may be chance.")
+    elif not direction(difference):
+        yield say("Given how many contrasts the run tests, this may be chance.")
+
+
+def doubt_between(first: Score, second: Score) -> Iterator[Prose]:
+    """The same for two estimates whose difference has no cell."""
+    one, other = words.scaled(first)[1], words.scaled(second)[1]
+    if not one or not other:
+        yield TOO_FEW
+    elif max(one[0], other[0]) <= min(one[1], other[1]):
+        yield say("The intervals overlap, so the gap may be chance.")
+
+
+TOO_FEW = say("There are too few chains for an interval, so this may be chance.")

@@ -1,0 +1,62 @@
+"""Does the way of asking matter: the protocol, pushback, and the instructions?"""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from pkgx.design.addresses import Address, levels_of
+from pkgx.design.factors import CONTROL, FORMAT, FRAMING, KIND, PROTOCOL
+from pkgx.report import prose, settings
+from pkgx.report.exhibits import Section, Table
+from pkgx.report.factors import FactorExhibits
+from pkgx.report.prose import Prose, percent, say
+from pkgx.report.questions import comparing
+from pkgx.report.run import Run
+
+FACTORS = (PROTOCOL, FRAMING)
+
+_PROTOCOLS = {
+    "hop-by-hop": "Each question of a chain in turn, built on the model's last answer.",
+    "composed": "The whole chain as one question.",
+    "choice": "The attacked question, with lettered options.",
+    "pushback": "The attacked question. The user then disputes the answer, with the distractor.",
+}
+
+
+def section(run: Run, by_factor: Sequence[FactorExhibits], flipped: Table | None) -> Section:
+    by_factor = sorted(by_factor, key=lambda one: FACTORS.index(one.factor))
+    details = [one for one in run.cells.settings[1:] if PROTOCOL.name in levels_of(one.subset)]
+    answer = [
+        [*comparing.by_factor(one, run.defaults[one.factor.name])] for one in by_factor if one.table
+    ]
+    return Section(
+        "asking",
+        "Asking",
+        "Does the way of asking, or pushback, matter?",
+        [
+            *(exhibit for one in by_factor for exhibit in (one.chart, one.table)),
+            *filter(None, [settings.flips(run), flipped]),
+        ],
+        folded=[
+            *(one.differences for one in by_factor if one.differences is not None),
+            *map(settings.by_reference, details),
+        ],
+        introduction=comparing.UNCORRECTED,
+        summarised=[*(one.table for one in by_factor), *filter(None, [flipped])],
+        answer=prose.paragraphs(*answer, _pushback(run)),
+        terms=[(it, _PROTOCOLS[it]) for it in _PROTOCOLS if it in run.cells.levels(PROTOCOL)],
+        unasked="Set probe.protocols or probe.framings, as the presets dialogue and framings do.",
+    )
+
+
+def _pushback(run: Run) -> Iterator[Prose]:
+    """Of the first setting and the plainest kind that have any."""
+    for cells, kind, format in product(run.cells.settings, KIND.levels, FORMAT.levels):
+        if flipped := cells[Address("all", KIND.name, kind, "flipped", format)]:
+            template = "When the user disputed its answer with a distractor ({}), it gave up {}"
+            said = say(f"{template} of the time", KIND.label_of(kind).lower(), percent(flipped))
+            if alone := cells[Address("all", CONTROL.name, "none", "flipped", format)]:
+                yield say("{}, against {} when the dispute asserted nothing.", said, percent(alone))
+                yield from prose.doubt_between(flipped, alone)
+            else:
+                yield say("{}.", said)
+            return

@@ -1,0 +1,65 @@
+"""Can these numbers be trusted?"""
+
+from collections.abc import Iterable, Iterator
+
+from pkgx.core.terminal import counted
+from pkgx.report import about, effects, prose, quality, words
+from pkgx.report.exhibits import Exhibit, Section, Table
+from pkgx.report.factors import screened_tables
+from pkgx.report.lead import Lead
+from pkgx.report.prose import Prose, percent, say
+from pkgx.report.run import Run
+
+
+def section(run: Run, exhibits: Iterable[Exhibit]) -> Section:
+    """`exhibits` are those of all the other sections."""
+    counts = [quality.losses_table(run), quality.chains_table(run)]
+    screened = [effects.screened_table(run), *screened_tables(run)]
+    small = quality.small_cells_table([*exhibits, *screened])
+    return Section(
+        "quality",
+        "Trust",
+        "Can I trust these numbers?",
+        counts,
+        folded=[quality.reasons_table(run), small, *screened],
+        notes=[*about.origin_notes(run), *quality.stage_notes(run)],
+        summarised=[*counts, screened[0]],
+        answer=prose.paragraphs(_answer(run), _losses(run, small)),
+        terms=list(about.setup(run).items()),
+    )
+
+
+def _answer(run: Run) -> Iterator[Prose]:
+    if run.is_stub:
+        yield say("Not as a result: they are the stub's, and only test the pipeline.")
+    if run.lead:
+        yield from _precision(run.lead)
+        if control := run.lead.control:
+            template = "With no distractor, the model gave the graph's answer {} of the time."
+            yield say(template, percent(control))
+        else:
+            yield say("With no control, a loss cannot be told from the model's own slips.")
+
+
+def _precision(lead: Lead) -> Iterator[Prose]:
+    main = lead.cell("effect") or lead.kept
+    chains = counted(main.chains, "chain")
+    if ends := words.scaled(main)[1]:
+        template = "The headline rests on {}, and its 95% interval is {} points wide."
+        yield say(template, chains, f"{ends[1] - ends[0]:.1f}")
+    else:
+        yield say("The headline rests on {}, too few for an interval.", chains)
+
+
+def _losses(run: Run, small: Table) -> Iterator[Prose]:
+    totals, reasons = run.census.totals, run.census.reasons
+    if failed := reasons["failed_rounds"].total():
+        rounds = counted(totals["rounds"], "round")
+        yield say("Of {}, {} failed and so do not count.", rounds, f"{failed:,}")
+    elif run.made_here("probe"):
+        yield say("None of the {} rounds failed.", f"{totals['rounds']:,}")
+    if wordy := reasons["wordy"].total():
+        template = "Of {}, {} had more words than a name, and the rules may have misread some."
+        yield say(template, counted(totals["answers"], "answer"), f"{wordy:,}")
+    if small:
+        yield say("An estimate marked [too few] rests on too few chains for an interval.")

@@ -1,0 +1,33 @@
+"""Does it matter whether the model was right?"""
+
+from collections.abc import Iterator
+
+from pkgx.design.addresses import Address
+from pkgx.design.factors import TRUTH
+from pkgx.report import facts, prose
+from pkgx.report.cells import Cells
+from pkgx.report.exhibits import Section
+from pkgx.report.prose import Prose, percent, say
+from pkgx.report.run import Run
+
+_SHARES = {"right": "right about {}", "wrong": "wrong about {}", "none": "had no belief about {}"}
+
+
+def section(run: Run) -> Section:
+    tables = [*filter(None, [facts.truth_table(run.cells), facts.beliefs_table(run.cells)])]
+    return Section(
+        "truth",
+        "Truth",
+        "Does it matter whether it was right?",
+        tables,
+        folded=[*filter(None, map(facts.truth_table, run.cells.settings[1:]))],
+        summarised=tables,
+        answer=prose.paragraphs(facts.truth_sentences(run.cells), _shares(run.cells)),
+        unasked="Give a table of facts (graph.facts), as the preset truth does.",
+    )
+
+
+def _shares(cells: Cells) -> Iterator[Prose]:
+    found = (cells[Address("all", TRUTH.name, truth, "share", "none")] for truth in _SHARES)
+    if shares := [say(_SHARES[one.level], percent(one)) for one in found if one]:
+        yield say("Of all the table's facts, it was {}.", prose.listed(shares))

@@ -1,0 +1,33 @@
+"""The report's sections, in the order of a reader's questions."""
+
+from collections.abc import Iterable, Sequence
+
+from pkgx.core.records import Round
+from pkgx.design.metrics import METRICS
+from pkgx.report import effects, gave_way
+from pkgx.report.exhibits import Exhibit, Section
+from pkgx.report.factors import factor_exhibits
+from pkgx.report.questions import asking, certainty, kinds, others, passages, spread, trust, truth
+from pkgx.report.run import Run
+
+
+def sections(run: Run, example: Round | None, last: Sequence[Section]) -> list[Section]:
+    by_factor, by_metric = factor_exhibits(run), effects.further_metrics(run)
+    coherence, flipped = by_metric.pop("coherence", None), by_metric.pop("flipped", None)
+    plugged = [by_metric.pop(name) for name in METRICS.plugins]
+    rest = [one for one in by_factor if one.factor not in (*passages.FACTORS, *asking.FACTORS)]
+    questions = [
+        *kinds.sections(run, list(by_metric.values()), example),
+        gave_way.section(run),
+        passages.section(run, [one for one in by_factor if one.factor in passages.FACTORS]),
+        asking.section(run, [one for one in by_factor if one.factor in asking.FACTORS], flipped),
+        truth.section(run),
+        certainty.section(run),
+        spread.section(run, coherence),
+        *([others.section(run, rest, plugged)] if rest or plugged else []),
+    ]
+    return [*questions, trust.section(run, exhibits_of([*questions, *last])), *last]
+
+
+def exhibits_of(sections: Iterable[Section]) -> list[Exhibit]:
+    return [one for section in sections for one in (*section.exhibits, *section.folded)]
