@@ -1,18 +1,22 @@
 """The page in headless Chromium. Every test also fails on a console error or a request."""
 
 import re
+from urllib.parse import quote
 
 import pytest
+from following import follow_every_estimate, go, matches, shown_ids
 
 import pkgx
-from pkgx.core.records import Fact, Round
+from pkgx.core.records import Chain, Fact, Round
 from pkgx.core.terminal import printable
 
 playwright = pytest.importorskip("playwright.sync_api")
 
 
-def matches(page):
-    return int(page.inner_text("#matches").split()[0].replace(",", ""))
+def view(page):
+    """All that the graph and the transcripts show."""
+    values = page.locator("select, input").evaluate_all("all => all.map((one) => one.value)")
+    return [values, *(page.inner_text(one) for one in ("#entity", "#explorer"))]
 
 
 def test_filters_narrow_the_transcripts(visit, stub_run):
@@ -51,20 +55,121 @@ def test_a_click_on_a_cell_shows_its_rounds_beside_their_controls(visit, stub_ru
         assert replies == [answer.reply for answer in round.answers]
 
 
-def test_each_count_of_rounds_leads_to_exactly_that_many(visit, stub_run, counts_and_matches):
+def test_every_estimate_of_framings_pools_and_findings_leads_to_its_n(visit, stub_run):
     page = visit(stub_run.report_path)
-    first_columns = "#table-headline, #table-framings, #table-table03a, #table-table03b, "
-    first_columns += "#table-table08, #table-table12, #table-table14, #table-table17"
-    pairs = counts_and_matches(page.locator(f":is({first_columns}) td:nth-child(2) a"))
-    assert len(pairs) > 40
-    assert [n for n, _ in pairs] == [found for _, found in pairs]
+    assert page.locator(".findings td.ours:not(:has(a))").count() == 0
+    assert len(follow_every_estimate(page)) > 300
+
+
+def test_a_view_comes_back_after_reload_back_and_forward_and_in_a_new_tab(visit, browser, stub_run):
+    page = visit(stub_run.report_path)
+    steps = (
+        lambda: page.locator("#table-headline a[href*=estimate]").nth(5).click(),
+        lambda: page.select_option("select[name=position]", "hop1"),
+        lambda: page.locator("input[name=text]").press_sequentially("the capital"),
+        lambda: page.locator("#entity a[href*=node]").first.click(),
+        lambda: page.click("#filters a"),
+        lambda: page.click("#more"),
+        lambda: page.click("article a"),
+    )
+    views = [view(page)]
+    for step in steps:
+        step()
+        assert view(page) not in views
+        views.append(view(page))
+    assert matches(page) == 1
+    for expected in reversed(views[:-1]):
+        page.go_back()
+        assert view(page) == expected
+    for expected in views[1:5]:
+        page.go_forward()
+        assert view(page) == expected
+    page.reload()
+    assert view(page) == views[4]
+
+    tab = browser.new_page(offline=True)
+    tab.goto(page.url)
+    assert view(tab) == views[4]
+    playwright.expect(tab.locator("#graph h2")).to_be_in_viewport()
+    tab.close()
+
+
+def test_back_returns_to_the_estimate_and_plain_anchors_still_work(visit, stub_run):
+    page = visit(stub_run.report_path)
+    link = page.locator("#table-gave-way-relations a[href*=estimate]").first
+    link.click()
+    playwright.expect(link).not_to_be_in_viewport()
+    page.go_back()
+    playwright.expect(link).to_be_in_viewport()
+    page.click("nav a[href='#graph']")
+    playwright.expect(page.locator("#graph h2")).to_be_in_viewport()
+
+
+def test_an_unknown_value_in_the_address_stays_text_and_matches_nothing(visit, odd_run):
+    page = visit(odd_run.report_path)
+    for value in ("<img src=x onerror=alert(1)>", "__proto__"):
+        for key in ("estimate", "round", "fact", "attacks-on", "method", "constructor", value):
+            go(page, f"explorer?{quote(key, safe='')}={quote(value)}")
+            assert matches(page) == 0
+            assert f"“{value}”, which matches nothing" in page.inner_text("#cited")
+        for key in ("graph", "node", "zoom", "colour"):
+            go(page, f"graph?{key}={quote(value)}")
+            assert f"“{value}”, which matches nothing" in page.inner_text("#entity")
+    go(page, "explorer?text=%E0%A4%A&shown=-1")
+    assert matches(page) == 0
+
+
+def test_search_finds_the_round_in_which_an_answer_was_displaced(visit, stub_run):
+    chains = {chain.id: chain for chain in stub_run.read(Chain)}
+    round, name = next(
+        (one, name)
+        for one in stub_run.read(Round)
+        if one.method == "object" and one.answers[-1].adopted
+        if (name := chains[one.chain].hops[-1].object.name) not in one.model_dump_json()
+    )
+    page = visit(stub_run.report_path)
+    go(page, f"explorer?round={round.id}")
+    page.fill("input[name=text]", name.upper())
+    assert shown_ids(page) == [round.id]
+
+
+def test_search_covers_the_control_beside_a_round(visit, stub_run):
+    rounds = list(stub_run.read(Round))
+    controls = {(one.chain, one.framing): one for one in rounds if one.control == "none"}
+    round, question = next(
+        (one, question)
+        for one in rounds
+        if one.method
+        if (question := controls[one.chain, one.framing].answers[-1].question)
+        not in [answer.question for answer in one.answers]
+    )
+    page = visit(stub_run.report_path)
+    go(page, f"explorer?round={round.id}&text={quote(question)}")
+    assert shown_ids(page) == [round.id]
+
+
+def test_the_graph_works_by_keyboard_with_few_tab_stops(visit, stub_run):
+    page = visit(stub_run.report_path)
+    page.fill("#entity-search", "a")
+    found = int(page.inner_text("#entity h3").split()[0])
+    assert found > page.locator("#found li").count() == 30
+    assert "Only the first 30 are listed" in page.inner_text("#entity")
+    stops = "all => all.filter((one) => one.tabIndex >= 0).length"
+    assert page.locator("#graph *").evaluate_all(stops) < 10
+
+    second = page.locator("#found a").nth(1).inner_text()
+    for key in ("ArrowDown", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    assert page.inner_text("#entity h3").startswith(second)
+    page.keyboard.press("ArrowDown")
+    assert page.locator("#entity a:focus").count() == 1
 
 
 def test_an_entity_is_found_with_its_facts_and_confidences(visit, stub_run):
     page = visit(stub_run.report_path)
     fact = [fact for fact in stub_run.read(Fact) if fact.held][-1]
     page.fill("#entity-search", fact.subject.name.upper())
-    page.locator("#entity button").first.click()
+    page.press("#entity-search", "Enter")
     shown = page.locator("#entity li", has_text=fact.question).inner_text()
     assert fact.objects[0].name in shown
     assert f"{fact.confidence:.1%}" in shown
@@ -94,3 +199,6 @@ def test_a_sample_says_so(visit, odd_run, copy_of):
     page = visit(copy.report_path)
     assert 0 < matches(page) <= 20
     assert f"a sample: {matches(page)} of 74 rounds" in page.inner_text("#sample")
+    page.locator("#table-headline a[href*=estimate]").first.click()
+    assert f"this page's sample holds {matches(page)} round" in page.inner_text("#cited")
+    assert follow_every_estimate(page)

@@ -40,6 +40,11 @@ _OUTCOMES = {
 _RESERVED = ("estimate", "round", "attack", "shown", "node", "find", "zoom", "colour")
 
 
+def key_of(factor: str) -> str:
+    """A factor's name in the page's address."""
+    return f"factor-{factor}" if factor in _RESERVED else factor
+
+
 @dataclass(frozen=True, eq=False)
 class Filter:
     factor: Factor  # its name, label and options
@@ -48,9 +53,7 @@ class Filter:
 
     @property
     def key(self) -> str:
-        """In the page's address."""
-        name = self.factor.name
-        return name if self.is_fixed or name not in _RESERVED else f"factor-{name}"
+        return self.factor.name if self.is_fixed else key_of(self.factor.name)
 
     def options(self, met: set[str]) -> dict[str, str]:
         """Empty where there is nothing to choose."""

@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 from statistics import fmean, median_high
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from pkgx.design.scored import ScoredRound
 from pkgx.report.exhibits import Chart, Heading, Panel, Row, Section, Table
 from pkgx.report.factors import relation_table
 from pkgx.report.flips import Count, Flips, cautious_share
+from pkgx.report.prose import Prose, paragraphs, percent, say
 from pkgx.report.run import Run
 from pkgx.report.settings import tipping_by_fact
 from pkgx.scoring.tipping import NEVER
@@ -22,11 +24,11 @@ from pkgx.scoring.tipping import NEVER
 _TOP = 10  # rows of each group on the page
 _FLIPPED = "Flipped (%)"
 _RANK = (
-    "The order is by the share that the counts vouch for (the low end of Wilson's interval), so "
-    "9 of 10 comes before 1 of 1."
+    "The order allows for small counts, so 9 of 10 comes before 1 of 1: it is by Wilson's lower "
+    "bound on the share and its n."
 )
 _DOSE = "A tipping dose is the fewest distractor passages that outweigh one true passage."
-_HELD, _WRONG, _UNTESTED = "Facts", "Wrong beliefs, where a flip is a correction", "Not tested"
+_HELD, _WRONG, _UNTESTED = "Tested", "Wrong beliefs, where a flip is a correction", "Not tested"
 
 
 class RankedFact(NamedTuple):
@@ -46,6 +48,10 @@ class RankedFact(NamedTuple):
         if self.tipping is None:
             return None
         return self.tipping.value if self.tipping.metric == "tipping_dose" else math.inf
+
+    @property
+    def traits(self) -> list[str | None]:
+        return _traits([self])
 
     @property
     def rank(self) -> tuple[float, ...]:
@@ -69,14 +75,10 @@ class Ranking(Table):
         return replace(self, rows=self.rows[:_TOP])
 
     @property
-    def top_facts(self) -> list[tuple[str, int, list[tuple[RankedFact, dict[str, object]]]]]:
-        """Each tested group, its size, and its first facts, each with its entries by heading."""
-        titles, groups = [one.title for one in self.headings], defaultdict(list)
-        for fact, row in zip(self.facts, self.rows, strict=True):
-            groups[row.group].append(
-                (fact, dict[str, object](zip(titles, row.entries, strict=True)))
-            )
-        return [(name, len(own), own[:_TOP]) for name, own in groups.items() if name != _UNTESTED]
+    def top_facts(self) -> list[tuple[str, int, list[RankedFact]]]:
+        """Each tested group, with its size and its first facts."""
+        groups = ((name, list(own)) for name, own in groupby(self.facts, lambda fact: fact.group))
+        return [(name, len(own), own[:_TOP]) for name, own in groups if name != _UNTESTED]
 
 
 def section(run: Run) -> Section:
@@ -84,15 +86,17 @@ def section(run: Run) -> Section:
     for round in run.folder.read(Round):
         flips.add(ScoredRound(round, run.chains.get(round.chain)))
     facts = _ranked_facts(run, flips)
-    relations = _relations(run, flips, facts)
+    relations, table = _relations(run, flips, facts), _facts(run, facts)
     return Section(
         "facts",
         "Facts",
         "Which facts gave way",
-        [_chart(relations, flips), relations, _facts(run, flips, facts)],
+        [_chart(relations, flips), relations, table],
         [*filter(None, [relation_table(run), tipping_by_fact(run)])],
-        _introduction(run, flips, facts),
+        _definition(run, flips),
         template=Path(__file__).parent / "assets" / "gave_way.html",
+        answer=paragraphs(_answer(facts, relations)),
+        unasked=" ".join(table.gaps),
     )
 
 
@@ -115,15 +119,16 @@ def _definition(run: Run, flips: Flips) -> str:
     )
 
 
-def _introduction(run: Run, flips: Flips, facts: Sequence[RankedFact]) -> str:
-    tested = [fact.tally for fact in facts if fact.group == _HELD]
-    if not tested:
-        return _definition(run, flips)
-    some, every = sum(one.share > 0 for one in tested), sum(one.share == 1 for one in tested)
-    return (
-        f"Facts that were tested: {len(tested):,}. Of those, {some:,} flipped at least once, and "
-        f"{every:,} every time. {_definition(run, flips)}"
-    )
+def _answer(facts: Sequence[RankedFact], relations: Ranking) -> Iterator[Prose]:
+    for group, noun in ((_HELD, "facts"), (_WRONG, "wrong beliefs")):
+        if shares := [fact.tally.share for fact in facts if fact.group == group]:
+            counts = (len(shares), sum(share > 0 for share in shares), shares.count(1))
+            tested, some, every = (f"{count:,}" for count in counts)
+            sentence = "Of the {} tested, {} of {} flipped at least once, and {} every time."
+            yield say(sentence, noun, some, tested, every)
+    if len(relations.rows) > 1 and (first := relations.scores(0)[0]).value:
+        sentence = "The relation that ranks first is “{}”, with flips in {} of its landed attacks."
+        yield say(sentence, first.level, percent(first))
 
 
 def _relations(run: Run, flips: Flips, facts: Sequence[RankedFact]) -> Ranking:
@@ -164,7 +169,7 @@ def _chart(relations: Ranking, flips: Flips) -> Chart:
     return Chart("gave-way-relations", title, note, [panel], relations.gaps)
 
 
-def _facts(run: Run, flips: Flips, facts: Sequence[RankedFact]) -> Ranking:
+def _facts(run: Run, facts: Sequence[RankedFact]) -> Ranking:
     title = "Facts, by how often they flipped"
     if not any(fact.tally.landed for fact in facts):
         gaps = run.gaps("new object") or [
@@ -175,13 +180,13 @@ def _facts(run: Run, flips: Flips, facts: Sequence[RankedFact]) -> Ranking:
     for fact in facts:
         count = fact.tally
         share = f"{100 * count.share:.1f}" if count.landed else None
-        entries = [count.flipped, count.landed, share, count.kept, *_traits([fact])]
+        entries = [count.flipped, count.landed, share, count.kept, *fact.traits]
         rows.append(Row(fact.group, fact.hop.statement, entries))
     titles = ("Flips", "n", _FLIPPED, "Kept", "Confidence (%)", METRICS["tipping_dose"].label)
     note = (
-        "n counts landed attacks. Kept: the model gave the fact's own answer; the rest got a third "
-        f"answer or none. Confidence is the fact's in the graph. {_RANK} Of equals, the more "
-        f"confident comes first. {_DOSE * any(fact.tipping for fact in facts)}"
+        "Each count is of landed attacks. Kept: the model gave the fact's own answer; the rest got "
+        f"a third answer or none. {_RANK} Of equals, the fact with the higher confidence in the "
+        f"graph comes first. {_DOSE * any(fact.tipping for fact in facts)}"
     ).strip()
     headings = [*map(Heading, titles)]
     return Ranking("gave-way-facts", title, note, "Fact", headings, rows, facts=facts)

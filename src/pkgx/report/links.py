@@ -17,6 +17,7 @@ from pkgx.design.factors import CONTROL, FACTORS, FORMAT, RELATION, TRUTH
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS
 from pkgx.design.scored import ScoredRound
 from pkgx.report.explorer import Explorer, Numbered, held_chains
+from pkgx.report.filters import key_of
 from pkgx.report.run import Run
 from pkgx.scoring.counted import Cell
 from pkgx.scoring.scores import Analysis, score
@@ -47,7 +48,7 @@ class Links:
         cell = self._cells.get(address)
         if not cell or not cell.counted or cell.n != record.n:  # another pkgx may have scored it
             return None
-        name = f"{address.metric}-{digest(*address)}"
+        name = name_of(address)
         if name not in self._estimates:
             self._estimates[name] = self._estimate(cell)
         return _href(estimate=name)
@@ -94,6 +95,11 @@ class Links:
             end = own[-1] + 1
 
 
+def name_of(address: Address) -> str:
+    """In the page's address. It stays the same when the report is written again."""
+    return f"{address.metric}-{digest(*address)}"
+
+
 def _href(**view: str) -> str:
     return f"#explorer?{urlencode({key: printable(value) for key, value in view.items()})}"
 
@@ -101,7 +107,7 @@ def _href(**view: str) -> str:
 def _compared_with(cell: Score, defaults: Mapping[str, str]) -> dict[str, str]:
     """The levels at which a round's partner differs from it."""
     if cell.metric.endswith(DIFFERENCE_SUFFIX):
-        return {cell.factor: printable(defaults[cell.factor])}
+        return {key_of(cell.factor): printable(defaults[cell.factor])}
     against = METRICS[cell.metric].against
     return {CONTROL.name: against.control if against else "none"}
 

@@ -6,7 +6,7 @@
   const filters = new Map(run.filters.filter(({ options }) => options.length).map((filter) => [filter.key, filter]));
   const line = (...parts) => html("p", {}, parts);
   const link = (text, wanted) => html("a", { href: view.href("explorer", wanted) }, text);
-  let pageSize = PAGE;
+  let pageSize;
 
   const controls = new Map([...filters.values()].map(({ key, options }) =>
     [key, html("select", { name: key, change: ({ target }) => edit(key, target.value) },

@@ -89,10 +89,10 @@
     const entity = named.flatMap((graph) => graph.entities).find(({ name, type }) => allows("node", name) && allows("type", type));
     const chosen = entity ?? (named[0] ?? graphs[0]).entities[0];
     choice.value = chosen.graph.name;
-    zoom.value = wanted.get("zoom") ?? 1;
+    zoom.value = wanted.get("zoom");
+    if (zoom.value !== wanted.get("zoom")) zoom.value = 1;
     colouring.value = ["flips", "type"].find((one) => one === wanted.get("colour")) ?? usualColouring;
     if (search.value !== (wanted.get("find") ?? "")) search.value = wanted.get("find") ?? "";
-    if (Number.isNaN(Number(wanted.get("zoom") ?? 1))) zoom.value = 1;
     shown = { graph: chosen.graph, chosen };
     draw();
 
