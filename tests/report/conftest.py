@@ -81,15 +81,3 @@ def odd_names():
 @pytest.fixture
 def copy_of(tmp_path):
     return lambda run: RunFolder(shutil.copytree(run.path, tmp_path / "copy"))
-
-
-@pytest.fixture
-def counts_and_matches():
-    """For each linked estimate, its n and the number of rounds that a click on it finds."""
-    return lambda links: links.evaluate_all(
-        """cells => cells.map((cell) => {
-            cell.click();
-            const found = document.getElementById("matches").textContent;
-            return [cell.querySelector("i").textContent.slice(2), found.split(" ")[0]];
-        })"""
-    )

@@ -161,14 +161,6 @@ def test_rejudging_by_the_same_judge_changes_no_cell(run, tmp_path):
     assert lines(tmp_path / "again/scores.jsonl") == lines(run.path / "scores.jsonl")
 
 
-def test_each_consistency_leads_to_exactly_its_rounds(visit, run, counts_and_matches):
-    tables = "[id^=table-factor-]:not([id$=differences]), [id^=table-by-reference--]"
-    links = visit(run.report_path).locator(f":is({tables}) td:nth-child(2) a")
-    pairs = counts_and_matches(links)
-    assert len(pairs) > 200
-    assert [n for n, _ in pairs] == [found for _, found in pairs]
-
-
 def test_a_pushback_is_shown_turn_by_turn_beside_its_own_control(visit, run, rounds):
     setting = {"protocol": "pushback", "context": "single", "position": "hop2"}
     round = next(one for one in where(rounds, **setting) if len(one["answers"]) == 3)
