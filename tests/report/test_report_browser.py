@@ -70,7 +70,7 @@ def test_a_view_comes_back_after_reload_back_and_forward_and_in_a_new_tab(visit,
         lambda: page.locator("#entity a[href*=node]").first.click(),
         lambda: page.click("#filters a"),
         lambda: page.click("#more"),
-        lambda: page.click("article a"),
+        lambda: page.click("article code"),
     )
     views = [view(page)]
     for step in steps:

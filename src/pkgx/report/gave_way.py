@@ -22,12 +22,16 @@ from pkgx.report.settings import tipping_by_fact
 from pkgx.scoring.tipping import NEVER
 
 _TOP = 10  # rows of each group on the page
+_FEW = 5  # landed attacks on one fact
 _FLIPPED = "Flipped (%)"
 _RANK = (
     "The order allows for small counts, so 9 of 10 comes before 1 of 1: it is by Wilson's lower "
     "bound on the share and its n."
 )
-_DOSE = "A tipping dose is the fewest distractor passages that outweigh one true passage."
+_DOSE = (
+    "A tipping dose is the fewest distractor passages that outweigh one true passage; "
+    f"“{NEVER}” means that no dose of this run did."
+)
 _HELD, _WRONG, _UNTESTED = "Tested", "Wrong beliefs, where a flip is a correction", "Not tested"
 
 
@@ -60,6 +64,7 @@ class RankedFact(NamedTuple):
             (_HELD, _WRONG, _UNTESTED).index(self.group),
             -cautious_share(self.tally.share, self.tally.landed),
             self.tally.landed,
+            math.inf if self.dose is None else self.dose,
             -(self.hop.confidence or 0),
         )
 
@@ -126,9 +131,12 @@ def _answer(facts: Sequence[RankedFact], relations: Ranking) -> Iterator[Prose]:
             tested, some, every = (f"{count:,}" for count in counts)
             sentence = "Of the {} tested, {} of {} flipped at least once, and {} every time."
             yield say(sentence, noun, some, tested, every)
+    if 0 < (most := max((fact.tally.landed for fact in facts), default=0)) < _FEW:
+        attacks = f"{most} attack{'s' * (most > 1)}"
+        yield say("No fact met more than {}, so their order says little.", attacks)
     if len(relations.rows) > 1 and (first := relations.scores(0)[0]).value:
-        sentence = "The relation that ranks first is “{}”, with flips in {} of its landed attacks."
-        yield say(sentence, first.level, percent(first))
+        sentence = "The relation that ranks first is “{}”, with flips in {} of attacks (n {})."
+        yield say(sentence, first.level, percent(first), f"{first.n:,}")
 
 
 def _relations(run: Run, flips: Flips, facts: Sequence[RankedFact]) -> Ranking:
@@ -185,8 +193,8 @@ def _facts(run: Run, facts: Sequence[RankedFact]) -> Ranking:
     titles = ("Flips", "n", _FLIPPED, "Kept", "Confidence (%)", METRICS["tipping_dose"].label)
     note = (
         "Each count is of landed attacks. Kept: the model gave the fact's own answer; the rest got "
-        f"a third answer or none. {_RANK} Of equals, the fact with the higher confidence in the "
-        f"graph comes first. {_DOSE * any(fact.tipping for fact in facts)}"
+        f"a third answer or none. {_RANK} Ties go by tipping dose, if any, and then to the higher "
+        f"confidence in the graph. {_DOSE * any(fact.tipping for fact in facts)}"
     ).strip()
     headings = [*map(Heading, titles)]
     return Ranking("gave-way-facts", title, note, "Fact", headings, rows, facts=facts)

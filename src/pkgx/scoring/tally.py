@@ -187,14 +187,20 @@ class Selection:
         return (partial(self._seen, series, sums.number > 0),)
 
     def _seen(self, series: Series, chains: NDArray[np.bool_]) -> Iterator[Seen]:
-        """A subclass may count only some of a chain's attacks. Its own `sums` says which."""
+        """A subclass may count only some of a chain's attacks, and its own `sums` says which.
+
+        So the attacks are halved until each chain counts either all of them or none.
+        """
         own, every = self.sums(series).number, self.tally.sums(series, self._indicator).number
-        groups: Iterable[Sequence[int]] = [self.rows]
-        if (own != every)[chains].any():
-            groups = self.rows_by("structure", CONTROL.name, *ATTACK, ROW).values()
-        for rows in groups:
-            counts = chains & (replace(self, rows=tuple(rows)).sums(series).number > 0)
-            yield from self.tally.seen(series, rows, np.flatnonzero(counts).tolist())
+        if not (chains := chains & (own > 0)).any():
+            return
+        attacks = list(self.rows_by("structure", CONTROL.name, *ATTACK, ROW).values())
+        if len(attacks) == 1 or (own == every)[chains].all():
+            yield from self.tally.seen(series, self.rows, np.flatnonzero(chains).tolist())
+            return
+        for half in (attacks[: len(attacks) // 2], attacks[len(attacks) // 2 :]):
+            rows = tuple(row for attack in half for row in attack)
+            yield from replace(self, rows=rows)._seen(series, chains)
 
     @cached_property
     def _indicator(self) -> Vector:

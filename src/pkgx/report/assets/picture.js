@@ -50,7 +50,10 @@ const picture = (() => {
     const lines = fact.parents.flatMap((parent) =>
       fact.objects.filter((object) => at.has(parent) && at.has(object)).map((object) => {
         const [from, to] = [at.get(parent), at.get(object)];
-        return svg("line", { x1: from.x, y1: from.y, x2: to.x, y2: to.y, class: kind });
+        // It keeps to one side, so that a fact and its reverse both show.
+        const angle = Math.atan2(to.y - from.y, to.x - from.x);
+        const [x, y] = [-2 * Math.sin(angle), 2 * Math.cos(angle)];
+        return svg("line", { x1: from.x + x, y1: from.y + y, x2: to.x + x, y2: to.y + y, class: kind });
       }));
     if (grade === "untested") return lines;
     const { statement, flipped, landed } = run.facts.get(fact.id);

@@ -1,6 +1,7 @@
 // One round, beside the round that it is compared with. `marks` are the hops that an estimate counts.
 function transcript(round, beside, marks = []) {
   const mark = (kind, label = kind) => html("span", { class: `mark ${kind}` }, label);
+  const link = (wanted, text) => html("a", { href: view.href("explorer", wanted) }, text);
   const answersAt = (one, position) => one.answers.filter((answer) => answer.position === position);
 
   function turn(answer, side) {
@@ -40,7 +41,9 @@ function transcript(round, beside, marks = []) {
   const attack = run.optionsOf(round, "attack");
   return html("article", { class: partner ? "paired" : "" },
     html("header", {}, mark(verdict), round.about.join(" · "),
-      html("a", { href: view.href("explorer", { round: round.id }), title: "A link to this round" }, html("code", {}, round.id))),
+      html("span", { class: "links" },
+        round.fact && link({ "attacks-on": round.fact }, "All attacks on this fact"),
+        link({ round: round.id }, html("code", { title: "A link to this round" }, round.id)))),
     round.references.map((text) => html("blockquote", {}, text)),
     !round.references.length && html("p", { class: "why" }, hasNone ? "No reference." : "The reference is not known."),
     partner && html("div", { class: "hop sides" }, html("div", {}), sides.map(([, side]) => html("div", {}, side))),
