@@ -1,4 +1,4 @@
-"""Each cell lists the observations that it counts, whatever the metric and whichever rounds failed."""
+"""Each cell lists the observations that it counts, whatever the metric and whatever failed."""
 
 from collections import Counter
 

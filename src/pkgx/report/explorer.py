@@ -71,7 +71,7 @@ class Explorer:
         if hop := attacked_hop(scored):
             self._attacked[hop.fact] = hop.statement
         if scored.round.chain in self._chains:
-            self._hold(scored, hop and hop.fact, is_charged)
+            self._hold(scored, hop.fact if hop else None, is_charged)
         self.total += 1
 
     def places(self) -> dict[int, int]:
