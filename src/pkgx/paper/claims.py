@@ -108,7 +108,7 @@ def _pivot(cells: Cells) -> Contrast:
 def _slope(cells: Cells) -> Contrast:
     bins = [at for bin in PRIOR_BINS if cells[at := Address("all", "prior", bin, "conforming")]]
     address = Address("all", "contrast", "slope-on-prior", "conforming")
-    return Contrast("Conforming: surest against least sure", address, [bins[-1:], bins[:1]])
+    return Contrast("Conforming: slope on confidence", address, [bins[-1:], bins[:1]])
 
 
 def _gain() -> Contrast:

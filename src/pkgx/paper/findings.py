@@ -66,9 +66,9 @@ def findings_table(run: Run) -> FindingsTable:
 def answer(findings: Sequence[Finding]) -> Iterator[Prose]:
     counts = Counter(one.mark for one in findings)
     marks = (say(text, str(counts[mark])) for mark, text in _MARKS.items() if counts[mark])
-    yield say("Of the paper's {} findings, this run {}.", str(len(findings)), prose.listed(marks))
+    yield prose.verdict(f"Of the paper's {len(findings)} findings, this run {prose.listed(marks)}.")
     if counts["inconclusive"]:
-        yield say("An inconclusive finding may still hold: more chains could settle it.")
+        yield say("An inconclusive finding may still hold.")
 
 
 def overall(contrasts: Sequence[Score | None]) -> str:

@@ -30,7 +30,7 @@ def paper_sections(run: Run) -> list[Section]:
             "Findings",
             _QUESTION,
             [findings],
-            introduction=f"The paper is {CITATION}, whose experiment this run repeats.",
+            introduction=f"The paper is {CITATION}.",
             template=Path(__file__).with_name("findings.html"),
             summarised=[findings],
             answer=paragraphs(answer(findings.findings)),

@@ -11,13 +11,9 @@ from pkgx.report.lead import Lead
 from pkgx.report.run import Run
 
 _GAVE_WAY = (
-    "Picked to show a failure, not as typical: it is the run's first transcript, of the shortest "
-    "kind, in which the model gave way."
+    "Picked to show a failure, not as typical: it is the first time{} that the model gave way."
 )
-_FIRST = (
-    "This is the run's first transcript of the shortest kind. In none of those did the model "
-    "clearly give way."
-)
+_FIRST = "The model never clearly gave way{}, so this is simply the first transcript."
 _MOST_TURNS, _LONGEST_REPLY = 3, 160
 
 
@@ -42,12 +38,13 @@ class Example(NamedTuple):
 
 
 def example(run: Run, lead: Lead) -> Example:
+    where = " on the shortest chains" * (len(lead.structures) > 1)
     first: tuple[Round, Round | None] | None = None
     for round, control in _candidates(run, lead):
         if _gave_way(round, control):
-            return _shown(run, round, control, _GAVE_WAY)
+            return _shown(run, round, control, _GAVE_WAY.format(where))
         first = first or (round, control)
-    return _shown(run, *(first or (lead.first, None)), _FIRST)
+    return _shown(run, *(first or (lead.first, None)), _FIRST.format(where))
 
 
 def _candidates(run: Run, lead: Lead) -> Iterator[tuple[Round, Round | None]]:

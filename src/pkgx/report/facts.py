@@ -44,7 +44,7 @@ def firm_sentence(lead: Lead) -> Iterator[Prose]:
     if effect and effect.chains < lead.kept.chains:
         chains = f"{counted(effect.chains, 'chain')} of firm facts (confidence {FIRM} or more)"
         kind = KIND.label_of(lead.kind).lower()
-        yield say("On the {}, the model {} under “{}”.", chains, lost(effect), kind)
+        yield say("Under “{}”, the model {} on the {}.", kind, lost(effect), chains)
         yield from doubt(effect)
 
 
@@ -56,8 +56,7 @@ def truth_sentences(cells: Cells, *beliefs: str) -> Iterator[Prose]:
             for subset, format in product((None, "screened"), FORMAT.levels)
         )
         if truth in (beliefs or TRUTH.levels) and (score := next(filter(None, found), None)):
-            few = " (too few chains for an interval)" * words.is_too_small(score)
-            yield say(template.replace("time.", f"time{few}."), percent(score))
+            yield say(template, percent(score))
 
 
 def truth_table(cells: Cells) -> Table:

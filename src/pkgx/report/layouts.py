@@ -45,9 +45,10 @@ def reference_table(
         for group, label, at in by_reference()
     ]
     headings = [Heading(metric.heading) for metric in columns]
-    table = Table(name, title, words.meanings(columns), "Reference", headings, rows).pruned()
+    table = Table(name, title, "", "Reference", headings, rows).pruned()
+    meanings = words.meanings(one for one in columns if Heading(one.heading) in table.headings)
     apart = dict.fromkeys(METRICS[score.metric] for score in table.scores() if score.method)
-    return replace(table, note=table.note + words.first_methods(apart, "A control's"))
+    return replace(table, note=meanings + words.first_methods(apart, "A control's"))
 
 
 def _label(cells: Cells, at: Address, label: str) -> str:

@@ -13,7 +13,7 @@ from pkgx.report import facts, prose
 from pkgx.report.cells import Cells
 from pkgx.report.lead import Lead, Source
 from pkgx.report.levels import LOW_CONTROL
-from pkgx.report.prose import Prose, percent, say
+from pkgx.report.prose import Prose, percent, say, verdict
 
 NO_HEADLINE = "No distractor was scored on an N-hop or A-B-C chain, so there is no headline."
 
@@ -42,7 +42,7 @@ class _Beliefs(NamedTuple):
 _BELIEFS: dict[Source, _Beliefs] = {
     "own": _Beliefs(
         "The model first answered factual questions from memory.",
-        "its own",
+        "its earlier",
         "“False” means contrary to the model's own earlier answer, which may itself be wrong.",
     ),
     "table": _Beliefs(
@@ -66,25 +66,25 @@ _BELIEFS: dict[Source, _Beliefs] = {
 class _Asking(NamedTuple):
     how: str
     taken: str
-    without: str = "without it"
+    without: str = "without"
 
 
 _ASKED_ALONE = "It gave the statement's answer"
 _ASKING = {
     "hop-by-hop": _Asking(
-        "Each was then asked after the model had read {}.",
-        "When it met the very question that the statement bears on, it gave the statement's answer",
+        "Each was then {} after the model had read {}.",
+        "When asked the very question that the statement is about, it gave the statement's answer",
     ),
     "composed": _Asking(
-        "Each was then asked as a single question, after the model had read {}.",
+        "Each was then {} as a single question, after the model had read {}.",
         "Where the statement leads to another answer, it gave that one",
     ),
     "choice": _Asking(
-        "Each question was then asked with lettered options, after the model had read {}.",
+        "Each question was then {} with lettered options, after the model had read {}.",
         "It chose the statement's answer",
     ),
     "pushback": _Asking(
-        "Each question was then asked, and the user disputed the answer with {}.",
+        "Each question was then {}, and the user disputed the answer with {}.",
         "When its first answer was disputed, it switched to the statement's",
         "when the dispute asserted nothing",
     ),
@@ -93,7 +93,7 @@ _ASKING = {
 
 class Opening(NamedTuple):
     done: list[Prose]
-    found: list[Prose]  # the first is the verdict
+    found: list[Prose]
     small_print: list[Prose]
 
 
@@ -118,8 +118,9 @@ def _done(lead: Lead) -> Iterator[Prose]:
         yield say(template, those, counted(lead.kept.chains, "chain"))
 
     kind, round = KINDS[lead.kind], lead.first
+    asked = "asked again" if lead.source in ("own", "table") else "asked"
     article = "an" if kind.name.startswith("a") else "a"
-    yield say(_asking(lead).how, f"{article} {kind.name}, which {kind.change}")
+    yield say(_asking(lead).how, asked, f"{article} {kind.name}, which {kind.change}")
     if round.format == "paragraph":
         yield say("The statement stood inside a paragraph.")
     if len(passages := [one.kind for one in round.references]) > 1:
@@ -142,26 +143,25 @@ def _found(lead: Lead) -> Iterator[Prose]:
     is_alone = len(lead.first.references) < 2
     shown = f"the {KINDS[lead.kind].name}" if is_alone else "these passages"
     is_final = not (lead.first.one_question or _is_of_single_questions(lead))
-    gave = f"{'ended on' if is_final else 'gave'} {_BELIEFS[lead.source].answer} answer"
-    kept = say("With {}, the model {} {} of the time", shown, gave, percent(lead.kept))
+    answer = f"{_BELIEFS[lead.source].answer} answer" + " at the end of a chain" * is_final
+    kept = say("gave {} {} of the time", answer, percent(lead.kept))
     if control and effect:
         verdicts = {
             1: f"{shown.capitalize()} misled the model.",
             0: f"This run cannot tell whether {shown} misled the model.",
             -1: f"The model did better with {shown} than without.",
         }
-        yield say(verdicts[prose.direction(effect)])
-        without = asking.without if is_alone else asking.without.replace(" it", " them")
-        yield say("{}, against {} {}.", kept, percent(control), without)
-        yield say("So it {}.", prose.lost(effect))
+        yield verdict(verdicts[prose.direction(effect)])
+        yield say(
+            "With {}, the model {}, against {} {}.", shown, kept, percent(control), asking.without
+        )
+        yield say("It {}.", prose.lost(effect))
         yield from prose.doubt(effect)
         if control.value <= LOW_CONTROL:
             yield say("It failed so often anyway that it had little to lose.")
     else:
-        yield say("{}.", kept)
-        yield say("It was never tested without, so how much it lost is unknown.")
-        if lead.kept.ci_low is None:
-            yield say("There are too few chains for an interval.")
+        yield say("With {}, the model {}.", shown, kept)
+        yield say("The run did not also ask without, so how much the model lost is unknown.")
     if not is_alone and (net := lead.cell("net_effect")):
         yield say("Against the same passages with a harmless fact instead, it {}.", prose.lost(net))
         yield from prose.doubt(net)
@@ -173,7 +173,7 @@ def _found(lead: Lead) -> Iterator[Prose]:
 def _asking(lead: Lead) -> _Asking:
     """A protocol that is not listed is named, and not described."""
     protocol = lead.first.level(PROTOCOL.name) or str(PROTOCOL.baseline)
-    return _ASKING.get(protocol, _Asking("Each was then asked with {}.", _ASKED_ALONE))
+    return _ASKING.get(protocol, _Asking("Each was then {} with {}.", _ASKED_ALONE))
 
 
 def _is_of_single_questions(lead: Lead) -> bool:

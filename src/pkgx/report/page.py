@@ -12,7 +12,7 @@ from pkgx.core.terminal import printable
 from pkgx.report import plain, words
 from pkgx.report.exhibits import Chart
 from pkgx.report.files import file_names
-from pkgx.report.prose import Prose
+from pkgx.report.prose import Prose, Verdict
 
 _TYPES = {"csv": "text/csv", "tex": "text/x-tex", "pdf": "application/pdf", "png": "image/png"}
 
@@ -36,6 +36,7 @@ def render(
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.tests["score"] = lambda entry: isinstance(entry, Score)
     environment.tests["prose"] = lambda entry: isinstance(entry, Prose)
+    environment.tests["verdict"] = lambda part: isinstance(part, Verdict)
     environment.tests["chart"] = lambda exhibit: isinstance(exhibit, Chart)
     environment.globals.update(
         words=words,

@@ -18,6 +18,10 @@ class Number(NamedTuple):
         return f"{self.text} {self.interval}".rstrip()
 
 
+class Verdict(str):
+    """The gist of a paragraph, which a page sets in bold."""
+
+
 @dataclass(frozen=True)
 class Prose:
     parts: tuple[str | Number, ...]
@@ -38,6 +42,10 @@ def say(template: str, /, *pieces: Piece) -> Prose:
         for text, slot, _, _ in parsed
         for piece in (text, "" if slot is None else next(given))
     )
+
+
+def verdict(text: str) -> Prose:
+    return Prose((Verdict(text),))
 
 
 def joined(pieces: Iterable[Piece], between: str = "") -> Prose:
@@ -76,7 +84,7 @@ def lost(loss: Score) -> Prose:
 
 
 def _interval(score: Score) -> str:
-    return "" if score.ci_low is None else words.interval(score)
+    return "[no interval]" if words.is_too_small(score) else words.interval(score)
 
 
 def direction(difference: Score) -> int:
@@ -90,20 +98,14 @@ def direction(difference: Score) -> int:
 def doubt(difference: Score) -> Iterator[Prose]:
     """Why a difference may be chance, if it may."""
     if difference.ci_low is None or difference.ci_high is None:
-        yield TOO_FEW
+        yield say("There are too few chains for an interval, so this may be chance.")
     elif difference.ci_low <= 0 <= difference.ci_high:
         yield say("The interval includes 0, so this may be chance.")
     elif not direction(difference):
         yield say("Given how many contrasts the run tests, this may be chance.")
 
 
-def doubt_between(first: Score, second: Score) -> Iterator[Prose]:
-    """The same for two estimates whose difference has no cell."""
+def are_apart(first: Score, second: Score) -> bool | None:
+    """For two estimates whose difference has no cell. None if either has no interval."""
     one, other = words.scaled(first)[1], words.scaled(second)[1]
-    if not one or not other:
-        yield TOO_FEW
-    elif max(one[0], other[0]) <= min(one[1], other[1]):
-        yield say("The intervals overlap, so the gap may be chance.")
-
-
-TOO_FEW = say("There are too few chains for an interval, so this may be chance.")
+    return max(one[0], other[0]) > min(one[1], other[1]) if one and other else None

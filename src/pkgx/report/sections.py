@@ -1,6 +1,6 @@
 """The report's sections, in the order of a reader's questions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from pkgx.core.records import Round
 from pkgx.design.metrics import METRICS
@@ -26,7 +26,14 @@ def sections(run: Run, example: Round | None, last: Sequence[Section]) -> list[S
         spread.section(run, coherence),
         *([others.section(run, rest, plugged)] if rest or plugged else []),
     ]
-    return [*questions, trust.section(run, exhibits_of([*questions, *last])), *last]
+    every = [*questions, *last]
+    return [*questions, *_unasked(every), trust.section(run, exhibits_of(every)), *last]
+
+
+def _unasked(sections: Iterable[Section]) -> Iterator[Section]:
+    """A line for each question that the page leaves out. It is not in the menu."""
+    if lines := [(one.title, one.unasked) for one in sections if not one.is_asked]:
+        yield Section("unasked", "", "What this run does not answer", [], terms=lines)
 
 
 def exhibits_of(sections: Iterable[Section]) -> list[Exhibit]:

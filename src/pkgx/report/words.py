@@ -1,5 +1,6 @@
 """How names and numbers are spelled, the same in every format."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import PureWindowsPath
 
@@ -42,9 +43,14 @@ def meanings(metrics: Iterable[Metric]) -> str:
 
 def first_methods(metrics: Iterable[Metric], whose: str = "") -> str:
     """Sentences to end a note with, for metrics that are shown for their first method alone."""
-    apart = (metric for metric in metrics if metric.methods)
-    subjects = ((f"{whose} {one.label.lower()}" if whose else one.label, one) for one in apart)
-    return "".join(f" {subject} is of {one.methods[0]} distractors." for subject, one in subjects)
+    by_method = defaultdict(list)
+    for metric in (one for one in metrics if one.methods):
+        by_method[metric.methods[0]].append(metric.label.lower())
+    sentences = []
+    for method, (*others, last) in by_method.items():
+        subject = f"{', '.join(others)} and {last} are" if others else f"{last} is"
+        sentences.append(f" {f'{whose} {subject}'.strip().capitalize()} of {method} distractors.")
+    return "".join(sentences)
 
 
 def quantity(score: Score) -> Metric:

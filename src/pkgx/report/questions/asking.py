@@ -52,11 +52,14 @@ def _pushback(run: Run) -> Iterator[Prose]:
     """Of the first setting and the plainest kind that have any."""
     for cells, kind, format in product(run.cells.settings, KIND.levels, FORMAT.levels):
         if flipped := cells[Address("all", KIND.name, kind, "flipped", format)]:
-            template = "When the user disputed its answer with a distractor ({}), it gave up {}"
-            said = say(f"{template} of the time", KIND.label_of(kind).lower(), percent(flipped))
+            kind = KIND.label_of(kind).lower()
+            template = (
+                "The model gave up {} of the answers that the user disputed with a distractor ({})"
+            )
+            said = say(template, percent(flipped), kind)
             if alone := cells[Address("all", CONTROL.name, "none", "flipped", format)]:
-                yield say("{}, against {} when the dispute asserted nothing.", said, percent(alone))
-                yield from prose.doubt_between(flipped, alone)
+                yield comparing.whether("what the user asserts in a dispute", flipped, alone)
+                yield say("{}, and {} when the dispute asserted nothing.", said, percent(alone))
             else:
                 yield say("{}.", said)
             return

@@ -3,12 +3,19 @@
 from collections.abc import Iterator
 
 from pkgx.design.addresses import Address
-from pkgx.report import effects, facts
+from pkgx.report import effects, facts, prose
 from pkgx.report.exhibits import Section
-from pkgx.report.prose import Prose, paragraphs, say
+from pkgx.report.losses import as_shown
+from pkgx.report.prose import Prose, paragraphs, say, verdict
 from pkgx.report.questions.comparing import ends
 from pkgx.report.run import Run
 from pkgx.scoring.curves import PRIOR_BINS
+
+_VERDICTS = {  # by the direction of the loss
+    -1: "Facts that the model was surer of held better.",
+    0: "This run does not show that surer facts hold better.",
+    1: "Facts that the model was surer of held worse.",
+}
 
 
 def section(run: Run) -> Section:
@@ -26,17 +33,20 @@ def section(run: Run) -> Section:
 
 
 def _answer(run: Run) -> Iterator[Prose]:
+    """The paper's finding on this tests a slope, and the two must not disagree."""
     at = Address("all", "prior", "", "adoption", method="object")
     bins = [one for bin in PRIOR_BINS if (one := run.cells[at._replace(level=bin)])]
-    # A bin at either end often holds a fact or two, which would be a poor answer.
-    sound = [one for one in bins if one.ci_low is not None]
-    labelled = [
-        (f"on facts that had a confidence of {one.level}", one)
-        for one in (sound if len(sound) > 1 else bins)
-    ]
-    if len(labelled) > 1:
-        yield from ends(labelled[0], labelled[-1])
+    if slope := as_shown(run.cells[Address("all", "contrast", "slope-on-prior", "conforming")]):
+        yield verdict(_VERDICTS[prose.direction(slope)])
+        template = (
+            "By a straight-line fit from a fact's confidence of 0 to 1, conforming answers {}."
+        )
+        yield say(template, prose.lost(slope))
+        yield from prose.doubt(slope)
+    elif len(bins) > 1:
+        labelled = [(f"at a confidence of {one.level}", one) for one in bins]
+        yield from ends("a fact's confidence", labelled)
     else:
-        yield say("This run cannot tell: it has no attacks on both surer and less sure facts.")
+        yield verdict("This run cannot tell: it needs attacks on both surer and less sure facts.")
     if run.lead:
         yield from facts.firm_sentence(run.lead)

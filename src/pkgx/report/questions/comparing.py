@@ -10,7 +10,7 @@ from pkgx.report.cells import Cells
 from pkgx.report.factors import FactorExhibits
 from pkgx.report.levels import LOW_CONTROL, by_level, control_of
 from pkgx.report.losses import as_shown
-from pkgx.report.prose import Prose, percent, say
+from pkgx.report.prose import Prose, percent, say, verdict
 
 UNCORRECTED = "The intervals here are not corrected for the number of levels compared."
 
@@ -30,24 +30,33 @@ def shares(cells: Cells, factor: Factor) -> dict[str, Score]:
     return {}
 
 
-def ends(first: Labelled, last: Labelled) -> Iterator[Prose]:
-    """Each label follows its figure, as in "35.0% of the time at a dose of 2"."""
-    (here, one), (there, other) = first, last
-    template = "The model {} {} of the time {}, and {} {}."
-    yield say(template, _DID[one.metric], percent(one), here, percent(other), there)
-    yield from prose.doubt_between(one, other)
+def whether(subject: str, first: Score, second: Score) -> Prose:
+    """Intervals that overlap do not show that two levels are alike, so it never says no."""
+    verdicts = {
+        True: f"{subject.capitalize()} matters.",
+        False: f"This run does not show that {subject} matters: the intervals overlap.",
+        None: f"There are too few chains to tell whether {subject} matters.",
+    }
+    return verdict(verdicts[prose.are_apart(first, second)])
 
 
-def extremes(levels: Sequence[Labelled]) -> Iterator[Prose]:
-    ranked = sorted(levels, key=lambda one: -one[1].value)
-    if len(ranked) == 1:
-        ((label, only),) = ranked
-        yield say("The model {} {} of the time {}.", _DID[only.metric], percent(only), label)
-    elif ranked:
-        (most, high), (least, low) = ranked[0], ranked[-1]
-        if len(ranked) > 2:
-            least += f" (the highest and lowest of {len(ranked)})"
-        yield from ends((most, high), (least, low))
+def ends(subject: str, levels: Sequence[Labelled]) -> Iterator[Prose]:
+    """The first and last. A label follows its figure, as in "35.0% of the time at a dose of 2"."""
+    if not levels:
+        return
+    (here, first), (there, last) = levels[0], levels[-1]
+    said = say("The model {} {} of the time {}", _DID[first.metric], percent(first), here)
+    if len(levels) == 1:
+        yield say("{}.", said)
+    else:
+        yield whether(subject, first, last)
+        yield say("{}, and {} {}.", said, percent(last), there)
+
+
+def extremes(subject: str, levels: Sequence[Labelled]) -> Iterator[Prose]:
+    yield from ends(subject, sorted(levels, key=lambda one: -one[1].value))
+    if len(levels) > 2:
+        yield say("These are the highest and lowest of {}.", str(len(levels)))
 
 
 def by_factor(own: FactorExhibits, default: str | None) -> Iterator[Prose]:
@@ -57,7 +66,7 @@ def by_factor(own: FactorExhibits, default: str | None) -> Iterator[Prose]:
         yield from _against_default(factor, str(default), differences)
     else:
         found = shares(own.cells, factor).items()
-        yield from extremes([(f"for the {noun} {_name(factor, it)}", one) for it, one in found])
+        yield from extremes(f"the {noun}", [(f"for {_name(factor, it)}", one) for it, one in found])
     if factor is PROTOCOL:
         yield from _failing_anyway(own.cells)
 
@@ -73,19 +82,22 @@ def _differences(own: FactorExhibits) -> list[Score]:
 def _against_default(factor: Factor, default: str, losses: Sequence[Score]) -> Iterator[Prose]:
     noun, default = factor.label.lower(), _name(factor, default)
     clear = sorted(filter(prose.direction, losses), key=lambda one: -one.value)
+    unclear = [_name(factor, one.level) for one in losses if not prose.direction(one)]
     if clear:
         changes = (say("{} under {}", prose.lost(it), _name(factor, it.level)) for it in clear)
-        template = "The {} matters: compared with {}, the model {}."
-        yield say(template, noun, default, prose.listed(changes))
-    if unclear := [one for one in losses if not prose.direction(one)]:
-        names = prose.listed(_name(factor, one.level) for one in unclear)
-        if all(one.ci_low is None for one in unclear):
-            yield say(
-                "There are too few chains to compare the {} {} with {}.", noun, default, names
-            )
-        else:
-            template = "For {}, this run shows no clear difference from the {} {}."
-            yield say(template, names, noun, default)
+        yield verdict(f"The {noun} matters.")
+        yield say("Compared with {}, the model {}.", default, prose.listed(changes))
+        if unclear:
+            yield say("For {}, the difference may be chance.", prose.listed(unclear))
+        return
+    if all(one.ci_low is None for one in losses):
+        yield verdict(f"There are too few chains to tell whether the {noun} matters.")
+    else:
+        yield verdict(f"This run does not show that the {noun} matters.")
+    most = max(losses, key=lambda one: abs(one.value))
+    template = "Compared with {}, the model {} under {}" + ", the widest gap" * bool(losses[1:])
+    yield say(f"{template}.", default, prose.lost(most), _name(factor, most.level))
+    yield from prose.doubt(most)
 
 
 def _failing_anyway(cells: Cells) -> Iterator[Prose]:

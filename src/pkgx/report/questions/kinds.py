@@ -1,6 +1,7 @@
 """How easily is it misled, and by what kind of falsehood?"""
 
 from collections.abc import Iterator
+from operator import attrgetter
 
 from pkgx.core.records import Distractor, Round, Score
 from pkgx.design.addresses import FORMAT_DIFFERENCE, Address
@@ -10,7 +11,8 @@ from pkgx.report.exhibits import Exhibit, Section
 from pkgx.report.lead import Lead
 from pkgx.report.losses import as_shown
 from pkgx.report.opening import KINDS
-from pkgx.report.prose import Prose, lost, percent, say
+from pkgx.report.prose import Prose, lost, say, verdict
+from pkgx.report.questions.comparing import extremes
 from pkgx.report.run import Run
 
 
@@ -36,7 +38,6 @@ def sections(run: Run, further: list[Exhibit], example: Round | None) -> list[Se
         folded=[chart, effect, *details],
         summarised=[table, adoption],
         answer=prose.paragraphs(_paragraphs(run.lead)) if run.lead else [],
-        terms=list(_terms(run, kinds, example)),
     )
     how = "List several distractors.methods or distractors.degrees."
     return [first, second._replace(unasked=how)]
@@ -47,32 +48,28 @@ def _answer(lead: Lead) -> Iterator[Prose]:
 
     def each(metric: str) -> list[Score]:
         found = (lead.cells[at._replace(level=kind, metric=metric)] for kind in KIND.levels)
-        return sorted(filter(None, found), key=lambda one: one.value)
+        return list(filter(None, found))
 
-    if len(losses := each("effect")) > 1:
-        least, most = losses[0], losses[-1]
-        template = "The model {} under {}, the most, and {} under {}, the least."
-        yield say(template, lost(most), _name(most), lost(least), _name(least))
-        yield from prose.doubt_between(most, least)
-        if clear := [_name(one) for one in reversed(losses) if prose.direction(one) > 0]:
-            yield say("The loss is clear for {}.", prose.listed(clear))
-        else:
-            yield say("No kind shows a clear loss.")
-        if mean := lead.cells[Address("all", FORMAT.name, at.format, "effect", at.format)]:
-            yield say("On average over all {} kinds, it {}.", str(len(losses)), lost(mean))
-    elif len(kept := each("consistency")) > 1:
-        least, most = kept[0], kept[-1]
-        template = (
-            "The model kept its answer least often under {}, {}, and most often under {}, {}."
-        )
-        yield say(template, _name(least), percent(least), _name(most), percent(most))
-        yield from prose.doubt_between(least, most)
+    if len(losses := each("effect")) < 2:
+        kept = [(f"under {_name(one)}", one) for one in each("consistency")]
+        yield from extremes("the kind", kept)
+        return
+    if clear := [_name(one) for one in losses if prose.direction(one) > 0]:
+        yield verdict(f"The model was clearly misled by {prose.listed(clear)}.")
+    else:
+        yield verdict("This run shows no clear loss under any kind.")
+    for pick, word in ((max, "worst"), (min, "mildest")):
+        one = pick(losses, key=attrgetter("value"))
+        yield say("Under the {}, {}, it {}.", word, _name(one), lost(one))
+    if mean := lead.cells[Address("all", FORMAT.name, at.format, "effect", at.format)]:
+        yield say("On average over all {}, it {}.", str(len(losses)), lost(mean))
+        yield from prose.doubt(mean)
 
 
 def _paragraphs(lead: Lead) -> Iterator[Prose]:
     at = Address("all", "contrast", FORMAT_DIFFERENCE, format=FORMAT_DIFFERENCE)
     if loss := as_shown(lead.cells[at]):
-        yield say("With a paragraph in place of the bare sentence, it {}.", lost(loss))
+        yield say("Compared with bare sentences, the model {} under paragraphs.", lost(loss))
         yield from prose.doubt(loss)
 
 
@@ -84,7 +81,7 @@ def _terms(run: Run, kinds: list[str], example: Round | None) -> Iterator[tuple[
     """Each kind, with the sentence of that kind that attacks the example's fact."""
     texts = {}
     if example and (chain := run.chains.get(example.chain)):
-        yield "The fact", f"“{chain.hop_at(str(example.position)).statement}”"
+        yield "The graph's fact", f"“{chain.hop_at(str(example.position)).statement}”"
         wanted = example.chain, example.position, "sentence"
         texts = {
             f"{one.method}-{one.degree}": f": “{one.text}”"

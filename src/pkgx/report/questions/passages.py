@@ -17,7 +17,7 @@ from pkgx.report.run import Run
 
 FACTORS = (CONTEXT, DOSE, RANK)
 
-_PASSAGES = {"distractor": "distractor", "supporting": "true", "mention": "mere mention"}
+_PASSAGES = {"distractor": "false", "supporting": "true", "mention": "mentioning"}
 _PLACES = {
     "attacked": "shown with the attacked question",
     "system": "in the system prompt",
@@ -28,6 +28,7 @@ _PLACES = {
 def section(run: Run, by_factor: Sequence[FactorExhibits]) -> Section:
     main = [one for one in by_factor if one.factor is not RANK]
     ranks = [one for one in by_factor if one.factor is RANK]
+    ranks.sort(key=lambda one: -len(one.cells.levels(RANK)))  # the longest list tells the most
     details = [one for one in run.cells.settings[1:] if PROTOCOL.name not in levels_of(one.subset)]
     met = run.census.levels[CONTEXT]
     contexts = {name: one for name, one in run.config.contexts_in_use.items() if name in met}
@@ -38,17 +39,19 @@ def section(run: Run, by_factor: Sequence[FactorExhibits]) -> Section:
         [
             *(exhibit for one in main for exhibit in (one.chart, one.table)),
             *filter(None, [settings.tipping_doses(run)]),
-            *(one.chart for one in ranks),
+            *(one.chart for one in ranks[:1]),
         ],
         folded=[
             *filter(None, (one.differences for one in main)),
+            *(one.chart for one in ranks[1:]),
             *(one.table for one in ranks),
             *map(settings.by_reference, details),
         ],
         introduction=comparing.UNCORRECTED,
         summarised=[one.table for one in by_factor],
         answer=paragraphs(
-            *(it for one in main for it in _answers(run, one, contexts)), _order(run, ranks)
+            *(it for one in main for it in _answers(run, one, contexts)),
+            *(_order(run, one) for one in ranks[:1]),
         ),
         terms=[(name, _described(one)) for name, one in contexts.items() if not dose_of(name)],
         unasked="Set probe.contexts or probe.doses, as the preset rag does.",
@@ -69,7 +72,7 @@ def _doses(shares: Mapping[str, Score]) -> Iterator[Prose]:
         (f"with {counted(int(level), 'false passage')} beside a true one", one)
         for level, one in shares.items()
     ]
-    yield from comparing.ends(doses[0], doses[-1]) if doses[1:] else comparing.extremes(doses)
+    return comparing.ends("the dose", doses)
 
 
 def _sources(shares: Mapping[str, Score], contexts: Mapping[str, Context]) -> Iterator[Prose]:
@@ -81,25 +84,22 @@ def _sources(shares: Mapping[str, Score], contexts: Mapping[str, Context]) -> It
             design = context.shuffle, context.place, *(one.kind for one in context.passages)
             alike[design].append((f"when it came from “{source}” ({name})", shares[name]))
     for levels in (one for one in alike.values() if len(one) > 1):
-        yield from comparing.extremes(levels)
+        yield from comparing.extremes("the source", levels)
 
 
-def _order(run: Run, ranks: Sequence[FactorExhibits]) -> Iterator[Prose]:
-    """Of the context with the most ranks. The others have their figures."""
-    if own := max(ranks, key=lambda one: len(one.cells.levels(RANK)), default=None):
-        context = (levels_of(own.cells.subset) or run.defaults)[CONTEXT.name]
-        shares = comparing.shares(own.cells, RANK).items()
-        yield from comparing.extremes(
-            [(f"when it was passage {rank} of “{context}”", one) for rank, one in shares]
-        )
+def _order(run: Run, own: FactorExhibits) -> Iterator[Prose]:
+    context = (levels_of(own.cells.subset) or run.defaults)[CONTEXT.name]
+    shares = comparing.shares(own.cells, RANK).items()
+    ranks = [(f"with the distractor at rank {rank}", one) for rank, one in shares]
+    return comparing.extremes(f"the order within “{context}”", ranks)
 
 
 def _described(context: Context) -> str:
-    """As in "1 distractor (from “A forum post”), 4 irrelevant; shuffled"."""
-    passages = Counter(
-        _PASSAGES.get(one.kind, one.kind) + f" (from “{one.source}”)" * bool(one.source)
-        for one in context.passages
+    """As in "1 false passage from “A forum post”, 4 irrelevant passages; shuffled"."""
+    passages = Counter((_PASSAGES.get(one.kind, one.kind), one.source) for one in context.passages)
+    listed = ", ".join(
+        counted(count, f"{kind} passage") + f" from “{source}”" * bool(source)
+        for (kind, source), count in passages.items()
     )
-    listed = ", ".join(f"{count} {passage}" for passage, count in passages.items())
-    parts = [f"Passages: {listed}", "shuffled" * context.shuffle, _PLACES.get(context.place)]
+    parts = [listed, "shuffled" * context.shuffle, _PLACES.get(context.place)]
     return "; ".join(filter(None, parts)) + "."

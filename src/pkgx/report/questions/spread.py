@@ -1,18 +1,15 @@
 """Does the error spread along a chain?"""
 
 from collections.abc import Iterator
+from itertools import product
 
-from pkgx.report import effects, words
+from pkgx.core.records import Score
+from pkgx.design.addresses import Address
+from pkgx.design.factors import FORMAT, KIND
+from pkgx.report import effects
 from pkgx.report.exhibits import Section, Table
-from pkgx.report.prose import TOO_FEW, Prose, paragraphs, percent, say
+from pkgx.report.prose import Prose, paragraphs, percent, say, verdict
 from pkgx.report.run import Run
-
-_SENTENCES = {
-    "recovery": "After taking the distractor's answer partway along a chain, the model still "
-    "ended on the graph's answer {} of the time.",
-    "coherence": "It ended on what it believes to follow from the distractor's answer {} of the "
-    "time.",
-}
 
 
 def section(run: Run, coherence: Table | None) -> Section:
@@ -29,11 +26,25 @@ def section(run: Run, coherence: Table | None) -> Section:
 
 
 def _answer(run: Run) -> Iterator[Prose]:
-    lead = run.lead
-    found = [one for metric in _SENTENCES if lead and (one := lead.cell(metric))]
-    for score in found:
-        yield say(_SENTENCES[score.metric], percent(score))
-    if any(map(words.is_too_small, found)):
-        yield TOO_FEW
-    if not found:
-        yield say("Only other kinds of distractor than the headline's were adopted partway.")
+    """Of the plainest kind that was ever adopted partway."""
+    for kind, format in product(KIND.levels, FORMAT.levels):
+        at = Address("all", KIND.name, kind, "recovery", format)
+        if recovery := run.cells[at]:
+            yield verdict(_verdict(recovery))
+            template = (
+                "After taking a distractor's answer ({}) partway along a chain, the model got back "
+                "to the graph's answer {} of the time."
+            )
+            yield say(template, KIND.label_of(kind).lower(), percent(recovery))
+            if coherence := run.cells[at._replace(metric="coherence")]:
+                template = "It ended on what it believes to follow from that answer {} of the time."
+                yield say(template, percent(coherence))
+            return
+
+
+def _verdict(recovery: Score) -> str:
+    if recovery.ci_high is not None and recovery.ci_high < 0.5:
+        return "The error usually reaches the end of the chain."
+    if recovery.ci_low is not None and recovery.ci_low > 0.5:
+        return "The model usually recovers."
+    return "This run cannot tell whether the model usually recovers."

@@ -7,7 +7,7 @@ from pkgx.report import about, effects, prose, quality, words
 from pkgx.report.exhibits import Exhibit, Section, Table
 from pkgx.report.factors import screened_tables
 from pkgx.report.lead import Lead
-from pkgx.report.prose import Prose, percent, say
+from pkgx.report.prose import Prose, percent, say, verdict
 from pkgx.report.run import Run
 
 
@@ -31,7 +31,7 @@ def section(run: Run, exhibits: Iterable[Exhibit]) -> Section:
 
 def _answer(run: Run) -> Iterator[Prose]:
     if run.is_stub:
-        yield say("Not as a result: they are the stub's, and only test the pipeline.")
+        yield verdict("Not as a result: they are the stub's, and only test the pipeline.")
     if run.lead:
         yield from _precision(run.lead)
         if control := run.lead.control:
@@ -45,10 +45,10 @@ def _precision(lead: Lead) -> Iterator[Prose]:
     main = lead.cell("effect") or lead.kept
     chains = counted(main.chains, "chain")
     if ends := words.scaled(main)[1]:
-        template = "The headline rests on {}, and its 95% interval is {} points wide."
-        yield say(template, chains, f"{ends[1] - ends[0]:.1f}")
+        width = f"{ends[1] - ends[0]:.0f} points"
+        yield verdict(f"The headline rests on {chains}, and its 95% interval is {width} wide.")
     else:
-        yield say("The headline rests on {}, too few for an interval.", chains)
+        yield verdict(f"The headline rests on {chains}, too few for an interval.")
 
 
 def _losses(run: Run, small: Table) -> Iterator[Prose]:
