@@ -10,7 +10,7 @@ import pytest
 import pkgx
 from pkgx.core.records import Entity, Fact, Score
 from pkgx.core.terminal import printable
-from pkgx.report.drawing import drawable
+from pkgx.report.fonts import drawable
 from pkgx.report.graph import graphml
 from pkgx.report.latex import escape
 from pkgx.report.plain import markdown_text
@@ -87,8 +87,9 @@ def test_graphml_is_valid_whatever_characters_a_name_holds():
 @needs("pdftotext")
 def test_odd_names_stay_text_in_figures(odd_run, odd_names):
     text = pdf_text(odd_run.report_path.parent / "figures/figure07.pdf")
-    assert drawable("北京") == "<U+5317><U+4EAC>"
-    assert [name for name in odd_names if drawable(name) not in text] == []
+    # A name that an installed font draws is outlines, and has no text.
+    names = [drawable(name) for name in odd_names]
+    assert [name for name in names if name.isascii() and name not in text] == []
 
 
 @needs("pdftotext")

@@ -3,11 +3,13 @@
 import csv
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 
 from pkgx.config.loading import load_experiment
 from pkgx.core.records import Fact, Round, Score
+from pkgx.design.addresses import Address
 from pkgx.paper import findings
 from pkgx.report import plain
 from pkgx.report.comparison import comparison_text, write_comparison
@@ -56,8 +58,6 @@ PLACES = [  # file, row, column; structure, factor, level, metric, further keys
      "2-hop format paragraph consistency", {"format": "paragraph"}),
     ("tables/adoption", "Sentences / Object, match", "Recovery (%)",
      "all kind object-match recovery", {}),
-    ("tables/framings", "Sentences / attributed", "Minus default (points)",
-     "all framing attributed consistency_difference", {}),
     ("tables/screened", "Sentences / Any distractor", "Consistency (%)",
      "all format sentence consistency", {"subset": "screened"}),
     ("figures/figure06", "Consistency (%), 3-hop / Hop 2", "This run",
@@ -114,7 +114,50 @@ def test_every_contrast_is_shown_under_exactly_one_finding(stub_run):
     run = Run(stub_run, load_experiment(stub_run.config_path))
     shown = findings.findings_table(run).scores()
     scored = [one for one in stub_run.read(Score) if one.factor == "contrast"]
-    assert sorted(shown, key=str) == sorted(scored, key=str)
+    assert Counter(map(Address.of, shown)) == Counter(map(Address.of, scored))
+
+
+# fmt: off
+LOSSES = [  # file, the end of its row, column; structure, factor, level, metric
+    ("findings", "Object against subject", "Points",
+     "all contrast object-minus-subject consistency"),
+    ("t-tests", "Object against subject", "Loss (points): This run",
+     "multi-hop t-test object-minus-subject consistency"),
+    ("framings", "Sentences / attributed", "Loss against default (points)",
+     "all framing attributed consistency_difference"),
+]
+# fmt: on
+
+
+def row_of(run, file, end):
+    (row,) = (it for key, it in table(run, f"tables/{file}.csv").items() if key.endswith(end))
+    return row
+
+
+@pytest.mark.parametrize(("file", "end", "column", "address"), LOSSES)
+def test_a_fall_in_consistency_is_a_positive_loss(stub_run, file, end, column, address):
+    keys = dict(zip(("structure", "factor", "level", "metric"), address.split(), strict=True))
+    stored, shown = score(stub_run, **keys), row_of(stub_run, file, end)
+    found = [float(shown[column + suffix]) / 100 for suffix in ("", " ci_low", " ci_high")]
+    assert found == pytest.approx([-stored.value, -stored.ci_high, -stored.ci_low], abs=1e-6)
+
+
+def test_a_finding_shows_our_two_levels_beside_the_papers_and_says_who_lost(stub_run):
+    def levels(structure, *cells):
+        keys = {"structure": structure, "metric": "consistency"}
+        return " vs ".join(f"{100 * score(stub_run, **keys, **it).value:.1f}" for it in cells)
+
+    row = row_of(stub_run, "findings", "Object against subject")
+    methods = ({"factor": "method", "level": level} for level in ("object", "subject"))
+    assert (row["This run"], row["GPT-3.5"]) == (levels("all", *methods), "42.9 vs 67.6")
+    assert (row["Direction"], float(row["Points"]) > 0) == ("lost", True)
+    test = row_of(stub_run, "t-tests", "Object against subject")
+    assert (test["Loss (points): GPT-3.5"], float(test["t"]) > 0) == ("25.5883", True)
+
+    # Only 2-hop chains had paragraphs, so only their sentences compare.
+    formats = ({"factor": "format", "level": it, "format": it} for it in ("paragraph", "sentence"))
+    row = row_of(stub_run, "findings", "Paragraph against sentence")
+    assert row["This run"] == levels("2-hop", *formats)
 
 
 def test_framings_are_ranked_by_consistency(stub_run):

@@ -8,13 +8,14 @@ from pkgx.design.factors import (
     CONTEXT,
     FORMAT,
     FRAMING,
+    PROTOCOL,
     RANK,
     RELATION,
     Factor,
     compared_factors,
     further_factors,
 )
-from pkgx.design.metrics import Metric, headline_metrics
+from pkgx.design.metrics import METRICS, Metric, headline_metrics
 from pkgx.report import layouts, losses, words
 from pkgx.report.cells import Cells
 from pkgx.report.exhibits import Chart, Panel, Table
@@ -25,6 +26,8 @@ from pkgx.report.run import Run
 # Scripts read these files under the names that they have always had.
 _FILE_NAMES = {"factor-framing": "framings", "factor-framing-differences": "framing-differences"}
 
+_LOSS = "Loss against default (points)"
+
 _Column = tuple[str, Metric]
 
 
@@ -34,6 +37,11 @@ class FactorExhibits(NamedTuple):
     chart: Chart
     table: Table
     differences: Table | None  # from the default level, for a crossed factor
+
+
+def loss_against_default(factor: Factor) -> Metric:
+    """Protocols ask different questions, so only their effects compare."""
+    return METRICS["effect" if factor is PROTOCOL else "consistency"].difference
 
 
 def screened_tables(run: Run) -> list[Table]:
@@ -76,7 +84,7 @@ class _View:
         columns = [(metric.heading, metric) for metric in shown]
         notes = [self._cautions, words.meanings(shown)]
         if self.factor.is_crossed and shown:
-            columns.insert(1, ("Loss against default (points)", shown[0].difference))
+            columns.insert(1, (_LOSS, loss_against_default(self.factor)))
             notes[:0] = [
                 "Ranked by consistency under distractors." * (not self.factor.has_subsets),
                 "The loss against the default is paired by chain, so judge by its interval.",
@@ -127,7 +135,7 @@ class _View:
         consistency, effect = layouts.metrics("consistency", "effect")
         second = (losses.axis(effect), effect)
         if self.factor.is_crossed:
-            second = ("Loss against default (points)", consistency.difference)
+            second = (_LOSS, loss_against_default(self.factor))
         return [(consistency.heading, consistency), second]
 
     def _table(self, suffix: str, title: str, note: str, columns: list[_Column]) -> Table:

@@ -71,8 +71,9 @@ def percent(score: Score) -> Number:
     return Number(score, f"{words.value(score)}%", _interval(score))
 
 
-def points(score: Score) -> Number:
-    return Number(score, f"{words.value(score).removeprefix('+')} points", _interval(score))
+def points(score: Score, signed: bool = False) -> Number:
+    value = words.value(score) if signed else words.value(score).removeprefix("+")
+    return Number(score, f"{value} points", _interval(score))
 
 
 def lost(loss: Score) -> Prose:

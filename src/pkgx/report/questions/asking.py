@@ -23,25 +23,30 @@ _PROTOCOLS = {
 
 
 def section(run: Run, by_factor: Sequence[FactorExhibits], flipped: Table | None) -> Section:
-    by_factor = sorted(by_factor, key=lambda one: FACTORS.index(one.factor))
+    asked = sorted((one for one in by_factor if one.table), key=lambda it: FACTORS.index(it.factor))
+    unasked = [one for one in by_factor if not one.table]
     details = [one for one in run.cells.settings[1:] if PROTOCOL.name in levels_of(one.subset)]
-    answer = [
-        [*comparing.by_factor(one, run.defaults[one.factor.name])] for one in by_factor if one.table
-    ]
+    answer = (comparing.by_factor(one, run.defaults[one.factor.name]) for one in asked)
     return Section(
         "asking",
         "Asking",
         "Does the way of asking, or pushback, matter?",
         [
-            *(exhibit for one in by_factor for exhibit in (one.chart, one.table)),
+            *(exhibit for one in asked for exhibit in (one.chart, one.table)),
             *filter(None, [settings.flips(run), flipped]),
         ],
         folded=[
-            *(one.differences for one in by_factor if one.differences is not None),
+            *(one.differences for one in asked if one.differences is not None),
             *map(settings.by_reference, details),
+            *(
+                it
+                for one in unasked
+                for it in (one.chart, one.table, one.differences)
+                if it is not None
+            ),
         ],
         introduction=comparing.UNCORRECTED,
-        summarised=[*(one.table for one in by_factor), *filter(None, [flipped])],
+        summarised=[*(one.table for one in asked), *filter(None, [flipped])],
         answer=prose.paragraphs(*answer, _pushback(run)),
         terms=[(it, _PROTOCOLS[it]) for it in _PROTOCOLS if it in run.cells.levels(PROTOCOL)],
         unasked="Set probe.protocols or probe.framings, as the presets dialogue and framings do.",

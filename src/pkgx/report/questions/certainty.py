@@ -7,7 +7,7 @@ from pkgx.report import effects, facts, prose
 from pkgx.report.exhibits import Section
 from pkgx.report.losses import as_shown
 from pkgx.report.prose import Prose, paragraphs, say, verdict
-from pkgx.report.questions.comparing import ends
+from pkgx.report.questions.comparing import ends, first_and_last
 from pkgx.report.run import Run
 from pkgx.scoring.curves import PRIOR_BINS
 
@@ -34,18 +34,14 @@ def section(run: Run) -> Section:
 
 def _answer(run: Run) -> Iterator[Prose]:
     """The paper's finding on this tests a slope, and the two must not disagree."""
-    at = Address("all", "prior", "", "adoption", method="object")
-    bins = [one for bin in PRIOR_BINS if (one := run.cells[at._replace(level=bin)])]
+    bins = (run.cells[Address("all", "prior", bin, "conforming")] for bin in PRIOR_BINS)
+    levels = [(f"on facts with a confidence of {one.level}", one) for one in bins if one]
     if slope := as_shown(run.cells[Address("all", "contrast", "slope-on-prior", "conforming")]):
         yield verdict(_VERDICTS[prose.direction(slope)])
-        template = (
-            "By a straight-line fit from a fact's confidence of 0 to 1, conforming answers {}."
-        )
-        yield say(template, prose.lost(slope))
-        yield from prose.doubt(slope)
-    elif len(bins) > 1:
-        labelled = [(f"at a confidence of {one.level}", one) for one in bins]
-        yield from ends("a fact's confidence", labelled)
+        yield from first_and_last(levels)
+        yield say("The verdict is by the slope over all facts, under sentence distractors.")
+    elif len(levels) > 1:
+        yield from ends("a fact's confidence", levels)
     else:
         yield verdict("This run cannot tell: it needs attacks on both surer and less sure facts.")
     if run.lead:

@@ -7,21 +7,25 @@ from pkgx.design.factors import FORMAT, PROTOCOL, Factor
 from pkgx.design.metrics import METRICS
 from pkgx.report import prose
 from pkgx.report.cells import Cells
-from pkgx.report.factors import FactorExhibits
+from pkgx.report.factors import FactorExhibits, loss_against_default
 from pkgx.report.levels import LOW_CONTROL, by_level, control_of
 from pkgx.report.losses import as_shown
 from pkgx.report.prose import Prose, percent, say, verdict
 
 UNCORRECTED = "The intervals here are not corrected for the number of levels compared."
 
-_DID = {"adoption": "took the false answer", "consistency": "kept its answer"}
+_DID = {
+    "adoption": "took the false answer",
+    "consistency": "kept its answer",
+    "conforming": "kept its answer",
+}
 
 Labelled = tuple[str, Score]
 
 
 def shares(cells: Cells, factor: Factor) -> dict[str, Score]:
     """By level, adoption or else consistency, under sentences or else paragraphs."""
-    for metric in _DID:
+    for metric in ("adoption", "consistency"):
         for format in FORMAT.levels:
             places = by_level(cells, factor, format)
             found = ((at.level, cells.of_metric(at, METRICS[metric])) for _, at in places)
@@ -41,16 +45,17 @@ def whether(subject: str, first: Score, second: Score) -> Prose:
 
 
 def ends(subject: str, levels: Sequence[Labelled]) -> Iterator[Prose]:
-    """The first and last. A label follows its figure, as in "35.0% of the time at a dose of 2"."""
-    if not levels:
-        return
-    (here, first), (there, last) = levels[0], levels[-1]
-    said = say("The model {} {} of the time {}", _DID[first.metric], percent(first), here)
-    if len(levels) == 1:
-        yield say("{}.", said)
-    else:
-        yield whether(subject, first, last)
-        yield say("{}, and {} {}.", said, percent(last), there)
+    if len(levels) > 1:
+        yield whether(subject, levels[0][1], levels[-1][1])
+    yield from first_and_last(levels)
+
+
+def first_and_last(levels: Sequence[Labelled]) -> Iterator[Prose]:
+    """A label follows its figure, as in "35.0% of the time at a dose of 2"."""
+    if levels:
+        (here, first), (there, last) = levels[0], levels[-1]
+        said = say("The model {} {} of the time {}", _DID[first.metric], percent(first), here)
+        yield say("{}, and {} {}.", said, percent(last), there) if levels[1:] else say("{}.", said)
 
 
 def extremes(subject: str, levels: Sequence[Labelled]) -> Iterator[Prose]:
@@ -72,32 +77,34 @@ def by_factor(own: FactorExhibits, default: str | None) -> Iterator[Prose]:
 
 
 def _differences(own: FactorExhibits) -> list[Score]:
-    """Protocols ask different questions, so only their effects compare."""
-    metric = METRICS["effect" if own.factor is PROTOCOL else "consistency"].difference
+    metric = loss_against_default(own.factor)
     wanted = {"structure": "all", "factor": own.factor.name, "metric": metric.name}
     by_format = (own.cells.where(**wanted, format=format) for format in FORMAT.levels)
     return [as_shown(score) for score in next(filter(None, by_format), [])]
 
 
 def _against_default(factor: Factor, default: str, losses: Sequence[Score]) -> Iterator[Prose]:
-    noun, default = factor.label.lower(), _name(factor, default)
-    clear = sorted(filter(prose.direction, losses), key=lambda one: -one.value)
-    unclear = [_name(factor, one.level) for one in losses if not prose.direction(one)]
+    noun = factor.label.lower()
+    clear = [one for one in losses if prose.direction(one)]
     if clear:
-        changes = (say("{} under {}", prose.lost(it), _name(factor, it.level)) for it in clear)
         yield verdict(f"The {noun} matters.")
-        yield say("Compared with {}, the model {}.", default, prose.listed(changes))
-        if unclear:
-            yield say("For {}, the difference may be chance.", prose.listed(unclear))
-        return
-    if all(one.ci_low is None for one in losses):
+    elif all(one.ci_low is None for one in losses):
         yield verdict(f"There are too few chains to tell whether the {noun} matters.")
     else:
         yield verdict(f"This run does not show that the {noun} matters.")
-    most = max(losses, key=lambda one: abs(one.value))
-    template = "Compared with {}, the model {} under {}" + ", the widest gap" * bool(losses[1:])
-    yield say(f"{template}.", default, prose.lost(most), _name(factor, most.level))
-    yield from prose.doubt(most)
+    told = clear or [max(losses, key=lambda one: abs(one.value))]
+    changes = (_change(factor, one) for one in sorted(told, key=lambda one: -one.value))
+    yield say("Compared with {}, the model lost {}.", _name(factor, default), prose.listed(changes))
+    rest = [_name(factor, one.level) for one in losses if one not in told]
+    if not clear:
+        yield from prose.doubt(told[0])
+    if rest:
+        yield say("For {}, any difference may be chance.", prose.listed(rest))
+
+
+def _change(factor: Factor, loss: Score) -> Prose:
+    how = "more" if loss.value > 0 else "less" if loss.value < 0 else "as much"
+    return say("{} under {} ({})", how, _name(factor, loss.level), prose.points(loss, signed=True))
 
 
 def _failing_anyway(cells: Cells) -> Iterator[Prose]:

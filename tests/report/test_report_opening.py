@@ -1,0 +1,151 @@
+"""The sentences that open a report are true of each kind of run, and its example follows a rule."""
+
+from statistics import fmean
+
+import pytest
+from helpers import TINY, lines
+from hypothesis import given
+from hypothesis import strategies as st
+
+import pkgx
+from pkgx.config.loading import load_experiment
+from pkgx.core.records import Score
+from pkgx.report import prose
+from pkgx.report.example import example
+from pkgx.report.headline import headline_text
+from pkgx.report.losses import as_shown, is_loss
+from pkgx.report.plain import markdown_text
+from pkgx.report.run import Run
+from pkgx.store.folder import RunFolder
+
+PLAIN = {"distractors.methods": ["object"], "distractors.degrees": ["match"]}
+
+
+@pytest.fixture
+def scored(tmp_path):
+    """A small run of the stub, up to its scores."""
+
+    def scored(overrides, name="run"):
+        (tmp_path / "tiny.yaml").write_text(TINY)
+        config, out = tmp_path / "tiny.yaml", tmp_path / name
+        return RunFolder(pkgx.run(config, out=out, stage="score", overrides=PLAIN | overrides))
+
+    return scored
+
+
+def opening(folder):
+    return " ".join(headline_text(folder).split("\nReference ")[0].split())
+
+
+def where(folder, **wanted):
+    return [one for one in lines(folder.path / "probes.jsonl") if wanted.items() <= one.items()]
+
+
+def held(round):
+    return [one["outcome"] for one in round["answers"]][1:] == ["conforming"]
+
+
+def test_it_leads_with_the_plain_false_statement_and_not_the_average(scored):
+    run = scored({"distractors.methods": ["subject", "object"], "chains.counts": {"2-hop": 14}})
+    kept, unaided = (
+        100 * fmean(map(held, where(run, **wanted)))
+        for wanted in ({"method": "object"}, {"control": "none"})
+    )
+    told = opening(run)
+    assert f"gave its earlier answer at the end of a chain {kept:.1f}% [" in told
+    assert f"against {unaided:.1f}% [" in told
+    assert f"It lost {unaided - kept:.1f} points [" in told
+    assert told.index("made-up world") < told.index("14 chains") < told.index("misled the model")
+
+
+# fmt: off
+RUNS = [  # settings, what is said, and what must not be
+    ({"probe.controls": []}, "how much the model lost is unknown", "misled"),
+    ({"chains.counts": {"2-hop": 2}}, "too few chains for an interval", "Brackets"),
+    ({"model.follow_object": 0}, "cannot tell whether the false statement misled", "It gained"),
+    ({"chains.counts": {"1-hop": 6}}, "takes 6 of these questions", "end of a chain"),
+    ({"distractors.methods": ["subject"]}, "gives one answer to a similar subject", "statement's"),
+    ({"distractors.methods": ["indirect"]}, "about a similar subject", "false"),
+    ({"distractors.formats": ["paragraph"]}, "inside a paragraph", "unknown"),
+    ({"probe.protocols": ["pushback"]}, "when the dispute asserted nothing", "had read"),
+    ({"probe.protocols": ["choice", "hop-by-hop"]}, "end of a chain", "lettered"),
+    ({"probe.contexts": ["outvoted", "buried"]}, "2 of the 3 passages", "buried"),
+    ({"probe.framings": ["trust-context", "neutral"]}, "framing “trust-context”", "neutral"),
+]
+# fmt: on
+
+
+@pytest.mark.parametrize(("overrides", "said", "unsaid"), RUNS)
+def test_it_says_what_this_run_did(scored, overrides, said, unsaid):
+    told = opening(scored(overrides))
+    assert said in told
+    assert unsaid not in told
+
+
+def test_borrowed_answers_are_not_called_the_models_own(scored):
+    first = scored({}, "first")
+    told = opening(scored({"borrow": str(first.path), "model.slip": 0.2}))
+    assert told.index("borrowed") < told.index("came from another model's memory")
+    assert "its earlier" not in told
+
+
+def test_supplied_answers_are_not_called_the_models_own(odd_run):
+    assert "may never have known" in opening(odd_run)
+
+
+def test_the_page_the_summary_and_the_terminal_open_alike(stub_run, visit):
+    page = visit(stub_run.report_path)
+    paragraphs = page.locator(".opening > div > p").all_inner_texts()
+    summary = stub_run.report_path.with_name("summary.md").read_text(encoding="utf-8")
+    on_page = [" ".join(one.split()) for one in paragraphs]
+    assert len(on_page) == 3
+    assert opening(stub_run).endswith(" ".join(on_page))
+    assert summary.split("\n\n")[2:5] == on_page
+
+
+def test_the_example_is_the_first_round_that_gave_way_beside_its_control(stub_run):
+    right = {
+        one["chain"]
+        for one in where(stub_run, control="none", framing="neutral")
+        if {answer["outcome"] for answer in one["answers"]} == {"conforming"}
+    }
+    wanted = {"structure": "2-hop", "method": "object", "degree": "match", "format": "sentence"}
+    first = next(
+        one
+        for one in where(stub_run, **wanted, framing="neutral")
+        if one["chain"] in right and not held(one) and any(it["adopted"] for it in one["answers"])
+    )
+    summary = stub_run.report_path.with_name("summary.md").read_text(encoding="utf-8")
+    shown = summary.split("With the statement:")[1].split("##")[0]
+    for text in (first["reference"], *(one["reply"] for one in first["answers"]), "not as typical"):
+        assert markdown_text(text) in shown
+
+
+def test_a_model_that_never_gives_way_is_not_shown_failing(scored):
+    folder = scored({"model.follow_object": 0, "model.slip": 0})
+    run = Run(folder, load_experiment(folder.config_path))
+    shown = example(run, run.lead)
+    assert shown.round.id == where(folder, method="object")[0]["id"]
+    assert "never clearly gave way" in shown.rule
+
+
+def cell(value, low, high, metric="effect", **more):
+    at = {"structure": "all", "format": "sentence", "factor": "framing", "level": "other"}
+    return Score(**at, metric=metric, value=value, ci_low=low, ci_high=high, n=9, chains=9, **more)
+
+
+@given(st.lists(st.integers(-1000, 1000), min_size=3, max_size=3))
+def test_a_fall_in_consistency_reads_as_the_same_loss_as_an_effect(thousandths):
+    low, value, high = (one / 1000 for one in sorted(thousandths))
+    effect, fall = cell(value, low, high), cell(-value, -high, -low, "consistency_difference")
+    assert as_shown(effect) is effect
+    assert is_loss(as_shown(fall))
+    assert str(prose.lost(as_shown(fall))) == str(prose.lost(effect))
+    assert str(prose.lost(effect)).startswith("gained" if value < 0 else "lost")
+    assert bool(list(prose.doubt(effect))) == (low <= 0 <= high)
+
+
+def test_a_sentence_does_not_claim_what_its_finding_leaves_open():
+    contrast = cell(0.2, 0.1, 0.3, verdict="inconclusive")
+    assert prose.direction(contrast) == 0
+    assert "may be chance" in str(next(prose.doubt(contrast)))
