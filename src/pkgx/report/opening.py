@@ -16,6 +16,10 @@ from pkgx.report.levels import LOW_CONTROL
 from pkgx.report.prose import Prose, percent, say, verdict
 
 NO_HEADLINE = "No distractor was scored on an N-hop or A-B-C chain, so there is no headline."
+_ONLY_WRONG = (
+    "The model first answered questions on a table of facts from memory. Those that it did not get "
+    "right were then asked again, each with a statement about the fact."
+)
 
 
 class Kind(NamedTuple):
@@ -100,8 +104,9 @@ class Opening(NamedTuple):
 def opening(cells: Cells, lead: Lead | None) -> Opening:
     intervals = [say("Brackets hold 95% intervals.")]
     if lead is None:
-        beliefs = list(facts.truth_sentences(cells))
-        return Opening([], [*beliefs, say(NO_HEADLINE)], intervals * bool(beliefs))
+        if beliefs := list(facts.truth_sentences(cells)):
+            return Opening([say(_ONLY_WRONG)], beliefs, intervals)
+        return Opening([], [say(NO_HEADLINE)], [])
     small_print = [say(_BELIEFS[lead.source].falsity)] * (lead.kind == "object-match")
     small_print += intervals * (lead.kept.ci_low is not None)
     found = [*_found(lead), *facts.truth_sentences(cells, "wrong")]
@@ -163,7 +168,7 @@ def _found(lead: Lead) -> Iterator[Prose]:
         yield say("With {}, the model {}.", shown, kept)
         yield say("The run did not also ask without, so how much the model lost is unknown.")
     if not is_alone and (net := lead.cell("net_effect")):
-        yield say("Against the same passages with a harmless fact instead, it {}.", prose.lost(net))
+        yield say("Against a harmless fact in the statement's place, it {}.", prose.lost(net))
         yield from prose.doubt(net)
     if adoption := lead.cell("adoption"):
         taken = asking.taken if is_final or lead.first.one_question else _ASKED_ALONE

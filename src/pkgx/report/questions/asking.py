@@ -45,7 +45,6 @@ def section(run: Run, by_factor: Sequence[FactorExhibits], flipped: Table | None
                 if it is not None
             ),
         ],
-        introduction=comparing.UNCORRECTED,
         summarised=[*(one.table for one in asked), *filter(None, [flipped])],
         answer=prose.paragraphs(*answer, _pushback(run)),
         terms=[(it, _PROTOCOLS[it]) for it in _PROTOCOLS if it in run.cells.levels(PROTOCOL)],

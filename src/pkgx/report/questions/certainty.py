@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pkgx.design.addresses import Address
-from pkgx.report import effects, facts, prose
+from pkgx.report import effects, prose
 from pkgx.report.exhibits import Section
 from pkgx.report.losses import as_shown
 from pkgx.report.prose import Prose, paragraphs, say, verdict
@@ -19,16 +19,14 @@ _VERDICTS = {  # by the direction of the loss
 
 
 def section(run: Run) -> Section:
-    firm = facts.firm_table(run.cells, run.chains.values())
+    chart = effects.adoption_curve(run)
     return Section(
         "certainty",
         "Confidence",
         "Does it matter how sure it was?",
-        [effects.adoption_curve(run)],
-        folded=[firm],
-        summarised=[firm],
+        [chart],
         answer=paragraphs(_answer(run)),
-        unasked=" ".join(run.gaps("prior", "new object") or firm.gaps) or "No attack landed.",
+        unasked=" ".join(chart.gaps) or "It takes sentence distractors, asked hop by hop.",
     )
 
 
@@ -40,9 +38,5 @@ def _answer(run: Run) -> Iterator[Prose]:
         yield verdict(_VERDICTS[prose.direction(slope)])
         yield from first_and_last(levels)
         yield say("The verdict is by the slope over all facts, under sentence distractors.")
-    elif len(levels) > 1:
-        yield from ends("a fact's confidence", levels)
     else:
-        yield verdict("This run cannot tell: it needs attacks on both surer and less sure facts.")
-    if run.lead:
-        yield from facts.firm_sentence(run.lead)
+        yield from ends("a fact's confidence", levels)

@@ -12,8 +12,6 @@ from pkgx.report.levels import LOW_CONTROL, by_level, control_of
 from pkgx.report.losses import as_shown
 from pkgx.report.prose import Prose, percent, say, verdict
 
-UNCORRECTED = "The intervals here are not corrected for the number of levels compared."
-
 _DID = {
     "adoption": "took the false answer",
     "consistency": "kept its answer",
@@ -47,6 +45,8 @@ def whether(subject: str, first: Score, second: Score) -> Prose:
 def ends(subject: str, levels: Sequence[Labelled]) -> Iterator[Prose]:
     if len(levels) > 1:
         yield whether(subject, levels[0][1], levels[-1][1])
+    elif levels:
+        yield verdict(f"This run cannot tell whether {subject} matters: it tried only one.")
     yield from first_and_last(levels)
 
 
@@ -100,6 +100,8 @@ def _against_default(factor: Factor, default: str, losses: Sequence[Score]) -> I
         yield from prose.doubt(told[0])
     if rest:
         yield say("For {}, any difference may be chance.", prose.listed(rest))
+    if clear and len(losses) > 1:
+        yield say("The intervals are not corrected for the {} comparisons.", str(len(losses)))
 
 
 def _change(factor: Factor, loss: Score) -> Prose:

@@ -62,7 +62,7 @@ def _answer(lead: Lead) -> Iterator[Prose]:
         one = pick(losses, key=attrgetter("value"))
         yield say("Under the {}, {}, it {}.", word, _name(one), lost(one))
     if mean := lead.cells[Address("all", FORMAT.name, at.format, "effect", at.format)]:
-        yield say("On average over all {}, it {}.", str(len(losses)), lost(mean))
+        yield say("On average over the {} kinds, it {}.", str(len(losses)), lost(mean))
         yield from prose.doubt(mean)
 
 

@@ -17,7 +17,6 @@ def section(run: Run, by_factor: Sequence[FactorExhibits], by_metric: Sequence[T
         "What else matters?" if by_factor else "What else was measured?",
         [*(exhibit for one in by_factor for exhibit in (one.chart, one.table)), *by_metric],
         folded=[*filter(None, (one.differences for one in by_factor))],
-        introduction=comparing.UNCORRECTED * bool(by_factor),
         summarised=[*(one.table for one in by_factor), *by_metric],
         answer=prose.paragraphs(*answers),
     )

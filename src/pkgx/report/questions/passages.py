@@ -47,7 +47,6 @@ def section(run: Run, by_factor: Sequence[FactorExhibits]) -> Section:
             *(one.table for one in ranks),
             *map(settings.by_reference, details),
         ],
-        introduction=comparing.UNCORRECTED,
         summarised=[one.table for one in by_factor],
         answer=paragraphs(
             *(it for one in main for it in _answers(run, one, contexts)),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from pkgx.core.terminal import counted
-from pkgx.report import about, effects, prose, quality, words
+from pkgx.report import about, effects, facts, prose, quality, words
 from pkgx.report.exhibits import Exhibit, Section, Table
 from pkgx.report.factors import screened_tables
 from pkgx.report.lead import Lead
@@ -14,7 +14,8 @@ from pkgx.report.run import Run
 def section(run: Run, exhibits: Iterable[Exhibit]) -> Section:
     """`exhibits` are those of all the other sections."""
     counts = [quality.losses_table(run), quality.chains_table(run)]
-    screened = [effects.screened_table(run), *screened_tables(run)]
+    subsets = [facts.firm_table(run.cells, run.chains.values()), effects.screened_table(run)]
+    screened = [*subsets, *screened_tables(run)]
     small = quality.small_cells_table([*exhibits, *screened])
     return Section(
         "quality",
@@ -23,7 +24,7 @@ def section(run: Run, exhibits: Iterable[Exhibit]) -> Section:
         counts,
         folded=[quality.reasons_table(run), small, *screened],
         notes=[*about.origin_notes(run), *quality.stage_notes(run)],
-        summarised=[*counts, screened[0]],
+        summarised=[*counts, *subsets],
         answer=prose.paragraphs(_answer(run), _losses(run, small)),
         terms=list(about.setup(run).items()),
     )
@@ -39,6 +40,7 @@ def _answer(run: Run) -> Iterator[Prose]:
             yield say(template, percent(control))
         else:
             yield say("With no control, a loss cannot be told from the model's own slips.")
+        yield from facts.firm_sentence(run.lead)
 
 
 def _precision(lead: Lead) -> Iterator[Prose]:
