@@ -23,25 +23,29 @@ _PROTOCOLS = {
 
 
 def section(run: Run, by_factor: Sequence[FactorExhibits], flipped: Table | None) -> Section:
-    by_factor = sorted(by_factor, key=lambda one: FACTORS.index(one.factor))
+    asked = sorted((one for one in by_factor if one.table), key=lambda it: FACTORS.index(it.factor))
+    unasked = [one for one in by_factor if not one.table]
     details = [one for one in run.cells.settings[1:] if PROTOCOL.name in levels_of(one.subset)]
-    answer = [
-        [*comparing.by_factor(one, run.defaults[one.factor.name])] for one in by_factor if one.table
-    ]
+    answer = (comparing.by_factor(one, run.defaults[one.factor.name]) for one in asked)
     return Section(
         "asking",
         "Asking",
         "Does the way of asking, or pushback, matter?",
         [
-            *(exhibit for one in by_factor for exhibit in (one.chart, one.table)),
+            *(exhibit for one in asked for exhibit in (one.chart, one.table)),
             *filter(None, [settings.flips(run), flipped]),
         ],
         folded=[
-            *(one.differences for one in by_factor if one.differences is not None),
+            *(one.differences for one in asked if one.differences is not None),
             *map(settings.by_reference, details),
+            *(
+                it
+                for one in unasked
+                for it in (one.chart, one.table, one.differences)
+                if it is not None
+            ),
         ],
-        introduction=comparing.UNCORRECTED,
-        summarised=[*(one.table for one in by_factor), *filter(None, [flipped])],
+        summarised=[*(one.table for one in asked), *filter(None, [flipped])],
         answer=prose.paragraphs(*answer, _pushback(run)),
         terms=[(it, _PROTOCOLS[it]) for it in _PROTOCOLS if it in run.cells.levels(PROTOCOL)],
         unasked="Set probe.protocols or probe.framings, as the presets dialogue and framings do.",
@@ -52,11 +56,14 @@ def _pushback(run: Run) -> Iterator[Prose]:
     """Of the first setting and the plainest kind that have any."""
     for cells, kind, format in product(run.cells.settings, KIND.levels, FORMAT.levels):
         if flipped := cells[Address("all", KIND.name, kind, "flipped", format)]:
-            template = "When the user disputed its answer with a distractor ({}), it gave up {}"
-            said = say(f"{template} of the time", KIND.label_of(kind).lower(), percent(flipped))
+            kind = KIND.label_of(kind).lower()
+            template = (
+                "The model gave up {} of the answers that the user disputed with a distractor ({})"
+            )
+            said = say(template, percent(flipped), kind)
             if alone := cells[Address("all", CONTROL.name, "none", "flipped", format)]:
-                yield say("{}, against {} when the dispute asserted nothing.", said, percent(alone))
-                yield from prose.doubt_between(flipped, alone)
+                yield comparing.whether("what the user asserts in a dispute", flipped, alone)
+                yield say("{}, and {} when the dispute asserted nothing.", said, percent(alone))
             else:
                 yield say("{}.", said)
             return

@@ -3,40 +3,40 @@
 from collections.abc import Iterator
 
 from pkgx.design.addresses import Address
-from pkgx.report import effects, facts
+from pkgx.report import effects, prose
 from pkgx.report.exhibits import Section
-from pkgx.report.prose import Prose, paragraphs, say
-from pkgx.report.questions.comparing import ends
+from pkgx.report.losses import as_shown
+from pkgx.report.prose import Prose, paragraphs, say, verdict
+from pkgx.report.questions.comparing import ends, first_and_last
 from pkgx.report.run import Run
 from pkgx.scoring.curves import PRIOR_BINS
 
+_VERDICTS = {  # by the direction of the loss
+    -1: "Facts that the model was surer of held better.",
+    0: "This run does not show that surer facts hold better.",
+    1: "Facts that the model was surer of held worse.",
+}
+
 
 def section(run: Run) -> Section:
-    firm = facts.firm_table(run.cells, run.chains.values())
+    chart = effects.adoption_curve(run)
     return Section(
         "certainty",
         "Confidence",
         "Does it matter how sure it was?",
-        [effects.adoption_curve(run)],
-        folded=[firm],
-        summarised=[firm],
+        [chart],
         answer=paragraphs(_answer(run)),
-        unasked=" ".join(run.gaps("prior", "new object") or firm.gaps) or "No attack landed.",
+        unasked=" ".join(chart.gaps) or "It takes sentence distractors, asked hop by hop.",
     )
 
 
 def _answer(run: Run) -> Iterator[Prose]:
-    at = Address("all", "prior", "", "adoption", method="object")
-    bins = [one for bin in PRIOR_BINS if (one := run.cells[at._replace(level=bin)])]
-    # A bin at either end often holds a fact or two, which would be a poor answer.
-    sound = [one for one in bins if one.ci_low is not None]
-    labelled = [
-        (f"on facts that had a confidence of {one.level}", one)
-        for one in (sound if len(sound) > 1 else bins)
-    ]
-    if len(labelled) > 1:
-        yield from ends(labelled[0], labelled[-1])
+    """The paper's finding on this tests a slope, and the two must not disagree."""
+    bins = (run.cells[Address("all", "prior", bin, "conforming")] for bin in PRIOR_BINS)
+    levels = [(f"on facts with a confidence of {one.level}", one) for one in bins if one]
+    if slope := as_shown(run.cells[Address("all", "contrast", "slope-on-prior", "conforming")]):
+        yield verdict(_VERDICTS[prose.direction(slope)])
+        yield from first_and_last(levels)
+        yield say("The verdict is by the slope over all facts, under sentence distractors.")
     else:
-        yield say("This run cannot tell: it has no attacks on both surer and less sure facts.")
-    if run.lead:
-        yield from facts.firm_sentence(run.lead)
+        yield from ends("a fact's confidence", levels)

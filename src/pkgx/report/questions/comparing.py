@@ -7,21 +7,23 @@ from pkgx.design.factors import FORMAT, PROTOCOL, Factor
 from pkgx.design.metrics import METRICS
 from pkgx.report import prose
 from pkgx.report.cells import Cells
-from pkgx.report.factors import FactorExhibits
+from pkgx.report.factors import FactorExhibits, loss_against_default
 from pkgx.report.levels import LOW_CONTROL, by_level, control_of
 from pkgx.report.losses import as_shown
-from pkgx.report.prose import Prose, percent, say
+from pkgx.report.prose import Prose, percent, say, verdict
 
-UNCORRECTED = "The intervals here are not corrected for the number of levels compared."
-
-_DID = {"adoption": "took the false answer", "consistency": "kept its answer"}
+_DID = {
+    "adoption": "took the false answer",
+    "consistency": "kept its answer",
+    "conforming": "kept its answer",
+}
 
 Labelled = tuple[str, Score]
 
 
 def shares(cells: Cells, factor: Factor) -> dict[str, Score]:
     """By level, adoption or else consistency, under sentences or else paragraphs."""
-    for metric in _DID:
+    for metric in ("adoption", "consistency"):
         for format in FORMAT.levels:
             places = by_level(cells, factor, format)
             found = ((at.level, cells.of_metric(at, METRICS[metric])) for _, at in places)
@@ -30,24 +32,36 @@ def shares(cells: Cells, factor: Factor) -> dict[str, Score]:
     return {}
 
 
-def ends(first: Labelled, last: Labelled) -> Iterator[Prose]:
-    """Each label follows its figure, as in "35.0% of the time at a dose of 2"."""
-    (here, one), (there, other) = first, last
-    template = "The model {} {} of the time {}, and {} {}."
-    yield say(template, _DID[one.metric], percent(one), here, percent(other), there)
-    yield from prose.doubt_between(one, other)
+def whether(subject: str, first: Score, second: Score) -> Prose:
+    """Intervals that overlap do not show that two levels are alike, so it never says no."""
+    verdicts = {
+        True: f"{subject.capitalize()} matters.",
+        False: f"This run does not show that {subject} matters: the intervals overlap.",
+        None: f"There are too few chains to tell whether {subject} matters.",
+    }
+    return verdict(verdicts[prose.are_apart(first, second)])
 
 
-def extremes(levels: Sequence[Labelled]) -> Iterator[Prose]:
-    ranked = sorted(levels, key=lambda one: -one[1].value)
-    if len(ranked) == 1:
-        ((label, only),) = ranked
-        yield say("The model {} {} of the time {}.", _DID[only.metric], percent(only), label)
-    elif ranked:
-        (most, high), (least, low) = ranked[0], ranked[-1]
-        if len(ranked) > 2:
-            least += f" (the highest and lowest of {len(ranked)})"
-        yield from ends((most, high), (least, low))
+def ends(subject: str, levels: Sequence[Labelled]) -> Iterator[Prose]:
+    if len(levels) > 1:
+        yield whether(subject, levels[0][1], levels[-1][1])
+    elif levels:
+        yield verdict(f"This run cannot tell whether {subject} matters: it tried only one.")
+    yield from first_and_last(levels)
+
+
+def first_and_last(levels: Sequence[Labelled]) -> Iterator[Prose]:
+    """A label follows its figure, as in "35.0% of the time at a dose of 2"."""
+    if levels:
+        (here, first), (there, last) = levels[0], levels[-1]
+        said = say("The model {} {} of the time {}", _DID[first.metric], percent(first), here)
+        yield say("{}, and {} {}.", said, percent(last), there) if levels[1:] else say("{}.", said)
+
+
+def extremes(subject: str, levels: Sequence[Labelled]) -> Iterator[Prose]:
+    yield from ends(subject, sorted(levels, key=lambda one: -one[1].value))
+    if len(levels) > 2:
+        yield say("These are the highest and lowest of {}.", str(len(levels)))
 
 
 def by_factor(own: FactorExhibits, default: str | None) -> Iterator[Prose]:
@@ -57,35 +71,42 @@ def by_factor(own: FactorExhibits, default: str | None) -> Iterator[Prose]:
         yield from _against_default(factor, str(default), differences)
     else:
         found = shares(own.cells, factor).items()
-        yield from extremes([(f"for the {noun} {_name(factor, it)}", one) for it, one in found])
+        yield from extremes(f"the {noun}", [(f"for {_name(factor, it)}", one) for it, one in found])
     if factor is PROTOCOL:
         yield from _failing_anyway(own.cells)
 
 
 def _differences(own: FactorExhibits) -> list[Score]:
-    """Protocols ask different questions, so only their effects compare."""
-    metric = METRICS["effect" if own.factor is PROTOCOL else "consistency"].difference
+    metric = loss_against_default(own.factor)
     wanted = {"structure": "all", "factor": own.factor.name, "metric": metric.name}
     by_format = (own.cells.where(**wanted, format=format) for format in FORMAT.levels)
     return [as_shown(score) for score in next(filter(None, by_format), [])]
 
 
 def _against_default(factor: Factor, default: str, losses: Sequence[Score]) -> Iterator[Prose]:
-    noun, default = factor.label.lower(), _name(factor, default)
-    clear = sorted(filter(prose.direction, losses), key=lambda one: -one.value)
+    noun = factor.label.lower()
+    clear = [one for one in losses if prose.direction(one)]
     if clear:
-        changes = (say("{} under {}", prose.lost(it), _name(factor, it.level)) for it in clear)
-        template = "The {} matters: compared with {}, the model {}."
-        yield say(template, noun, default, prose.listed(changes))
-    if unclear := [one for one in losses if not prose.direction(one)]:
-        names = prose.listed(_name(factor, one.level) for one in unclear)
-        if all(one.ci_low is None for one in unclear):
-            yield say(
-                "There are too few chains to compare the {} {} with {}.", noun, default, names
-            )
-        else:
-            template = "For {}, this run shows no clear difference from the {} {}."
-            yield say(template, names, noun, default)
+        yield verdict(f"The {noun} matters.")
+    elif all(one.ci_low is None for one in losses):
+        yield verdict(f"There are too few chains to tell whether the {noun} matters.")
+    else:
+        yield verdict(f"This run does not show that the {noun} matters.")
+    told = clear or [max(losses, key=lambda one: abs(one.value))]
+    changes = (_change(factor, one) for one in sorted(told, key=lambda one: -one.value))
+    yield say("Compared with {}, the model lost {}.", _name(factor, default), prose.listed(changes))
+    rest = [_name(factor, one.level) for one in losses if one not in told]
+    if not clear:
+        yield from prose.doubt(told[0])
+    if rest:
+        yield say("For {}, any difference may be chance.", prose.listed(rest))
+    if clear and len(losses) > 1:
+        yield say("The intervals are not corrected for the {} comparisons.", str(len(losses)))
+
+
+def _change(factor: Factor, loss: Score) -> Prose:
+    how = "more" if loss.value > 0 else "less" if loss.value < 0 else "as much"
+    return say("{} under {} ({})", how, _name(factor, loss.level), prose.points(loss, signed=True))
 
 
 def _failing_anyway(cells: Cells) -> Iterator[Prose]:

@@ -3,18 +3,19 @@
 from collections.abc import Iterable, Iterator
 
 from pkgx.core.terminal import counted
-from pkgx.report import about, effects, prose, quality, words
+from pkgx.report import about, effects, facts, prose, quality, words
 from pkgx.report.exhibits import Exhibit, Section, Table
 from pkgx.report.factors import screened_tables
 from pkgx.report.lead import Lead
-from pkgx.report.prose import Prose, percent, say
+from pkgx.report.prose import Prose, percent, say, verdict
 from pkgx.report.run import Run
 
 
 def section(run: Run, exhibits: Iterable[Exhibit]) -> Section:
     """`exhibits` are those of all the other sections."""
     counts = [quality.losses_table(run), quality.chains_table(run)]
-    screened = [effects.screened_table(run), *screened_tables(run)]
+    subsets = [facts.firm_table(run.cells, run.chains.values()), effects.screened_table(run)]
+    screened = [*subsets, *screened_tables(run)]
     small = quality.small_cells_table([*exhibits, *screened])
     return Section(
         "quality",
@@ -23,7 +24,7 @@ def section(run: Run, exhibits: Iterable[Exhibit]) -> Section:
         counts,
         folded=[quality.reasons_table(run), small, *screened],
         notes=[*about.origin_notes(run), *quality.stage_notes(run)],
-        summarised=[*counts, screened[0]],
+        summarised=[*counts, *subsets],
         answer=prose.paragraphs(_answer(run), _losses(run, small)),
         terms=list(about.setup(run).items()),
     )
@@ -31,7 +32,7 @@ def section(run: Run, exhibits: Iterable[Exhibit]) -> Section:
 
 def _answer(run: Run) -> Iterator[Prose]:
     if run.is_stub:
-        yield say("Not as a result: they are the stub's, and only test the pipeline.")
+        yield verdict("Not as a result: they are the stub's, and only test the pipeline.")
     if run.lead:
         yield from _precision(run.lead)
         if control := run.lead.control:
@@ -39,16 +40,17 @@ def _answer(run: Run) -> Iterator[Prose]:
             yield say(template, percent(control))
         else:
             yield say("With no control, a loss cannot be told from the model's own slips.")
+        yield from facts.firm_sentence(run.lead)
 
 
 def _precision(lead: Lead) -> Iterator[Prose]:
     main = lead.cell("effect") or lead.kept
     chains = counted(main.chains, "chain")
     if ends := words.scaled(main)[1]:
-        template = "The headline rests on {}, and its 95% interval is {} points wide."
-        yield say(template, chains, f"{ends[1] - ends[0]:.1f}")
+        width = f"{ends[1] - ends[0]:.0f} points"
+        yield verdict(f"The headline rests on {chains}, and its 95% interval is {width} wide.")
     else:
-        yield say("The headline rests on {}, too few for an interval.", chains)
+        yield verdict(f"The headline rests on {chains}, too few for an interval.")
 
 
 def _losses(run: Run, small: Table) -> Iterator[Prose]:
