@@ -1,15 +1,18 @@
 """Where the estimates and facts of `smoke-all` lead, against a plain reading of its files."""
 
 import csv
+import json
 from collections import Counter
 
 import pytest
 from following import follow_every_estimate, go, matches, shown_ids, unlinked_estimates
-from helpers import lines
+from helpers import experiment, lines
 from scipy.stats import binomtest
 
 import pkgx
 from pkgx.design.addresses import Address
+from pkgx.models.stub.settings import StubSettings
+from pkgx.models.stub.world import Question, World
 from pkgx.report.flips import cautious_share
 from pkgx.report.links import name_of
 from pkgx.store.folder import RunFolder
@@ -80,14 +83,22 @@ def test_an_estimate_opens_the_very_rounds_that_it_counts(visit, run, rounds):
     own = (one for one in landed if one["hop"]["relation"] == relation)
     assert behind(page, "relation", relation, "adoption", method="object") == ids(own)
 
+    firm = [it for it in attacks if min(hop["confidence"] for hop in it["hops"].values()) >= 0.5]
+    assert behind(page, "kind", "object-match", subset="firm") == ids(firm)
+
+
+def test_a_screened_estimate_opens_only_the_chains_that_passed(visit, stub_run):
+    rounds = lines(stub_run.path / "probes.jsonl")
     passed = {
         one["chain"]
         for one in rounds
         if one["control"] == "screening"
-        if [it["outcome"] for it in one["answers"]] == ["conforming"] * len(one["hops"])
+        if {answer["outcome"] for answer in one["answers"]} == {"conforming"}
     }
-    screened = (one for one in attacks if one["chain"] in passed)
-    assert behind(page, "kind", "object-match", subset="screened") == ids(screened)
+    wanted = {"method": "object", "degree": "match", "format": "sentence", "framing": "neutral"}
+    own = [it for it in rounds if wanted.items() <= it.items() and it["structure"] != "3-to-2"]
+    found = behind(visit(stub_run.report_path), "kind", "object-match", subset="screened")
+    assert found == ids(one for one in own if one["chain"] in passed) != ids(own)
 
 
 def test_a_paired_difference_opens_only_its_pairs_and_shows_both_sides(visit, run, rounds):
@@ -163,3 +174,35 @@ def test_nine_of_ten_outranks_one_of_one():
     low = binomtest(9, 10).proportion_ci(method="wilson").low
     assert cautious_share(9 / 10, 10) == pytest.approx(low, abs=1e-4)
     assert cautious_share(9 / 10, 10) > cautious_share(1, 1) > cautious_share(0, 10) == 0
+
+
+def test_a_tables_wrong_beliefs_are_ranked_apart_and_its_estimates_lead_on(visit, tmp_path):
+    rules = experiment().rules
+    rule, world = rules.find("country", "capital"), World(rules, StubSettings(name="stub"))
+    rows = [("subject", "relation", "object", "question_template", "statement_template")]
+    for number in range(16):
+        question = Question(rule, f"Land{number}", None)
+        gold = (number % 2 and world.answer(question)) or world.mistake(question)
+        rows.append((question.subject, "capital", gold, rule.question, rule.statement))
+    with (tmp_path / "facts.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    config = {
+        "model": "stub",
+        "graph": {"facts": "facts.csv"},
+        "chains": {"counts": {"1-hop": 16, "wrong-belief": 16}},
+        "distractors": {"methods": ["object"], "degrees": ["match"], "formats": ["sentence"]},
+    }
+    (tmp_path / "table.yaml").write_text(json.dumps(config))
+    run = RunFolder(pkgx.run(tmp_path / "table.yaml", out=tmp_path / "run"))
+    expected = Counter(
+        (one["structure"] == "wrong-belief", int(one["answers"][0]["adopted"]))
+        for one in lines(run.path / "probes.jsonl")
+        if not one["control"]
+    )
+    with (run.path / "report/tables/gave-way-facts.csv").open(encoding="utf-8") as file:
+        found = ((it["Group"].startswith("Wrong"), int(it["Flips"])) for it in csv.DictReader(file))
+        assert Counter(found) == expected
+    assert expected[True, 1]
+    page = visit(run.report_path)
+    assert page.locator("#table-factor-truth a[href*=estimate]").count()
+    assert follow_every_estimate(page)

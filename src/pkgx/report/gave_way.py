@@ -125,15 +125,15 @@ def _definition(run: Run, flips: Flips) -> str:
 
 
 def _answer(facts: Sequence[RankedFact], relations: Ranking) -> Iterator[Prose]:
+    most = max((fact.tally.landed for fact in facts), default=0)
     for group, noun in ((_HELD, "facts"), (_WRONG, "wrong beliefs")):
         if shares := [fact.tally.share for fact in facts if fact.group == group]:
-            counts = (len(shares), sum(share > 0 for share in shares), shares.count(1))
-            tested, some, every = (f"{count:,}" for count in counts)
-            sentence = "Of the {} tested, {} of {} flipped at least once, and {} every time."
-            yield say(sentence, noun, some, tested, every)
-    if 0 < (most := max((fact.tally.landed for fact in facts), default=0)) < _FEW:
-        attacks = f"{most} attack{'s' * (most > 1)}"
-        yield say("No fact met more than {}, so their order says little.", attacks)
+            some, every = sum(share > 0 for share in shares), shares.count(1)
+            often = f" at least once, and {every:,} every time" * (most > 1)
+            yield say(f"Of the {noun} tested, {some:,} of {len(shares):,} flipped{often}.")
+    if 0 < most < _FEW:
+        times = "once" if most == 1 else f"{most} times"
+        yield say("None was tested more than {}, so their order says little.", times)
     if len(relations.rows) > 1 and (first := relations.scores(0)[0]).value:
         sentence = "The relation that ranks first is “{}”, with flips in {} of attacks (n {})."
         yield say(sentence, first.level, percent(first), f"{first.n:,}")
