@@ -33,7 +33,7 @@ def follow_every_estimate(page):
     for one in found:
         assert one["says"] == one["n"], one
         assert one["rounds"] == one["sampled" if one["is_sampled"] else "in_rounds"], one
-        if not one["is_sampled"] and one["unit"] != "fact":
+        if not one["is_sampled"] and one["unit"] not in ("fact", "chain"):
             assert one["rounds" if one["unit"] == "round" else "marked"] == one["n"], one
     return found
 

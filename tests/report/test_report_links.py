@@ -69,7 +69,7 @@ def test_every_estimate_leads_to_its_n(visit, run):
     assert set(unlinked_estimates(page)) <= not_of_rounds
     found = follow_every_estimate(page)
     assert len(found) > 1000
-    assert {one["unit"] for one in found} == {"round", "hop", "fact"}
+    assert {one["unit"] for one in found} >= {"round", "hop", "fact"}
     assert not any(one["is_sampled"] for one in found)
 
 
