@@ -1,11 +1,12 @@
 """The fonts of figures: one that ships with matplotlib, and installed ones for CJK names."""
 
+import re
 import unicodedata
 from functools import cache
+from pathlib import Path
 
 from matplotlib import font_manager, patheffects
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.text import Text
 
 from pkgx.report import plain
@@ -35,18 +36,18 @@ def _family_with(character: str) -> str | None:
     # Emoji are wide too, but their fonts hold bitmaps. Other scripts may need shaping.
     is_cjk = unicodedata.east_asian_width(character) in "WFH"
     is_cjk &= unicodedata.category(character)[0] in "LNPZ"
-    families = [FONT, *(_installed() if is_cjk else ())]
-    return next((one for one in families if ord(character) in _glyphs(one)), None)
+    fonts = [(FONT, font_manager.findfont(FONT)), *(_installed() if is_cjk else ())]
+    return next((family for family, path in fonts if ord(character) in _glyphs(path)), None)
 
 
-def _installed() -> list[str]:
-    """Those without serifs first. Last Resort has a placeholder for every character."""
-    fonts = (one for one in font_manager.fontManager.ttflist if one.weight == 400)
-    names = {one.name for one in fonts if "lastresort" not in one.name.lower().replace(" ", "")}
-    return sorted(names, key=lambda name: ("Sans" not in name, name))
+def _installed() -> list[tuple[str, str]]:
+    """Each family with its file, sans-serif first. Last Resort holds only placeholders."""
+    regular = (one for one in font_manager.fontManager.ttflist if one.weight == 400)
+    fonts = {(one.name, one.fname) for one in regular if not re.match(r"\.?Last ?Resort", one.name)}
+    present = (font for font in fonts if Path(font[1]).exists())  # matplotlib's list is a cache
+    return sorted(present, key=lambda font: ("Sans" not in font[0], font))
 
 
 @cache
-def _glyphs(family: str) -> frozenset[int]:
-    path = font_manager.findfont(FontProperties(family=[family]))
+def _glyphs(path: str) -> frozenset[int]:
     return frozenset(font_manager.get_font(path).get_charmap())

@@ -145,6 +145,7 @@ def _done(lead: Lead) -> Iterator[Prose]:
 
 def _found(lead: Lead) -> Iterator[Prose]:
     control, effect, asking = lead.control, lead.cell("effect"), _asking(lead)
+    adoption = lead.cell("adoption")
     is_alone = len(lead.first.references) < 2
     shown = f"the {KINDS[lead.kind].name}" if is_alone else "these passages"
     is_final = not (lead.first.one_question or _is_of_single_questions(lead))
@@ -165,12 +166,14 @@ def _found(lead: Lead) -> Iterator[Prose]:
         if control.value <= LOW_CONTROL:
             yield say("It failed so often anyway that it had little to lose.")
     else:
+        if adoption and adoption.ci_low is not None and adoption.ci_low > 0.5:
+            yield verdict("The model usually took the statement's answer.")
         yield say("With {}, the model {}.", shown, kept)
         yield say("The run did not also ask without, so how much the model lost is unknown.")
     if not is_alone and (net := lead.cell("net_effect")):
         yield say("Against a harmless fact in the statement's place, it {}.", prose.lost(net))
         yield from prose.doubt(net)
-    if adoption := lead.cell("adoption"):
+    if adoption:
         taken = asking.taken if is_final or lead.first.one_question else _ASKED_ALONE
         yield say("{} {} of the time.", taken, percent(adoption))
 
