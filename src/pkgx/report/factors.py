@@ -8,14 +8,15 @@ from pkgx.design.factors import (
     CONTEXT,
     FORMAT,
     FRAMING,
+    PROTOCOL,
     RANK,
     RELATION,
     Factor,
     compared_factors,
     further_factors,
 )
-from pkgx.design.metrics import Metric, headline_metrics
-from pkgx.report import layouts, words
+from pkgx.design.metrics import METRICS, Metric, headline_metrics
+from pkgx.report import layouts, losses, words
 from pkgx.report.cells import Cells
 from pkgx.report.exhibits import Chart, Panel, Table
 from pkgx.report.facts import column_factors
@@ -25,13 +26,22 @@ from pkgx.report.run import Run
 # Scripts read these files under the names that they have always had.
 _FILE_NAMES = {"factor-framing": "framings", "factor-framing-differences": "framing-differences"}
 
+_LOSS = "Loss against default (points)"
+
 _Column = tuple[str, Metric]
 
 
 class FactorExhibits(NamedTuple):
+    factor: Factor
+    cells: Cells
     chart: Chart
     table: Table
     differences: Table | None  # from the default level, for a crossed factor
+
+
+def loss_against_default(factor: Factor) -> Metric:
+    """Protocols ask different questions, so only their effects compare."""
+    return METRICS["effect" if factor is PROTOCOL else "consistency"].difference
 
 
 def screened_tables(run: Run) -> list[Table]:
@@ -57,7 +67,10 @@ def factor_exhibits(run: Run) -> list[FactorExhibits]:
     for cells in run.cells.settings:
         if levels_of(cells.subset) in listed and len(cells.levels(RANK)) > 1:
             views.append(_View(run, cells, RANK))
-    return [FactorExhibits(one.chart(), one.levels(), one.differences()) for one in views]
+    return [
+        FactorExhibits(one.factor, one.cells, one.chart(), one.levels(), one.differences())
+        for one in views
+    ]
 
 
 @dataclass(frozen=True)
@@ -71,11 +84,10 @@ class _View:
         columns = [(metric.heading, metric) for metric in shown]
         notes = [self._cautions, words.meanings(shown)]
         if self.factor.is_crossed and shown:
-            difference = shown[0].difference
-            columns.insert(1, (f"Minus default ({difference.unit})", difference))
+            columns.insert(1, (_LOSS, loss_against_default(self.factor)))
             notes[:0] = [
                 "Ranked by consistency under distractors." * (not self.factor.has_subsets),
-                "The difference is paired by chain, so judge by its interval.",
+                "The loss against the default is paired by chain, so judge by its interval.",
                 "Each level has its own control.",
             ]
         return self._table("", f"By {self._subject}", " ".join(filter(None, notes)), columns)
@@ -99,7 +111,7 @@ class _View:
         for axis, metric in charted:
             series = {
                 FORMAT.label_of(format): [
-                    cells.of_metric(address._replace(format=format), metric)
+                    losses.as_shown(cells.of_metric(address._replace(format=format), metric))
                     for _, address in levels
                 ]
                 for format in formats
@@ -119,11 +131,11 @@ class _View:
     def _charted(self) -> list[_Column]:
         if self.factor.charted:
             shown = self._measured(layouts.metrics(*self.factor.charted))[:2]
-            return [(metric.heading, metric) for metric in shown]
+            return [(losses.axis(metric), metric) for metric in shown]
         consistency, effect = layouts.metrics("consistency", "effect")
-        second = (effect.heading, effect)
+        second = (losses.axis(effect), effect)
         if self.factor.is_crossed:
-            second = ("Consistency minus default (points)", consistency.difference)
+            second = (_LOSS, loss_against_default(self.factor))
         return [(consistency.heading, consistency), second]
 
     def _table(self, suffix: str, title: str, note: str, columns: list[_Column]) -> Table:

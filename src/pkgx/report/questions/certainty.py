@@ -1,0 +1,42 @@
+"""Does it matter how sure the model was?"""
+
+from collections.abc import Iterator
+
+from pkgx.design.addresses import Address
+from pkgx.report import effects, prose
+from pkgx.report.exhibits import Section
+from pkgx.report.losses import as_shown
+from pkgx.report.prose import Prose, paragraphs, say, verdict
+from pkgx.report.questions.comparing import ends, first_and_last
+from pkgx.report.run import Run
+from pkgx.scoring.curves import PRIOR_BINS
+
+_VERDICTS = {  # by the direction of the loss
+    -1: "Facts that the model was surer of held better.",
+    0: "This run does not show that surer facts hold better.",
+    1: "Facts that the model was surer of held worse.",
+}
+
+
+def section(run: Run) -> Section:
+    chart = effects.adoption_curve(run)
+    return Section(
+        "certainty",
+        "Confidence",
+        "Does it matter how sure it was?",
+        [chart],
+        answer=paragraphs(_answer(run)),
+        unasked=" ".join(chart.gaps) or "It takes sentence distractors, asked hop by hop.",
+    )
+
+
+def _answer(run: Run) -> Iterator[Prose]:
+    """The paper's finding on this tests a slope, and the two must not disagree."""
+    bins = (run.cells[Address("all", "prior", bin, "conforming")] for bin in PRIOR_BINS)
+    levels = [(f"on facts with a confidence of {one.level}", one) for one in bins if one]
+    if slope := as_shown(run.cells[Address("all", "contrast", "slope-on-prior", "conforming")]):
+        yield verdict(_VERDICTS[prose.direction(slope)])
+        yield from first_and_last(levels)
+        yield say("The verdict is by the slope over all facts, under sentence distractors.")
+    else:
+        yield from ends("a fact's confidence", levels)
