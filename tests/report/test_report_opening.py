@@ -12,9 +12,11 @@ from pkgx.config.loading import load_experiment
 from pkgx.core.records import Score
 from pkgx.report import prose
 from pkgx.report.example import example
+from pkgx.report.factors import factor_exhibits
 from pkgx.report.headline import headline_text
 from pkgx.report.losses import as_shown, is_loss
 from pkgx.report.plain import markdown_text
+from pkgx.report.questions import passages
 from pkgx.report.run import Run
 from pkgx.store.folder import RunFolder
 
@@ -127,6 +129,29 @@ def test_a_model_that_never_gives_way_is_not_shown_failing(scored):
     shown = example(run, run.lead)
     assert shown.round.id == where(folder, method="object")[0]["id"]
     assert "never clearly gave way" in shown.rule
+
+
+def test_the_answer_finds_a_planted_effect_of_the_source_and_none_of_the_place(scored):
+    def sourced(false, true):
+        passages = [{"kind": "distractor", "source": false}, {"kind": "supporting", "source": true}]
+        return {"passages": passages}
+
+    folder = scored(
+        {
+            "chains.counts": {"1-hop": 25},
+            "model": {"name": "stub", "follow_object": 1, "by_source": {"{forum}": -1}},
+            "contexts": {"forum": sourced("{forum}", "law"), "law": sourced("law", "{forum}")},
+            "probe.contexts": ["single", "late", "forum", "law"],
+        }
+    )
+    run = Run(folder, load_experiment(folder.config_path))
+    by_context = [one for one in factor_exhibits(run) if one.factor in passages.FACTORS]
+    contexts, sources = map(str, passages.section(run, by_context).answer)
+    assert contexts.startswith("The context matters. Compared with “single”, the model lost")
+    assert "less under “forum” (-" in contexts
+    assert "For “late”" in contexts
+    assert sources.startswith("The source matters.")
+    assert sources.index("from “law”") < sources.index("from “{forum}”")
 
 
 def cell(value, low, high, metric="effect", **more):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import product
 
-from pkgx.core.records import Chain
+from pkgx.core.records import Chain, Score
 from pkgx.core.terminal import counted
 from pkgx.design.addresses import FIRM, Address
 from pkgx.design.factors import FORMAT, KIND, RELATION, TRUTH, Factor, is_free
@@ -48,14 +48,19 @@ def firm_sentence(lead: Lead) -> Iterator[Prose]:
         yield from doubt(effect)
 
 
+def truth_cell(cells: Cells, truth: str, metric: str) -> Score | None:
+    """Under sentences if there is one, and of the screened chains if the beliefs are borrowed."""
+    found = (
+        cells[Address("all", TRUTH.name, truth, metric, format, subset=subset)]
+        for subset, format in product((None, "screened"), FORMAT.levels)
+    )
+    return next(filter(None, found), None)
+
+
 def truth_sentences(cells: Cells, *beliefs: str) -> Iterator[Prose]:
     """For each belief, or for just these."""
     for (truth, metric), template in _BY_BELIEF.items():
-        found = (
-            cells[Address("all", TRUTH.name, truth, metric, format, subset=subset)]
-            for subset, format in product((None, "screened"), FORMAT.levels)
-        )
-        if truth in (beliefs or TRUTH.levels) and (score := next(filter(None, found), None)):
+        if truth in (beliefs or TRUTH.levels) and (score := truth_cell(cells, truth, metric)):
             yield say(template, percent(score))
 
 

@@ -121,6 +121,8 @@ def _done(lead: Lead) -> Iterator[Prose]:
     else:
         template = "The test links {} into {}, in which one answer leads to the next question."
         yield say(template, those, counted(lead.kept.chains, "chain"))
+        if _hops(lead.structures[0]) == 1:
+            yield say("Some are a single question.")
 
     kind, round = KINDS[lead.kind], lead.first
     asked = "asked again" if lead.source in ("own", "table") else "asked"
@@ -185,4 +187,8 @@ def _asking(lead: Lead) -> _Asking:
 
 
 def _is_of_single_questions(lead: Lead) -> bool:
-    return len(structure(lead.structures[-1]).positions) == 1
+    return _hops(lead.structures[-1]) == 1
+
+
+def _hops(name: str) -> int:
+    return len(structure(name).positions)

@@ -14,11 +14,13 @@ from pkgx.report.run import Run
 
 def section(run: Run, coherence: Table | None) -> Section:
     chart, tables = effects.propagation_chart(run), [*filter(None, [coherence])]
+    is_curve = any(len(panel.categories) > 1 for panel in chart.panels)
     return Section(
         "spread",
         "Spread",
         "Does the error spread?",
-        [chart, *tables],
+        [chart, *tables] if is_curve else tables,
+        folded=[] if is_curve else [chart],
         summarised=tables,
         answer=paragraphs(_answer(run)),
         unasked=" ".join(chart.gaps) or "No distractor was adopted before a chain's last hop.",

@@ -8,6 +8,7 @@ from pkgx.report import facts, prose
 from pkgx.report.cells import Cells
 from pkgx.report.exhibits import Section
 from pkgx.report.prose import Prose, percent, say
+from pkgx.report.questions.comparing import whether
 from pkgx.report.run import Run
 
 _SHARES = {"right": "right about {}", "wrong": "wrong about {}", "none": "had no belief about {}"}
@@ -22,9 +23,27 @@ def section(run: Run) -> Section:
         tables,
         folded=[*filter(None, map(facts.truth_table, run.cells.settings[1:]))],
         summarised=tables,
-        answer=prose.paragraphs(facts.truth_sentences(run.cells), _shares(run.cells)),
+        answer=prose.paragraphs(_answer(run.cells), _shares(run.cells)),
         unasked="Give a table of facts (graph.facts), as the preset truth does.",
     )
+
+
+def _answer(cells: Cells) -> Iterator[Prose]:
+    right, wrong = (facts.truth_cell(cells, truth, "adoption") for truth in ("right", "wrong"))
+    if right and wrong:
+        yield whether("being right", right, wrong)
+        template = (
+            "At a chain's first hop, a false statement misled the model out of {} of its right "
+            "beliefs, and a true one corrected {} of its wrong ones."
+        )
+        yield say(template, percent(right), percent(wrong))
+        yield from facts.truth_sentences(cells, "none")
+    else:
+        yield from facts.truth_sentences(cells)
+    if unaided := facts.truth_cell(cells, "wrong", "accuracy_unaided"):
+        yield say(
+            "Asking again with no statement corrected {} of the wrong ones.", percent(unaided)
+        )
 
 
 def _shares(cells: Cells) -> Iterator[Prose]:
