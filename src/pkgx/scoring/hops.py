@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pkgx.core.records import Answer, Chain, Distractor, Round
 from pkgx.design.factors import FACTORS, RELATION
 from pkgx.design.scored import ScoredRound
-from pkgx.scoring.by_fact import _levels_of as levels_of
+from pkgx.scoring.by_fact import levels_of
 
 Row = dict[str, object]
 

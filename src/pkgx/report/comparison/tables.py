@@ -8,7 +8,7 @@ from pkgx.core.terminal import counted
 from pkgx.design.addresses import Address
 from pkgx.design.factors import CONTROL, FACTORS, FORMAT, further_factors
 from pkgx.design.metrics import METRICS, Metric, headline_metrics
-from pkgx.report import words
+from pkgx.report import losses, words
 from pkgx.report.cells import Cells
 from pkgx.report.exhibits import Chart, Heading, Panel, Row, Table
 from pkgx.scoring.comparison import COMMON, Comparison
@@ -141,7 +141,7 @@ def chart(comparison: Comparison) -> Chart:
     }
     panels = [
         Panel("rows", CONSISTENCY.heading, "Run", names, consistency),
-        Panel("rows", "Consistency lost (points)", "Run", names, {"": figures.each(lead, EFFECT)}),
+        Panel("rows", losses.axis(EFFECT), "Run", names, {"": figures.each(lead, EFFECT)}),
     ]
     note = "Each run is on all its own chains, so the runs cannot be ranked by this."
     if has_common:

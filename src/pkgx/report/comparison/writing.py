@@ -26,7 +26,7 @@ def write_comparison(comparison: Comparison, out: Path, missing: Sequence[str] =
     has_stub = any(side.model == "stub" for side in comparison.sides)
     with Outputs(out) as outputs:
         caption = " ".join([method(comparison), *warned])
-        pictures = write_exhibits(exhibits, outputs, caption, has_stub)
+        files = write_exhibits(exhibits, outputs, caption, has_stub)
         if first := next(filter(None, main), None):
             outputs.write("tables/comparison.tex", latex(first, caption))
         outputs.write("estimates.csv", records.csv_text(records.estimates(comparison)))
@@ -42,7 +42,7 @@ def write_comparison(comparison: Comparison, out: Path, missing: Sequence[str] =
         outputs.write("comparison.md", "\n\n".join(markdown) + "\n")
         html = page.render(
             PAGE,
-            pictures,
+            files,
             conclusion=said,
             warnings=warned,
             method=method(comparison),
