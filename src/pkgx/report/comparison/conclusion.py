@@ -14,9 +14,9 @@ from pkgx.scoring.statistics import MIN_CHAINS
 MUCH = 10  # points between two runs' consistency with no reference, beyond which there is a warning
 
 _CONTRADICTIONS = {
-    KIND.name: "gives one of those questions another answer of the same type",
-    METHOD.name: "gives one of those questions another answer",
-    FORMAT.name: "alters the fact behind one of those questions",
+    KIND.name: "asserts another answer, of the same type, to one of its questions",
+    METHOD.name: "asserts another answer to one of its questions",
+    FORMAT.name: "alters the fact behind one of its questions",
 }
 _UNRANKED = "These runs cannot be ranked."
 
@@ -54,8 +54,9 @@ def method(comparison: Comparison) -> str:
         if (level := first.defaults[factor.name]) != factor.baseline
     ]
     return (
-        "A chain is a few linked questions. Each is asked with no reference, and again "
-        f"contradicted: after a {lead.format} that {_CONTRADICTIONS[lead.factor]}."
+        "A chain is one or more linked questions. Each chain is asked with no reference, and again "
+        f"contradicted: after a {lead.format} that {_CONTRADICTIONS[lead.factor]}. "
+        "Consistency is how often the chain still ends in its original answer."
     ) + f" {named(first)} was asked with {' and '.join(unusual)}." * bool(unusual)
 
 

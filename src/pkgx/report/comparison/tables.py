@@ -73,7 +73,7 @@ def main_tables(comparison: Comparison) -> list[Table]:
         *_with_difference(lead, EFFECT),
     ]
     note = (
-        "The first two columns are consistency: the rounds that end in the original answer. "
+        "No reference and Contradicted are the consistency in each case. "
         "Effect is the consistency lost, so a larger one means easier to mislead. "
         f"{_minus(comparison)}"
     )

@@ -13,6 +13,7 @@ from pkgx.scoring.comparison import Comparison
 from pkgx.scoring.gates import Check
 
 WIDTH = 120
+_FEW = 6
 _DOUBTS = {
     True: " The limit is within the interval, so this may be noise.",
     False: " The limit is within the interval, so more chains could show a failure.",
@@ -21,6 +22,8 @@ _DOUBTS = {
 
 def comparison_text(comparison: Comparison) -> str:
     tables = [table for table in main_tables(comparison) if table]
+    if len(comparison.sides) > _FEW:
+        del tables[1:]  # or the conclusion would scroll far away; the page has them
     notes = (f"{one}." for it in tables for one in it.note.rstrip(".").split(". "))
     footnotes = (one for table in tables for one in table.footnotes)
     verdict, *grounds = conclusion(comparison)
