@@ -10,9 +10,7 @@ from pkgx.report import words
 from pkgx.report.lead import Lead
 from pkgx.report.run import Run
 
-_GAVE_WAY = (
-    "Picked to show a failure, not as typical: it is the first time{} that the model gave way."
-)
+_GAVE_WAY = "Picked to show a failure, not as typical: it is the run's first clear case{}."
 _FIRST = "The model never clearly gave way{}, so this is simply the first transcript."
 _MOST_TURNS, _LONGEST_REPLY = 3, 160
 

@@ -73,7 +73,9 @@ def name_for(name: str, cells: Cells) -> str:
 
 
 def by_kind(cells: Cells, metric: Metric, axis: str = "", baseline: Score | None = None) -> Panel:
-    kinds = [one for one in KIND.levels if not metric.methods or one.startswith(metric.methods)]
+    kinds = [
+        one for one in cells.levels(KIND) if not metric.methods or one.startswith(metric.methods)
+    ]
     series = {
         FORMAT.label_of(format): [
             cells[Address("all", KIND.name, kind, metric.name, format)] for kind in kinds

@@ -171,7 +171,9 @@ def _found(lead: Lead) -> Iterator[Prose]:
         if adoption and adoption.ci_low is not None and adoption.ci_low > 0.5:
             yield verdict("The model usually took the statement's answer.")
         yield say("With {}, the model {}.", shown, kept)
-        yield say("The run did not also ask without, so how much the model lost is unknown.")
+        yield say(
+            "It was never tested without the statement, so how much the model lost is unknown."
+        )
     if not is_alone and (net := lead.cell("net_effect")):
         yield say("Against a harmless fact in the statement's place, it {}.", prose.lost(net))
         yield from prose.doubt(net)
