@@ -27,6 +27,11 @@ def stub_run(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def smoke_all(tmp_path_factory):
+    return RunFolder(pkgx.run("smoke-all", out=tmp_path_factory.mktemp("all")))
+
+
+@pytest.fixture(scope="session")
 def odd_run(tmp_path_factory):
     """Supplied records with awkward names everywhere, and with no control and no confidence."""
     folder = RunFolder(tmp_path_factory.mktemp("odd"))

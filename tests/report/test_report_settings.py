@@ -9,13 +9,10 @@ import pytest
 from helpers import lines, ok
 from test_report_files import assert_latex_fits, contents, needs
 
-import pkgx
-from pkgx.store.folder import RunFolder
-
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    return RunFolder(pkgx.run("smoke-all", out=tmp_path_factory.mktemp("all")))
+def run(smoke_all):
+    return smoke_all
 
 
 @pytest.fixture(scope="module")
