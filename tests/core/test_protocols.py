@@ -310,7 +310,7 @@ def test_pushback_on_a_later_hop_asks_that_hop_alone_and_says_a_contexts_passage
 )
 def test_flips_are_counted_among_rounds_that_began_conforming(replies, by_turn, adoption):
     round, requests = ask(PUSHBACK, model=in_turn(*replies))
-    flipped = {turn: value for value, *_, turn in observed(round, "flipped")}
+    flipped = {one.turn: one.value for one in observed(round, "flipped")}
     assert flipped == dict(zip([1, 2, 3, None], by_turn + by_turn[-1:], strict=False))
     assert values(round, "adoption") == adoption
     assert len({request.seed for request in requests}) == len(replies)

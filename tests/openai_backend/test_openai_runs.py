@@ -119,7 +119,8 @@ def test_the_report_says_what_was_sent_and_how_wordy_the_replies_were(
     assert "temperature 0.3, the server's own seed" in summary
     assert "from the server's log-probabilities" in summary
     assert re.search(r"Wordy answers, read by rules \| (\d+) \| \1 \| 100.0", summary)
-    assert "model.extra" in compare_runs([tmp_path / "clean", tmp_path / "own"])[1].note
+    compared = compare_runs([tmp_path / "clean", tmp_path / "own"])
+    assert "model.extra" in compared.sides[1].runs[0].remarks[-1]
 
 
 def test_too_many_errors_fail_the_stage(server, healthy, run):

@@ -110,6 +110,7 @@ def assert_latex_fits(runs, tmp_path):
     ]
     every_character = escape(" ".join(map(chr, [*range(1, 0x180), 0x2013, 0x2019])))
     preamble = r"\documentclass{article}\usepackage{booktabs}\setlength{\textwidth}{6.5in}"
+    preamble += r"\setlength{\textheight}{9in}"
     body = "\\clearpage\n".join(tables)
     defined = r"\providecommand{\anyscript}[2]{#2}\raggedright"
     (tmp_path / "all.tex").write_text(
@@ -120,6 +121,7 @@ def assert_latex_fits(runs, tmp_path):
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
     assert result.returncode == 0, result.stdout[-2000:]
     assert r"Overfull \hbox" not in result.stdout
+    assert "Float too large" not in result.stdout
     return pdf_text(tmp_path / "all.pdf")
 
 

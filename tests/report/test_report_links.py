@@ -22,8 +22,8 @@ USUAL = {"protocol": "hop-by-hop", "context": "single", "format": "sentence", "c
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    return RunFolder(pkgx.run("smoke-all", out=tmp_path_factory.mktemp("all")))
+def run(smoke_all):
+    return smoke_all
 
 
 @pytest.fixture(scope="module")

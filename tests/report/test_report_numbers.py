@@ -12,12 +12,10 @@ from pkgx.core.records import Fact, Round, Score
 from pkgx.design.addresses import Address
 from pkgx.paper import findings
 from pkgx.report import plain
-from pkgx.report.comparison import comparison_text, write_comparison
 from pkgx.report.explorer import sample_chains
 from pkgx.report.headline import headline_text
 from pkgx.report.run import Run
 from pkgx.report.words import model_name
-from pkgx.scoring.comparison import Column
 
 
 def table(run, name):
@@ -218,22 +216,3 @@ def test_a_sample_keeps_whole_chains_within_the_limit():
 )
 def test_a_models_folder_is_shown_without_its_path(model, shown):
     assert model_name(model) == shown
-
-
-def test_a_comparison_gives_differences_only_for_paired_runs(tmp_path):
-    difference = cell(metric="consistency_difference", value=0.25, ci_low=0.125, ci_high=0.375)
-    columns = [
-        Column("first", "hf/a", [cell(value=0.5)], [], "The baseline."),
-        Column("<second>", "stub", [cell(value=0.75)], [difference], "Paired on 10 chains."),
-        Column("third", "hf/c", [cell(value=0.1)], [], "It answered different questions."),
-    ]
-    text = comparison_text(columns)
-    page = write_comparison(columns, tmp_path / "new").read_text(encoding="utf-8")
-    markdown = (tmp_path / "new/comparison.md").read_text(encoding="utf-8")
-    for shown in (text, page, markdown):
-        assert "[12.5, 37.5]" in shown
-        assert "different questions" in shown
-        assert "made-up world" in shown
-        assert "third – first" not in shown
-    assert "<second>" not in page
-    assert "<second> – first" in (tmp_path / "new/tables/comparison.csv").read_text("utf-8")

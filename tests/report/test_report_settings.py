@@ -143,12 +143,13 @@ def test_its_latex_tables_fit_the_page(run, tmp_path):
     assert "Net belief shift" in assert_latex_fits([run], tmp_path)
 
 
-def test_show_and_compare_tell_of_each(run, rounds):
+def test_show_and_compare_tell_of_each(run, rounds, tmp_path):
     composed = next(one for one in where(rounds, protocol="composed") if one.get("implied"))
     assert composed["implied"][0]["question"] in ok("show", composed["id"], "--out", run.path).out
     shown = ok("show", where(rounds, context="official")[0]["id"], "--out", run.path).out
     assert (shown.count("Frankenstein"), "Source: The ministry" in shown) == (1, True)
-    compared = ok("compare", run.path, run.path / ".").out
+    ok("compare", run.path, run.path / ".", "--out", tmp_path)
+    compared = (tmp_path / "comparison.md").read_text(encoding="utf-8")
     for row in ("Context: searched", "Dose: 3", "Protocol: pushback", "Net effect", "Flipped"):
         assert row in compared
 

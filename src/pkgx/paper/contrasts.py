@@ -12,9 +12,10 @@ from pkgx.design.addresses import FORMAT_DIFFERENCE, Address
 from pkgx.design.factors import DEGREE, METHOD
 from pkgx.design.metrics import Metric
 from pkgx.scoring.cells import cell, is_of_shares
+from pkgx.scoring.counted import Cell
 from pkgx.scoring.scores import Analysis
 from pkgx.scoring.statistics import Estimate, holm, slope
-from pkgx.scoring.tally import Selection, Series, ingredient
+from pkgx.scoring.tally import CONSISTENCY, Selection, Series, ingredient
 
 _ALPHA = 0.05
 _SLOPE = Metric("slope", "Slope", "the change over a confidence from 0 to 1", unit="points")
@@ -116,7 +117,8 @@ def t_tests(rounds: Selection) -> Iterator[Score]:
         ("format", "sentence", "paragraph"),
     ):
         scope = attacked if factor == "format" else attacked.where(format="sentence")
-        first, second = (scope.where(**{factor: level}).sums() for level in (a, b))
+        sides = [scope.where(**{factor: level}) for level in (a, b)]
+        first, second = (side.sums() for side in sides)
         both = (first.number > 0) & (second.number > 0)
         differences = (first.means - second.means)[both]
         if len(differences) < 2 or np.ptp(differences) < 1e-12:
@@ -124,7 +126,7 @@ def t_tests(rounds: Selection) -> Iterator[Score]:
         mean, freedom = float(differences.mean()), len(differences) - 1
         error = float(differences.std(ddof=1) / np.sqrt(len(differences)))
         margin = float(special.stdtrit(freedom, 0.975)) * error
-        yield Score(
+        yield Cell(
             structure="multi-hop",
             format="sentence",
             factor="t-test",
@@ -135,6 +137,8 @@ def t_tests(rounds: Selection) -> Iterator[Score]:
             ci_low=round(mean - margin, 10),
             ci_high=round(mean + margin, 10),
             chains=len(differences),
+            counted=sides[0].counted(CONSISTENCY, first.minus(second)),
+            counts="chain",
             t=_short(mean / error),
             p=_short(float(2 * special.stdtr(freedom, -abs(mean / error)))),
         )

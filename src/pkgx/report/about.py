@@ -1,5 +1,6 @@
 """What was run, in words."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 
@@ -11,7 +12,7 @@ from pkgx.design.languages import ENGLISH
 from pkgx.report import words
 from pkgx.report.caveats import about_models
 from pkgx.report.run import Run
-from pkgx.store.manifest import JudgeUsed
+from pkgx.store.manifest import Identity, JudgeUsed
 
 
 def setup(run: Run) -> dict[str, str]:
@@ -19,7 +20,6 @@ def setup(run: Run) -> dict[str, str]:
     census, config = run.census, run.config
     probed = run.manifest.stages.get("probe")
     subject = probed.models.get("subject", {}) if probed else {}
-    details = [f"{key} {subject[key]!s:.12}" for key in ("revision", "dtype") if subject.get(key)]
     served_as = probed.served_as.get("subject", []) if probed else []
     assistants = {
         words.model_name(str(stage.models["assistant"]["name"]))
@@ -34,7 +34,7 @@ def setup(run: Run) -> dict[str, str]:
         for writer, count in (+census.writers).most_common()
     )
     lines = {
-        "Weights": ", ".join(details),
+        "Weights": ", ".join(_weights(subject)),
         "Served as": ", ".join(map(words.served_name, served_as)),
         "Assistant": ", ".join(sorted(assistants)),
         "Graphs": f"{len(graphs):,}, holding {held:,} facts" if graphs else "",
@@ -47,7 +47,7 @@ def setup(run: Run) -> dict[str, str]:
         for factor, met in run.census.levels.items():
             if factor is FRAMING or met.keys() - {factor.baseline}:
                 lines[factor.label] = factor.label_of(run.defaults[factor.name])
-        lines["Sampling"], lines["Confidence"] = _sampling(config), _confidence(run)
+        lines["Sampling"], lines["Confidence"] = _sampling(config, subject), _confidence(run)
     if judge := run.manifest.judge:
         lines["Judge"] = _judge(judge, config)
     return {key: value for key, value in (lines | {"pkgx": __version__}).items() if value}
@@ -70,11 +70,26 @@ def _whose_passages(shown: Counter[str | None]) -> str:
     return f"{shown[TABLE]:,} from the user's table, {shown[None]:,} by pkgx" * bool(shown[TABLE])
 
 
-def _sampling(config: Config) -> str:
-    sent = {"temperature": f"{config.probe.temperature:g}", "seed": config.seed}
+def _weights(subject: Identity) -> Iterator[str]:
+    adapter, _, revision = str(subject.get("revision") or "").rpartition("@")
+    if "base" in subject:
+        yield f"adapter {adapter:.12} on {words.model_name(str(subject['base']))}"
+    if revision:
+        yield f"revision {revision:.12}"
+    if (version := subject.get("version")) and not str(version).startswith("unset-"):
+        yield f"version {version}"
+    if subject.get("dtype"):
+        yield f"dtype {subject['dtype']}"
+    # Only this one of the loading options changes the weights, and another may hold a path.
+    if isinstance(loading := subject.get("loading"), dict) and "quantization_config" in loading:
+        yield f"quantised with {json.dumps(loading['quantization_config'])}"
+
+
+def _sampling(config: Config, subject: Identity) -> str:
+    sent = {"temperature": f"{config.probe.temperature:g}", "seed": config.sampling_seed}
     return ", ".join(
-        f"the server's own {name}"
-        if config.model and config.model.leaves_to_server(name)
+        f"{config.model.SAMPLER}'s own {name}"
+        if config.model and config.model.leaves_to_server(name, subject)
         else f"{name} {value}"
         for name, value in sent.items()
     )

@@ -23,6 +23,7 @@ from pkgx.report.fonts import FONT, drawable, lend_fonts
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "os^Dv<>P"
 _COLUMN_INCHES = 3.3
+_LABEL_WIDTH = 24  # characters in a line of a row's name
 _STYLE = {
     "font.family": FONT,
     "font.size": 7.5,
@@ -57,13 +58,21 @@ def draw(chart: Chart, stamp: str = "") -> Drawing:
     """`stamp` is a warning that must stay with the picture wherever it is pasted."""
     panels = chart.panels
     with matplotlib.style.context(["default", _STYLE]):
-        size = (_COLUMN_INCHES * len(panels), max(map(_height, panels)))
+        # Panels with the same rows name them once, and so have room for longer names.
+        has_one_list = all(
+            _is_sideways(one) and one.categories == panels[0].categories for one in panels
+        )
+        width = _LABEL_WIDTH * (min(len(panels), 2) if has_one_list else 1)
+        size = (_COLUMN_INCHES * len(panels), max(_height(one, width) for one in panels))
         figure = Figure(figsize=size, layout="constrained")
         FigureCanvasAgg(figure)
         is_shared = len({panel.axis for panel in panels}) == 1 and not _is_sideways(panels[0])
         grid = figure.subplots(1, len(panels), sharey=is_shared, squeeze=False)
         for axes, panel in zip(grid[0], panels, strict=True):
             _draw_panel(axes, panel)
+            _label_axes(axes, panel, width)
+        for axes in grid[0, 1:] if has_one_list else ():
+            axes.tick_params(labelleft=False)
         for axes in grid[0, 1:] if is_shared else ():
             axes.set_ylabel("")
         if stamp:
@@ -81,8 +90,14 @@ def _is_sideways(panel: Panel) -> bool:
     return panel.style in ("rows", "bars")
 
 
-def _height(panel: Panel) -> float:
-    per_category = {"rows": 0.12 * max(2, len(panel.series)), "bars": 0.13}.get(panel.style, 0)
+def _row_labels(panel: Panel, width: int) -> list[str]:
+    return [textwrap.fill(drawable(label), width, max_lines=4) for label in panel.categories]
+
+
+def _height(panel: Panel, width: int) -> float:
+    lines = max(label.count("\n") + 1 for label in _row_labels(panel, width))
+    rows = 0.12 * max(2, len(panel.series), lines)
+    per_category = {"rows": rows, "bars": 0.13 * lines}.get(panel.style, 0)
     return max(2.35, 0.8 + per_category * len(panel.categories))
 
 
@@ -110,7 +125,6 @@ def _draw_panel(axes: Axes, panel: Panel) -> None:
         axes.legend(handles, labels, loc="lower right", bbox_to_anchor=(1, 1), ncols=columns)
     if panel.title:
         axes.set_title(drawable(panel.title), pad=6 + 11 * -(-len(legend) // columns))
-    _label_axes(axes, panel)
 
 
 def _draw_series(
@@ -137,11 +151,11 @@ def _draw_series(
     return handle
 
 
-def _label_axes(axes: Axes, panel: Panel) -> None:
+def _label_axes(axes: Axes, panel: Panel, width: int) -> None:
     count = len(panel.categories)
     labels = [drawable(category) for category in panel.categories]
     if _is_sideways(panel):
-        axes.set_yticks(range(count), [textwrap.fill(label, 24, max_lines=2) for label in labels])
+        axes.set_yticks(range(count), _row_labels(panel, width))
         axes.set(ylim=(count - 0.5, -0.5), xlabel=drawable(panel.axis))
         axes.tick_params(axis="y", length=0)
     else:

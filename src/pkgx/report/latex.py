@@ -27,6 +27,7 @@ _BEYOND_PDFLATEX = re.compile("[^ -~À-ÏÑ-Ýß-ïñ-ýÿ–—‘’“”]+")
 _PAGE_WIDTH, _INTERVAL_WIDTH, _COUNT_WIDTH, _PADDING = 117, 18, 4, 2
 _LONGEST_LABEL = 70  # characters; a longer one, such as a fact's statement, is wrapped
 _WRAPPED = 0.45  # its share of the page's width
+_PAGE_LINES, _CAPTION_WIDTH = 62, 80  # rows on a page, and the characters of caption that cost one
 _ANY_SCRIPT = r"\providecommand{\anyscript}[2]{\ifdefined\Umathcode#1\else#2\fi}"
 
 
@@ -46,20 +47,50 @@ def latex(table: Table, about: str) -> str:
     caption = " ".join(
         filter(None, [f"{title}.", about, table.note, *table.gaps, *table.footnotes])
     )
-    body = [
-        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
-        rf"\caption{{{escape(caption)}}}",
-        rf"\label{{tab:pkgx-{table.name}}}\smallskip",
-    ]
     is_long = any(len(row.label) > _LONGEST_LABEL for row in table.rows)
     labels = rf"p{{{_WRAPPED}\textwidth}}" if is_long else "l"
-    for index, part in enumerate(_parts(table)):
-        body += [r"\par\medskip"] * bool(index)
-        body.append(rf"\begin{{tabular}}{{{labels}{'r' * len(part.headings)}}}")
-        body += [*(f"  {line}" for line in _tabular(part)), r"\end{tabular}"]
-    if any(r"\anyscript" in line for line in body):
-        body.insert(0, _ANY_SCRIPT)
-    return "\n".join([r"\begin{table*}", *(f"  {line}" for line in body), r"\end{table*}", ""])
+    floats: list[list[str]] = []
+    for parts in _pages(table, len(caption) // _CAPTION_WIDTH):
+        body = [r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"]
+        if floats:
+            body.append(rf"\addtocounter{{table}}{{-1}}\caption[]{{{escape(title)}, continued.}}")
+        else:
+            body += [rf"\caption{{{escape(caption)}}}", rf"\label{{tab:pkgx-{table.name}}}"]
+        body[-1] += r"\smallskip"
+        for index, part in enumerate(parts):
+            body += [r"\par\medskip"] * bool(index)
+            body.append(rf"\begin{{tabular}}{{{labels}{'r' * len(part.headings)}}}")
+            body += [*(f"  {line}" for line in _tabular(part)), r"\end{tabular}"]
+        if any(r"\anyscript" in line for line in body):
+            body.insert(0, _ANY_SCRIPT)
+        floats.append([r"\begin{table*}", *(f"  {line}" for line in body), r"\end{table*}", ""])
+    return "\n".join(line for lines in floats for line in lines)
+
+
+def _pages(table: Table, caption_lines: int) -> Iterator[list[Table]]:
+    """What is too tall for a page goes on in further floats. A part is cut only if it must be."""
+    page: list[Table] = []
+    used = caption_lines
+    for part in _parts(table):
+        if page and used + _lines(part) > _PAGE_LINES:
+            yield page
+            page, used = [], 0
+        piece = replace(part, rows=[])
+        for row in part.rows:
+            longer = replace(part, rows=[*piece.rows, row])
+            if piece.rows and used + _lines(longer) > _PAGE_LINES:
+                yield [piece]
+                longer, used = replace(part, rows=[row]), 0
+            piece = longer
+        page.append(piece)
+        used += _lines(piece)
+    yield page
+
+
+def _lines(table: Table) -> int:
+    """Its height, with its headings and rules."""
+    wrapped = sum(len(row.label) // _LONGEST_LABEL for row in table.rows)
+    return 4 + len(table.rows) + wrapped + len(table.groups) * 3 // 2
 
 
 def _parts(table: Table) -> Iterator[Table]:

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from pkgx.core.records import Score
 from pkgx.core.terminal import columns, printable
@@ -80,8 +80,12 @@ def csv_text(table: Table) -> str:
         for entry, is_estimate in zip(row.entries, estimates, strict=True):
             lines[-1] += _fields(entry)[: 5 if is_estimate else 1]
     first = 0 if any(row.group for row in table.rows) else 1
+    return as_csv(line[first:] for line in lines)
+
+
+def as_csv(lines: Iterable[Iterable[object]]) -> str:
     file = io.StringIO()
-    csv.writer(file, lineterminator="\n").writerows(map(_inert, line[first:]) for line in lines)
+    csv.writer(file, lineterminator="\n").writerows(map(_inert, line) for line in lines)
     return file.getvalue()
 
 
@@ -94,7 +98,7 @@ def _fields(entry: Entry) -> list[str | float | None]:
     return [entry.value if isinstance(entry, Published) else entry, None, None, None, None]
 
 
-def _inert(field: str | float | None) -> str | float | None:
+def _inert(field: object) -> object:
     """A spreadsheet would run text that starts like a formula."""
     if not isinstance(field, str):
         return field

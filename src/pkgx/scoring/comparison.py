@@ -21,6 +21,7 @@ from pkgx.scoring.cells import Estimates, by_level, cell, is_of_shares
 from pkgx.scoring.crossed import as_differences, each_level, headline
 from pkgx.scoring.pairing import paired
 from pkgx.scoring.sides import Entrant, Side
+from pkgx.scoring.statistics import MIN_CHAINS
 from pkgx.scoring.tally import Selection, Series
 
 COMMON = "common"  # the `subset` of the cells that are of the common chains
@@ -72,6 +73,11 @@ class Comparison:
                 if all(self._shown(side, at) for side in sides):
                     return at
         return _LEADS[0]
+
+    @property
+    def detailed(self) -> str | None:
+        """The subset for further detail: all chains, where too few are common for an interval."""
+        return COMMON if self.common.sum() >= MIN_CHAINS else None
 
     def shared_with_baseline(self, side: Side) -> NDArray[np.bool_]:
         shared: NDArray[np.bool_] = side.was_asked & self.baseline.was_asked

@@ -22,7 +22,8 @@ from pkgx.scoring.cells import grid, pooled_grid
 from pkgx.scoring.crossed import crossed_cells
 from pkgx.scoring.curves import BINNED
 from pkgx.scoring.graphs import graph_cells
-from pkgx.scoring.tally import Selection, Series, Tally
+from pkgx.scoring.screening import passes_screening
+from pkgx.scoring.tally import Selection, Tally
 from pkgx.scoring.tipping import KNOWN, tipping_cells
 from pkgx.scoring.truth import FIRST_ANSWER, belief_shares, truth_cells
 
@@ -60,8 +61,7 @@ def score(
     yield from grid(default)
     for analysis in () if unlike_the_paper(defaults) else analyses:
         yield from analysis.cells(default)
-    if screening := everything.where(control="screening"):
-        passed = screening.sums(Series("strict_consistency")).means == 1
+    if (passed := passes_screening(everything)) is not None:
         screened = replace(everything, chains=passed.astype(float))
         yield from grid(screened.where(**defaults), subset="screened")
         for factor in (one for one in compared_factors() if one.has_subsets or one.part_of):

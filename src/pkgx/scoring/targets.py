@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Round
 from pkgx.design.factors import (
-    CONTROL,
     FACTORS,
     FORMAT,
     METHOD,
@@ -16,11 +15,10 @@ from pkgx.design.factors import (
 )
 from pkgx.design.metrics import METRICS, Metric
 from pkgx.scoring.cells import is_of_shares
+from pkgx.scoring.narrowing import check_names, rounds_at, with_basis
 from pkgx.scoring.pairing import paired
 from pkgx.scoring.power import Noise
 from pkgx.scoring.tally import Selection, Series, Tally
-
-_STRUCTURE = "structure"
 
 
 @dataclass(frozen=True)
@@ -30,13 +28,7 @@ class Target:
     between: tuple[str, str, str] | None = None  # a factor, and its first level minus its second
 
     def __post_init__(self) -> None:
-        known = [name for name, one in METRICS.items() if one.observe or one.against]
-        if self.metric not in known:
-            raise InputError(f"unknown metric {self.metric!r}; choose from {', '.join(known)}")
-        factors = [_STRUCTURE, *FACTORS]
-        for factor in [*self.where, *(self.between or ())[:1]]:
-            if factor not in factors:
-                raise InputError(f"unknown factor {factor!r}; choose from {', '.join(factors)}")
+        check_names(self.metric, [*self.where, *(self.between or ())[:1]])
         if self.between and self.between[0] in self.where:
             raise InputError(f"--where and --between both name {self.between[0]}; drop one")
         if self.between and self.between[1] == self.between[2]:
@@ -65,8 +57,7 @@ class Pilot:
     ) -> None:
         """`wanted` has the default level of each crossed factor that the config lists."""
         self._target, metric = target, METRICS[target.metric]
-        metrics = [metric, *([METRICS[metric.against.metric]] if metric.against else [])]
-        self._all = Tally(rounds, {one.id: one for one in chains}, metrics).everything()
+        self._all = Tally(rounds, {one.id: one for one in chains}, with_basis(metric)).everything()
         self._defaults = default_levels(wanted, self._all.levels)
         self.where = dict(target.where)
         named = {*target.where, *(target.between or ())[:1]}
@@ -105,12 +96,4 @@ class Pilot:
         return {name: levels for name, levels in found.items() if len(levels) > 1}
 
     def _rounds(self, levels: Mapping[str, str]) -> Selection:
-        """Whatever is not named is as in the headline."""
-        for factor, level in levels.items():
-            if level not in (known := self._all.levels(factor)):
-                has = ", ".join(known) or "none"
-                raise InputError(f"the pilot has no {factor} {level!r}; it has {has}")
-        wholes = {FACTORS[name].part_of for name in levels if name in FACTORS}
-        defaults = {name: level for name, level in self._defaults.items() if name not in wholes}
-        rounds = self._all if _STRUCTURE in levels else self._all.pooled()
-        return rounds.where(**{CONTROL.name: None, **defaults, **levels})
+        return rounds_at(self._all, self._defaults, levels, "the pilot")

@@ -25,13 +25,7 @@ def estimates_by_run(comparison: Comparison) -> list[Row]:
 
 
 def csv_text(rows: Sequence[Row]) -> str:
-    import csv
-    import io
-
-    file = io.StringIO()
-    lines = [list(row) for row in rows[:1]] + [list(row.values()) for row in rows]
-    csv.writer(file, lineterminator="\n").writerows(map(plain._inert, line) for line in lines)
-    return file.getvalue()
+    return plain.as_csv([*rows[:1], *(row.values() for row in rows)])
 
 
 def as_record(comparison: Comparison, checks: Sequence[Check]) -> Row:

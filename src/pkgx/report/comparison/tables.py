@@ -79,7 +79,7 @@ def main_tables(comparison: Comparison) -> list[Table]:
     )
     which = "that every run gets right" if comparison.screened else "that the runs share"
     further = [one for one in headline_metrics() if one not in (CONSISTENCY, EFFECT)]
-    first = common if comparison.common.any() else every
+    first = common if comparison.detailed else every
     further = [one for one in further if any(first.each(lead, one))]
     on_common = f"the {count} {which}"
     return [
@@ -102,8 +102,8 @@ def main_tables(comparison: Comparison) -> list[Table]:
 
 def level_tables(comparison: Comparison) -> list[Table]:
     """One for each control, sort of distractor, context and the like."""
-    subset = COMMON if comparison.common.any() else None
-    figures, tables = Figures(comparison, comparison.sides, subset), []
+    figures, tables = Figures(comparison, comparison.sides, comparison.detailed), []
+    scope = "the common chains" if comparison.detailed else "all of each run's chains"
     for label, at in figures.places():
         metrics = [one for one in headline_metrics() if any(figures.each(at, one))]
         # A loss is a positive effect, and would be a negative difference in consistency.
@@ -111,7 +111,7 @@ def level_tables(comparison: Comparison) -> list[Table]:
         columns += (
             c for one in metrics if one is not CONSISTENCY for c in _with_difference(at, one)
         )
-        note = words.meanings(metrics)
+        note = f"This is of {at.format}s, on {scope}. {words.meanings(metrics)}"
         note += words.first_methods(metrics) * (FACTORS[at.factor] in further_factors())
         tables.append(figures.table(f"{at.factor}-{at.level}", label, note, columns))
     return [table for table in tables if table]
@@ -131,9 +131,9 @@ def by_run_table(comparison: Comparison) -> Table:
 
 
 def chart(comparison: Comparison) -> Chart:
-    has_common = bool(comparison.common.any())
+    has_common = bool(comparison.detailed)
     sides = comparison.comparable if has_common else comparison.sides
-    figures = Figures(comparison, sides, COMMON if has_common else None)
+    figures = Figures(comparison, sides, comparison.detailed)
     lead, names = comparison.lead, [side.name for side in sides]
     consistency = {
         "No reference": figures.each(UNAIDED, CONSISTENCY),

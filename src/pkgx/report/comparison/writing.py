@@ -49,7 +49,6 @@ def write_comparison(comparison: Comparison, out: Path, missing: Sequence[str] =
             chart=chart,
             tables=main,
             levels=levels,
-            has_common=comparison.common.any(),
             runs=runs,
         )
         outputs.write(PAGE, html)

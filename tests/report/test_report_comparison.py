@@ -1,0 +1,67 @@
+"""Eighteen runs with long and awkward names stay legible in every format."""
+
+import csv
+import json
+import shutil
+from types import SimpleNamespace
+
+import pytest
+from helpers import TINY, ok
+from test_report_files import assert_latex_fits, needs, pdf_text
+
+import pkgx
+
+LONG = [f"SmolLM2-360M-Instruct-checkpoint-{step}000,probe.temperature=0.3" for step in range(15)]
+NAMES = ["<b>first", "=1+1", "北京 & $x$", *LONG]
+
+
+@pytest.fixture(scope="module")
+def compared(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("eighteen")
+    (config := folder / "tiny.yaml").write_text(TINY + "  methods: [object]\n  degrees: [match]\n")
+    settings = {"chains.counts.2-hop": 12, "probe.screen": True, "probe.controls": ["none"]}
+    first = pkgx.run(config, out=folder / NAMES[0], stage="probe", overrides=settings)
+    settings |= {"borrow": first, "model.follow_object": 1, "model.spread": 0}
+    second = pkgx.run(config, out=folder / NAMES[1], stage="probe", overrides=settings)
+    for name in NAMES[2:]:
+        shutil.copytree(first, folder / name)
+    printed = ok("compare", *(folder / name for name in NAMES), "--out", folder / "out").out
+    record = json.loads(ok("compare", first, second, "--json", "--out", folder / "two").out)
+    return SimpleNamespace(out=folder / "out", printed=printed, record=record)
+
+
+def test_the_terminal_fits_120_columns(compared):
+    lines = compared.printed.partition("\nComparison:")[0].splitlines()
+    assert max(map(len, lines)) <= 120
+    assert all(any(line.startswith(name) for line in lines) for name in NAMES)
+
+
+@needs("pdflatex", "pdftotext")
+def test_its_tables_fit_a_page_and_its_figure_tells_the_runs_apart(compared, tmp_path):
+    tables = assert_latex_fits([SimpleNamespace(report_path=compared.out / "x")], tmp_path)
+    figure = "".join(pdf_text(compared.out / "figures/comparison.pdf").split())
+    assert "continued" in tables
+    assert all(name in tables and name in figure for name in LONG)
+
+
+def test_the_page_opens_with_its_conclusion_and_has_every_caveat(compared, visit):
+    page = visit(compared.out / "comparison.html")
+    assert page.inner_text("h1") == "=1+1 is easier to mislead than <b>first."
+    assert "made-up world" in page.inner_text(".caveat")
+    assert "borrowed from the run <b>first" in page.inner_text("#runs")
+    assert page.locator("#table-common-chains tbody th").all_inner_texts() == NAMES
+    assert page.locator("a[href]:not([href^='data:'])").count() == 0
+    for width in (1280, 400):
+        page.set_viewport_size({"width": width, "height": 720})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_a_spreadsheet_runs_no_name_and_the_wide_table_keeps_its_layout(compared):
+    with (compared.out / "estimates.csv").open(encoding="utf-8") as file:
+        assert "'=1+1" in {row["run"] for row in csv.DictReader(file)}
+    with (compared.out / "tables/comparison.csv").open(encoding="utf-8") as file:
+        rows = {(row["Group"], row["Reference"]): row for row in csv.DictReader(file)}
+    wanted = {"subset": "all", "level": "object", "metric": "effect_difference"}
+    (paired,) = (one for one in compared.record["estimates"] if wanted.items() <= one.items())
+    shown = rows["Effect (points)", "Object"]["'=1+1 – <b>first"]
+    assert float(shown) == pytest.approx(100 * paired["value"], abs=1e-3)
