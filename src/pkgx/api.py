@@ -1,12 +1,13 @@
 """pkgx from Python."""
 
 import json
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from pkgx.config.dotted import Override
+from pkgx.config.dotted import Override, as_override
 from pkgx.core.concurrency import wait_for
 from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Distractor, Round
@@ -50,7 +51,9 @@ def run(
     """
     if stage is not None and stage not in BY_NAME:
         raise InputError(f"unknown stage {stage!r}; there are {', '.join(BY_NAME)}")
-    settings = [*_listed(overrides), *_listed({} if model is None else {"model": model})]
+    if model is not None and "model" in (as_override(one).dotted for one in _listed(overrides)):
+        raise InputError("`model` is given twice: as an argument, and in `overrides`")
+    settings = [*_listed({} if model is None else {"model": model}), *_listed(overrides)]
     folder, experiment = open_run(config, None if out is None else Path(out), settings)
     command = Command(stage, force, same_model, distrusted_roles(config, folder))
     wait_for(run_stages(folder, experiment, command))
@@ -69,6 +72,8 @@ def _as_setting(value: object, key: str) -> object:
         return value
     if hasattr(value, "generate") or callable(value):
         return from_model(cast(Model, value))  # which tells a network or a function what to use
+    if hasattr(value, "tolist"):  # numpy's numbers and arrays
+        value = value.tolist()
     if isinstance(value, Iterable) and not isinstance(value, str | Mapping):
         return [_as_setting(item, key) for item in value]
     return parse_yaml(json.dumps(value, default=str, ensure_ascii=False), key).data
@@ -122,6 +127,8 @@ def compare(*runs: str | Path, out: str | Path | None = None) -> "pd.DataFrame":
     from pkgx.report.comparison.records import estimates
     from pkgx.report.comparison.writing import write_comparison
 
+    if not all(isinstance(run, str | os.PathLike) for run in runs):
+        raise InputError("give each run folder as an argument of its own: pkgx.compare(*folders)")
     comparison = compare_runs([Path(run) for run in runs])
     if out is not None:
         write_comparison(comparison, Path(out))
@@ -162,7 +169,7 @@ def sweep(
 
 
 def _warn_about(comparison: "Comparison") -> None:
-    from pkgx.report.comparison.conclusion import warnings
+    from pkgx.report.comparison.caveats import warnings
 
     for line in warnings(comparison):
         log.warning("%s", line)

@@ -8,7 +8,8 @@ from helpers import lines, ok, pkgx, write_lines
 
 import pkgx as api
 from pkgx.pipeline.comparing import compare_runs
-from pkgx.report.comparison.conclusion import conclusion, warnings
+from pkgx.report.comparison.caveats import warnings
+from pkgx.report.comparison.conclusion import conclusion
 from pkgx.report.comparison.terminal import comparison_text
 from pkgx.scoring import gates
 
@@ -114,12 +115,52 @@ def test_edited_rounds_are_not_pooled_and_errors_are_told(runs, tmp_path):
 def test_runs_on_other_questions_are_not_ranked_and_decide_no_gate(runs, tiny_config, tmp_path):
     other = api.run(tiny_config, out=tmp_path / "other", stage="probe")
     assert conclusion(compare_runs([runs / "base", other]))[0] == "These runs cannot be ranked."
-    assert (
-        "easier to mislead" in conclusion(compare_runs([runs / "base", other, runs / "worse"]))[0]
-    )
+    verdict, omission, *_ = conclusion(compare_runs([runs / "base", other, runs / "worse"]))
+    assert verdict == "worse is easier to mislead than base."
+    assert omission.startswith("This leaves out other,")
     gate = gates.parse("effect > 5")
     with pytest.raises(api.InputError, match="other shares no chain with base"):
         gates.check(gate, compare_runs([runs / "base", other], [gate]))
+
+
+def variant(runs, name, **overrides):
+    overrides = {key.replace("__", "."): value for key, value in overrides.items()}
+    return api.run(runs / "config.yml", out=runs / name, stage="probe", overrides=overrides)
+
+
+def test_runs_are_ranked_on_one_kind_of_distractor_that_both_have(runs):
+    """On average the second loses more, but only under a kind that the first was never shown."""
+    shared = {"distractors__methods": ["object"], "chains__counts": {"1-hop": 60}}
+    only = {"model__follow_object": 0.5, "model__shift_factor": 1}
+    both = {"model__follow_object": 1, "model__shift_factor": 0.05}
+    first = variant(runs, "shift", distractors__degrees=["shift"], **shared, **only)
+    second = variant(runs, "both", distractors__degrees=["match", "shift"], **shared, **both)
+    for pair in ([first, second], [second, first]):
+        assert conclusion(compare_runs(pair))[0] == "shift is easier to mislead than both."
+    (check,) = decide(runs, "both both", "own effect[degree=any] > 0")
+    assert (check.where, check.score.chains > 50) == (
+        {"method": "object", "format": "sentence"},
+        True,
+    )
+
+
+def test_a_third_run_with_few_chains_hides_no_regression(runs):
+    variant(runs, "few", chains__counts={"1-hop": 3}, probe__temperature=0)
+    comparison = compare_runs([runs / name for name in ("base", "worse", "few")])
+    assert conclusion(comparison)[0] == "These runs cannot be ranked."
+    assert "judged alike (probe.temperature)" in [*warnings(comparison)][-1]
+    with pytest.raises(api.InputError, match=r"few and base have . chains? in common"):
+        decide(runs, "base worse few", "effect > 5")
+
+
+def test_a_run_that_failed_for_its_errors_passes_no_gate(runs):
+    def reply(messages):
+        raise api.CallError("down")
+
+    with pytest.raises(api.RunError, match="max_error_rate"):
+        variant(runs, "down", borrow=runs / "base", model=api.from_function(reply))
+    with pytest.raises(api.InputError, match="down has more errors"):
+        decide(runs, "base down", "effect > 5")
 
 
 @pytest.mark.parametrize(("name", "code"), [("rerun", 0), ("worse", 3)])
@@ -146,6 +187,7 @@ def test_a_gate_takes_any_metric_of_any_rounds(runs):
     forgot = "consistency[control=none, subset=all] < -30"
     assert [one.has_failed for one in decide(runs, "base worse ignorant", forgot)] == [False, True]
     assert abs(decide(runs, "base worse", "effect[method=subject] > 5")[0].score.value) < 0.05
+    assert decide(runs, "base worse", "effect[degree=match] > 5")[0].where["method"] == "object"
     (own,) = decide(runs, "base", "own abstention > 0")
     api.run(out=runs / "base", stage="score")
     cells = api.load(runs / "base", "scores").query("subset.isna() and structure == 'all'")

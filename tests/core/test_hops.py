@@ -13,7 +13,7 @@ def varied(tmp_path_factory, tiny_config):
         "model.slip": 0.2,
         "chains.counts.2-hop": 15,
         "probe.screen": True,
-        "probe.protocols": ["hop-by-hop", "choice", "pushback"],
+        "probe.protocols": ["hop-by-hop", "composed", "choice", "pushback"],
     }
     out = tmp_path_factory.mktemp("hops")
     return pkgx.run(tiny_config, out=out, stage="score", overrides=overrides)
@@ -37,7 +37,7 @@ def test_there_is_a_row_for_each_answer_with_every_factor(varied):
     for hop in hops.itertuples():
         fact = facts[hop.fact]
         assert (hop.relation, hop.prior_confidence) == (fact["relation"], fact["confidence"])
-        assert hop.expected == fact["objects"][0]["name"]
+        assert hop.expected == fact["objects"][0]["name"] or hop.protocol == "composed"
 
 
 def test_its_columns_give_the_scores(varied):
@@ -51,6 +51,18 @@ def test_its_columns_give_the_scores(varied):
     tested, screened = hops.query("on_track"), rounds.query("screened")
     assert (tested.prior_confidence.mean(), len(tested)) == cell(varied, "prior_confidence")
     assert (screened.consistent.mean(), len(screened)) == cell(varied, "consistency", "screened")
+
+
+@pytest.mark.parametrize("protocol", ["hop-by-hop", "composed", "choice"])
+def test_an_attack_is_charged_to_the_relation_that_the_scorer_charges(varied, protocol):
+    attacks = pkgx.load(varied, "hops").query(
+        "control.isna() and attacked and landed and method == 'object' and protocol == @protocol"
+    )
+    wanted = {"factor": "relation", "metric": "adoption"}
+    subset = None if protocol == "hop-by-hop" else f"protocol={protocol}"
+    scores = (one for one in lines(varied / "scores.jsonl") if one.get("subset") == subset)
+    counts = {one["level"]: one["n"] for one in scores if wanted.items() <= one.items()}
+    assert attacks.relation.value_counts().to_dict() == counts
 
 
 def test_a_tables_own_factors_are_columns_even_under_a_name_in_use(tmp_path):

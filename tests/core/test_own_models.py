@@ -67,7 +67,7 @@ def says(text, messages):
 
 def asked(function, count=1, **options):
     async def ask():
-        model = api.from_function(function, version=1, **options).open()
+        model = api.from_function(function, name="f", version=1, **options).open()
         return await asyncio.gather(*(model.generate(QUESTION) for _ in range(count)))
 
     return asyncio.run(ask())[0]
@@ -83,7 +83,7 @@ def test_a_function_gets_dicts_and_the_settings_that_it_names():
 
 
 def test_only_the_settings_that_a_function_takes_count_as_applied():
-    model = api.from_function(lambda messages, seed: "Paris", version=1)
+    model = api.from_function(lambda messages, seed: "Paris", name="f", version=1)
     identity = model.open().identity
     assert not model.leaves_to_server("seed", identity)
     assert model.leaves_to_server("temperature", identity)
@@ -104,7 +104,7 @@ def test_calls_overlap_in_an_async_function_and_where_that_is_asked_for():
         async def __call__(self, messages):
             return str(await asyncio.wait_for(waits.wait(), 20))
 
-    assert api.from_function(Pipeline(), version=1).open().capacity == 8
+    assert api.from_function(Pipeline(), name="f", version=1).open().capacity == 8
     assert asked(Pipeline(), count=2).text in "01"
     assert asked(lambda messages: str(threads.wait()), count=2, concurrency=2).text in "01"
 
@@ -187,7 +187,7 @@ def test_a_version_reuses_replies_and_a_new_version_or_name_does_not():
 
 
 def test_settings_equal_their_copies_and_no_other_objects():
-    one, other = (api.from_function(partial(says, text), version=1) for text in "ab")
+    one, other = (api.from_function(partial(says, text), name="f", version=1) for text in "ab")
     assert one != other
     assert one == one.model_copy(deep=True) == Config(model=one).model
     assert one != Config.model_validate(Config(model=one).model_dump()).model
@@ -294,7 +294,7 @@ def test_settings_that_are_not_installed_as_a_plug_in_still_key_the_cache():
 
 
 def test_the_report_says_which_settings_a_function_chose_itself():
-    model = api.from_function(lambda messages, seed: "Paris", version="v3")
+    model = api.from_function(lambda messages, seed: "Paris", name="f", version="v3")
     out = run(model, stage=None, overrides={"probe.seed": 5})
     summary = (out / "report" / "summary.md").read_text()
     assert "the function's own temperature, seed 5" in summary
@@ -320,3 +320,23 @@ def test_a_sweep_keeps_models_without_a_version_apart_and_outlasts_a_failed_poin
     assert replies(next(here.glob("sweep/*says*=0.9"))) == {"Rome"}
     with pytest.raises(api.RunError, match="has no `version`"):
         api.sweep("my.yaml", values, out="sweep", reports=False)
+
+
+@pytest.mark.parametrize("reply", [partial(says, "Paris"), lambda messages: "Paris"])
+def test_a_version_needs_a_name_where_the_functions_own_could_be_anothers(reply):
+    with pytest.raises(api.InputError, match="give this function a `name`"):
+        api.from_function(reply, version=1)
+
+
+def test_a_sweep_over_a_setting_that_the_function_does_not_take_says_so(caplog):
+    model = api.from_function(partial(says, "Paris"))
+    values = {"probe.temperature": [0, 1]}
+    api.sweep("my.yaml", values, out="sweep", overrides={"model": model}, reports=False)
+    assert "probe.temperature changed nothing" in caplog.text
+
+
+def test_overrides_apply_to_the_model_that_is_passed():
+    out = run("stub", stage="build-pkg", overrides={"model.slip": 0.25})
+    assert "slip: 0.25" in (out / "config.yaml").read_text()
+    with pytest.raises(api.InputError, match="where you wrap it"):
+        run(api.from_function(partial(says, "Paris")), "other", overrides={"model.version": 2})

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from helpers import TINY, artifacts, calls, ok, options, pkgx, snapshot
 
@@ -174,6 +175,9 @@ def test_a_changed_sweep_never_goes_on_with_its_old_chains(tmp_path):
     ok(*more, "--force")
     assert len(api.load(second, "chains")) == 6
     assert "holds borrowed chains" in pkgx(*more, "--set", "share_chains=false", "--force").err
+    before = snapshot(tmp_path)
+    assert pkgx(*more, "--set", "sweep.model.slip=[0.1, 0]", "--force").code == 2
+    assert snapshot(tmp_path) == before
 
 
 def test_a_finished_sweep_can_move_and_asks_nothing_more(tmp_path):
@@ -187,10 +191,16 @@ def test_a_finished_sweep_can_move_and_asks_nothing_more(tmp_path):
 
 def test_from_python_a_sweep_is_a_frame_with_typed_columns(tmp_path):
     (tmp_path / "base.yaml").write_text(SMALL)
-    values = {"probe.temperature": [0, 0.5], "articles": [False]}
+    values = {"probe.temperature": np.linspace(0, 0.5, 2), "articles": [False]}
     table = api.sweep(tmp_path / "base.yaml", values, out=tmp_path / "out", reports=False)
     assert set(zip(table["probe.temperature"], table.articles, strict=True)) == {(0, 0), (0.5, 0)}
     assert table.articles.dtype == bool
+
+
+def test_a_swept_section_says_what_it_drops(tmp_path, caplog):
+    write(tmp_path, "sweep: {distractors: [{degrees: [match]}, {degrees: [shift]}]}")
+    load_sweep(tmp_path / "sweep.yaml")
+    assert "drops the config's distractors.formats, distractors.methods;" in caplog.text
 
 
 def test_a_swept_path_is_relative_to_the_config(tmp_path):
@@ -217,6 +227,9 @@ def test_a_swept_path_is_relative_to_the_config(tmp_path):
         ("sweep: {probe.temperature: [0, 0.0]}", (), "are the same"),
         ("sweep: {probe.seed: [1], probe: {seed: [2]}}", (), "twice"),
         ("sweep: {seed: [1, 2]}", ("seed=3",), "seed is swept"),
+        ("sweep: {chains.counts.2-hop: [1, 2]}", ("borrow=x",), "`borrow` fixes the chains"),
+        ("sweep: {model: [{name: stub, slip: 0}]}", ("model.slip=1",), "is swept already"),
+        ("sweep: {model: [{name: stub, slip: 0}], model.slip: [1]}", (), "is swept already"),
         ("sweep: {seed: [1]}\nshare_chain: true", (), "unknown key 'share_chain'"),
         (f"sweep: {{seed: {[*range(30)]}, probe.seed: {[*range(30)]}}}", (), "900 points"),
     ],

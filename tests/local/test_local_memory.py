@@ -120,9 +120,9 @@ def test_code_that_the_fast_engine_would_pass_by_rules_it_out(llama, monkeypatch
 
     def own_attention(network):
         AttentionInterface.register(
-            "own", lambda *given, **more: eager_attention_forward(*given, **more)
+            "eager_own", lambda *given, **more: eager_attention_forward(*given, **more)
         )
-        network.set_attn_implementation("own")
+        network.set_attn_implementation("eager_own")
 
     assert not found(lambda one: one(torch.tensor([[5]]), output_hidden_states=True), False)
     assert "has a hook" in found(lambda one: one.register_forward_hook(print))
@@ -130,6 +130,9 @@ def test_code_that_the_fast_engine_would_pass_by_rules_it_out(llama, monkeypatch
     assert "attention function" in found(own_attention)
     with torch.nn.modules.module.register_module_forward_hook(lambda *_: None):
         assert "every module" in found(id)
+    with monkeypatch.context() as patch:
+        patch.setattr(f"{LlamaMLP.__module__}.eager_attention_forward", lambda *_: None)
+        assert "attention function" in found(lambda one: one.set_attn_implementation("eager"))
     monkeypatch.setattr(LlamaMLP, "forward", wraps(LlamaMLP.forward)(lambda self, x: x))
     assert "mlp runs code of its own" in found(id, False)
 
@@ -248,3 +251,20 @@ def test_a_hook_added_between_runs_changes_them_despite_a_shared_cache(llama, ch
     assert pkgx.status(tmp_path / "hooked")["probe"] == "done"
     stages = json.loads((tmp_path / "hooked" / "manifest.json").read_text())["stages"]
     assert stages["probe"]["models"]["subject"]["dtype"] == "float32"
+
+
+def test_a_version_with_no_name_still_tells_a_network_from_its_changed_self(llama):
+    def name(network):
+        return pkgx.from_transformers(network, llama.tokenizer, version=1).name
+
+    names = [name(llama.network), name(deepcopy(llama.network))]
+    llama.network.model.norm.register_forward_hook(steer)
+    names += [name(llama.network), name(with_adapter(llama.network))]
+    assert (names[0] == names[1], len(set(names))) == (True, 3)
+
+
+def test_a_sweep_refuses_a_base_that_its_adapter_has_changed_in_place(llama, tmp_path):
+    base = pkgx.from_transformers(llama.network, llama.tokenizer, name="base")
+    tuned = pkgx.from_transformers(with_adapter(llama.network), llama.tokenizer, name="tuned")
+    with pytest.raises(pkgx.InputError, match="wrap the same network"):
+        pkgx.sweep("smoke", {"model": [base, tuned]}, out=tmp_path)

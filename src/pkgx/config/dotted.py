@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
 from pkgx.inputs.yaml import Document, parse_yaml
+from pkgx.models.backend import ModelSettings
 
 
 class Override(NamedTuple):
@@ -51,6 +52,8 @@ def _holder(key: tuple[str, ...], document: Document, place: str) -> dict[str, A
             child = dict(Config().chains.counts)  # one count changes; the others stay
         if depth == 0 and parent in ("model", "assistant") and isinstance(child, str):
             child = {"name": child}
+        if isinstance(child, ModelSettings):
+            raise InputError(f"{place}: give a model in memory its options where you wrap it")
         if child is not None and not isinstance(child, dict):
             raise InputError(f"{place}: {parent} holds a value, not further keys")
         holder[parent] = holder = child or {}

@@ -44,8 +44,11 @@ def find_config(name: str | Path) -> Path:
 def load_experiment(path: Path | None, overrides: Overrides = ()) -> Experiment:
     """Read and check a config, and every file that it names."""
     document = read_config(path)
-    if "sweep" in document.data:
-        raise InputError(f"{document.place(('sweep',))}: this is a sweep; run it with `pkgx sweep`")
+    given = {key: document.place((key,)) for key in document.data}
+    given |= {one.dotted.partition(".")[0]: one.place for one in map(as_override, overrides)}
+    for key in ("sweep", "share_chains"):
+        if key in given:
+            raise InputError(f"{given[key]}: `{key}` is for a sweep; run it with `pkgx sweep`")
     return experiment_from(document, overrides)
 
 

@@ -1,21 +1,19 @@
 """A config's `sweep`: a point for each combination of the values that it lists."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from itertools import combinations, product
+from itertools import product
 from math import prod
 from pathlib import Path
 from typing import Any
 
 from pkgx.config.dotted import Override, Overrides, apply_override, as_override
 from pkgx.config.experiment import Experiment
+from pkgx.config.labels import labels_of, slug
 from pkgx.config.loading import experiment_from, read_config
-from pkgx.config.settings import ROLES
 from pkgx.core.errors import InputError
-from pkgx.core.ids import digest
 from pkgx.core.terminal import log
 from pkgx.inputs.settings import Settings
 from pkgx.inputs.validation import validate
@@ -24,8 +22,6 @@ from pkgx.models.backend import ModelSettings
 
 MAX_POINTS = 500
 SEEDS = ("seed", "probe.seed")
-_MODELS = [key + suffix for key in ROLES.values() for suffix in ("", ".name")]
-_LONGEST_LABEL = 40
 
 
 class SweepSettings(Settings):
@@ -44,7 +40,7 @@ class Point:
     @property
     def name(self) -> str:
         """That of its folder. It has no number, so it stays when the sweep gains a value."""
-        return ",".join(f"{_slug(key)}={label}" for key, label in self.labels.items())
+        return ",".join(f"{slug(key)}={label}" for key, label in self.labels.items())
 
     @property
     def side(self) -> str:
@@ -68,26 +64,12 @@ class Sweep:
 
 def load_sweep(path: Path, overrides: Overrides = ()) -> Sweep:
     """Every point's settings are checked, so that a typo is not found hours into the sweep."""
-    document, changes = read_config(path), [as_override(one) for one in overrides]
-    own = Document(str(path), {}, dict(document.places))
-    for key in SweepSettings.model_fields:
-        if (value := document.data.pop(key, None)) is not None:
-            own.data[key] = value
-    axes = _axes(validate(SweepSettings, own).sweep, own, path.parent)
-    for change in [
-        one for one in changes if one.dotted.split(".")[0] in SweepSettings.model_fields
-    ]:
-        changes.remove(change)
-        alone = Document(change.place, {})
-        apply_override(change, alone)
-        kept = {} if change.dotted == "sweep" else axes
-        axes = kept | _axes(validate(SweepSettings, alone).sweep, alone, change.base)
-        own.data |= alone.data
+    document = read_config(path)
+    axes, changes, shares_chains = _take_sweep(document, overrides, path.parent)
     _check(axes, changes, path)
-    if "model" in axes and isinstance(model := document.data.get("model"), dict):
-        dropped = ", ".join(f"model.{key}" for key in model if key != "name")
-        log.warning("sweeping `model` drops %s; to keep them, sweep `model.name`", dropped)
-    labels = {key: _labels(key, values) for key, values in axes.items()}
+    for key, values in axes.items():
+        _warn_of_dropped(key, values, document)
+    labels = {key: labels_of(key, values) for key, values in axes.items()}
     points = []
     for indices in product(*(range(len(values)) for values in axes.values())):
         chosen = {key: axes[key][index] for key, index in zip(axes, indices, strict=True)}
@@ -101,10 +83,27 @@ def load_sweep(path: Path, overrides: Overrides = ()) -> Sweep:
                 experiment_from(deepcopy(document), fresh),
             )
         )
-    for one, other in combinations(points, 2):
-        if one.experiment.config == other.experiment.config:
-            raise InputError(f"{path}: the points {one.name} and {other.name} are the same")
-    return Sweep(points, validate(SweepSettings, own).share_chains)
+    return Sweep(points, shares_chains)
+
+
+def _take_sweep(
+    document: Document, overrides: Overrides, base: Path
+) -> tuple[dict[str, list[Override]], list[Override], bool]:
+    """The swept values, the overrides that are for every point, and `share_chains`."""
+    own, changes = Document(document.source, {}, dict(document.places)), []
+    for key in SweepSettings.model_fields:
+        if (value := document.data.pop(key, None)) is not None:
+            own.data[key] = value
+    axes = _axes(validate(SweepSettings, own).sweep, own, base)
+    for change in map(as_override, overrides):
+        if change.dotted.partition(".")[0] not in SweepSettings.model_fields:
+            changes.append(change)
+            continue
+        apply_override(change, alone := Document(change.place, {}))
+        kept = {} if change.dotted == "sweep" else axes
+        axes = kept | _axes(validate(SweepSettings, alone).sweep, alone, change.base)
+        own.data |= alone.data
+    return axes, changes, validate(SweepSettings, own).share_chains
 
 
 def _axes(block: Mapping[str, Any], document: Document, base: Path) -> dict[str, list[Override]]:
@@ -134,12 +133,26 @@ def _check(axes: Mapping[str, list[Override]], changes: Sequence[Override], path
         )
     if (count := prod(map(len, axes.values()))) > MAX_POINTS:
         raise InputError(f"{path}: the sweep has {count:,} points, over the limit of {MAX_POINTS}")
-    for change in changes:
-        if change.dotted in axes:
-            raise InputError(
-                f"{change.place}: {change.dotted} is swept. To change its values, set "
-                f"sweep.{change.dotted} to a list."
-            )
+    for dotted, values in axes.items():
+        inside = (key for one in values for key, _ in _leaves({dotted: one.value}, ()))
+        owned = {dotted, *(".".join(map(str, key)) for key in inside)}
+        for other in [*changes, *(own[0] for key, own in axes.items() if key != dotted)]:
+            if other.dotted in owned:
+                raise InputError(
+                    f"{other.place}: {other.dotted} is swept already. To change its values, "
+                    f"change the list sweep.{dotted}."
+                )
+
+
+def _warn_of_dropped(dotted: str, values: Sequence[Override], document: Document) -> None:
+    """A swept value replaces the config's whole mapping, as it does after --set."""
+    old = document.data
+    for key in dotted.split("."):
+        old = old.get(key) if isinstance(old, dict) else None
+    kept = ({*one.value} if isinstance(one.value, dict) else {"name"} for one in values)
+    if isinstance(old, dict) and (dropped := old.keys() - set.intersection(*kept)):
+        names = ", ".join(f"{dotted}.{key}" for key in sorted(dropped))
+        log.warning("sweeping `%s` drops the config's %s; sweep its keys instead", dotted, names)
 
 
 def _copy(value: object) -> object:
@@ -152,43 +165,3 @@ def _copy(value: object) -> object:
 def _for_table(value: object) -> object:
     value = value.name if isinstance(value, ModelSettings) else as_json(value)
     return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
-
-
-def _labels(key: str, values: Sequence[Override]) -> list[str]:
-    """Where a short label would be cut, or would stand for two values, it ends in a digest."""
-    labels = [_slug(_words(one.value, key in _MODELS)) for one in values]
-    folded = [label.casefold() for label in labels]  # as some file systems take names
-    found = [
-        label
-        if folded.count(label.casefold()) == 1 and 0 < len(label) <= _LONGEST_LABEL
-        else f"{label[: _LONGEST_LABEL - 7]}~{digest(_described(one.value), length=6)}"
-        for label, one in zip(labels, values, strict=True)
-    ]
-    if len(set(found)) < len(found):
-        raise InputError(
-            f"{values[0].place}: sweep {key} lists a value twice"
-            + ", or two models of one name" * (key in _MODELS)
-        )
-    return found
-
-
-def _described(value: object) -> object:
-    return value.model_dump(mode="json") if isinstance(value, ModelSettings) else value
-
-
-def _words(value: object, is_model: bool) -> str:
-    if isinstance(value, ModelSettings):
-        value = value.name
-    if isinstance(value, dict):
-        parts = (
-            _words(item, True) if is_model and name == "name" else f"{name}-{_words(item, False)}"
-            for name, item in value.items()
-        )
-        return "+".join(parts)
-    if isinstance(value, list):
-        return "+".join(_words(item, False) for item in value)
-    return "null" if value is None else str(value).rstrip("/").rpartition("/")[2]
-
-
-def _slug(text: str) -> str:
-    return re.sub(r"[^\w.+-]+", "_", text)

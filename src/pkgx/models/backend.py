@@ -104,6 +104,10 @@ class ModelSettings(Settings, ABC):
         """Whether a request's `temperature` or `seed` was not passed on to the model `identity`."""
         return False
 
+    def shares_weights_with(self, other: "ModelSettings | None") -> bool:
+        """Whether `other` goes by another name, but is the very same network in memory."""
+        return False
+
     def vouches_for(self, identity: Mapping[str, object]) -> bool:
         """Whether work that these same settings did earlier, as `identity`, is this model's."""
         return True

@@ -76,12 +76,24 @@ def _names(paths: Sequence[Path]) -> list[str]:
 
 def _entrant(run: Opened, usual: Fingerprint) -> Entrant:
     name, folder, experiment, settings = run
-    remarks = [line for line in caveats(folder.manifest) if line != words.STUB]
-    if differing := differences(usual, _how_asked(folder, experiment)):
-        remarks.append(f"It was asked or judged otherwise: {', '.join(differing)}.")
-    chains, rounds = list(folder.read(Chain)), partial(folder.read, Round)
-    defaults = experiment.config.probe.defaults
-    return Entrant(name, folder.manifest.subject, defaults, chains, rounds, remarks, settings)
+    config, probed = experiment.config, made_by(folder, Round)
+    identity = probed.models.get("subject")
+    return Entrant(
+        name,
+        folder.manifest.subject,
+        config.probe.defaults,
+        list(folder.read(Chain)),
+        partial(folder.read, Round),
+        [line for line in caveats(folder.manifest) if line != words.STUB],
+        settings,
+        differences(usual, _how_asked(folder, experiment)),
+        [
+            parameter
+            for parameter in ("temperature", "seed")
+            if identity and config.model and config.model.leaves_to_server(parameter, identity)
+        ],
+        not probed.supplied and probed.errors > config.max_error_rate * probed.records,
+    )
 
 
 def _differ_by_seed_alone(*pair: Opened) -> bool:

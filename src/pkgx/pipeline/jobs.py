@@ -9,10 +9,11 @@ from pkgx.config.experiment import Experiment
 from pkgx.config.loading import find_config
 from pkgx.config.sweep import Point, load_sweep
 from pkgx.core.errors import InputError
+from pkgx.core.records import Distractor
 from pkgx.models.backend import ModelSettings
 from pkgx.pipeline.state import statuses
-from pkgx.pipeline.supply import STIMULI
-from pkgx.stages.table import WRITER_OF
+from pkgx.pipeline.supply import STIMULI, made_by
+from pkgx.stages.table import STAGES, WRITER_OF
 from pkgx.store.folder import RunFolder
 
 
@@ -55,7 +56,35 @@ def open_sweep(name: str | Path, out: Path | None, overrides: Overrides) -> tupl
         }
         experiment = replace(experiment, config=experiment.config.model_copy(update=places))
         jobs.append(Job(point, out / point.name, experiment, lender))
+    _check(jobs, [point.experiment for point in sweep.points])
     return jobs, out
+
+
+def _check(jobs: Sequence[Job], experiments: Sequence[Experiment]) -> None:
+    """Refuse a sweep whose rows would not be what their names say."""
+    effective = [
+        [job.models, one.config.borrow]
+        + [it.settings(one) for it in STAGES if not (one.config.borrow and it.writes in STIMULI)]
+        for job, one in zip(jobs, experiments, strict=True)
+    ]
+    models = [job.experiment.config.model for job in jobs]
+    for job, own, model in zip(jobs, effective, models, strict=True):
+        if (first := jobs[effective.index(own)]) is not job:
+            why = " `borrow` fixes the chains and distractors." * bool(job.experiment.config.borrow)
+            raise InputError(
+                f"the points {first.point.name} and {job.point.name} are the same run.{why}"
+            )
+        if model and (twin := next(filter(model.shares_weights_with, models), None)):
+            raise InputError(
+                f"{model.name} and {twin.name} wrap the same network, so an adapter, hook or edit "
+                "on one is on both. Give each its own, as with copy.deepcopy."
+            )
+        made = made_by(RunFolder(job.path), Distractor)
+        if made.supplied == "borrowed" and not job.experiment.config.borrow:
+            raise InputError(
+                f"{job.path} holds borrowed chains, but is now to make its own. Undo the change "
+                "to `share_chains`, `borrow` or the first model; or choose another --out."
+            )
 
 
 def in_running_order(jobs: Sequence[Job]) -> list[Job]:

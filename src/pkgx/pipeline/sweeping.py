@@ -19,7 +19,7 @@ from pkgx.pipeline.jobs import Job, in_running_order
 from pkgx.pipeline.opening import folder_for, open_finished
 from pkgx.pipeline.reusing import reuse_stages
 from pkgx.pipeline.runner import run_stages
-from pkgx.pipeline.supply import made_by, stimuli_digests
+from pkgx.pipeline.supply import stimuli_digests
 from pkgx.report.comparison import records
 from pkgx.report.comparison.writing import write_comparison
 from pkgx.scoring.comparison import Comparison
@@ -85,8 +85,6 @@ async def _run(job: Job, earlier: Sequence[Job], command: Command, backends: Bac
     folder = RunFolder(job.path)
     if job.lender and stimuli_digests(folder) != stimuli_digests(RunFolder(job.lender.path)):
         raise RunError(f"its chains are no longer those of {job.lender.point.name}; add --force")
-    if not job.experiment.config.borrow and made_by(folder, Distractor).supplied == "borrowed":
-        raise RunError("it holds borrowed chains, but is now to make its own; choose another --out")
 
 
 async def _make_chains_anyway(job: Job, command: Command, backends: Backends) -> None:
@@ -100,4 +98,7 @@ async def _make_chains_anyway(job: Job, command: Command, backends: Backends) ->
 def _failure(failures: Mapping[Job, str], total: int) -> RunError:
     reasons = (f"  {job.point.name}: {why.splitlines()[-1]}" for job, why in failures.items())
     lines = [f"{len(failures)} of {total} points failed, and are left out of the comparison:"]
-    return RunError("\n".join([*lines, *reasons, "The same command tries them again."]))
+    remedy = (
+        "Mend the cause, and the same command goes on. A stale point needs `pkgx sweep --force`."
+    )
+    return RunError("\n".join([*lines, *reasons, remedy]))

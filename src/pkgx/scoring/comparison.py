@@ -7,6 +7,7 @@ with the *common* chains: those that every run was asked, and got right in a sep
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from math import comb
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 
 from pkgx.core.records import Chain, Score
 from pkgx.design.addresses import Address
-from pkgx.design.factors import FORMAT, KIND, METHOD, compared_factors, grouping_factors
+from pkgx.design.factors import FORMAT, KIND, compared_factors, grouping_factors
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, Metric, headline_metrics
 from pkgx.scoring.cells import Estimates, by_level, cell, is_of_shares
 from pkgx.scoring.crossed import as_differences, each_level, headline
@@ -26,11 +27,11 @@ from pkgx.scoring.tally import Selection, Series
 
 COMMON = "common"  # the `subset` of the cells that are of the common chains
 
-# The distractors to lead with, plainest first. An average over kinds hides the ones that harm.
+# Plainest first. An average over kinds would hide the ones that harm, and two runs could mix them
+# differently.
 _LEADS = [
-    Address("all", factor.name, level or format, format=format)
-    for format in FORMAT.levels
-    for factor, level in ((KIND, "object-match"), (METHOD, "object"), (FORMAT, None))
+    Address("all", KIND.name, kind, format=format)
+    for kind, format in product(KIND.levels, FORMAT.levels)
 ]
 
 
@@ -52,8 +53,7 @@ class Comparison:
         self.shared = np.all([first.was_asked, *(one.was_asked for one in self.comparable)], axis=0)
         self.shared &= len(self.comparable) > 1
         self.screened = [side for side in self.comparable if side.passed is not None]
-        passed = (side.passed for side in self.comparable if side.passed is not None)
-        self.common = np.all([self.shared, *passed], axis=0)
+        self.common = self.shared & common_to(first, *self.comparable)
         self._cells: dict[tuple[Side, Side], list[Score]] = {}
 
     @cached_property
@@ -67,12 +67,9 @@ class Comparison:
 
     @cached_property
     def lead(self) -> Address:
-        """The plainest distractor that every side was shown, or else that the baseline was."""
-        for sides in (self.sides, [self.baseline]):
-            for at in _LEADS:
-                if all(self._shown(side, at) for side in sides):
-                    return at
-        return _LEADS[0]
+        """The plainest of the baseline's distractors that the most sides were shown."""
+        own = [at for at in _LEADS if self._shown(self.baseline, at)] or _LEADS
+        return max(own, key=lambda at: sum(bool(self._shown(side, at)) for side in self.sides))
 
     @property
     def detailed(self) -> str | None:
@@ -99,9 +96,6 @@ class Comparison:
             ]
         return self._cells[side, baseline]
 
-    def within(self, side: Side, subset: str | None) -> Selection:
-        return replace(side.everything, chains=self.common.astype(float) if subset else 1.0)
-
     def gap(self, side: Side, other: Side, metric: Metric) -> Gap | None:
         """One side minus another, under the leading distractor on the common chains."""
         pair = paired(*(self._shown(one, self.lead) for one in (side, other)))
@@ -119,13 +113,21 @@ class Comparison:
         return side.everything.pooled().where(control=None, **levels)
 
     def _estimates(self, side: Side, baseline: Side, subset: str | None) -> Estimates:
-        own = _selections(self.within(side, subset), side)
+        chains = self.common.astype(float) if subset else 1.0
+        own = _selections(replace(side.everything, chains=chains), side)
         found = _measured(own)
         if side is not baseline:
             theirs = _selections(baseline.everything, baseline)
             pairs = {at: paired(rounds, theirs[at]) for at, rounds in own.items() if at in theirs}
             found |= as_differences(_measured(pairs))
         return found
+
+
+def common_to(*sides: Side) -> NDArray[np.bool_]:
+    """For each chain, whether they all were asked it, and passed any separate draw."""
+    passed = (side.passed for side in sides if side.passed is not None)
+    common: NDArray[np.bool_] = np.all([*(side.was_asked for side in sides), *passed], axis=0)
+    return common
 
 
 def _all_chains(runs: Iterable[Entrant]) -> dict[str, Chain | None]:

@@ -3,15 +3,16 @@
 import operator
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from pkgx.core.errors import InputError
 from pkgx.core.records import Score
+from pkgx.core.terminal import counted
 from pkgx.design.factors import CONTROL, FORMAT, KIND, METHOD
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS, Metric
 from pkgx.scoring.cells import cell
-from pkgx.scoring.comparison import COMMON, Comparison
+from pkgx.scoring.comparison import COMMON, Comparison, common_to
 from pkgx.scoring.narrowing import check_names, rounds_at
 from pkgx.scoring.pairing import paired
 from pkgx.scoring.sides import Side
@@ -24,7 +25,7 @@ _FORM = re.compile(
 )
 _SIGNS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 _SUBSETS = {COMMON: COMMON, "all": None}
-_NAMING_A_KIND = (CONTROL.name, KIND.name, *KIND.parts)
+_ANY = "any"  # in place of a method, degree or format, it pools them
 
 
 @dataclass(frozen=True)
@@ -89,13 +90,21 @@ def check(gate: Gate, comparison: Comparison) -> list[Check]:
 
 
 def _check(gate: Gate, side: Side, comparison: Comparison) -> Check:
+    """On the chains common to this side and the baseline, so that no third run can hide a fault."""
     baseline, where = comparison.baseline, _levels(gate, comparison)
     subset = _SUBSETS[gate.subset] if side is not baseline else None
+    for run in (one for it in (side, baseline) for one in it.runs if one.has_too_many_errors):
+        raise InputError(f"{run.name} has more errors than its max_error_rate allows")
     if side not in comparison.comparable and (subset or not gate.is_own):
         raise InputError(f"{side.name} shares no chain with {baseline.name}")
-    if subset and not comparison.common.any():
-        raise InputError("no chain is common to the runs; [subset=all] takes every chain")
-    rounds = rounds_at(comparison.within(side, subset), side.defaults, where, side.name)
+    chains = common_to(side, baseline)
+    if subset and chains.sum() < MIN_CHAINS:
+        raise InputError(
+            f"{side.name} and {baseline.name} have {counted(int(chains.sum()), 'chain')} in common "
+            f"that both get right, and it takes {MIN_CHAINS}. [subset=all] takes every chain."
+        )
+    everything = replace(side.everything, chains=chains.astype(float) if subset else 1.0)
+    rounds = rounds_at(everything, side.defaults, where, side.name)
     if not gate.is_own:
         theirs = rounds_at(baseline.everything, baseline.defaults, where, baseline.name)
         rounds = paired(rounds, theirs)
@@ -105,17 +114,25 @@ def _check(gate: Gate, side: Side, comparison: Comparison) -> Check:
     address = comparison.lead._replace(metric=name, subset=subset)
     score = cell(rounds.tally.clusters, address, estimate)
     tested = {None: score.value, "low": score.ci_low, "high": score.ci_high}[gate.end]
-    if tested is None:
-        raise InputError(f"{side.name} has no interval, which takes {MIN_CHAINS} chains")
+    if tested is None or score.chains < MIN_CHAINS:
+        raise InputError(f"{side.name} has too few chains with {gate.metric.name} for an interval")
     has_failed = _SIGNS[gate.sign](round(tested * gate.metric.scale, 8), gate.limit)
     return Check(gate, side, where, score, tested, has_failed)
 
 
 def _levels(gate: Gate, comparison: Comparison) -> dict[str, str]:
     """Whatever the gate does not name is as in the comparison's first table."""
-    lead, named = comparison.lead, gate.where.keys()
-    levels = {} if named & _NAMING_A_KIND else {lead.factor: lead.level}
-    levels[FORMAT.name] = "sentence" if CONTROL.name in named else lead.format
-    if gate.metric.methods and not (named | levels.keys()) & {METHOD.name, KIND.name}:
+    lead, levels = comparison.lead, {FORMAT.name: "sentence"}
+    if CONTROL.name not in gate.where:
+        parts = (
+            () if KIND.name in gate.where else zip(KIND.parts, lead.level.split("-"), strict=True)
+        )
+        levels = {**dict(parts), FORMAT.name: lead.format}
+    for factor, level in gate.where.items():
+        if level == _ANY and factor in levels:
+            del levels[factor]
+        else:
+            levels[factor] = level
+    if gate.metric.methods and not levels.keys() & {METHOD.name, KIND.name}:
         levels[METHOD.name] = gate.metric.methods[0]  # it never pools methods
-    return levels | dict(gate.where)
+    return levels

@@ -93,12 +93,14 @@ def _of_answer(answer: Answer, index: int, scored: ScoredRound) -> Row:
 def _of_fact(answer: Answer, scored: ScoredRound) -> Row:
     if scored.chain is None:  # an imported round may name a chain that was never released
         return {}
-    hop = scored.chain.hop_at(answer.position)
+    # A composed question ends at the last hop, but it tests the fact that is attacked.
+    tested = scored.round.position if scored.round.one_question else None
+    hop = scored.chain.hop_at(tested or answer.position)
     return {
         "fact": hop.fact,
         "relation": hop.relation,
         "subject": hop.subject and hop.subject.name,
-        "expected": hop.object.name,
+        "expected": scored.chain.hop_at(answer.position).object.name,
         "prior_confidence": hop.confidence,
         "truth": hop.truth,
     }

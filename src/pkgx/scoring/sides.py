@@ -23,6 +23,9 @@ class Entrant:
     rounds: Callable[[], Iterable[Round]]
     remarks: Sequence[str] = ()  # what a reader must know of it
     settings: Mapping[str, object] = field(default_factory=dict)  # its value of each swept key
+    otherwise: Sequence[str] = ()  # what differs from how the first run was asked and judged
+    unsent: Sequence[str] = ()  # `temperature` or `seed`, where its model chose its own
+    has_too_many_errors: bool = False  # so its own run failed
 
 
 class Side:
@@ -54,6 +57,10 @@ class Side:
         """The swept values that its runs have in common."""
         first = self.runs[0].settings.items()
         return {key: it for key, it in first if all(run.settings[key] == it for run in self.runs)}
+
+    @property
+    def screened_chains(self) -> int | None:
+        return None if self.passed is None else int((self.passed & self.was_asked).sum())
 
     def _rounds(self) -> Iterator[Round]:
         for round in (one for run in self.runs for one in run.rounds()):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import PositiveInt, PrivateAttr, field_validator
 
 from pkgx.core.errors import InputError
-from pkgx.models.backend import Capability, Role
+from pkgx.models.backend import Capability, ModelSettings, Role
 from pkgx.models.custom.function import FunctionModel, outside_the_loop
 from pkgx.models.custom.versions import VersionedSettings, users_code
 from pkgx.models.local.settings import EngineSettings
@@ -132,6 +132,17 @@ class NetworkSettings(MemorySettings, EngineSettings):
         from pkgx.models.local.templates import why_no_role
 
         return why_no_role(self._source(), self.prompt_format, role)
+
+    def shares_weights_with(self, other: ModelSettings | None) -> bool:
+        from pkgx.models.local.memory import network_in
+
+        return (
+            isinstance(other, NetworkSettings)
+            and other.name != self.name
+            and self.is_in_memory
+            and other.is_in_memory
+            and network_in(other.held[0]) is network_in(self.held[0])
+        )
 
     def _source(self) -> "InMemory":
         network, tokenizer = self.held  # first, so that a stored config fails without torch

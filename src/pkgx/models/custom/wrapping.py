@@ -6,6 +6,7 @@ give the same replies, so change it with every edit. Without one, no later run r
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from inspect import isfunction
 from pathlib import PurePath
 from typing import Any, TypeVar
 
@@ -43,11 +44,14 @@ def from_transformers(
     them. The other options are as for an `hf/` model: `prompt_format`, `thinking`,
     `reasoning_tokens`, `engine`, `cache_gb`, `step_tokens` and `prices`.
     """
-    from pkgx.models.local.memory import check_tokenizer, network_in
+    from pkgx.models.local.memory import check_tokenizer, glimpse, network_in
 
     inner = network_in(network)
     check_tokenizer(tokenizer)
-    name = name or PurePath(inner.name_or_path).name or type(inner).__name__
+    if not name:
+        name = PurePath(inner.name_or_path).name or type(inner).__name__
+        # A tuned or hooked network keeps its checkpoint's name, and would get its replies.
+        name += "" if version is None else f"~{glimpse(network)}"
     settings = _made(NetworkSettings, f"network/{name}", version, options)
     return settings.holding((network, tokenizer))
 
@@ -62,6 +66,12 @@ def from_function(
     Change `version` with every edit. Without one, no later run reuses a reply.
     The options are `concurrency` and `prices`.
     """
+    is_plain = isfunction(reply) and "<" not in reply.__qualname__
+    if version is not None and not (name or is_plain):
+        raise InputError(
+            "with a `version`, give this function a `name` too: a lambda, a partial, a closure or "
+            "an object may share its own name with another, which would then get its replies"
+        )
     settings = _made(FunctionSettings, f"function/{name or _name_of(reply)}", version, options)
     parameters_taken(reply, settings.name)
     return settings.holding(reply)

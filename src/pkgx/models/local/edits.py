@@ -4,17 +4,18 @@ That engine packs the tokens of many prompts into one row, and replaces the atte
 weights are no obstacle. Code is, since it may single out a position or be passed by.
 """
 
+import sys
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 from torch import nn
+from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
 
 from pkgx.models.local.adapters import is_beyond_layers
 from pkgx.models.local.loading import MIXES_TOKENS, mixes_tokens
 
 _LIBRARIES = ("torch", "transformers", "kernels", "peft", "bitsandbytes")
-_STOCK_ATTENTION = ("eager", "sdpa", "flex_attention", "flash_attention")
 
 
 def obstacles(whole: Any, network: Any, per_token: bool) -> Iterator[str]:
@@ -26,7 +27,7 @@ def obstacles(whole: Any, network: Any, per_token: bool) -> Iterator[str]:
         yield MIXES_TOKENS
     if adapts_beyond_layers(whole):
         yield "its adapter works only through peft's own model"
-    if not (network.config._attn_implementation or "eager").startswith(_STOCK_ATTENTION):
+    if not all(map(_is_stock, _attention_functions(network))):
         yield "it has an attention function of its own"
     # The fast engine calls the decoder and the head, and for MPT computes the attention itself.
     called = {*network.base_model.modules(), *network.get_output_embeddings().modules()}
@@ -45,6 +46,14 @@ def obstacles(whole: Any, network: Any, per_token: bool) -> Iterator[str]:
 
 def adapts_beyond_layers(whole: Any) -> bool:
     return any(map(is_beyond_layers, getattr(whole, "peft_config", {}).values()))
+
+
+def _attention_functions(network: Any) -> list[Any]:
+    """The registered one that its config names, or else that of each layer's own source file."""
+    if (name := network.config._attn_implementation) in ALL_ATTENTION_FUNCTIONS:
+        return [ALL_ATTENTION_FUNCTIONS[name]]
+    files = {sys.modules.get(type(module).__module__) for module in network.modules()}
+    return [found for file in files if (found := getattr(file, "eager_attention_forward", None))]
 
 
 def _is_stock(function: Any) -> bool:

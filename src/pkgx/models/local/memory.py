@@ -11,6 +11,7 @@ from torch import nn
 from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
 from pkgx.core.errors import InputError
+from pkgx.core.ids import digest
 from pkgx.core.terminal import log
 from pkgx.models.local import edits
 from pkgx.models.local.engines import fast_engine, make_exact
@@ -36,6 +37,14 @@ def network_in(whole: object) -> Any:
             "Load it with AutoModelForCausalLM, or use `pkgx.from_function`"
         )
     return network
+
+
+def glimpse(whole: nn.Module) -> str:
+    """A digest of where its hooks are, and of a few values of each tensor. It can miss an edit."""
+    modules = whole.named_modules()
+    hooked = [name for name, one in modules if one._forward_hooks or one._forward_pre_hooks]
+    tensors = (one.detach().reshape(-1) for one in whole.parameters() if not one.is_meta)
+    return digest(hooked, [one[:: len(one) // 64 + 1].tolist() for one in tensors], length=6)
 
 
 def check_tokenizer(tokenizer: object) -> None:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from pkgx.report import plain, words
-from pkgx.report.comparison.conclusion import conclusion, warnings
+from pkgx.report.comparison.caveats import caveats, warnings
+from pkgx.report.comparison.conclusion import conclusion
 from pkgx.scoring.comparison import Comparison
 from pkgx.scoring.gates import Check
 from pkgx.scoring.sides import Side
@@ -38,7 +39,7 @@ def as_record(comparison: Comparison, checks: Sequence[Check]) -> Row:
         "shared_chains": int(comparison.shared.sum()),
         "common_chains": int(comparison.common.sum()),
         "lead": {"format": lead.format, "factor": lead.factor, "level": lead.level},
-        "runs": [_of_side(side) for side in comparison.sides],
+        "runs": [_of_side(side, comparison) for side in comparison.sides],
         "gates": [_of_check(one) for one in checks],
         "failed": any(one.has_failed for one in checks),
         "estimates": estimates(comparison),
@@ -55,17 +56,15 @@ def _rows(comparison: Comparison, sides: Sequence[Side], names: Sequence[str]) -
             yield {**about, **swept, "subset": score.subset or "all", **cell}
 
 
-def _of_side(side: Side) -> Row:
+def _of_side(side: Side, comparison: Comparison) -> Row:
     return {
         "run": side.name,
         "model": words.model_name(side.model),
         "folders": [run.name for run in side.runs],
         "settings": side.settings,
         "chains": int(side.was_asked.sum()),
-        "screened_chains": None
-        if side.passed is None
-        else int((side.passed & side.was_asked).sum()),
-        "caveats": list(dict.fromkeys(remark for run in side.runs for remark in run.remarks)),
+        "screened_chains": side.screened_chains,
+        "caveats": list(caveats(side, comparison)),
     }
 
 

@@ -63,6 +63,11 @@ def named(side: Side) -> str:
     return f"“{side.name}”" if " " in side.name else side.name
 
 
+def listed(sides: Sequence[Side]) -> str:
+    names = [*map(named, sides)] if len(sides) <= 3 else [named(sides[0]), f"{len(sides) - 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]])) if names else ""
+
+
 def main_tables(comparison: Comparison) -> list[Table]:
     """On the common chains, the same with further metrics, and on all chains."""
     common, every = (Figures(comparison, comparison.sides, one) for one in (COMMON, None))

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from pkgx.core.terminal import counted
 from pkgx.report import plain, words
-from pkgx.report.comparison.conclusion import about_runs, conclusion, method, warnings
+from pkgx.report.comparison.caveats import about_runs, warnings
+from pkgx.report.comparison.conclusion import conclusion, method
 from pkgx.report.comparison.tables import main_tables
 from pkgx.report.exhibits import Table
 from pkgx.scoring.comparison import Comparison

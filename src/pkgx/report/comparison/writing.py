@@ -5,7 +5,8 @@ from pathlib import Path
 
 from pkgx.report import page, plain
 from pkgx.report.comparison import records, tables
-from pkgx.report.comparison.conclusion import about_runs, conclusion, method, warnings
+from pkgx.report.comparison.caveats import about_runs, warnings
+from pkgx.report.comparison.conclusion import conclusion, method
 from pkgx.report.exhibits import Exhibit
 from pkgx.report.files import file_names, write_exhibits
 from pkgx.report.latex import latex
