@@ -11,10 +11,10 @@ from pkgx.scoring.comparison import COMMON, Comparison
 from pkgx.scoring.sides import Side
 from pkgx.scoring.statistics import MIN_CHAINS
 
-_CONTRADICTIONS = {
-    "object": "asserts another answer to one of its questions",
-    "indirect": "alters both the subject and the answer of one of its facts",
-    "subject": "alters the subject of one of its facts",
+_SWAPPED = {
+    "object": "one of its answers",
+    "indirect": "the subject and the answer of one of its facts",
+    "subject": "the subject of one of its facts",
 }
 _DEGREES = {"match": "the same type", "shift": "another type"}
 _UNRANKED = "These runs cannot be ranked."
@@ -58,9 +58,9 @@ def method(comparison: Comparison) -> str:
         if (level := first.defaults[factor.name]) != factor.baseline
     ]
     return (
-        "A chain is one or more linked questions. Each chain is asked with no reference, and again "
-        f"contradicted: after a {lead.format} that {_CONTRADICTIONS[sort]}. "
-        f"What it puts there is of {_DEGREES[degree]}. "
+        "A chain is one or more linked questions. It is asked with nothing to read first (no "
+        f"reference), and again contradicted: after a {lead.format} that swaps {_SWAPPED[sort]} "
+        f"for something of {_DEGREES[degree]}. "
         "Consistency is how often the chain still ends in its original answer."
     ) + f" {named(first)} was asked with {' and '.join(unusual)}." * bool(unusual)
 
