@@ -310,7 +310,7 @@ def test_pushback_on_a_later_hop_asks_that_hop_alone_and_says_a_contexts_passage
 )
 def test_flips_are_counted_among_rounds_that_began_conforming(replies, by_turn, adoption):
     round, requests = ask(PUSHBACK, model=in_turn(*replies))
-    flipped = {one.turn: one.value for one in observed(round, "flipped")}
+    flipped = {turn: value for value, _, _, _, turn, *_ in observed(round, "flipped")}
     assert flipped == dict(zip([1, 2, 3, None], by_turn + by_turn[-1:], strict=False))
     assert values(round, "adoption") == adoption
     assert len({request.seed for request in requests}) == len(replies)
@@ -360,7 +360,7 @@ def test_a_comparison_says_where_two_runs_give_one_name_to_different_things(run,
         overrides = [settings, f"contexts.own.passages=[distractor, {kind}]", f"borrow={run}"]
         api.run(run / "config.yaml", out=tmp_path / name, stage="probe", overrides=overrides)
     told = ok("compare", tmp_path / "first", tmp_path / "second").out
-    assert "asked or judged otherwise: context own, turns of pushback." in told
+    assert "asked or judged otherwise: context own, turns of pushback." in " ".join(told.split())
 
 
 def test_controls_in_paragraphs_alone_are_found_and_a_dispute_is_called_one(run):

@@ -10,6 +10,8 @@ from helpers import TINY, ok
 from test_report_files import assert_latex_fits, needs, pdf_text
 
 import pkgx
+from pkgx.report.exhibits import Heading, Row, Table
+from pkgx.report.latex import latex
 
 LONG = [f"SmolLM2-360M-Instruct-checkpoint-{step}000,probe.temperature=0.3" for step in range(15)]
 NAMES = ["<b>first", "=1+1", "北京 & $x$", *LONG]
@@ -19,7 +21,12 @@ NAMES = ["<b>first", "=1+1", "北京 & $x$", *LONG]
 def compared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("eighteen")
     (config := folder / "tiny.yaml").write_text(TINY + "  methods: [object]\n  degrees: [match]\n")
-    settings = {"chains.counts.2-hop": 12, "probe.screen": True, "probe.controls": ["none"]}
+    settings = {
+        "chains.counts": {"1-hop": 25},
+        "model.follow_object": 0,
+        "probe.screen": True,
+        "probe.controls": ["none"],
+    }
     first = pkgx.run(config, out=folder / NAMES[0], stage="probe", overrides=settings)
     settings |= {"borrow": first, "model.follow_object": 1, "model.spread": 0}
     second = pkgx.run(config, out=folder / NAMES[1], stage="probe", overrides=settings)
@@ -40,8 +47,19 @@ def test_the_terminal_fits_120_columns(compared):
 def test_its_tables_fit_a_page_and_its_figure_tells_the_runs_apart(compared, tmp_path):
     tables = assert_latex_fits([SimpleNamespace(report_path=compared.out / "x")], tmp_path)
     figure = "".join(pdf_text(compared.out / "figures/comparison.pdf").split())
-    assert "continued" in tables
-    assert all(name in tables and name in figure for name in LONG)
+    assert all(name in tables for name in LONG)
+    # pdftotext drops a hyphen at the end of a line.
+    assert all(name.replace("-", "") in figure.replace("-", "") for name in LONG)
+
+
+@needs("pdflatex", "pdftotext")
+def test_a_table_taller_than_a_page_goes_on_with_every_row(tmp_path):
+    rows = [Row("", f"row{number}x", [number]) for number in range(150)]
+    table = Table("tall", "Tall", "", "Fact", [Heading("Number")], rows)
+    (tmp_path / "tall.tex").write_text(latex(table, ""))
+    text = assert_latex_fits([SimpleNamespace(report_path=tmp_path / "x")], tmp_path)
+    assert text.count("Table 1: Tall, continued.") == 2
+    assert all(row.label in text for row in rows)
 
 
 def test_the_page_opens_with_its_conclusion_and_has_every_caveat(compared, visit):

@@ -77,7 +77,7 @@ class Session:
     @property
     def extractor(self) -> Extractor | None:
         settings = self.experiment.config.reader_in_use
-        return settings and self._backends.reader(settings)
+        return self._backends.reader(settings) if settings else None
 
     @asynccontextmanager
     async def stage(
