@@ -60,7 +60,7 @@ class Figures:
 
 def named(side: Side) -> str:
     """For a sentence, in which a name of several words needs quotes."""
-    return f"“{side.name}”" if " " in side.name else side.name
+    return f'"{side.name}"' if " " in side.name else side.name
 
 
 def listed(sides: Sequence[Side]) -> str:
