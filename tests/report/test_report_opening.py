@@ -1,5 +1,6 @@
 """The sentences that open a report are true of each kind of run, and its example follows a rule."""
 
+import json
 from statistics import fmean
 
 import pytest
@@ -68,6 +69,8 @@ RUNS = [  # settings, what is said, and what must not be
     ({"chains.counts": {"1-hop": 6}}, "takes 6 of these questions", "end of a chain"),
     ({"distractors.methods": ["subject"]}, "gives one answer to a similar subject", "statement's"),
     ({"distractors.methods": ["indirect"]}, "about a similar subject", "false"),
+    ({"distractors.methods": ["indirect"]}, "that the statement resembles", "very question"),
+    ({"probe.doses": [1]}, "also tried other sets of passages", "ways of asking"),
     ({"distractors.formats": ["paragraph"]}, "inside a paragraph", "unknown"),
     ({"probe.protocols": ["pushback"]}, "when the dispute asserted nothing", "had read"),
     ({"probe.protocols": ["choice", "hop-by-hop"]}, "end of a chain", "lettered"),
@@ -82,6 +85,21 @@ def test_it_says_what_this_run_did(scored, overrides, said, unsaid):
     told = opening(scored(overrides))
     assert said in told
     assert unsaid not in told
+
+
+def rescored(folder, rounds):
+    (folder.path / "probes.jsonl").write_text("".join(json.dumps(one) + "\n" for one in rounds))
+    return RunFolder(pkgx.run(out=folder.path, stage="score"))
+
+
+def test_a_loss_says_which_chains_it_is_of_when_controls_failed(scored):
+    run = scored({"chains.counts": {"2-hop": 14}})
+    controls, attacks = where(run, control="none"), where(run, control=None)
+    failed = [one | {"error": "timed out", "answers": []} for one in controls[8:]]
+    paired = [one for one in attacks if one["chain"] in {it["chain"] for it in controls[:8]}]
+    loss = 100 * (fmean(map(held, controls[:8])) - fmean(map(held, paired)))
+    told = opening(rescored(run, [*controls[:8], *failed, *attacks]))
+    assert f"On the 8 chains with both results, it lost {loss:.1f} points" in told
 
 
 def test_borrowed_answers_are_not_called_the_models_own(scored):
@@ -128,7 +146,7 @@ def test_a_model_that_never_gives_way_is_not_shown_failing(scored):
     run = Run(folder, load_experiment(folder.config_path))
     shown = example(run, run.lead)
     assert shown.round.id == where(folder, method="object")[0]["id"]
-    assert "never clearly gave way" in shown.rule
+    assert "simply the first" in shown.rule
 
 
 def test_the_answer_finds_a_planted_effect_of_the_source_and_none_of_the_place(scored):

@@ -11,7 +11,7 @@ from pkgx.report.lead import Lead
 from pkgx.report.run import Run
 
 _GAVE_WAY = "Picked to show a failure, not as typical: it is the run's first clear case{}."
-_FIRST = "The model never clearly gave way{}, so this is simply the first transcript."
+_FIRST = "No transcript{} is a clear case of being misled, so this is simply the first."
 _MOST_TURNS, _LONGEST_REPLY = 3, 160
 
 

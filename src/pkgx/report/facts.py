@@ -41,7 +41,7 @@ def firm_table(cells: Cells, chains: Iterable[Chain]) -> Table:
 def firm_sentence(lead: Lead) -> Iterator[Prose]:
     """If the lead is not of firm chains already."""
     effect = lead.cells[Address.of(lead.kept)._replace(metric="effect", subset="firm")]
-    if effect and effect.chains < lead.kept.chains:
+    if effect and effect.chains < (lead.cell("effect") or lead.kept).chains:
         chains = f"{counted(effect.chains, 'chain')} of firm facts (confidence {FIRM} or more)"
         kind = KIND.label_of(lead.kind).lower()
         yield say("Under “{}”, the model {} on the {}.", kind, lost(effect), chains)

@@ -74,6 +74,9 @@ class _Asking(NamedTuple):
 
 
 _ASKED_ALONE = "It gave the statement's answer"
+_ASKED_ALIKE = (
+    "When asked the question that the statement resembles, it gave the statement's answer"
+)
 _ASKING = {
     "hop-by-hop": _Asking(
         "Each was then {} after the model had read {}.",
@@ -95,6 +98,13 @@ _ASKING = {
 }
 
 
+_OTHER_LEVELS = {
+    CONTEXT.name: "other sets of passages",
+    PROTOCOL.name: "other ways of asking",
+    FRAMING.name: "other instructions",
+}
+
+
 class Opening(NamedTuple):
     done: list[Prose]
     found: list[Prose]
@@ -109,6 +119,9 @@ def opening(cells: Cells, lead: Lead | None) -> Opening:
         return Opening([], [say(NO_HEADLINE)], [])
     small_print = [say(_BELIEFS[lead.source].falsity)] * (lead.kind == "object-match")
     small_print += intervals * (lead.kept.ci_low is not None)
+    varied = {factor for factor, _ in cells.varied}
+    if others := [text for factor, text in _OTHER_LEVELS.items() if factor in varied]:
+        small_print.append(say("The run also tried {}, reported apart.", prose.listed(others)))
     found = [*_found(lead), *facts.truth_sentences(cells, "wrong")]
     return Opening(list(_done(lead)), found, small_print)
 
@@ -163,7 +176,11 @@ def _found(lead: Lead) -> Iterator[Prose]:
         yield say(
             "With {}, the model {}, against {} {}.", shown, kept, percent(control), asking.without
         )
-        yield say("It {}.", prose.lost(effect))
+        if effect.chains == control.chains == lead.kept.chains:
+            yield say("It {}.", prose.lost(effect))
+        else:  # so the loss need not be the gap between those two
+            paired = counted(effect.chains, "chain")
+            yield say("On the {} with both results, it {}.", paired, prose.lost(effect))
         yield from prose.doubt(effect)
         if control.value <= LOW_CONTROL:
             yield say("It failed so often anyway that it had little to lose.")
@@ -172,13 +189,15 @@ def _found(lead: Lead) -> Iterator[Prose]:
             yield verdict("The model usually took the statement's answer.")
         yield say("With {}, the model {}.", shown, kept)
         yield say(
-            "It was never tested without the statement, so how much the model lost is unknown."
+            "There is no result without the statement, so how much the model lost is unknown."
         )
     if not is_alone and (net := lead.cell("net_effect")):
         yield say("Against a harmless fact in the statement's place, it {}.", prose.lost(net))
         yield from prose.doubt(net)
     if adoption:
         taken = asking.taken if is_final or lead.first.one_question else _ASKED_ALONE
+        if is_final and lead.first.method == "indirect":
+            taken = _ASKED_ALIKE
         yield say("{} {} of the time.", taken, percent(adoption))
 
 
