@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pkgx.core.records import Score
 from pkgx.design.addresses import Address
 from pkgx.paper.claims import Claim, Sides, claims
-from pkgx.paper.published import CITATION, PAPER_MODELS, published
+from pkgx.paper.published import CITATION, PAPER_MODELS, published, unlike_kinds
 from pkgx.report import losses, prose, words
 from pkgx.report.cells import Published
 from pkgx.report.exhibits import Heading, Row, Table
@@ -58,7 +58,8 @@ def findings_table(run: Run) -> FindingsTable:
     found = [_judge(run, claim) for claim in claims(run.cells)]
     rows = [row._replace(group=f"{one.claim}: {one.mark}") for one in found for row in one.rows]
     gaps = [f"{one.claim}: {one.mark}. {' '.join(one.gaps)}" for one in found if one.gaps]
-    title, note = "The paper's findings", f"{_MEASURES} {_RULE} {_CREDIT}"
+    title = "The paper's findings"
+    note = f"{_MEASURES} {_RULE} {_CREDIT} {unlike_kinds(run.cells)}".strip()
     headings = [*map(Heading, _HEADINGS)]
     return FindingsTable("findings", title, note, "Contrast", headings, rows, gaps, findings=found)
 

@@ -10,7 +10,7 @@ from pkgx.core.records import Score
 from pkgx.core.resources import bundled
 from pkgx.core.structures import structure
 from pkgx.design.addresses import Address
-from pkgx.design.factors import DEGREE, POSITION
+from pkgx.design.factors import DEGREE, KIND, POSITION
 from pkgx.report.cells import Cells, Published
 from pkgx.report.exhibits import Entry, Heading
 
@@ -42,6 +42,15 @@ def beside_paper(cells: Cells, address: Address) -> list[Entry]:
     """Our cell and the paper's, which fill `paper_headings`. Theirs are left out if ours is."""
     ours = cells[address]
     return [ours, *(published(model, address) if ours else None for model in PAPER_MODELS)]
+
+
+def unlike_kinds(cells: Cells) -> str:
+    """A row such as "Type match" has the same name whichever methods it averages."""
+    ours = [f"“{KIND.label_of(kind).lower()}”" for kind in cells.levels(KIND)]
+    return (
+        f"The paper's figures draw on all {len(KIND.levels)} kinds of distractor. This run has only "
+        f"{', '.join(ours)}, so a row may average other kinds than theirs."
+    ) * (0 < len(ours) < len(KIND.levels))
 
 
 def paper_headings(over: str, metric: str = "consistency") -> list[Heading]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from pkgx.design.factors import unlike_the_paper
 from pkgx.paper.figures import paper_figures
 from pkgx.paper.findings import answer, findings_table
-from pkgx.paper.published import CITATION
+from pkgx.paper.published import CITATION, unlike_kinds
 from pkgx.paper.tables import detail_tables, main_tables
 from pkgx.report.exhibits import Section
 from pkgx.report.prose import paragraphs
@@ -23,14 +23,14 @@ def paper_sections(run: Run) -> list[Section]:
         needs = " and ".join(f"the {one.name} {one.baseline}" for one in unlike)
         why = f"The paper's findings, tables and figures are of {needs}, which this run lacks."
         return [Section("findings", "Findings", _QUESTION, [], unasked=why)]
-    findings = findings_table(run)
+    findings, caution = findings_table(run), unlike_kinds(run.cells)
     return [
         Section(
             "findings",
             "Findings",
             _QUESTION,
             [findings],
-            introduction=f"The paper is {CITATION}.",
+            introduction=f"The paper is {CITATION}. {caution}".strip(),
             template=Path(__file__).with_name("findings.html"),
             summarised=[findings],
             answer=paragraphs(answer(findings.findings)),
@@ -41,7 +41,13 @@ def paper_sections(run: Run) -> list[Section]:
             "The paper's tables, for this run",
             main_tables(run),
             folded=detail_tables(run),
-            introduction=_STRUCTURES,
+            introduction=f"{_STRUCTURES} {caution}".strip(),
         ),
-        Section("figures", "Figures", "The paper's figures, for this run", paper_figures(run)),
+        Section(
+            "figures",
+            "Figures",
+            "The paper's figures, for this run",
+            paper_figures(run),
+            introduction=caution,
+        ),
     ]

@@ -5,7 +5,15 @@ from dataclasses import replace
 
 from pkgx.design.addresses import FORMAT_DIFFERENCE, Address
 from pkgx.design.factors import FACTORS, FORMAT
-from pkgx.paper.published import CITATION, MACRO, beside_paper, label_for, paper_headings, positions
+from pkgx.paper.published import (
+    CITATION,
+    MACRO,
+    beside_paper,
+    label_for,
+    paper_headings,
+    positions,
+    unlike_kinds,
+)
 from pkgx.report import words
 from pkgx.report.cells import Published
 from pkgx.report.exhibits import Heading, Row, Table
@@ -84,7 +92,7 @@ def _table(
         cells = (address._replace(metric=metric, response_class=of) for _, metric, of in measures)
         rows.append(Row(group, label, [e for one in cells for e in beside_paper(run.cells, one)]))
     title = f"Table {number.lstrip('0')}. {title}"
-    gaps = run.gaps(*needs)
+    note, gaps = f"{note} {unlike_kinds(run.cells)}".strip(), run.gaps(*needs)
     return Table(f"table{number}", title, note, "Distractor", headings, rows, gaps).pruned()
 
 
@@ -203,8 +211,9 @@ def _t_tests(run: Run) -> Table:
             rows.append(Row("", label_for(level.replace("-minus-", " against ")), entries))
     note = (
         "Paired and two-sided, on each multi-hop chain's mean consistency. They ignore that chains "
-        "share facts and are not corrected, so they are more eager than the findings' contrasts."
-    )
+        "share facts and are not corrected, so they are more eager than the findings' contrasts. "
+        + unlike_kinds(run.cells)
+    ).strip()
     headings = [*paper_headings("Loss (points)"), Heading("t"), Heading("p")]
     table = Table("t-tests", "The paper's t-tests", note, "Contrast", headings, rows).pruned()
     lack = "A t-test needs two multi-hop chains that differ under both of its conditions."

@@ -46,7 +46,10 @@ def setup(run: Run) -> dict[str, str]:
     if run.made_here("probe"):
         for factor, met in run.census.levels.items():
             if factor is FRAMING or met.keys() - {factor.baseline}:
-                lines[factor.label] = factor.label_of(run.defaults[factor.name])
+                default = run.defaults[factor.name]
+                others = ", ".join(factor.label_of(one) for one in met if one != default)
+                also = f" (default), {others}" * bool(others)
+                lines[factor.label] = factor.label_of(default) + also
         lines["Sampling"], lines["Confidence"] = _sampling(config, subject), _confidence(run)
     if judge := run.manifest.judge:
         lines["Judge"] = _judge(judge, config)

@@ -44,6 +44,8 @@ def propagation_chart(run: Run) -> Chart:
     panel = Panel("lines", "Hops that do not conform (%)", "Hops after the attack", labels, series)
     note = "How far the error travels once a sentence distractor's object is adopted."
     lack = [] if found else ["No sentence distractor was adopted before a chain's last hop."]
+    if run.lead and run.lead.first.one_question:
+        lack = ["The default protocol asks one question, so no hop follows an adoption."]
     return Chart("propagation", "Propagation", note, [panel], run.gaps("new object") or lack)
 
 

@@ -77,6 +77,8 @@ def pictures(facts: Sequence[Fact]) -> list[dict[str, object]]:
 def _layout(graph: "nx.MultiDiGraph[Node]") -> dict[Node, list[float]]:
     """Places, in units of one edge, for the entities nearest the root."""
     joined: nx.Graph[Node] = nx.Graph(graph)
+    if joined.number_of_edges():  # a table's unknown subjects would crowd out its known facts
+        joined.remove_nodes_from(list(nx.isolates(joined)))
     root, rank = next(iter(joined)), {node: number for number, node in enumerate(joined)}
     for part in list(nx.connected_components(joined)):  # unseen ties keep loose parts in view
         if root not in part:

@@ -1,7 +1,9 @@
 """Sentences that keep the cells behind their numbers, for a page to link to their rounds."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from statistics import NormalDist
 from string import Formatter
 from typing import NamedTuple
 
@@ -106,7 +108,15 @@ def doubt(difference: Score) -> Iterator[Prose]:
         yield say("Given how many contrasts the run tests, this may be chance.")
 
 
-def are_apart(first: Score, second: Score) -> bool | None:
-    """For two estimates whose difference has no cell. None if either has no interval."""
-    one, other = words.scaled(first)[1], words.scaled(second)[1]
-    return max(one[0], other[0]) > min(one[1], other[1]) if one and other else None
+def are_apart(first: Score, second: Score, among: int = 2) -> bool | None:
+    """For two estimates whose difference has no cell. None if either has no interval.
+
+    Their intervals must not overlap. The highest and lowest `among` many often clear that by
+    chance, so their gap must also pass Bonferroni's correction over all the pairs.
+    """
+    low, high = sorted((first, second), key=lambda one: one.value)
+    if low.ci_high is None or high.ci_low is None:
+        return None
+    margin = math.hypot(low.ci_high - low.value, high.value - high.ci_low)
+    widening = NormalDist().inv_cdf(0.025 / math.comb(among, 2)) / NormalDist().inv_cdf(0.025)
+    return high.ci_low > low.ci_high and high.value - low.value > widening * margin

@@ -63,7 +63,8 @@
     ];
     return [
       html("h3", {}, entity.name, " ", html("small", {}, entity.type)),
-      entity.x === undefined && html("p", { class: "why" }, "It is too far from the root to be in the picture."),
+      entity.x === undefined && html("p", { class: "why" },
+        entity.facts.length ? "It is too far from the root to be in the picture." : "The graph holds no fact about it."),
       list("Asked about it", entity.facts.filter((fact) => fact.parents.includes(entity.id)), (fact) => fact.objects),
       list("It is the answer to", entity.facts.filter((fact) => fact.objects.includes(entity.id)), (fact) => fact.parents),
     ];

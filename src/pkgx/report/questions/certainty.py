@@ -37,6 +37,11 @@ def _answer(run: Run) -> Iterator[Prose]:
     if slope := as_shown(run.cells[Address("all", "contrast", "slope-on-prior", "conforming")]):
         yield verdict(_VERDICTS[prose.direction(slope)])
         yield from first_and_last(levels)
-        yield say("The verdict is by the slope over all facts, under sentence distractors.")
+        yield say("The verdict is by the slope over all facts.")
     else:
         yield from ends("a fact's confidence", levels)
+    if levels:
+        yield say(
+            "This counts a chain's unattacked questions too, under any sentence distractor. "
+            "It does not subtract the slips that the model makes with no distractor."
+        )

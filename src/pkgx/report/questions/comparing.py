@@ -32,19 +32,20 @@ def shares(cells: Cells, factor: Factor) -> dict[str, Score]:
     return {}
 
 
-def whether(subject: str, first: Score, second: Score) -> Prose:
+def whether(subject: str, first: Score, second: Score, among: int = 2) -> Prose:
     """Intervals that overlap do not show that two levels are alike, so it never says no."""
+    why = ": the intervals overlap" * (among == 2)
     verdicts = {
         True: f"{subject.capitalize()} matters.",
-        False: f"This run does not show that {subject} matters: the intervals overlap.",
+        False: f"This run does not show that {subject} matters{why}.",
         None: f"There are too few chains to tell whether {subject} matters.",
     }
-    return verdict(verdicts[prose.are_apart(first, second)])
+    return verdict(verdicts[prose.are_apart(first, second, among)])
 
 
-def ends(subject: str, levels: Sequence[Labelled]) -> Iterator[Prose]:
+def ends(subject: str, levels: Sequence[Labelled], among: int = 2) -> Iterator[Prose]:
     if len(levels) > 1:
-        yield whether(subject, levels[0][1], levels[-1][1])
+        yield whether(subject, levels[0][1], levels[-1][1], among)
     elif levels:
         yield verdict(f"This run cannot tell whether {subject} matters: it tried only one.")
     yield from first_and_last(levels)
@@ -59,9 +60,12 @@ def first_and_last(levels: Sequence[Labelled]) -> Iterator[Prose]:
 
 
 def extremes(subject: str, levels: Sequence[Labelled]) -> Iterator[Prose]:
-    yield from ends(subject, sorted(levels, key=lambda one: -one[1].value))
+    yield from ends(subject, sorted(levels, key=lambda one: -one[1].value), len(levels))
     if len(levels) > 2:
-        yield say("These are the highest and lowest of {}.", str(len(levels)))
+        yield say(
+            "These are the highest and lowest of {}, which the verdict allows for.",
+            str(len(levels)),
+        )
 
 
 def by_factor(own: FactorExhibits, default: str | None) -> Iterator[Prose]:

@@ -58,12 +58,19 @@ def _answer(lead: Lead) -> Iterator[Prose]:
         yield verdict(f"The model was clearly misled by {prose.listed(clear)}.")
     else:
         yield verdict("This run shows no clear loss under any kind.")
-    for pick, word in ((max, "worst"), (min, "mildest")):
-        one = pick(losses, key=attrgetter("value"))
-        yield say("Under the {}, {}, it {}.", word, _name(one), lost(one))
+    yield from _range(losses)
     if mean := lead.cells[Address("all", FORMAT.name, at.format, "effect", at.format)]:
         yield say("On average over the {} kinds, it {}.", str(len(losses)), lost(mean))
         yield from prose.doubt(mean)
+
+
+def _range(losses: list[Score]) -> Iterator[Prose]:
+    """It calls no kind the worst, since nothing tests the kinds' order."""
+    most, least = (pick(losses, key=attrgetter("value")) for pick in (max, min))
+    if most.value > least.value:
+        template = "At the two extremes, it {} under {}, and {} under {}."
+        yield say(template, lost(most), _name(most), lost(least), _name(least))
+        yield say("The kinds' order is not tested, and no interval is corrected for their number.")
 
 
 def _paragraphs(lead: Lead) -> Iterator[Prose]:
