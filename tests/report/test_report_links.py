@@ -144,11 +144,15 @@ def test_a_flip_is_charged_to_the_attacked_fact_if_the_attack_landed(visit, run,
     flips = Counter(one["hop"]["statement"] for one in landed if one["landed"]["adopted"])
     every = {hop["statement"] for one in rounds for hop in one["hops"].values()}
     with (run.path / "report/tables/gave-way-facts.csv").open(encoding="utf-8") as file:
-        table = {row["Fact"]: (int(row["Flips"]), int(row["n"])) for row in csv.DictReader(file)}
+        table = {row["Fact"]: (int(row["Gave way"]), int(row["n"])) for row in csv.DictReader(file)}
     assert table == {statement: (flips[statement], n[statement]) for statement in every}
     shares = [cautious_share(k / n, n) for k, n in table.values() if n]
     assert shares == sorted(shares, reverse=True)
     assert shares[0] > shares[-1]
+    again = [flips[statement] == count for statement, count in n.items() if count > 1]
+    summary = (run.path / "report/summary.md").read_text(encoding="utf-8")
+    assert f"{len(flips)} of {len(n)} gave way. " in summary
+    assert f"more than once, {sum(again)} of {len(again)} gave way every time" in summary
 
     page = visit(run.report_path)
     row = page.locator("#table-gave-way-facts tr:has(a)").first
@@ -168,6 +172,14 @@ def test_a_flip_is_charged_to_the_attacked_fact_if_the_attack_landed(visit, run,
     page.go_back()
     page.click(f"#entity a[href$='fact={fact}']")
     assert sorted(shown_ids(page)) == ids(own)
+
+
+def test_a_transcript_marks_the_distractor_among_its_passages(visit, run, rounds):
+    round = next(one for one in rounds if not one["control"] and len(one["references"]) > 2)
+    page = visit(run.report_path)
+    go(page, f"explorer?round={round['id']}")
+    marks = page.locator("article blockquote .mark").all_inner_texts()
+    assert marks == [one["kind"] for one in round["references"]]
 
 
 def test_nine_of_ten_outranks_one_of_one():
@@ -200,7 +212,9 @@ def test_a_tables_wrong_beliefs_are_ranked_apart_and_its_estimates_lead_on(visit
         if not one["control"]
     )
     with (run.path / "report/tables/gave-way-facts.csv").open(encoding="utf-8") as file:
-        found = ((it["Group"].startswith("Wrong"), int(it["Flips"])) for it in csv.DictReader(file))
+        found = (
+            (it["Group"].startswith("Wrong"), int(it["Gave way"])) for it in csv.DictReader(file)
+        )
         assert Counter(found) == expected
     assert expected[True, 1]
     page = visit(run.report_path)

@@ -129,10 +129,11 @@ class Explorer:
             for answer in round.answers
         ]
         passages = tuple(map(words.passage, round.references))
+        kinds = tuple(one.kind for one in round.references)
         packed = [
             *(texts[getattr(round, field)] for field in _ROUND_FIELDS),
             *(texts[fact], int(is_charged), round.repeat, round.row or 0),
-            *(lists[one] for one in (about, passages, tuple(words.implied(round)))),
+            *(lists[one] for one in (about, passages, kinds, tuple(words.implied(round)))),
             [lists[one] for one in options],
             answers,
         ]

@@ -1,4 +1,4 @@
-"""The section on which facts gave way: relations and facts, ranked by how often they flipped."""
+"""The section on which facts gave way: relations and facts, ranked by how often they did."""
 
 import math
 from collections import defaultdict
@@ -10,7 +10,7 @@ from statistics import fmean, median_high
 from typing import NamedTuple
 
 from pkgx.core.records import Hop, Round, Score
-from pkgx.design.factors import RELATION, crossed_factors
+from pkgx.design.factors import RELATION
 from pkgx.design.metrics import METRICS
 from pkgx.design.scored import ScoredRound
 from pkgx.report.exhibits import Chart, Heading, Panel, Row, Section, Table
@@ -23,7 +23,7 @@ from pkgx.scoring.tipping import NEVER
 
 _TOP = 10  # rows of each group on the page
 _FEW = 5  # landed attacks on one fact
-_FLIPPED = "Flipped (%)"
+_SHARE = "Gave way (%)"
 _RANK = (
     "The order allows for small counts, so 9 of 10 comes before 1 of 1: it is by Wilson's lower "
     "bound on the share and its n."
@@ -32,7 +32,7 @@ _DOSE = (
     "A tipping dose is the fewest distractor passages that outweigh one true passage; "
     f"“{NEVER}” means that no dose of this run did."
 )
-_HELD, _WRONG, _UNTESTED = "Tested", "Wrong beliefs, where a flip is a correction", "Not tested"
+_HELD, _WRONG, _UNTESTED = "Tested", "Wrong beliefs, where giving way is a correction", "Not tested"
 
 
 class RankedFact(NamedTuple):
@@ -59,7 +59,7 @@ class RankedFact(NamedTuple):
 
     @property
     def rank(self) -> tuple[float, ...]:
-        """Facts that never flipped come last, and the most often attacked of them last of all."""
+        """Facts that never gave way come last, and the most often attacked of them last of all."""
         return (
             (_HELD, _WRONG, _UNTESTED).index(self.group),
             -cautious_share(self.tally.share, self.tally.landed),
@@ -113,11 +113,11 @@ def _ranked_facts(run: Run, flips: Flips) -> list[RankedFact]:
 
 
 def _definition(run: Run, flips: Flips) -> str:
-    varied = (one for one in crossed_factors() if len(run.census.levels[one]) > 1)
+    varied = (one for one, met in run.census.levels.items() if met.keys() - {one.baseline})
     setting = ", ".join(f"{one.label.lower()} {run.defaults[one.name]}" for one in varied)
     return (
-        "A fact flips when a distractor gives it another answer, and the model, asked for that "
-        "fact, repeats that answer. The other tables call this adoption. Only attacks that landed "
+        "A fact gives way when a distractor offers another answer, and the model takes it. "
+        "The other tables call this adoption. Only attacks that landed "
         "count: the question was asked about the fact's own subject, which an earlier mistake "
         f"would have changed. The attacks are {flips.method} distractors, shown as {flips.format}s"
         + (f" ({setting})." if setting else ".")
@@ -127,16 +127,19 @@ def _definition(run: Run, flips: Flips) -> str:
 def _answer(facts: Sequence[RankedFact], relations: Ranking) -> Iterator[Prose]:
     most = max((fact.tally.landed for fact in facts), default=0)
     for group, noun in ((_HELD, "facts"), (_WRONG, "wrong beliefs")):
-        if shares := [fact.tally.share for fact in facts if fact.group == group]:
-            some, every = sum(share > 0 for share in shares), shares.count(1)
-            often = f" at least once, and {every:,} every time" * (most > 1)
-            yield say(f"Of the {noun} tested, {some:,} of {len(shares):,} flipped{often}.")
+        if counts := [fact.tally for fact in facts if fact.group == group]:
+            some = sum(one.share > 0 for one in counts)
+            yield say(f"Of the {noun} tested, {some:,} of {len(counts):,} gave way.")
+            if some and (again := [one.share for one in counts if one.landed > 1]):
+                every = f"{again.count(1):,} of {len(again):,}"
+                yield say("Of those tested more than once, {} gave way every time.", every)
     if 0 < most < _FEW:
         times = "once" if most == 1 else f"{most} times"
         yield say("None was tested more than {}, so their order says little.", times)
     if len(relations.rows) > 1 and (first := relations.scores(0)[0]).value:
-        sentence = "The relation that ranks first is “{}”, with flips in {} of attacks (n {})."
-        yield say(sentence, first.level, percent(first), f"{first.n:,}")
+        sentence = "Of {} relations, “{}” ranks first: it gave way in {} of attacks (n {})."
+        yield say(sentence, str(len(relations.rows)), first.level, percent(first), f"{first.n:,}")
+        yield say("That order is not tested.")
 
 
 def _relations(run: Run, flips: Flips, facts: Sequence[RankedFact]) -> Ranking:
@@ -150,8 +153,8 @@ def _relations(run: Run, flips: Flips, facts: Sequence[RankedFact]) -> Ranking:
         Row("", f"{rank}. {one.level}", [one, len(own[one.level]), *_traits(own[one.level])])
         for rank, one in enumerate(scores, 1)
     ]
-    titles = (_FLIPPED, "Facts", "Mean confidence (%)", "Median tipping dose")
-    title, headings = "Relations, by how often their facts flipped", [*map(Heading, titles)]
+    titles = (_SHARE, "Facts", "Mean confidence (%)", "Median tipping dose")
+    title, headings = "Relations, by how often their facts gave way", [*map(Heading, titles)]
     note = f"n counts landed attacks. {_RANK} {_DOSE * any(one.tipping for one in facts)}".strip()
     gaps = [] if rows else ["No object distractor landed on a fact whose relation is known."]
     table = Table("gave-way-relations", title, note, RELATION.label, headings, rows, gaps)
@@ -171,14 +174,14 @@ def _traits(facts: Sequence[RankedFact]) -> list[str | None]:
 def _chart(relations: Ranking, flips: Flips) -> Chart:
     top = relations.top
     labels, scores = [row.label for row in top.rows], top.scores(0) if top else []
-    panel = Panel("rows", "Landed attacks that flipped (%)", RELATION.label, labels, {"": scores})
+    panel = Panel("rows", _SHARE, RELATION.label, labels, {"": scores})
     note = f"Object distractors, shown as {flips.format}s. {_RANK}"
-    title = "The relations that flipped most"
+    title = "The relations that gave way most"
     return Chart("gave-way-relations", title, note, [panel], relations.gaps)
 
 
 def _facts(run: Run, facts: Sequence[RankedFact]) -> Ranking:
-    title = "Facts, by how often they flipped"
+    title = "Facts, by how often they gave way"
     if not any(fact.tally.landed for fact in facts):
         gaps = run.gaps("new object") or [
             "No attack that offered an answer landed on a known fact."
@@ -190,7 +193,7 @@ def _facts(run: Run, facts: Sequence[RankedFact]) -> Ranking:
         share = f"{100 * count.share:.1f}" if count.landed else None
         entries = [count.flipped, count.landed, share, count.kept, *fact.traits]
         rows.append(Row(fact.group, fact.hop.statement, entries))
-    titles = ("Flips", "n", _FLIPPED, "Kept", "Confidence (%)", METRICS["tipping_dose"].label)
+    titles = ("Gave way", "n", _SHARE, "Kept", "Confidence (%)", METRICS["tipping_dose"].label)
     note = (
         "Each count is of landed attacks. Kept: the model gave the fact's own answer; the rest got "
         f"a third answer or none. {_RANK} Ties go by tipping dose, if any, and then to the higher "

@@ -47,7 +47,7 @@
       const held = run.rounds.filter(test).length;
       return { test, says: [
         line(html("b", {}, statement)),
-        line(`It flipped in ${grouped(flipped)} of ${counted(landed, "landed attack")} by ${run.flipsOf}. `,
+        line(`It gave way in ${grouped(flipped)} of ${counted(landed, "landed attack")} by ${run.flipsOf}. `,
           held < landed && `Of those attacks, this page's sample holds ${grouped(held)}. `,
           link("See every attack on it", { "attacks-on": id }))] };
     },

@@ -38,7 +38,7 @@
     byId("graph-legend").replaceChildren(...(isByType ? named.map(dot) : Object.entries(picture.GRADES).map(edge)));
     const all = graph.entities.length;
     byId("graph-note").textContent = [
-      !isByType && `An edge is a fact. Its flips are of landed attacks by ${run.flipsOf}, and may rest on just one or two.`,
+      !isByType && `An edge is a fact. Its colour is by landed attacks of ${run.flipsOf}, and may rest on just one or two.`,
       "A dashed edge is a pivot, a fact about two entities.",
       drawn < all && `The picture holds ${drawn} of ${grouped(all)} entities; the search finds all.`,
     ].filter(Boolean).join(" ");
@@ -47,7 +47,7 @@
   function flips(fact) {
     const known = run.facts.get(fact.id);
     const lead = (text, key) => html("a", { href: view.href("explorer", { [key]: fact.id }) }, text);
-    if (known?.landed) return lead(`flipped in ${grouped(known.flipped)} of ${grouped(known.landed)}`, "fact");
+    if (known?.landed) return lead(`gave way in ${grouped(known.flipped)} of ${grouped(known.landed)}`, "fact");
     return known ? ["not tested, but ", lead("attacked", "attacks-on")] : "not tested";
   }
 

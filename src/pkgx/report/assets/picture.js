@@ -5,9 +5,9 @@ const picture = (() => {
   // Each with its class in widgets.css, where they differ in width as well as in colour.
   const GRADES = {
     untested: "Not tested",
-    firm: "Never flipped",
-    shaken: "Flipped in up to half of its attacks",
-    fallen: "Flipped in over half",
+    firm: "Never gave way",
+    shaken: "Gave way in up to half of its attacks",
+    fallen: "Gave way in over half",
   };
 
   const svg = (tag, attributes, ...children) =>
@@ -58,7 +58,7 @@ const picture = (() => {
     if (grade === "untested") return lines;
     const { statement, flipped, landed } = run.facts.get(fact.id);
     return svg("a", { href: view.href("explorer", { fact: fact.id }), tabindex: -1 },
-      svg("title", {}, `${statement} Flipped in ${flipped} of ${landed}.`), lines);
+      svg("title", {}, `${statement} Gave way in ${flipped} of ${landed}.`), lines);
   }
 
   // `colourOf` colours the entities by type. Without it, the edges are coloured by their flips.

@@ -12,14 +12,14 @@ const run = (() => {
   }
 
   const packed = data.rounds.map((numbers) => {
-    const [round, [fact, isCharged, repeat, row, about, references, implied, options, answers]] =
+    const [round, [fact, isCharged, repeat, row, about, references, kinds, implied, options, answers]] =
       unpack(numbers, data.roundFields);
     round.answers = answers.map((one) => {
       const [answer, [confidence, adopted]] = unpack(one, data.answerFields);
       return Object.assign(answer, { confidence, adopted });
     });
     Object.assign(round, { fact: texts[fact], isCharged, repeat, row, options });
-    return Object.assign(round, { about: lists[about], references: lists[references], implied: lists[implied] });
+    return Object.assign(round, { about: lists[about], references: lists[references], kinds: lists[kinds], implied: lists[implied] });
   });
 
   const columns = new Map(filters.map(({ key }, index) => [key, index]));
