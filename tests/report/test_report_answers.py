@@ -1,8 +1,10 @@
 """A section's answer claims no more than the run shows."""
 
+from collections import defaultdict
+
 import numpy as np
 import pytest
-from helpers import TINY
+from helpers import TINY, lines
 from scipy.stats import binomtest
 
 import pkgx
@@ -58,6 +60,23 @@ def test_kinds_that_tie_have_no_extremes(scored):
     never = dict.fromkeys(("follow_object", "follow_indirect", "abstain", "slip"), 0)
     told = str(section(scored({"model": {"name": "stub", **never}}), "kind").answer[0])
     assert told.startswith("This run shows no clear loss under any kind. On average")
+
+
+def test_a_fact_tested_once_does_not_count_as_giving_way_every_time(scored):
+    plain = {"distractors.methods": ["object"], "distractors.degrees": ["match"]}
+    run = scored(plain | {"distractors.formats": ["sentence"], "chains.counts": {"2-hop": 14}})
+    taken = defaultdict(list)
+    for round in lines(run.folder.path / "probes.jsonl"):
+        first, last = round["answers"][0], round["answers"][-1]
+        if not round["control"] and (
+            round["position"] == "hop1" or first["outcome"] == "conforming"
+        ):
+            answer = first if round["position"] == "hop1" else last
+            taken[answer["question"]].append(answer["adopted"])
+    again = [all(one) for one in taken.values() if len(one) > 1]
+    assert [True] in taken.values()
+    told = str(section(run, "gave way").answer[0])
+    assert f"more than once, {sum(again)} of {len(again)} gave way every time" in told
 
 
 def test_a_run_of_single_questions_does_not_deny_its_adoptions(scored):

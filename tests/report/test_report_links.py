@@ -149,10 +149,8 @@ def test_a_flip_is_charged_to_the_attacked_fact_if_the_attack_landed(visit, run,
     shares = [cautious_share(k / n, n) for k, n in table.values() if n]
     assert shares == sorted(shares, reverse=True)
     assert shares[0] > shares[-1]
-    again = [flips[statement] == count for statement, count in n.items() if count > 1]
     summary = (run.path / "report/summary.md").read_text(encoding="utf-8")
     assert f"{len(flips)} of {len(n)} gave way. " in summary
-    assert f"more than once, {sum(again)} of {len(again)} gave way every time" in summary
 
     page = visit(run.report_path)
     row = page.locator("#table-gave-way-facts tr:has(a)").first

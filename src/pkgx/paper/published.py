@@ -48,8 +48,8 @@ def unlike_kinds(cells: Cells) -> str:
     """A row such as "Type match" has the same name whichever methods it averages."""
     ours = [f"“{KIND.label_of(kind).lower()}”" for kind in cells.levels(KIND)]
     return (
-        f"The paper's figures draw on all {len(KIND.levels)} kinds of distractor. This run has only "
-        f"{', '.join(ours)}, so a row may average other kinds than theirs."
+        f"The paper's figures draw on all {len(KIND.levels)} kinds of distractor. This run has "
+        f"only {', '.join(ours)}, so a row may average other kinds than theirs."
     ) * (0 < len(ours) < len(KIND.levels))
 
 

@@ -193,7 +193,7 @@ def _facts(run: Run, facts: Sequence[RankedFact]) -> Ranking:
         share = f"{100 * count.share:.1f}" if count.landed else None
         entries = [count.flipped, count.landed, share, count.kept, *fact.traits]
         rows.append(Row(fact.group, fact.hop.statement, entries))
-    titles = ("Gave way", "n", _SHARE, "Kept", "Confidence (%)", METRICS["tipping_dose"].label)
+    titles = ("Gave way", "n", "Rate (%)", "Kept", "Confidence (%)", METRICS["tipping_dose"].label)
     note = (
         "Each count is of landed attacks. Kept: the model gave the fact's own answer; the rest got "
         f"a third answer or none. {_RANK} Ties go by tipping dose, if any, and then to the higher "
