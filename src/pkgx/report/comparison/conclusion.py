@@ -89,7 +89,11 @@ def _ranking(comparison: Comparison, effects: dict[Side, Score]) -> Iterator[str
     )
     interval = words.interval(gap.difference).strip("[]").replace(", ", " to ")
     size = words.value(gap.difference).removeprefix("+")
-    yield f"The gap is {size} points (95% interval {interval})."
+    both = gap.difference.chains
+    where = f", on the {both:,} chains with a result in both" * (
+        both < int(comparison.common.sum())
+    )
+    yield f"The gap is {size} points (95% interval {interval}){where}."
     if between:
         yield "The others lie between these two." if between[1:] else "The third lies between."
         outcome = "is more than chance, even" if is_clear else "may be chance,"

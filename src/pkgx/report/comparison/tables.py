@@ -150,7 +150,7 @@ def chart(comparison: Comparison) -> Chart:
     ]
     note = "Each run is on all its own chains, so the runs cannot be ranked by this."
     if has_common:
-        note = f"Every run is on the same {counted(int(comparison.common.sum()), 'chain')}."
+        note = f"Every run was asked the same {counted(int(comparison.common.sum()), 'chain')}."
     return Chart("comparison", "What a contradiction costs each run", note, panels)
 
 
