@@ -144,6 +144,15 @@ def test_runs_are_ranked_on_one_kind_of_distractor_that_both_have(runs):
     )
 
 
+def test_with_no_control_a_loss_against_the_first_run_is_still_shown(runs):
+    bare = {"probe__controls": [], "chains__counts": {"1-hop": 20}}
+    pair = [variant(runs, f"bare{n}", model__follow_object=n, **bare) for n in (0, 1)]
+    gain = lead(api.compare(*pair), "consistency_difference").value["bare1"]
+    text = comparison_text(compare_runs(pair))
+    assert gain < -0.5
+    assert ("Loss against first" in text, f"+{-100 * gain:.1f} [" in text) == (True, True)
+
+
 def test_a_third_run_with_few_chains_hides_no_regression(runs):
     variant(runs, "few", chains__counts={"1-hop": 3}, probe__temperature=0)
     comparison = compare_runs([runs / name for name in ("base", "worse", "few")])

@@ -29,7 +29,7 @@ def as_shown(score: Score | None) -> Score | None:
         return score
     turned = {"value": score.value, "ci_low": score.ci_high, "ci_high": score.ci_low, "t": score.t}
     negated = {key: None if value is None else 0.0 - value for key, value in turned.items()}
-    return _Turned(**(dict(score) | negated))
+    return _Turned(**(score.model_dump() | negated))
 
 
 def is_loss(score: Score) -> bool:

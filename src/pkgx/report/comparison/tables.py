@@ -49,9 +49,19 @@ class Figures:
                 at = Address("all", factor.name, level, format=format)
                 yield prefix + factor.label_of(level), at
 
+    def of_loss(self, at: Address) -> list[_Column]:
+        """With no control to take an effect from, runs can still be set against each other."""
+        if any(self.each(at, EFFECT)):
+            return _with_difference(at, EFFECT)
+        return [_Column("Loss against first (points)", at, CONSISTENCY.difference)]
+
     def table(self, name: str, title: str, note: str, columns: Sequence[_Column]) -> Table:
         rows = [
-            Row("", side.name, [self.of(side, at, metric) for _, at, metric in columns])
+            Row(
+                "",
+                side.name,
+                [losses.as_shown(self.of(side, at, metric)) for _, at, metric in columns],
+            )
             for side in self.cells
         ]
         headings = [Heading(column.title) for column in columns]
@@ -75,7 +85,7 @@ def main_tables(comparison: Comparison) -> list[Table]:
     columns = [
         _Column("No reference (%)", UNAIDED, CONSISTENCY),
         _Column("Contradicted (%)", lead, CONSISTENCY),
-        *_with_difference(lead, EFFECT),
+        *every.of_loss(lead),
     ]
     note = (
         "No reference and Contradicted are the consistency in each case. "
@@ -111,11 +121,9 @@ def level_tables(comparison: Comparison) -> list[Table]:
     scope = "the common chains" if comparison.detailed else "all of each run's chains"
     for label, at in figures.places():
         metrics = [one for one in headline_metrics() if any(figures.each(at, one))]
-        # A loss is a positive effect, and would be a negative difference in consistency.
-        columns = [_Column(CONSISTENCY.heading, at, CONSISTENCY)]
-        columns += (
-            c for one in metrics if one is not CONSISTENCY for c in _with_difference(at, one)
-        )
+        further = (one for one in metrics if one not in (CONSISTENCY, EFFECT))
+        columns = [_Column(CONSISTENCY.heading, at, CONSISTENCY), *figures.of_loss(at)]
+        columns += (column for metric in further for column in _with_difference(at, metric))
         note = f"This is of {at.format}s, on {scope}. {words.meanings(metrics)}"
         note += words.first_methods(metrics) * (FACTORS[at.factor] in further_factors())
         tables.append(figures.table(f"{at.factor}-{at.level}", label, note, columns))
