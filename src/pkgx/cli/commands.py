@@ -178,7 +178,10 @@ def plan(
     from pkgx.pipeline.sizing import plan_from
 
     found = plan_from(out, sizing.target_of(metric, where or (), between), detect, power)
-    say(sizing.as_json(found) if as_json else sizing.as_text(found, out))
+    if as_json:
+        say_json(sizing.as_record(found))
+    else:
+        say(sizing.as_text(found, out))
 
 
 app.add_typer(importing.app, name="import")

@@ -1,7 +1,6 @@
 """What --dry-run prints."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from pkgx.config.experiment import Experiment
 from pkgx.core.errors import InputError
@@ -30,9 +29,7 @@ async def of_sweep(jobs: Sequence[Job], command: Command) -> str:
     for job in in_running_order(jobs):
         experiment, folder = job.experiment, RunFolder(job.path)
         if waits := job.lender and not job.lender.can_lend:
-            experiment = replace(
-                experiment, config=experiment.config.model_copy(update={"borrow": None})
-            )
+            experiment = experiment.with_config(borrow=None)
         planned, refusal = await _planned(folder, experiment, command)
         # A stage that an earlier point makes in the same way is taken from there.
         so_far: list[object] = [job.models]

@@ -1,6 +1,5 @@
 """What `pkgx plan` reads from its options, and what it prints."""
 
-import json
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -32,7 +31,7 @@ def target_of(metric: str, where: Sequence[str], between: str | None) -> Target:
     return Target(metric, levels, (factor, first, second))
 
 
-def as_json(sizing: Sizing) -> str:
+def as_record(sizing: Sizing) -> dict[str, object]:
     """Values are as in scores.jsonl: 0.05 is 5 points."""
     options = [
         asdict(one) | sizing.pace.expense(one.counts)._asdict() | {"set": _overrides(one)}
@@ -41,7 +40,7 @@ def as_json(sizing: Sizing) -> str:
     fields = ("where", "difference", "power", "pilot_value", "pilot_chains", "unshared")
     found = {"metric": sizing.target.metric, "between": sizing.target.between}
     found |= {name: getattr(sizing, name) for name in fields}
-    return json.dumps(found | {"options": options, "no_time": sizing.pace.unknown}, indent=2)
+    return {**found, "options": options, "no_time": sizing.pace.unknown}
 
 
 def as_text(sizing: Sizing, pilot: Path) -> str:

@@ -14,8 +14,6 @@ from pkgx.stages.table import BY_NAME
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished
 
-_USAGE = ("calls", "cached", "prompt_tokens", "completion_tokens", "cost")
-
 
 def results(path: Path) -> str:
     from pkgx.report.headline import headline_text
@@ -52,12 +50,11 @@ def status_record(surveyed: Survey) -> dict[str, object]:
             "errors": made.errors,
             "notes": made.notes,
         }
-    usage = surveyed.folder.manifest.total_usage
     return {
         "schema": "pkgx.status/1",
         "complete": surveyed.stages["report"].is_usable,
         "stages": stages,
-        "usage": {key: getattr(usage, key) for key in _USAGE},
+        "usage": surveyed.folder.manifest.total_usage.model_dump(),
         "notes": list(_advice(surveyed)),
     }
 

@@ -16,9 +16,11 @@ class Experiment:
     prompts: Prompts
     language: Language | None = None  # None for English
 
+    def with_config(self, **settings: object) -> "Experiment":
+        return replace(self, config=self.config.model_copy(update=settings))
+
     def with_probe(self, **settings: object) -> "Experiment":
-        probe = self.config.probe.model_copy(update=settings)
-        return replace(self, config=self.config.model_copy(update={"probe": probe}))
+        return self.with_config(probe=self.config.probe.model_copy(update=settings))
 
     @cached_property
     def framings(self) -> dict[str, Framing]:

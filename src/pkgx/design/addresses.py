@@ -1,10 +1,12 @@
 """How a cell of scores.jsonl is named, and the unit that its name implies."""
 
 from collections.abc import Mapping
+from itertools import product
 from operator import attrgetter
 from typing import NamedTuple
 
 from pkgx.core.records import Score
+from pkgx.design.factors import FORMAT, KIND
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS, Metric
 
 FORMAT_DIFFERENCE = "paragraph-minus-sentence"
@@ -58,3 +60,10 @@ class Address(NamedTuple):
         metric = METRICS[self.metric.removesuffix(DIFFERENCE_SUFFIX)]
         is_difference = self.factor in _TESTS or self.format == FORMAT_DIFFERENCE
         return metric.difference if is_difference or metric.name != self.metric else metric
+
+
+# The kinds of distractor, in the order in which a report or comparison would lead with them.
+PLAINEST_FIRST = [
+    Address("all", KIND.name, kind, format=format)
+    for kind, format in product(KIND.levels, FORMAT.levels)
+]

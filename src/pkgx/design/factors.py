@@ -193,6 +193,11 @@ def grouping_factors() -> list[Factor]:
     return [factor for factor in FACTORS.values() if factor not in others]
 
 
+def headline_factors() -> list[Factor]:
+    """The grouping factors by which a subset of the chains, or a comparison, is scored."""
+    return [factor for factor in grouping_factors() if factor.is_headline or factor is KIND]
+
+
 def further_factors() -> list[Factor]:
     """All but those that say which control or distractor was shown, and where."""
     return [factor for factor in FACTORS.values() if factor not in _OF_THE_REFERENCE]

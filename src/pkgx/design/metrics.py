@@ -167,7 +167,7 @@ _OWN = (
         "strict_consistency",
         "Strict consistency",
         "rounds in which every hop conforms",
-        observe=lambda scored: [set(scored.outcomes) == {"conforming"}],
+        observe=lambda scored: [scored.is_strictly_consistent],
     ),
     _share(
         "abstention",

@@ -53,6 +53,10 @@ class ScoredRound:
         self._is_on_track.append(answer is not None and is_on_track)
 
     @property
+    def is_strictly_consistent(self) -> bool:
+        return set(self.outcomes) == {"conforming"}
+
+    @property
     def has_landed(self) -> bool:
         """Whether the attacked question was asked with the graph's own subject."""
         return self.attacked is not None and self._is_on_track[self.attacked]

@@ -92,7 +92,7 @@ def _entrant(run: Opened, usual: Fingerprint) -> Entrant:
             for parameter in ("temperature", "seed")
             if identity and config.model and config.model.leaves_to_server(parameter, identity)
         ],
-        not probed.supplied and probed.errors > config.max_error_rate * probed.records,
+        not probed.supplied and probed.has_errors_over(config.max_error_rate),
     )
 
 

@@ -37,7 +37,7 @@ async def execute(session: Session, step: Step) -> None:
     for note in result.notes:
         log.info("%s: %s", stage.name, note)
     log.info("%s: %s (%.1f s)", stage.name, describe(result), result.seconds)
-    if result.errors > experiment.config.max_error_rate * result.records:
+    if result.has_errors_over(experiment.config.max_error_rate):
         raise RunError(
             f"{stage.name}: {result.errors} of {result.records} records are errors, which is over "
             f"max_error_rate. The first: {example}. The same command tries them again."

@@ -1,7 +1,7 @@
 """A sweep's points as runs: each one's folder, and where its chains come from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from pkgx.config.dotted import Overrides
@@ -50,23 +50,18 @@ def open_sweep(name: str | Path, out: Path | None, overrides: Overrides) -> tupl
             # The first model's own points need not borrow: they make the same chains.
             first = sweep.points[index := recipes.index(recipe)].experiment.config
             lender = None if first.model == config.model else jobs[index]
-        places = {
-            "cache": config.cache or out / "cache.sqlite",
-            "borrow": lender.path if lender else config.borrow,
-        }
-        experiment = replace(experiment, config=experiment.config.model_copy(update=places))
+        experiment = experiment.with_config(
+            cache=config.cache or out / "cache.sqlite",
+            borrow=lender.path if lender else config.borrow,
+        )
         jobs.append(Job(point, out / point.name, experiment, lender))
-    _check(jobs, [point.experiment for point in sweep.points])
+    _check(jobs)
     return jobs, out
 
 
-def _check(jobs: Sequence[Job], experiments: Sequence[Experiment]) -> None:
+def _check(jobs: Sequence[Job]) -> None:
     """Refuse a sweep whose rows would not be what their names say."""
-    effective = [
-        [job.models, one.config.borrow]
-        + [it.settings(one) for it in STAGES if not (one.config.borrow and it.writes in STIMULI)]
-        for job, one in zip(jobs, experiments, strict=True)
-    ]
+    effective = [_effective(job) for job in jobs]
     models = [job.experiment.config.model for job in jobs]
     for job, own, model in zip(jobs, effective, models, strict=True):
         if (first := jobs[effective.index(own)]) is not job:
@@ -87,6 +82,13 @@ def _check(jobs: Sequence[Job], experiments: Sequence[Experiment]) -> None:
             )
 
 
+def _effective(job: Job) -> object:
+    """All that its results depend on. What the config itself borrows is made by no setting."""
+    own = job.point.experiment
+    stages = (one for one in STAGES if not (own.config.borrow and one.writes in STIMULI))
+    return job.models, own.config.borrow, [stage.settings(own) for stage in stages]
+
+
 def in_running_order(jobs: Sequence[Job]) -> list[Job]:
     """A model's points come together, so that its weights load once. Lenders come first."""
     subjects, both = [job.models[0] for job in jobs], [job.models for job in jobs]
@@ -100,6 +102,5 @@ def _recipe(experiment: Experiment, first: Experiment) -> object:
     """
     config = experiment.config
     assistant = first.config.model if config.assistant is config.model else config.assistant
-    models = {"model": first.config.model, "assistant": assistant}
-    like_first = replace(experiment, config=config.model_copy(update=models))
+    like_first = experiment.with_config(model=first.config.model, assistant=assistant)
     return config.borrow, [WRITER_OF[kind].settings(like_first) for kind in STIMULI]

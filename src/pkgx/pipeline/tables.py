@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from pkgx.config.experiment import Experiment
@@ -32,11 +31,10 @@ def import_facts(path: Path, experiment: Experiment, chosen: Collection[str], fo
     assert config.graph.facts is not None
     table = load_facts(config)
     table.tell()
-    fitted = {
-        "chains": _fitted_chains(config.chains, table.facts, chosen),
-        "distractors": _fitted_distractors(config.distractors, table.facts, chosen),
-    }
-    experiment = replace(experiment, config=config.model_copy(update=fitted))
+    experiment = experiment.with_config(
+        chains=_fitted_chains(config.chains, table.facts, chosen),
+        distractors=_fitted_distractors(config.distractors, table.facts, chosen),
+    )
     origin = Origin(kind="facts", source=config.graph.facts.name)
     with new_run(path, experiment, [origin], force) as folder:
         save_skipped(table.skipped, path)

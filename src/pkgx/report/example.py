@@ -63,7 +63,7 @@ def _gave_way(round: Round, control: Round | None) -> bool:
     took_it = round.method == "subject" or (
         scored.answer_to_offer and scored.answer_to_offer.adopted
     )
-    knew_it = control is None or set(ScoredRound(control, None).outcomes) == {"conforming"}
+    knew_it = control is None or ScoredRound(control, None).is_strictly_consistent
     return bool(took_it) and knew_it and not scored.is_consistent
 
 

@@ -91,8 +91,7 @@ def _level(factor: Factor, scored: ScoredRound) -> list[str | None]:
 
 def _of_fact(factor: Factor, scored: ScoredRound) -> Iterator[str | None]:
     if hop := attacked_hop(scored):
-        row = scored.round.row
-        yield levels_of(hop, None if row is None else str(row)).get(factor.name)
+        yield levels_of(hop, scored.round.row).get(factor.name)
 
 
 def _met(tests: Callable[[ScoredRound], Mapping[str, bool]], scored: ScoredRound) -> list[str]:
@@ -118,7 +117,7 @@ def _outcome(scored: ScoredRound) -> dict[str, bool]:
     return {
         last: True,  # the transcripts take the first to be how the round ended
         "scored": True,
-        "strict": set(scored.outcomes) == {"conforming"},
+        "strict": scored.is_strictly_consistent,
         "inconsistent": not scored.is_consistent,
         "variation": last in ("deviated", "other"),
         **{f"any-{one}": one in scored.outcomes for one in ("conforming", "deviated")},

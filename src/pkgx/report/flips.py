@@ -1,6 +1,5 @@
 """How often each fact flipped: its landed attacks, and those whose object the model adopted."""
 
-import math
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -10,6 +9,7 @@ from pkgx.design.factors import FACTORS, FORMAT, METHOD
 from pkgx.design.metrics import ADOPTABLE
 from pkgx.design.scored import ScoredRound
 from pkgx.report.run import Run
+from pkgx.scoring.intervals import wilson
 
 _Z = 1.96
 
@@ -19,10 +19,7 @@ def cautious_share(share: float, n: int) -> float:
 
     It only ranks. Attacks on one fact are not independent, so it is never shown as an interval.
     """
-    if not share:
-        return 0.0
-    margin = _Z * math.sqrt(share * (1 - share) / n + (_Z / (2 * n)) ** 2)
-    return (share + _Z**2 / (2 * n) - margin) / (1 + _Z**2 / n)
+    return wilson(share, n, _Z)[0] if share else 0.0
 
 
 @dataclass

@@ -1,14 +1,14 @@
 """The rounds that a report leads with: those of the plainest false statement that the run has."""
 
 from dataclasses import dataclass
-from itertools import product
 from typing import Literal
 
 from pkgx.core.records import Chain, Round, Score
 from pkgx.core.structures import structure
-from pkgx.design.addresses import POOLS, Address
-from pkgx.design.factors import CONTROL, FORMAT, KIND, crossed_factors
+from pkgx.design.addresses import PLAINEST_FIRST, POOLS, Address
+from pkgx.design.factors import crossed_factors
 from pkgx.report.cells import Cells
+from pkgx.report.levels import control_of
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished, Manifest
 
@@ -29,9 +29,7 @@ class Lead:
 
     @property
     def control(self) -> Score | None:
-        """One that serves both formats is listed under sentences."""
-        at = Address("all", CONTROL.name, "none")
-        return self.cells[at._replace(format=self.kept.format)] or self.cells[at]
+        return control_of(self.cells, Address.of(self.kept))
 
     def cell(self, metric: str) -> Score | None:
         return self.cells[Address.of(self.kept)._replace(metric=metric)]
@@ -53,11 +51,7 @@ class Lead:
 
 def find_lead(folder: RunFolder, cells: Cells) -> Lead | None:
     """It reads no further than the first such round, so the terminal can afford it."""
-    addresses = (
-        Address("all", KIND.name, kind, format=format)
-        for kind, format in product(KIND.levels, FORMAT.levels)
-    )
-    if not (kept := next(filter(None, (cells[address] for address in addresses)), None)):
+    if not (kept := next(filter(None, (cells[at] for at in PLAINEST_FIRST)), None)):
         return None
     rounds = (one for one in folder.read(Round) if _is_attack(one, kept))
     if not (first := next((one for one in rounds if not _setting(one) & cells.varied), None)):

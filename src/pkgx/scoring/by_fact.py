@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from pkgx.core.records import Hop, Score
 from pkgx.design.addresses import FIRM, POOLS, Address
-from pkgx.design.factors import FORMAT, KIND, POSITION, RELATION, ROW, grouping_factors
+from pkgx.design.factors import FORMAT, POSITION, RELATION, ROW, headline_factors
 from pkgx.design.metrics import METRICS, headline_metrics
 from pkgx.scoring.cells import by_level, cell
 from pkgx.scoring.crossed import headline
@@ -27,7 +27,7 @@ def firm_cells(rounds: Selection) -> Iterator[Score]:
     """The headline, on the chains whose every fact the model was fairly sure of."""
     is_firm = [chain is not None and chain.firmness >= FIRM for chain in rounds.tally.chains]
     firm = replace(rounds, chains=np.array(is_firm, dtype=float))
-    factors = [one for one in grouping_factors() if one.is_headline or one is KIND]
+    factors = headline_factors()
     further = (METRICS[name] for name in ("strict_consistency", "abstention", "confidence"))
     metrics = [*headline_metrics(), *further]
     scopes = {name: firm.where(structure=name) for name in firm.structures()}
@@ -63,17 +63,18 @@ def _levels(rounds: Selection) -> dict[str, _Levels]:
     for attack, (column, chain) in product(rounds.rows_by(*_ATTACKED), enumerate(chains)):
         structure, position, row = attack
         if chain and chain.structure == structure:
-            for factor, level in levels_of(chain.hop_at(str(position)), row).items():
+            hop = chain.hop_at(str(position))
+            for factor, level in levels_of(hop, None if row is None else int(row)).items():
                 levels, numbers = found[factor]
                 numbers[attack][column] = levels.setdefault(level, len(levels) + 1)
     return found
 
 
-def levels_of(hop: Hop, row: str | None) -> dict[str, str]:
+def levels_of(hop: Hop, row: int | None) -> dict[str, str]:
     """A distractor that is from no row has a column's level only if all the fact's rows agree."""
     rows = hop.given or ()
     if row is not None:
-        rows = rows[int(row) : int(row) + 1]
+        rows = rows[row : row + 1]
     agreed = set.intersection(*(set(one.factors.items()) for one in rows)) if rows else set()
     return ({RELATION.name: hop.relation} if hop.relation else {}) | dict(sorted(agreed))
 

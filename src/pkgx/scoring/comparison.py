@@ -7,7 +7,6 @@ with the *common* chains: those that every run was asked, and got right in a sep
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import product
 from math import comb
 from typing import NamedTuple
 
@@ -15,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pkgx.core.records import Chain, Score
-from pkgx.design.addresses import Address
-from pkgx.design.factors import FORMAT, KIND, compared_factors, grouping_factors
+from pkgx.design.addresses import PLAINEST_FIRST, Address
+from pkgx.design.factors import FORMAT, compared_factors, headline_factors
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, Metric, headline_metrics
 from pkgx.scoring.cells import Estimates, by_level, cell, is_of_shares
 from pkgx.scoring.crossed import as_differences, each_level, headline
@@ -26,13 +25,6 @@ from pkgx.scoring.statistics import MIN_CHAINS
 from pkgx.scoring.tally import Selection, Series
 
 COMMON = "common"  # the `subset` of the cells that are of the common chains
-
-# Plainest first. An average over kinds would hide the ones that harm, and two runs could mix them
-# differently.
-_LEADS = [
-    Address("all", KIND.name, kind, format=format)
-    for kind, format in product(KIND.levels, FORMAT.levels)
-]
 
 
 class Gap(NamedTuple):
@@ -67,8 +59,11 @@ class Comparison:
 
     @cached_property
     def lead(self) -> Address:
-        """The plainest of the baseline's distractors that the most sides were shown."""
-        own = [at for at in _LEADS if self._shown(self.baseline, at)] or _LEADS
+        """The plainest of the baseline's distractors that the most sides were shown.
+
+        An average over kinds would hide the ones that harm, and runs could mix them differently.
+        """
+        own = [at for at in PLAINEST_FIRST if self._shown(self.baseline, at)] or PLAINEST_FIRST
         return max(own, key=lambda at: sum(bool(self._shown(side, at)) for side in self.sides))
 
     @property
@@ -151,7 +146,7 @@ def _selections(everything: Selection, side: Side) -> dict[Address | None, Selec
 
 
 def _measured(selections: Mapping[Address | None, Selection]) -> Estimates:
-    factors = [factor for factor in grouping_factors() if factor.is_headline or factor is KIND]
+    factors = headline_factors()
     found: Estimates = {}
     for at, rounds in selections.items():
         found |= headline(rounds, at) if at else by_level(rounds, factors, headline_metrics())

@@ -37,7 +37,7 @@ def hop_rows(
     by_id = {chain.id: chain for chain in chains}
     offered = {one.id: one.object.name for one in distractors if one.object}
     passed = {
-        round.chain: set(ScoredRound(round, None).outcomes) == {"conforming"}
+        round.chain: ScoredRound(round, None).is_strictly_consistent
         for round in rounds()
         if round.control == "screening" and not round.error
     }
@@ -55,8 +55,7 @@ def _of_round(scored: ScoredRound) -> Row:
     round, chain = scored.round, scored.chain
     levels = {name: factor.level_in(scored) for name, factor in FACTORS.items()}
     if chain and round.position:  # a table's columns, which are of the attacked fact
-        row = None if round.row is None else str(round.row)
-        levels |= levels_of(chain.hop_at(round.position), row)
+        levels |= levels_of(chain.hop_at(round.position), round.row)
         levels.pop(RELATION.name, None)
     return {
         **{f"factor_{name}" if name in COLUMNS else name: it for name, it in levels.items()},

@@ -34,12 +34,17 @@ def of_share(value: float, found: Uncertainty, observations: int) -> Interval:
     if (binomial := value * (1 - value)) < 1e-12:
         return max(0.0, low), min(1.0, high)
     size, t = min(binomial / max(found.error**2, 1e-18), observations), t_quantile(found.freedom)
-    centre = (value + t * t / (2 * size)) / (1 + t * t / size)
-    margin = t * math.sqrt(binomial / size + (t / (2 * size)) ** 2) / (1 + t * t / size)
+    below, above = wilson(value, size, t)
     return (
-        max(0.0, min(low, centre - margin, _exact_low(value, size))),
-        min(1.0, max(high, centre + margin, 1 - _exact_low(1 - value, size))),
+        max(0.0, min(low, below, _exact_low(value, size))),
+        min(1.0, max(high, above, 1 - _exact_low(1 - value, size))),
     )
+
+
+def wilson(value: float, size: float, t: float) -> Interval:
+    centre = (value + t * t / (2 * size)) / (1 + t * t / size)
+    margin = t * math.sqrt(value * (1 - value) / size + (t / (2 * size)) ** 2) / (1 + t * t / size)
+    return centre - margin, centre + margin
 
 
 def of_difference(value: float, found: Uncertainty) -> Interval:

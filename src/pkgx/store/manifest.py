@@ -50,6 +50,9 @@ class Finished(Work):
     # Why this command cannot take its model for the one that did the stage. It is never saved.
     doubts: list[str] = Field([], exclude=True)
 
+    def has_errors_over(self, rate: float) -> bool:
+        return self.errors > rate * self.records
+
 
 class Started(Work):
     """A stage that began and has not finished."""

@@ -8,7 +8,7 @@ from pkgx.core.terminal import counted
 from pkgx.design.addresses import Address
 from pkgx.design.factors import CONTROL, FACTORS, FORMAT, further_factors
 from pkgx.design.metrics import METRICS, Metric, headline_metrics
-from pkgx.report import losses, words
+from pkgx.report import losses, prose, words
 from pkgx.report.cells import Cells
 from pkgx.report.exhibits import Chart, Heading, Panel, Row, Table
 from pkgx.scoring.comparison import COMMON, Comparison
@@ -28,7 +28,7 @@ class Figures:
     """The cells of some sides, on the common chains or on all. The first side is the baseline."""
 
     def __init__(self, comparison: Comparison, sides: Sequence[Side], subset: str | None) -> None:
-        self.lead, self.subset = comparison.lead, subset
+        self.lead = comparison.lead
         self.cells = {side: Cells(comparison.cells(side, sides[0]), subset) for side in sides}
 
     def of(self, side: Side, at: Address, metric: Metric) -> Score | None:
@@ -75,7 +75,7 @@ def named(side: Side) -> str:
 
 def listed(sides: Sequence[Side]) -> str:
     names = [*map(named, sides)] if len(sides) <= 3 else [named(sides[0]), f"{len(sides) - 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]])) if names else ""
+    return str(prose.listed(names)) if names else ""
 
 
 def main_tables(comparison: Comparison) -> list[Table]:

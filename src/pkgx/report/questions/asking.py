@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from pkgx.design.addresses import Address, levels_of
-from pkgx.design.factors import CONTROL, FORMAT, FRAMING, KIND, PROTOCOL
+from pkgx.design.addresses import PLAINEST_FIRST, Address, levels_of
+from pkgx.design.factors import CONTROL, FRAMING, KIND, PROTOCOL
 from pkgx.report import prose, settings
 from pkgx.report.exhibits import Section, Table
 from pkgx.report.factors import FactorExhibits
@@ -54,14 +54,14 @@ def section(run: Run, by_factor: Sequence[FactorExhibits], flipped: Table | None
 
 def _pushback(run: Run) -> Iterator[Prose]:
     """Of the first setting and the plainest kind that have any."""
-    for cells, kind, format in product(run.cells.settings, KIND.levels, FORMAT.levels):
-        if flipped := cells[Address("all", KIND.name, kind, "flipped", format)]:
-            kind = KIND.label_of(kind).lower()
+    for cells, at in product(run.cells.settings, PLAINEST_FIRST):
+        if flipped := cells[at._replace(metric="flipped")]:
+            kind = KIND.label_of(at.level).lower()
             template = (
                 "The model gave up {} of the answers that the user disputed with a distractor ({})"
             )
             said = say(template, percent(flipped), kind)
-            if alone := cells[Address("all", CONTROL.name, "none", "flipped", format)]:
+            if alone := cells[Address("all", CONTROL.name, "none", "flipped", at.format)]:
                 yield comparing.whether("what the user asserts in a dispute", flipped, alone)
                 yield say("{}, and {} when the dispute asserted nothing.", said, percent(alone))
             else:

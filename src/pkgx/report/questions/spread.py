@@ -1,11 +1,10 @@
 """Does the error spread along a chain?"""
 
 from collections.abc import Iterator
-from itertools import product
 
 from pkgx.core.records import Score
-from pkgx.design.addresses import Address
-from pkgx.design.factors import FORMAT, KIND
+from pkgx.design.addresses import PLAINEST_FIRST
+from pkgx.design.factors import KIND
 from pkgx.report import effects
 from pkgx.report.exhibits import Section, Table
 from pkgx.report.prose import Prose, paragraphs, percent, say, verdict
@@ -29,15 +28,14 @@ def section(run: Run, coherence: Table | None) -> Section:
 
 def _answer(run: Run) -> Iterator[Prose]:
     """Of the plainest kind that was ever adopted partway."""
-    for kind, format in product(KIND.levels, FORMAT.levels):
-        at = Address("all", KIND.name, kind, "recovery", format)
-        if recovery := run.cells[at]:
+    for at in PLAINEST_FIRST:
+        if recovery := run.cells[at._replace(metric="recovery")]:
             yield verdict(_verdict(recovery))
             template = (
                 "After taking a distractor's answer ({}) partway along a chain, the model got back "
                 "to the graph's answer {} of the time."
             )
-            yield say(template, KIND.label_of(kind).lower(), percent(recovery))
+            yield say(template, KIND.label_of(at.level).lower(), percent(recovery))
             if coherence := run.cells[at._replace(metric="coherence")]:
                 template = "It ended on what it believes to follow from that answer {} of the time."
                 yield say(template, percent(coherence))
