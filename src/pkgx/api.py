@@ -51,9 +51,10 @@ def run(
     """
     if stage is not None and stage not in BY_NAME:
         raise InputError(f"unknown stage {stage!r}; there are {', '.join(BY_NAME)}")
-    if model is not None and "model" in (as_override(one).dotted for one in _listed(overrides)):
+    changes = _listed(overrides)
+    if model is not None and "model" in (as_override(one).dotted for one in changes):
         raise InputError("`model` is given twice: as an argument, and in `overrides`")
-    settings = [*_listed({} if model is None else {"model": model}), *_listed(overrides)]
+    settings = [*_listed({} if model is None else {"model": model}), *changes]
     folder, experiment = open_run(config, None if out is None else Path(out), settings)
     command = Command(stage, force, same_model, distrusted_roles(config, folder))
     wait_for(run_stages(folder, experiment, command))

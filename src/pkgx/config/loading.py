@@ -43,13 +43,13 @@ def find_config(name: str | Path) -> Path:
 
 def load_experiment(path: Path | None, overrides: Overrides = ()) -> Experiment:
     """Read and check a config, and every file that it names."""
-    document = read_config(path)
+    document, changes = read_config(path), [as_override(one) for one in overrides]
     given = {key: document.place((key,)) for key in document.data}
-    given |= {one.dotted.partition(".")[0]: one.place for one in map(as_override, overrides)}
+    given |= {one.dotted.partition(".")[0]: one.place for one in changes}
     for key in ("sweep", "share_chains"):
         if key in given:
             raise InputError(f"{given[key]}: `{key}` is for a sweep; run it with `pkgx sweep`")
-    return experiment_from(document, overrides)
+    return experiment_from(document, changes)
 
 
 def experiment_from(document: Document, overrides: Overrides) -> Experiment:

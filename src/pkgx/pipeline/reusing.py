@@ -1,6 +1,7 @@
 """Taking over the stages that another run has made just as this one would make them."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from pkgx.config.experiment import Experiment
 from pkgx.core.files import write_file
@@ -12,13 +13,14 @@ from pkgx.store.folder import RunFolder
 from pkgx.store.saving import save_experiment
 
 
-def reuse_stages(sources: Sequence[RunFolder], folder: RunFolder, experiment: Experiment) -> None:
+def reuse_stages(others: Sequence[Path], folder: RunFolder, experiment: Experiment) -> None:
     """Unlike a borrowed artifact, a reused one is the run's own, and can go stale.
 
-    Only a new folder takes any. `sources` must have the models of `experiment`.
+    Only a new folder takes any. The `others` must have the models of `experiment`.
     """
-    if folder.is_used or experiment.config.borrow or not sources:
+    if folder.is_used or experiment.config.borrow or not others:
         return
+    sources = [RunFolder(path) for path in others]
     for source in sources:
         notice_doubts(source.manifest, experiment.config, may_ask=True)
     with folder.locked():

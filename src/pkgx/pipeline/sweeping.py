@@ -78,8 +78,8 @@ async def _run_all(jobs: Sequence[Job], command: Command) -> dict[Job, str]:
 async def _run(job: Job, earlier: Sequence[Job], command: Command, backends: Backends) -> None:
     if job.lender and not job.lender.can_lend:
         raise RunError(f"its chains are to come from {job.lender.point.name}, which has none ready")
-    sources = [RunFolder(one.path) for one in earlier if one.models == job.models]
-    reuse_stages(sources, folder_for(job.path), job.experiment)
+    alike = [one.path for one in earlier if one.models == job.models]
+    reuse_stages(alike, folder_for(job.path), job.experiment)
     await run_stages(folder_for(job.path), job.experiment, command, backends)
     # A run keeps what it has borrowed, but a point must have the chains that its sweep says.
     folder = RunFolder(job.path)

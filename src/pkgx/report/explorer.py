@@ -45,16 +45,12 @@ def sample_chains(rounds_by_chain: Mapping[str, int], most_rounds: int) -> set[s
     return kept
 
 
-def held_chains(run: Run) -> set[str]:
-    """Those whose rounds the page holds."""
-    return sample_chains(run.census.rounds_by_chain, run.config.report.max_rounds)
-
-
 class Explorer:
-    """It is given every round of the run, in order, and holds those of `held_chains`."""
+    """It is given every round of the run, in order, and holds those of its `chains`."""
 
     def __init__(self, run: Run) -> None:
-        self._run, self._chains, self._flips = run, held_chains(run), Flips(run)
+        self._run, self.flips = run, Flips(run)
+        self.chains = sample_chains(run.census.rounds_by_chain, run.config.report.max_rounds)
         self._met = {one: set[str]() for one in filters(run)}
         self._metrics = [one for one in headline_metrics() if one.name != "consistency"]
         self._texts, self._lists = Numbered[str | None](), Numbered[tuple[str, ...]]()
@@ -67,10 +63,10 @@ class Explorer:
         return len(self._held)
 
     def add(self, scored: ScoredRound) -> None:
-        is_charged = self._flips.add(scored)
+        is_charged = self.flips.add(scored)
         if hop := attacked_hop(scored):
             self._attacked[hop.fact] = hop.statement
-        if scored.round.chain in self._chains:
+        if scored.round.chain in self.chains:
             self._hold(scored, hop.fact if hop else None, is_charged)
         self.total += 1
 
@@ -80,11 +76,11 @@ class Explorer:
 
     def data(self) -> dict[str, object]:
         """For rounds.js. A record is a list: its texts' numbers in field order, then the rest."""
-        texts, counts = self._texts, self._flips.by_fact
+        texts, counts = self._texts, self.flips.by_fact
         expected = [
             [texts[chain.id], [texts[hop.object.name] for hop in chain.hops], chain.positions]
             for chain in self._run.chains.values()
-            if chain.id in self._chains
+            if chain.id in self.chains
         ]
         facts = [
             [texts[fact], texts[statement], counts[fact].flipped, counts[fact].landed]
@@ -109,7 +105,7 @@ class Explorer:
             "total": self.total,
             "expected": expected,
             "facts": facts,
-            "flipsOf": f"{self._flips.method} distractors shown as {self._flips.format}s",
+            "flipsOf": f"{self.flips.method} distractors shown as {self.flips.format}s",
             "positions": POSITION.in_order(self._positions),
         }
 

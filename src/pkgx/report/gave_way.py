@@ -9,10 +9,9 @@ from pathlib import Path
 from statistics import fmean, median_high
 from typing import NamedTuple
 
-from pkgx.core.records import Hop, Round, Score
+from pkgx.core.records import Hop, Score
 from pkgx.design.factors import RELATION
 from pkgx.design.metrics import METRICS
-from pkgx.design.scored import ScoredRound
 from pkgx.report.exhibits import Chart, Heading, Panel, Row, Section, Table
 from pkgx.report.factors import relation_table
 from pkgx.report.flips import Count, Flips, cautious_share
@@ -86,10 +85,8 @@ class Ranking(Table):
         return [(name, len(own), own[:_TOP]) for name, own in groups if name != _UNTESTED]
 
 
-def section(run: Run) -> Section:
-    flips = Flips(run)
-    for round in run.folder.read(Round):
-        flips.add(ScoredRound(round, run.chains.get(round.chain)))
+def section(run: Run, flips: Flips) -> Section:
+    """`flips` has been given every round."""
     facts = _ranked_facts(run, flips)
     relations, table = _relations(run, flips, facts), _facts(run, facts)
     return Section(

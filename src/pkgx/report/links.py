@@ -16,7 +16,7 @@ from pkgx.design.addresses import POOLS, Address
 from pkgx.design.factors import CONTROL, FACTORS, FORMAT, RELATION, TRUTH
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS
 from pkgx.design.scored import ScoredRound
-from pkgx.report.explorer import Explorer, Numbered, held_chains
+from pkgx.report.explorer import Explorer, Numbered
 from pkgx.report.filters import key_of
 from pkgx.report.run import Run
 from pkgx.scoring.counted import Cell
@@ -30,7 +30,7 @@ class Links:
     """The page carries the rounds of just those estimates whose link it has asked for."""
 
     def __init__(self, run: Run, analyses: Sequence[Analysis]) -> None:
-        self._run, self._chains, self.explorer = run, held_chains(run), Explorer(run)
+        self._run, self.explorer = run, Explorer(run)
         wanted = run.config.probe.defaults
         cells = score(run.facts, run.chains.values(), self._rounds(), wanted, analyses)
         self._cells = {Address.of(one): one for one in cells if isinstance(one, Cell)}
@@ -43,7 +43,7 @@ class Links:
         if isinstance(record, Hop):
             return _href(fact=record.fact)
         if isinstance(record, Round):
-            return _href(round=record.id) if record.chain in self._chains else None
+            return _href(round=record.id) if record.chain in self.explorer.chains else None
         address = Address.of(record)
         cell = self._cells.get(address)
         if not cell or not cell.counted or cell.n != record.n:  # another pkgx may have scored it

@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 
 from pkgx.config.experiment import Experiment
 from pkgx.core.progress import progress
-from pkgx.report import about, graph, interactive, page
+from pkgx.report import about, graph, page
 from pkgx.report.caveats import caveats
+from pkgx.report.drawing import COLOURS
 from pkgx.report.example import example
 from pkgx.report.exhibits import Section
 from pkgx.report.files import write_exhibits
+from pkgx.report.links import Links
 from pkgx.report.opening import opening
 from pkgx.report.run import Run
 from pkgx.report.sections import exhibits_of, sections
@@ -33,7 +35,8 @@ def write_report(
     with progress("report", rounds, "rounds read") as advance:
         run = Run(folder, experiment, advance)
         start, shown = opening(run.cells, run.lead), example(run, run.lead) if run.lead else None
-        parts = sections(run, shown.round if shown else None, further(run))
+        links = Links(run, analyses)
+        parts = sections(run, links.explorer.flips, shown.round if shown else None, further(run))
     exhibits = exhibits_of(parts)
     with (
         Outputs(folder.report_path.parent) as outputs,
@@ -56,7 +59,9 @@ def write_report(
             lead=run.lead,
             example=shown,
             sections=parts,
-            **interactive.template_values(run, analyses),
+            rounds_behind=links.href,
+            links=links,
+            graphs={"colours": COLOURS, "graphs": graph.pictures(run.facts)},
         )
         outputs.write(folder.report_path.name, html)
         advance(1)
