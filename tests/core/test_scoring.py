@@ -7,6 +7,7 @@ from scipy import stats
 
 from pkgx.core.records import Answer, Round
 from pkgx.core.structures import structure
+from pkgx.design.factors import Factor
 from pkgx.paper.contrasts import ANALYSES
 from pkgx.scoring.scores import score
 from pkgx.scoring.statistics import Clusters, Estimate, Sums, holm, slope
@@ -237,3 +238,7 @@ def test_the_scores_recover_effects_planted_in_the_stub(tmp_path):
     assert found["object", "belief_shift"]["ci_low"] > 0
     assert found["object-minus-subject", "consistency"]["verdict"] == "supported"
     assert found["subject-minus-none", "consistency"]["verdict"] == "inconclusive"
+
+
+def test_levels_whose_keys_tie_keep_one_order():
+    assert Factor("tied", "Tied", sort_key=len).in_order("hgfedcba") == list("abcdefgh")

@@ -60,7 +60,8 @@ class Factor:
     def in_order(self, levels: Iterable[str]) -> list[str]:
         found = set(levels)
         listed = [level for level in self.levels if level in found]
-        return listed + sorted(found.difference(listed), key=self.sort_key)
+        # By name first, or levels whose keys tie would change places from one process to the next.
+        return listed + sorted(sorted(found.difference(listed)), key=self.sort_key)
 
     def cautions(self, levels: Iterable[str]) -> str:
         remarks = (self.remarks.get(level) for level in levels)

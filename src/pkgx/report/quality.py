@@ -60,7 +60,7 @@ def chains_table(run: Run) -> Table:
     found = Counter(chain.structure for chain in run.chains.values())
     wanted = run.config.chains.counts if run.made_here("extract-chains") else {}
     rows = []
-    for name in sorted({*found, *wanted}, key=lambda name: structure(name).sort_key):
+    for name in sorted({**found, **wanted}, key=lambda name: structure(name).sort_key):
         request = [wanted.get(name, 0), max(wanted.get(name, 0) - found[name], 0)] if wanted else []
         rows.append(Row("", name, [found[name], *request]))
     titles = ("Chains", "Asked for", "Short by") if wanted else ("Chains",)
