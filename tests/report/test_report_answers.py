@@ -12,6 +12,7 @@ from pkgx.config.loading import load_experiment
 from pkgx.core.records import Score
 from pkgx.paper.sections import paper_sections
 from pkgx.report import about, graph
+from pkgx.report.links import Links
 from pkgx.report.questions.comparing import extremes
 from pkgx.report.run import Run
 from pkgx.report.sections import sections
@@ -35,7 +36,8 @@ def opened(folder):
 
 
 def section(run, title):
-    return next(one for one in sections(run, None, []) if title in one.title)
+    flips = Links(run, ()).explorer.flips
+    return next(one for one in sections(run, flips, None, []) if title in one.title)
 
 
 def share(count, n=100):
