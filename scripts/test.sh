@@ -10,5 +10,5 @@ lint-imports --no-logo
 mypy &  # a first run takes a minute or two, on one core
 typing=$!
 # One thread for each worker: torch's own pools would fight over the cores.
-OMP_NUM_THREADS=1 pytest --numprocesses auto --maxprocesses 4 --dist loadfile "$@"
+OMP_NUM_THREADS=1 pytest --numprocesses auto --maxprocesses 4 --dist loadgroup "$@"
 wait "$typing"

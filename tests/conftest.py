@@ -1,11 +1,12 @@
 import gc
 import os
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from matplotlib.figure import Figure
+from unrendered import blank_figures
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=100
@@ -47,13 +48,17 @@ def quick_garbage_collection():
         yield
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A worker takes a whole file, or all the tests of reports, to make slow fixtures once."""
+    for item in items:
+        group = "report" if item.path.parent.name == "report" else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
-    """Rendering figures is most of a report's time, and only the tests of reports look at them."""
-    with pytest.MonkeyPatch.context() as patch:
-        if item.path.parent.name != "report":
-            patch.setattr(Figure, "draw_without_rendering", lambda self: None)
-            patch.setattr(Figure, "savefig", lambda self, file, **_: file.write(b"not rendered"))
+    with nullcontext() if item.path.parent.name == "report" else blank_figures():
         return (yield)
 
 

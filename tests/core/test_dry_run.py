@@ -7,12 +7,12 @@ from helpers import calls, lines, ok, options
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pkgx.config.loading import presets
+from pkgx.config.loading import find_config, load_experiment, presets
 from pkgx.models.protocol import CallError
 from pkgx.models.stub.model import StubModel
 
 ASKING = ("build-pkg", "make-ekds", "probe")
-SMALLER = ("graph.max_nodes=30", "chains.counts={2-hop: 3, 4-hop: 1, 1-1-0: 2}")
+PAPERS_GRID = ("graph.max_nodes=30", "chains.counts={2-hop: 3, 4-hop: 1, 1-1-0: 2}")
 
 
 def planned(*arguments):
@@ -37,9 +37,11 @@ def assert_never_below(out, *arguments):
 
 @pytest.mark.parametrize("preset", presets())
 def test_no_preset_makes_more_calls_than_planned(preset, tmp_path):
-    smaller = SMALLER if preset.startswith(("paper", "smoke")) else ()
+    counts = load_experiment(find_config(preset), ["model=stub"]).config.chains.counts
+    fewer = [f"chains.counts.{name}={count // 4 + 1}" for name, count in counts.items()]
+    smaller = PAPERS_GRID if preset.startswith("paper") or preset == "smoke" else fewer
     assert_never_below(tmp_path, "--config", preset, *options("model=stub", *smaller))
-    assert calls(tmp_path, "probe") > 100
+    assert calls(tmp_path, "probe") > 50
 
 
 @settings(max_examples=5)

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -29,6 +30,7 @@ import os, signal, sys
 from pathlib import Path
 from pkgx.cli import main
 from pkgx.models.stub.model import StubModel
+from unrendered import blank_figures
 
 log, limit, generate = Path(sys.argv.pop(1)), int(sys.argv.pop(1)), StubModel.generate
 made = []
@@ -42,7 +44,8 @@ async def logged(self, request):
     return await generate(self, request)
 
 StubModel.generate = logged
-main()
+with blank_figures():
+    main()
 """
 
 
@@ -64,7 +67,10 @@ def grid(tmp_path_factory):
     assert not (folder / "out").exists()
     first, second = (
         subprocess.run(
-            [sys.executable, "-c", LOGGED, log, limit, *command], capture_output=True, text=True
+            [sys.executable, "-c", LOGGED, log, limit, *command],
+            cwd=Path(__file__).parent,
+            capture_output=True,
+            text=True,
         )
         for limit in ("600", "-1")
     )

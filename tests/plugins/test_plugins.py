@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import fmean
 
 import pytest
+import unrendered
 from helpers import TINY, calls, lines, ok, pkgx
 from scipy import stats
 
@@ -33,7 +34,9 @@ def install(site, entry_points=ENTRY_POINTS, more=""):
     (site / "extras.py").write_text(EXTRAS.read_text() + more)
 
     def run(*arguments, code=0):
-        command = [sys.executable, "-m", "pkgx", *map(str, arguments)]
+        may_draw = arguments[0] in ("run", "report", "compare") and code == 0
+        program = [unrendered.__file__] if may_draw else ["-m", "pkgx"]
+        command = [sys.executable, *program, *map(str, arguments)]
         path = os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")]))
         env = os.environ | {"PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": "1"}
         result = subprocess.run(command, capture_output=True, text=True, env=env)
