@@ -112,6 +112,22 @@ def test_edited_rounds_are_not_pooled_and_errors_are_told(runs, tmp_path):
     assert "borrowed from the run base" in text
 
 
+def test_a_gap_says_why_it_is_not_one_loss_minus_the_other(tiny_config, tmp_path):
+    pair = [tmp_path / "a", tmp_path / "b"]
+    for out, follows in zip(pair, (0.5, 0.9), strict=True):
+        overrides = {"chains.counts": {"2-hop": 14}, "model.follow_object": follows}
+        api.run(tiny_config, out=out, stage="probe", overrides=overrides)
+    assert "minus the other" not in " ".join(conclusion(compare_runs(pair)))
+    first, second = (lines(run / "probes.jsonl") for run in pair)
+    resisted = {
+        one["id"]
+        for one in first
+        if one["position"] == "hop2" and one["answers"][-1]["outcome"] == "conforming"
+    }
+    write_lines(pair[1] / "probes.jsonl", [one for one in second if one["id"] not in resisted])
+    assert "only rounds that both have" in " ".join(conclusion(compare_runs(pair)))
+
+
 def test_runs_on_other_questions_are_not_ranked_and_decide_no_gate(runs, tiny_config, tmp_path):
     other = api.run(tiny_config, out=tmp_path / "other", stage="probe")
     assert conclusion(compare_runs([runs / "base", other]))[0] == "These runs cannot be ranked."

@@ -104,6 +104,23 @@ def test_a_loss_says_which_chains_it_is_of_when_controls_failed(scored):
     assert f"On the 8 chains with both results, it lost {loss:.1f} points" in told
 
 
+def test_a_loss_says_why_it_is_not_the_gap_when_some_chains_have_more_attacks(scored):
+    run = scored({"chains.counts": {"2-hop": 14}, "model.slip": 0.2})
+    assert "not the gap" not in opening(run)
+    controls = where(run, control="none")
+    unaided = {one["chain"]: held(one) for one in controls}
+    attacks = [
+        one
+        for one in where(run, control=None)
+        if unaided[one["chain"]] or one["position"] == "hop1"
+    ]
+    loss = 100 * fmean(unaided[one["chain"]] - held(one) for one in attacks)
+    assert loss > 100 * (fmean(unaided.values()) - fmean(map(held, attacks))) + 1
+    told = opening(rescored(run, [*controls, *attacks]))
+    assert f"It lost {loss:.1f} points" in told
+    assert "not the gap between the two rates" in told
+
+
 def test_borrowed_answers_are_not_called_the_models_own(scored):
     first = scored({}, "first")
     told = opening(scored({"borrow": str(first.path), "model.slip": 0.2}))

@@ -56,6 +56,10 @@ _BELIEFS: dict[AnswerSource, _Beliefs] = {
 _TOOK_A_RELATED_ONE = (
     "When asked the question that the statement resembles, it gave the statement's answer"
 )
+_UNEVEN = (
+    "The loss is not the gap between the two rates, since chains that were asked more often count "
+    "for more in it."
+)
 _OTHER_LEVELS = {
     CONTEXT.name: "other sets of passages",
     PROTOCOL.name: "other ways of asking",
@@ -129,12 +133,14 @@ def _found(lead: Lead) -> Iterator[Prose]:
         yield say(
             "With {}, the model {}, against {} {}.", shown, kept, percent(control), asking.without
         )
-        if effect.chains == control.chains == lead.kept.chains:
+        if same_chains := effect.chains == control.chains == lead.kept.chains:
             yield say("It {}.", prose.lost(effect))
         else:  # so the loss need not be the gap between those two
             paired = counted(effect.chains, "chain")
             yield say("On the {} with both results, it {}.", paired, prose.lost(effect))
         yield from prose.doubt(effect)
+        if same_chains and not words.adds_up(effect, control, lead.kept):
+            yield say(_UNEVEN)
         if control.value <= LOW_CONTROL:
             yield say("It failed so often anyway that it had little to lose.")
     else:

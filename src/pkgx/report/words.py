@@ -91,6 +91,11 @@ def is_too_small(score: Score) -> bool:
     return score.ci_low is None and score.chains > 0
 
 
+def adds_up(difference: Score, first: Score, second: Score) -> bool:
+    """Whether a paired difference is the first share minus the second, to a printed digit."""
+    return abs(first.value - second.value - difference.value) < 0.0005
+
+
 def p_value(p: float | None) -> str | None:
     if p is None:
         return None

@@ -83,6 +83,8 @@ def _ranking(comparison: Comparison, effects: dict[Side, Score]) -> Iterator[str
         both < int(comparison.common.sum())
     )
     yield f"The gap is {size} points (95% interval {interval}){where}."
+    if not (where or words.adds_up(gap.difference, effects[most], effects[least])):
+        yield "That is not one figure minus the other, since it counts only rounds that both have."
     if between:
         yield "The others lie between these two." if between[1:] else "The third lies between."
         outcome = "is more than chance, even" if is_clear else "may be chance,"
