@@ -10,6 +10,7 @@ from pkgx.core.ids import digest
 from pkgx.core.progress import progress
 from pkgx.core.records import Chain, Fact, Hop, count_held
 from pkgx.core.structures import Structure, structure
+from pkgx.core.terminal import counted
 from pkgx.core.walks import DrawnHop
 from pkgx.stages import fingerprints
 from pkgx.stages.sampling import DrawnChain, Sampler
@@ -54,9 +55,9 @@ def _why_none(facts: Sequence[Fact], settings: ChainSettings) -> str:
         )
     lower = ", lower chains.min_confidence" * bool(settings.min_confidence)
     return (
-        f"the graphs' {held} facts form none of the chains in chains.counts. Grow the graphs"
-        f"{lower}, or ask for shorter chains: --set 'chains.counts={{1-hop: 50}}'. graphs.jsonl "
-        "says why questions were rejected."
+        f"the graphs hold {counted(held, 'fact')}, and none of the chains in chains.counts. Grow "
+        f"the graphs{lower}, or ask for shorter chains: --set 'chains.counts={{1-hop: 50}}'. "
+        "graphs.jsonl says why questions were rejected."
     )
 
 
