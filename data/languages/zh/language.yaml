@@ -2,7 +2,7 @@
 # Chinese has no spaces, so an entry also matches inside a name. That is why 为 and 和 are left out.
 refusals: [不知道, 不确定, 不清楚, 不太清楚, 不太确定, 不了解, 不详, 未知, 无法, 不能回答, 不能确定,
   没有相关, 没有足够, 不存在, 不明, 没有答案, 没有提到, 请提供]
-suffixes: [年, 市]
+suffixes: [年, 市, 的, 的一个, 的一座]   # 的: “是英国的一个城市” answers 英国
 verbs: [是, 位于, 属于, 叫做, 称为, 生于, 定都]
 fillers: [在, 我认为, 我想, 可能, 应该, 大概, 答案, 根据资料, 根据参考资料, 公元, 于, 好的, 当然,
   抱歉, 对不起]
