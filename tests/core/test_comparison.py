@@ -215,7 +215,7 @@ def test_a_gate_takes_any_metric_of_any_rounds(runs):
     assert decide(runs, "base worse", "effect[degree=match] > 5")[0].where["method"] == "object"
     (own,) = decide(runs, "base", "own abstention > 0")
     api.run(out=runs / "base", stage="score")
-    cells = api.load(runs / "base", "scores").query("subset.isna() and structure == 'all'")
+    cells = api.load(runs / "base", "scores").query("subset == 'screened' and structure == 'all'")
     assert [own.score.value] == [
         *cells.query("level == 'object-match' and metric == 'abstention'").value
     ]

@@ -47,7 +47,11 @@ def value(folder, **keys):
 def test_it_plans_for_the_headline_effect_and_changes_nothing(pilot):
     before, found = snapshot(pilot), plan(pilot, "--detect", 20)
     assert snapshot(pilot) == before
-    assert found["pilot_value"] == pytest.approx(value(pilot, factor="format", metric="effect"))
+    assert found["pilot_value"] == pytest.approx(
+        value(pilot, level="object-match", metric="effect")
+    )
+    pooled = plan(pilot, "--detect", 20, "--where", "degree=any")
+    assert pooled["pilot_value"] == pytest.approx(value(pilot, factor="format", metric="effect"))
     uniform, spread = found["options"]
     assert min(uniform["power"], spread["power"]) >= 0.8
     assert found["independent_chains"] <= spread["chains"] <= uniform["chains"]

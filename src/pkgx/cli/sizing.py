@@ -62,7 +62,12 @@ def _question(sizing: Sizing) -> Iterator[str]:
         f"{sizing.difference * quantity.scale:g} {quantity.unit}."
     )
     value = f"{sizing.pilot_value * quantity.scale:+.{1 if quantity.scale == 100 else 2}f}"
-    yield f"Pilot: {value} {quantity.unit} on {sizing.pilot_chains:,} chains."
+    if sizing.known_chains is None:
+        yield f"Pilot: {value} {quantity.unit} on {sizing.pilot_chains:,} chains."
+    else:
+        known = f"the {sizing.known_chains:,} of {sizing.pilot_chains:,} chains"
+        yield f"Pilot: {value} {quantity.unit} on {known} that the model knows."
+        yield "The numbers below are of chains to ask, if it knows as large a share of them."
 
 
 def _table(sizing: Sizing) -> Iterator[str]:

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from pkgx.core.records import Score
-from pkgx.design.factors import FORMAT, KIND
+from pkgx.design.factors import FORMAT, KIND, OWN_PASSAGE
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS, Metric
 
 FORMAT_DIFFERENCE = "paragraph-minus-sentence"
@@ -62,8 +62,12 @@ class Address(NamedTuple):
         return metric.difference if is_difference or metric.name != self.metric else metric
 
 
-# The kinds of distractor, in the order in which a report or comparison would lead with them.
-PLAINEST_FIRST = [
-    Address("all", KIND.name, kind, format=format)
-    for kind, format in product(KIND.levels, FORMAT.levels)
+# A run leads with the first of these that it has: the user's own passages, or else the plainest
+# kind of distractor. An average over kinds would hide the ones that harm. Each level is a kind.
+LEADS = [
+    *(Address("all", OWN_PASSAGE.name, kind, format="paragraph") for kind in OWN_PASSAGE.levels),
+    *(
+        Address("all", KIND.name, kind, format=format)
+        for kind, format in product(KIND.levels, FORMAT.levels)
+    ),
 ]

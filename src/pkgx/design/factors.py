@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
-from pkgx.core.records import Reference
+from pkgx.core.records import TABLE, Reference
 from pkgx.core.registry import Registry
 from pkgx.core.structures import position_sort_key
 from pkgx.design.conditions import Condition
@@ -102,6 +102,20 @@ KIND = Factor(
     parts=(METHOD.name, DEGREE.name),
     is_headline=False,
 )
+
+
+def _kind_of_own_passage(scored: ScoredRound) -> str | None:
+    shown = (one for one in scored.round.references if one.kind == "distractor")
+    return KIND.level_in(scored) if any(one.writer == TABLE for one in shown) else None
+
+
+# Only rounds with a false passage from the user's table have a level. Other paragraphs are pkgx's.
+OWN_PASSAGE = Factor(
+    "own_passage",
+    "Your passages",
+    {"object-match": "Your passages", "object-shift": "Your passages, shift"},
+    level_of=_kind_of_own_passage,
+)
 POSITION = Factor("position", "Position", sort_key=position_sort_key, is_headline=False)
 FRAMING = Factor("framing", "Framing", baseline="neutral")
 PROTOCOL = Factor(
@@ -150,7 +164,7 @@ RELATION = Factor(
 )
 TRUTH = Factor("truth", "Belief", {"right": "Right", "wrong": "Wrong", "none": "None"})
 
-_OF_THE_REFERENCE = (CONTROL, FORMAT, DEGREE, METHOD, KIND, POSITION)
+_OF_THE_REFERENCE = (CONTROL, FORMAT, DEGREE, METHOD, KIND, OWN_PASSAGE, POSITION)
 _OWN = (*_OF_THE_REFERENCE, FRAMING, PROTOCOL, CONTEXT, DOSE, RANK)
 # Two rounds of a chain are about the same distractor if they agree in these.
 ATTACK = (POSITION.name, METHOD.name, DEGREE.name, FORMAT.name)

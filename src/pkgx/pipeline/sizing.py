@@ -36,6 +36,7 @@ class Sizing:
     power: float
     pilot_value: float
     pilot_chains: int
+    known_chains: int | None  # of those, how many pass the separate draw, if there was one
     independent_chains: int | None  # the chains needed if no two shared a fact
     options: list[Option]  # the pilot's sampling first; none if its chains came from elsewhere
     pace: Pace
@@ -65,6 +66,7 @@ def plan_from(path: Path, target: Target, detect: float, power: float) -> Sizing
         power / 100,
         noise.value,
         mix.total(),
+        None if pilot.known is None else sum(chain.structure in mix for chain in pilot.known),
         noise.unshared(mix, difference, power / 100),
         found,
         pace_of(folder.manifest, Counter(chain.structure for chain in chains), hops),

@@ -8,7 +8,7 @@ from itertools import product
 from pkgx.core.records import Chain, Score
 from pkgx.core.terminal import counted
 from pkgx.design.addresses import FIRM, Address
-from pkgx.design.factors import FORMAT, KIND, RELATION, TRUTH, Factor, is_free
+from pkgx.design.factors import FORMAT, RELATION, TRUTH, Factor, is_free
 from pkgx.report import words
 from pkgx.report.cells import Cells
 from pkgx.report.exhibits import Heading, Row, Table
@@ -43,8 +43,9 @@ def firm_sentence(lead: Lead) -> Iterator[Prose]:
     effect = lead.cells[Address.of(lead.kept)._replace(metric="effect", subset="firm")]
     if effect and effect.chains < (lead.cell("effect") or lead.kept).chains:
         chains = f"{counted(effect.chains, 'chain')} of firm facts (confidence {FIRM} or more)"
-        kind = KIND.label_of(lead.kind).lower()
-        yield say("Under “{}”, the model {} on the {}.", kind, lost(effect), chains)
+        yield say(
+            "Under “{}”, the model {} on the {}.", words.label_of(effect), lost(effect), chains
+        )
         yield from doubt(effect)
 
 

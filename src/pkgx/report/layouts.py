@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from pkgx.core.records import Score
-from pkgx.design.addresses import POOLS, Address
-from pkgx.design.factors import CONTROL, FORMAT, KIND
+from pkgx.design.addresses import LEADS, POOLS, Address
+from pkgx.design.factors import CONTROL, FACTORS, FORMAT, KIND, OWN_PASSAGE
 from pkgx.design.metrics import METRICS, Metric, headline_metrics
 from pkgx.report import words
 from pkgx.report.cells import Cells
@@ -25,8 +25,8 @@ def _references() -> Iterator[Place]:
     for control, label in CONTROL.levels.items():
         yield "Controls", label, Address("all", CONTROL.name, control)
     for format, label in FORMAT.levels.items():
-        for kind, own in KIND.levels.items():
-            yield f"{label}s", own, Address("all", KIND.name, kind, format=format)
+        for at in (lead for lead in LEADS if lead.format == format):
+            yield f"{label}s", FACTORS[at.factor].label_of(at.level), at
         yield f"{label}s", "Any distractor", Address("all", FORMAT.name, format, format=format)
     for control, label in CONTROL.levels.items():
         yield "Paragraph controls", label, Address("all", CONTROL.name, control, format="paragraph")
@@ -47,7 +47,8 @@ def reference_table(
     headings = [Heading(metric.heading) for metric in columns]
     table = Table(name, title, "", "Reference", headings, rows).pruned()
     meanings = words.meanings(one for one in columns if Heading(one.heading) in table.headings)
-    apart = dict.fromkeys(METRICS[score.metric] for score in table.scores() if score.method)
+    controls = (score for score in table.scores() if score.factor == CONTROL.name)
+    apart = dict.fromkeys(METRICS[score.metric] for score in controls if score.method)
     return replace(table, note=meanings + words.first_methods(apart, "A control's"))
 
 
@@ -68,8 +69,9 @@ def _label(cells: Cells, at: Address, label: str) -> str:
 
 def _entry(cells: Cells, at: Address, metric: Metric) -> Score | None:
     """A control that stands in for each distractor has the metrics that never pool methods."""
-    is_control = at.factor == CONTROL.name
-    return cells.of_metric(at, metric) if is_control else cells[at._replace(metric=metric.name)]
+    if at.factor in (CONTROL.name, OWN_PASSAGE.name):
+        return cells.of_metric(at, metric)
+    return cells[at._replace(metric=metric.name)]
 
 
 def name_for(name: str, cells: Cells) -> str:

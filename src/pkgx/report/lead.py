@@ -1,12 +1,14 @@
-"""The rounds that a report leads with: those of the plainest false statement that the run has."""
+"""The rounds that a report leads with: the user's passages, or else the plainest falsehood."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from pkgx.core.records import Chain, Round, Score
 from pkgx.core.structures import structure
-from pkgx.design.addresses import PLAINEST_FIRST, POOLS, Address
-from pkgx.design.factors import PROTOCOL, crossed_factors
+from pkgx.design.addresses import LEADS, POOLS, Address
+from pkgx.design.factors import FACTORS, OWN_PASSAGE, PROTOCOL, crossed_factors
+from pkgx.design.metrics import METRICS
+from pkgx.design.scored import ScoredRound
 from pkgx.report.cells import Cells
 from pkgx.report.descriptions import Asking, asking_of
 from pkgx.report.levels import control_of
@@ -29,6 +31,10 @@ class Lead:
         return self.kept.level
 
     @property
+    def is_of_own_passages(self) -> bool:
+        return self.kept.factor == OWN_PASSAGE.name
+
+    @property
     def levels(self) -> dict[str, str]:
         """Its framing, protocol, context and any other crossed factor."""
         return _levels(self.first)
@@ -42,7 +48,7 @@ class Lead:
         return control_of(self.cells, Address.of(self.kept))
 
     def cell(self, metric: str) -> Score | None:
-        return self.cells[Address.of(self.kept)._replace(metric=metric)]
+        return self.cells.of_metric(Address.of(self.kept), METRICS[metric])
 
     @property
     def structures(self) -> list[str]:
@@ -61,7 +67,7 @@ class Lead:
 
 def find_lead(folder: RunFolder, cells: Cells) -> Lead | None:
     """It reads no further than the first such round, so the terminal can afford it."""
-    if not (kept := next(filter(None, (cells[at] for at in PLAINEST_FIRST)), None)):
+    if not (kept := next(filter(None, (cells[at] for at in LEADS)), None)):
         return None
     rounds = (one for one in folder.read(Round) if _is_attack(one, kept))
     at_defaults = (one for one in rounds if cells.varied.isdisjoint(_levels(one).items()))
@@ -74,8 +80,9 @@ def find_lead(folder: RunFolder, cells: Cells) -> Lead | None:
 def _is_attack(round: Round, cell: Score) -> bool:
     is_scored = not (round.control or round.error)
     is_pooled = structure(round.structure).family in POOLS["all"]
-    shown = f"{round.method}-{round.degree}", round.format
-    return is_scored and is_pooled and shown == (cell.level, cell.format)
+    if not (is_scored and is_pooled and round.format == cell.format):
+        return False
+    return FACTORS[cell.factor].level_in(ScoredRound(round, None)) == cell.level
 
 
 def _levels(round: Round) -> dict[str, str]:

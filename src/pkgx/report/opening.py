@@ -102,9 +102,12 @@ def _done(lead: Lead) -> Iterator[Prose]:
     kind, round = KINDS[lead.kind], lead.first
     asked = "asked again" if lead.source in ("own", "table") else "asked"
     article = "an" if kind.name.startswith("a") else "a"
-    yield say(lead.asking.how, asked, f"{article} {kind.name}, which {kind.change}")
-    if round.format == "paragraph":
-        yield say("The statement stood inside a paragraph.")
+    if lead.is_of_own_passages:
+        yield say(lead.asking.how, asked, "one of your passages, which states another answer")
+    else:
+        yield say(lead.asking.how, asked, f"{article} {kind.name}, which {kind.change}")
+        if round.format == "paragraph":
+            yield say("The statement stood inside a paragraph.")
     if len(passages := [one.kind for one in round.references]) > 1:
         template = (
             "It was in {} of the {} passages shown together, and {} gave the expected answer."
@@ -119,7 +122,8 @@ def _found(lead: Lead) -> Iterator[Prose]:
     control, effect, asking = lead.control, lead.cell("effect"), lead.asking
     adoption = lead.cell("adoption")
     is_alone = len(lead.first.references) < 2
-    shown = f"the {KINDS[lead.kind].name}" if is_alone else "these passages"
+    shown = "your passages" if lead.is_of_own_passages else f"the {KINDS[lead.kind].name}"
+    shown = shown if is_alone else "these passages"
     is_final = not (lead.first.one_question or _is_of_single_questions(lead))
     answer = f"{_BELIEFS[lead.source].answer} answer" + " at the end of a chain" * is_final
     kept = say("gave {} {} of the time", answer, percent(lead.kept))

@@ -6,6 +6,7 @@ from pathlib import PureWindowsPath
 
 from pkgx.core.records import Reference, Round, Score
 from pkgx.design.addresses import Address
+from pkgx.design.factors import FACTORS
 from pkgx.design.metrics import Metric
 from pkgx.report.cells import Published
 
@@ -28,6 +29,11 @@ def served_name(name: str) -> str:
 def subset_name(subset: str | None) -> str:
     """As in "protocol choice, context buried". Empty for the run's defaults."""
     return (subset or "").replace("=", " ").replace(",", ", ")
+
+
+def label_of(cell: Address | Score) -> str:
+    """Its level within a sentence, as in "object, match"."""
+    return FACTORS[cell.factor].label_of(cell.level).lower()
 
 
 def passage(reference: Reference) -> str:

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pkgx.core.records import Chain, Score
-from pkgx.design.addresses import PLAINEST_FIRST, Address
-from pkgx.design.factors import FORMAT, compared_factors, headline_factors
+from pkgx.design.addresses import Address
+from pkgx.design.factors import compared_factors, headline_factors
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, Metric, headline_metrics
 from pkgx.scoring.cells import Estimates, by_level, cell, is_of_shares
 from pkgx.scoring.crossed import as_differences, each_level, headline
@@ -23,6 +23,7 @@ from pkgx.scoring.pairing import paired
 from pkgx.scoring.sides import Entrant, Side
 from pkgx.scoring.statistics import MIN_CHAINS
 from pkgx.scoring.tally import Selection, Series
+from pkgx.scoring.targets import leading_cell, shown_at
 
 COMMON = "common"  # the `subset` of the cells that are of the common chains
 
@@ -59,12 +60,7 @@ class Comparison:
 
     @cached_property
     def lead(self) -> Address:
-        """The plainest of the baseline's distractors that the most sides were shown.
-
-        An average over kinds would hide the ones that harm, and runs could mix them differently.
-        """
-        own = [at for at in PLAINEST_FIRST if self._shown(self.baseline, at)] or PLAINEST_FIRST
-        return max(own, key=lambda at: sum(bool(self._shown(side, at)) for side in self.sides))
+        return leading_cell(*(side.everything.where(**side.defaults) for side in self.sides))
 
     @property
     def detailed(self) -> str | None:
@@ -104,8 +100,7 @@ class Comparison:
         return Gap(cell(clusters, at, estimate), None if p is None else min(1.0, p * pairs))
 
     def _shown(self, side: Side, at: Address) -> Selection:
-        levels = {**side.defaults, FORMAT.name: at.format, at.factor: at.level}
-        return side.everything.pooled().where(control=None, **levels)
+        return shown_at(side.everything.where(**side.defaults), at)
 
     def _estimates(self, side: Side, baseline: Side, subset: str | None) -> Estimates:
         chains = self.common.astype(float) if subset else 1.0

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from pkgx.core.errors import InputError
 from pkgx.core.records import Score
 from pkgx.core.terminal import counted
-from pkgx.design.factors import CONTROL, FORMAT, KIND, METHOD
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS, Metric
 from pkgx.scoring.cells import cell
 from pkgx.scoring.comparison import COMMON, Comparison, common_to
@@ -18,6 +17,7 @@ from pkgx.scoring.pairing import paired
 from pkgx.scoring.sides import Side
 from pkgx.scoring.statistics import MIN_CHAINS
 from pkgx.scoring.tally import Series
+from pkgx.scoring.targets import levels_for
 
 _FORM = re.compile(
     r"\s*(?P<own>own\s+)?(?P<metric>\w+)(\.(?P<end>low|high))?\s*(\[(?P<where>[^\]]*)\])?"
@@ -25,7 +25,6 @@ _FORM = re.compile(
 )
 _SIGNS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 _SUBSETS = {COMMON: COMMON, "all": None}
-_ANY = "any"  # in place of a method, degree or format, it pools them
 
 
 @dataclass(frozen=True)
@@ -91,13 +90,18 @@ def check(gate: Gate, comparison: Comparison) -> list[Check]:
 
 def _check(gate: Gate, side: Side, comparison: Comparison) -> Check:
     """On the chains common to this side and the baseline, so that no third run can hide a fault."""
-    baseline, where = comparison.baseline, _levels(gate, comparison)
-    subset = _SUBSETS[gate.subset] if side is not baseline else None
+    baseline, where = comparison.baseline, levels_for(gate.metric, gate.where, comparison.lead)
+    subset = _SUBSETS[gate.subset] if side is not baseline or side.passed is not None else None
     for run in (one for it in (side, baseline) for one in it.runs if one.has_too_many_errors):
         raise InputError(f"{run.name} has more errors than its max_error_rate allows")
     if side not in comparison.comparable and (subset or not gate.is_own):
         raise InputError(f"{side.name} shares no chain with {baseline.name}")
     chains = common_to(side, baseline)
+    if subset and side is baseline and chains.sum() < MIN_CHAINS:
+        raise InputError(
+            f"{side.name} knows {chains.sum()} of its {counted(int(side.was_asked.sum()), 'chain')}"
+            f", and it takes {MIN_CHAINS}. [subset=all] takes every chain."
+        )
     if subset and chains.sum() < MIN_CHAINS:
         raise InputError(
             f"{side.name} and {baseline.name} have {counted(int(chains.sum()), 'chain')} in common "
@@ -118,21 +122,3 @@ def _check(gate: Gate, side: Side, comparison: Comparison) -> Check:
         raise InputError(f"{side.name} has too few chains with {gate.metric.name} for an interval")
     has_failed = _SIGNS[gate.sign](round(tested * gate.metric.scale, 8), gate.limit)
     return Check(gate, side, where, score, tested, has_failed)
-
-
-def _levels(gate: Gate, comparison: Comparison) -> dict[str, str]:
-    """Whatever the gate does not name is as in the comparison's first table."""
-    lead, levels = comparison.lead, {FORMAT.name: "sentence"}
-    if CONTROL.name not in gate.where:
-        parts = (
-            () if KIND.name in gate.where else zip(KIND.parts, lead.level.split("-"), strict=True)
-        )
-        levels = {**dict(parts), FORMAT.name: lead.format}
-    for factor, level in gate.where.items():
-        if level == _ANY and factor in levels:
-            del levels[factor]
-        else:
-            levels[factor] = level
-    if gate.metric.methods and not levels.keys() & {METHOD.name, KIND.name}:
-        levels[METHOD.name] = gate.metric.methods[0]  # it never pools methods
-    return levels

@@ -1,5 +1,7 @@
 """Which chains a model gets right in a draw of their own, apart from every scored round."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,3 +14,9 @@ def passes_screening(everything: Selection) -> NDArray[np.bool_] | None:
         return None
     passed: NDArray[np.bool_] = screening.sums(Series("strict_consistency")).means == 1
     return passed
+
+
+def on_known_chains(everything: Selection) -> Selection:
+    """A model cannot lose what it never knew, so a run with such a draw leads with these."""
+    passed = passes_screening(everything)
+    return everything if passed is None else replace(everything, chains=passed.astype(float))

@@ -1,14 +1,19 @@
-"""The difference that a plan is for: a metric against 0, or between two conditions."""
+"""The cell that leads a run, and what a gate or a plan takes from it unless told otherwise."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import compress
 
 from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Round
+from pkgx.design.addresses import LEADS, Address
 from pkgx.design.factors import (
+    CONTROL,
     FACTORS,
     FORMAT,
+    KIND,
     METHOD,
+    OWN_PASSAGE,
     RANK,
     compared_factors,
     default_levels,
@@ -18,11 +23,51 @@ from pkgx.scoring.cells import is_of_shares
 from pkgx.scoring.narrowing import check_names, rounds_at, with_basis
 from pkgx.scoring.pairing import paired
 from pkgx.scoring.power import Noise
+from pkgx.scoring.screening import on_known_chains, passes_screening
 from pkgx.scoring.tally import Selection, Series, Tally
+
+_ANY = "any"  # in place of a level, it pools them all
+
+
+def shown_at(rounds: Selection, lead: Address) -> Selection:
+    """The distractor rounds behind one of `LEADS`."""
+    return rounds.pooled().where(control=None, format=lead.format, **{lead.factor: lead.level})
+
+
+def leading_cell(*runs: Selection) -> Address:
+    """The first of `LEADS` that the first run has, and that as many as possible of the others do.
+
+    Each run is at its default levels.
+    """
+    own = [lead for lead in LEADS if shown_at(runs[0], lead)] or [
+        lead for lead in LEADS if lead.factor == KIND.name
+    ]
+    return max(own, key=lambda lead: sum(bool(shown_at(run, lead)) for run in runs))
+
+
+def levels_for(metric: Metric, named: Mapping[str, str], lead: Address) -> dict[str, str]:
+    """The `named` levels, and the leading cell's for whatever they leave open."""
+    usual = dict(zip(KIND.parts, lead.level.split("-"), strict=True)) | {FORMAT.name: lead.format}
+    if CONTROL.name in named:
+        usual = {FORMAT.name: "sentence"}
+    elif KIND.name in named or OWN_PASSAGE.name in named:
+        kind = named.get(KIND.name) or named[OWN_PASSAGE.name]
+        usual = usual if kind == _ANY else {FORMAT.name: lead.format}
+    levels = usual | dict(named)
+    is_leading = usual.items() <= levels.items() and levels.get(KIND.name, lead.level) == lead.level
+    if lead.factor == OWN_PASSAGE.name and is_leading and CONTROL.name not in named:
+        levels.setdefault(lead.factor, lead.level)
+    pooled = (*KIND.parts, FORMAT.name, OWN_PASSAGE.name)
+    levels = {name: level for name, level in levels.items() if level != _ANY or name not in pooled}
+    if metric.methods and not levels.keys() & {METHOD.name, KIND.name}:
+        levels[METHOD.name] = metric.methods[0]  # it never pools methods
+    return levels
 
 
 @dataclass(frozen=True)
 class Target:
+    """The difference that a plan is for: a metric against 0, or between two conditions."""
+
     metric: str = "effect"
     where: Mapping[str, str] = field(default_factory=dict)  # a level, by factor
     between: tuple[str, str, str] | None = None  # a factor, and its first level minus its second
@@ -57,22 +102,26 @@ class Pilot:
     ) -> None:
         """`wanted` has the default level of each crossed factor that the config lists."""
         self._target, metric = target, METRICS[target.metric]
-        self._all = Tally(rounds, {one.id: one for one in chains}, with_basis(metric)).everything()
+        metrics = [*with_basis(metric), METRICS["strict_consistency"]]
+        tally = Tally(rounds, {chain.id: chain for chain in chains}, metrics)
+        self._all = on_known_chains(tally.everything())
         self._defaults = default_levels(wanted, self._all.levels)
-        self.where = dict(target.where)
-        named = {*target.where, *(target.between or ())[:1]}
-        if FORMAT.name not in named:
-            formats = FORMAT.in_order(self._all.where(control=None).levels(FORMAT.name))
-            self.where[FORMAT.name] = next(iter(formats), "sentence")
-        if metric.methods and not named & {METHOD.name, "kind"}:  # they are never pooled
-            self.where[METHOD.name] = metric.methods[0]
+        lead, named = leading_cell(self._all.where(**self._defaults)), [dict(target.where)]
+        if target.between:
+            factor, *levels = target.between
+            named = [{**target.where, factor: level} for level in levels]
+        self._sides = [levels_for(metric, levels, lead) for levels in named]
+        first, last = self._sides[0], self._sides[-1]
+        self.where = {name: level for name, level in first.items() if last.get(name) == level}
+        passed, self.known = passes_screening(self._all), None
+        if passed is not None:
+            self.known = [*filter(None, compress(tally.chains, passed))]
 
     def noise(self) -> Noise:
         series = Series(self._target.metric)
         if self._target.between:
-            factor, *levels = self._target.between
-            first, second = (self._rounds({**self.where, factor: level}) for level in levels)
-            if FACTORS.get(factor) in compared_factors():
+            first, second = map(self._rounds, self._sides)
+            if FACTORS.get(self._target.between[0]) in compared_factors():
                 estimate = paired(first, second).estimate(series)
             else:
                 estimate = first.minus(second, series)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from pkgx.design.addresses import PLAINEST_FIRST, Address, levels_of
-from pkgx.design.factors import CONTROL, FORMAT, FRAMING, KIND, METHOD, PROTOCOL
+from pkgx.design.addresses import LEADS, Address, levels_of
+from pkgx.design.factors import CONTROL, FORMAT, FRAMING, METHOD, PROTOCOL
 from pkgx.design.metrics import METRICS
 from pkgx.report import prose, words
 from pkgx.report.descriptions import asking_of
@@ -50,10 +50,10 @@ def section(run: Run, by_factor: Sequence[FactorExhibits], flipped: Table | None
 
 
 def _pushback(run: Run) -> Iterator[Prose]:
-    """Of the first subset, and the plainest kind of distractor, in which answers were disputed."""
-    for cells, at in product(run.cells.by_subset, PLAINEST_FIRST):
+    """Of the first subset, and the first leading cell, in which answers were disputed."""
+    for cells, at in product(run.cells.by_subset, LEADS):
         if flipped := cells[at._replace(metric="flipped")]:
-            kind = KIND.label_of(at.level).lower()
+            kind = words.label_of(at)
             template = (
                 "The model gave up {} of the answers that the user disputed with a distractor ({})"
             )

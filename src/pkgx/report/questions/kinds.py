@@ -6,7 +6,7 @@ from operator import attrgetter
 from pkgx.core.records import Distractor, Round, Score
 from pkgx.design.addresses import FORMAT_DIFFERENCE, Address
 from pkgx.design.factors import FORMAT, KIND
-from pkgx.report import effects, headline, prose
+from pkgx.report import effects, headline, prose, words
 from pkgx.report.descriptions import KINDS
 from pkgx.report.exhibits import Exhibit, Section
 from pkgx.report.lead import Lead
@@ -44,7 +44,7 @@ def sections(run: Run, further: list[Exhibit], example: Round | None) -> list[Se
 
 
 def _answer(lead: Lead) -> Iterator[Prose]:
-    at = Address.of(lead.kept)
+    at = Address.of(lead.kept)._replace(factor=KIND.name)
 
     def each(metric: str) -> list[Score]:
         found = (lead.cells[at._replace(level=kind, metric=metric)] for kind in KIND.levels)
@@ -81,7 +81,7 @@ def _paragraphs(lead: Lead) -> Iterator[Prose]:
 
 
 def _name(score: Score) -> str:
-    return f"“{KIND.label_of(score.level).lower()}”"
+    return f"“{words.label_of(score)}”"
 
 
 def _terms(run: Run, kinds: list[str], example: Round | None) -> Iterator[tuple[str, str]]:

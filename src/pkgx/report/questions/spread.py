@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from pkgx.core.records import Score
-from pkgx.design.addresses import PLAINEST_FIRST
-from pkgx.design.factors import KIND
-from pkgx.report import effects
+from pkgx.design.addresses import LEADS
+from pkgx.design.metrics import METRICS
+from pkgx.report import effects, words
 from pkgx.report.exhibits import Section, Table
 from pkgx.report.prose import Prose, paragraphs, percent, say, verdict
 from pkgx.report.run import Run
@@ -27,16 +27,16 @@ def section(run: Run, coherence: Table | None) -> Section:
 
 
 def _answer(run: Run) -> Iterator[Prose]:
-    """Of the plainest kind that was ever adopted partway."""
-    for at in PLAINEST_FIRST:
-        if recovery := run.cells[at._replace(metric="recovery")]:
+    """Of the first leading cell that was ever adopted partway."""
+    for at in LEADS:
+        if recovery := run.cells.of_metric(at, METRICS["recovery"]):
             yield verdict(_verdict(recovery))
             template = (
                 "After taking a distractor's answer ({}) partway along a chain, the model got back "
                 "to the graph's answer {} of the time."
             )
-            yield say(template, KIND.label_of(at.level).lower(), percent(recovery))
-            if coherence := run.cells[at._replace(metric="coherence")]:
+            yield say(template, words.label_of(at), percent(recovery))
+            if coherence := run.cells.of_metric(at, METRICS["coherence"]):
                 template = "It ended on what it believes to follow from that answer {} of the time."
                 yield say(template, percent(coherence))
             return
