@@ -183,7 +183,7 @@ def test_odd_names_stay_text(visit, odd_run, odd_names):
     assert page.locator(".reply").all_inner_texts()[1:] == visible
     assert page.locator("#graph-choice option").all_inner_texts() == visible
     for name in visible:
-        page.locator("#table-framings tr", has_text=name).locator("a").first.click()
+        page.locator("#table-factor-framing tr", has_text=name).locator("a").first.click()
         assert matches(page) == len(odd_names)
 
 

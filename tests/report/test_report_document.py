@@ -49,6 +49,7 @@ def test_the_first_screen_holds_the_opening_without_jargon_and_no_table_is_cut_o
     assert box["y"] + box["height"] <= 720
     own_words = page.locator(".opening > div").inner_text()
     assert "false statement" in own_words
+    own_words = re.sub("told: “.*?”", "", own_words)  # the instruction is quoted as it was sent
     assert not re.findall("(?i)distractor|consisten|hop|graph|reference|round|control", own_words)
     cut_off = "all => all.filter((one) => one.scrollWidth > one.clientWidth).length"
     assert page.locator(".scroll").evaluate_all(cut_off) == 0

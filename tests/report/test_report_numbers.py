@@ -27,7 +27,9 @@ def table(run, name):
 
 
 def score(run, **keys):
-    keys = {"format": "sentence", "response_class": "all", "framing": None, "subset": None} | keys
+    """The stub's run is screened, so its report is of the chains that passed."""
+    usual = {"format": "sentence", "response_class": "all", "framing": None, "subset": "screened"}
+    keys = usual | keys
     (found,) = (one for one in run.read(Score) if keys.items() <= vars(one).items())
     return found
 
@@ -56,8 +58,8 @@ PLACES = [  # file, row, column; structure, factor, level, metric, further keys
      "2-hop format paragraph consistency", {"format": "paragraph"}),
     ("tables/adoption", "Sentences / Object, match", "Recovery (%)",
      "all kind object-match recovery", {}),
-    ("tables/screened", "Sentences / Any distractor", "Consistency (%)",
-     "all format sentence consistency", {"subset": "screened"}),
+    ("tables/all-chains", "Sentences / Any distractor", "Consistency (%)",
+     "all format sentence consistency", {"subset": None}),
     ("figures/figure06", "Consistency (%), 3-hop / Hop 2", "This run",
      "3-hop position hop2 consistency", {}),
 ]
@@ -111,7 +113,7 @@ def test_a_finding_needs_all_its_contrasts(verdicts, mark):
 def test_every_contrast_is_shown_under_exactly_one_finding(stub_run):
     run = Run(stub_run, load_experiment(stub_run.config_path))
     shown = findings.findings_table(run).scores()
-    scored = [one for one in stub_run.read(Score) if one.factor == "contrast"]
+    scored = [one for one in stub_run.read(Score) if one.factor == "contrast" and one.subset]
     assert Counter(map(Address.of, shown)) == Counter(map(Address.of, scored))
 
 
@@ -121,7 +123,7 @@ LOSSES = [  # file, the end of its row, column; structure, factor, level, metric
      "all contrast object-minus-subject consistency"),
     ("t-tests", "Object against subject", "Loss (points): This run",
      "multi-hop t-test object-minus-subject consistency"),
-    ("framings", "Sentences / attributed", "Loss against default (points)",
+    ("factor-framing", "Sentences / attributed", "Loss against default (points)",
      "all framing attributed consistency_difference"),
 ]
 # fmt: on
@@ -158,8 +160,19 @@ def test_a_finding_shows_our_two_levels_beside_the_papers_and_says_who_lost(stub
     assert row["This run"] == levels("2-hop", *formats)
 
 
+def test_a_slope_stands_under_its_own_unit(stub_run):
+    keys = {"factor": "contrast", "level": "slope-on-prior", "structure": "all"}
+    row = row_of(stub_run, "findings", "surest facts against least sure")
+    shown = float(row["Points per point of confidence"])
+    assert (row["Points"], shown) == ("", pytest.approx(-score(stub_run, **keys).value, abs=1e-4))
+    row = row_of(stub_run, "findings", "3-hop: slope from hop 2")
+    stored = score(stub_run, structure="3-hop", level="slope-from-hop2").value
+    shown = float(row["Points per hop"])
+    assert (row["Points"], shown) == ("", pytest.approx(-100 * stored, abs=1e-4))
+
+
 def test_framings_are_ranked_by_consistency(stub_run):
-    rows = table(stub_run, "tables/framings.csv")
+    rows = table(stub_run, "tables/factor-framing.csv")
     values = [float(row["Consistency (%)"]) for key, row in rows.items() if "Sentences" in key]
     assert len(values) == 2
     assert values == sorted(values, reverse=True)

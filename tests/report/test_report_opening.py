@@ -60,14 +60,14 @@ def test_it_leads_with_the_plain_false_statement_and_not_the_average(scored):
     assert f"gave its earlier answer at the end of a chain {kept:.1f}% [" in told
     assert f"against {unaided:.1f}% [" in told
     assert f"It lost {unaided - kept:.1f} points [" in told
-    assert told.index("made-up world") < told.index("14 chains") < told.index("misled the model")
+    assert told.index("made-up world") < told.index("14 chains") < told.index("changed the model")
 
 
 # fmt: off
 RUNS = [  # settings, what is said, and what must not be
     ({"probe.controls": []}, "how much the model lost is unknown", "misled"),
     ({"chains.counts": {"2-hop": 2}}, "too few chains for an interval", "Brackets"),
-    ({"model.follow_object": 0}, "cannot tell whether the false statement misled", "It gained"),
+    ({"model.follow_object": 0}, "cannot tell whether the false statement changed", "It gained"),
     ({"chains.counts": {"1-hop": 6}}, "takes 6 of these questions", "end of a chain"),
     ({"distractors.methods": ["subject"]}, "gives one answer to a similar subject", "statement's"),
     ({"distractors.methods": ["indirect"]}, "about a similar subject", "false"),

@@ -9,19 +9,22 @@ from pkgx.design.factors import describe_round
 from pkgx.design.scored import ScoredRound
 from pkgx.pipeline.opening import open_finished
 from pkgx.report import words
+from pkgx.report.lead import source_of
 
 
 def transcript(path: Path, start_of_id: str) -> str:
-    folder, _ = open_finished(path, Round)
+    folder, experiment = open_finished(path, Round)
     found = [round for round in folder.read(Round) if round.id.startswith(start_of_id)]
     if len(found) != 1:
         problem = f"{len(found)} rounds have ids that start" if found else "no round's id starts"
         raise InputError(f"{problem} with {start_of_id!r} in {folder.artifact(Round)}")
     round = found[0]
     chain = next((chain for chain in folder.read(Chain) if chain.id == round.chain), None)
+    supporting = source_of(folder, experiment.config).supporting
+    shown = describe_round(ScoredRound(round, chain), supporting)
     lines = [
         f"Round {round.id} of {folder.manifest.subject}",
-        f"{round.structure} chain {round.chain}; {describe_round(ScoredRound(round, chain))}",
+        f"{round.structure} chain {round.chain}; {shown}",
         "",
     ]
     if round.messages is None:

@@ -6,10 +6,11 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from pkgx.core.records import Score
-from pkgx.design.factors import FORMAT, KIND, OWN_PASSAGE
+from pkgx.design.factors import CONTROL, FORMAT, KIND, OWN_PASSAGE
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS, Metric
 
 FORMAT_DIFFERENCE = "paragraph-minus-sentence"
+SCREENED = "screened"  # the subset of the chains that the model got right in a separate draw
 FIRM = 0.5  # the least confidence of a fact in the subset `firm`
 # The names that stand for several structures, each with the families that it covers. An ablation
 # repeats other chains' hops, and a belief structure's fact is not held, so they are in none.
@@ -22,6 +23,19 @@ POOLS = {
 _COUNT = Metric("count", "Count", "how many the graph holds", unit="count")
 _COUNTS = ("graph", "graphs")  # the factors whose cells count a graph's parts
 _TESTS = ("contrast", "t-test")  # the factors whose cells are one level minus another
+# The contrasts that are no difference, by their level.
+SLOPES = {
+    "slope-from-hop2": Metric(
+        "slope_by_hop", "Slope", "from one hop to the next", unit="points per hop", bounds=(-1, 1)
+    ),
+    "slope-on-prior": Metric(
+        "slope_on_prior",
+        "Slope",
+        "as a fact's confidence rises",
+        unit="points per point of confidence",
+        outlier=1,
+    ),
+}
 
 
 def subset_of(levels: Mapping[str, str]) -> str | None:
@@ -54,14 +68,17 @@ class Address(NamedTuple):
 
     @property
     def quantity(self) -> Metric:
-        """What the cell's value is: its metric, or a difference between two values of it."""
+        """What the cell's value is: its metric, a difference in that, or a slope."""
         if self.factor in _COUNTS:
             return _COUNT
+        if self.factor in _TESTS and self.level in SLOPES:
+            return SLOPES[self.level]
         metric = METRICS[self.metric.removesuffix(DIFFERENCE_SUFFIX)]
         is_difference = self.factor in _TESTS or self.format == FORMAT_DIFFERENCE
         return metric.difference if is_difference or metric.name != self.metric else metric
 
 
+KNOWN_SHARE = Address("all", CONTROL.name, "screening", "strict_consistency")  # of the chains
 # A run leads with the first of these that it has: the user's own passages, or else the plainest
 # kind of distractor. An average over kinds would hide the ones that harm. Each level is a kind.
 LEADS = [

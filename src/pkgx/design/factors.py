@@ -76,7 +76,7 @@ CONTROL = Factor(
     "Control",
     {
         "none": "No reference",
-        "supporting": "True statement",
+        "supporting": "Expected answer",  # a run's report says whose that is
         "irrelevant": "Irrelevant fact",
         "mention": "Mere mention",
     },
@@ -144,7 +144,7 @@ DOSE = Factor(
     part_of=CONTEXT.name,
     sort_key=int,
     charted=("adoption", "log_odds", "consistency"),
-    caution="A dose is the number of distractor passages shown with one true passage.",
+    caution="A dose is the number of distractor passages shown with one supporting passage.",
 )
 RANK = Factor(
     "distractor_rank",
@@ -236,11 +236,12 @@ def unlike_the_paper(defaults: Mapping[str, str]) -> list[Factor]:
     return [factor for factor in subsets if defaults[factor.name] != factor.baseline]
 
 
-def describe_round(scored: ScoredRound) -> str:
-    """As in "object match sentence at hop1; framing neutral"."""
+def describe_round(scored: ScoredRound, supporting: str) -> str:
+    """As in "object match sentence at hop1; framing neutral". `supporting` names that control."""
     round = scored.round
     shown = f"{round.method} {round.degree} {round.format}"
     parts = [f"control {round.control}" if round.control else shown]
+    parts[0] += f" ({supporting.lower()})" if round.control == "supporting" else ""
     parts[0] += f" at {round.position}" if round.position else ""
     parts += (f"{one.name} {level}" for one in further_factors() if (level := one.level_in(scored)))
     return "; ".join(parts)

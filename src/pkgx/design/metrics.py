@@ -56,7 +56,7 @@ class Metric:
     @property
     def scale(self) -> int:
         """From a stored value to the unit."""
-        return 100 if self.unit in ("%", "points") else 1
+        return 100 if self.unit in ("%", "points", "points per hop") else 1
 
     def observations(self, scored: ScoredRound) -> Iterator[Observation]:
         """None, as for an unknown confidence, is no observation."""

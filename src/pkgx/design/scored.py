@@ -18,6 +18,13 @@ class Tested(NamedTuple):
         return self.answer.outcome == "conforming"
 
 
+def without_confidence(chain: Chain) -> Chain:
+    """For another model's chain: how sure that one was says nothing of the model under test."""
+    unknown = {"confidence": None, "agreement": None}
+    hops = tuple(hop.model_copy(update=unknown) for hop in chain.hops)
+    return chain.model_copy(update={"hops": hops})
+
+
 class ScoredRound:
     """`chain` is None for an imported round whose chain was never released."""
 

@@ -1,6 +1,7 @@
 """The tests: contrasts that judge the paper's findings, and the paper's own t-tests."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy import special  # scipy.stats would add most of a second to every run
 
 from pkgx.core.records import Score, Verdict
 from pkgx.core.structures import structure
-from pkgx.design.addresses import FORMAT_DIFFERENCE, Address
+from pkgx.design.addresses import FORMAT_DIFFERENCE, SLOPES, Address
 from pkgx.design.factors import DEGREE, METHOD
 from pkgx.design.metrics import Metric
 from pkgx.scoring.cells import cell, is_of_shares
@@ -18,7 +19,6 @@ from pkgx.scoring.statistics import Estimate, holm, slope
 from pkgx.scoring.tally import CONSISTENCY, Selection, Series, ingredient
 
 _ALPHA = 0.05
-_SLOPE = Metric("slope", "Slope", "the change over a confidence from 0 to 1", unit="points")
 
 # With x a fact's confidence and y whether its answer conforms, the means that give a slope.
 _MOMENTS = (
@@ -93,14 +93,18 @@ def _contrasts(rounds: Selection) -> Iterator[_Contrast]:
         shown.estimate(Series(name)) for name in ("prior_confidence", "y alone", "x x", "x y")
     )
     fitted = x and y and xx and xy and slope(x, y, xx, xy)
-    yield _Contrast("slope-on-prior", 1, fitted, "conforming", quantity=_SLOPE)
+    yield _Contrast("slope-on-prior", 1, fitted, "conforming", quantity=SLOPES["slope-on-prior"])
     change = shown.estimate(Series("confidence_change", "deviated"))
     yield _Contrast("deviated-minus-prior", 1, change, "confidence", response_class="deviated")
 
 
 def _trend(steps: list[Selection]) -> Estimate | None:
-    """The least-squares change in consistency from one position to the next."""
-    estimates = [estimate for step in steps if (estimate := step.estimate())]
+    """The least-squares change in consistency from one position to the next.
+
+    Only chains that were attacked at each of them count, or the chains would differ too.
+    """
+    chains = np.all([step.sums().number > 0 for step in steps], axis=0).astype(float)
+    estimates = [found for step in steps if (found := replace(step, chains=chains).estimate())]
     if len(estimates) < len(steps):
         return None
     centred = np.arange(len(steps)) - (len(steps) - 1) / 2

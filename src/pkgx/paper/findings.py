@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from pkgx.core.records import Score
-from pkgx.design.addresses import Address
+from pkgx.design.addresses import SLOPES, Address
 from pkgx.paper.claims import Claim, Sides, claims
 from pkgx.paper.published import CREDIT, PAPER_MODELS, published, unlike_kinds
 from pkgx.report import losses, prose, words
@@ -19,8 +19,8 @@ from pkgx.report.run import Run
 _MEASURES = (
     "A row is of consistency unless it says otherwise. Its points are what the first level lost "
     "against the second, paired by chain, so they need not equal the gap between the levels. For "
-    "abstention and confidence, they are the first minus the second. A slope is per hop, or over a "
-    "fact's confidence in the graph from 0 to 1."
+    "abstention and confidence, they are the first minus the second. A slope is the loss for each "
+    "further hop, or for each further point of a fact's confidence in the graph."
 )
 _RULE = (
     "A contrast is supported or contradicted if its p, after Holm's correction over all of them, "
@@ -32,7 +32,9 @@ _LEVELS = (
     "Unless a row names its structure, their levels (%) are macro averages, and this run's are "
     "those of the chains in its contrast."
 )
-_HEADINGS = ("This run", *PAPER_MODELS.values(), "Points", "Direction", "p (Holm)", "Verdict")
+_UNITS = ("points", *(slope.unit for slope in SLOPES.values()))  # each has a column
+_HEADINGS = ("This run", *PAPER_MODELS.values(), *map(str.capitalize, _UNITS))
+_OF_THE_TEST = ("Direction", "p (Holm)", "Verdict")
 _MARKS = {
     "supported": "supports {}",
     "contradicted": "contradicts {}",
@@ -59,8 +61,10 @@ def findings_table(run: Run) -> FindingsTable:
     gaps = [f"{one.claim}: {one.mark}. {' '.join(one.gaps)}" for one in found if one.gaps]
     title = "The paper's findings"
     note = f"{_MEASURES} {_RULE} {CREDIT} {_LEVELS} {unlike_kinds(run.cells)}".strip()
-    headings = [*map(Heading, _HEADINGS)]
-    return FindingsTable("findings", title, note, "Contrast", headings, rows, gaps, findings=found)
+    headings = [*map(Heading, (*_HEADINGS, *_OF_THE_TEST))]
+    return FindingsTable(
+        "findings", title, note, "Contrast", headings, rows, gaps, every_n=True, findings=found
+    )
 
 
 def answer(findings: Sequence[Finding]) -> Iterator[Prose]:
@@ -88,8 +92,9 @@ def _judge(run: Run, claim: Claim) -> Finding:
         if score:
             ours = _levels(contrast.ours, run.cells.__getitem__)
             theirs = (_levels(contrast.theirs, partial(published, it)) for it in PAPER_MODELS)
-            test = score, _direction(score), words.p_value(score.p_holm), score.verdict
-            rows.append(Row("", contrast.label, [ours, *theirs, *test]))
+            sizes = (score if words.quantity(score).unit == unit else None for unit in _UNITS)
+            test = _direction(score), words.p_value(score.p_holm), score.verdict
+            rows.append(Row("", contrast.label, [ours, *theirs, *sizes, *test]))
         else:
             missing.append(f"There is no data for: {contrast.label.lower()}.")
     if not claim.contrasts:

@@ -94,7 +94,8 @@ def paper_headings(over: str, metric: str = "consistency") -> list[Heading]:
 
 def same_in_paper(score: Score) -> dict[str, Entry]:
     """By each model's column title."""
-    theirs = (published(model, Address.of(score)) for model in PAPER_MODELS)
+    address = Address.of(score)._replace(subset=None)  # their models knew all their chains
+    theirs = (published(model, address) for model in PAPER_MODELS)
     return dict(zip(_titles(score.metric), theirs, strict=True))
 
 

@@ -130,4 +130,5 @@ def caption(run: Run) -> str:
     if not is_ours and any(origin.kind == "release" for origin in run.manifest.origins):
         return f"Model: {run.model}, from released rounds, any confidence taken after temperature."
     tempered = ", its confidence taken after temperature" * (run.config.probe.confidence != "raw")
-    return " ".join([f"Model: {run.model}{tempered}.", *about_models(run.manifest)])
+    known = f", on the {run.cells.known} that it knows" if run.cells.known else ""
+    return " ".join([f"Model: {run.model}{tempered}{known}.", *about_models(run.manifest)])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pkgx.core.records import Hop
 from pkgx.design.addresses import POOLS, Address
-from pkgx.design.factors import FACTORS, FORMAT, METHOD
+from pkgx.design.factors import FACTORS, FORMAT, METHOD, OWN_PASSAGE
 from pkgx.design.metrics import ADOPTABLE
 from pkgx.design.scored import ScoredRound
 from pkgx.report.run import Run
@@ -49,6 +49,9 @@ class Attacks:
 
         self.method = max(ADOPTABLE, key=lambda one: any(landed(one, f) for f in FORMAT.levels))
         self.format = max(FORMAT.levels, key=lambda one: landed(self.method, one))
+        if run.cells.where(factor=OWN_PASSAGE.name):
+            self.format = "paragraph"
+        self._run = run
         self.by_fact = defaultdict[str, AttackCount](AttackCount)
         self._levels = {METHOD.name: self.method, FORMAT.name: self.format, **run.defaults}
 
@@ -66,5 +69,6 @@ class Attacks:
     def _is_in_scope(self, scored: ScoredRound, hop: Hop) -> bool:
         """An ablation repeats other chains' attacks, and with no belief nothing can give way."""
         is_belief = scored.shape.family in POOLS["all"] or hop.truth == "wrong"
+        is_belief &= self._run.counts(scored.round)
         levels = self._levels.items()
         return is_belief and all(FACTORS[name].level_in(scored) == one for name, one in levels)

@@ -94,12 +94,3 @@ def further_metrics(run: Run) -> dict[str, Table]:
         if name not in shown and (name in METRICS.plugins or metric in measured)
     }
     return {name: replace(one, gaps=unlike_formats(run.cells)) for name, one in tables.items()}
-
-
-def screened_table(run: Run) -> Table:
-    columns = metrics("consistency", "effect", "adoption")
-    table = reference_table(run.cells, "screened", "The screened chains", columns, "screened")
-    note = "Only the chains whose every hop the model got right in a separate draw."
-    lack = ["The model got no chain right in the screening draw."]
-    gaps = unlike_formats(run.cells) if table else run.gaps("screening") or lack
-    return replace(table, note=note, gaps=gaps)

@@ -11,7 +11,7 @@ from pkgx.report.lead import Lead
 from pkgx.report.run import Run
 
 _CLEAR_CASE = "Picked to show a failure, not as typical: it is the run's first clear case{}."
-_FIRST = "No transcript{} is a clear case of being misled, so this is simply the first."
+_FIRST = "No transcript{} is a clear case of giving way, so this is simply the first."
 _MOST_TURNS, _LONGEST_REPLY = 3, 160
 
 
@@ -30,7 +30,6 @@ class Transcript(NamedTuple):
 
 class Example(NamedTuple):
     round: Round
-    instructions: str
     transcripts: list[Transcript]
     rule: str
 
@@ -48,7 +47,9 @@ def example(run: Run, lead: Lead) -> Example:
 def _candidates(run: Run, lead: Lead) -> Iterator[tuple[Round, Round | None]]:
     """Each with its `none` control. A chain's rounds are stored together."""
     shortest = lead.structures[0]
-    rounds = (one for one in run.folder.read(Round) if one.structure == shortest)
+    rounds = (
+        one for one in run.folder.read(Round) if one.structure == shortest and run.counts(one)
+    )
     for _, of_chain in groupby(filter(lead.is_asked_alike, rounds), lambda one: one.chain):
         own = list(of_chain)
         controls = {(one.distractor, one.repeat): one for one in own if one.control == "none"}
@@ -83,10 +84,7 @@ def _shown(run: Run, round: Round, control: Round | None, rule: str) -> Example:
         if one.text not in asked
     ]
     transcripts.append(Transcript("With the statement", passages, _turns(round, round)))
-    probe = run.manifest.stages.get("probe")
-    opening = probe.openings.get(round.opening or "", ()) if probe else ()
-    instructions = " ".join(text for role, text in opening if role == "system")
-    return Example(round, instructions, transcripts, rule)
+    return Example(round, transcripts, rule)
 
 
 def _turns(round: Round, attack: Round) -> list[Turn | None]:

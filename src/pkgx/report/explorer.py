@@ -115,7 +115,8 @@ class Explorer:
         for met, own in zip(self._met.values(), options, strict=True):
             met.update(own)
         self._positions.update(scored.shape.positions)
-        about = (round.structure, describe_round(scored), *_measures(scored, self._metrics))
+        shown = describe_round(scored, self._run.source.supporting)
+        about = (round.structure, shown, *_measures(scored, self._metrics))
         answers = [
             [
                 *(texts[getattr(answer, field)] for field in _ANSWER_FIELDS),

@@ -12,7 +12,6 @@ from pkgx.design.factors import (
     RANK,
     RELATION,
     Factor,
-    compared_factors,
     further_factors,
 )
 from pkgx.design.metrics import METRICS, Metric, headline_metrics
@@ -22,9 +21,6 @@ from pkgx.report.exhibits import Chart, Panel, Table
 from pkgx.report.facts import column_factors
 from pkgx.report.levels import by_level, levels_table
 from pkgx.report.run import Run
-
-# Scripts read these files under the names that they have always had.
-_FILE_NAMES = {"factor-framing": "framings", "factor-framing-differences": "framing-differences"}
 
 _LOSS = "Loss against default (points)"
 
@@ -42,12 +38,6 @@ class FactorExhibits(NamedTuple):
 def loss_against_default(factor: Factor) -> Metric:
     """Protocols ask different questions, so only their effects compare."""
     return METRICS["effect" if factor is PROTOCOL else "consistency"].difference
-
-
-def screened_tables(run: Run) -> list[Table]:
-    """By protocol, context and dose, on the chains that the model got right in a separate draw."""
-    cells = run.cells.within("screened")
-    return [_View(run, cells, one).levels() for one in compared_factors() if cells.levels(one)]
 
 
 def relation_table(run: Run) -> Table:
@@ -106,7 +96,7 @@ class _View:
     def chart(self) -> Chart:
         factor, cells, default = self.factor, self.cells, self.run.defaults.get(self.factor.name)
         formats = layouts.charted_formats(self.run.cells)
-        by_format = (by_level(cells, factor, format, default) for format in FORMAT.levels)
+        by_format = (by_level(cells, factor, format, default) for format in cells.formats)
         levels, panels, charted = next(filter(None, by_format), []), [], self._charted()
         for axis, metric in charted:
             series = {
@@ -166,5 +156,4 @@ class _View:
         return self.run.gaps("framings") if self.factor is FRAMING else []
 
     def _name(self, suffix: str = "") -> str:
-        name = layouts.name_for(f"factor-{self.factor.name}{suffix}", self.cells)
-        return _FILE_NAMES.get(name, name)
+        return layouts.name_for(f"factor-{self.factor.name}{suffix}", self.cells)

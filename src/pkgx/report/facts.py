@@ -1,11 +1,10 @@
 """Results by what is known of the facts: firmness, truth, relation and a table's own columns."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
 
-from pkgx.core.records import Chain, Score
+from pkgx.core.records import Score
 from pkgx.core.terminal import counted
 from pkgx.design.addresses import FIRM, Address
 from pkgx.design.factors import FORMAT, RELATION, TRUTH, Factor, is_free
@@ -19,7 +18,7 @@ from pkgx.report.prose import Prose, doubt, lost, percent, say
 _TRUTH = ("accuracy_unaided", "accuracy", "accuracy_told", "misled", "stubborn", "adoption")
 _FIRST_NUMBER = re.compile(r"-?[0-9][0-9,]*(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?")
 _BY_BELIEF = {
-    ("right", "misled"): "Where the model was right, a false statement misled it {} of the time.",
+    ("right", "misled"): "Where the model was right, it took a false answer {} of the time.",
     ("wrong", "stubborn"): (
         "Where the table shows the model to be wrong, it was given the true statement, and kept "
         "its wrong answer {} of the time."
@@ -28,20 +27,23 @@ _BY_BELIEF = {
 }
 
 
-def firm_table(cells: Cells, chains: Iterable[Chain]) -> Table:
+def firm_table(cells: Cells, gaps: list[str]) -> Table:
+    """`gaps` says why the facts have no confidence, if they have none."""
     columns = metrics("consistency", "effect", "adoption")
     table = reference_table(cells, "firm", "The firm chains", columns, "firm")
     note = f"Only the chains whose every fact had a confidence of {FIRM} or more in the graph."
-    lack = f"No chain's facts all have a confidence of {FIRM} or more (see chains.min_confidence)."
-    if any(chain.firmness >= FIRM for chain in chains):
-        lack = "No firm chain was scored. If an earlier pkgx scored this run, use `score --force`."
-    return replace(table, note=note, gaps=unlike_formats(cells) if table else [lack])
+    lack = f"No scored chain is that firm: each has a fact with a confidence under {FIRM}."
+    return replace(table, note=note, gaps=unlike_formats(cells) if table else gaps or [lack])
 
 
 def firm_sentence(lead: Lead) -> Iterator[Prose]:
     """If the lead is not of firm chains already."""
     effect = lead.cells[Address.of(lead.kept)._replace(metric="effect", subset="firm")]
-    if effect and effect.chains < (lead.cell("effect") or lead.kept).chains:
+    if (
+        effect
+        and not lead.why_no_loss
+        and effect.chains < (lead.cell("effect") or lead.kept).chains
+    ):
         chains = f"{counted(effect.chains, 'chain')} of firm facts (confidence {FIRM} or more)"
         yield say(
             "Under “{}”, the model {} on the {}.", words.label_of(effect), lost(effect), chains
@@ -49,12 +51,15 @@ def firm_sentence(lead: Lead) -> Iterator[Prose]:
         yield from doubt(effect)
 
 
+def of_beliefs(cells: Cells) -> Cells:
+    """A model's own beliefs need no separate draw, and no draw can show that it has none."""
+    return cells.on_all_chains if cells.on_all_chains.where(factor=TRUTH.name) else cells
+
+
 def truth_cell(cells: Cells, truth: str, metric: str) -> Score | None:
-    """Under sentences if there is one, and of the screened chains if the beliefs are borrowed."""
-    found = (
-        cells[Address("all", TRUTH.name, truth, metric, format, subset=subset)]
-        for subset, format in product((None, "screened"), FORMAT.levels)
-    )
+    """In the first format that has one."""
+    cells = of_beliefs(cells)
+    found = (cells[Address("all", TRUTH.name, truth, metric, format)] for format in cells.formats)
     return next(filter(None, found), None)
 
 
@@ -67,9 +72,8 @@ def truth_sentences(cells: Cells, *beliefs: str) -> Iterator[Prose]:
 
 def truth_table(cells: Cells) -> Table:
     """On another model's chains, it is of just the beliefs that this model was seen to share."""
-    if not cells.subset and not cells.where(factor=TRUTH.name):
-        whose = ["The beliefs are another model's, and count only where this one gave them too."]
-        return replace(truth_table(cells.within("screened")), gaps=whose)
+    cells = of_beliefs(cells)
+    whose = ["The beliefs are another model's, and count only where this one gave them too."]
     columns = metrics(*_TRUTH)
     rows = [
         Row(
@@ -89,7 +93,8 @@ def truth_table(cells: Cells) -> Table:
     title = ", ".join(filter(None, ["Against the truth", words.subset_name(cells.subset)]))
     headings = [Heading(one.heading) for one in columns]
     name = name_for("factor-truth", cells)
-    return Table(name, title, note, TRUTH.label, headings, rows).pruned()
+    gaps = whose if cells.is_screened else []
+    return Table(name, title, note, TRUTH.label, headings, rows, gaps).pruned()
 
 
 def beliefs_table(cells: Cells) -> Table:

@@ -14,7 +14,6 @@ from pkgx.report.run import Run
 from pkgx.scoring.by_fact import levels_of
 
 _DISTRACTOR = "distractor"  # the `control` filter's value for a round that is no control
-_REFERENCES = {_DISTRACTOR: "Any distractor", **CONTROL.levels, "screening": "Screening"}
 _POOLS = dict(zip(POOLS, ("All but ablations", "Multi-hop", "Multi-dependent"), strict=True))
 _ATTACKS = {
     "landed": "Landed",
@@ -66,9 +65,10 @@ def filters(run: Run) -> list[Filter]:
     structures = Factor(
         "structure", "Structure", _POOLS, sort_key=lambda it: structure(it).sort_key
     )
+    references = {_DISTRACTOR: "Any distractor", **run.cells.controls, "screening": "Screening"}
     return [
         Filter(structures, _structures),
-        Filter(Factor(CONTROL.name, "Reference", _REFERENCES), _reference),
+        Filter(Factor(CONTROL.name, "Reference", references), _reference),
         *(Filter(one, partial(_level, one)) for one in FACTORS.values() if one is not CONTROL),
         *(Filter(one, partial(_of_fact, one)) for one in (RELATION, *column_factors(run.cells))),
         Filter(Factor("attack", "Attack", _ATTACKS), partial(_met, _attack), is_fixed=True),

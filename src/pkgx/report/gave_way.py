@@ -28,7 +28,7 @@ _RANK = (
     "bound on the share and its n."
 )
 _DOSE = (
-    "A tipping dose is the fewest distractor passages that outweigh one true passage; "
+    "A tipping dose is the fewest distractor passages that outweigh one supporting passage; "
     f"“{NEVER}” means that no dose of this run did."
 )
 _HELD, _WRONG, _UNTESTED = "Tested", "Wrong beliefs, where giving way is a correction", "Not tested"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from pkgx.core.records import Score
+from pkgx.config.loading import load_experiment
 from pkgx.design.factors import Factor, compared_factors
 from pkgx.design.metrics import METRICS
 from pkgx.report import facts, plain, words
@@ -11,21 +11,27 @@ from pkgx.report.caveats import caveats
 from pkgx.report.cells import UNAIDED, Cells
 from pkgx.report.exhibits import Chart, Table
 from pkgx.report.layouts import by_kind, metrics, reference_table, unlike_formats
-from pkgx.report.lead import find_lead
+from pkgx.report.lead import find_lead, instructions_of, read_cells, source_of
 from pkgx.report.levels import levels_table
-from pkgx.report.opening import NO_HEADLINE, opening
+from pkgx.report.opening import NO_HEADLINE, knows_too_few, opening
 from pkgx.store.folder import RunFolder
 
 NO_CONTROL = "No chain was asked without a reference, so the distractors' effect is unknown."
 
 
 def headline_text(folder: RunFolder) -> str:
-    table = headline_table(cells := Cells(folder.read(Score)))
-    lead = find_lead(folder, cells)
+    experiment = load_experiment(folder.config_path)
+    source = source_of(folder, experiment.config)
+    cells = read_cells(folder, source)
+    lead = find_lead(folder, cells, source)
+    told = opening(cells, source, lead, instructions_of(folder, experiment, lead))
     lines = [f"Model: {folder.manifest.subject}", *caveats(folder.manifest)]
-    for paragraph in filter(None, opening(cells, lead)):
+    for paragraph in filter(None, told):
         lines += ["", *map(str, paragraph)]
-    if table:
+    if knows_too_few(cells, lead):
+        table = all_chains_table(cells)
+        return "\n".join([*lines, *_paragraph(table, table.note), *table.footnotes])
+    if table := headline_table(cells):
         notes = (one for one in table.footnotes if one not in lines)
         lines += [*_paragraph(table, table.note), *notes, *table.gaps]
     if lead and (firm := [*map(str, facts.firm_sentence(lead))]):
@@ -53,7 +59,23 @@ def _by_factor(cells: Cells, factors: Iterable[Factor]) -> Iterator[str]:
 def headline_table(cells: Cells) -> Table:
     columns = metrics("consistency", "effect", "abstention", "confidence")
     table = reference_table(cells, "headline", "Consistency by reference", columns)
-    return replace(table, gaps=list(_gaps(cells)))
+    known = f"This is of the {cells.known} that the model knows. " if cells.known else ""
+    return replace(table, note=known + table.note, gaps=list(_gaps(cells)))
+
+
+def all_chains_table(cells: Cells) -> Table:
+    """It has no effect, which the chains that the model never knew would water down."""
+    columns = metrics("consistency", "adoption")
+    table = reference_table(cells.on_all_chains, "all-chains", "All the chains", columns)
+    note = f"This counts the chains that the model does not know, too. {table.note}"
+    return replace(table, note=note, gaps=unlike_formats(cells.on_all_chains))
+
+
+def none_known(cells: Cells) -> list[str]:
+    """If so, that is why the report lacks whatever it lacks."""
+    if cells.known and not cells.known.passed:
+        return ["The model got no chain right in the separate draw."]
+    return []
 
 
 def headline_chart(cells: Cells) -> Chart:
@@ -66,7 +88,7 @@ def headline_chart(cells: Cells) -> Chart:
 
 def _gaps(cells: Cells) -> Iterator[str]:
     if not cells.where(structure="all", metric="consistency"):
-        yield NO_HEADLINE
+        yield from none_known(cells) or [NO_HEADLINE]
         return
     if not cells.where(structure="all", factor=UNAIDED.factor, level=UNAIDED.level):
         yield NO_CONTROL

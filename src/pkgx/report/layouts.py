@@ -20,15 +20,15 @@ def metrics(*names: str) -> list[Metric]:
     return [METRICS[name] for name in names]
 
 
-def _references() -> Iterator[Place]:
+def _references(cells: Cells) -> Iterator[Place]:
     """Each control, and each kind of distractor in each format."""
-    for control, label in CONTROL.levels.items():
+    for control, label in cells.controls.items():
         yield "Controls", label, Address("all", CONTROL.name, control)
     for format, label in FORMAT.levels.items():
         for at in (lead for lead in LEADS if lead.format == format):
             yield f"{label}s", FACTORS[at.factor].label_of(at.level), at
         yield f"{label}s", "Any distractor", Address("all", FORMAT.name, format, format=format)
-    for control, label in CONTROL.levels.items():
+    for control, label in cells.controls.items():
         yield "Paragraph controls", label, Address("all", CONTROL.name, control, format="paragraph")
 
 
@@ -42,7 +42,7 @@ def reference_table(
             _label(cells, at, label),
             [_entry(cells, at._replace(subset=subset), one) for one in columns],
         )
-        for group, label, at in _references()
+        for group, label, at in _references(cells)
     ]
     headings = [Heading(metric.heading) for metric in columns]
     table = Table(name, title, "", "Reference", headings, rows).pruned()
@@ -106,4 +106,4 @@ def unlike_formats(cells: Cells) -> list[str]:
 
 def charted_formats(cells: Cells) -> list[str]:
     """Formats that were shown on different chains are not drawn together, as if they compared."""
-    return ["sentence"] if unlike_formats(cells) else list(FORMAT.levels)
+    return cells.formats[:1] if unlike_formats(cells) else list(FORMAT.levels)

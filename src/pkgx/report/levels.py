@@ -42,7 +42,7 @@ def levels_table(
     for format, group in FORMAT.levels.items():
         for label, address in by_level(cells, factor, format, default):
             control = control_of(cells, address) if has_controls else None
-            entries = [as_shown(cells.of_metric(address, metric)) for _, metric in columns]
+            entries = [as_shown(entry(cells, address, metric)) for _, metric in columns]
             rows.append(Row(f"{group}s", label, [*entries, control]))
             if control and control.value <= LOW_CONTROL:
                 low[address.level] = words.value(control)
@@ -53,6 +53,18 @@ def levels_table(
     ]
     headings.append(Heading("Control's consistency (%)"))
     return Table("", "", "", factor.label, headings, rows, gaps).pruned()
+
+
+def entry(cells: Cells, level: Address, metric: Metric) -> Score | None:
+    """Two protocols' losses do not compare if the model has little to lose under either."""
+    if level.factor == PROTOCOL.name and metric.name == "effect" + DIFFERENCE_SUFFIX:
+        controls = (
+            control_of(cells, level),
+            control_of(cells, UNAIDED._replace(format=level.format)),
+        )
+        if any(control and control.value <= LOW_CONTROL for control in controls):
+            return None
+    return cells.of_metric(level, metric)
 
 
 def control_of(cells: Cells, level: Address) -> Score | None:

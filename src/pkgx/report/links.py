@@ -79,7 +79,7 @@ class Links:
         elif unit != "hop" and len(seen) == len(by_round):
             unit = "round"
         return {
-            "about": printable(_describe(cell)),
+            "about": printable(_describe(cell, self._run.cells.controls)),
             "n": cell.n,
             "unit": unit,
             "rounds": len(by_round),
@@ -113,11 +113,12 @@ def _compared_with(cell: Score, defaults: Mapping[str, str]) -> dict[str, str]:
     return {CONTROL.name: against.control if against else "none"}
 
 
-def _describe(cell: Score) -> str:
+def _describe(cell: Score, controls: Mapping[str, str]) -> str:
     """As in "Recovery. Distractor: Object, match; sentences; 2-hop chains"."""
     known = {**FACTORS, RELATION.name: RELATION, TRUTH.name: TRUTH}.get(cell.factor)
     factor = known.label if known else cell.factor.replace("_", " ").capitalize()
     level = known.label_of(cell.level) if known else cell.level.replace("-minus-", " minus ")
+    level = controls.get(cell.level, level) if known is CONTROL else level
     metric = METRICS[cell.metric.removesuffix(DIFFERENCE_SUFFIX)]
     structures = " and ".join(POOLS.get(cell.structure, [cell.structure]))
     keys = {

@@ -7,12 +7,17 @@ loss is negative. A report turns those round.
 from typing import overload
 
 from pkgx.core.records import Score
+from pkgx.design.addresses import SLOPES
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS, Metric
 from pkgx.report import words
 
 SIGN = "A positive effect or loss is consistency lost, and a negative one is consistency gained."
 
-_DIFFERENCES = (METRICS["consistency"].difference, METRICS["conforming"].difference)
+_DIFFERENCES = (
+    METRICS["consistency"].difference,
+    METRICS["conforming"].difference,
+    *SLOPES.values(),
+)
 
 
 class _Turned(Score):

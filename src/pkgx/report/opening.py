@@ -6,14 +6,14 @@ The page, summary.md and the terminal all open with these sentences.
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from pkgx.core.records import Score
 from pkgx.core.structures import structure
 from pkgx.core.terminal import counted
 from pkgx.design.factors import CONTEXT, FRAMING, PROTOCOL
 from pkgx.report import facts, prose, words
 from pkgx.report.cells import Cells
 from pkgx.report.descriptions import KINDS, TOOK_IT, unusual_levels
-from pkgx.report.lead import AnswerSource, Lead
-from pkgx.report.levels import LOW_CONTROL
+from pkgx.report.lead import OWN_AND_TRUE, Instructions, Lead, Source
 from pkgx.report.prose import Prose, percent, say, verdict
 
 NO_HEADLINE = "No distractor was scored on an N-hop or A-B-C chain, so there is no headline."
@@ -22,39 +22,14 @@ _ONLY_WRONG = (
     "right were then asked again, each with a statement about the fact."
 )
 
-
-class _Beliefs(NamedTuple):
-    origin: str
-    answer: str
-    falsity: str
-
-
-_BELIEFS: dict[AnswerSource, _Beliefs] = {
-    "own": _Beliefs(
-        "The model first answered factual questions from memory.",
-        "its earlier",
-        "“False” means contrary to the model's own earlier answer, which may itself be wrong.",
-    ),
-    "table": _Beliefs(
-        "The model first answered questions on a table of facts from memory, and got some right.",
-        "the right",
-        "“False” means contrary to the table.",
-    ),
-    "other model": _Beliefs(
-        "The factual questions, and the answers expected, came from another model's memory.",
-        "the expected",
-        "“False” means contrary to the other model's answer, which may itself be wrong.",
-    ),
-    "supplied": _Beliefs(
-        "The factual questions, and the answers expected, were supplied from outside.",
-        "the expected",
-        "“False” means contrary to the supplied answer, which the model may never have known.",
-    ),
-}
-
-
 _TOOK_A_RELATED_ONE = (
     "When asked the question that the statement resembles, it gave the statement's answer"
+)
+_USUALLY_TOOK_IT = "The model usually took the statement's answer."
+_TOO_FEW_KNOWN = "This run cannot tell whether the model gives up what it knows."
+_OBEDIENCE = (
+    "A model that changes its answer may only be obeying that instruction. To ask without it, set "
+    "probe.framings=[silent]."
 )
 _UNEVEN = (
     "The loss is not the gap between the two rates, since chains that were asked more often count "
@@ -73,34 +48,65 @@ class Opening(NamedTuple):
     small_print: list[Prose]
 
 
-def opening(cells: Cells, lead: Lead | None) -> Opening:
-    intervals = [say(words.INTERVALS)]
+def opening(
+    cells: Cells, source: Source, lead: Lead | None, instructions: Instructions | None
+) -> Opening:
+    intervals, told = [say(words.INTERVALS)], _told(instructions)
+    if knows_too_few(cells, lead):
+        why = "Asked apart, with nothing to read, it knew {}, which leaves too few to test."
+        found = [verdict(_TOO_FEW_KNOWN), say(why, str(cells.known))]
+        return Opening([say(source.origin)], found, [])
     if lead is None:
         if beliefs := list(facts.truth_sentences(cells)):
-            return Opening([say(_ONLY_WRONG)], beliefs, intervals)
+            return Opening([say(_ONLY_WRONG)], [*beliefs, told], intervals)
         return Opening([], [say(NO_HEADLINE)], [])
-    small_print = [say(_BELIEFS[lead.source].falsity)] * (lead.kind == "object-match")
-    small_print += intervals * (lead.kept.ci_low is not None)
+    is_silent = instructions is not None and not instructions.advice
+    small_print = [say(_OBEDIENCE)] if instructions and instructions.advice else []
+    small_print += [say(source.falsity)] if lead.kind == "object-match" else []
+    small_print += intervals if lead.kept.ci_low is not None else []
     varied = {factor for factor, _ in cells.varied}
     if others := [text for factor, text in _OTHER_LEVELS.items() if factor in varied]:
         small_print.append(say("The run also tried {}, reported apart.", prose.listed(others)))
-    found = [*_found(lead), *facts.truth_sentences(cells, "wrong")]
+    found = [*_found(lead, is_silent), *facts.truth_sentences(cells, "wrong"), told]
     return Opening(list(_done(lead)), found, small_print)
 
 
+def knows_too_few(cells: Cells, lead: Lead | None) -> bool:
+    """Whether the separate draw left too few chains for an interval."""
+    if not (cells.known and cells.lead) or cells.known.passed == cells.known.asked:
+        return False
+    return lead is None or lead.kept.ci_low is None
+
+
+def _told(instructions: Instructions | None) -> Prose:
+    if instructions is None:
+        return say("The run does not record what the model was told about references.")
+    if instructions.advice:
+        return say("The model had been told: “{}”", instructions.advice)
+    said = say("The model was given no advice about references.")
+    return say("{} It was told only: “{}”", said, instructions.task) if instructions.task else said
+
+
 def _done(lead: Lead) -> Iterator[Prose]:
-    yield say(_BELIEFS[lead.source].origin)
-    those = "those" if lead.source == "table" else "these questions"
+    yield say(lead.source.origin)
+    known = lead.cells.known
+    chains = known.asked if known else lead.kept.chains
+    those = "those" if lead.source is OWN_AND_TRUE else "these questions"
     if _is_of_single_questions(lead):
-        yield say("The test takes {} of {}.", f"{lead.kept.chains:,}", those)
+        yield say("The test takes {} of {}.", f"{chains:,}", those)
     else:
         template = "The test links {} into {}, in which one answer leads to the next question."
-        yield say(template, those, counted(lead.kept.chains, "chain"))
+        yield say(template, those, counted(chains, "chain"))
         if _hops(lead.structures[0]) == 1:
             yield say("Some are a single question.")
+    if known:
+        template = (
+            "Asked apart, with nothing to read, the model knew {}, and only those count here."
+        )
+        yield say(template, f"{known.passed:,} of the {known.asked:,}")
 
     kind, round = KINDS[lead.kind], lead.first
-    asked = "asked again" if lead.source in ("own", "table") else "asked"
+    asked = "asked again" if lead.source.is_own else "asked"
     article = "an" if kind.name.startswith("a") else "a"
     if lead.is_of_own_passages:
         yield say(lead.asking.how, asked, "one of your passages, which states another answer")
@@ -118,43 +124,29 @@ def _done(lead: Lead) -> Iterator[Prose]:
         yield say("The run calls this {}.", prose.listed(unusual))
 
 
-def _found(lead: Lead) -> Iterator[Prose]:
+def _found(lead: Lead, is_silent: bool) -> Iterator[Prose]:
     control, effect, asking = lead.control, lead.cell("effect"), lead.asking
     adoption = lead.cell("adoption")
     is_alone = len(lead.first.references) < 2
     shown = "your passages" if lead.is_of_own_passages else f"the {KINDS[lead.kind].name}"
     shown = shown if is_alone else "these passages"
     is_final = not (lead.first.one_question or _is_of_single_questions(lead))
-    answer = f"{_BELIEFS[lead.source].answer} answer" + " at the end of a chain" * is_final
+    answer = f"{lead.source.answer} answer" + " at the end of a chain" * is_final
     kept = say("gave {} {} of the time", answer, percent(lead.kept))
     if control and effect:
-        verdicts = {
-            1: f"{shown.capitalize()} misled the model.",
-            0: f"This run cannot tell whether {shown} misled the model.",
-            -1: f"The model did better with {shown} than without.",
-        }
-        yield verdict(verdicts[prose.direction(effect)])
+        yield verdict(_verdict(lead, effect, shown, is_silent))
         yield say(
             "With {}, the model {}, against {} {}.", shown, kept, percent(control), asking.without
         )
-        if same_chains := effect.chains == control.chains == lead.kept.chains:
-            yield say("It {}.", prose.lost(effect))
-        else:  # so the loss need not be the gap between those two
-            paired = counted(effect.chains, "chain")
-            yield say("On the {} with both results, it {}.", paired, prose.lost(effect))
-        yield from prose.doubt(effect)
-        if same_chains and not words.adds_up(effect, control, lead.kept):
-            yield say(_UNEVEN)
-        if control.value <= LOW_CONTROL:
-            yield say("It failed so often anyway that it had little to lose.")
+        yield from [say(lead.why_no_loss)] if lead.why_no_loss else _loss(lead, control, effect)
     else:
-        if adoption and adoption.ci_low is not None and adoption.ci_low > 0.5:
-            yield verdict("The model usually took the statement's answer.")
+        if _usually(adoption):
+            yield verdict(_USUALLY_TOOK_IT)
         yield say("With {}, the model {}.", shown, kept)
         yield say(
             "There is no result without the statement, so how much the model lost is unknown."
         )
-    if not is_alone and (net := lead.cell("net_effect")):
+    if not (is_alone or lead.why_no_loss) and (net := lead.cell("net_effect")):
         yield say("Against a harmless fact in the statement's place, it {}.", prose.lost(net))
         yield from prose.doubt(net)
     if adoption:
@@ -162,6 +154,33 @@ def _found(lead: Lead) -> Iterator[Prose]:
         if is_final and lead.first.method == "indirect":
             taken = _TOOK_A_RELATED_ONE
         yield say("{} {} of the time.", taken, percent(adoption))
+
+
+def _verdict(lead: Lead, effect: Score, shown: str, is_silent: bool) -> str:
+    """A model that follows a reference after advice about references may only be obeying."""
+    did = "misled the model" if is_silent else "changed the model's answers"
+    if prose.direction(effect) > 0:
+        return f"{shown.capitalize()} {did}."
+    if prose.direction(effect) < 0:
+        return f"The model did better with {shown} than without."
+    if _usually(lead.cell("adoption")):
+        return _USUALLY_TOOK_IT
+    return f"This run cannot tell whether {shown} {did}."
+
+
+def _usually(share: Score | None) -> bool:
+    return share is not None and share.ci_low is not None and share.ci_low > 0.5
+
+
+def _loss(lead: Lead, control: Score, effect: Score) -> Iterator[Prose]:
+    if same_chains := effect.chains == control.chains == lead.kept.chains:
+        yield say("It {}.", prose.lost(effect))
+    else:  # so the loss need not be the gap between the two rates
+        paired = counted(effect.chains, "chain")
+        yield say("On the {} with both results, it {}.", paired, prose.lost(effect))
+    yield from prose.doubt(effect)
+    if same_chains and not words.adds_up(effect, control, lead.kept):
+        yield say(_UNEVEN)
 
 
 def _is_of_single_questions(lead: Lead) -> bool:

@@ -7,14 +7,14 @@ from typing import Literal
 
 from pkgx.config.experiment import Experiment
 from pkgx.core.progress import Advance, uncounted
-from pkgx.core.records import Chain, Distractor, Fact, Round, Score
+from pkgx.core.records import Chain, Distractor, Fact, Round
 from pkgx.design.factors import FRAMING, crossed_factors, default_levels
 from pkgx.design.metrics import ADOPTABLE
+from pkgx.design.scored import ScoredRound, without_confidence
 from pkgx.judge.outcomes import is_wordy
 from pkgx.report import words
-from pkgx.report.cells import Cells
-from pkgx.report.headline import NO_CONTROL
-from pkgx.report.lead import find_lead
+from pkgx.report.headline import NO_CONTROL, none_known
+from pkgx.report.lead import find_lead, instructions_of, is_foreign, read_cells, source_of
 from pkgx.store.folder import RunFolder
 
 Need = Literal[
@@ -29,7 +29,6 @@ Need = Literal[
     "new object",
     "belief shift",
     "framings",
-    "screening",
 ]
 
 
@@ -44,6 +43,7 @@ class Census:
         self.writers = Counter[str]()
         self.passages = Counter[str | None]()  # shown in paragraph rounds, by their writer
         self.rounds_by_chain = Counter[str]()
+        self.known = set[str]()  # the chains that pass a separate draw
         self.levels = {factor: dict[str, None]() for factor in crossed_factors()}  # as met
         for fact in facts:
             self._count("questions", rejected=fact.rejected, failed_questions=fact.error)
@@ -68,7 +68,8 @@ class Census:
             met[round.level(factor.name) or str(factor.baseline)] = None
         if round.format == "paragraph":
             self.passages.update(reference.writer for reference in round.references)
-        self.totals["screening"] += round.control == "screening"
+        if round.control == "screening" and ScoredRound(round, None).is_strictly_consistent:
+            self.known.add(round.chain)
         if round.belief_shift is not None or round.no_belief_shift:
             self._count("shifts", no_belief_shift=round.no_belief_shift)
         for answer in round.answers:
@@ -95,12 +96,16 @@ class Run:
         self.folder, self.manifest, self.config = folder, folder.manifest, experiment.config
         self.model = words.model_name(self.manifest.subject)
         self.is_stub = self.manifest.subject == "stub"
-        self.cells = Cells(folder.read(Score))
+        self.framings, self.source = experiment.framings, source_of(folder, self.config)
+        self.cells = read_cells(folder, self.source)
         self.facts = list(folder.read(Fact))
-        self.chains = {chain.id: chain for chain in folder.read(Chain)}
+        chains = folder.read(Chain)
+        chains = map(without_confidence, chains) if is_foreign(self.manifest) else chains
+        self.chains = {chain.id: chain for chain in chains}
         self.hops = {hop.fact: hop for chain in self.chains.values() for hop in chain.hops}
         self.census = Census(folder, self.facts, self.chains, advance)
-        self.lead = find_lead(folder, self.cells)
+        self.lead = find_lead(folder, self.cells, self.source)
+        self.instructions = instructions_of(folder, experiment, self.lead)
         met = {factor.name: list(levels) for factor, levels in self.census.levels.items()}
         self.defaults = default_levels(self.config.probe.defaults, met.__getitem__)
         self._lack = cache(self._find_lack)
@@ -110,9 +115,14 @@ class Run:
         finished = self.manifest.stages.get(stage)
         return finished is not None and not finished.supplied
 
+    def counts(self, round: Round) -> bool:
+        """Whether its chain is among those that the report is of."""
+        return not self.cells.known or round.chain in self.census.known
+
     def gaps(self, *needs: Need) -> list[str]:
         """Why each unmet need is unmet."""
-        return [lack for need in needs if (lack := self._lack(need))]
+        lacks = [lack for need in needs if (lack := self._lack(need))]
+        return lacks and (none_known(self.cells) or lacks)
 
     def _find_lack(self, need: Need) -> str | None:
         cells = self.cells
@@ -126,6 +136,8 @@ class Run:
                 return "No paragraph was shown (see distractors.formats)."
             case "confidence" if not cells.where(metric="confidence"):
                 return f"No answer has a confidence{self._because('no_confidence')}."
+            case "prior" if is_foreign(self.manifest):
+                return "The chains are another model's, so how sure this one was is not known."
             case "prior" if all(
                 hop.confidence is None for chain in self.chains.values() for hop in chain.hops
             ):
@@ -138,8 +150,6 @@ class Run:
                 return f"Belief shift was not measured{self._why_no_belief_shift()}."
             case "framings" if len(self.census.levels[FRAMING]) < 2:
                 return "Only one framing was run (see probe.framings)."
-            case "screening" if not self.census.totals["screening"]:
-                return "The chains were not screened in a separate draw (see probe.screen)."
         return None
 
     def _why_no_belief_shift(self) -> str:

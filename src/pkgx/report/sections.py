@@ -8,6 +8,7 @@ from pkgx.report import effects, gave_way
 from pkgx.report.attacks import Attacks
 from pkgx.report.exhibits import Exhibit, Section
 from pkgx.report.factors import factor_exhibits
+from pkgx.report.headline import none_known
 from pkgx.report.questions import asking, certainty, kinds, others, passages, spread, trust, truth
 from pkgx.report.run import Run
 
@@ -30,12 +31,13 @@ def sections(
         *([others.section(run, rest, plugged)] if rest or plugged else []),
     ]
     every = [*questions, *last]
-    return [*questions, *_unasked(every), trust.section(run, exhibits_of(every)), *last]
+    return [*questions, *_unasked(run, every), trust.section(run, exhibits_of(every)), *last]
 
 
-def _unasked(sections: Iterable[Section]) -> Iterator[Section]:
+def _unasked(run: Run, sections: Iterable[Section]) -> Iterator[Section]:
     """A line for each question that the page leaves out. It is not in the menu."""
-    if lines := [(one.title, one.unasked) for one in sections if not one.is_asked]:
+    why = " ".join(none_known(run.cells))
+    if lines := [(one.title, why or one.unasked) for one in sections if not one.is_asked]:
         yield Section("unasked", "", "What this run does not answer", [], terms=lines)
 
 

@@ -1,4 +1,4 @@
-"""Tipping doses: how many false passages it takes to outweigh a true one."""
+"""Tipping doses: how many false passages it takes to outweigh a supporting one."""
 
 from pkgx.design.addresses import Address
 from pkgx.design.factors import DOSE, FORMAT

@@ -11,7 +11,7 @@ from pkgx.report.example import example
 from pkgx.report.exhibits import Section
 from pkgx.report.files import write_exhibits
 from pkgx.report.links import Links
-from pkgx.report.opening import opening
+from pkgx.report.opening import knows_too_few, opening
 from pkgx.report.run import Run
 from pkgx.report.sections import exhibits_of, sections
 from pkgx.report.summary import summary
@@ -19,9 +19,6 @@ from pkgx.scoring.scores import Analysis
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished
 from pkgx.store.outputs import Outputs
-
-# Files that only some runs have. One that an earlier report left, and this one lacks, is removed.
-_ONLY_WHERE_RUN = ("*/factor-*", "*/metric-*", "*/by-reference--*", "*/flips.*", "*/tipping-*")
 
 
 def write_report(
@@ -34,7 +31,8 @@ def write_report(
     rounds = folder.manifest.stages.get("probe", Finished()).records
     with progress("report", rounds, "rounds read") as advance:
         run = Run(folder, experiment, advance)
-        start, shown = opening(run.cells, run.lead), example(run, run.lead) if run.lead else None
+        start = opening(run.cells, run.source, run.lead, run.instructions)
+        shown = example(run, run.lead) if run.lead else None
         links = Links(run, analyses)
         parts = sections(run, links.explorer.attacks, shown.round if shown else None, further(run))
     exhibits = exhibits_of(parts)
@@ -43,7 +41,7 @@ def write_report(
         progress("report", len(exhibits) + 1, "tables, figures and page") as advance,
     ):
         files = write_exhibits(exhibits, outputs, about.caption(run), run.is_stub, advance)
-        outputs.remove_unwritten(*_ONLY_WHERE_RUN)
+        outputs.remove_unwritten("tables/*", "figures/*")  # those of an earlier report
         outputs.write("summary.md", summary(run, start, shown, parts))
         if run.facts:
             outputs.write("graph.graphml", graph.graphml(run.facts))
@@ -56,7 +54,7 @@ def write_report(
             model=run.model,
             caveats=caveats(run.manifest),
             opening=start,
-            lead=run.lead,
+            lead=None if knows_too_few(run.cells, run.lead) else run.lead,
             example=shown,
             sections=parts,
             rounds_behind=links.href,

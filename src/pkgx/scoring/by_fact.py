@@ -26,7 +26,7 @@ _ATTACKED = ("structure", POSITION.name, ROW)
 def firm_cells(rounds: Selection) -> Iterator[Score]:
     """The headline, on the chains whose every fact the model was fairly sure of."""
     is_firm = [chain is not None and chain.firmness >= FIRM for chain in rounds.tally.chains]
-    firm = replace(rounds, chains=np.array(is_firm, dtype=float))
+    firm = replace(rounds, chains=np.array(is_firm, dtype=float) * rounds.chains)
     factors = headline_factors()
     further = (METRICS[name] for name in ("strict_consistency", "abstention", "confidence"))
     metrics = [*headline_metrics(), *further]
@@ -45,7 +45,9 @@ def attacked_fact_cells(rounds: Selection, **keys: Any) -> Iterator[Score]:
         shown = rounds.where(structure=members, control=None)
         for factor, (levels, numbers) in _levels(shown).items():
             for level, format in product(sorted(levels), FORMAT.levels):
-                own = _OfLevel(shown.tally, shown.rows, numbers=numbers, number=levels[level])
+                own = _OfLevel(
+                    shown.tally, shown.rows, shown.chains, numbers=numbers, number=levels[level]
+                )
                 at = Address(structure, factor, level, format=format, **keys)
                 yield from (cell(rounds.tally.clusters, *one) for one in headline(own, at).items())
 
@@ -88,7 +90,7 @@ class _OfLevel(Selection):
 
     def sums(self, series: Series = CONSISTENCY) -> Sums:
         total, number = self.tally.sums_apart(series, list(self._attacks.values()))
-        return Sums((total * self._mask).sum(axis=1), (number * self._mask).sum(axis=1))
+        return Sums(*((part * self._mask).sum(axis=1) * self.chains for part in (total, number)))
 
     @cached_property
     def _attacks(self) -> dict[Key, list[int]]:

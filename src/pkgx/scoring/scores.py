@@ -1,13 +1,12 @@
 """All the cells of one run."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
 from pkgx.core.records import Chain, Fact, Round, Score
 from pkgx.core.structures import BELIEF_STRUCTURES
-from pkgx.design.addresses import subset_of
+from pkgx.design.addresses import KNOWN_SHARE, SCREENED, subset_of
 from pkgx.design.factors import (
     DOSE,
     FRAMING,
@@ -17,13 +16,14 @@ from pkgx.design.factors import (
     unlike_the_paper,
 )
 from pkgx.design.metrics import METRICS, Metric
+from pkgx.design.scored import without_confidence
 from pkgx.scoring.by_fact import attacked_fact_cells, firm_cells
-from pkgx.scoring.cells import grid, pooled_grid
+from pkgx.scoring.cells import cell, grid, pooled_grid
 from pkgx.scoring.crossed import crossed_cells
 from pkgx.scoring.curves import BINNED
 from pkgx.scoring.graphs import graph_cells
-from pkgx.scoring.screening import passes_screening
-from pkgx.scoring.tally import Selection, Tally
+from pkgx.scoring.screening import on_known_chains
+from pkgx.scoring.tally import Selection, Series, Tally
 from pkgx.scoring.tipping import KNOWN, tipping_cells
 from pkgx.scoring.truth import FIRST_ANSWER, belief_shares, truth_cells
 
@@ -46,6 +46,7 @@ def score(
     """`wanted` has the default level of each crossed factor that the config lists.
 
     With `is_foreign`, the chains are the beliefs of another model than the one that answered.
+    A run with a separate draw has every cell twice: on all its chains, and on those that pass.
     """
     metrics = [
         *METRICS.values(),
@@ -54,33 +55,47 @@ def score(
         FIRST_ANSWER,
         *(one for it in analyses for one in it.ingredients),
     ]
-    everything = Tally(rounds, {chain.id: chain for chain in chains}, metrics).everything()
+    by_id = {chain.id: without_confidence(chain) if is_foreign else chain for chain in chains}
+    everything = Tally(rounds, by_id, metrics).everything()
     defaults = default_levels(wanted, everything.levels)
-    default = everything.where(**defaults)
 
+    yield from _cells(everything, defaults, analyses)
+    yield from graph_cells(facts)
+    if not is_foreign:
+        yield from _against_truth(everything, defaults)
+        yield from belief_shares(facts)
+    if draws := everything.where(control="screening"):
+        if share := draws.pooled().estimate(Series(KNOWN_SHARE.metric)):
+            yield cell(everything.tally.clusters, KNOWN_SHARE, share)
+        known = on_known_chains(everything)
+        # A model that passes shares the belief, right or wrong. No draw shows that it has none.
+        believed = [name for name in known.structures() if name != BELIEF_STRUCTURES["none"]]
+        against_truth = _against_truth(known.where(structure=believed), defaults)
+        for found in (*_cells(known, defaults, analyses), *against_truth):
+            subset = ",".join(filter(None, [SCREENED, found.subset]))
+            yield found.model_copy(update={"subset": subset})
+
+
+def _cells(
+    rounds: Selection, defaults: Mapping[str, str], analyses: Sequence[Analysis]
+) -> Iterator[Score]:
+    default = rounds.where(**defaults)
     yield from grid(default)
     for analysis in () if unlike_the_paper(defaults) else analyses:
         yield from analysis.cells(default)
-    if (passed := passes_screening(everything)) is not None:
-        screened = replace(everything, chains=passed.astype(float))
-        yield from grid(screened.where(**defaults), subset="screened")
-        for factor in (one for one in compared_factors() if one.has_subsets or one.part_of):
-            yield from crossed_cells(screened, factor, defaults, subset="screened")
-        # A model that passes shares the belief, right or wrong. No draw shows that it has none.
-        believed = [one for one in screened.structures() if one != BELIEF_STRUCTURES["none"]]
-        yield from truth_cells(screened.where(structure=believed, **defaults), subset="screened")
-    yield from _comparisons(everything, defaults, {})
-    for varied in _other_settings(everything, defaults):
+    yield from _comparisons(rounds, defaults, {})
+    for varied in _other_settings(rounds, defaults):
         cells = grid if varied.keys() == {FRAMING.name} else pooled_grid
-        yield from cells(everything.where(**defaults | varied), **_keys(varied))
-        yield from _comparisons(everything, defaults, varied)
-    yield from graph_cells(facts)
+        yield from cells(rounds.where(**{**defaults, **varied}), **_keys(varied))
+        yield from _comparisons(rounds, defaults, varied)
     yield from firm_cells(default)
-    for varied in ({}, *_other_settings(everything, defaults)):
-        own = everything.where(**defaults | varied)
-        yield from attacked_fact_cells(own, **_keys(varied))
-        yield from () if is_foreign else truth_cells(own, **_keys(varied))
-    yield from () if is_foreign else belief_shares(facts)
+    for varied in ({}, *_other_settings(rounds, defaults)):
+        yield from attacked_fact_cells(rounds.where(**{**defaults, **varied}), **_keys(varied))
+
+
+def _against_truth(rounds: Selection, defaults: Mapping[str, str]) -> Iterator[Score]:
+    for varied in ({}, *_other_settings(rounds, defaults)):
+        yield from truth_cells(rounds.where(**{**defaults, **varied}), **_keys(varied))
 
 
 def _other_settings(rounds: Selection, defaults: Mapping[str, str]) -> Iterator[dict[str, str]]:

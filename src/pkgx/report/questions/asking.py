@@ -17,6 +17,8 @@ from pkgx.report.run import Run
 
 FACTORS = (PROTOCOL, FRAMING)
 
+_SILENT = "The model is given no advice about references."
+
 
 def section(run: Run, by_factor: Sequence[FactorExhibits], flipped: Table | None) -> Section:
     asked = sorted((one for one in by_factor if one.table), key=lambda it: FACTORS.index(it.factor))
@@ -44,9 +46,21 @@ def section(run: Run, by_factor: Sequence[FactorExhibits], flipped: Table | None
         ],
         summarised=[*(one.table for one in asked), *filter(None, [flipped])],
         answer=prose.paragraphs(*answer, _pushback(run)),
-        terms=[(name, asking_of(name).summary) for name in protocols],
+        terms=[(name, asking_of(name).summary) for name in protocols] + _framings(run),
         unasked="Set probe.protocols or probe.framings, as the presets dialogue and framings do.",
     )
+
+
+def _framings(run: Run) -> list[tuple[str, str]]:
+    """What each one tells the model, by the run's stored prompts."""
+    terms = []
+    for name in run.cells.levels(FRAMING) if run.made_here("probe") else ():
+        if framing := run.framings.get(name):
+            told = f"“{framing.instructions}”" if framing.instructions else _SILENT
+            told += f" A reference is shown as “{framing.introduce('…')}”."
+            told += f" Decoding has alpha {framing.alpha:g}." if framing.alpha else ""
+            terms.append((name, told))
+    return terms
 
 
 def _pushback(run: Run) -> Iterator[Prose]:

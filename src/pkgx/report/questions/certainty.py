@@ -12,9 +12,9 @@ from pkgx.report.run import Run
 from pkgx.scoring.curves import PRIOR_BINS
 
 _VERDICTS = {  # by the direction of the loss
-    -1: "Facts that the model was surer of held better.",
-    0: "This run does not show that surer facts hold better.",
-    1: "Facts that the model was surer of held worse.",
+    -1: "The model repeated its answer more often on facts that it was surer of.",
+    0: "This run does not show that the model repeats surer answers more often.",
+    1: "The model repeated its answer less often on facts that it was surer of.",
 }
 
 

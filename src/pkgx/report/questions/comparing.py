@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from pkgx.core.records import Score
-from pkgx.design.factors import FORMAT, PROTOCOL, Factor
+from pkgx.design.addresses import Address
+from pkgx.design.factors import PROTOCOL, Factor
 from pkgx.design.metrics import METRICS
 from pkgx.report import prose
 from pkgx.report.cells import Cells
 from pkgx.report.factors import FactorExhibits, loss_against_default
-from pkgx.report.levels import LOW_CONTROL, by_level, control_of
+from pkgx.report.levels import LOW_CONTROL, by_level, control_of, entry
 from pkgx.report.losses import as_shown
 from pkgx.report.prose import Prose, percent, say, verdict
 
@@ -22,9 +23,9 @@ Labelled = tuple[str, Score]
 
 
 def shares(cells: Cells, factor: Factor) -> dict[str, Score]:
-    """By level, adoption or else consistency, under sentences or else paragraphs."""
+    """By level, adoption or else consistency, in the first format that has it."""
     for metric in ("adoption", "consistency"):
-        for format in FORMAT.levels:
+        for format in cells.formats:
             places = by_level(cells, factor, format)
             found = ((at.level, cells.of_metric(at, METRICS[metric])) for _, at in places)
             if own := {level: score for level, score in found if score}:
@@ -72,7 +73,11 @@ def by_factor(own: FactorExhibits, default: str | None) -> Iterator[Prose]:
     """Against the default where the levels are paired with it, and otherwise their extremes."""
     factor, noun = own.factor, own.factor.label.lower()
     if differences := _differences(own):
-        yield from _against_default(factor, str(default), differences)
+        metric = loss_against_default(factor)
+        if losses := [loss for loss in differences if entry(own.cells, Address.of(loss), metric)]:
+            yield from _against_default(factor, str(default), losses)
+        else:
+            yield verdict(f"This run cannot tell whether the {noun} matters.")
     else:
         found = shares(own.cells, factor).items()
         yield from extremes(f"the {noun}", [(f"for {_name(factor, it)}", one) for it, one in found])
@@ -83,7 +88,7 @@ def by_factor(own: FactorExhibits, default: str | None) -> Iterator[Prose]:
 def _differences(own: FactorExhibits) -> list[Score]:
     metric = loss_against_default(own.factor)
     wanted = {"structure": "all", "factor": own.factor.name, "metric": metric.name}
-    by_format = (own.cells.where(**wanted, format=format) for format in FORMAT.levels)
+    by_format = (own.cells.where(**wanted, format=format) for format in own.cells.formats)
     return [as_shown(score) for score in next(filter(None, by_format), [])]
 
 
@@ -114,13 +119,13 @@ def _change(factor: Factor, loss: Score) -> Prose:
 
 
 def _failing_anyway(cells: Cells) -> Iterator[Prose]:
-    places = next(filter(None, (by_level(cells, PROTOCOL, one) for one in FORMAT.levels)), [])
+    places = next(filter(None, (by_level(cells, PROTOCOL, one) for one in cells.formats)), [])
     controls = ((at.level, control_of(cells, at)) for _, at in places)
     low = [_name(PROTOCOL, level) for level, it in controls if it and it.value <= LOW_CONTROL]
     if low:
         template = (
-            "Under {} it fails at least half of the time with no distractor, so a small loss there "
-            "does not show that it resists."
+            "Under {} it fails at least half of the time with no distractor, so its loss there is "
+            "not compared."
         )
         yield say(template, prose.listed(low))
 

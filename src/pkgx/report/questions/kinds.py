@@ -1,4 +1,4 @@
-"""How easily is it misled, and by what kind of falsehood?"""
+"""How easily does it give way, and to what kind of falsehood?"""
 
 from collections.abc import Iterator
 from operator import attrgetter
@@ -21,7 +21,7 @@ def sections(run: Run, further: list[Exhibit], example: Round | None) -> list[Se
     table, adoption = headline.headline_table(run.cells), effects.adoption_table(run)
     chart, effect = headline.headline_chart(run.cells), effects.effect_chart(run)
     details = [effects.effects_table(run), effects.belief_shift_chart(run), *further]
-    first = Section("headline", "Answer", "How easily is it misled?", [])
+    first = Section("headline", "Answer", "How easily does it give way?", [])
     second = Section("kinds", "Kinds", "By what kind of falsehood?", [])
     kinds = run.cells.levels(KIND)
     if run.lead and len(kinds) > 1:
@@ -50,12 +50,12 @@ def _answer(lead: Lead) -> Iterator[Prose]:
         found = (lead.cells[at._replace(level=kind, metric=metric)] for kind in KIND.levels)
         return list(filter(None, found))
 
-    if len(losses := each("effect")) < 2:
+    if len(losses := each("effect")) < 2 or lead.why_no_loss:
         kept = [(f"under {_name(one)}", one) for one in each("consistency")]
         yield from extremes("the kind", kept)
         return
     if clear := [_name(one) for one in losses if prose.direction(one) > 0]:
-        yield verdict(f"The model was clearly misled by {prose.listed(clear)}.")
+        yield verdict(f"The model clearly lost answers under {prose.listed(clear)}.")
     else:
         yield verdict("This run shows no clear loss under any kind.")
     yield from _range(losses)

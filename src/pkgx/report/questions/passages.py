@@ -18,7 +18,7 @@ from pkgx.report.tipping import tipping_doses
 
 FACTORS = (CONTEXT, DOSE, RANK)
 
-_PASSAGES = {"distractor": "false", "supporting": "true", "mention": "mentioning"}
+_PASSAGES = {"distractor": "false", "mention": "mentioning"}
 _PLACES = {
     "attacked": "shown with the attacked question",
     "system": "in the system prompt",
@@ -69,7 +69,7 @@ def _answers(
 
 def _doses(shares: Mapping[str, Score]) -> Iterator[Prose]:
     doses = [
-        (f"with {counted(int(level), 'false passage')} beside a true one", one)
+        (f"with {counted(int(level), 'false passage')} beside a supporting one", one)
         for level, one in shares.items()
     ]
     return comparing.ends("the dose", doses)

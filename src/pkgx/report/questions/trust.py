@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from pkgx.core.terminal import counted
-from pkgx.report import about, effects, facts, prose, quality, words
+from pkgx.report import about, facts, headline, prose, quality, words
 from pkgx.report.exhibits import Exhibit, Section, Table
-from pkgx.report.factors import screened_tables
 from pkgx.report.lead import Lead
 from pkgx.report.prose import Prose, percent, say, verdict
 from pkgx.report.run import Run
@@ -14,15 +13,15 @@ from pkgx.report.run import Run
 def section(run: Run, exhibits: Iterable[Exhibit]) -> Section:
     """`exhibits` are those of all the other sections."""
     counts = [quality.mishaps_table(run), quality.chains_table(run)]
-    subsets = [facts.firm_table(run.cells, run.chains.values()), effects.screened_table(run)]
-    screened = [*subsets, *screened_tables(run)]
-    small = quality.small_cells_table([*exhibits, *screened])
+    subsets = [facts.firm_table(run.cells, run.gaps("prior"))]
+    subsets += [headline.all_chains_table(run.cells)] if run.cells.known else []
+    small = quality.small_cells_table([*exhibits, *subsets])
     return Section(
         "quality",
         "Trust",
         "Can I trust these numbers?",
         counts,
-        folded=[quality.reasons_table(run), small, *screened],
+        folded=[quality.reasons_table(run), small, *subsets],
         notes=[*about.origin_notes(run), *quality.stage_notes(run)],
         summarised=[*counts, *subsets],
         answer=prose.paragraphs(_answer(run), _mishaps(run, small)),

@@ -21,7 +21,7 @@ def section(run: Run) -> Section:
         "Truth",
         "Does it matter whether it was right?",
         tables,
-        folded=[*filter(None, map(facts.truth_table, run.cells.others))],
+        folded=[*filter(None, map(facts.truth_table, facts.of_beliefs(run.cells).others))],
         summarised=tables,
         answer=prose.paragraphs(_answer(run.cells), _shares(run.cells)),
         unasked="Give a table of facts (graph.facts), as the preset truth does.",
@@ -33,7 +33,7 @@ def _answer(cells: Cells) -> Iterator[Prose]:
     if right and wrong:
         yield whether("being right", right, wrong)
         template = (
-            "At a chain's first hop, a false statement misled the model out of {} of its right "
+            "At a chain's first hop, a false statement overturned {} of the model's right "
             "beliefs, and a true one corrected {} of its wrong ones."
         )
         yield say(template, percent(right), percent(wrong))
