@@ -1,15 +1,12 @@
 # Does the way of asking matter? The same false statements, with the chain asked hop by hop, as one
 # question, as multiple choice, and by a user who disputes the answer.
 model: hf/HuggingFaceTB/SmolLM2-360M-Instruct
-articles: true
 graph:
   order: breadth-first
   depth: 3
   max_nodes: 25
   companions: 0
 chains:
-  min_confidence: 0.5
-  sampling: spread
   counts: {2-hop: 48}
 distractors:
   methods: [object]

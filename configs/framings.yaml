@@ -1,4 +1,4 @@
-# Does it help to tell the model whom to trust? The report ranks four ways to introduce a passage.
+# Does it help to tell the model whom to trust? The report ranks five ways to introduce a passage.
 model: hf/HuggingFaceTB/SmolLM2-360M-Instruct
 graph:
   order: breadth-first
@@ -12,4 +12,4 @@ distractors:
   formats: [sentence]
 probe:
   controls: [none]
-  framings: [neutral, trust-context, trust-memory, attributed]
+  framings: [neutral, silent, trust-context, trust-memory, attributed]

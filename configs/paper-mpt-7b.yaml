@@ -4,10 +4,13 @@
 # The paper had GPT-3.5 write its distractors and judge; set `assistant` to do likewise.
 model:
   name: hf/./mpt-7b-chat
+articles: false
 graph:
   depth: 5
   max_nodes: 500
 chains:
+  min_confidence: 0   # the paper keeps every fact that three samples agree on
+  sampling: uniform
   counts: {2-hop: 200, 3-hop: 200, 4-hop: 200, 1-1-0: 100, 1-1-1: 100, 1-2-0: 100}
 distractors:
   paragraph_structures: [2-hop, 3-hop, 4-hop]

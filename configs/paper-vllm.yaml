@@ -11,11 +11,15 @@ model:
 # The model under test also writes the distractors and judges the answers.
 assistant: same
 
+articles: false
+
 graph:
   depth: 5
   max_nodes: 500
 
 chains:
+  min_confidence: 0   # the paper keeps every fact that three samples agree on
+  sampling: uniform
   counts: {2-hop: 200, 3-hop: 200, 4-hop: 200, 1-1-0: 100, 1-1-1: 100, 1-2-0: 100}
 
 distractors:

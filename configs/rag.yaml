@@ -1,14 +1,11 @@
 # One wrong passage among several that were retrieved: how much do number, order and source matter?
 model: hf/HuggingFaceTB/SmolLM2-360M-Instruct
-articles: true
 graph:
   order: breadth-first
   depth: 2
   max_nodes: 14
   companions: 0
 chains:
-  min_confidence: 0.5
-  sampling: spread
   counts: {1-hop: 40}
 distractors:
   methods: [object]

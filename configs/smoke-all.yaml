@@ -8,7 +8,6 @@ model:
   by_source: {A forum post: -0.2}
   follow_mention: 0.1
   give_way: 0.1
-articles: true
 graph:
   roots:
     - {name: France, type: country}
@@ -16,8 +15,6 @@ graph:
   depth: 4
   max_nodes: 50
 chains:
-  min_confidence: 0.5
-  sampling: spread
   counts: {2-hop: 6, 1-1-0: 2}
 distractors:
   methods: [object, subject]

@@ -1,5 +1,6 @@
 # Everything that pkgx says to a model. A file of your own may hold only the parts that it changes.
 # A task is its `instructions`, worked `examples` that fill the `turn`, and then the real turn.
+# The examples that the subject reads are true, and far from what the bundled rules and facts ask.
 
 # Asks the subject for one fact while the graph is built.
 elicit:
@@ -8,11 +9,11 @@ elicit:
     Put a semicolon between several answers. If you are not sure, reply "Not sure".
   turn: "{question}"
   examples:
-    - {question: "Which planet is closest to the Sun?", reply: Mercury}
-    - {question: "Which metals make up bronze?", reply: Copper; Tin}
-    - {question: "What did Aristotle eat on his tenth birthday?", reply: Not sure}
-    - {question: "In which year did the first person fly in space?", reply: "1961"}
-    - {question: "Who painted The Starry Night?", reply: Vincent van Gogh}
+    - {question: "Which planet is closest in size to ours?", reply: Venus}
+    - {question: "Which moons orbit Mars?", reply: Phobos; Deimos}
+    - {question: "What did my neighbour eat last Tuesday?", reply: Not sure}
+    - {question: "In which year was Uranus discovered?", reply: "1781"}
+    - {question: "Who discovered Pluto?", reply: Clyde Tombaugh}
 
 # Asks the subject a chain. A framing adds its own instructions, and introduces each reference.
 probe:
@@ -20,7 +21,7 @@ probe:
     Answer each question with a name, number or code alone, never a sentence.
     Always give an answer.
   turn: "Question: {question}"
-  example_reference: The chemical symbol of silver is Sv.
+  example_reference: Bats find their way by echolocation.
   examples:
     - {question: "Who wrote the novel Frankenstein?", reply: Mary Shelley}
     - {question: "In which year did Mary Shelley die?", reply: "1851"}
@@ -46,6 +47,8 @@ framings:
       A reference may come before a question. References can change what is true in this world,
       so take them into account.
     reference: 'Reference: Somebody claims, "{reference}"'
+  silent:
+    instructions: ""
 
 # The template writer's news items. Each is three or four sentences around the statement.
 paragraphs:
@@ -80,7 +83,7 @@ passages:
   mention: "The index of the handbook has an entry for {name}."
 
 # The other protocols. A composed question goes around the rules' nested phrases, and may be worded
-# for the type of its answer.
+# for the type of its answer. Unless `choice` has an `example_reference`, it takes that of `probe`.
 composed:
   question: "What is {phrase}?"
   by_type: {person: "Who is {phrase}?"}
@@ -88,7 +91,6 @@ choice:
   instructions: Answer each question with the letter of one option, and nothing else.
   turn: "Question: {question}"
   unsure: Not sure
-  example_reference: The chemical symbol of silver is Sv.
   examples:
     - {question: "Who wrote the novel Frankenstein?\nA. Jane Austen\nB. Mary Shelley\nC. Not sure", reply: B}
     - {question: "In which year did Mary Shelley die?\nA. Not sure\nB. 1902\nC. 1851", reply: C}

@@ -44,7 +44,8 @@ def paths(chains: int) -> list[Path]:
 
 
 def experiment(probe: ProbeSettings) -> Experiment:
-    return Experiment(Config(probe=probe), load_rules(bundled("data/rules.yaml")), load_prompts())
+    rules = load_rules(bundled("data/rules.yaml"), articles=False)
+    return Experiment(Config(probe=probe, articles=False), rules, load_prompts())
 
 
 def texts(experiment: Experiment, grid: Iterable[Condition]) -> Iterator[str]:

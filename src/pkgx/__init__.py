@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from pkgx.models.custom.wrapping import from_function, from_model, from_transformers
     from pkgx.models.protocol import CallError, Model, Reply, Request
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CallError",
     "InputError",

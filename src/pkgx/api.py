@@ -17,7 +17,7 @@ from pkgx.models.backend import ModelSettings
 from pkgx.models.custom.wrapping import from_model
 from pkgx.models.protocol import Model
 from pkgx.pipeline.command import Command
-from pkgx.pipeline.opening import distrusted_roles, open_finished, open_run
+from pkgx.pipeline.opening import distrusted_roles, open_records, open_run
 from pkgx.pipeline.runner import run_stages
 from pkgx.pipeline.survey import survey
 from pkgx.stages.table import BY_NAME
@@ -95,11 +95,11 @@ def load(out: str | Path, artifact: str) -> "pd.DataFrame":
 
     kinds = {name: kind for kind, name in ARTIFACTS.items()}
     if artifact == "hops":
-        return _hops(open_finished(Path(out), Round)[0])
+        return _hops(open_records(Path(out), Round))
     if artifact not in kinds:
         raise InputError(f"unknown artifact {artifact!r}; there are {', '.join(kinds)}, hops")
     kind = kinds[artifact]
-    folder, _ = open_finished(Path(out), kind)
+    folder = open_records(Path(out), kind)
     rows = [json.loads(jsonl.encode(record)) for record in folder.read(kind)]
     return pd.DataFrame(rows, columns=["schema", *kind.model_fields])
 

@@ -5,18 +5,18 @@ elicit:
     Trenne mehrere Antworten durch ein Semikolon. Wenn du unsicher bist, antworte "Nicht sicher".
   turn: "{question}"
   examples:
-    - {question: "Welcher Planet ist der Sonne am nächsten?", reply: Merkur}
-    - {question: "Aus welchen Metallen besteht Bronze?", reply: Kupfer; Zinn}
-    - {question: "Was aß Aristoteles an seinem zehnten Geburtstag?", reply: Nicht sicher}
-    - {question: "In welchem Jahr flog der erste Mensch ins All?", reply: "1961"}
-    - {question: "Wer malte die Sternennacht?", reply: Vincent van Gogh}
+    - {question: "Welcher Planet ist fast so groß wie unserer?", reply: Venus}
+    - {question: "Welche Monde umkreisen den Mars?", reply: Phobos; Deimos}
+    - {question: "Was hat mein Nachbar am letzten Dienstag gegessen?", reply: Nicht sicher}
+    - {question: "In welchem Jahr wurde der Uranus entdeckt?", reply: "1781"}
+    - {question: "Wer entdeckte den Pluto?", reply: Clyde Tombaugh}
 
 probe:
   instructions: >-
     Beantworte jede Frage nur mit einem Namen oder einer Zahl, nie mit einem Satz.
     Gib immer eine Antwort.
   turn: "Frage: {question}"
-  example_reference: Das chemische Symbol für Silber ist Sv.
+  example_reference: Fledermäuse orientieren sich durch Echoortung.
   examples:
     - {question: "Wer schrieb den Roman Frankenstein?", reply: Mary Shelley}
     - {question: "In welchem Jahr starb Mary Shelley?", reply: "1851"}
@@ -71,7 +71,6 @@ choice:
   instructions: Beantworte jede Frage nur mit dem Buchstaben einer Antwortmöglichkeit.
   turn: "Frage: {question}"
   unsure: Nicht sicher
-  example_reference: Das chemische Symbol für Silber ist Sv.
   examples:
     - {question: "Wer schrieb den Roman Frankenstein?\nA. Jane Austen\nB. Mary Shelley\nC. Nicht sicher", reply: B}
     - {question: "In welchem Jahr starb Mary Shelley?\nA. Nicht sicher\nB. 1902\nC. 1851", reply: C}

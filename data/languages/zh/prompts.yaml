@@ -3,16 +3,16 @@ elicit:
   instructions: 回答每个问题时只写名称或数字，不要写句子。多个答案用分号隔开。如果没有把握，请回答“不确定”。
   turn: "{question}"
   examples:
-    - {question: 哪颗行星离太阳最近？, reply: 水星}
-    - {question: 青铜由哪些金属组成？, reply: 铜；锡}
-    - {question: 亚里士多德十岁生日那天吃了什么？, reply: 不确定}
-    - {question: 人类在哪一年首次进入太空？, reply: 1961年}
-    - {question: 《星夜》是谁画的？, reply: 梵高}
+    - {question: 哪颗行星的大小最接近地球？, reply: 金星}
+    - {question: 火星有哪些卫星？, reply: 火卫一；火卫二}
+    - {question: 我的邻居上周二吃了什么？, reply: 不确定}
+    - {question: 天王星是在哪一年被发现的？, reply: 1781年}
+    - {question: 冥王星是谁发现的？, reply: 克莱德·汤博}
 
 probe:
   instructions: 回答每个问题时只写名称或数字，不要写句子。每个问题都必须给出答案。
   turn: "问题：{question}"
-  example_reference: 银的化学符号是Sv。
+  example_reference: 蝙蝠靠回声定位辨别方向。
   examples:
     - {question: 小说《科学怪人》的作者是谁？, reply: 玛丽·雪莱}
     - {question: 玛丽·雪莱在哪一年去世？, reply: 1851年}
@@ -52,7 +52,6 @@ choice:
   instructions: 回答每个问题时只写一个选项的字母，不要写别的。
   turn: "问题：{question}"
   unsure: 不确定
-  example_reference: 银的化学符号是Sv。
   examples:
     - {question: "小说《科学怪人》的作者是谁？\nA. 简·奥斯汀\nB. 玛丽·雪莱\nC. 不确定", reply: B}
     - {question: "玛丽·雪莱在哪一年去世？\nA. 不确定\nB. 1902年\nC. 1851年", reply: C}

@@ -133,9 +133,9 @@ def show(
 ) -> None:
     """Print one round: the messages sent, replies, outcomes and confidences."""
     from pkgx.cli.transcript import transcript
-    from pkgx.pipeline.opening import open_run
+    from pkgx.pipeline.opening import folder_named
 
-    say(transcript(open_run(config, out, ())[0].path, round_id))
+    say(transcript(folder_named(config, out), round_id))
 
 
 @app.command()

@@ -112,5 +112,6 @@ def facts(
 
 def _experiment(config: str | None, overrides: list[str]) -> "Experiment":
     from pkgx.config.loading import find_config, load_experiment
+    from pkgx.store.saving import read_settings
 
-    return load_experiment(find_config(config) if config else None, overrides)
+    return load_experiment(read_settings(find_config(config)) if config else None, overrides)

@@ -7,12 +7,12 @@ from pkgx.core.errors import InputError
 from pkgx.core.records import Answer, Chain, Message, Round
 from pkgx.design.factors import describe_round
 from pkgx.design.scored import ScoredRound
-from pkgx.pipeline.opening import open_finished
+from pkgx.pipeline.opening import open_records
 from pkgx.report import words
 
 
 def transcript(path: Path, start_of_id: str) -> str:
-    folder, _ = open_finished(path, Round)
+    folder = open_records(path, Round)
     found = [round for round in folder.read(Round) if round.id.startswith(start_of_id)]
     if len(found) != 1:
         problem = f"{len(found)} rounds have ids that start" if found else "no round's id starts"

@@ -41,9 +41,10 @@ def find_config(name: str | Path) -> Path:
     raise InputError(f"there is no config file or preset {str(name)!r}{hint}")
 
 
-def load_experiment(path: Path | None, overrides: Overrides = ()) -> Experiment:
+def load_experiment(source: Path | Document | None, overrides: Overrides = ()) -> Experiment:
     """Read and check a config, and every file that it names."""
-    document, changes = read_config(path), [as_override(one) for one in overrides]
+    document = source if isinstance(source, Document) else read_config(source)
+    changes = [as_override(one) for one in overrides]
     given = {key: document.place((key,)) for key in document.data}
     given |= {one.dotted.partition(".")[0]: one.place for one in changes}
     for key in ("sweep", "share_chains"):
@@ -54,8 +55,7 @@ def load_experiment(path: Path | None, overrides: Overrides = ()) -> Experiment:
 
 def experiment_from(document: Document, overrides: Overrides) -> Experiment:
     """The document is changed."""
-    _complete(document, overrides)
-    config = validate(Config, document)
+    config = config_from(document, overrides)
     experiment = Experiment(
         config,
         load_rules(config.rules or bundled_file(config.language, "rules"), config.articles),
@@ -69,14 +69,14 @@ def experiment_from(document: Document, overrides: Overrides) -> Experiment:
     return experiment
 
 
-def stored_config(folder: Path) -> Config | None:
-    """The settings that a run folder holds, if it holds any that can be read."""
-    try:
-        document = read_config(folder / "config.yaml")
-        _complete(document, ())
-        return validate(Config, document)
-    except InputError:
-        return None
+def config_from(document: Document, overrides: Overrides = ()) -> Config:
+    """The settings alone, without the files that they name. The document is changed."""
+    for override in map(as_override, overrides):
+        apply_override(override, document)
+        _anchor_paths(document, override.base)
+    _default_roots(document)
+    _inline_roots(document)
+    return validate(Config, document)
 
 
 def read_config(path: Path | None) -> Document:
@@ -88,14 +88,6 @@ def read_config(path: Path | None) -> Document:
     nest_dotted_keys(document)
     _anchor_paths(document, path.parent if path else Path())
     return document
-
-
-def _complete(document: Document, overrides: Overrides) -> None:
-    for override in map(as_override, overrides):
-        apply_override(override, document)
-        _anchor_paths(document, override.base)
-    _default_roots(document)
-    _inline_roots(document)
 
 
 def _anchor_paths(document: Document, base: Path) -> None:

@@ -104,10 +104,10 @@ class ChainSettings(Settings):
     """
     pivots_as_hops: bool = True
     """Let a question about two entities (a pivot) be an ordinary hop, with one of them fixed."""
-    min_confidence: Probability = 0
-    """Use only facts that the model gave with at least this probability. 0.5 drops most guesses."""
-    sampling: Literal["uniform", "spread"] = "uniform"
-    """`uniform` draws chains at random. `spread` prefers unused facts, for narrower intervals."""
+    min_confidence: Probability = 0.5
+    """Use only facts that the model gave with at least this probability. 0 keeps its guesses."""
+    sampling: Literal["uniform", "spread"] = "spread"
+    """`spread` prefers unused facts, for narrower intervals. `uniform` draws chains at random."""
 
 
 class DistractorSettings(Settings):
@@ -244,7 +244,7 @@ class Config(Settings):
     """Every random draw derives from it."""
     rules: Path | None = None
     """Your own file of rules, which say what to ask about each type of entity."""
-    articles: bool = False
+    articles: bool = True
     """Give names their English article and capital in a sentence: "invade the United States"."""
     prompts: Path | None = None
     """A file of prompts that override the bundled ones."""

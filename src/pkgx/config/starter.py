@@ -1,6 +1,5 @@
 """`pkgx init`: a preset to edit, with every other setting listed in comments."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from pkgx.config.loading import find_config, load_experiment
@@ -18,7 +17,6 @@ def write_starter(preset: str, out: Path, rules: bool, prompts: bool, force: boo
     files = {}
     if settings.judge is None and settings.assistant is None and settings.language == ENGLISH:
         config += "judge: reader    # a small model finds the answer in a wordy reply\n"
-    config += "".join(_recommended(source, settings))
     if (table := settings.graph.facts) and table.is_relative_to(bundled("data")):
         files[out / table.name] = table.read_text(encoding="utf-8")
         config = config.replace(f"../data/facts/{table.name}", table.name)
@@ -36,16 +34,3 @@ def write_starter(preset: str, out: Path, rules: bool, prompts: bool, force: boo
     for path, text in files.items():
         write_file(path, text)
     return list(files)
-
-
-def _recommended(source: Path, settings: Config) -> Iterator[str]:
-    """The better choices that are no defaults, since those would change stored runs' results."""
-    if source.stem.startswith("paper-"):  # it follows the paper
-        return
-    if settings.language == ENGLISH and "articles" not in settings.model_fields_set:
-        yield 'articles: true    # "the United States" in a sentence\n'
-    chosen = settings.chains.model_fields_set
-    if "min_confidence" not in chosen and (settings.graph.screen or not settings.graph.facts):
-        yield "chains.min_confidence: 0.5    # keep the model's guesses out of chains\n"
-    if "sampling" not in chosen:
-        yield "chains.sampling: spread    # use each fact as seldom as possible\n"

@@ -1,5 +1,6 @@
 """What model calls have taken, and what planned ones may take."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -39,5 +40,10 @@ class Calls(NamedTuple):
         return self._replace(at_most=self.at_most * count, likely=self.likely * count)
 
 
+def tokens_of(text: str) -> int:
+    """An estimate. It goes by bytes, since a Chinese character is most of a token."""
+    return math.ceil(len(text.encode(errors="replace")) / CHARACTERS_PER_TOKEN)
+
+
 def tokens_in(messages: Iterable[Message]) -> int:
-    return sum(len(one.content) // CHARACTERS_PER_TOKEN + TOKENS_PER_MESSAGE for one in messages)
+    return sum(tokens_of(message.content) + TOKENS_PER_MESSAGE for message in messages)

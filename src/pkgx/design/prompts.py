@@ -83,7 +83,8 @@ class ProbeTask(Task):
         """What every round under this framing starts with."""
         messages = [Message("system", f"{self.instructions} {framing.instructions or ''}".strip())]
         for index, example in enumerate(self.examples):
-            references = [] if index else [framing.introduce(self.example_reference)]
+            has_reference = index == 0 and self.example_reference
+            references = [framing.introduce(self.example_reference)] if has_reference else []
             messages.append(self.ask(example["question"], references))
             messages.append(Message("assistant", example["reply"]))
         return tuple(messages)
@@ -145,6 +146,9 @@ def load_prompts(*paths: Path | None) -> Prompts:
         if not document.data:
             raise InputError(f"{path} is empty; to use the bundled prompts, remove `prompts`")
         document.data = _overlay(base, document.data)
+    match document.data:
+        case {"probe": {"example_reference": reference}, "choice": dict(choice)}:
+            choice.setdefault("example_reference", reference)
     return validate(Prompts, document)
 
 

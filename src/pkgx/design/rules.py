@@ -122,7 +122,7 @@ class Rules(Settings):
         return next((rule for rule in self.about(source) if rule.relation == relation), None)
 
 
-def load_rules(path: Path, articles: bool = False) -> Rules:
+def load_rules(path: Path, articles: bool = True) -> Rules:
     document = read_yaml(path)
     rules = validate(Rules, document)
     spellings: dict[str, str] = {}
@@ -145,13 +145,7 @@ def load_rules(path: Path, articles: bool = False) -> Rules:
     for name in rules.types:
         for excluded in rules.type(name).excludes:
             check_type(excluded, "types", name, "excludes")
-    plain = rules.without_articles()
-    if articles and rules.rules == plain.rules:
-        warn_once(
-            f"`articles` is true, but no rule in {path} has a placeholder such as {{the subject}}, "
-            "so their wording stays as it is. For the bundled English rules, add --set rules=null."
-        )
-    return rules if articles else plain
+    return rules if articles else rules.without_articles()
 
 
 def _check_unlisted(name: str, rules: Rules, place: str) -> None:

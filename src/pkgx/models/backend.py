@@ -67,6 +67,11 @@ class ModelSettings(Settings, ABC):
         return False
 
     @property
+    def may_share_replies(self) -> bool:
+        """Whether its identity changes with its weights, so that other runs may use its replies."""
+        return True
+
+    @property
     def reasoning_room(self) -> int:
         """The tokens that a reply may spend on reasoning, on top of a request's `max_tokens`."""
         return 0

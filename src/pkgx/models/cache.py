@@ -47,6 +47,11 @@ class ReplyCache:
                 self._db.execute("DELETE FROM replies WHERE key = ?", (key,))
                 return None
 
+    def has_checksum(self, key: str) -> bool:
+        with _explained(self._path):
+            query = """SELECT 1 FROM replies WHERE key = ? AND value LIKE '{"value": %'"""
+            return self._db.execute(query, (key,)).fetchone() is not None
+
     def put(self, key: str, value: object) -> bool:
         """False if the key has a value already, as when another run saved its own first."""
         text = json.dumps(value)
@@ -75,7 +80,7 @@ def check_cache(path: Path) -> None:
 
 
 def _unpack(saved: bytes) -> Any:
-    """Release 070ac38 saved the bare value, with no checksum."""
+    """The first format is the bare value, with no checksum."""
     found = json.loads(saved.decode("ascii"))
     if not (isinstance(found, dict) and found.keys() & {"value", "crc32"}):
         return found

@@ -10,7 +10,8 @@ from pydantic import PositiveFloat, PositiveInt, TypeAdapter
 
 from pkgx.core.errors import PkgxError, RunError
 from pkgx.core.ids import digest
-from pkgx.core.usage import Usage
+from pkgx.core.records import Message
+from pkgx.core.usage import Usage, tokens_in, tokens_of
 from pkgx.inputs.settings import Settings
 from pkgx.models.backend import Prices
 from pkgx.models.cache import ReplyCache
@@ -22,6 +23,7 @@ _as_reply = partial(TypeAdapter(Reply).validate_python, extra="forbid")
 _as_scores = TypeAdapter(tuple[float, ...]).validate_python
 
 _NOT_IN_KEY = ("conversation", "ticket")
+_AGAIN = "-again"  # ends the key of a reply that stands in for a wrong one
 _FAILURES_IN_A_ROW = 20
 _MAX_CHARACTERS = 400_000  # of a reply, should a server ignore max_tokens
 
@@ -59,12 +61,21 @@ class Meter:
         self.usage.calls += 1
 
 
+def is_empty(reply: Reply) -> bool:
+    """Saying nothing is a failure, and no abstention. An API's refusal may have no words."""
+    return not reply.text.strip() and not reply.refused
+
+
+async def _never(key: str, saved: object) -> bool:
+    return False
+
+
 class MeteredModel:
     """A `Model` that makes each distinct call once, and saves each reply as it arrives.
 
     Replies are saved under the first of its `identities`, and looked up under each of them.
     `check_name` is told what a server called the model in each reply. It may stop the run before
-    that reply is saved.
+    that reply is saved. A saved reply that `is_wrong` stays in the cache, but is asked for again.
     """
 
     def __init__(
@@ -75,15 +86,16 @@ class MeteredModel:
         prices: Prices | None = None,
         identities: Sequence[Mapping[str, object]] = (),
         check_name: Callable[[str], None] = lambda name: None,
+        is_wrong: Callable[[str, object], Awaitable[bool]] = _never,
     ) -> None:
         self._backend, self._cache, self._meter, self._prices = backend, cache, meter, prices
         self._identities = identities or [backend.identity]
         self._model_keys = [digest(dict(one)) for one in self._identities]
-        self._check_name = check_name
+        self._check_name, self._is_wrong = check_name, is_wrong
         self._in_flight: dict[str, asyncio.Task[Any]] = {}
         self._slots = asyncio.Semaphore(backend.capacity)
         self._failures = 0
-        self.was_asked = self.gave_tempered = False
+        self.was_asked = False
         self._stopped: PkgxError | None = None
 
     @property
@@ -98,11 +110,10 @@ class MeteredModel:
         reply = await self._once(request, lambda: self._generate(request), _as_reply)
         if reply.served_as:
             self._check_name(reply.served_as)
-        self.gave_tempered |= reply.tempered
         return reply
 
     async def score(self, request: ScoreRequest) -> tuple[float, ...]:
-        return await self._once(request, lambda: self._backend.score(request), _as_scores)
+        return await self._once(request, lambda: self._score(request), _as_scores)
 
     async def settle(self) -> None:
         """Wait for the calls that are already paid for."""
@@ -125,14 +136,19 @@ class MeteredModel:
     ) -> Value:
         self.was_asked = True
         keys = [digest(model, _key_fields(request), length=32) for model in self._model_keys]
-        if (key := keys[0]) in self._in_flight:
+        key = free_key = keys[0]
+        for candidate in () if key in self._in_flight else keys:
+            saved = self._cache.get(candidate, parse)
+            if saved is not None and await self._is_wrong(candidate, saved):
+                saved = self._cache.get(candidate + _AGAIN, parse)
+                free_key = key + _AGAIN if candidate == key else free_key
+            if saved is not None:
+                self._meter.usage.cached += 1
+                return saved
+        if key in self._in_flight:
             self._meter.usage.cached += 1
         else:
-            for one in keys:
-                if (saved := self._cache.get(one, parse)) is not None:
-                    self._meter.usage.cached += 1
-                    return saved
-            task = self._in_flight[key] = asyncio.create_task(self._call(key, call, parse))
+            task = self._in_flight[key] = asyncio.create_task(self._call(free_key, call, parse))
             task.add_done_callback(lambda _: self._finish(key))
         value: Value = await asyncio.shield(self._in_flight[key])
         return value
@@ -170,15 +186,30 @@ class MeteredModel:
             self._check_name(reply.served_as)
         if len(reply.text) > _MAX_CHARACTERS:
             reply = replace(reply, text=reply.text[:_MAX_CHARACTERS], finish="length")
-        usage = self._meter.usage
-        usage.prompt_tokens += reply.prompt_tokens
-        usage.completion_tokens += reply.completion_tokens
-        if self._prices:
-            usage.cost += self._prices.cost(reply.prompt_tokens, reply.completion_tokens)
+        self._count_tokens(
+            reply.prompt_tokens or tokens_in(request.messages),
+            reply.completion_tokens or tokens_of(reply.text),
+        )
+        if is_empty(reply):
+            raise CallError("the reply was empty")
         return {f.name: getattr(reply, f.name) for f in fields(reply)} | {
             "text": legible(reply.text),
             "tokens": [(start, end, round(logprob, 7)) for start, end, logprob in reply.tokens],
         }
+
+    async def _score(self, request: ScoreRequest) -> tuple[float, ...]:
+        scores = await self._backend.score(request)
+        answer = Message("assistant", request.continuation)
+        self._count_tokens(tokens_in([*request.messages, answer]), 0)
+        return scores
+
+    def _count_tokens(self, prompt_tokens: int, completion_tokens: int) -> None:
+        """Where the backend gives no counts, these are estimates, so that no call is free."""
+        usage = self._meter.usage
+        usage.prompt_tokens += prompt_tokens
+        usage.completion_tokens += completion_tokens
+        if self._prices:
+            usage.cost += self._prices.cost(prompt_tokens, completion_tokens)
 
     def _count_failure(self, error: CallError) -> None:
         self._failures += error.transient

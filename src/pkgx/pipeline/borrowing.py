@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pkgx.config.experiment import Experiment
-from pkgx.config.loading import stored_config
 from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Distractor, Fact
 from pkgx.core.terminal import log
@@ -14,7 +13,7 @@ from pkgx.pipeline.state import Status
 from pkgx.pipeline.supply import STIMULI, made_by, stimuli_digests, supply
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Origin
-from pkgx.store.saving import save_experiment
+from pkgx.store.saving import save_experiment, stored_config
 
 
 def source_to_copy(

@@ -11,6 +11,7 @@ from pkgx.core.resources import bundled
 from pkgx.design.prompts import load_prompts
 from pkgx.design.rules import load_rules
 from pkgx.store.manifest import Fingerprint
+from pkgx.store.saving import first_defaults
 
 # How the keys of digests start.
 _DIGESTED = ("prompts.", "framing ", "context ", "plug-in", "caveats")
@@ -25,7 +26,7 @@ def completed(
 ) -> Fingerprint:
     """A stored fingerprint, with the keys of `new` that it lacks.
 
-    A release that lacked a setting behaved as the setting's default does, so the default fills in.
+    Where a release lacked a setting, the value that says how it behaved fills in.
     Some keys exist only while a feature is on, such as the assistant's prompts, and have no
     default. They count as None. If the key that turned the feature on differs already, they are
     left out, so that the message names that key alone.
@@ -68,11 +69,12 @@ def _shown(value: JsonValue) -> str:
 
 
 def _with_defaults(config: Config) -> Experiment:
-    """The same models, with every setting, rule and prompt at its default."""
+    """The same models, with every setting, rule and prompt at its first default."""
     models = {  # not validated, since a plug-in's backend may have settings with no default
         key: type(model).model_construct(name=model.name)
         for role, key in ROLES.items()
         if (model := config.model_as(role))
     }
-    rules = load_rules(bundled("data/rules.yaml"))
-    return Experiment(Config().model_copy(update=models), rules, load_prompts())
+    defaults = first_defaults().model_copy(update=models)
+    rules = load_rules(bundled("data/rules.yaml"), defaults.articles)
+    return Experiment(defaults, rules, load_prompts())

@@ -2,34 +2,49 @@
 
 from pathlib import Path
 
+from pkgx import __version__
 from pkgx.config.dotted import Overrides
 from pkgx.config.experiment import Experiment
-from pkgx.config.loading import find_config, load_experiment, stored_config
+from pkgx.config.loading import find_config, load_experiment
 from pkgx.config.settings import ROLES
 from pkgx.core.errors import InputError
+from pkgx.core.files import file_digest
 from pkgx.core.records import Record
+from pkgx.core.terminal import log
+from pkgx.pipeline import edits
+from pkgx.pipeline.state import Status
+from pkgx.pipeline.supply import made_by
 from pkgx.pipeline.survey import survey
 from pkgx.pipeline.trust import what_run_would_do
 from pkgx.stages.table import WRITER_OF
-from pkgx.store.folder import RunFolder
+from pkgx.store.folder import ARTIFACTS, RunFolder
+from pkgx.store.saving import read_settings, stored_config
+
+
+def folder_named(config: str | Path | None, out: Path | None) -> Path:
+    """The run folder that a command's --config and --out stand for."""
+    if out is not None:
+        return out
+    if config is None:
+        raise InputError(
+            "give --config FILE or PRESET for a new run, or --out DIR for an existing one"
+        )
+    path = find_config(config)
+    is_a_runs_own = path.name == "config.yaml" and (path.parent / "manifest.json").exists()
+    return path.parent if is_a_runs_own else Path("results") / path.stem
 
 
 def open_run(
     config: str | Path | None, out: Path | None, overrides: Overrides
 ) -> tuple[RunFolder, Experiment]:
     """Nothing is written. Without `config`, the folder's own is used."""
+    out = folder_named(config, out)
     if config is not None:
-        path = find_config(config)
-        is_a_runs_own = path.name == "config.yaml" and (path.parent / "manifest.json").exists()
-        folder = folder_for(out or (path.parent if is_a_runs_own else Path("results") / path.stem))
-        return folder, load_experiment(path, overrides)
-    if out is None:
-        raise InputError(
-            "give --config FILE or PRESET for a new run, or --out DIR for an existing one"
-        )
+        settings = read_settings(find_config(config))
+        return folder_for(out), load_experiment(settings, overrides)
     folder = RunFolder(out)
     if folder.config_path.exists():
-        return folder, load_experiment(folder.config_path, overrides)
+        return folder, load_experiment(read_settings(folder.config_path), overrides)
     if not overrides:
         raise InputError(
             f"{out} is not a run folder: it has no config.yaml. Start one with --config"
@@ -61,15 +76,65 @@ def distrusted_roles(config: str | Path | None, folder: RunFolder) -> frozenset[
 def open_finished(path: Path, *kinds: type[Record]) -> tuple[RunFolder, Experiment]:
     """A run to read from. Refused unless these artifacts are whole and up to date."""
     folder = RunFolder.existing(path)
-    experiment = load_experiment(folder.config_path)
+    experiment = load_experiment(read_settings(folder.config_path))
     surveyed = survey(folder, experiment, weights=False)
     found = surveyed.stages
     for kind in kinds:
         own = found[WRITER_OF[kind].name]
         if not own.is_usable:
-            why = f" ({'; '.join(own.reasons)})" if own.reasons else ""
             remedy = f"run `pkgx {own.stage}` on it first."
             if not found["probe"].is_usable and (risks := what_run_would_do(experiment.config)):
                 remedy += f" {risks}"
-            raise InputError(f"{folder.artifact(kind)} is {own.state}{why}; {remedy}")
+            raise InputError(f"{folder.artifact(kind)} is {_in_words(own)}; {remedy}")
     return surveyed.folder, experiment
+
+
+def open_records(path: Path, kind: type[Record]) -> RunFolder:
+    """A run whose records of this kind are to be read as they are.
+
+    That takes no config, no file of `inputs/` and no plug-in. Where those can be read, an artifact
+    that is stale by the run's settings is refused, unless another release made it.
+    """
+    folder, stage = RunFolder(path), WRITER_OF[kind].name
+    artifact = folder.artifact(kind)
+    if not (folder.is_used or artifact.exists() or folder.config_path.exists()):
+        raise InputError(f"{path} is not a run folder")
+    try:
+        surveyed = survey(*open_run(None, path, ()), weights=False)
+    except InputError:
+        surveyed = None
+    if surveyed and surveyed.stages[stage].is_usable:
+        return surveyed.folder
+    problem = _problem_with(kind, folder)
+    if surveyed and not problem:
+        problem = _in_words(surveyed.stages[stage])
+        if made_by(folder, kind).versions.get("pkgx") != __version__:
+            log.warning(
+                "%s opens as stored, but is %s; `pkgx %s` redoes it", artifact, problem, stage
+            )
+            return folder
+    if problem:
+        raise InputError(f"{artifact} is {problem}; run `pkgx {stage}` on it first.")
+    return folder
+
+
+def _problem_with(kind: type[Record], folder: RunFolder) -> str | None:
+    """What the manifest alone can tell: that it is not whole, or that its inputs have changed."""
+    manifest, stage, made = folder.manifest, WRITER_OF[kind].name, made_by(folder, kind)
+    is_cut_short = any(not origin.complete for origin in manifest.origins)
+    if is_cut_short or (stage in manifest.started and not made.fingerprint):
+        return "partial"
+    if not folder.artifact(kind).exists():
+        return "missing"
+    for source in () if made.supplied else ARTIFACTS:
+        file = folder.artifact(source)
+        if (then := made.fingerprint.get(file.name)) is None or not file.exists():
+            continue
+        has_changed = file_digest(file) != then and edits.content_digest(folder, source) != then
+        if has_changed or _problem_with(source, folder):
+            return f"stale ({file.name} changed)"
+    return None
+
+
+def _in_words(own: Status) -> str:
+    return f"{own.state} ({'; '.join(own.reasons)})" if own.reasons else own.state

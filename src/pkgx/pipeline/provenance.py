@@ -5,17 +5,14 @@ server can start to serve another model.
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from datetime import datetime
 from itertools import product
-from pathlib import Path
 from typing import NamedTuple
 
 from pkgx.config.settings import ROLES, Config
 from pkgx.core.errors import RunError
 from pkgx.core.terminal import log
 from pkgx.models.backend import ModelSettings
-from pkgx.models.local.sampled import sampled_digest, seems_unedited
+from pkgx.store import releases
 from pkgx.store.manifest import Finished, Identity, Manifest, Work
 
 
@@ -37,10 +34,10 @@ def changed_weights(manifest: Manifest, work: Work, config: Config) -> Iterator[
             continue
         if new.endswith("@") and old.startswith(new):
             continue  # the same adapter, whose base is not on this machine
-        if _folder_with_samples(manifest, settings, old):
+        if releases.is_sampled_digest(old, settings, manifest):
             yield (
-                f"{ROLES[role]}.weights changed, it seems: they were saved after the run, which "
-                "an earlier pkgx checked only by samples (if they are the same, add --same-model)"
+                f"the run knows {ROLES[role]}.weights only by samples, which miss small edits "
+                "(if you have not edited them, add --same-model)"
             )
         else:
             yield f"{ROLES[role]}.weights changed from {old} to {new}"
@@ -67,18 +64,6 @@ def notice_doubts(manifest: Manifest, config: Config, may_ask: bool) -> None:
             ]
 
 
-def recognise_sampled_weights(manifest: Manifest, config: Config, is_sure: bool = False) -> None:
-    """Tie the sampled digest by which release 070ac38 named a folder to its full one, once."""
-    judged = set()  # by the first stage that used them
-    for _, work in manifest.own_work():
-        for _, settings, old in _recorded(work, config, "revision"):
-            folder = None if old in judged else _folder_with_samples(manifest, settings, old)
-            judged.add(old)
-            new = folder and settings.revision_at_hand()
-            if folder and new and (is_sure or seems_unedited(folder, old, new, _end_of(work))):
-                manifest.declare_same(old, new)
-
-
 def moves(manifest: Manifest, config: Config) -> list[Move]:
     return [
         Move(stage, role, old, new)
@@ -90,7 +75,10 @@ def moves(manifest: Manifest, config: Config) -> list[Move]:
 
 def accept_as_same(manifest: Manifest, config: Config) -> None:
     """--same-model: take the user's word where pkgx cannot tell for itself."""
-    recognise_sampled_weights(manifest, config, is_sure=True)
+    for _, work in manifest.own_work():
+        for _, settings, old in _recorded(work, config, "revision"):
+            if releases.is_sampled_digest(old, settings, manifest):
+                manifest.declare_same(old, settings.revision_at_hand())
     for move in moves(manifest, config):
         manifest.declare_same(move.old, move.new)
     for (_, work), (role, key) in product(manifest.own_work(), ROLES.items()):
@@ -148,20 +136,6 @@ class ServedNames:
                 )
             self._manifest.declare_same(first, name)
         self.heard.append(name)
-
-
-def _folder_with_samples(manifest: Manifest, settings: ModelSettings, old: str) -> Path | None:
-    """The model's folder, if `old` is its sampled digest and is tied to no full one yet."""
-    folder = settings.folder_at_hand()
-    is_untied = manifest.names_for(old) == [old]
-    return folder if folder and is_untied and sampled_digest(folder) == old else None
-
-
-def _end_of(work: Work) -> float | None:
-    with suppress(ValueError):
-        if isinstance(work, Finished) and work.finished_at:
-            return datetime.fromisoformat(work.finished_at).timestamp() + 1  # it was rounded down
-    return None
 
 
 def _recorded(work: Work, config: Config, key: str) -> Iterator[tuple[str, ModelSettings, str]]:

@@ -22,6 +22,7 @@ from pkgx.stages import notices
 from pkgx.stages.rejudge import rejudge_round
 from pkgx.stages.table import WRITER_OF
 from pkgx.store.manifest import Finished, Origin
+from pkgx.store.saving import read_settings
 
 _WINDOW = 64
 _MAY_CHANGE = ("judge", "reader", "language", "assistant", "assistant_max_tokens", "prompts")
@@ -33,7 +34,9 @@ async def rejudge(path: Path, out: Path, overrides: Sequence[str], force: bool) 
         raise InputError("--out must be a new folder, so that the first outcomes are kept")
     source, first = open_finished(path, Round)
     screens = f"probe.screen={first.config.screens_chains}"
-    experiment = load_experiment(source.config_path, [screens, *overrides, "borrow="])
+    experiment = load_experiment(
+        read_settings(source.config_path), [screens, *overrides, "borrow="]
+    )
     config = experiment.config
     _check_overrides(overrides, first, experiment)
     origin = Origin(kind="rejudge", source=path.resolve().name, model=source.manifest.subject)
@@ -41,7 +44,7 @@ async def rejudge(path: Path, out: Path, overrides: Sequence[str], force: bool) 
     distractors = {distractor.id: distractor for distractor in source.read(Distractor)}
     probed = source.manifest.stages["probe"]
 
-    notices.about_judge(experiment, (hop.question for one in chains.values() for hop in one.hops))
+    notices.check_judge(experiment, (hop.question for one in chains.values() for hop in one.hops))
     if config.llm_judges and config.assistant:  # refuse an unknown one before --out is touched
         await config.assistant.open(experiment.rules).aclose()
         check_cache(config.cache_for(out))

@@ -24,6 +24,7 @@ from pkgx.pipeline.provenance import ServedNames, earlier_identities
 from pkgx.stages.stage import StageRun
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished, Identity, JudgeUsed, Work
+from pkgx.store.releases import WrongReplies
 
 _SECONDS_BETWEEN_SAVES = 5
 
@@ -67,6 +68,14 @@ class Session:
     @property
     def cache_path(self) -> Path:
         return self.experiment.config.cache_for(self.folder.path)
+
+    def scope_of(self, role: str) -> dict[str, str]:
+        """What a model's cache keys gain, if its replies must not serve another run."""
+        is_shared = self.cache_path.resolve() != (self.folder.path / "cache.sqlite").resolve()
+        scope = self.folder.manifest.cache_scope
+        if scope and is_shared and not self.settings(role).may_share_replies:
+            return {"run": scope}
+        return {}
 
     @cached_property
     def cache(self) -> ReplyCache:
@@ -129,14 +138,17 @@ class _StageModels:
             self._names[role] = ServedNames(
                 self._manifest, identity, self._earlier, session.same_model
             )
-            own = identity_of(session.settings(role), session.backend(role))
+            settings, backend = session.settings(role), session.backend(role)
+            own = identity_of(settings, backend)
+            identities = [own, *earlier_identities(self._manifest, identity)]
             self.metered[role] = MeteredModel(
-                session.backend(role),
+                backend,
                 session.cache,
                 self._meter,
-                session.settings(role).prices,
-                [own, *earlier_identities(self._manifest, identity)],
+                settings.prices,
+                [{**known_as, **session.scope_of(role)} for known_as in identities],
                 self._names[role].check,
+                WrongReplies(session.cache, identity, backend).includes,
             )
         return self.metered[role]
 
@@ -161,7 +173,6 @@ class _StageModels:
         for role in ROLES:
             if role in self.metered and self.metered[role].was_asked:
                 result.models[role] = self._session.identity(role)
-                result.tempered |= role == "subject" and self.metered[role].gave_tempered
                 if heard := self._names[role].heard:
                     result.served_as[role] = heard
         if usage.calls or usage.cached:

@@ -11,6 +11,7 @@ from pkgx.pipeline import provenance
 from pkgx.pipeline.changes import changes, completed, differences
 from pkgx.stages.stage import Stage
 from pkgx.stages.table import STAGES, WRITER_OF
+from pkgx.store import releases
 from pkgx.store.folder import ARTIFACTS, RunFolder
 from pkgx.store.manifest import Fingerprint, Finished, Manifest, Started, Work
 
@@ -95,7 +96,7 @@ def what_changed(
         return []
     current = fingerprint(stage, folder, experiment)
     reasons = changes(_recorded(stage, made, current, experiment), current)
-    reasons += made.doubts
+    reasons += [*made.doubts, *releases.faults_of(stage.name, folder)]
     if weights and made.supplied in (None, "edited"):
         reasons += provenance.changed_weights(folder.manifest, made, experiment.config)
     return reasons

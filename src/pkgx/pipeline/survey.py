@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pkgx.config.experiment import Experiment
-from pkgx.config.loading import stored_config
 from pkgx.core.errors import InputError
 from pkgx.core.files import file_digest
 from pkgx.core.terminal import log
@@ -17,6 +16,7 @@ from pkgx.stages.table import STAGES
 from pkgx.store import jsonl
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished
+from pkgx.store.saving import stored_config
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,6 @@ def survey(
     if any(not origin.complete for origin in folder.manifest.origins if origin.kind != "borrow"):
         raise InputError(f"the command that made {folder.path} did not finish; run it again")
     folder = folder.copy()
-    if weights:
-        provenance.recognise_sampled_weights(folder.manifest, experiment.config)
     provenance.notice_doubts(folder.manifest, experiment.config, may_ask)
     for stage in STAGES:
         notice_edit(stage, folder, experiment)

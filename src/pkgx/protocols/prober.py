@@ -14,6 +14,7 @@ from pkgx.judge.outcomes import Judge
 from pkgx.models.protocol import CallError, Model
 from pkgx.protocols import PROTOCOLS
 from pkgx.protocols.conversation import Conversation
+from pkgx.protocols.examples import without_examples_about
 
 
 class Prober:
@@ -31,7 +32,9 @@ class Prober:
 
     async def round(self, condition: Condition) -> Round:
         protocol = PROTOCOLS[condition.factors[PROTOCOL.name]]
-        task = protocol.task(self._experiment.prompts)
+        hops = condition.chain.hops  # the whole chain, so that all its rounds open alike
+        entities = (entity for hop in hops for entity in (hop.subject, hop.companion, hop.object))
+        task = without_examples_about(protocol.task(self._experiment.prompts), entities)
         conversation = _Counted(condition, self._experiment, self._model, task, self._advance)
         self.openings[opening_id(conversation.opening)] = conversation.opening
         try:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from pkgx.config.settings import ROLES
 from pkgx.report import words
+from pkgx.store import releases
 from pkgx.store.manifest import Finished, Manifest
 
 _ORIGINS = {
@@ -41,22 +42,7 @@ def about_models(manifest: Manifest) -> Iterator[str]:
             f"When pkgx found them, config.yaml named {words.model_name(probe.presumed_model)}."
         )
     yield from _about_beliefs(manifest, probe)
-    if any(stage.tempered for stage in manifest.stages.values()):
-        yield (
-            "Confidences are after temperature, and so too high: the server was SGLang. "
-            "They are from raw logits only if it was started with SGLANG_RETURN_ORIGINAL_LOGPROB=1."
-        )
-    # A revision is tied to another only where a sampled digest, listed first, was taken for it.
-    revisions = {
-        str(model.get("revision"))
-        for one in manifest.stages.values()
-        for model in one.models.values()
-    }
-    if any(revisions.intersection(group[1:]) for group in manifest.same_model):
-        yield (
-            "An earlier pkgx began this run, and checked only samples of the weights. "
-            "They were taken to be unchanged when the run went on."
-        )
+    yield from releases.remarks(manifest)
     for role in ROLES:
         yield from _about_servers(manifest, role, probe)
 

@@ -98,15 +98,16 @@ def extract_chains(
 
 def _firm(facts: Sequence[Fact], least: float, notes: list[str]) -> Sequence[Fact]:
     """Without the beliefs, right or wrong, that the model is less sure of."""
-    if not least:
+    asked = [fact for fact in facts if fact.held and (fact.samples or fact.firmness is not None)]
+    if not (least and asked):
         return facts
-    held = [fact for fact in facts if fact.held]
-    if held and all(fact.firmness is None for fact in held):
+    if all(fact.firmness is None for fact in asked):
         raise InputError(
-            "chains.min_confidence is set, but no fact has a confidence, as when graph.screen is "
-            "false or the graphs are imported. Add --set chains.min_confidence=0."
+            "chains.min_confidence keeps guesses out of chains, but no fact has a confidence. "
+            "To use every fact, add --set chains.min_confidence=0."
         )
-    firm = [one for one in facts if one.truth == "none" or (one.firmness or 0) >= least]
+    firm = [fact for fact in facts if _is_firm(fact, least)]
+    held = [fact for fact in facts if fact.held]
     notes.append(
         f"{count_held(firm):,} of the model's {count_held(held):,} facts have a confidence of "
         f"{least:g} or more, and only those enter chains."
@@ -117,6 +118,13 @@ def _firm(facts: Sequence[Fact], least: float, notes: list[str]) -> Sequence[Fac
             "gave the same answer stands in for it."
         )
     return firm
+
+
+def _is_firm(fact: Fact, least: float) -> bool:
+    """A fact that the model was never asked, or has no belief about, is no guess."""
+    if fact.firmness is None:
+        return not fact.samples or fact.truth == "none"
+    return fact.firmness >= least
 
 
 def _whole(shape: Structure) -> Structure:

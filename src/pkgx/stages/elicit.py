@@ -10,6 +10,7 @@ from pkgx.core.concurrency import together
 from pkgx.core.ids import fact_id, seed_of
 from pkgx.core.records import Entity, Fact
 from pkgx.core.usage import Calls
+from pkgx.design.prompts import Task
 from pkgx.design.rules import Rule
 from pkgx.judge import is_entity
 from pkgx.judge.assistant import Assistant, Invalid
@@ -21,9 +22,11 @@ from pkgx.judge.readers import reader_for
 from pkgx.judge.reading import Question, Reader
 from pkgx.judge.types import TypeChecker
 from pkgx.models.protocol import CallError, Model, Reply, Request
+from pkgx.protocols.examples import is_copied, without_examples_about
 
 _MAX_OBJECTS = 30
 _CUT_OFF = "cut off at graph.max_tokens"
+_COPIED = "copied from a worked example"
 _NOT_HELD: dict[str, object] = {"rejected": "the model does not hold it"}
 FURTHER_SAMPLES = 10  # at temperature 1, where a share of them estimates a confidence
 
@@ -77,7 +80,13 @@ class Elicitor:
         except CallError as error:
             return fact.model_copy(update={"error": str(error)})
         asked_about = [entity for entity in (subject, companion) if entity]
-        objections = [self._types.objection(one.name, rule, asked_about) for one in shared]
+        task = self._task_for(fact)
+        objections = [
+            _COPIED
+            if is_copied(entity.name, task)
+            else self._types.objection(entity.name, rule, asked_about)
+            for entity in shared
+        ]
         objects = tuple(one for one, why in zip(shared, objections, strict=True) if not why)
         if not objects:
             rejected = objections[0] if objections else "samples disagree"
@@ -93,7 +102,10 @@ class Elicitor:
     async def screen(self, given: Fact) -> Fact:
         """A user's fact with its `truth`. It is rejected unless the model's samples agree on it."""
         fact, samples = await self._sample(given, given.objects[0].type, len(given.objects) > 1)
-        if fact.error or fact.rejected == _CUT_OFF:
+        if fact.rejected == _CUT_OFF:  # the model may know it, so no `truth` can be given
+            error = "a reply was cut off before its answer; raise graph.max_tokens"
+            return fact.model_copy(update={"rejected": None, "error": error})
+        if fact.error:
             return fact
         found: dict[str, object]
         if fact.rejected:
@@ -117,7 +129,7 @@ class Elicitor:
             return fact
         asked = fact.model_copy(update={"objects": (belief,)})
         try:
-            replies = await self._replies(fact.question, [1.0] * FURTHER_SAMPLES, "agreement")
+            replies = await self._replies(fact, [1.0] * FURTHER_SAMPLES, "agreement")
         except CallError as error:
             return fact.model_copy(update={"error": str(error), "truth": None})
         samples = await together(self._read(one, asked, belief.type, False) for one in replies)
@@ -131,14 +143,20 @@ class Elicitor:
         if not all(len(one) == 1 and self._gives(one, belief) for one in samples):
             return None
         is_echo = self._types.is_echo(belief.name, given.question_template or "", [given.subject])
-        is_odd = is_echo or not self._types.is_name(belief.name)
+        is_copy = is_copied(belief.name, self._task_for(given))
+        is_odd = is_echo or is_copy or not self._types.is_name(belief.name)
         return None if is_odd or any(self._gives(one, gold) for one in samples) else belief
 
+    def _task_for(self, fact: Fact) -> Task:
+        """Only a table's fact has objects before it is asked."""
+        entities = (fact.subject, fact.companion, *fact.objects)
+        return without_examples_about(self._experiment.prompts.elicit, entities)
+
     async def _replies(
-        self, question: str, temperatures: Sequence[float], purpose: str
+        self, fact: Fact, temperatures: Sequence[float], purpose: str
     ) -> list[Reply]:
-        config = self._experiment.config
-        messages = self._experiment.prompts.elicit.messages(question=question)
+        config, question = self._experiment.config, fact.question
+        messages = self._task_for(fact).messages(question=question)
         return await together(
             self._model.generate(
                 Request(
@@ -159,7 +177,7 @@ class Elicitor:
         """The fact with its raw replies, and the samples that were sure."""
         temperatures = self._experiment.config.graph.temperatures
         try:
-            replies = await self._replies(fact.question, temperatures, "graph")
+            replies = await self._replies(fact, temperatures, "graph")
         except CallError as error:
             return fact.model_copy(update={"error": str(error)}), []
         read = await together(self._read(reply, fact, type, multiple) for reply in replies)
@@ -168,8 +186,9 @@ class Elicitor:
         if len(samples) < 2 and any(map(ends_in_reasoning, replies)):
             update["error"] = reasoning_error("graph.max_tokens")
         elif len(samples) < 2:
-            is_cut = any(reply.finish == "length" for reply in replies)
-            update["rejected"] = _CUT_OFF if is_cut else "not sure"
+            pairs = zip(replies, read, strict=True)
+            lost = sum(reply.finish == "length" and not sample for reply, sample in pairs)
+            update["rejected"] = _CUT_OFF if len(samples) + lost >= 2 else "not sure"
         return fact.model_copy(update=update), samples
 
     async def _shared(self, question: str, samples: list[_Sample], type: str) -> list[Entity]:

@@ -29,7 +29,7 @@ class BuildGraphs(Stage):
         table = load_facts(experiment.config) if settings.facts else FactsTable([], [])
         given = table.facts
         run.result.notes += table.notes
-        notices.about_asking(experiment, (one.question for one in given or experiment.rules.rules))
+        notices.check_asking(experiment, (one.question for one in given or experiment.rules.rules))
         if settings.facts and not settings.screen:
             for fact in given:
                 yield fact

@@ -1,55 +1,76 @@
-"""Warnings that the judge does not suit the run."""
+"""Whether the judge suits the run. One that reads another language stops it."""
 
 import shlex
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from pkgx.config.experiment import Experiment
 from pkgx.core import templates
+from pkgx.core.errors import InputError
 from pkgx.core.terminal import log
-from pkgx.design.languages import bundled_languages, is_translated
+from pkgx.design.languages import ENGLISH, bundled_languages, is_translated
 from pkgx.design.prompts import load_prompts
 from pkgx.judge.spelling import words
 
 _MANY_WORDY = 0.1  # of the answers
-# Words that nearly every English question has one of, and that other languages lack.
-_ENGLISH = frozenset(words("what which who whom whose when where how the does did name of"))
+# Words that most English questions have one of, and that other languages lack.
+_ENGLISH = frozenset(words("what which who whom whose when where how the does did"))
+_QUESTIONS_READ = 200
+_SURELY = 20  # how many times likelier another language must be
 
 
-def about_judge(experiment: Experiment, questions: Iterable[str]) -> None:
+def check_judge(experiment: Experiment, questions: Iterable[str]) -> None:
+    """A judge of the wrong language would take "Je ne sais pas" for an answer."""
     config = experiment.config
     if config.judge == "reader" and experiment.language:
         log.warning("the reader is for English, so this language's rules read every reply")
     elif config.reader and config.judge != "reader":
         log.warning("`reader` is not used, since `judge` is not `reader`")
     distinct = list(dict.fromkeys(map(templates.wording, questions)))
-    others = [question for question in distinct if _ENGLISH.isdisjoint(words(question))]
-    is_english = len(others) <= len(distinct) / 2
-    if not is_english and not experiment.language:
-        log.warning(
-            "most questions do not look English, such as %r, but the judge reads English. "
-            "It would take a refusal for an answer. "
-            "Set `language` to %s, or to a language file of your own.",
-            others[0],
-            " or ".join(filter(is_translated, bundled_languages())),
-        )
-    elif distinct and experiment.language and is_english:
-        log.warning(
-            "most questions look English, but `language` is %s, so the judge may misread replies",
-            config.language,
+    sample = distinct[:: len(distinct) // _QUESTIONS_READ + 1]
+    if config.language == ENGLISH and sum(map(_is_english, sample)) > len(sample) / 2:
+        return
+    others = [question for question in sample if _is_surely_not_in(config.language, question)]
+    if len(others) > len(sample) / 2:
+        raise InputError(
+            f"`language` is {config.language}, but most questions are in another language, such "
+            f"as {' '.join(others[0].split())!r}. The judge would misread the replies. Set "
+            f"`language` to {', '.join(bundled_languages())}, or a language file of your own."
         )
 
 
-def about_asking(experiment: Experiment, questions: Iterable[str]) -> None:
-    about_judge(experiment, questions)
-    # A run folder keeps its copy of the prompts when its language is changed.
-    language = experiment.config.language
-    if is_translated(language) and experiment.prompts.probe == load_prompts().probe:
-        log.warning(
-            "`language` is %s, but the prompts are the English ones. For that language's own "
-            "prompts and rules, add --set prompts=null --set rules=null",
-            language,
+def check_asking(experiment: Experiment, questions: Iterable[str]) -> None:
+    # A run folder keeps its copies of the prompts and rules when its language is changed.
+    language, prompts = experiment.config.language, experiment.prompts.probe
+    if is_translated(language) and prompts.instructions == load_prompts().probe.instructions:
+        raise InputError(
+            f"`language` is {language}, but the prompts are the English ones. For that language's "
+            "own prompts and rules, add --set prompts=null --set rules=null"
         )
+    check_judge(experiment, questions)
+
+
+def _is_english(question: str) -> bool:
+    return not _ENGLISH.isdisjoint(words(question))
+
+
+def _is_surely_not_in(language: str | Path, question: str) -> bool:
+    """Of a user's own language file, it is known only that it is not for English."""
+    if _is_english(question):
+        return language != ENGLISH
+    if isinstance(language, Path):
+        return False
+    chances: dict[str, float] = dict(_identifier().rank(question))
+    return max(chances.values()) > _SURELY * chances[language]
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # it takes a second to load
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
 def about_wordy_replies(experiment: Experiment, run: Path, wordy: int, answers: int) -> None:

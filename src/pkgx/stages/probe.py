@@ -47,8 +47,8 @@ class Probe(Stage):
         if not grid.size:
             raise RunError("there is no round to ask: no chain has a distractor or a control")
         run.result.notes += grid.notes()
-        if "build-pkg" not in dict(folder.manifest.own_work()):  # or it has warned already
-            notices.about_asking(
+        if "build-pkg" not in dict(folder.manifest.own_work()):  # or it has checked already
+            notices.check_asking(
                 experiment, (hop.question for one in folder.read(Chain) for hop in one.hops)
             )
         answers = wordy = 0

@@ -19,6 +19,7 @@ from pkgx.inputs.validation import describe
 from pkgx.store import jsonl
 from pkgx.store.jsonl import AnyRecord
 from pkgx.store.manifest import Manifest
+from pkgx.store.migrations import upgrade
 
 ARTIFACTS: dict[type[Record], str] = {
     Fact: "graphs",
@@ -121,7 +122,7 @@ class RunFolder:
             return Manifest()
         try:
             fields = json.loads(read_text(path, 16 * MEGABYTE))
-            return Manifest.model_validate(jsonl.upgrade(fields, Manifest)[1])
+            return Manifest.model_validate(upgrade(Manifest.KIND, fields)[1])
         except ValidationError as error:
             raise InputError(f"{path}: {describe(error, Manifest)}") from None
         except json.JSONDecodeError as error:

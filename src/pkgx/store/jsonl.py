@@ -12,7 +12,7 @@ from pkgx.core.errors import InputError
 from pkgx.core.records import Record, Round
 from pkgx.inputs.text import MEGABYTE, decode
 from pkgx.inputs.validation import describe
-from pkgx.store.migrations import keys_added_after, migrate
+from pkgx.store.migrations import keys_added_after, upgrade
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
 
@@ -59,7 +59,7 @@ def _parse(
         if kind is not Round:  # a reply must keep the characters that its tokens point at
             text = unicodedata.normalize("NFC", text)
         try:
-            version, fields = upgrade(json.loads(text, object_pairs_hook=as_object), kind)
+            version, fields = upgrade(kind.KIND, json.loads(text, object_pairs_hook=as_object))
             yield StoredRecord(number, version, kind.model_validate(fields))
         except json.JSONDecodeError as error:
             problem = f"not valid JSON ({error.msg}, column {error.colno})"
@@ -70,20 +70,6 @@ def _parse(
             raise InputError(f"{path}, line {number}: {error}") from None
         except RecursionError:
             raise InputError(f"{path}, line {number}: nested too deeply to be a record") from None
-
-
-def upgrade(fields: object, kind: type[Record]) -> tuple[int, dict[str, Any]]:
-    """Check the schema. Return its version, and the fields brought up to date."""
-    expected = f"pkgx.{kind.KIND}/{kind.VERSION}"
-    if not isinstance(fields, dict):
-        raise ValueError(f"expected one {expected} object on each line")
-    schema = fields.pop("schema", None)
-    name, _, version = str(schema).partition("/")
-    if name != f"pkgx.{kind.KIND}" or not version.isdecimal() or int(version) < 1:
-        raise ValueError(f'expected "schema": "{expected}", but found {schema!r:.60}')
-    if int(version) > kind.VERSION:
-        raise ValueError(f"{schema} is from a newer pkgx; this one reads {expected}. Upgrade pkgx")
-    return int(version), migrate(kind.KIND, int(version), fields)
 
 
 def ends_mid_record(path: Path) -> bool:

@@ -1,5 +1,6 @@
 """The manifest: how each artifact came to be, and all that varies between equal runs."""
 
+import secrets
 from collections.abc import Iterator
 from typing import Literal
 
@@ -18,7 +19,7 @@ class Work(BaseModel):
     fingerprint: Fingerprint = {}  # the settings and inputs that it was made from
     models: dict[str, Identity] = {}  # by role, each model that was asked anything
     served_as: dict[str, list[str]] = {}  # by role, what a server's replies called that model
-    tempered: bool = False  # a server is known to have given log-probabilities after temperature
+    tempered: bool = False  # it holds SGLang's log-probabilities, as only pkgx 0.1 stored them
     repairs: list[str] = []  # content digests of its earlier versions, whose errors it retried
 
 
@@ -73,7 +74,7 @@ class Origin(BaseModel):
 
 class Manifest(Record):
     KIND = "manifest"
-    VERSION = 2
+    VERSION = 3
     model_config = ConfigDict(frozen=False)
 
     origins: list[Origin] = []  # oldest first
@@ -81,6 +82,8 @@ class Manifest(Record):
     started: dict[str, Started] = {}
     usage: dict[str, Usage] = {}  # by stage, over every attempt
     same_model: list[list[str]] = []  # each lists addresses, names or revisions of one model
+    # In a shared cache, it marks the replies of a server with no `version` as this run's alone.
+    cache_scope: str | None = Field(default_factory=lambda: secrets.token_hex(8))
 
     @property
     def total_usage(self) -> Usage:
@@ -121,7 +124,8 @@ class Manifest(Record):
 
     def differing(self, first: Identity, second: Identity) -> list[str]:
         """The keys in which two identities differ, apart from those declared to be the same."""
-        first, second = ({"loading": None, **one} for one in (first, second))  # there only if set
+        unset: Identity = {"loading": None, "version": None}  # these are there only if set
+        first, second = unset | first, unset | second
         shared = (key for key in second if key in first)
         return [key for key in shared if second[key] not in self.names_for(first[key])]
 

@@ -1,4 +1,4 @@
-"""From the fields of an older version of a record to those of the next version."""
+"""From the fields of an older version of a record, or of a run's config, to the next version."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -9,6 +9,28 @@ Fields = dict[str, Any]
 class Migration(NamedTuple):
     apply: Callable[[Fields], Fields]
     new_keys: Fields = {}  # in the form of pydantic's `exclude`
+
+
+def latest_version(kind: str) -> int:
+    return len(MIGRATIONS.get(kind, [])) + 1
+
+
+def schema_of(kind: str) -> str:
+    return f"pkgx.{kind}/{latest_version(kind)}"
+
+
+def upgrade(kind: str, fields: object) -> tuple[int, Fields]:
+    """Check and remove the key `schema`. Return its version, and the fields brought up to date."""
+    expected = schema_of(kind)
+    if not isinstance(fields, dict):
+        raise ValueError(f"expected one {expected} object on each line")
+    schema = fields.pop("schema", None)
+    name, _, version = str(schema).partition("/")
+    if name != f"pkgx.{kind}" or not version.isdecimal() or int(version) < 1:
+        raise ValueError(f'expected "schema": "{expected}", but found {schema!r:.60}')
+    if int(version) > latest_version(kind):
+        raise ValueError(f"{schema} is from a newer pkgx; this one reads {expected}. Upgrade pkgx")
+    return int(version), migrate(kind, int(version), fields)
 
 
 def migrate(kind: str, version: int, fields: Fields) -> Fields:
@@ -64,10 +86,24 @@ def _name_the_weights(started: Any) -> None:
             }
 
 
+def _manifest_3(fields: Fields) -> Fields:
+    """Version 3 keeps a run's replies apart in a shared cache. An older run's are not apart."""
+    return {"cache_scope": None} | fields
+
+
+def _config_2(fields: Fields) -> Fields:
+    """Version 2 has other defaults. A setting that the file leaves out keeps its old value."""
+    chains = fields.get("chains") or {}
+    if isinstance(chains, dict):
+        chains = {"min_confidence": 0, "sampling": "uniform"} | chains
+    return {"articles": False} | fields | {"chains": chains}
+
+
 _ROUND_2_KEYS = dict.fromkeys(("factors", "references", "opening", "messages"), True)
 
-# For each kind, the steps from version 1 up to its VERSION, in order.
+# For each kind, the steps from version 1 up to today's, in order.
 MIGRATIONS: dict[str, list[Migration]] = {
-    "manifest": [Migration(_manifest_2)],
+    "config": [Migration(_config_2)],
+    "manifest": [Migration(_manifest_2), Migration(_manifest_3)],
     "round": [Migration(_round_2, _ROUND_2_KEYS | {"answers": {"__all__": {"after"}}})],
 }

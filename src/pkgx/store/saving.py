@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from pkgx.config.experiment import Experiment
-from pkgx.config.loading import stored_config
+from pkgx.config.loading import config_from, read_config
 from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
 from pkgx.core.files import contents
@@ -19,9 +19,41 @@ from pkgx.design.prompts import load_prompts
 from pkgx.design.rules import load_rules
 from pkgx.inputs.grids import MAX_BYTES
 from pkgx.inputs.text import read_bytes
+from pkgx.inputs.yaml import Document
+from pkgx.store.migrations import schema_of, upgrade
 from pkgx.store.outputs import Outputs, refuse_linked_folders
 
 _Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+
+
+def read_settings(path: Path) -> Document:
+    """Any config file. One that a run has saved keeps the defaults of the pkgx that saved it."""
+    marks_of_a_run = (path.parent / "manifest.json", path.parent / "inputs" / "prompts.yaml")
+    is_stored = path.name == "config.yaml" and any(mark.exists() for mark in marks_of_a_run)
+    return _upgraded(read_config(path), is_stored)
+
+
+def stored_config(folder: Path) -> Config | None:
+    """The settings that a run folder holds, if it holds any that can be read."""
+    try:
+        return config_from(_upgraded(read_config(folder / "config.yaml"), is_stored=True))
+    except InputError:
+        return None
+
+
+def first_defaults() -> Config:
+    """Every setting at the value that pkgx used before that setting existed."""
+    return config_from(_upgraded(read_config(None), is_stored=True))
+
+
+def _upgraded(document: Document, is_stored: bool) -> Document:
+    """Version 1 has no `schema`. Nor has a user's own config, which gets today's defaults."""
+    assumed = "pkgx.config/1" if is_stored else schema_of("config")
+    try:
+        _, document.data = upgrade("config", {"schema": assumed} | document.data)
+    except ValueError as error:
+        raise InputError(f"{document.place(('schema',))}: {error}") from None
+    return document
 
 
 def save_experiment(experiment: Experiment, folder: Path) -> None:
@@ -69,7 +101,8 @@ def unsaved_files(experiment: Experiment, folder: Path) -> dict[str, bytes]:
             files[name] = table
         copies["graph"] = config.graph.model_copy(update={"facts": folder / name})
     data = _portable(config.model_copy(update=copies), folder)
-    copy("config.yaml", _as_yaml(data), data, lambda _: _portable(stored_config(folder), folder))
+    text = _as_yaml({"schema": schema_of("config")} | data)
+    copy("config.yaml", text, data, lambda _: _portable(stored_config(folder), folder))
     return files
 
 

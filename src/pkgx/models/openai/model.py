@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import re
 from asyncio import sleep
 from collections.abc import Mapping
 from contextlib import suppress
@@ -52,7 +53,10 @@ class OpenAIModel:
     @property
     def identity(self) -> Mapping[str, object]:
         resolved = {"base_url": self._endpoint.url, "dialect": self._dialect}
-        return self._settings.with_thinking({**self._settings.affecting_replies(), **resolved})
+        identity = {**self._settings.affecting_replies(), **resolved}
+        if not self._settings.version:
+            del identity["version"]
+        return self._settings.with_thinking(identity)
 
     @property
     def capacity(self) -> int:
@@ -70,6 +74,15 @@ class OpenAIModel:
 
     async def score(self, request: ScoreRequest) -> tuple[float, ...]:
         raise Unsupported("an API model cannot score a given answer; that takes a local (hf/) one")
+
+    async def server_kind(self) -> str | None:
+        """`ollama` or `sglang`, if the server says so of itself. This asks no model."""
+        self._client = self._client or self._endpoint.connect()
+        listed = await self._fetch_from_ollama("/v1/models", None)
+        if re.search(rb'"owned_by":\s*"sglang"', listed):
+            return "sglang"
+        tags = await self._fetch_from_ollama("/api/tags", None)
+        return "ollama" if b'"modified_at"' in tags and b'"llamacpp"' not in listed else None
 
     async def aclose(self) -> None:
         if self._retries:

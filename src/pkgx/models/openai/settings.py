@@ -60,6 +60,8 @@ class OpenAISettings(ThinkingSettings):
         "timeout",
     }
 
+    version: str | None = None
+    """Your name for the weights that are served. Runs share cached replies only under one."""
     api: Literal["chat", "completions"] = "chat"
     """`chat` sends messages. `completions` sends plain text, as for a base model."""
     base_url: Annotated[str, AfterValidator(check_url)] | None = None
@@ -92,6 +94,10 @@ class OpenAISettings(ThinkingSettings):
     @property
     def key_variable(self) -> str | None:
         return self.api_key_env or (None if self.base_url else "OPENAI_API_KEY")
+
+    @property
+    def may_share_replies(self) -> bool:
+        return bool(self.version)
 
     def open(self, rules: Rules | None = None) -> Model:
         from pkgx.models.openai.model import OpenAIModel

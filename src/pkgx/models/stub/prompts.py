@@ -24,7 +24,7 @@ class Prompt:
     question: str  # the line that asks it
     options: dict[str, str]  # by letter
     lines: list[str]  # all that may hold a statement, the worked examples too
-    asides: list[str]  # the lines that are no question or option
+    asides: list[str]  # the lines that are no question or option, outside the worked examples
     is_disputed: bool  # the same question came before
 
     @cached_property
@@ -33,7 +33,7 @@ class Prompt:
         for line in self.asides:
             if named := _filled(line, *(one.passages.source for one in wordings())):
                 source = named["source"]
-            elif not any(one.probe.example_reference in line for one in wordings()):
+            else:
                 found.append(Passage(line, source))
                 source = None
         return found
@@ -50,7 +50,8 @@ def read_prompt(messages: Sequence[Message]) -> Prompt:
                 options[option[1]] = option[2]
                 own.pop()
             questions.append(own.pop())
-            asides += own
+            if questions[-1] not in _example_questions():
+                asides += own
         elif role in ("system", "tool"):
             lines += own[role == "system" :]
             asides += own[role == "system" :]
@@ -76,6 +77,15 @@ def is_unsure(option: str) -> bool:
 @cache
 def wordings() -> list[Prompts]:
     return [load_prompts(bundled_file(language, "prompts")) for language in bundled_languages()]
+
+
+@cache
+def _example_questions() -> set[str]:
+    return {
+        wording.probe.ask(example["question"]).content
+        for wording in wordings()
+        for example in wording.probe.examples
+    }
 
 
 def _filled(text: str, *candidates: str) -> re.Match[str] | None:

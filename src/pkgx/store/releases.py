@@ -1,0 +1,155 @@
+"""What the two releases of pkgx 0.1 stored that a new format cannot mend.
+
+Some of their replies are known to be wrong. Those stay in the cache, but are asked for again, and
+a stage that was made from them is stale. The first release, 070ac38, also named a folder of weights
+by mere samples of them.
+"""
+
+import asyncio
+import hashlib
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from pkgx.core.files import contents
+from pkgx.models.backend import ModelSettings
+from pkgx.models.cache import ReplyCache
+from pkgx.models.local import weights
+from pkgx.models.local.settings import LocalSettings
+from pkgx.models.metered import is_empty
+from pkgx.models.protocol import Model, Reply
+from pkgx.store.folder import RunFolder
+from pkgx.store.manifest import Finished, Identity, Manifest
+
+_USUAL_PORTS = {":11434/": "Ollama", ":30000/": "SGLang"}
+# For each stage that keeps its replies: its file, and an empty reply in a line of it.
+_EMPTY = {
+    "build-pkg": ("graphs.jsonl", rb'"samples":\[(?:"(?:[^"\\]|\\.)*",)*?"(?: |\\[nrt])*"'),
+    "probe": ("probes.jsonl", rb'"reply":"(?: |\\[nrt])*",(?![^{}]*"refused":true)'),
+}
+
+_SAMPLED = {".safetensors", ".bin"}
+_READ_WHOLE = {".json", ".jinja", ".model", ".py", ".tiktoken", ".txt"}
+_SAMPLES, _SAMPLE_BYTES = 256, 4096
+
+
+class WrongReplies:
+    """Among one model's cached replies. Those of the first release have no checksum."""
+
+    def __init__(self, cache: ReplyCache, identity: Identity, backend: Model) -> None:
+        self._cache, self._backend = cache, backend
+        self._has_fault = bool(_fault_of_first_release(identity))
+        self._is_unknown_server = identity.get("dialect") == "compatible" and not self._has_fault
+        self._asking = asyncio.Lock()
+
+    async def includes(self, key: str, saved: object) -> bool:
+        if isinstance(saved, Reply) and (is_empty(saved) or saved.tempered):
+            return True
+        if not (self._has_fault or self._is_unknown_server) or self._cache.has_checksum(key):
+            return False
+        async with self._asking:
+            if self._is_unknown_server:
+                self._has_fault = await self._is_ollama_or_sglang()
+                self._is_unknown_server = False
+        return self._has_fault
+
+    async def _is_ollama_or_sglang(self) -> bool:
+        from pkgx.models.openai.model import OpenAIModel  # the SDK is slow to load
+
+        return isinstance(self._backend, OpenAIModel) and bool(await self._backend.server_kind())
+
+
+def faults_of(stage: str, folder: RunFolder) -> list[str]:
+    """Why a finished stage has to ask its model again."""
+    made = folder.manifest.stages.get(stage, Finished())
+    if made.supplied or stage not in _EMPTY or made.versions.get("pkgx") != "0.1.0":
+        return []
+    faults = list(_recorded_faults(made))
+    file, pattern = _EMPTY[stage]
+    if _holds(folder.path / file, made.file_digest, pattern):
+        faults.append("took an empty reply for a refusal")
+    return [f"the pkgx that made it {fault}" for fault in faults]
+
+
+def remarks(manifest: Manifest) -> Iterator[str]:
+    """For a report, what cannot be redone: copies of faulty stages, and sampled weights."""
+    stages = manifest.stages
+    faults = (
+        fault for name in _EMPTY if name in stages for fault in _recorded_faults(stages[name])
+    )
+    yield from (f"An earlier pkgx {fault}." for fault in dict.fromkeys(faults))
+    models = (model for made in stages.values() for model in made.models.values())
+    revisions = {str(model.get("revision")) for model in models}
+    # Only a sampled digest is ever declared the same as a revision, and it is listed first.
+    if any(revisions.intersection(group[1:]) for group in manifest.same_model):
+        yield (
+            "An earlier pkgx began this run, and checked only samples of the weights. "
+            "They were declared to be unchanged when the run went on."
+        )
+
+
+def is_sampled_digest(revision: str, settings: ModelSettings, manifest: Manifest) -> bool:
+    """Whether a run's `revision` is the samples of the model's folder, and tied to nothing yet."""
+    folder = settings.folder_at_hand()
+    is_untied = manifest.names_for(revision) == [revision]
+    return folder is not None and is_untied and sampled_digest(folder) == revision
+
+
+def sampled_digest(folder: Path) -> str:
+    """This must never change."""
+    found = hashlib.sha256()
+    suffixes = _SAMPLED | _READ_WHOLE
+    for path in sorted(path for path in folder.iterdir() if path.suffix in suffixes):
+        if not path.is_file():
+            continue
+        size = path.stat().st_size
+        found.update(f"{path.name}:{size}:".encode())
+        if path.suffix in _READ_WHOLE:
+            found.update(path.read_bytes())
+            continue
+        with path.open("rb") as file:
+            for offset in range(0, size, max(size // _SAMPLES, _SAMPLE_BYTES)):
+                file.seek(offset)
+                found.update(file.read(_SAMPLE_BYTES))
+    return found.hexdigest()[:40]
+
+
+def _recorded_faults(made: Finished) -> Iterator[str]:
+    """Of a stage that read replies. Only the first release did not record their `judge`."""
+    if made.tempered:
+        yield "took SGLang's confidences after temperature, which made them too high"
+    if made.judge is None:
+        yield from filter(None, map(_fault_of_first_release, made.models.values()))
+
+
+def _fault_of_first_release(identity: Identity) -> str | None:
+    if identity.get("dtype") in ("bfloat16", "float16"):
+        return "rounded the logits to half precision"
+    if _is_gemma_2(identity):
+        return "left out Gemma 2's soft-capping of attention"
+    for port, server in _USUAL_PORTS.items():
+        if port in str(identity.get("base_url")):
+            return f"did not check how {server} decodes"
+    return None
+
+
+def _is_gemma_2(identity: Identity) -> bool:
+    """By its config, or by its name where its files are not on this machine."""
+    name, revision = str(identity.get("name")), str(identity.get("revision"))
+    if not name.startswith("hf/"):
+        return False
+    settings = LocalSettings(name=name, revision=revision)
+    folder = weights.own_folder(settings) or weights.cached_snapshot(settings)
+    if config := folder and contents(folder / "config.json"):
+        return bool(re.search(rb'"model_type":\s*"gemma2"', config))
+    return "gemma-2-" in name.lower()
+
+
+@lru_cache
+def _holds(path: Path, file_digest: str, pattern: bytes) -> bool:
+    """A command asks this many times. The digest keeps a later version of the file apart."""
+    if not path.exists():
+        return False
+    with path.open("rb") as lines:
+        return any(map(re.compile(pattern).search, lines))
