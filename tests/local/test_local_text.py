@@ -57,6 +57,17 @@ def test_a_base_model_gets_plain_text_and_its_turn_ends_at_a_newline(tmp_path):
     assert chat.reply(turn, [-1, -2, -3]) == ("the Nile", (Token(0, 3, -1), Token(3, 8, -2)))
 
 
+@pytest.mark.parametrize("template", [None, CHATML])
+def test_every_end_token_in_the_vocabulary_stops_a_reply(tmp_path, template):
+    tokenizer = make_tokenizer(template)
+    tokenizer.add_tokens(["<eos>", "<|eom_id|>", "<br>", "<|end|>"], special_tokens=True)
+    save_checkpoint(tmp_path, template=template)
+    tokenizer.save_pretrained(tmp_path)
+    chat, tokenizer = chat_of(tmp_path)
+    stops = {text for text, token in tokenizer.get_added_vocab().items() if token in chat.stops}
+    assert stops == {"<|endoftext|>", "<|im_end|>", "<eos>", "<|eom_id|>"}
+
+
 def test_a_token_that_holds_both_text_and_the_newline_keeps_its_text(tmp_path):
     tokenizer = make_tokenizer(None)
     tokenizer.add_tokens(["!\n"])

@@ -2,16 +2,29 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Literal, NamedTuple, Protocol
 
 from pkgx.core.records import Message, Token
+from pkgx.models.reasoning import after_reasoning
 
 # A local model serves the lowest ticket first. The calls of a round share one, so that the round
 # ends while the model still holds its prompt.
 next_ticket = count().__next__
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# Known by name, since an answer such as <br> has the same shape. One in quotes is only mentioned.
+END_TOKEN = re.compile(
+    r"""(?: (?: <[|｜]? | \[\| )
+            (?: (?:seed:)?eos(?:_token)? | eo[tm](?:_id)? | eo[adp] | im_end | role_end
+              | end[_▁]?of[_▁]?(?:text|turn|sentence|message)(?:_token)? )
+            (?: [|｜]?> | \|\] )
+          | <\|(?:end|return|end_response|user)\|> | <turn\|> | \[e~\[ | (?-i:\[EOS\])
+          | </s>(?!\ \w)                               # which also closes struck-out text
+        )(?![`'".,])""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_START_TOKEN = re.compile(r"(?:<(?:s|bos|pad|\|START_RESPONSE\|)>\s*)*")
 
 
 class ContrastPrompt(NamedTuple):
@@ -58,6 +71,24 @@ class Reply:
     completion_tokens: int = 0
     served_as: str | None = None  # what a server calls the model that gave it
     tempered: bool = False  # a server gave log-probabilities after temperature, unasked
+
+
+def without_end_token(reply: Reply) -> Reply:
+    """The reply up to its end token, as "Paris" of "Paris<eos>". What follows is another turn."""
+    end = END_TOKEN.search(reply.text, after_reasoning(reply.text))
+    if end is None:
+        return reply
+    start = _START_TOKEN.match(reply.text)  # a decoder that keeps the one keeps the other
+    return replace(_part_of(reply, start.end() if start else 0, end.start()), finish="stop")
+
+
+def _part_of(reply: Reply, start: int, end: int) -> Reply:
+    tokens = tuple(
+        Token(max(token.start, start) - start, min(token.end, end) - start, token.logprob)
+        for token in reply.tokens
+        if token.start < end and token.end > start
+    )
+    return replace(reply, text=reply.text[start:end], tokens=tokens)
 
 
 def legible(text: str) -> str:

@@ -3,6 +3,10 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
+from pkgx.models.protocol import END_TOKEN
+
+_ENDS_REASONING = "<|end|>"  # in gpt-oss. Where it ends a turn, the chat template shows that
+
 
 class Source(ABC):
     name: str
@@ -25,8 +29,16 @@ class Source(ABC):
         return next((limit for limit in limits if limit and limit > 0), None)
 
     def end_tokens(self) -> set[int]:
-        """Every end-of-sequence id that it names. No other decoding setting is inherited."""
-        sources = [self.tokenizer, self.config.get_text_config(), *self.generation_configs()]
+        """Those that its files name, and those that only its vocabulary has, such as <eos>.
+
+        No other decoding setting is inherited.
+        """
+        configs = [self.config, self.config.get_text_config(), *self.generation_configs()]
+        sources = [self.tokenizer, *configs]
         named = [getattr(source, "eos_token_id", None) for source in sources]
         listed = [ids if isinstance(ids, list) else [ids] for ids in named if ids is not None]
-        return {token for ids in listed for token in ids}
+        return {token for ids in listed for token in ids} | {
+            token
+            for text, token in self.tokenizer.get_added_vocab().items()
+            if END_TOKEN.fullmatch(text) and text != _ENDS_REASONING
+        }
