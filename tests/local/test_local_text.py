@@ -1,6 +1,7 @@
 """Prompt formats, and the characters that each token of a reply covers."""
 
 import random
+from functools import partial
 from itertools import pairwise
 
 import pytest
@@ -9,8 +10,11 @@ from tiny_models import (
     END_OF_TEXT,
     END_OF_TURN,
     START_OF_TURN,
+    Reference,
+    ask,
     make_tokenizer,
     open_folder,
+    run_all,
     save_checkpoint,
 )
 from tokenizers import decoders
@@ -19,6 +23,7 @@ from pkgx.core.errors import InputError
 from pkgx.core.records import Message, Token
 from pkgx.models.local.chat import Chat
 from pkgx.models.local.checkpoint import Checkpoint
+from pkgx.models.local.jobs import Job
 from pkgx.models.local.settings import LocalSettings
 from pkgx.models.local.spans import spell
 from pkgx.models.protocol import CallError, Unsupported
@@ -55,6 +60,19 @@ def test_a_base_model_gets_plain_text_and_its_turn_ends_at_a_newline(tmp_path):
     assert tokenizer.decode(turn) == " the Nile\n"
     assert turn[-1] in chat.stops
     assert chat.reply(turn, [-1, -2, -3]) == ("the Nile", (Token(0, 3, -1), Token(3, 8, -2)))
+
+
+@pytest.mark.parametrize("engine", ["auto", "plain"])
+@pytest.mark.parametrize("blank", ["\n", " \n\n"])
+def test_a_base_models_answer_may_follow_a_line_break(tmp_path, monkeypatch, engine, blank):
+    reference = Reference(save_checkpoint(tmp_path, template=None))
+    ids = reference.tokenizer.encode(f"{blank} Paris\nUser: who")
+    monkeypatch.setattr("pkgx.models.local.model.Job", partial(Job, forced=ids))
+    [reply] = run_all(open_folder(tmp_path, engine=engine), [ask("what", max_tokens=9)])
+    prompt = reference.tokenizer.encode(f"User: what\nAssistant:{blank}")
+    [logprob] = reference.logprobs(prompt, reference.tokenizer.encode(" Paris"))
+    assert (reply.text, reply.finish) == ("Paris", "stop")
+    assert reply.tokens == ((0, 5, pytest.approx(logprob, abs=1e-4)),)
 
 
 @pytest.mark.parametrize("template", [None, CHATML])

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import threading
 import traceback
+from itertools import takewhile
 
 import pytest
 from loopback import Response, Server, chat, error
@@ -65,6 +66,38 @@ def test_completions_get_a_transcript_and_stop_at_the_end_of_the_line(server, as
     assert call.path == "/v1/completions"
     assert call.body["prompt"].endswith("User: Capital of France?\nAssistant:")
     assert call.body["stop"] == ["\n"]
+
+
+def completing(*pieces):
+    """A server whose model writes these tokens, as far as the request's `stop` lets it."""
+
+    def respond(call):
+        written = list(takewhile(lambda piece: piece not in call.body.get("stop", ()), pieces))
+        logprobs = {"tokens": written, "token_logprobs": [-at for at in range(len(written))]}
+        finish = "length" if len(written) == len(pieces) else "stop"
+        choice = {"text": "".join(written), "finish_reason": finish, "logprobs": logprobs}
+        usage = {"prompt_tokens": 20, "completion_tokens": len(written)}
+        return Response({"choices": [choice], "usage": usage})
+
+    return respond
+
+
+@pytest.mark.parametrize("blank", [["\n", "\n"], [" ", "\n"]])
+def test_a_completion_that_starts_with_a_line_break_is_read(server, ask, blank):
+    server.respond = completing(*blank, "Par", "is", "\n", "User:", " Paris")
+    reply = ask(api="completions")
+    assert (reply.text, reply.finish, reply.prompt_tokens) == ("Paris", "stop", 40)
+    assert reply.tokens == ((0, 3, -2), (3, 5, -3))
+
+
+def test_the_users_next_turn_is_no_answer(server, ask):
+    server.respond = completing("\n", "User:", " Is it Rome?", "\n")
+    assert ask(api="completions").text == ""
+
+
+def test_a_line_after_a_break_can_still_be_cut_off(server, ask):
+    server.respond = completing("\n", "Rio", " de")
+    assert ask(api="completions").finish == "length"
 
 
 def test_a_null_extra_leaves_a_parameter_out_and_says_so(server, ask, caplog):

@@ -82,6 +82,18 @@ def without_end_token(reply: Reply) -> Reply:
     return replace(_part_of(reply, start.end() if start else 0, end.start()), finish="stop")
 
 
+def first_line(reply: Reply) -> Reply:
+    """A base model's turn in a `User:`/`Assistant:` transcript. Blank lines may come before it."""
+    text = reply.text
+    start = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
+    line, newline, _ = text[start:].partition("\n")
+    if start and line.lstrip().startswith("User:"):  # it left its own turn empty
+        return replace(_part_of(reply, 0, 0), finish="stop")
+    end = start + len(line)
+    part = _part_of(reply, end - len(line.lstrip(" ")), end)
+    return replace(part, finish="stop") if newline else part
+
+
 def _part_of(reply: Reply, start: int, end: int) -> Reply:
     tokens = tuple(
         Token(max(token.start, start) - start, min(token.end, end) - start, token.logprob)

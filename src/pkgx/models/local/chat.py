@@ -15,7 +15,7 @@ from pkgx.models.local.pieces import quick_decoder, quick_encoder
 from pkgx.models.local.source import Source
 from pkgx.models.local.spans import spell
 from pkgx.models.local.templates import Template, choose_format, has_chatml_tokens
-from pkgx.models.protocol import CallError, Unsupported
+from pkgx.models.protocol import CallError, Reply, Unsupported, first_line
 from pkgx.models.reasoning import CLOSING, OPENING, after_reasoning, is_reasoning
 from pkgx.models.thinking import template_switches
 
@@ -44,7 +44,9 @@ class Chat:
             template = _checked_template(source, self.format, thinking)
             self._template_ids = lru_cache(_PROMPTS)(quick_encoder(template))
             self._opens_reasoning = is_reasoning(_cue(self._decode(self.prompt(_SAMPLE))))
-            self.stops = frozenset(source.end_tokens() | self._turn_ends())
+            is_plain = self.format == "plain"
+            ends, self.blanks = self._line_ends() if is_plain else (self._turn_ends(), frozenset())
+            self.stops = frozenset(source.end_tokens() | ends)
         except (CallError, TemplateError) as error:
             cause = error if isinstance(error, CallError) else _rejection(error)
             raise InputError(f"{source.name}: {cause}. Set `prompt_format`") from error
@@ -90,13 +92,9 @@ class Chat:
         # The space after "Assistant:" and the newline can share a token with the answer.
         ended = ids[-1] in self.stops and "\n" not in self._decode(ids[-1:])
         text, spans = spell(ids[:-1] if ended else ids, self._decode)
-        line = text.partition("\n")[0]
-        first = len(line) - len(line.lstrip(" "))
-        return line[first:], tuple(
-            Token(max(start - first, 0), min(end, len(line)) - first, logprob)
-            for (start, end), logprob in zip(spans, logprobs, strict=False)
-            if start < len(line) and end > first
-        )
+        tokens = (Token(*span, logprob) for span, logprob in zip(spans, logprobs, strict=False))
+        line = first_line(Reply(text, tokens=tuple(tokens)))
+        return line.text, line.tokens
 
     def _goes_on_reasoning(self, ids: Sequence[int], before: bool) -> bool:
         tail = str(self._engines_tokenizer.decode(ids[-_LONGEST_MARK:]))
@@ -120,11 +118,14 @@ class Chat:
         except UnicodeEncodeError as error:
             raise CallError("a message is not valid Unicode") from error
 
+    def _line_ends(self) -> tuple[set[int], frozenset[int]]:
+        """The tokens that end a line of plain text, and those that may come before its start."""
+        texts = self._tokenizer.decode([[token] for token in range(len(self._tokenizer))])
+        blanks = frozenset(token for token, text in enumerate(texts) if not text.strip())
+        return {token for token, text in enumerate(texts) if "\n" in text}, blanks
+
     def _turn_ends(self) -> set[int]:
         """What ends a turn in this format. A checkpoint's files often name only the end of text."""
-        if self.format == "plain":
-            texts = self._tokenizer.decode([[token] for token in range(len(self._tokenizer))])
-            return {token for token, text in enumerate(texts) if "\n" in text}
         whole = self._encode([*_SAMPLE, Message("assistant", "Hello")], add_generation_prompt=False)
         added = self._tokenizer.added_tokens_decoder
         for at, token in enumerate(whole):

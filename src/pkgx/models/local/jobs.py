@@ -39,6 +39,7 @@ class Job:
     max_tokens: int  # of the answer
     context: float = math.inf
     stops: frozenset[int] = frozenset()
+    blanks: frozenset[int] = frozenset()  # a reply of only these goes on, even past a stop
     forced: Sequence[int] = ()
     decoding: Decoding = field(default_factory=Decoding)
     seed: int = 0
@@ -61,6 +62,10 @@ class Job:
         return reasoning.room if reasoning.is_under_way else reasoning.length + self.max_tokens
 
     @property
+    def has_stopped(self) -> bool:
+        return self.tokens[-1] in self.stops and not self.blanks.issuperset(self.tokens)
+
+    @property
     def ahead(self) -> list[int]:
         """The tokens that are sure to extend its rows, as far as the context goes."""
         if not self.forced:
@@ -78,7 +83,7 @@ class Job:
         for row in self.rows:
             row.append(token)
         self.reasoning.follow(self.tokens)
-        if token in self.stops or len(self.tokens) >= self.limit:
+        if self.has_stopped or len(self.tokens) >= self.limit:
             self.end()
         elif self.longest > self.context:
             self.end(CallError(f"the reply runs past the model's context of {self.context} tokens"))

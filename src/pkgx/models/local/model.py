@@ -54,6 +54,7 @@ class EngineModel(ABC):
             request.max_tokens,
             self._context,
             stops=self._chat.stops,
+            blanks=self._chat.blanks,
             decoding=Decoding(request.temperature, request.top_p, request.tempered, alpha),
             seed=request.seed,
             reasoning=self._chat.reasoning(),
@@ -64,7 +65,7 @@ class EngineModel(ABC):
         self._watch.see(holds_reasoning(text))
         return Reply(
             text,
-            finish="stop" if job.tokens[-1] in job.stops else "length",
+            finish="stop" if job.has_stopped else "length",
             tokens=tokens,
             prompt_tokens=prompt_tokens,
             completion_tokens=len(job.tokens),

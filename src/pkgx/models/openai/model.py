@@ -19,7 +19,7 @@ from pkgx.models.openai.ollama import OllamaChecks
 from pkgx.models.openai.parameters import Dialect, parameters, with_harmless_prompt
 from pkgx.models.openai.replies import Malformed, Received, parse_reply
 from pkgx.models.openai.settings import OpenAISettings
-from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest, Unsupported
+from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest, Unsupported, first_line
 from pkgx.models.reasoning import is_unfinished
 from pkgx.models.thinking import ThinkingWatch
 
@@ -79,7 +79,7 @@ class OpenAIModel:
 
     async def _checked_reply(self, body: dict[str, Any]) -> Reply:
         try:
-            reply, has_reasoned, server = await self._send_until_answered(body)
+            reply, has_reasoned, server = await self._whole_turn(body)
         except Refused:
             await self._stop_if_every_prompt_is_refused(body)
             raise
@@ -90,6 +90,22 @@ class OpenAIModel:
         # SGLang divides the logits by the temperature first, except for a greedy reply.
         is_scaled = server == "sglang" and body.get("temperature") not in (0, 1)
         return replace(reply, tempered=is_scaled and bool(reply.tokens))
+
+    async def _whole_turn(self, body: dict[str, Any]) -> Received:
+        """A completion that starts with a line break is stopped there, so it is asked for again.
+
+        Without the stop, every reply would run on to its token limit.
+        """
+        first = await self._send_until_answered(body)
+        if first.reply.text.strip() or "stop" not in body or "stop" in self._settings.extra:
+            return first
+        again = await self._send_until_answered({key: body[key] for key in body if key != "stop"})
+        reply = replace(
+            first_line(again.reply),
+            prompt_tokens=first.reply.prompt_tokens + again.reply.prompt_tokens,
+            completion_tokens=first.reply.completion_tokens + again.reply.completion_tokens,
+        )
+        return again._replace(reply=reply)
 
     async def _stop_if_every_prompt_is_refused(self, body: dict[str, Any]) -> None:
         async with self._weighing_refusal:
