@@ -1,13 +1,17 @@
 """Contexts and protocols over the API."""
 
+from itertools import count
+from zlib import crc32
+
 import pytest
 from command import records
-from loopback import chat
+from loopback import Response, chat, error
 from test_openai_servers import as_ollama
 
-from pkgx.core.errors import InputError
+from pkgx.core.errors import InputError, RunError
 
 AS_TOOL = "probe.contexts=[own]", "contexts.own={passages: [distractor], place: tool}"
+CHANCE = count()
 
 
 @pytest.fixture
@@ -51,10 +55,72 @@ def test_an_ollama_template_that_drops_tool_results_stops_the_run(server, with_a
         return respond(call)
 
     server.respond = dropping
-    with pytest.raises(InputError, match="drops a tool's result"):
+    with pytest.raises(InputError, match="drops tool messages"):
         with_a_spare_fact(*AS_TOOL)
     server.respond = respond
     assert with_a_spare_fact(*AS_TOOL)
+
+
+def serving(dropped=None, usage=True, story=lambda prompt: f"Story {crc32(prompt.encode())}"):
+    """Its model ignores every passage. As in any network, its stories vary with their prompts."""
+
+    def respond(call):
+        prompt = " ".join(m["content"] for m in call.body["messages"] if m["role"] != dropped)
+        body = chat(story(prompt) if "story" in prompt else "Lima", entries=[]).body
+        counts = {"prompt_tokens": len(prompt.split()), "completion_tokens": 1}
+        return Response(body | {"usage": counts if usage else None})
+
+    return respond
+
+
+def placed(role):
+    return "probe.contexts=[own]", f"contexts.own={{passages: [distractor], place: {role}}}"
+
+
+@pytest.mark.parametrize("usage", [True, False])
+@pytest.mark.parametrize("role", ["tool", "system"])
+def test_a_server_that_drops_a_role_is_asked_no_round(server, with_a_spare_fact, role, usage):
+    server.respond = serving(role, usage)
+    with pytest.raises(InputError, match=f"drops {role} messages.*`place: {role}`"):
+        with_a_spare_fact(*placed(role), "model.concurrency=4")
+    assert not any("Peru" in str(call.body) for call in server.calls)
+    server.respond = serving(None, usage)
+    assert with_a_spare_fact(*placed(role))[0]["answers"][0]["outcome"] == "conforming"
+
+
+@pytest.mark.parametrize(
+    ("respond", "is_unknown"),
+    [
+        (serving(story=lambda prompt: "No."), False),
+        (serving("system"), False),
+        (serving(usage=False, story=lambda prompt: prompt), False),
+        (serving(usage=False, story=lambda prompt: "No."), True),
+        (serving(usage=False, story=lambda prompt: f"Story {next(CHANCE)}"), True),
+        (lambda call: chat("Lima"), True),
+        (lambda call: error(400) if "story" in str(call.body) else chat("Lima"), True),
+    ],
+    ids=["terse", "another role", "echoes", "terse, no usage", "random", "fixed usage", "refuses"],
+)
+def test_a_server_that_shows_the_role_is_never_stopped(
+    server, with_a_spare_fact, caplog, respond, is_unknown
+):
+    server.respond = respond
+    assert with_a_spare_fact(*AS_TOOL)[0]["answers"]
+    assert ("cannot tell whether the server shows" in caplog.text) == is_unknown
+
+
+def test_a_check_that_fails_is_not_skipped(server, with_a_spare_fact):
+    server.respond = lambda call: error(503) if "story" in str(call.body) else chat("Lima")
+    with pytest.raises(RunError, match="a first call with a tool message failed"):
+        with_a_spare_fact(*AS_TOOL)
+
+
+def test_a_run_from_the_cache_checks_no_role(server, with_a_spare_fact, tmp_path):
+    with_a_spare_fact(*AS_TOOL)
+    (tmp_path / "run" / "probes.jsonl").unlink()
+    server.calls.clear()
+    assert with_a_spare_fact(*AS_TOOL)
+    assert server.calls == []
 
 
 def test_every_protocol_runs_with_no_scoring(server, probe, tmp_path):

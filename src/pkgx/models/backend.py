@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Protocol, runtime_checkable
 
 from pydantic import JsonValue, NonNegativeFloat
 
@@ -18,6 +18,14 @@ Capability = Literal[
     "tool",  # messages of the roles `tool_call` and `tool`, which `place: tool` needs
 ]
 Role = Literal["system", "tool"]
+
+
+@runtime_checkable
+class ChecksRoles(Protocol):
+    """A `Model` that must be called to learn what `ModelSettings.lacks_role` cannot tell."""
+
+    def expect_passages(self, places: Set[str]) -> None:
+        """Before its next call, it stops the run if a passage in one of these would be dropped."""
 
 
 class Prices(Settings):

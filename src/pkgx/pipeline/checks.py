@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pkgx.config.experiment import Experiment
 from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
+from pkgx.models.backend import ChecksRoles
 from pkgx.models.cache import check_cache
 from pkgx.pipeline import provenance
 from pkgx.pipeline.command import Command
@@ -50,6 +51,9 @@ def check_models(session: Session, folder: RunFolder, running: Sequence[Stage]) 
         check_cache(session.cache_path)
     for stage in running:
         stage.check_subject(config)
+    if "subject" in roles and isinstance(subject := session.backend("subject"), ChecksRoles):
+        contexts = config.contexts_in_use if any(s.name == "probe" for s in running) else {}
+        subject.expect_passages({context.place for context in contexts.values()})
     is_stub = config.model is not None and config.model.name == "stub"  # it is never wordy
     if roles and session.extractor and (config.reader or not is_stub):
         session.extractor.check()

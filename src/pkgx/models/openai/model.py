@@ -3,21 +3,23 @@
 import asyncio
 import random
 from asyncio import sleep
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from contextlib import suppress
 from dataclasses import replace
 from time import monotonic
-from typing import Any
+from typing import Any, get_args
 
 from openai import APIConnectionError, APIError, APIStatusError, AsyncOpenAI, RequestOptions
 
 from pkgx.core.errors import PkgxError, RunError
 from pkgx.core.terminal import log
+from pkgx.models.backend import Role
 from pkgx.models.openai.endpoint import Endpoint
 from pkgx.models.openai.failures import Refused, Retry, diagnose
 from pkgx.models.openai.ollama import OllamaChecks
 from pkgx.models.openai.parameters import Dialect, parameters, with_harmless_prompt
 from pkgx.models.openai.replies import Malformed, Received, parse_reply
+from pkgx.models.openai.roles import check_role
 from pkgx.models.openai.settings import OpenAISettings
 from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest, Unsupported, first_line
 from pkgx.models.reasoning import is_unfinished
@@ -45,6 +47,9 @@ class OpenAIModel:
         self._refusals = 0
         self._weighing_refusal = asyncio.Lock()
         self._ollama = OllamaChecks(settings, self._fetch_from_ollama, self._reply_to)
+        self._places: Set[str] = set()
+        self._checked_roles: set[Role] = set()
+        self._checking_roles = asyncio.Lock()
         self._watch = ThinkingWatch(settings)
         self._has_replied = False
         self._fatal: PkgxError | None = None
@@ -58,11 +63,15 @@ class OpenAIModel:
     def capacity(self) -> int:
         return self._settings.concurrency
 
+    def expect_passages(self, places: Set[str]) -> None:
+        self._places = places
+
     async def generate(self, request: Request) -> Reply:
         body = parameters(request, self._settings, self._dialect)
         # A call keeps its slot while it backs off, so a struggling server is sent less.
         async with self._slots:
             try:
+                await self._check_roles()
                 return await self._checked_reply(body)
             except PkgxError as error:
                 self._fatal = error
@@ -76,6 +85,16 @@ class OpenAIModel:
             log.info("%s: %d retries in all", self._settings.name, self._retries)
         if self._client:
             await self._client.close()
+
+    async def _check_roles(self) -> None:
+        async def ask(request: Request) -> Reply:
+            return await self._reply_to(parameters(request, self._settings, self._dialect))
+
+        async with self._checking_roles:
+            for role in get_args(Role):
+                if role in self._places and role not in self._checked_roles:
+                    await check_role(role, ask, self._settings.name)
+                    self._checked_roles.add(role)
 
     async def _checked_reply(self, body: dict[str, Any]) -> Reply:
         try:

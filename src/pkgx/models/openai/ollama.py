@@ -59,7 +59,6 @@ class OllamaChecks:
         self._model = settings.name.removeprefix("openai/")
         self._first_look = asyncio.Lock()
         self._has_looked = False
-        self._reads_tools = False
         self._context: int | None = None
 
     async def check(self, body: Body, reply: Reply) -> None:
@@ -68,8 +67,6 @@ class OllamaChecks:
             if not self._has_looked:
                 await self._look_at_model()
                 self._has_looked = True
-            if not self._reads_tools:
-                await self._check_tool_results(body)
         fills_context = reply.prompt_tokens + reply.completion_tokens > (self._context or math.inf)
         if fills_context or await self._lost_a_turn(body, reply):
             raise CallError(_CUT)
@@ -99,23 +96,6 @@ class OllamaChecks:
                 "go unnoticed. Set `num_ctx` in the Modelfile well above the longest prompt",
                 name,
             )
-
-    async def _check_tool_results(self, body: Body) -> None:
-        """A template with no tool role drops the result, so a longer one adds no token."""
-        messages = body.get("messages", [])
-        if not any(one["role"] == "tool" for one in messages):
-            return
-        lengths = []
-        for text in ("a", "a b c d e f"):
-            shown = [one | {"content": text} if one["role"] == "tool" else one for one in messages]
-            reply = await self._ask(body | {"messages": shown, "max_tokens": 1})
-            lengths.append(reply.prompt_tokens)
-        if lengths[0] == lengths[1]:
-            raise InputError(
-                f"{self._settings.name}: Ollama's template for this model drops a tool's result, "
-                "so it would never see a context with `place: tool`. Choose another place."
-            )
-        self._reads_tools = True
 
     def _check_penalty(self, applied: float | None) -> None:
         asked = self._settings.extra.get("repeat_penalty", 1)
