@@ -4,7 +4,8 @@ import asyncio
 import json
 import random
 from copy import deepcopy
-from functools import wraps
+from functools import partial, wraps
+from types import MethodType
 
 import peft
 import pytest
@@ -21,11 +22,11 @@ from tiny_models import (
     run_all,
     with_adapter,
 )
-from transformers import AttentionInterface, AutoModelForCausalLM
+from transformers import AttentionInterface, AutoModelForCausalLM, GenerationMixin
 from transformers.models.llama.modeling_llama import LlamaMLP, eager_attention_forward
 
 import pkgx
-from pkgx.models.local.edits import obstacles
+from pkgx.models.local.edits import obstacles, own_decoding
 from pkgx.models.protocol import ScoreRequest
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:peft")
@@ -161,6 +162,47 @@ def test_a_learnt_prompt_runs_through_pefts_own_model(llama, kind):
     llama.network = with_adapter(llama.network, kind(task_type="CAUSAL_LM", num_virtual_tokens=3))
     requests = [ask("who"), ask("who wrote", temperature=1)]
     assert_exact(llama, requests, answers(llama, requests))
+
+
+def steered_generate(self, *given, **options):
+    with self.model.norm.register_forward_hook(steer):
+        return GenerationMixin.generate(self, *given, **options)
+
+
+class Steerer(torch.nn.Module):
+    def __init__(self, network):
+        super().__init__()
+        self.network = network
+
+    def generate(self, *given, **options):
+        return steered_generate(self.network, *given, **options)
+
+
+@pytest.mark.parametrize(
+    "how", ["instance", "partial", "subclass", "wrapper", "under peft", "library", "sampling"]
+)
+def test_a_generate_that_would_never_be_called_is_refused(llama, monkeypatch, how):
+    network = llama.network
+    if how in ("instance", "under peft"):
+        network.generate = MethodType(steered_generate, network)
+    elif how == "partial":
+        network.generate = partial(network.generate, suppress_tokens=[5])
+    elif how == "subclass":
+        network.__class__ = type("Steered", (type(network),), {"generate": steered_generate})
+    elif how != "wrapper":
+        name = "generate" if how == "library" else "_sample"
+        monkeypatch.setattr(GenerationMixin, name, wraps(getattr(network, name))(lambda self: 0))
+    llama.network = {"wrapper": Steerer, "under peft": with_adapter}.get(how, lambda it: it)(
+        network
+    )
+    with pytest.raises(pkgx.InputError, match=r"would never run.*`pkgx\.from_function`"):
+        answers(llama)
+
+
+def test_a_generate_that_was_put_back_or_compiled_is_no_obstacle(llama):
+    llama.network.generate = MethodType(GenerationMixin.generate, llama.network)
+    assert_exact(llama, REQUESTS, answers(llama))
+    assert not list(own_decoding(torch.compile(llama.network, backend="eager")))
 
 
 def state_of(network, tokenizer):

@@ -1,12 +1,13 @@
-"""What a user has done to a network in memory, as far as that rules out the fast engine.
+"""What a user has done to a network in memory, as far as that rules out an engine.
 
-That engine packs the tokens of many prompts into one row, and replaces the attention. Edited
+The fast one packs the tokens of many prompts into one row, and replaces the attention. Edited
 weights are no obstacle. Code is, since it may single out a position or be passed by.
 """
 
 import sys
 from collections.abc import Iterator
 from functools import partial
+from inspect import ismethod
 from typing import Any
 
 from torch import nn
@@ -16,6 +17,16 @@ from pkgx.models.local.adapters import is_beyond_layers
 from pkgx.models.local.loading import MIXES_TOKENS, mixes_tokens
 
 _LIBRARIES = ("torch", "transformers", "kernels", "peft", "bitsandbytes")
+_DECODING = ("generate", "_sample", "_get_logits_processor")
+
+
+def own_decoding(whole: Any) -> Iterator[str]:
+    """The methods of decoding that were replaced. No engine calls them, so they rule out all."""
+    for module in whole.modules():
+        for name in _DECODING:
+            method = getattr(module, name, None) if hasattr(module, "generate") else None
+            if method is not None and not (ismethod(method) and _is_stock(method)):
+                yield f"{type(module).__name__}.{name}"
 
 
 def obstacles(whole: Any, network: Any, per_token: bool) -> Iterator[str]:

@@ -58,6 +58,13 @@ def check_tokenizer(tokenizer: object) -> None:
 class InMemory(Source):
     def __init__(self, name: str, whole: Any, tokenizer: Any) -> None:
         self.name, self.whole, self.network = name, whole, network_in(whole)
+        if method := next(edits.own_decoding(whole), None):
+            raise InputError(
+                f"{name}: `{method}` is not transformers' own. pkgx chooses each token itself, so "
+                "that code would never run. Call `generate` in a function, and pass that to "
+                "`pkgx.from_function`; or steer with forward hooks, which do run. If the code "
+                "changes no reply, pass the network without it."
+            )
         self.config, self.tokenizer = self.network.config, deepcopy(tokenizer)
 
     def generation_configs(self) -> list[Any]:
