@@ -4,7 +4,7 @@
 model:
   name: openai/gpt-5.4-mini
   # Reasoning is off, since it is reported to rule out a temperature and log-probabilities.
-  extra: {reasoning_effort: none}
+  thinking: false
   # For cost estimates and `budget.cost`, add your account's prices per million tokens:
   # prices: {input: ..., output: ...}
 

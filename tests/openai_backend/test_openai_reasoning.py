@@ -143,6 +143,33 @@ def test_extra_sets_the_effort_and_adds_to_the_templates_keys(server, ask):
     assert body["chat_template_kwargs"] == {"enable_thinking": True, "thinking": True, "mode": 1}
 
 
+@pytest.mark.parametrize(
+    ("thinking", "extra"),
+    [
+        (True, {"reasoning_effort": "none"}),
+        (False, {"reasoning_effort": "low"}),
+        (True, {"chat_template_kwargs": {"enable_thinking": False}}),
+        (False, {"reasoning": {"enabled": True}}),
+        (True, {"thinking": {"type": "disabled"}}),
+    ],
+)
+def test_an_extra_that_goes_against_thinking_is_refused(server, ask, thinking, extra):
+    with pytest.raises(InputError, match=r"`thinking` is \w+, but `extra\..* turns reasoning"):
+        ask(thinking=thinking, extra=extra)
+    assert server.calls == []
+    ask(thinking=not thinking, extra=extra)
+    ask(extra=extra)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "effort"), [([], "none"), (["model.thinking=true"], "medium")]
+)
+def test_the_openai_presets_reasoning_follows_thinking(server, tmp_path, overrides, effort):
+    with pytest.raises(RunError, match="budget"):
+        pkgx.run("paper-openai", out=tmp_path, overrides=["budget.calls=1", *overrides])
+    assert server.calls[0].body["reasoning_effort"] == effort
+
+
 def test_thinking_needs_the_chat_api(probe):
     with pytest.raises(InputError, match="needs `api: chat`"):
         probe("model.thinking=false", "model.api=completions")

@@ -17,7 +17,7 @@ from pkgx.models.backend import Role
 from pkgx.models.openai.endpoint import Endpoint
 from pkgx.models.openai.failures import Refused, Retry, diagnose
 from pkgx.models.openai.ollama import OllamaChecks
-from pkgx.models.openai.parameters import Dialect, parameters, with_harmless_prompt
+from pkgx.models.openai.parameters import Dialect, check_thinking, parameters, with_harmless_prompt
 from pkgx.models.openai.replies import Malformed, Received, parse_reply
 from pkgx.models.openai.roles import check_role
 from pkgx.models.openai.settings import OpenAISettings
@@ -36,6 +36,7 @@ _STAY: RequestOptions = {"follow_redirects": False}
 
 class OpenAIModel:
     def __init__(self, settings: OpenAISettings) -> None:
+        check_thinking(settings)  # not in the settings, so that a run stored with them opens
         self._settings = settings
         self._endpoint = Endpoint(settings)
         usual: Dialect = "openai" if self._endpoint.is_openai else "compatible"

@@ -24,6 +24,17 @@ _PLAIN_SAMPLING = {
     "frequency_penalty": 0,
     "presence_penalty": 0,
 }
+_THINKING_SWITCHES = (  # as providers name them
+    "reasoning_effort",
+    "reasoning.effort",
+    "reasoning.enabled",
+    "chat_template_kwargs.enable_thinking",
+    "chat_template_kwargs.thinking",
+    "enable_thinking",
+    "think",
+    "thinking",
+    "thinking.type",
+)
 _HARMLESS = {"system": "Be brief.", "user": "Say hello.", "assistant": "Hello.", "tool": "Hello."}
 _as_json = partial(json.dumps, ensure_ascii=False)
 
@@ -63,6 +74,20 @@ def _thinking(settings: OpenAISettings, dialect: Dialect) -> dict[str, Any]:
         return {}
     effort = {"reasoning_effort": "medium" if settings.thinking else "none"}
     return effort if dialect == "openai" else effort | {"chat_template_kwargs": {}}
+
+
+def check_thinking(settings: OpenAISettings) -> None:
+    """`extra` has the last word in a request, and `thinking` is what the run says of itself."""
+    for switch in _THINKING_SWITCHES if settings.thinking is not None else ():
+        value: object = settings.extra
+        for key in switch.split("."):
+            value = value.get(key) if isinstance(value, dict) else None
+        is_on = value not in (False, "none", "disabled")
+        if isinstance(value, bool | str) and is_on != settings.thinking:
+            raise InputError(
+                f"{settings.name}: `thinking` is {_as_json(settings.thinking)}, but "
+                f"`extra.{switch}` turns reasoning {'on' if is_on else 'off'}. Remove one of them."
+            )
 
 
 def with_harmless_prompt(body: dict[str, Any]) -> dict[str, Any]:
