@@ -1,5 +1,7 @@
 """What particular servers refuse, and what they do without saying."""
 
+import math
+
 import pytest
 from command import records
 from loopback import Response, chat, error
@@ -80,14 +82,23 @@ def test_a_reply_that_does_not_fit_its_limit_names_the_limit(server, probe, thin
     assert limit in probe(f"model.thinking={thinking}")[0]["error"]
 
 
-@pytest.mark.parametrize(("temperature", "is_tempered"), [(0.3, True), (0, False), (1, False)])
-def test_sglangs_confidences_are_not_called_raw(server, probe, tmp_path, temperature, is_tempered):
+@pytest.mark.parametrize(
+    ("setting", "is_raw"),
+    [
+        (["probe.temperature=0"], True),
+        (["probe.temperature=1"], True),
+        (["probe.temperature=0.3"], False),
+        (["probe.temperature=1", "probe.top_p=0.9"], False),
+        (["probe.temperature=0", "model.extra={temperature: null}"], False),
+    ],
+)
+def test_sglang_gives_a_confidence_only_where_it_is_raw(server, probe, setting, is_raw):
     response = chat("Lima")
     response.body["choices"][0]["matched_stop"] = None
     server.respond = lambda call: response
-    probe(f"probe.temperature={temperature}", stage="report")
-    summary = (tmp_path / "run" / "report" / "summary.md").read_text()
-    assert ("after temperature" in summary, "SGLang" in summary) == (is_tempered, is_tempered)
+    [answer] = probe(*setting)[0]["answers"]
+    assert answer["confidence"] == (pytest.approx(math.exp(-0.5)) if is_raw else None)
+    assert is_raw or "SGLang" in answer["no_confidence"]
 
 
 def as_ollama(parameters=PLAIN, context=4096):
@@ -160,5 +171,5 @@ def test_a_last_message_that_fills_ollamas_context_is_an_error(server, ask):
 
 
 def test_other_servers_are_asked_nothing_more(server, ask):
-    assert not ask().tempered
+    ask()
     assert [call.path for call in server.calls] == ["/v1/chat/completions"]

@@ -70,7 +70,7 @@ class Reply:
     prompt_tokens: int = 0
     completion_tokens: int = 0
     served_as: str | None = None  # what a server calls the model that gave it
-    tempered: bool = False  # a server gave log-probabilities after temperature, unasked
+    tempered: bool = False  # only in old caches: SGLang's log-probabilities after temperature
 
 
 def without_end_token(reply: Reply) -> Reply:

@@ -31,6 +31,7 @@ RETRIES_LOGGED = 10  # after these, every hundredth
 REFUSALS_IN_A_ROW = 3  # after these, a harmless prompt shows whether the prompts are at fault
 
 _NO_CONNECTION = "the connection to the server failed"
+_TEMPERED = "SGLang's log-probabilities are raw only at temperature 0, or at 1 with `top_p` 1"
 _STAY: RequestOptions = {"follow_redirects": False}
 
 
@@ -52,7 +53,7 @@ class OpenAIModel:
         self._checked_roles: set[Role] = set()
         self._checking_roles = asyncio.Lock()
         self._watch = ThinkingWatch(settings)
-        self._has_replied = False
+        self._has_replied = self._has_warned = False
         self._fatal: PkgxError | None = None
 
     @property
@@ -107,9 +108,12 @@ class OpenAIModel:
         if server == "ollama":
             await self._ollama.check(body, reply)
         self._watch.see(has_reasoned)
-        # SGLang divides the logits by the temperature first, except for a greedy reply.
-        is_scaled = server == "sglang" and body.get("temperature") not in (0, 1)
-        return replace(reply, tempered=is_scaled and bool(reply.tokens))
+        if server == "sglang" and reply.tokens and not _samples_raw_logits(body):
+            reply = replace(reply, tokens=(), no_logprobs=_TEMPERED)
+        if not self._has_warned:
+            self._has_warned = True
+            self._warn_of_surprises(body, reply)
+        return reply
 
     async def _whole_turn(self, body: dict[str, Any]) -> Received:
         """A completion that starts with a line break is stopped there, so it is asked for again.
@@ -196,9 +200,7 @@ class OpenAIModel:
         except Malformed:
             words = self._endpoint.quote(content.decode(errors="replace"))
             raise Retry("the server's reply was malformed", words) from None
-        if not self._has_replied:
-            self._has_replied = True
-            self._warn_of_surprises(body, received.reply)
+        self._has_replied = True
         return received
 
     async def _wait_for_turn(self) -> None:
@@ -225,5 +227,8 @@ class OpenAIModel:
         has_answer = reply.text and not is_unfinished(reply.text)
         if self._settings.logprobs and has_answer and not reply.tokens and reply.no_logprobs:
             log.warning("%s: %s, so confidences may be null", name, reply.no_logprobs)
-        if not reply.prompt_tokens:
-            log.warning("%s: the server reports no usage, so tokens and cost count as 0", name)
+
+
+def _samples_raw_logits(body: dict[str, Any]) -> bool:
+    """SGLang's log-probabilities are those that it samples from. A greedy reply's are raw."""
+    return body.get("temperature") == 0 or body.get("temperature") == body.get("top_p") == 1
