@@ -7,7 +7,7 @@ from pkgx.core.errors import InputError, RunError
 from pkgx.models.protocol import CallError
 
 PASSING = {
-    "408": error(408),
+    **{str(status): error(status) for status in (408, 423, 424, 425, 498, 499)},
     "429": error(429, code="rate_limit_exceeded"),
     "500": error(500),
     "a proxy's page": Response(b"<html>Bad gateway</html>", 502),
@@ -110,6 +110,7 @@ def test_a_rejected_parameter_names_the_setting_and_is_never_dropped(server, ask
     [
         (error(400, code="context_length_exceeded", param="messages"), "context"),
         (error(400, "'max_tokens' is too large: the maximum context length is 2048"), "context"),
+        (error(424, "The model's maximum context length is 2048"), "context"),
         (error(400, type="exceed_context_size_error"), "context"),
         (error(400, code="content_filter"), "content filter"),
         (chat("Par", finish="content_filter"), "content filter"),

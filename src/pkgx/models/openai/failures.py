@@ -16,6 +16,8 @@ from pkgx.models.protocol import CallError
 
 MAX_WAIT = 300  # seconds
 
+# Besides 5xx. Azure gives 424 when its model fails, Groq 498 when it is full, and Gemini 499.
+_PASSING = (408, 409, 423, 424, 425, 429, 498, 499)
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|max_model_len|prompt is too long", re.I)
 _FILTERED = ("content_filter", "content_policy_violation", "invalid_prompt")
 _MODERATED = re.compile(r"moderation|flagged", re.I)
@@ -51,7 +53,8 @@ def diagnose(
 
     if status == 402 or "insufficient_quota" in labels:
         return RunError(f"the quota at {url} is used up {said}; add credit, then run this again")
-    if status in (408, 409, 429) or status >= 500:
+    is_too_long = status == 413 or _TOO_LONG.search(f"{labels} {words}")
+    if (status in _PASSING or status >= 500) and not (status == 424 and is_too_long):
         wait = _asked_wait(error.response.headers)
         if wait > MAX_WAIT:
             return RunError(f"{url} asks for a pause of {wait:.0f} s {said}; run this again then")
@@ -63,7 +66,7 @@ def diagnose(
             f"{url} does not serve {settings.name} by {settings.api} {said}; "
             "check the model's `name` and `api`, and that the URL ends as it should, often in /v1"
         )
-    if status == 413 or _TOO_LONG.search(f"{labels} {words}"):
+    if is_too_long:
         return Refused("the prompt and its reply do not fit the model's context", said)
     is_moderated = status == 403 and _MODERATED.search(str(error.body))
     if is_moderated or any(label in _FILTERED for label in labels):
