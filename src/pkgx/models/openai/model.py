@@ -4,23 +4,25 @@ import asyncio
 import random
 import re
 from asyncio import sleep
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from contextlib import suppress
 from dataclasses import replace
 from time import monotonic
-from typing import Any
+from typing import Any, get_args
 
 from openai import APIConnectionError, APIError, APIStatusError, AsyncOpenAI, RequestOptions
 
 from pkgx.core.errors import PkgxError, RunError
 from pkgx.core.terminal import log
+from pkgx.models.backend import Role
 from pkgx.models.openai.endpoint import Endpoint
 from pkgx.models.openai.failures import Refused, Retry, diagnose
 from pkgx.models.openai.ollama import OllamaChecks
-from pkgx.models.openai.parameters import Dialect, parameters, with_harmless_prompt
+from pkgx.models.openai.parameters import Dialect, check_thinking, parameters, with_harmless_prompt
 from pkgx.models.openai.replies import Malformed, Received, parse_reply
+from pkgx.models.openai.roles import check_role
 from pkgx.models.openai.settings import OpenAISettings
-from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest, Unsupported
+from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest, Unsupported, first_line
 from pkgx.models.reasoning import is_unfinished
 from pkgx.models.thinking import ThinkingWatch
 
@@ -30,11 +32,13 @@ RETRIES_LOGGED = 10  # after these, every hundredth
 REFUSALS_IN_A_ROW = 3  # after these, a harmless prompt shows whether the prompts are at fault
 
 _NO_CONNECTION = "the connection to the server failed"
+_TEMPERED = "SGLang's log-probabilities are raw only at temperature 0, or at 1 with `top_p` 1"
 _STAY: RequestOptions = {"follow_redirects": False}
 
 
 class OpenAIModel:
     def __init__(self, settings: OpenAISettings) -> None:
+        check_thinking(settings)  # not in the settings, so that a run stored with them opens
         self._settings = settings
         self._endpoint = Endpoint(settings)
         usual: Dialect = "openai" if self._endpoint.is_openai else "compatible"
@@ -46,8 +50,11 @@ class OpenAIModel:
         self._refusals = 0
         self._weighing_refusal = asyncio.Lock()
         self._ollama = OllamaChecks(settings, self._fetch_from_ollama, self._reply_to)
+        self._places: Set[str] = set()
+        self._checked_roles: set[Role] = set()
+        self._checking_roles = asyncio.Lock()
         self._watch = ThinkingWatch(settings)
-        self._has_replied = False
+        self._has_replied = self._has_warned = False
         self._fatal: PkgxError | None = None
 
     @property
@@ -62,11 +69,15 @@ class OpenAIModel:
     def capacity(self) -> int:
         return self._settings.concurrency
 
+    def expect_passages(self, places: Set[str]) -> None:
+        self._places = places
+
     async def generate(self, request: Request) -> Reply:
         body = parameters(request, self._settings, self._dialect)
         # A call keeps its slot while it backs off, so a struggling server is sent less.
         async with self._slots:
             try:
+                await self._check_roles()
                 return await self._checked_reply(body)
             except PkgxError as error:
                 self._fatal = error
@@ -90,9 +101,19 @@ class OpenAIModel:
         if self._client:
             await self._client.close()
 
+    async def _check_roles(self) -> None:
+        async def ask(request: Request) -> Reply:
+            return await self._reply_to(parameters(request, self._settings, self._dialect))
+
+        async with self._checking_roles:
+            for role in get_args(Role):
+                if role in self._places and role not in self._checked_roles:
+                    await check_role(role, ask, self._settings.name)
+                    self._checked_roles.add(role)
+
     async def _checked_reply(self, body: dict[str, Any]) -> Reply:
         try:
-            reply, has_reasoned, server = await self._send_until_answered(body)
+            reply, has_reasoned, server = await self._whole_turn(body)
         except Refused:
             await self._stop_if_every_prompt_is_refused(body)
             raise
@@ -100,9 +121,28 @@ class OpenAIModel:
         if server == "ollama":
             await self._ollama.check(body, reply)
         self._watch.see(has_reasoned)
-        # SGLang divides the logits by the temperature first, except for a greedy reply.
-        is_scaled = server == "sglang" and body.get("temperature") not in (0, 1)
-        return replace(reply, tempered=is_scaled and bool(reply.tokens))
+        if server == "sglang" and reply.tokens and not _samples_raw_logits(body):
+            reply = replace(reply, tokens=(), no_logprobs=_TEMPERED)
+        if not self._has_warned:
+            self._has_warned = True
+            self._warn_of_surprises(body, reply)
+        return reply
+
+    async def _whole_turn(self, body: dict[str, Any]) -> Received:
+        """A completion that starts with a line break is stopped there, so it is asked for again.
+
+        Without the stop, every reply would run on to its token limit.
+        """
+        first = await self._send_until_answered(body)
+        if first.reply.text.strip() or "stop" not in body or "stop" in self._settings.extra:
+            return first
+        again = await self._send_until_answered({key: body[key] for key in body if key != "stop"})
+        reply = replace(
+            first_line(again.reply),
+            prompt_tokens=first.reply.prompt_tokens + again.reply.prompt_tokens,
+            completion_tokens=first.reply.completion_tokens + again.reply.completion_tokens,
+        )
+        return again._replace(reply=reply)
 
     async def _stop_if_every_prompt_is_refused(self, body: dict[str, Any]) -> None:
         async with self._weighing_refusal:
@@ -173,9 +213,7 @@ class OpenAIModel:
         except Malformed:
             words = self._endpoint.quote(content.decode(errors="replace"))
             raise Retry("the server's reply was malformed", words) from None
-        if not self._has_replied:
-            self._has_replied = True
-            self._warn_of_surprises(body, received.reply)
+        self._has_replied = True
         return received
 
     async def _wait_for_turn(self) -> None:
@@ -202,5 +240,8 @@ class OpenAIModel:
         has_answer = reply.text and not is_unfinished(reply.text)
         if self._settings.logprobs and has_answer and not reply.tokens and reply.no_logprobs:
             log.warning("%s: %s, so confidences may be null", name, reply.no_logprobs)
-        if not reply.prompt_tokens:
-            log.warning("%s: the server reports no usage, so tokens and cost count as 0", name)
+
+
+def _samples_raw_logits(body: dict[str, Any]) -> bool:
+    """SGLang's log-probabilities are those that it samples from. A greedy reply's are raw."""
+    return body.get("temperature") == 0 or body.get("temperature") == body.get("top_p") == 1
