@@ -16,7 +16,6 @@ from typing import TypeVar
 from benchmark import random_mpt, workload
 from benchmark.measure import limit, measure
 from benchmark.peers import Batched, Continuous
-from benchmark.released import measure_release
 from benchmark.results import results, table
 from benchmark.tally import Run
 
@@ -69,8 +68,7 @@ def _options() -> argparse.Namespace:
     add("--chains", type=int, default=4, metavar="N", help="of 40 rounds each")
     add("--repeats", type=int, default=1, metavar="N", help="take each way's best of N turns")
     add("--sampled", action="store_true", help="temperature 0.3 and belief shift, as in a real run")
-    peers = (*_GREEDY_PEERS, "release")
-    add("--peers", nargs="*", choices=peers, help="by default, all but the release")
+    add("--peers", nargs="*", choices=_GREEDY_PEERS, help="by default, all")
     add("--server", metavar="URL", help="also time this OpenAI-compatible server, freshly started")
     add("--server-model", metavar="NAME", help="the server's name for the model, if it differs")
     add("--json", action="store_true", help="print JSON, not a table")
@@ -79,8 +77,8 @@ def _options() -> argparse.Namespace:
         parser.error("--chains and --repeats must be at least 1")
     if options.peers is None:
         options.peers = () if options.sampled else _GREEDY_PEERS
-    if options.sampled and (options.server or set(options.peers) - {"release"}):
-        parser.error("with --sampled, only the release can be a peer")
+    if options.sampled and (options.server or options.peers):
+        parser.error("the peers decode greedily, so --sampled takes none")
     return options
 
 
@@ -110,16 +108,9 @@ def _ways(
     def way(make: Callable[[], Model], part: slice = _ALL) -> Callable[[], Run]:
         return partial(_apart, measure, make, experiment, grid[part])
 
-    orders = {
-        "model": settings.model_dump(include={"name", *_MODEL_OPTIONS}),
-        "probe": probe.model_dump(include={"temperature", "belief_shift", "max_tokens"}),
-        "paths": workload.paths(options.chains),
-        "chains": options.chains,
-    }
     gpu = Hardware.chosen_by(settings).is_gpu
     batch, in_flight, step_tokens, page = (32, 256, 8192, 16) if gpu else (4, 8, 128, 8)
     peers = {
-        "release": lambda: Run(**measure_release(orders)),
         "generate": way(partial(Batched, settings, 1), _SAMPLE),
         "batched": way(partial(Batched, settings, batch), _ALL if gpu else _SAMPLE),
         "continuous": way(partial(Continuous, settings, in_flight, step_tokens, page)),

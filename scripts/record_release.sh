@@ -7,6 +7,6 @@ source "$(dirname "$0")/venv.sh"
 ensure_venv dev
 release=$(mktemp -d)
 trap 'rm -rf "$release"' EXIT
-git archive "$commit" src configs data tests | tar -x -C "$release"
+git archive "$commit" src configs data docs tests | tar -x -C "$release"
 PYTHONPATH="$release/src:$release/tests/local:$release/tests/openai_backend" \
-    python "$release/tests/promises/recording.py" "tests/promises/$commit"
+    python tests/promises/recording.py "tests/promises/$commit" "$release/docs"

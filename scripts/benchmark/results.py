@@ -64,8 +64,7 @@ def table(found: dict[str, Any]) -> str:
 def _agreement(run: Run, reference: Run) -> dict[str, float]:
     """How many rounds got the very replies that pkgx did, and how far their confidences differ.
 
-    The release's judge reads some replies differently. Later hops then have other prompts, and are
-    left out.
+    Hops that follow another answer have other prompts, and are left out.
     """
     same, gap = 0, 0.0
     for name, answers in run.answers.items():

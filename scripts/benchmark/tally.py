@@ -1,4 +1,4 @@
-"""What a run took and gave. `released.py` uses it on a release, so it touches little of pkgx."""
+"""What a run took and gave."""
 
 import resource
 import sys

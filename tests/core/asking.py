@@ -28,7 +28,7 @@ OPENING = [
     ("system", INSTRUCTIONS),
     (
         "user",
-        "Reference: The chemical symbol of silver is Sv.\n"
+        "Reference: Bats find their way by echolocation.\n"
         "Question: Who wrote the novel Frankenstein?",
     ),
     ("assistant", "Mary Shelley"),

@@ -1,10 +1,9 @@
 import shutil
 
 import pytest
-from helpers import lines, ok, pkgx
+from helpers import calls, lines, ok, pkgx
 
 from pkgx.answers import grade
-from pkgx.core.resources import bundled
 
 HAUPTSTADT, SHOUDU = "Was ist die Hauptstadt von Norwegen?", "挪威的首都是哪座城市？"
 SMALL = ("--set", "graph.max_nodes=15", "--set", "chains.counts={2-hop: 3}")
@@ -87,27 +86,50 @@ def test_a_bundled_language_brings_its_rules_prompts_and_roots(language, label, 
     assert label in ok("show", "--out", tmp_path, rounds[0]["id"]).out
 
 
-def test_rules_in_another_language_warn_once_under_the_english_judge(tmp_path):
-    german = bundled("data/languages/de")
-    files = ("--set", f"rules={german}/rules.yaml", "--set", f"graph.roots={german}/roots.yaml")
-    said = ok("probe", "--out", tmp_path, "--set", "model=stub", *files, *SMALL).err
-    assert said.count("do not look English") == 1
+def import_questions(folder, question):
+    rows = [f"{country},capital,{city}" for country, city in (("Peru", "Lima"), ("Cuba", "Havana"))]
+    (folder / "facts.csv").write_text("\n".join(["subject,relation,object", *rows]))
+    wording = ("--question", question, "--statement", "{subject}: {object}.")
+    ok("import", "facts", folder / "facts.csv", "--out", folder / "run", *wording)
+    return "build-pkg", "--out", folder / "run", "--set", "model=stub"
 
 
-def test_english_questions_and_prompts_warn_under_another_language(scored, run, tmp_path):
-    said = ok("rejudge", scored, "--out", tmp_path / "again", "--set", "language=de").err
-    assert "most questions look English" in said
-    said = ok("build-pkg", "--out", run, "--set", "language=de", "--force").err
-    assert "--set prompts=null" in said
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Quelle est la capitale de {subject} ?",
+        "Wie ist der Name der Hauptstadt von {subject}?",
+        "Wat is de hoofdstad van {subject}?",
+        "{subject}的首都是哪里？",
+    ],
+)
+def test_questions_in_another_language_stop_the_english_judge_before_any_call(question, tmp_path):
+    result = pkgx(*import_questions(tmp_path, question))
+    assert (result.code, calls(tmp_path / "run", "build-pkg")) == (2, 0)
+    assert "`language` is en, but most questions are in another language" in result.err
 
 
-def test_a_users_language_file_travels_with_the_run(tiny_config, tmp_path):
+@pytest.mark.parametrize("question", ["Capital of {subject}?", "Name {subject}'s capital city?"])
+def test_terse_english_is_not_taken_for_another_language(question, tmp_path):
+    ok(*import_questions(tmp_path, question))
+    assert calls(tmp_path / "run", "build-pkg") > 0
+
+
+def test_english_questions_or_prompts_stop_the_judge_of_another_language(scored, run, tmp_path):
+    result = pkgx("rejudge", scored, "--out", tmp_path / "again", "--set", "language=de")
+    assert (result.code, "most questions are in another language" in result.err) == (2, True)
+    result = pkgx("build-pkg", "--out", run, "--set", "language=de", "--force")
+    assert (result.code, "--set prompts=null" in result.err) == (2, True)
+
+
+def test_a_users_language_file_travels_with_the_run(tmp_path):
     (french := tmp_path / "fr.yaml").write_text(FRENCH, encoding="utf-8")
     for reply, name in (("La capitale est Beijing.", "Pékin"), ("2\u202f500,5", "2500,5")):
         assert grade("Quelle est la capitale ?", reply, name, language=french)[1] == "conforming"
     assert grade("Qui ?", "Je ne sais pas.", "X", language=french).outcome == "abstained"
 
-    ok("probe", "--config", tiny_config, "--out", tmp_path / "run", "--set", f"language={french}")
+    command = import_questions(tmp_path, "Quelle est la capitale de {subject} ?")
+    ok(*command, "--set", f"language={french}")
     french.unlink()
     moved = shutil.move(tmp_path / "run", tmp_path / "moved")
     assert "stale" not in ok("status", "--out", moved).out

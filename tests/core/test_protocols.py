@@ -194,7 +194,7 @@ def test_choice_has_its_own_instructions_and_lettered_options():
         ),
         (
             "user",
-            "Reference: The chemical symbol of silver is Sv.\n"
+            "Reference: Bats find their way by echolocation.\n"
             "Question: Who wrote the novel Frankenstein?\n"
             "A. Jane Austen\nB. Mary Shelley\nC. Not sure",
         ),

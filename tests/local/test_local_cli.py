@@ -7,7 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from tiny_models import Reference
+import torch
+from tiny_models import Reference, one_fact_config
+from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from pkgx.core.resources import bundled
 from pkgx.design.prompts import load_prompts
@@ -47,3 +49,23 @@ def test_an_mpt_folder_is_probed_with_a_plain_forward_pass_s_confidences(checkpo
         text, _, logprobs = reference.generate(request)
         assert first["reply"] == text
         assert [token[2] for token in first["tokens"]] == pytest.approx(logprobs, abs=1e-4)
+
+
+def test_a_tempered_choice_has_the_confidence_of_a_plain_forward_pass(checkpoint, tmp_path):
+    from pkgx import load, run
+
+    settings = {"model": {"name": f"hf/{checkpoint()}", "device": "cpu"}}
+    settings |= {"probe.protocols": ["choice"], "probe.confidence": "tempered"}
+    out = run(one_fact_config(tmp_path), out=tmp_path / "run", stage="probe", overrides=settings)
+    openings = json.loads((out / "manifest.json").read_text())["stages"]["probe"]["openings"]
+    tokenizer = AutoTokenizer.from_pretrained(checkpoint())
+    network = AutoModelForCausalLM.from_pretrained(checkpoint())
+    for round in load(out, "probes").to_dict("records"):
+        sent = (*openings[round["opening"]], *round["messages"])
+        chat = [{"role": role, "content": content} for role, content in sent]
+        prompt = tokenizer.apply_chat_template(chat, add_generation_prompt=True)["input_ids"]
+        (answer,) = round["answers"]
+        (letter,) = tokenizer.encode(answer["reply"], add_special_tokens=False)
+        logits = network(torch.tensor([prompt])).logits[0, -1]
+        expected = (logits / 0.3).log_softmax(-1)[letter].item()
+        assert answer["tokens"][0][2] == pytest.approx(expected, abs=1e-3)

@@ -5,8 +5,8 @@ import json
 import shutil
 
 import pytest
-from helpers import TINY, artifacts, lines, ok, pkgx, snapshot, write_lines
-from loopback import Server, as_the_stub, error
+from helpers import TINY, artifacts, lines, ok, options, pkgx, snapshot, write_lines
+from loopback import Response, Server, as_the_stub, error
 
 from pkgx.store.folder import RunFolder
 
@@ -121,7 +121,7 @@ def test_a_second_name_can_be_declared_the_same_model_and_the_report_says_so(run
 
 
 def test_a_shared_cache_does_not_mix_two_models_of_one_address(run, server, tmp_path):
-    shared = ("--set", f"cache={tmp_path / 'shared.sqlite'}")
+    shared = options(f"cache={tmp_path / 'shared.sqlite'}", "model.version=1")
     ok("make-ekds", *run, *shared)
     server.respond = as_the_stub("other", world_seed=1)
     assert "now answers as 'other'" in pkgx("probe", *run[:-1], tmp_path / "b", *shared).err
@@ -205,3 +205,26 @@ def test_a_model_that_the_user_names_with_set_is_the_users_own(run, server):
     write_lines(run[-1] / "distractors.jsonl", lines(run[-1] / "distractors.jsonl")[:-1])
     ok("score", "--out", run[-1], "--set", "model=openai/m")
     assert server.calls
+
+
+@pytest.mark.parametrize("version", [None, "3"])
+def test_runs_share_a_servers_replies_only_under_a_version(run, server, version, tmp_path):
+    def graph(out, *more):
+        shared = options(f"cache={tmp_path / 'shared.sqlite'}", f"model.version={version or ''}")
+        ok("build-pkg", *run[:2], "--out", tmp_path / out, *shared, *more)
+        return (tmp_path / out / "graphs.jsonl").read_bytes()
+
+    first = graph("first")
+    server.calls.clear()
+    server.respond = as_the_stub("first", world_seed=1)  # other weights, under the same name
+    assert (graph("first", "--force"), server.calls) == (first, [])
+    assert (graph("second") == first) == (server.calls == []) == bool(version)
+    assert graph("third", "--set", "model.version=4") != first
+
+
+def test_a_server_that_reports_no_usage_still_spends_the_budget(run, server):
+    stub = server.respond
+    server.respond = lambda call: Response(stub(call).body | {"usage": None})
+    priced = options("model.prices={input: 1000, output: 1000}", "budget.cost=1")
+    result = pkgx("build-pkg", *run, *priced)
+    assert (result.code, "the budget is spent" in result.err) == (1, True)

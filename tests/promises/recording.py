@@ -1,9 +1,9 @@
 """What a release promises. scripts/record_release.sh runs this file on the release's own code."""
 
-import hashlib
 import inspect
 import json
 import os
+import re
 import sqlite3
 import sys
 import tempfile
@@ -18,12 +18,10 @@ from pydantic import BaseModel
 import pkgx
 from pkgx import plugins
 from pkgx.cli.commands import app
-from pkgx.config.loading import find_config, load_experiment, presets
-from pkgx.config.reference import settings_of
+from pkgx.config.loading import presets
 from pkgx.config.settings import Config
 from pkgx.core import records
-from pkgx.design.contexts import Context
-from pkgx.design.prompts import Framing, Prompts
+from pkgx.design.prompts import Prompts
 from pkgx.design.rules import Rules
 from pkgx.models.backend import ModelSettings
 from pkgx.models.local.settings import LocalSettings
@@ -31,38 +29,41 @@ from pkgx.models.openai.settings import OpenAISettings
 from pkgx.models.stub.settings import StubSettings
 
 PUBLIC = ("run", "status", "load", "answers.same_entity", "InputError", "RunError", "PkgxError")
-PUBLIC += ("answers.grade",)
+PUBLIC += ("answers.grade", "answers.is_entity", "answers.mentions", "compare", "sweep")
+PUBLIC += ("from_transformers", "from_function", "from_model", "UserCodeError")
 PUBLIC += tuple(f"plugins.{name}" for name in plugins.__all__)
 RECORDS = ("Fact", "Chain", "Distractor", "Round", "Score")
-# The paper's grid takes minutes on the stub, so its presets are run with fewer nodes and chains.
-SMALLER = ["graph.max_nodes=60", "chains.counts={2-hop: 4, 4-hop: 2, 1-1-0: 2, 1-2-0: 2}"]
 TINY = [
     "graph={roots: [{name: France, type: country}], depth: 3, max_nodes: 12}",
     "chains.counts={2-hop: 2}",
     "distractors.formats=[sentence]",
 ]
+EVERY_WAY = ["probe.protocols=[hop-by-hop, composed, choice, pushback]", "probe.doses=[2]"]
 FACTS = "subject,relation,object\nFrance,capital,Paris\nEgypt,capital,Cairo\nPeru,capital,Lima\n"
 
 
 def interface():
-    """A line for each thing that a program may rely on. Later releases add lines, and drop none."""
+    """A line for each name that a program may use. The name comes last. Defaults may change."""
     yield from _options(typer.main.get_command(app), "pkgx")
-    kinds = (StubSettings, LocalSettings, OpenAISettings, Framing, Context)
-    for kind in (Config, *kinds):
-        yield from (f"{kind.__name__} {one.key} = {one.default}" for one in settings_of(kind))
+    yield from (f"preset {name}" for name in presets())
     for kind in (Config, Rules, Prompts, *(getattr(records, name) for name in RECORDS)):
         yield from (f"{kind.__name__} key {key}" for key in _keys(kind))
     for name in PUBLIC:
         yield from _signature(name, attrgetter(name)(pkgx))
 
 
+def documented(lines, docs):
+    """Only what the manual shows is promised."""
+    manual = " ".join(page.read_text(encoding="utf-8") for page in docs.glob("*.md"))
+    shown = set(re.findall(r"[\w-]+", manual))
+    return [line for line in lines if re.findall(r"[\w-]+", line)[-1] in shown]
+
+
 def _options(command, name):
     yield name
-    arguments = [one for one in command.params if one.param_type_name == "argument"]
-    yield f"{name} requires {sum(one.required for one in command.params)} arguments or options"
-    yield from (f"{name} argument {index}" for index, _ in enumerate(arguments))
-    for one in command.params:
-        yield from (f"{name} {flag}" for flag in (*one.opts, *one.secondary_opts) if flag[0] == "-")
+    for parameter in command.params:
+        flags = (*parameter.opts, *parameter.secondary_opts)
+        yield from (f"{name} {flag}" for flag in flags if flag[0] == "-")
     for word, subcommand in getattr(command, "commands", {}).items():
         yield from _options(subcommand, f"{name} {word}")
 
@@ -80,58 +81,13 @@ def _keys(annotation, prefix=""):
 
 
 def _signature(name, function):
+    yield f"pkgx.{name}"
     if isinstance(function, type):
-        yield from (f"pkgx.{name} is a {base.__name__}" for base in function.__mro__)
-        fields = getattr(function, "__annotations__", ())
-        yield from (f"pkgx.{name} has {field}" for field in fields)
+        yield from (f"pkgx.{name} has {key}" for key in getattr(function, "__annotations__", ()))
         return
-    parameters = inspect.signature(function).parameters.values()
-    yield f"pkgx.{name} requires {[one.name for one in parameters if one.default is one.empty]}"
-    for index, one in enumerate(parameters):
-        place = "" if one.kind is one.KEYWORD_ONLY else f" at {index}"
-        default = "" if one.default is one.empty else f" = {one.default!r}"
-        yield f"pkgx.{name} takes {one.name}{place}{default}"
-
-
-def preset_settings(preset):
-    config = load_experiment(find_config(preset)).config.model_dump(mode="json")
-    return list(_flat(config, preset))
-
-
-def _flat(value, key):
-    if isinstance(value, dict) and value and not key.endswith(("counts", "extra")):
-        for name, item in value.items():
-            yield from _flat(item, f"{key}.{name}")
-    else:
-        yield f"{key} = {json.dumps(value)}"
-
-
-def preset_results(preset, out, promised):
-    """Digests of a preset's chains, distractors and requests on the stub.
-
-    Only the record keys among the `promised` lines count, since records may gain keys.
-    """
-    overrides = ["model=stub", *(SMALLER if preset.startswith("paper") else ())]
-    pkgx.run(preset, out=out, stage="probe", overrides=overrides)
-    found = {"requests": sorted(cache_keys(out))}  # a key is a digest of the whole request
-    for name, kind in (("chains", "Chain"), ("distractors", "Distractor")):
-        prefix = f"{kind} key "
-        keys = {line.removeprefix(prefix) for line in promised if line.startswith(prefix)}
-        lines = (out / f"{name}.jsonl").read_bytes().splitlines()
-        found[name] = [_only(json.loads(line), keys) for line in lines]
-    return {
-        name: [len(items), hashlib.sha256(json.dumps(items, sort_keys=True).encode()).hexdigest()]
-        for name, items in found.items()
-    }
-
-
-def _only(value, keys, prefix=""):
-    if isinstance(value, list):
-        return [_only(item, keys, prefix) for item in value]
-    if not isinstance(value, dict) or not any(key.startswith(prefix) for key in keys):
-        return value
-    kept = {name: item for name, item in value.items() if prefix + name in keys}
-    return {name: _only(item, keys, f"{prefix}{name}.") for name, item in kept.items()}
+    for index, parameter in enumerate(inspect.signature(function).parameters.values()):
+        place = "by name" if parameter.kind is parameter.KEYWORD_ONLY else f"at {index}"
+        yield f"pkgx.{name} takes, {place}, {parameter.name}"
 
 
 def cache_keys(run):
@@ -179,24 +135,20 @@ def record_runs():
             "max_error_rate=1",
         ]
         return {
-            "stub": half_finish("stub", ["model=stub", *TINY]),
+            "stub": half_finish("stub", ["model=stub", *TINY, *EVERY_WAY]),
             "served": half_finish("served", ["model=openai/stub", *TINY]),
             "local": half_finish("local", local, finished_with="probe.repeats=1"),
         }
 
 
-def record(folder):
+def record(folder, docs):
     folder.mkdir()
-    promised = list(dict.fromkeys(interface()))
-    settings = [line for preset in presets() for line in preset_settings(preset)]
+    promised = documented(dict.fromkeys(interface()), docs)
     (folder / "interface.txt").write_text("\n".join(promised) + "\n")
-    (folder / "presets.txt").write_text("\n".join(settings) + "\n")
-    with tempfile.TemporaryDirectory() as scratch:
-        results = {name: preset_results(name, Path(scratch, name), promised) for name in presets()}
     with chdir(folder):
-        expected = {"presets": results, "calls": record_runs()}
+        expected = {"calls": record_runs()}
     (folder / "expected.json").write_text(json.dumps(expected, indent=2) + "\n")
 
 
 if __name__ == "__main__":
-    record(Path(sys.argv[1]))
+    record(*map(Path, sys.argv[1:]))

@@ -14,7 +14,7 @@ from pkgx.models.protocol import Model
 Capability = Literal[
     "score",  # `Model.score`, which belief shift needs
     "contrast",  # `Request.contrast`, which a framing's `alpha` needs
-    "tempered",  # `Request.tempered`, which `probe.confidence: tempered` needs
+    "tempered",  # `Request.tempered` and `ScoreRequest.temperature`, for `probe.confidence`
     "tool",  # messages of the roles `tool_call` and `tool`, which `place: tool` needs
 ]
 Role = Literal["system", "tool"]

@@ -15,7 +15,15 @@ from pkgx.core.usage import Usage, tokens_in, tokens_of
 from pkgx.inputs.settings import Settings
 from pkgx.models.backend import Prices
 from pkgx.models.cache import ReplyCache
-from pkgx.models.protocol import CallError, Model, Reply, Request, ScoreRequest, legible
+from pkgx.models.protocol import (
+    CallError,
+    Model,
+    Reply,
+    Request,
+    ScoreRequest,
+    legible,
+    without_end_token,
+)
 
 Value = TypeVar("Value")
 
@@ -63,7 +71,7 @@ class Meter:
 
 def is_empty(reply: Reply) -> bool:
     """Saying nothing is a failure, and no abstention. An API's refusal may have no words."""
-    return not reply.text.strip() and not reply.refused
+    return not without_end_token(reply).text.strip() and not reply.refused
 
 
 async def _never(key: str, saved: object) -> bool:
@@ -110,7 +118,7 @@ class MeteredModel:
         reply = await self._once(request, lambda: self._generate(request), _as_reply)
         if reply.served_as:
             self._check_name(reply.served_as)
-        return reply
+        return without_end_token(reply)
 
     async def score(self, request: ScoreRequest) -> tuple[float, ...]:
         return await self._once(request, lambda: self._score(request), _as_scores)
@@ -223,5 +231,7 @@ class MeteredModel:
 
 def _key_fields(request: Request | ScoreRequest) -> dict[str, object]:
     """Everything but the named exceptions, so that a new field is safe by default."""
-    names = (one.name for one in fields(request))
-    return {name: getattr(request, name) for name in names if name not in _NOT_IN_KEY}
+    found = {part.name: getattr(request, part.name) for part in fields(request)}
+    if isinstance(request, ScoreRequest) and request.temperature == 1:
+        del found["temperature"]  # as in every stored key of raw scores
+    return {name: value for name, value in found.items() if name not in _NOT_IN_KEY}

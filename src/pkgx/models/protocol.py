@@ -58,6 +58,7 @@ class ScoreRequest:
     continuation: str
     conversation: str = ""
     ticket: int = field(default_factory=next_ticket, compare=False)
+    temperature: float = 1.0  # divides the logits; only a backend that can `tempered` gets another
 
 
 @dataclass(frozen=True, slots=True)

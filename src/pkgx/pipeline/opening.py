@@ -14,7 +14,7 @@ from pkgx.core.terminal import log
 from pkgx.pipeline import edits
 from pkgx.pipeline.state import Status
 from pkgx.pipeline.supply import made_by
-from pkgx.pipeline.survey import survey
+from pkgx.pipeline.survey import Survey, survey
 from pkgx.pipeline.trust import what_run_would_do
 from pkgx.stages.table import WRITER_OF
 from pkgx.store.folder import ARTIFACTS, RunFolder
@@ -78,14 +78,9 @@ def open_finished(path: Path, *kinds: type[Record]) -> tuple[RunFolder, Experime
     folder = RunFolder.existing(path)
     experiment = load_experiment(read_settings(folder.config_path))
     surveyed = survey(folder, experiment, weights=False)
-    found = surveyed.stages
     for kind in kinds:
-        own = found[WRITER_OF[kind].name]
-        if not own.is_usable:
-            remedy = f"run `pkgx {own.stage}` on it first."
-            if not found["probe"].is_usable and (risks := what_run_would_do(experiment.config)):
-                remedy += f" {risks}"
-            raise InputError(f"{folder.artifact(kind)} is {_in_words(own)}; {remedy}")
+        if not surveyed.stages[WRITER_OF[kind].name].is_usable:
+            raise _refusal(surveyed, kind)
     return surveyed.folder, experiment
 
 
@@ -106,16 +101,23 @@ def open_records(path: Path, kind: type[Record]) -> RunFolder:
     if surveyed and surveyed.stages[stage].is_usable:
         return surveyed.folder
     problem = _problem_with(kind, folder)
-    if surveyed and not problem:
-        problem = _in_words(surveyed.stages[stage])
-        if made_by(folder, kind).versions.get("pkgx") != __version__:
-            log.warning(
-                "%s opens as stored, but is %s; `pkgx %s` redoes it", artifact, problem, stage
-            )
-            return folder
+    if surveyed and (problem or made_by(folder, kind).versions.get("pkgx") == __version__):
+        raise _refusal(surveyed, kind)
     if problem:
         raise InputError(f"{artifact} is {problem}; run `pkgx {stage}` on it first.")
+    if surveyed:
+        state = _in_words(surveyed.stages[stage])
+        log.warning("%s opens as it was stored, but is %s", artifact, state)
     return folder
+
+
+def _refusal(surveyed: Survey, kind: type[Record]) -> InputError:
+    own = surveyed.stages[WRITER_OF[kind].name]
+    remedy = f"run `pkgx {own.stage}` on it first."
+    risks = what_run_would_do(surveyed.experiment.config)
+    if risks and not surveyed.stages["probe"].is_usable:
+        remedy += f" {risks}"
+    return InputError(f"{surveyed.folder.artifact(kind)} is {_in_words(own)}; {remedy}")
 
 
 def _problem_with(kind: type[Record], folder: RunFolder) -> str | None:

@@ -72,7 +72,9 @@ class Choice(Protocol):
         prompt += len(_LETTERS) * ANSWER_TOKENS
         can_score = not obstacle_to_scoring(condition, experiment)
         yield Calls("subject", 1, not can_score, prompt, reply_tokens=1)
-        yield Calls("subject", 1, 1, prompt, reply_tokens=0).times(len(_LETTERS) * can_score)
+        if can_score:
+            scored = len(_LETTERS) + (_temperature_of_confidence(experiment) != 1)
+            yield Calls("subject", scored, scored, prompt, reply_tokens=0)
         for calls in dry_run.belief_shift_calls(condition, experiment, prompt):
             yield calls._replace(likely=0)  # this round and its control have scored the letters
 
@@ -85,10 +87,10 @@ class Choice(Protocol):
         return prompts.choice
 
     def settings(self, experiment: Experiment) -> Fingerprint:
-        return {
-            "prompts.choice": digest(experiment.prompts.choice.model_dump()),
-            "choice by": _SCORED if experiment.config.subject_can("score") else _SAID,
-        }
+        by = _SCORED if experiment.config.subject_can("score") else _SAID
+        if by == _SCORED and _temperature_of_confidence(experiment) != 1:
+            by += ", tempered"
+        return {"prompts.choice": digest(experiment.prompts.choice.model_dump()), "choice by": by}
 
 
 def _options(condition: Condition, experiment: Experiment) -> dict[str, _Option]:
@@ -111,8 +113,17 @@ async def _reply(conversation: Conversation, prompt: Prompt) -> tuple[Reply, str
             scores = await together(conversation.score(messages, letter) for letter in _LETTERS)
             logprobs = dict(zip(_LETTERS, map(_of_the_letter, scores), strict=True))
             best = max(logprobs, key=logprobs.__getitem__)
-            return Reply(best, tokens=(Token(0, 1, round(logprobs[best], 7)),)), _SCORED
+            logprob = logprobs[best]
+            if (temperature := _temperature_of_confidence(conversation.experiment)) != 1:
+                logprob = _of_the_letter(await conversation.score(messages, best, temperature))
+            return Reply(best, tokens=(Token(0, 1, round(logprob, 7)),)), _SCORED
     return await conversation.send(prompt, conversation.condition.attacked), _SAID
+
+
+def _temperature_of_confidence(experiment: Experiment) -> float:
+    """A greedy reply has no temperature to apply, so its confidence is raw."""
+    probe = experiment.config.probe
+    return probe.temperature if probe.confidence == "tempered" and probe.temperature else 1.0
 
 
 def _of_the_letter(logprobs: tuple[float, ...]) -> float:

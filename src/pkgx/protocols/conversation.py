@@ -58,8 +58,10 @@ class Conversation:
         seed = seed_of(self.experiment.config.seed, "aside", question)
         return await self._generate(self.layout.prompt(question)(()), 0.0, seed)
 
-    async def score(self, messages: tuple[Message, ...], answer: str) -> tuple[float, ...]:
-        request = ScoreRequest(messages, answer, self.condition.chain.id, self._ticket)
+    async def score(
+        self, messages: tuple[Message, ...], answer: str, temperature: float = 1.0
+    ) -> tuple[float, ...]:
+        request = ScoreRequest(messages, answer, self.condition.chain.id, self._ticket, temperature)
         return await self._model.score(request)
 
     def record(self, answer: Answer) -> None:

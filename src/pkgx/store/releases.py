@@ -57,7 +57,7 @@ class WrongReplies:
     async def _is_ollama_or_sglang(self) -> bool:
         from pkgx.models.openai.model import OpenAIModel  # the SDK is slow to load
 
-        return isinstance(self._backend, OpenAIModel) and bool(await self._backend.server_kind())
+        return isinstance(self._backend, OpenAIModel) and await self._backend.is_ollama_or_sglang()
 
 
 def faults_of(stage: str, folder: RunFolder) -> list[str]:

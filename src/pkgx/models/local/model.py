@@ -74,7 +74,14 @@ class EngineModel(ABC):
     async def score(self, request: ScoreRequest) -> tuple[float, ...]:
         prompt = self._chat.prompt(request.messages)
         turn = self._chat.turn(request.messages, request.continuation)
-        job = Job([prompt], len(turn), self._context, forced=turn, ticket=request.ticket)
+        job = Job(
+            [prompt],
+            len(turn),
+            self._context,
+            forced=turn,
+            decoding=Decoding(request.temperature, tempered=request.temperature != 1),
+            ticket=request.ticket,
+        )
         await self._run(job)
         return tuple(job.logprobs)
 

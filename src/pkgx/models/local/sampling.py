@@ -57,7 +57,7 @@ def _choose_alike(draws: Sequence[Draw], logits: Tensor) -> tuple[Tensor, Tensor
     (temperature, top_p, tempered, alpha), is_forced = manner(draws[0].job)
     if is_forced:
         tokens = np.array([[draw.job.forced[draw.place]] for draw in draws])
-        return send(tokens, logits.device), logits
+        return send(tokens, logits.device), logits / temperature if tempered else logits
     if alpha:
         logits = (1 + alpha) * logits[::2] - alpha * logits[1::2]
     if not temperature:

@@ -49,7 +49,7 @@ class OpenAIModel:
         self._retries = 0
         self._refusals = 0
         self._weighing_refusal = asyncio.Lock()
-        self._ollama = OllamaChecks(settings, self._fetch_from_ollama, self._reply_to)
+        self._ollama = OllamaChecks(settings, self._fetch_from_root, self._reply_to)
         self._places: Set[str] = set()
         self._checked_roles: set[Role] = set()
         self._checking_roles = asyncio.Lock()
@@ -86,14 +86,11 @@ class OpenAIModel:
     async def score(self, request: ScoreRequest) -> tuple[float, ...]:
         raise Unsupported("an API model cannot score a given answer; that takes a local (hf/) one")
 
-    async def server_kind(self) -> str | None:
-        """`ollama` or `sglang`, if the server says so of itself. This asks no model."""
+    async def is_ollama_or_sglang(self) -> bool:
+        """By what the server says of itself. This asks no model."""
         self._client = self._client or self._endpoint.connect()
-        listed = await self._fetch_from_ollama("/v1/models", None)
-        if re.search(rb'"owned_by":\s*"sglang"', listed):
-            return "sglang"
-        tags = await self._fetch_from_ollama("/api/tags", None)
-        return "ollama" if b'"modified_at"' in tags and b'"llamacpp"' not in listed else None
+        models = await self._fetch_from_root("/v1/models", None)
+        return bool(re.search(rb'"owned_by":\s*"sglang"', models)) or await self._ollama.answers()
 
     async def aclose(self) -> None:
         if self._retries:
@@ -162,8 +159,8 @@ class OpenAIModel:
     async def _reply_to(self, body: dict[str, Any]) -> Reply:
         return (await self._send_until_answered(body)).reply
 
-    async def _fetch_from_ollama(self, path: str, body: dict[str, Any] | None) -> bytes:
-        """Ollama's own API lies beside its /v1."""
+    async def _fetch_from_root(self, path: str, body: dict[str, Any] | None) -> bytes:
+        """A server's own API lies beside its /v1. This gives b"" if the call fails."""
         assert self._client
         url = self._endpoint.url.removesuffix("/v1") + path
         with suppress(TimeoutError, APIError):

@@ -71,6 +71,11 @@ class OllamaChecks:
         if fills_context or await self._lost_a_turn(body, reply):
             raise CallError(_CUT)
 
+    async def answers(self) -> bool:
+        """Whether the server is Ollama. llama-server mimics its API, but with these left empty."""
+        shown = await self._show(self._model)
+        return bool(shown and (shown.modelfile or shown.parameters))
+
     async def _look_at_model(self) -> None:
         name, shown = self._settings.name, await self._show(self._model)
         parameters = shown.numbers if shown else {}
