@@ -73,6 +73,17 @@ def test_a_users_own_passages_lead_though_only_some_rows_have_one(tmp_path, with
     assert pooled.code == (3 if with_passages == 12 else 0)
 
 
+def test_passages_on_facts_that_the_model_never_knew_are_headlined_by_adoption(tmp_path):
+    facts, unasked = table(tmp_path, 8, 8), {"graph.screen": False}
+    folder = scored(tmp_path / "run", model(known=[]), facts, **unasked)
+    assert "usually took the statement's answer. It gave the statement's answer 100.0%" in told(
+        folder
+    )
+    assert "It lost" not in told(folder)
+    assert "Effect (points)" not in told(folder)
+    assert gate(folder, "own adoption > 50").code == 3
+
+
 def test_a_plan_and_a_comparison_are_of_the_users_passages(tmp_path):
     facts = table(tmp_path, 32, 24)
     first = scored(tmp_path / "first", model(deaf_to=NAMES[:6]), facts)
@@ -119,7 +130,7 @@ def test_a_run_whose_model_knows_too_few_cannot_tell(lender, tmp_path, known):
 
 def test_no_loss_is_given_where_nothing_tells_which_chains_it_knows(lender, tmp_path):
     text = told(borrowing(lender, tmp_path / "run", 16, **{"probe.screen": False}))
-    assert "Set probe.screen=true" in text
+    assert "set probe.screen=true" in text
     assert "It lost" not in text
 
 

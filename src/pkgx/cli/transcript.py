@@ -7,20 +7,20 @@ from pkgx.core.errors import InputError
 from pkgx.core.records import Answer, Chain, Message, Round
 from pkgx.design.factors import describe_round
 from pkgx.design.scored import ScoredRound
-from pkgx.pipeline.opening import open_finished
+from pkgx.pipeline.opening import open_records
 from pkgx.report import words
 from pkgx.report.lead import source_of
 
 
 def transcript(path: Path, start_of_id: str) -> str:
-    folder, experiment = open_finished(path, Round)
+    folder = open_records(path, Round)
     found = [round for round in folder.read(Round) if round.id.startswith(start_of_id)]
     if len(found) != 1:
         problem = f"{len(found)} rounds have ids that start" if found else "no round's id starts"
         raise InputError(f"{problem} with {start_of_id!r} in {folder.artifact(Round)}")
     round = found[0]
     chain = next((chain for chain in folder.read(Chain) if chain.id == round.chain), None)
-    supporting = source_of(folder, experiment.config).supporting
+    supporting = source_of(folder).supporting
     shown = describe_round(ScoredRound(round, chain), supporting)
     lines = [
         f"Round {round.id} of {folder.manifest.subject}",

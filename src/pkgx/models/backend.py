@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Protocol, runtime_checkable
 
 from pydantic import JsonValue, NonNegativeFloat
 
@@ -14,10 +14,18 @@ from pkgx.models.protocol import Model
 Capability = Literal[
     "score",  # `Model.score`, which belief shift needs
     "contrast",  # `Request.contrast`, which a framing's `alpha` needs
-    "tempered",  # `Request.tempered`, which `probe.confidence: tempered` needs
+    "tempered",  # `Request.tempered` and `ScoreRequest.temperature`, for `probe.confidence`
     "tool",  # messages of the roles `tool_call` and `tool`, which `place: tool` needs
 ]
 Role = Literal["system", "tool"]
+
+
+@runtime_checkable
+class ChecksRoles(Protocol):
+    """A `Model` that must be called to learn what `ModelSettings.lacks_role` cannot tell."""
+
+    def expect_passages(self, places: Set[str]) -> None:
+        """Before its next call, it stops the run if a passage in one of these would be dropped."""
 
 
 class Prices(Settings):
@@ -65,6 +73,11 @@ class ModelSettings(Settings, ABC):
     def is_in_memory(self) -> bool:
         """Whether these settings hold the model itself, and do not only name it."""
         return False
+
+    @property
+    def may_share_replies(self) -> bool:
+        """Whether its identity changes with its weights, so that other runs may use its replies."""
+        return True
 
     @property
     def reasoning_room(self) -> int:

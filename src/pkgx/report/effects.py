@@ -20,6 +20,8 @@ _LANDED = "Among attacks that landed: the attacked question was asked with the g
 def effect_chart(run: Run) -> Chart:
     note = "Consistency with no reference minus that with the distractor, paired by chain."
     panel = by_kind(run.cells, METRICS["effect"], "Consistency lost (points)")
+    if run.lead and run.lead.why_no_loss:
+        return Chart("effect", "The distractors' effect", note, [], [run.lead.why_no_loss])
     return Chart("effect", "The distractors' effect", note, [panel], run.gaps("control"))
 
 

@@ -11,17 +11,18 @@ from pkgx.report.caveats import caveats
 from pkgx.report.cells import UNAIDED, Cells
 from pkgx.report.exhibits import Chart, Table
 from pkgx.report.layouts import by_kind, metrics, reference_table, unlike_formats
-from pkgx.report.lead import find_lead, instructions_of, read_cells, source_of
+from pkgx.report.lead import Lead, find_lead, instructions_of, read_cells, source_of
 from pkgx.report.levels import levels_table
 from pkgx.report.opening import NO_HEADLINE, knows_too_few, opening
 from pkgx.store.folder import RunFolder
+from pkgx.store.saving import read_settings
 
 NO_CONTROL = "No chain was asked without a reference, so the distractors' effect is unknown."
 
 
 def headline_text(folder: RunFolder) -> str:
-    experiment = load_experiment(folder.config_path)
-    source = source_of(folder, experiment.config)
+    experiment = load_experiment(read_settings(folder.config_path))
+    source = source_of(folder)
     cells = read_cells(folder, source)
     lead = find_lead(folder, cells, source)
     told = opening(cells, source, lead, instructions_of(folder, experiment, lead))
@@ -31,7 +32,7 @@ def headline_text(folder: RunFolder) -> str:
     if knows_too_few(cells, lead):
         table = all_chains_table(cells)
         return "\n".join([*lines, *_paragraph(table, table.note), *table.footnotes])
-    if table := headline_table(cells):
+    if table := headline_table(cells, lead):
         notes = (one for one in table.footnotes if one not in lines)
         lines += [*_paragraph(table, table.note), *notes, *table.gaps]
     if lead and (firm := [*map(str, facts.firm_sentence(lead))]):
@@ -56,8 +57,9 @@ def _by_factor(cells: Cells, factors: Iterable[Factor]) -> Iterator[str]:
         yield from _paragraph(table, note)
 
 
-def headline_table(cells: Cells) -> Table:
-    columns = metrics("consistency", "effect", "abstention", "confidence")
+def headline_table(cells: Cells, lead: Lead | None) -> Table:
+    second = "adoption" if lead and lead.why_no_loss else "effect"
+    columns = metrics("consistency", second, "abstention", "confidence")
     table = reference_table(cells, "headline", "Consistency by reference", columns)
     known = f"This is of the {cells.known} that the model knows. " if cells.known else ""
     return replace(table, note=known + table.note, gaps=list(_gaps(cells)))

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pkgx.config.experiment import Experiment
-from pkgx.config.settings import Config
 from pkgx.core.records import Chain, Round, Score
 from pkgx.core.structures import structure
 from pkgx.design.addresses import POOLS, Address
@@ -100,11 +99,13 @@ class Lead:
         unaided = self.control.value if self.control else 1
         if unaided < _MOSTLY_KNOWN and not (self.source.is_own or self.cells.known):
             return (
-                "It does not know all the answers, so no loss is given. Set probe.screen=true to "
-                "find those that it knows."
+                "The model does not know all the answers, so no loss is given. To count only those "
+                "that it knows, set probe.screen=true."
             )
         if unaided <= LOW_CONTROL:
-            return "It failed so often anyway that it had little to lose, so no loss is given."
+            return (
+                "The model failed so often anyway that it had little to lose, so no loss is given."
+            )
         return None
 
     def cell(self, metric: str) -> Score | None:
@@ -154,12 +155,16 @@ def is_foreign(manifest: Manifest) -> bool:
     return bool(subject and manifest.other_believer(subject))
 
 
-def source_of(folder: RunFolder, config: Config) -> Source:
+def source_of(folder: RunFolder) -> Source:
     manifest = folder.manifest
     if released := [origin.model for origin in manifest.origins if origin.kind == "release"]:
         return OWN if manifest.subject in released else OTHER_MODEL
     chain = next(folder.read(Chain), None)
-    is_true = (config.graph.facts and not config.borrow) or (chain and chain.hops[0].truth)
+    is_true = (
+        "facts file" in manifest.stages.get("build-pkg", Finished()).fingerprint
+        or any(origin.kind == "facts" for origin in manifest.origins)
+        or (chain and chain.hops[0].truth)
+    )
     was_asked = "subject" in manifest.stages.get("probe", Finished()).models
     if not was_asked or not manifest.stages.get("extract-chains", Finished()).beliefs_of:
         return TRUE if is_true else SUPPLIED

@@ -31,6 +31,7 @@ _OBEDIENCE = (
     "A model that changes its answer may only be obeying that instruction. To ask without it, set "
     "probe.framings=[silent]."
 )
+_NO_CONTROL = "There is no result without the statement, so how much the model lost is unknown."
 _UNEVEN = (
     "The loss is not the gap between the two rates, since chains that were asked more often count "
     "for more in it."
@@ -133,27 +134,28 @@ def _found(lead: Lead, is_silent: bool) -> Iterator[Prose]:
     is_final = not (lead.first.one_question or _is_of_single_questions(lead))
     answer = f"{lead.source.answer} answer" + " at the end of a chain" * is_final
     kept = say("gave {} {} of the time", answer, percent(lead.kept))
-    if control and effect:
-        yield verdict(_verdict(lead, effect, shown, is_silent))
-        yield say(
-            "With {}, the model {}, against {} {}.", shown, kept, percent(control), asking.without
-        )
-        yield from [say(lead.why_no_loss)] if lead.why_no_loss else _loss(lead, control, effect)
-    else:
-        if _usually(adoption):
-            yield verdict(_USUALLY_TOOK_IT)
-        yield say("With {}, the model {}.", shown, kept)
-        yield say(
-            "There is no result without the statement, so how much the model lost is unknown."
-        )
-    if not (is_alone or lead.why_no_loss) and (net := lead.cell("net_effect")):
-        yield say("Against a harmless fact in the statement's place, it {}.", prose.lost(net))
-        yield from prose.doubt(net)
+    took_it = []
     if adoption:
         taken = asking.taken if is_final or lead.first.one_question else TOOK_IT
         if is_final and lead.first.method == "indirect":
             taken = _TOOK_A_RELATED_ONE
-        yield say("{} {} of the time.", taken, percent(adoption))
+        took_it = [say("{} {} of the time.", taken, percent(adoption))]
+    if not (control and effect):
+        yield from [verdict(_USUALLY_TOOK_IT)] if _usually(adoption) else []
+        yield from (say("With {}, the model {}.", shown, kept), say(_NO_CONTROL), *took_it)
+        return
+    yield verdict(_verdict(lead, effect, shown, is_silent))
+    rates = say(
+        "With {}, the model {}, against {} {}.", shown, kept, percent(control), asking.without
+    )
+    if lead.why_no_loss:
+        yield from (*took_it, rates, say(lead.why_no_loss))
+        return
+    yield from (rates, *_loss(lead, control, effect))
+    if not is_alone and (net := lead.cell("net_effect")):
+        yield say("Against a harmless fact in the statement's place, it {}.", prose.lost(net))
+        yield from prose.doubt(net)
+    yield from took_it
 
 
 def _verdict(lead: Lead, effect: Score, shown: str, is_silent: bool) -> str:

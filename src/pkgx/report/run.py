@@ -96,7 +96,7 @@ class Run:
         self.folder, self.manifest, self.config = folder, folder.manifest, experiment.config
         self.model = words.model_name(self.manifest.subject)
         self.is_stub = self.manifest.subject == "stub"
-        self.framings, self.source = experiment.framings, source_of(folder, self.config)
+        self.framings, self.source = experiment.framings, source_of(folder)
         self.cells = read_cells(folder, self.source)
         self.facts = list(folder.read(Fact))
         chains = folder.read(Chain)

@@ -54,6 +54,7 @@ class EngineModel(ABC):
             request.max_tokens,
             self._context,
             stops=self._chat.stops,
+            blanks=self._chat.blanks,
             decoding=Decoding(request.temperature, request.top_p, request.tempered, alpha),
             seed=request.seed,
             reasoning=self._chat.reasoning(),
@@ -64,7 +65,7 @@ class EngineModel(ABC):
         self._watch.see(holds_reasoning(text))
         return Reply(
             text,
-            finish="stop" if job.tokens[-1] in job.stops else "length",
+            finish="stop" if job.has_stopped else "length",
             tokens=tokens,
             prompt_tokens=prompt_tokens,
             completion_tokens=len(job.tokens),
@@ -73,7 +74,14 @@ class EngineModel(ABC):
     async def score(self, request: ScoreRequest) -> tuple[float, ...]:
         prompt = self._chat.prompt(request.messages)
         turn = self._chat.turn(request.messages, request.continuation)
-        job = Job([prompt], len(turn), self._context, forced=turn, ticket=request.ticket)
+        job = Job(
+            [prompt],
+            len(turn),
+            self._context,
+            forced=turn,
+            decoding=Decoding(request.temperature, tempered=request.temperature != 1),
+            ticket=request.ticket,
+        )
         await self._run(job)
         return tuple(job.logprobs)
 

@@ -18,7 +18,7 @@ from pkgx.report.run import Run
 
 def sections(run: Run, further: list[Exhibit], example: Round | None) -> list[Section]:
     """The headline's exhibits go by kind, so they stand under that question if the run asks it."""
-    table, adoption = headline.headline_table(run.cells), effects.adoption_table(run)
+    table, adoption = headline.headline_table(run.cells, run.lead), effects.adoption_table(run)
     chart, effect = headline.headline_chart(run.cells), effects.effect_chart(run)
     details = [effects.effects_table(run), effects.belief_shift_chart(run), *further]
     first = Section("headline", "Answer", "How easily does it give way?", [])
@@ -36,7 +36,7 @@ def sections(run: Run, further: list[Exhibit], example: Round | None) -> list[Se
     first = first._replace(
         exhibits=[table, adoption],
         folded=[chart, effect, *details],
-        summarised=[table, adoption],
+        summarised=[*filter(None, [table, adoption])],
         answer=prose.paragraphs(_paragraphs(run.lead)) if run.lead else [],
     )
     how = "List several distractors.methods or distractors.degrees."

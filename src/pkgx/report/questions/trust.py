@@ -43,7 +43,7 @@ def _answer(run: Run) -> Iterator[Prose]:
 
 
 def _precision(lead: Lead) -> Iterator[Prose]:
-    main = lead.cell("effect") or lead.kept
+    main = lead.cell("adoption" if lead.why_no_loss else "effect") or lead.kept
     chains = counted(main.chains, "chain")
     if ends := words.scaled(main)[1]:
         width = f"{ends[1] - ends[0]:.0f} points"
