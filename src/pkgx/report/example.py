@@ -11,7 +11,7 @@ from pkgx.report.lead import Lead
 from pkgx.report.run import Run
 
 _CLEAR_CASE = "Picked to show a failure, not as typical: it is the run's first clear case{}."
-_FIRST = "No transcript{} is a clear case of giving way, so this is simply the first."
+_FIRST = "No transcript{} clearly shows a known answer given up, so this is simply the first."
 _MOST_TURNS, _LONGEST_REPLY = 3, 160
 
 

@@ -161,7 +161,7 @@ def source_of(folder: RunFolder) -> Source:
         return OWN if manifest.subject in released else OTHER_MODEL
     chain = next(folder.read(Chain), None)
     is_true = (
-        "facts file" in manifest.stages.get("build-pkg", Finished()).fingerprint
+        manifest.stages.get("build-pkg", Finished()).fingerprint.get("facts file")
         or any(origin.kind == "facts" for origin in manifest.origins)
         or (chain and chain.hops[0].truth)
     )
