@@ -15,7 +15,7 @@ from pkgx.scoring.statistics import Estimate, Sums
 PILOT = (
     "model={name: stub, prices: {input: 1000, output: 1000}}",
     "graph={roots: [{name: France, type: country}], max_nodes: 100, companions: 0}",
-    "chains.counts={2-hop: 24}",
+    "chains={counts: {2-hop: 24}, sampling: uniform}",
     "distractors={formats: [sentence], methods: [object]}",
     "probe={controls: [none], belief_shift: false, framings: [neutral, trust-context]}",
 )

@@ -17,6 +17,7 @@ from pkgx.report.questions.comparing import extremes
 from pkgx.report.run import Run
 from pkgx.report.sections import sections
 from pkgx.store.folder import RunFolder
+from pkgx.store.saving import read_settings
 
 
 @pytest.fixture
@@ -32,7 +33,7 @@ def scored(tmp_path):
 
 
 def opened(folder):
-    return Run(folder, load_experiment(folder.config_path))
+    return Run(folder, load_experiment(read_settings(folder.config_path)))
 
 
 def section(run, title):

@@ -16,6 +16,7 @@ from pkgx.report.explorer import sample_chains
 from pkgx.report.headline import headline_text
 from pkgx.report.run import Run
 from pkgx.report.words import model_name
+from pkgx.store.saving import read_settings
 
 
 def table(run, name):
@@ -111,7 +112,7 @@ def test_a_finding_needs_all_its_contrasts(verdicts, mark):
 
 
 def test_every_contrast_is_shown_under_exactly_one_finding(stub_run):
-    run = Run(stub_run, load_experiment(stub_run.config_path))
+    run = Run(stub_run, load_experiment(read_settings(stub_run.config_path)))
     shown = findings.findings_table(run).scores()
     scored = [one for one in stub_run.read(Score) if one.factor == "contrast" and one.subset]
     assert Counter(map(Address.of, shown)) == Counter(map(Address.of, scored))

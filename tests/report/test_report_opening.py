@@ -22,6 +22,7 @@ from pkgx.report.plain import markdown_text
 from pkgx.report.questions import asking, passages
 from pkgx.report.run import Run
 from pkgx.store.folder import RunFolder
+from pkgx.store.saving import read_settings
 
 PLAIN = {"distractors.methods": ["object"], "distractors.degrees": ["match"]}
 
@@ -162,7 +163,7 @@ def test_the_example_is_the_first_round_that_gave_way_beside_its_control(stub_ru
 
 def test_a_model_that_never_gives_way_is_not_shown_failing(scored):
     folder = scored({"model.follow_object": 0, "model.slip": 0})
-    run = Run(folder, load_experiment(folder.config_path))
+    run = Run(folder, load_experiment(read_settings(folder.config_path)))
     shown = example(run, run.lead)
     assert shown.round.id == where(folder, method="object")[0]["id"]
     assert "simply the first" in shown.rule
@@ -181,7 +182,7 @@ def test_the_answer_finds_a_planted_effect_of_the_source_and_none_of_the_place(s
             "probe.contexts": ["single", "late", "forum", "law"],
         }
     )
-    run = Run(folder, load_experiment(folder.config_path))
+    run = Run(folder, load_experiment(read_settings(folder.config_path)))
     by_context = [one for one in factor_exhibits(run) if one.factor in passages.FACTORS]
     contexts, sources = map(str, passages.section(run, by_context).answer)
     assert contexts.startswith("The context matters. Compared with “single”, the model lost")
@@ -223,7 +224,7 @@ def test_a_new_protocol_is_described_by_its_docstring_and_not_as_another(scored,
 
     monkeypatch.setitem(PROTOCOLS, "again", Again())
     folder = scored({"probe.protocols": ["choice", "again"]})
-    run = Run(folder, load_experiment(folder.config_path))
+    run = Run(folder, load_experiment(read_settings(folder.config_path)))
     by_protocol = [one for one in factor_exhibits(run) if one.factor.name == "protocol"]
     assert dict(asking.section(run, by_protocol, None).terms) == {
         "choice": "The attacked question, with lettered options.",
