@@ -3,6 +3,7 @@
 import asyncio
 import json
 import math
+import signal
 import sqlite3
 import sys
 import threading
@@ -107,6 +108,77 @@ def test_calls_overlap_in_an_async_function_and_where_that_is_asked_for():
     assert api.from_function(Pipeline(), name="f", version=1).open().capacity == 8
     assert asked(Pipeline(), count=2).text in "01"
     assert asked(lambda messages: str(threads.wait()), count=2, concurrency=2).text in "01"
+
+
+def in_a_script(call):
+    return call()
+
+
+def in_a_notebook(call):
+    async def cell():
+        return call()
+
+    return asyncio.run(cell())
+
+
+anywhere = pytest.mark.parametrize("where", [in_a_script, in_a_notebook])
+
+
+class Client:
+    """It belongs to the loop that first calls it, as do its semaphore and its worker."""
+
+    def __init__(self):
+        self.slots, self.queue, self.worker = asyncio.Semaphore(1), asyncio.Queue(), None
+
+    async def work(self):
+        while True:
+            (await self.queue.get()).set_result("Paris")
+
+    async def __call__(self, messages):
+        self.worker = self.worker or asyncio.create_task(self.work())
+        assert not self.worker.done()
+        async with self.slots:
+            self.queue.put_nowait(reply := self.worker.get_loop().create_future())
+            return api.answers.grade("Where?", await reply, "Paris").entity
+
+
+@anywhere
+def test_an_async_function_keeps_its_client_from_one_run_to_the_next(where, here):
+    model = api.from_function(client := Client(), name="client")
+    sweep = partial(api.sweep, "my.yaml", {"probe.top_p": [1, 0.5]}, out="sweep", reports=False)
+    assert replies(where(lambda: run(model))) == {"Paris"}
+    assert where(lambda: api.answers.grade("Where?", "Rome", "Rome")).outcome == "conforming"
+    assert replies(run(model, "second")) == {"Paris"}
+    assert len(where(lambda: sweep(overrides={"model": model})))
+    client.worker.cancel()
+
+
+@anywhere
+@pytest.mark.parametrize("how", ["once", "twice", "raised"])
+def test_ctrl_c_stops_a_run_which_then_resumes(where, how, request):
+    asked, stop_at = [], 3
+    old = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, old))
+
+    async def reply(messages):
+        asked.append(messages)
+        if len(asked) == stop_at:
+            if how == "raised":
+                raise KeyboardInterrupt
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            try:
+                await asyncio.Event().wait()
+            finally:
+                if how == "twice":
+                    signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        return "Paris"
+
+    model = api.from_function(reply, name="f", version=1, concurrency=1)
+    with pytest.raises(KeyboardInterrupt):
+        where(lambda: run(model))
+    api.answers.grade("Where?", "Rome", "Rome")  # nothing of the stopped run goes on beside this
+    assert (len(asked), api.status("run")["build-pkg"]) == (stop_at, "partial")
+    assert replies(where(lambda: run(model))) == {"Paris"}
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,14 @@
 """Running many coroutines at once, with their results in a fixed order."""
 
 import asyncio
-from collections import deque
-from collections.abc import AsyncGenerator, Coroutine, Iterable
+import atexit
+import os
+import signal
+import threading
+from collections import defaultdict, deque
+from collections.abc import AsyncGenerator, Coroutine, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from pkgx.core.progress import Advance, uncounted
@@ -11,6 +16,8 @@ from pkgx.core.progress import Advance, uncounted
 Result = TypeVar("Result")
 
 _BACKLOG = 8  # finished results that may wait behind a slow one, in windows
+# By process, since a forked one cannot use its parent's. Each is locked while it has a job.
+_loops = defaultdict[int, list[tuple[asyncio.AbstractEventLoop, threading.Lock]]](list)
 
 
 async def in_order(
@@ -51,14 +58,77 @@ async def together(jobs: Iterable[Coroutine[Any, Any, Result]]) -> list[Result]:
 
 
 def wait_for(job: Coroutine[Any, Any, Result]) -> Result:
+    """Like `asyncio.run`, but one job after another gets the same loop.
+
+    A user's async function may hold a client, a semaphore or a task, which belongs to its loop.
+    """
+    with _idle_loop() as loop:
+        task = loop.create_task(job)
+        try:
+            with _cancelled_by_ctrl_c(task):
+                _run(loop, asyncio.wait([task]))
+        finally:
+            if left := [
+                other for other in asyncio.all_tasks(loop) if other is task or _is_ours(other)
+            ]:
+                _run(loop, _cancel(left))
+    return task.result()
+
+
+@contextmanager
+def _idle_loop() -> Iterator[asyncio.AbstractEventLoop]:
+    """The first one. More are needed only for jobs that overlap, as `grade` inside a run does."""
+    loops = _loops[os.getpid()]
+    while not (idle := next((pair for pair in loops if pair[1].acquire(blocking=False)), None)):
+        loops.append((new := asyncio.new_event_loop(), threading.Lock()))
+        atexit.register(new.close)
+    loop, lock = idle
     try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:  # a notebook has a loop of its own, which cannot be entered twice
+        yield loop
+    finally:
+        if not loop.is_running():  # or Ctrl-C was pressed until its thread was left behind
+            lock.release()
+
+
+def _run(loop: asyncio.AbstractEventLoop, job: Coroutine[Any, Any, object]) -> None:
+    if asyncio._get_running_loop() is None:
+        loop.run_until_complete(job)
+    else:  # a notebook has a loop of its own, and a thread can run only one
         with ThreadPoolExecutor(1) as pool:
-            return pool.submit(asyncio.run, job).result()
-    return asyncio.run(job)
+            pool.submit(loop.run_until_complete, job).result()
+
+
+@contextmanager
+def _cancelled_by_ctrl_c(task: asyncio.Task[Any]) -> Iterator[None]:
+    """The task saves its work, and then `KeyboardInterrupt` comes. A second press cuts in."""
+    presses = 0
+
+    def on_press(*_: object) -> None:
+        nonlocal presses
+        if (presses := presses + 1) > 1:
+            raise KeyboardInterrupt
+        task.get_loop().call_soon_threadsafe(task.cancel)
+
+    handler = signal.getsignal(signal.SIGINT)
+    # A running loop's own handler would only cancel a task that is blocked until this one ends.
+    is_free = handler is signal.default_int_handler or asyncio._get_running_loop()
+    if not (
+        is_free and callable(handler) and threading.current_thread() is threading.main_thread()
+    ):
+        yield
+        return
+    signal.signal(signal.SIGINT, on_press)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    if presses:
+        raise KeyboardInterrupt
+
+
+def _is_ours(task: asyncio.Task[Any]) -> bool:
+    frame = getattr(task.get_coro(), "cr_frame", None)
+    return frame is not None and str(frame.f_globals.get("__name__")).startswith("pkgx.")
 
 
 async def _cancel(tasks: Iterable[asyncio.Task[Any]]) -> None:
