@@ -72,10 +72,18 @@ def test_the_prompt_follows_the_setting(folders, caplog, template, thinking, sta
     assert "`thinking`" not in caplog.text
 
 
-@pytest.mark.parametrize("thinking", [None, False, True])
-def test_a_template_with_no_switch_is_warned_of_if_thinking_is_set(folders, caplog, thinking):
-    open_folder(folders["no switch"], thinking=thinking)
-    assert ("no switch for `thinking`" in caplog.text) == (thinking is not None)
+@pytest.mark.parametrize(
+    ("script", "thinking", "error"),
+    [
+        ("Paris", True, "has no switch"),
+        ("Paris", False, None),
+        ("<think>Nile</think>Paris", True, None),
+        ("<think>Nile</think>Paris", False, "reasoned although"),
+    ],
+)
+def test_with_no_switch_a_reply_that_goes_against_thinking_fails(say, script, thinking, error):
+    reply = say(script, "no switch", 30, thinking=thinking)
+    assert error in str(reply) if error else reply.text == script
 
 
 @each_engine

@@ -178,21 +178,26 @@ def test_thinking_needs_the_chat_api(probe):
 @pytest.mark.parametrize(
     ("thinking", "form", "warning"),
     [
-        (False, "think tags", "reasoned although"),
-        (False, "a field, unlisted", "reasoned although"),
         (False, "Gemma 4, reasoning off", None),
         (True, "Gemma 4, reasoning off", "shows no reasoning"),
         (True, "gpt-oss", None),
         (None, "think tags", None),
     ],
 )
-def test_replies_that_go_against_the_setting_get_one_warning(
+def test_replies_that_show_no_reasoning_get_one_warning(
     server, ask, caplog, thinking, form, warning
 ):
     server.respond = lambda call: FINISHED[form]
     ask(times=3, thinking=thinking)
     given = [message for message in caplog.messages if "`thinking`" in message]
     assert [warning in message for message in given] == [True] * bool(warning)
+
+
+@pytest.mark.parametrize("form", ["think tags", "a field, unlisted"])
+def test_reasoning_that_cannot_be_turned_off_stops_the_run(server, probe, form):
+    server.respond = lambda call: FINISHED[form]
+    with pytest.raises(RunError, match=r"in a row.*reasoned although.*set `thinking: true`"):
+        probe("model.thinking=false", "probe.repeats=30")
 
 
 def test_only_settings_that_are_in_force_identify_a_model():

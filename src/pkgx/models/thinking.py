@@ -6,6 +6,7 @@ from pydantic import JsonValue, PositiveInt
 
 from pkgx.core.terminal import log
 from pkgx.models.backend import ModelSettings
+from pkgx.models.protocol import CallError
 from pkgx.models.reasoning import after_reasoning
 
 _MARKS = re.compile(r"<\|channel\|?>(?:thought|final)|[<\[◁][^\s>\]▷]*[>\]▷]")
@@ -43,21 +44,34 @@ def holds_reasoning(text: str) -> bool:
 
 
 class ThinkingWatch:
-    """Warns, once, of a reply that goes against `thinking`. The setting is only a request."""
+    """Keeps a reply that goes against `thinking` out of the results. The setting is only a request.
 
-    def __init__(self, settings: ThinkingSettings) -> None:
-        self._name, self._expected = settings.name, settings.thinking
+    Its errors are transient, so that a model which always does so soon stops the run.
+    """
+
+    def __init__(self, settings: ThinkingSettings, has_switch: bool = True) -> None:
+        self._name, self._thinking, self._has_switch = settings.name, settings.thinking, has_switch
+        self._has_warned = False
 
     def see(self, has_reasoned: bool) -> None:
-        if self._expected is None or has_reasoned == self._expected:
+        if self._thinking is None or has_reasoned == self._thinking:
             return
-        self._expected = None
-        found = "reasoned although `thinking` is false"
-        if not has_reasoned:
-            found = "shows no reasoning although `thinking` is true"
-        log.warning(
-            "%s: a reply %s. The model or its server may ignore the setting, so read some replies "
-            "before you compare runs by it",
-            self._name,
-            found,
-        )
+        if has_reasoned:
+            raise CallError(
+                "the model reasoned although `thinking` is false. If its reasoning cannot be "
+                "turned off, set `thinking: true`",
+                transient=True,
+            )
+        if not self._has_switch:
+            raise CallError(
+                "the model did not reason, and its prompt format has no switch to make it. "
+                "Remove `thinking`",
+                transient=True,
+            )
+        if not self._has_warned:
+            self._has_warned = True
+            log.warning(
+                "%s: a reply shows no reasoning although `thinking` is true. The model may choose "
+                "not to reason, or its server may hide that or ignore the setting",
+                self._name,
+            )

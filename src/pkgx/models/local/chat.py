@@ -9,7 +9,6 @@ from jinja2 import TemplateError
 
 from pkgx.core.errors import InputError
 from pkgx.core.records import Message, Token
-from pkgx.core.terminal import log
 from pkgx.models.local.jobs import Reasoning
 from pkgx.models.local.pieces import quick_decoder, quick_encoder
 from pkgx.models.local.source import Source
@@ -42,7 +41,9 @@ class Chat:
         self._engines_tokenizer = deepcopy(tokenizer) if self._room else tokenizer
         try:
             template = _checked_template(source, self.format, thinking)
-            self._template_ids = lru_cache(_PROMPTS)(quick_encoder(template))
+            switched = None if thinking is None else _with_thinking(template, thinking)
+            self.has_thinking_switch = switched is not None
+            self._template_ids = lru_cache(_PROMPTS)(quick_encoder(switched or template))
             self._opens_reasoning = is_reasoning(_cue(self._decode(self.prompt(_SAMPLE))))
             is_plain = self.format == "plain"
             ends, self.blanks = self._line_ends() if is_plain else (self._turn_ends(), frozenset())
@@ -144,15 +145,7 @@ def _checked_template(source: Source, prompt_format: str, thinking: bool | None)
         plain = "Mend the template, or set `prompt_format: plain`"
         remedy = chatml if has_chatml_tokens(source) else plain
         raise InputError(f"{source.name} has a broken chat template: it {fault}. {remedy}")
-    if thinking is None:
-        return template
-    if not (switched := _with_thinking(template, thinking)):
-        log.warning(
-            "%s: its prompt format has no switch for `thinking`, so the model reasons or "
-            "not as it was trained to",
-            source.name,
-        )
-    return switched or template
+    return template
 
 
 def _with_thinking(template: Template, thinking: bool) -> Template | None:

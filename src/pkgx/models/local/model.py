@@ -32,7 +32,7 @@ class EngineModel(ABC):
         self._chat = Chat(
             source, settings.prompt_format, settings.thinking, settings.reasoning_room
         )
-        self._watch = ThinkingWatch(settings)
+        self._watch = ThinkingWatch(settings, self._chat.has_thinking_switch)
         self._context = source.context or math.inf
         self._worker: Worker | None = None
 
