@@ -101,7 +101,7 @@ def test_sglang_gives_a_confidence_only_where_it_is_raw(server, probe, setting, 
     assert is_raw or "SGLang" in answer["no_confidence"]
 
 
-def as_ollama(parameters=PLAIN, context=4096):
+def as_ollama(parameters=PLAIN, context=4096, template=""):
     """A token for each word. Like Ollama, it drops early turns until the rest fit."""
 
     def size(messages):
@@ -110,9 +110,8 @@ def as_ollama(parameters=PLAIN, context=4096):
     def respond(call):
         if call.path == "/api/show":
             weights = "other" if call.body["model"] == "another" else "shared"
-            return Response(
-                {"details": {}, "parameters": parameters, "modelfile": f"FROM {weights}"}
-            )
+            shown = {"parameters": parameters, "modelfile": f"FROM {weights}", "template": template}
+            return Response({"details": {}} | shown)
         if call.path == "/api/ps":
             loaded = [("another", 1), ("the same weights by another name", context)]
             return Response({"models": [{"name": a, "context_length": b} for a, b in loaded]})
@@ -142,19 +141,35 @@ def test_a_penalty_that_the_settings_accept_is_no_obstacle(server, ask, penalty)
 
 
 @pytest.mark.parametrize("answer", [error(404), Response({}), Response(b"<html>")])
-def test_an_ollama_that_hides_its_parameters_is_not_trusted(server, ask, caplog, answer):
+def test_an_ollama_that_hides_its_parameters_is_not_trusted(server, ask, answer):
     ollama = as_ollama()
     server.respond = lambda call: answer if call.path.startswith("/api") else ollama(call)
     with pytest.raises(InputError, match="cannot tell which repeat penalty"):
         ask()
     assert ask(extra={"repeat_penalty": None}).text == "Lima"
-    assert "does not tell the model's context length" in caplog.text
 
 
-def test_what_else_ollama_ignores_is_warned_of_once(server, ask, caplog):
+def test_an_ollama_that_hides_its_context_is_taken_to_have_the_smallest(server, ask):
+    ollama, usage = as_ollama(), {"prompt_tokens": 2048, "completion_tokens": 1}
+    full = Response(chat("Lima").body | {"system_fingerprint": "fp_ollama", "usage": usage})
+    server.script = [full]
+    server.respond = lambda call: error(404) if call.path == "/api/ps" else ollama(call)
+    with pytest.raises(CallError, match="num_ctx"):
+        ask()
+
+
+def test_ollamas_top_k_is_warned_of_once(server, ask, caplog):
     server.respond = as_ollama("repeat_penalty 1")
-    ask(times=3, api="completions")
-    assert (caplog.text.count("top_k 40"), caplog.text.count("wraps the transcript")) == (1, 1)
+    ask(times=3)
+    assert caplog.text.count("top_k 40") == 1
+
+
+def test_ollama_may_not_wrap_a_transcript_in_a_chat_template(server, ask):
+    server.respond = as_ollama(template="<|im_start|>user {{ .Prompt }}<|im_end|>")
+    with pytest.raises(InputError, match="Set `api: chat`"):
+        ask(api="completions")
+    server.respond = as_ollama(template="{{ .Prompt }}")
+    assert ask(api="completions").text == "Lima"
 
 
 def test_a_prompt_that_ollama_shortens_is_an_error_until_it_has_room(server, probe):

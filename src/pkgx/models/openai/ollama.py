@@ -1,7 +1,6 @@
 """Ollama answers 200 where it ignores a parameter or cuts a prompt. These checks find out."""
 
 import asyncio
-import math
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -17,15 +16,17 @@ from pkgx.models.protocol import CallError, Reply
 Body = dict[str, Any]
 
 _DEFAULTS = {"repeat_penalty": 1.1, "top_k": 40.0, "min_p": 0.0}  # of version 0.24
-_SMALLEST_CONTEXT = 2048  # the lowest default that Ollama has had
+_SMALLEST_CONTEXT = 2048  # the lowest default that Ollama has had, for one that does not tell
 _TOKENS_AROUND_A_TURN = 32  # what a template adds to a message, generously
-_CUT = "Ollama cut the prompt to fit the model's context; raise `num_ctx` in its Modelfile"
+_BARE = ("", "{{ .Prompt }}")  # the templates that add nothing
+_CUT = "Ollama may have cut the prompt to fit the context; set a higher `num_ctx` in the Modelfile"
 
 
 class _Shown(BaseModel):
     details: dict[str, object]  # which tells Ollama's own answer from a gateway's
     parameters: str = ""
     modelfile: str = ""
+    template: str = ""
 
     @property
     def numbers(self) -> dict[str, float]:
@@ -59,7 +60,7 @@ class OllamaChecks:
         self._model = settings.name.removeprefix("openai/")
         self._first_look = asyncio.Lock()
         self._has_looked = False
-        self._context: int | None = None
+        self._context = _SMALLEST_CONTEXT
 
     async def check(self, body: Body, reply: Reply) -> None:
         """Raises unless the reply is to the whole prompt, under the penalty that was asked for."""
@@ -67,7 +68,7 @@ class OllamaChecks:
             if not self._has_looked:
                 await self._look_at_model()
                 self._has_looked = True
-        fills_context = reply.prompt_tokens + reply.completion_tokens > (self._context or math.inf)
+        fills_context = reply.prompt_tokens + reply.completion_tokens > self._context
         if fills_context or await self._lost_a_turn(body, reply):
             raise CallError(_CUT)
 
@@ -82,20 +83,13 @@ class OllamaChecks:
                     "`PARAMETER %s 0` in the Modelfile turns that off",
                     *(name, key, parameters[key], key),
                 )
-        if self._settings.api == "completions":
-            log.warning(
-                "%s: with `api: completions`, Ollama wraps the transcript in the model's chat "
-                "template, and gives no log-probabilities",
-                name,
+        if self._settings.api == "completions" and shown and shown.template.strip() not in _BARE:
+            raise InputError(
+                f"{name}: with `api: completions`, Ollama wraps the transcript in the model's chat "
+                "template. Set `api: chat`, or put `TEMPLATE {{ .Prompt }}` in the Modelfile."
             )
         loaded = await self._loaded_context(shown.weights) if shown else None
-        self._context = loaded or int(parameters.get("num_ctx", 0)) or None
-        if self._context is None:
-            log.warning(
-                "%s: Ollama does not tell the model's context length, so a prompt that it cuts may "
-                "go unnoticed. Set `num_ctx` in the Modelfile well above the longest prompt",
-                name,
-            )
+        self._context = loaded or int(parameters.get("num_ctx", 0)) or _SMALLEST_CONTEXT
 
     def _check_penalty(self, applied: float | None) -> None:
         asked = self._settings.extra.get("repeat_penalty", 1)
@@ -133,7 +127,7 @@ class OllamaChecks:
             return False
         # No token is shorter than a byte, so this much room would have held any turn that was cut.
         needed = max(len(one["content"].encode()) for one in messages if one["role"] != "system")
-        room = (self._context or _SMALLEST_CONTEXT) - reply.prompt_tokens
+        room = self._context - reply.prompt_tokens
         if room >= needed + _TOKENS_AROUND_A_TURN:
             return False
         # If the first turn was read, the prompt is shorter without it.
