@@ -116,11 +116,12 @@ def test_a_moved_base_is_asked_for_and_can_be_named(checkpoint, saved, adapter):
     assert_like(saved[1], adapter, base=str(checkpoint()))
 
 
-def test_an_adapter_beside_whole_weights_is_put_on_them_once(checkpoint, saved, adapter, caplog):
+def test_an_adapter_beside_whole_weights_is_put_on_them_only_if_asked(checkpoint, saved, adapter):
     shutil.copytree(checkpoint(), adapter, dirs_exist_ok=True)
     edit(adapter, base_model_name_or_path="/nowhere/base")
-    assert_like(saved[1], adapter)
-    assert "holds whole weights and an adapter" in caplog.text
+    with pytest.raises(InputError, match=r"holds whole weights and an adapter.*set `base: "):
+        open_folder(adapter)
+    assert_like(saved[1], adapter, base=str(adapter))
     (adapter / "adapter_config.json").unlink()
     assert "adapter_config.json" in failure(adapter)
 

@@ -40,10 +40,10 @@ class Adapter:
             )
         self.base, self._new_tokens = base, range(0)
         if weights.own_folder(base) == folder and not settings.base:
-            log.warning(
-                "%s holds whole weights and an adapter, so the adapter is put on those weights. "
-                "If they have it merged in already, move the adapter's files out of the folder.",
-                self.name,
+            raise InputError(
+                f"{self.name} holds whole weights and an adapter, and pkgx cannot tell whether it "
+                "is merged into them. If it is, move the adapter's files out of the folder. If "
+                f"not, set `base: {self.name}`"
             )
 
     def read_tokenizer(self, of_base: Any, config: Any, options: dict[str, Any]) -> Any:
