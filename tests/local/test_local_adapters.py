@@ -123,7 +123,7 @@ def test_an_adapter_beside_whole_weights_is_put_on_them_only_if_asked(checkpoint
         open_folder(adapter)
     assert_like(saved[1], adapter, base=str(adapter))
     (adapter / "adapter_config.json").unlink()
-    assert "adapter_config.json" in failure(adapter)
+    assert "adapter_config.json" in failure(adapter, base=str(adapter))
 
 
 def test_without_peft_an_adapter_is_refused_even_beside_weights(checkpoint, adapter, monkeypatch):
