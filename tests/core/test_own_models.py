@@ -44,7 +44,8 @@ def here(tmp_path, monkeypatch):
         "subject,relation,object\nFrance,capital,Paris\nItaly,capital,Rome\n"
     )
     (tmp_path / "my.yaml").write_text(
-        "graph: {facts: facts.csv}\nchains: {counts: {1-hop: 2}}\ncache: shared.sqlite\n"
+        "graph: {facts: facts.csv}\nchains: {counts: {1-hop: 2}, min_confidence: 0}\n"
+        "cache: shared.sqlite\n"
         "distractors: {methods: [object], formats: [sentence]}\n"
     )
     (tmp_path / "my_rag.py").write_text(MODULE)

@@ -10,7 +10,7 @@ from types import MethodType
 import peft
 import pytest
 import torch
-from helpers import calls, lines, ok
+from helpers import calls, ok
 from tiny_models import (
     END_OF_TEXT,
     END_OF_TURN,
@@ -27,6 +27,7 @@ from transformers.models.llama.modeling_llama import LlamaMLP, eager_attention_f
 
 import pkgx
 from pkgx.models.local.edits import obstacles, own_decoding
+from pkgx.models.metered import MeteredModel
 from pkgx.models.protocol import ScoreRequest
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:peft")
@@ -267,7 +268,9 @@ def test_what_is_no_network_or_tokenizer_is_refused(llama):
         pkgx.from_transformers(llama.network, llama.tokenizer, per_tokens=True)
 
 
-def test_a_hook_added_between_runs_changes_them_despite_a_shared_cache(llama, checkpoint, tmp_path):
+def test_a_hook_added_between_runs_changes_them_despite_a_shared_cache(
+    llama, checkpoint, tmp_path, monkeypatch
+):
     config, model = (
         one_fact_config(tmp_path),
         pkgx.from_transformers(llama.network, llama.tokenizer),
@@ -275,8 +278,16 @@ def test_a_hook_added_between_runs_changes_them_despite_a_shared_cache(llama, ch
 
     def rounds(name, model):
         shared = {"cache": tmp_path / "shared.sqlite"}
-        out = pkgx.run(config, out=tmp_path / name, stage="probe", model=model, overrides=shared)
-        return [it["reply"] for one in lines(out / "probes.jsonl") for it in one["answers"]]
+        seen.clear()
+        pkgx.run(config, out=tmp_path / name, stage="probe", model=model, overrides=shared)
+        return sorted(seen)
+
+    async def generate(self, request, generate=MeteredModel.generate):
+        seen.append((reply := await generate(self, request)).text)
+        return reply
+
+    seen = []  # a random model's replies are cut off, so no round stores them
+    monkeypatch.setattr(MeteredModel, "generate", generate)
 
     async def in_a_notebook():
         return rounds("plain", model)
