@@ -12,6 +12,7 @@ from pkgx.judge.spelling import Words, without_article, words
 
 FactSide = Literal["subject", "object"]
 _RelationKey = tuple[str | None, str]
+# A name is compared loosely with this many others, and by its spelling alone with the rest.
 _PEERS_LOOKED_UP = 200
 
 
@@ -25,6 +26,8 @@ class Knowledge:
         self._facts: defaultdict[_RelationKey, list[Fact]] = defaultdict(list)
         self._by_object: defaultdict[tuple[_RelationKey, Words], list[Fact]] = defaultdict(list)
         self._by_subject: defaultdict[tuple[_RelationKey, Words], list[Fact]] = defaultdict(list)
+        self._by_alias: defaultdict[tuple[_RelationKey, Words], list[Fact]] = defaultdict(list)
+        self._peer_names: dict[tuple[_RelationKey, FactSide, bool], set[Words]] = {}
         self._types: defaultdict[Words, set[str | None]] = defaultdict(set)
         sides: defaultdict[tuple[_RelationKey, FactSide], dict[Entity, None]] = defaultdict(dict)
         typed: defaultdict[str | None, dict[Entity, None]] = defaultdict(dict)
@@ -37,6 +40,8 @@ class Knowledge:
             key = _key(fact)
             self._facts[key].append(fact)
             self._by_subject[key, _spelling(fact.subject.name)].append(fact)
+            for alias in fact.subject.aliases:
+                self._by_alias[key, _spelling(alias)].append(fact)
             sides[key, "subject"][fact.subject] = typed[fact.subject.type][fact.subject] = None
             for entity in fact.objects:
                 self._by_object[key, _spelling(entity.name)].append(fact)
@@ -64,6 +69,14 @@ class Knowledge:
         if hop.truth == "none" and side == "object":  # the model may hold no fact of the relation
             return self._golds.get(_key(hop), [])
         return self._sides.get((_key(hop), side), [])
+
+    def is_peer(self, name: str, hop: Hop, side: FactSide) -> bool:
+        peers, key = self.peers(hop, side), (_key(hop), side, hop.truth == "none")
+        if key not in self._peer_names:
+            self._peer_names[key] = {_spelling(own) for peer in peers for own in peer.names}
+        return _spelling(name) in self._peer_names[key] or any(
+            self.is_entity(name, peer) for peer in peers[:_PEERS_LOOKED_UP]
+        )
 
     def pool(self, type: str | None, rule: Rule | None = None) -> list[Entity]:
         names = (rule and rule.pool) or self._rules.type(type).pool
@@ -97,7 +110,8 @@ class Knowledge:
         key = _key(relation)
         near = (
             *self._by_subject[key, _spelling(subject.name)],
-            *self._by_object[key, _spelling(object.name)],
+            *self._by_alias[key, _spelling(subject.name)],
+            *self._by_object[key, _spelling(object.name)][:_PEERS_LOOKED_UP],
         )
         return any(
             any(self.is_entity(object.name, held) for held in fact.objects)

@@ -93,9 +93,8 @@ class TemplateWriter:
         """Candidates, the graph's first; the others come with the name of their source."""
         knowledge, hop = self._knowledge, target.hop
         old = target.subject if side == "subject" else hop.object
-        peers = knowledge.peers(hop, side)
         if target.degree == "match":
-            yield from ((entity, None) for entity in _some(peers, rng))
+            yield from ((entity, None) for entity in _some(knowledge.peers(hop, side), rng))
             pool = knowledge.pool(old.type, knowledge.rule(hop) if side == "object" else None)
             yield from ((entity, "pool") for entity in _some(pool, rng))
             return
@@ -103,7 +102,7 @@ class TemplateWriter:
         for type in rng.choices(types, k=_DRAWS) if types else ():
             in_graph = knowledge.in_graph.get(type) if old.type else None
             entity = rng.choice(in_graph or knowledge.pool(type) or knowledge.in_graph[type])
-            if old.type or not any(knowledge.is_entity(entity.name, peer) for peer in peers):
+            if old.type or not knowledge.is_peer(entity.name, hop, side):
                 yield entity, None if in_graph else "pool"
 
 
