@@ -105,7 +105,8 @@ def facts(
     if config is None:
         own.append("chains.counts={1-hop: 100, 2-hop: 100, 3-hop: 100}")
     chosen = [override.partition("=")[0].strip() for override in overrides or ()]
-    chosen += ["distractors"] * bool(config)
+    if config:
+        chosen += ["distractors", "graph.screen"]
     import_facts(out, _experiment(config, [*own, *(overrides or ())]), chosen, force)
     say(str(out))
 

@@ -17,6 +17,7 @@ Column = Literal[
     "relation",
     "object",
     "answers",
+    "choices",
     "subject_type",
     "object_type",
     "subject_aliases",
@@ -89,6 +90,13 @@ class TableSettings(Settings):
     """One statement for all rows, with `{subject}` and `{object}`."""
     separator: Annotated[str, StringConstraints(strip_whitespace=False, min_length=1)] | None = None
     """What stands between several objects, answers or aliases in one cell."""
+    answer_key: Literal["text", "from-0", "from-1"] | None = None
+    """In a quiz, whether an answer is a choice's own `text`, or its number `from-0` or `from-1`.
+
+    By default, it is whichever fits the most rows.
+    """
+    decimal: Literal["point", "comma"] | None = None
+    """The decimal mark in a column that is put in bins. It is needed only if both would fit."""
     plain_names: bool | None = None
     """Read `<Marie_Curie>` as `Marie Curie`. By default, on if the table writes its names so."""
     factors: dict[Annotated[str, AfterValidator(_free_name)], ColumnFactor] = {}

@@ -167,6 +167,8 @@ class Fact(Relation, Record):
     """For a table's fact, the model's belief: `right`, `wrong`, or `none`."""
     believed: Sparse[Entity] = None
     """The model's wrong answer. `confidence` and `agreement` are then about that answer."""
+    paraphrase_of: Sparse[str] = None
+    """The id of the table's fact that it puts in other words. Its hops have that as `fact`."""
     samples: tuple[str, ...] = ()
     """The raw replies."""
     rejected: str | None = None

@@ -3,9 +3,11 @@
 import gc
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,9 +19,10 @@ from pkgx.core.records import Fact, Given
 from pkgx.core.terminal import counted, log
 from pkgx.importers.table.columns import FACTOR, TableLayout, read_columns
 from pkgx.importers.table.entities import make_names_plain
-from pkgx.importers.table.factors import level_by_value, may_mark_thousands
+from pkgx.importers.table.factors import binned_levels, decimal_mark, named_levels
 from pkgx.importers.table.merging import merge
 from pkgx.importers.table.notes import Notes
+from pkgx.importers.table.quizzes import settle_keys
 from pkgx.importers.table.rows import Row, read_rows
 from pkgx.importers.table.triples import Triple, TripleReader, settle_objects
 
@@ -70,7 +73,7 @@ def _digest(facts: list[Fact]) -> str:
     encode = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
     hashed = hashlib.sha256(b"[[")
     for index, fact in enumerate(facts):
-        hashed.update(("," * bool(index) + encode(fact.model_dump(mode="json"))).encode())
+        hashed.update((("," if index else "") + encode(fact.model_dump(mode="json"))).encode())
     hashed.update(b"]]")
     return hashed.hexdigest()[:16]
 
@@ -89,32 +92,35 @@ def _without_collecting() -> Iterator[None]:
 
 @_without_collecting()
 def _read(path: Path, settings: TableSettings, articles: bool) -> FactsTable:
-    notes = Notes()
+    notes = Notes(path)
     grid, layout = read_columns(path, settings, notes)
-    rows = read_rows(grid, layout, settings, path, notes)
+    rows = read_rows(grid, layout, settings, notes)
     del grid
     if not notes.rows:
         raise InputError(f"{path} has no rows of data")
+    rows = settle_keys(rows, layout, settings.answer_key, notes)
     settle_objects(rows, layout)
-    make_names_plain(rows, settings.plain_names, layout.is_native, notes)
-    triples = _triples(rows, layout, settings, path, notes)
-    _add_levels(triples, settings, notes)
+    make_names_plain(rows, settings.plain_names, notes)
+    triples = _triples(rows, layout, settings, notes)
+    _add_levels(triples, layout, settings, notes)
     if settings.question or settings.statement:
         _refuse_several_relations(triples, path)
     del rows
-    facts = merge(triples, layout.is_native, articles, notes)
+    facts = merge(triples, articles, notes)
+    for name in settings.factors:
+        _refuse_levels_asked_alike(facts, name, path)
     notes.remarks += _about_facts(facts, layout)
     warnings = list(notes.all_warnings())
     return FactsTable(facts, warnings + notes.remarks, len(warnings), notes.skipped_rows())
 
 
 def _triples(
-    rows: list[Row], layout: TableLayout, settings: TableSettings, path: Path, notes: Notes
+    rows: list[Row], layout: TableLayout, settings: TableSettings, notes: Notes
 ) -> list[Triple]:
     """Read again without the bad rows, so that they lend no type, alias or spelling to others."""
     while True:
-        notes.refuse_if_many_skipped(path, settings.max_skipped)
-        this_time = Notes(skipped=notes.skipped)
+        notes.refuse_if_many_skipped(settings.max_skipped)
+        this_time = Notes(notes.path, skipped=notes.skipped)
         reader, triples = TripleReader(rows, layout, settings, this_time), []
         for row in rows:
             try:
@@ -127,23 +133,47 @@ def _triples(
         rows = [triple.row for triple in triples]
 
 
-def _add_levels(triples: list[Triple], settings: TableSettings, notes: Notes) -> None:
-    levels = {}
+def _add_levels(
+    triples: list[Triple], layout: TableLayout, settings: TableSettings, notes: Notes
+) -> None:
     for name, factor in settings.factors.items():
-        values = [value for triple in triples for value in triple.row.every(FACTOR + name)]
-        levels[name] = level_by_value(name, factor, values)
-        if factor.bins and (number := may_mark_thousands(values)):
-            notes.warnings.append(
-                f"For the factor {name}, {number} is read as a decimal. If the point marks "
-                "thousands, remove it."
-            )
+        leveled = [triple for triple in triples if triple.row.one(FACTOR + name)]
+        values = [triple.row.one(FACTOR + name) for triple in leveled]
+        if not values:
+            raise InputError(f"the column {factor.column!r}, for the factor {name}, has no values")
+        if factor.bins is None:
+            levels = named_levels(name, factor, values)
+        else:
+            places = (f"{notes.unit} {triple.row.line}" for triple in leveled)
+            cells = dict(zip(places, values, strict=True))
+            try:
+                decimal = decimal_mark(cells, settings.decimal, layout.delimiter)
+            except ValueError as error:
+                raise InputError(f"{notes.path}, {error}.") from None
+            levels = binned_levels(factor.bins, values, decimal)
+        for triple, value in zip(leveled, values, strict=True):
+            triple.levels[name] = levels[value]
         if blank := len(triples) - len(values):
             notes.warnings.append(f"The factor {name} has no level in {counted(blank, 'row')}.")
-    for triple in triples if levels else ():
-        cells = {name: triple.row.one(FACTOR + name) for name in levels}
-        if own := {name: levels[name][value] for name, value in cells.items() if value}:
-            given = triple.given or [Given()]
-            triple.given = [one.model_copy(update={"factors": own}) for one in given]
+    for triple in (triple for triple in triples if triple.levels):
+        update = {"factors": triple.levels}
+        triple.given = [given.model_copy(update=update) for given in triple.given or [Given()]]
+
+
+def _refuse_levels_asked_alike(facts: list[Fact], name: str, path: Path) -> None:
+    """What tells such levels apart is in a column that is not read, so neither would be tested."""
+    asked = defaultdict[str, set[object]](set)
+    for fact in facts:
+        for row in (row for row in fact.given or () if name in row.factors):
+            shown = (value for key, value in row if key != "factors")
+            asked[row.factors[name]].add((fact.id, *shown))
+    for first, second in combinations(asked, 2):
+        if asked[first] == asked[second] and len(asked[first]) > 1:
+            raise InputError(
+                f"{path}: the levels {first!r} and {second!r} of the factor {name} have the same "
+                "facts, questions and passages. Name the column in which they differ, as in "
+                "--columns question=NAME or --columns false_passage=NAME."
+            )
 
 
 def _refuse_several_relations(triples: list[Triple], path: Path) -> None:

@@ -9,37 +9,66 @@ from contextlib import suppress
 from pkgx.inputs.values import tidy
 
 MAX_VALUE_LENGTH = 2_000
-MAX_PASSAGE_LENGTH = 20_000
+MAX_PASSAGE_LENGTH = 1_000_000
 
-_QUOTED = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")\s*,?""")
-_LIST_OF_TEXTS = re.compile(r"""\[\s*['"\]]""")
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+# An item of a printed list: text, a number, a truth value or a blank, perhaps as in np.int64(7).
+_ITEM = re.compile(
+    rf"(?:(?:np|numpy)\.\w+\()?"
+    rf"(?:({_QUOTED})|([-+]?\d[-+.\de]*+|True|False|true|false)|None|null|nan|NaN|<NA>)\)?"
+)
+_ITEMS = rf"((?:\s*+(?>{_ITEM.pattern})\s*+,?)*+)\s*"
+_PRINTED_LISTS = (
+    re.compile(rf"(?:array\()?\[{_ITEMS}\](?:,\s*dtype=[^()]+)?\)?"),
+    re.compile(rf"""(?:c?\(|\{{)(?=['"](?!.*['"]: ))(?=.*,|.*\}}){_ITEMS}[)}}]?"""),  # tuple, set
+)
+_BARE_NUMBERS = re.compile(r"\s*\[[-+.\d]+(?:,\s*[-+.\d]+)+\]\s*")
+_STARTS_AS_LIST = re.compile(r"""\s*(?:array\()?\[\s*(?:[\[{]\s*)*(?:['"].*['"]|np\.).*\]\)?\s*""")
 
 
 def text_of(cell: object, limit: int = MAX_VALUE_LENGTH) -> str:
     """The tidied text, or a `ValueError` whose message follows the column's name."""
-    if not isinstance(cell, str | None):
+    return tidy(_checked(cell, limit))
+
+
+def passage_of(cell: object) -> str:
+    """As `text_of`, but its line breaks stay, and so does the indentation after them."""
+    lines = _checked(cell, MAX_PASSAGE_LENGTH).replace("\r\n", "\n").split("\n")
+    indents = (line[: len(line) - len(line.lstrip(" \t"))] for line in lines)
+    kept = ((indent + tidy(line)).rstrip() for indent, line in zip(indents, lines, strict=True))
+    return "\n".join(kept).strip()
+
+
+def _checked(cell: object, limit: int) -> str:
+    if not isinstance(cell, str | bool | None):
         raise ValueError(f"must be text, not {json.dumps(cell):.60}")
-    if cell and len(cell) > limit:
+    if len(text := "" if cell is None else str(cell)) > limit:
         raise ValueError(f"is over the limit of {limit:,} characters")
-    return tidy(cell) if cell else ""
+    return text
 
 
-def list_in(cell: object, of_numbers: bool = False) -> list[object] | None:
-    """JSON's own list, or one that JSON, Python or NumPy printed into the cell."""
+def list_in(cell: object) -> list[object] | None:
+    """JSON's own list, or one that JSON, Python, NumPy or R printed into the cell."""
     if isinstance(cell, list):
         return cell
-    if not isinstance(cell, str) or not (text := cell.strip()).startswith("["):
-        return None
-    if not (of_numbers or _LIST_OF_TEXTS.match(text)):  # "[0, 1]" may well be a name
+    if not isinstance(cell, str) or not cell.lstrip().startswith(("[", "(", "{", "c(", "array(")):
         return None
     with suppress(ValueError, RecursionError):
-        items = json.loads(text)
-        if all(isinstance(item, str) for item in items):
-            return list(items)
-    with (
-        suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        # NumPy prints no commas, and Python would then join the items into one.
-        return [str(item) for item in ast.literal_eval(_QUOTED.sub(r"\1,", text))]
+        items = json.loads(cell, parse_int=str, parse_float=str, parse_constant=lambda _: None)
+        if isinstance(items, list):
+            return items
+    for pattern in _PRINTED_LISTS:
+        if found := pattern.fullmatch(cell.strip()):
+            with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
+                pairs = _ITEM.findall(found[1])
+                return [ast.literal_eval(quoted) if quoted else bare for quoted, bare in pairs]
     return None
+
+
+def may_be_interval(cell: object) -> bool:
+    """True for `[0, 1]`, which may be one name or a list of two."""
+    return isinstance(cell, str) and bool(_BARE_NUMBERS.fullmatch(cell))
+
+
+def is_broken_list(cell: object) -> bool:
+    return isinstance(cell, str) and bool(_STARTS_AS_LIST.fullmatch(cell)) and list_in(cell) is None

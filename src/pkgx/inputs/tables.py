@@ -86,5 +86,5 @@ def about_ignored(grid: Grid, places: Mapping[str, int], known: Sequence[str]) -
     for heading in headings[:_IGNORED_SHOWN]:
         near = difflib.get_close_matches(column_name(heading), unused, n=1, cutoff=0.85)
         shown.append(repr(heading) + "".join(f" (did you mean {one!r}?)" for one in near))
-    more = ", ..." * (len(headings) > _IGNORED_SHOWN)
-    return f"These columns are ignored: {', '.join(shown)}{more or '.'}" if shown else None
+    more = ", ..." if len(headings) > _IGNORED_SHOWN else "."
+    return f"These columns are ignored: {', '.join(shown)}{more}" if shown else None

@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from pkgx.config.experiment import Experiment
-from pkgx.config.settings import ChainSettings, DistractorSettings
+from pkgx.config.settings import ChainSettings, Config, DistractorSettings, GraphSettings
+from pkgx.core import templates
 from pkgx.core.records import Fact
 from pkgx.core.structures import structure
 from pkgx.core.terminal import counted, log
@@ -31,6 +32,7 @@ def import_facts(path: Path, experiment: Experiment, chosen: Collection[str], fo
     table = load_facts(config)
     table.tell()
     experiment = experiment.with_config(
+        graph=_fitted_graph(config, table.facts, chosen),
         chains=_fitted_chains(config.chains, table.facts, chosen),
         distractors=_fitted_distractors(config.distractors, table.facts, chosen),
     )
@@ -57,6 +59,22 @@ def save_skipped(rows: Sequence[str], folder: Path) -> None:
 
 def _is_chosen(key: str, chosen: Collection[str]) -> bool:
     return any(f"{key}.".startswith(f"{one}.") or one.startswith(f"{key}.") for one in chosen)
+
+
+def _fitted_graph(config: Config, facts: list[Fact], chosen: Collection[str]) -> GraphSettings:
+    """A user's documents say what is true, and a model may have no other way to know it."""
+    rows = (row for fact in facts for row in fact.given or () if row.supporting_passage)
+    passages = filter(None, (row.distractor_passage for row in rows))
+    has_documents = not all(map(templates.has_placeholder, passages))
+    needs_beliefs = any(structure(name).family == "belief" for name in config.chains.counts)
+    is_chosen = any(_is_chosen(key, chosen) for key in ("graph.screen", "chains.min_confidence"))
+    if not has_documents or needs_beliefs or is_chosen:
+        return config.graph
+    log.info(
+        "The table has its own true and false passages, so the run has graph.screen=false. Every "
+        "question is asked, even one that the model cannot answer without a passage."
+    )
+    return config.graph.model_copy(update={"screen": False})
 
 
 def _fitted_distractors(
@@ -101,7 +119,9 @@ def _has_chain(facts: list[Fact], hops: int) -> bool:
             onward[fact.subject.node].append(fact.objects[0].node)
     steps = 0
     for start in onward:
-        walks: list[tuple[Node, ...]] = [(start,)] * any(end in onward for end in onward[start])
+        walks: list[tuple[Node, ...]] = []
+        if any(end in onward for end in onward[start]):
+            walks.append((start,))
         while walks:
             walk, steps = walks.pop(), steps + 1
             if len(walk) > hops or steps > _MAX_STEPS:

@@ -130,14 +130,14 @@ def _single_hops(facts: Sequence[Fact]) -> Iterator[DrawnChain]:
 
 def _chain(shape: Structure, path: DrawnChain) -> Chain:
     hops = tuple(_hop(one, parents) for one, parents in zip(path.hops, shape.parents, strict=True))
-    identity = digest(shape.name, [hop.fact for hop in hops])
+    identity = digest(shape.name, [drawn.fact.id for drawn in path.hops])
     return Chain(id=identity, structure=shape.name, graph=path.graph, hops=hops)
 
 
 def _hop(drawn: DrawnHop, parents: tuple[int, ...]) -> Hop:
     fact = drawn.fact
     return Hop(
-        fact=fact.id,
+        fact=fact.paraphrase_of or fact.id,
         relation=fact.relation,
         subject=fact.subject,
         companion=fact.companion,

@@ -1,20 +1,28 @@
 """Which of a file's columns is which."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from pkgx.config.table import Column, TableSettings
 from pkgx.core.errors import InputError
-from pkgx.importers.table.headings import usual_names
 from pkgx.importers.table.notes import Notes
 from pkgx.inputs.grids import read_grid
-from pkgx.inputs.grids.grid import Grid, HeaderTest, column_name, column_names
+from pkgx.inputs.grids.grid import (
+    MAX_ROWS_ABOVE_HEADER,
+    Grid,
+    HeaderTest,
+    column_name,
+    column_names,
+)
+from pkgx.inputs.headings import choice_names, looks_like_id, usual_names
 from pkgx.inputs.tables import about_ignored, place_of
 from pkgx.inputs.validation import suggestion
 
 COLUMNS: tuple[str, ...] = get_args(Column)
 FACTOR = "factor "  # before a factor's name, where it stands among the columns
+CHOICE = "choice "  # before the heading of each column that holds one choice of a quiz
 
 _TRIPLE = ("subject", "relation", "object")
 _WORDED_BY = {"relation", "question", "question_template"}
@@ -24,9 +32,10 @@ _REMEDY = "give --encoding (table.encoding), or save the file as UTF-8"
 @dataclass(frozen=True)
 class TableLayout:
     places: dict[str, int]  # of each column that is read, counted from 0
-    # The header has pkgx's own names: subject, relation and object. Other columns are then read
-    # only under pkgx's names too, and the table's questions are asked as they stand.
-    is_native: bool
+    # The column of questions is headed just `question`, so an unfinished one is no cloze prompt.
+    has_plain_questions: bool
+    unread: list[str]  # the headings of the other columns
+    delimiter: str | None
 
 
 def read_columns(path: Path, settings: TableSettings, notes: Notes) -> tuple[Grid, TableLayout]:
@@ -35,13 +44,18 @@ def read_columns(path: Path, settings: TableSettings, notes: Notes) -> tuple[Gri
     if not grid.rows:
         notes.rows = len(grid.bad)
         if grid.bad:
-            notes.refuse_if_many_skipped(path, settings.max_skipped)
+            notes.refuse_if_many_skipped(settings.max_skipped)
         raise InputError(f"{path} has no rows of data")
     names = column_names(grid.header or ())
     chosen = {column: place for column, place in _chosen(settings).items() if place is not None}
     places = {column: _place(place, grid, path) for column, place in chosen.items()}
-    guessed = _guessed(names, settings)
+    first_row = dict(zip(names, grid.rows[0][1], strict=False))
+    ids = {name for name, cell in first_row.items() if looks_like_id(str(cell).strip())}
+    guessed = _guessed(names, settings, ids)
     places |= {column: place_of(name, names, path) for column, name in guessed.items()}
+    if "choices" not in {*places, *settings.columns}:
+        free = [name for place, name in enumerate(names) if place not in places.values()]
+        places |= {CHOICE + name: place_of(name, names, path) for name in choice_names(free)}
     if grid.header is None and not settings.columns and (triple := _first_triple(grid)):
         places |= dict(zip(_TRIPLE, range(3), strict=True))
         first = ", ".join(map(repr, triple))
@@ -49,18 +63,26 @@ def read_columns(path: Path, settings: TableSettings, notes: Notes) -> tuple[Gri
             f"The table has no header, so it is read as subject, relation, object: {first}."
         )
     if lack := _lack(set(places), settings):
-        shown = ", ".join(f"{cell!r:.40}" for cell in (grid.header or grid.rows[0][1])[:30])
+        shown = ", ".join(f"{cell!r:.40}" for cell in _top_row(grid)[:30])
         raise InputError(f"{path}: {lack}. Its first row has {shown}.")
 
     headings = grid.header or []
     if renamed := [f"{one}={headings[places[one]]}" for one in guessed if guessed[one] != one]:
         notes.remarks.append(f"The columns are read as {', '.join(renamed)}.")
         notes.guesses = f"{notes.remarks[-1]} `--columns NAME=` leaves one out."
-    is_native = all(column in names and places.get(column) is not None for column in _TRIPLE)
     if ignored := about_ignored(grid, places, COLUMNS):
-        (notes.warnings if is_native else notes.remarks).append(ignored)
+        (notes.warnings if "did you mean" in ignored else notes.remarks).append(ignored)
+    unread = [name for place, name in enumerate(names) if name and place not in places.values()]
+    has_plain_questions = guessed.get("question", "question") == "question"
+    has_plain_questions &= settings.columns.get("question") is None
     in_order = {column: places[column] for column in COLUMNS if column in places}
-    return grid, TableLayout(in_order | places, is_native)
+    return grid, TableLayout(in_order | places, has_plain_questions, unread, grid.delimiter)
+
+
+def _top_row(grid: Grid) -> list[Any]:
+    """The header, or else the first row that is no title."""
+    top = (cells for _, cells in grid.rows[:MAX_ROWS_ABOVE_HEADER])
+    return grid.header or max(top, key=lambda cells: min(sum(map(bool, cells)), 2))
 
 
 def _chosen(settings: TableSettings) -> dict[str, int | str | None]:
@@ -92,24 +114,28 @@ def _header_tests(settings: TableSettings) -> list[HeaderTest]:
     ]
 
 
-def _guessed(names: list[str], settings: TableSettings) -> dict[str, str]:
-    """The heading of each column that the settings say nothing about."""
+def _guessed(
+    names: list[str], settings: TableSettings, ids: Collection[str] = ()
+) -> dict[str, str]:
+    """The heading of each column that the settings say nothing about.
+
+    `ids` are the headings over ids such as Q42. Any other heading for that column wins over them.
+    """
     taken = {
         column_name(place) if isinstance(place, str) else "".join(names[place - 1 : place])
         for place in settings.columns.values()
         if place is not None
     }
-    settled = {*settings.columns, *(one for one in COLUMNS if getattr(settings, one, None))}
-    settled |= {f"{column}_template" for column in settled}
-    is_native = set(_TRIPLE) <= set(names)
+    given = {column for column, place in settings.columns.items() if place is not None}
+    settled = {*given, *(column for column in COLUMNS if getattr(settings, column, None))}
+    settled |= {*settings.columns, *(f"{column}_template" for column in settled)}
     found: dict[str, str] = {}
 
     def has_relation() -> bool:
         return "relation" in settled or not found.get("relation", "_id").endswith("_id")
 
     for column in COLUMNS:
-        own = [column] if column in names and column != "answers" else []
-        for name in own if is_native else usual_names(column, names):
+        for name in sorted(usual_names(column, names), key=lambda name: name in ids):
             # LAMA's sentences are evidence from Wikipedia, and often do not spell the subject.
             is_evidence = name.startswith("masked") and has_relation()
             if column not in settled and name not in taken and not is_evidence:
@@ -126,7 +152,7 @@ def _place(wanted: int | str, grid: Grid, path: Path) -> int:
         return wanted - 1
     if grid.header and grid.header.count(wanted) == 1:
         return grid.header.index(wanted)
-    names = column_names(grid.header or grid.rows[0][1])
+    names = column_names(_top_row(grid))
     if not grid.header or column_name(wanted) not in names:
         hint = suggestion(column_name(wanted), names) if column_name(wanted) not in names else ""
         raise InputError(

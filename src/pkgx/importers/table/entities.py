@@ -9,11 +9,11 @@ from urllib.parse import unquote
 from pkgx.core.records import Entity
 from pkgx.importers.table.notes import Notes
 from pkgx.importers.table.rows import Row
+from pkgx.inputs.headings import looks_like_id
 
 _ROLES = ("subject", "object")
 _PLAIN_MARKS = str.maketrans("‘’“”‐–—", "''\"\"---")
 _PAGE = re.compile(r"https?://[\w.-]*(?:dbpedia|yago-knowledge|wikipedia)\.org/(?:resource|wiki)/")
-_ID = re.compile(r"(wdt?:)?[QP]\d+|<?https?://\S+|/[mg]/\w+|C\d{7}|[A-Za-z]+::?[A-Z]*\d{4,}|0\d{7}")
 
 _Node = tuple[str, str | None]
 
@@ -30,19 +30,13 @@ def uncapitalised(text: str) -> str:
     return re.sub(r"\w+", lambda word: word[0].lower() if word[0].istitle() else word[0], text)
 
 
-def looks_like_id(name: str) -> bool:
-    return bool(_ID.fullmatch(name))
-
-
-def make_names_plain(
-    rows: list[Row], is_wanted: bool | None, is_native: bool, notes: Notes
-) -> None:
+def make_names_plain(rows: list[Row], is_wanted: bool | None, notes: Notes) -> None:
     """`<Marie_Curie>` becomes `Marie Curie`, in a table where that is the usual way to write."""
     names = {name for row in rows for role in _ROLES for name in row.every(role)}
     coded = sorted(name for name in names if _plain(name) != name)
     if is_wanted is None:
-        # In a table of pkgx's own form, `read_csv` and `<div>` are more likely meant as they are.
-        titles = [name for name in coded if not is_native or _plain(name).istitle()]
+        # `read_csv` and `<div>` are more likely meant as they are.
+        titles = [name for name in coded if _plain(name).istitle()]
         is_wanted = len(titles) > sum(" " in name for name in names)
     if not (is_wanted and coded):
         return

@@ -3,53 +3,89 @@
 import json
 import re
 from bisect import bisect_right
+from collections import Counter
 from decimal import Decimal
 
 from pkgx.config.table import MAX_LEVELS, ColumnFactor
 from pkgx.core.errors import InputError
 from pkgx.inputs.cells import text_of
 
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?")
-_NO_NUMBER = ("", "na", "n/a", "#n/a", "nan", "none", "null")
+_NO_NUMBER = ("", "-", "–", "na", "n/a", "#n/a", "nan", "none", "null")
+_UNIT = re.compile(r"[$€£¥] ?| ?[%$€£¥]")
+_MARKS = {"point": (".", ","), "comma": (",", ".")}  # before decimals, and between thousands
 
 
 def level_text(cell: object, factor: ColumnFactor) -> str:
     """The cell's text, or nothing if the row has no level."""
     text = json.dumps(cell) if isinstance(cell, bool) else text_of(cell)
-    if factor.bins is None or _NUMBER.fullmatch(text):
+    if factor.bins is None or any(_number(text, decimal) is not None for decimal in _MARKS):
         return text
     if text.lower() in _NO_NUMBER:
         return ""
     raise ValueError(f"is put in bins, so {text!r} must be a plain number such as 1234.5")
 
 
-def level_by_value(name: str, factor: ColumnFactor, values: list[str]) -> dict[str, str]:
+def named_levels(name: str, factor: ColumnFactor, values: list[str]) -> dict[str, str]:
+    """`Wiki` and `wiki` are one level, as `2` and `2.0` are. It takes its commonest spelling."""
+    spellings: dict[str, str] = {}
+    levels = {}
+    for value, _ in Counter(values).most_common():
+        key = re.sub(r"[\s_]+", " ", re.sub(r"(?<=\d)\.0+$|\.$", "", value.casefold()))
+        levels[value] = spellings.setdefault(key, value)
+    if len(spellings) > MAX_LEVELS:
+        raise InputError(
+            f"the factor {name} would have {len(spellings):,} levels, and the limit is "
+            f"{MAX_LEVELS}. Put numbers in bins, as in --factor {name}={factor.column}:4"
+        )
+    return levels
+
+
+def binned_levels(bins: int | tuple[float, ...], values: list[str], decimal: str) -> dict[str, str]:
     """`values` has one for each row, repeats included, so that quantiles are of the rows."""
-    if not values:
-        raise InputError(f"the column {factor.column!r}, for the factor {name}, has no values")
-    if factor.bins is None:
-        if len(distinct := set(values)) > MAX_LEVELS:
-            raise InputError(
-                f"the factor {name} would have {len(distinct):,} levels, and the limit is "
-                f"{MAX_LEVELS}. Put numbers in bins, as in --factor {name}={factor.column}:4"
-            )
-        return {value: value for value in distinct}
-    numbers = sorted(map(float, values))
-    if isinstance(factor.bins, int):
-        edges, labels = _quantile_bins(numbers, factor.bins)
+    number_of = {value: _number(value, decimal) or 0.0 for value in set(values)}
+    numbers = sorted(number_of[value] for value in values)
+    if isinstance(bins, int):
+        edges, labels = _quantile_bins(numbers, bins)
     else:
-        edges = list(factor.bins)
+        edges = list(bins)
         lows = map(_plain, [numbers[0], *edges])
         labels = [f"{low} to under {_plain(high)}" for low, high in zip(lows, edges, strict=False)]
         labels.append(f"{_plain(edges[-1])} or more")
-    return {value: labels[bisect_right(edges, float(value))] for value in set(values)}
+    return {value: labels[bisect_right(edges, number)] for value, number in number_of.items()}
 
 
-def may_mark_thousands(values: list[str]) -> str | None:
-    """One such as 1.420, if every number is as a German spreadsheet would write a whole one."""
-    if all(re.fullmatch(r"0|[1-9]\d{0,2}(\.\d{3})?", value) for value in values):
-        return next((value for value in values if "." in value), None)
-    return None
+def decimal_mark(cells: dict[str, str], chosen: str | None, delimiter: str | None) -> str:
+    """`point` or `comma`, for a column whose values are keyed by their place, such as `line 2`."""
+    misfits = {
+        decimal: next((at for at, value in cells.items() if _number(value, decimal) is None), None)
+        for decimal in ([chosen] if chosen else _MARKS)
+    }
+    fitting = [decimal for decimal, at in misfits.items() if at is None]
+    if not fitting:
+        found = (f"{at}: {cells[str(at)]!r} has no decimal {mark}" for mark, at in misfits.items())
+        raise ValueError(f"{', but '.join(found)}. Write all the numbers in one way")
+    marked = [at for at, value in cells.items() if re.search("[.,]", value)]
+    if len(fitting) == 1 or not marked or delimiter is None:
+        return fitting[0]
+    # Where decimals take a comma, CSV takes another delimiter. But 1.420 beside 35 is doubtful.
+    if delimiter == "," and len({"." in value for value in cells.values()}) == 1:
+        return "point"
+    raise ValueError(
+        f"{marked[0]}: the mark in {cells[marked[0]]!r} may stand before decimals or between "
+        "thousands. Add --set table.decimal=point or --set table.decimal=comma"
+    )
+
+
+def _number(text: str, decimal: str) -> float | None:
+    """Such as `1,234.5`, `1 234,5`, `$12` or `25%`, which is 25."""
+    point, group = _MARKS[decimal]
+    whole = rf"\d*|[1-9]\d{{0,2}}(?:(?:[{group} '’]\d\d\d?)*[{group} '’]\d{{3}})"
+    bare = _UNIT.sub("", text).replace("−", "-")
+    if not re.fullmatch(
+        rf"[-+]?(?=[{point}]?\d)(?:{whole})(?:[{point}]\d*)?([eE][-+]?\d\d?)?", bare
+    ):
+        return None
+    return float(re.sub(f"[{group} '’]", "", bare).replace(point, "."))
 
 
 def _quantile_bins(numbers: list[float], bins: int) -> tuple[list[float], list[str]]:

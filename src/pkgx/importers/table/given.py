@@ -24,13 +24,14 @@ _PLACEHOLDER = re.compile(
 
 
 def given_by(
-    row: Row, subject: Entity, gold: Entity, entities: Entities, is_native: bool, notes: Notes
+    row: Row, subject: Entity, gold: Entity, entities: Entities, notes: Notes
 ) -> list[Given]:
     """Lists in a row's cells are taken in step. A single value goes with each item of a list."""
     names = row.every("false_object")
     aliases = row.every("false_object_aliases") if len(names) == 1 else ()
     objects = [entities.in_place_of(gold, name, aliases) for name in names]
-    false, true = _passages(row, gold, objects, is_native, notes)
+    false, true = _passages(row, gold, objects, notes)
+    _refuse_mixed_up(false, true, gold, objects)
     if len(objects) != len(false) and min(len(objects), len(false)) > 1:
         raise ValueError(f"it has {len(objects)} false objects, but {len(false)} passages for them")
     count = max(len(objects), len(false))
@@ -67,7 +68,7 @@ def given_by(
 
 
 def _passages(
-    row: Row, gold: Entity, objects: list[Entity], is_native: bool, notes: Notes
+    row: Row, gold: Entity, objects: list[Entity], notes: Notes
 ) -> tuple[Sequence[str], Sequence[str]]:
     """The false and the true. A `passage` with no placeholder goes by the object that it names."""
     false, true = [], []
@@ -75,7 +76,7 @@ def _passages(
         if _PLACEHOLDER.search(passage):
             false.append(passage)
             true.append(passage)
-        elif is_native or _names(passage, gold) == any(_names(passage, one) for one in objects):
+        elif _names(passage, gold) == any(_names(passage, one) for one in objects):
             sentence = (
                 "a passage such as {} has no [ENTITY], and is left out. To say what it is, name "
                 "its column true_passage, false_passage or irrelevant_passage."
@@ -84,6 +85,22 @@ def _passages(
         else:
             (true if _names(passage, gold) else false).append(passage)
     return row.every("false_passage") or false, row.every("true_passage") or true
+
+
+def _refuse_mixed_up(
+    false: Sequence[str], true: Sequence[str], gold: Entity, objects: list[Entity]
+) -> None:
+    def named(passage: str) -> tuple[bool, bool]:
+        return _names(passage, gold), any(_names(passage, new) for new in objects)
+
+    for passage in (passage for passage in false if not _PLACEHOLDER.search(passage)):
+        if passage in true:
+            raise ValueError("its false passage and its true passage are the same")
+        if named(passage) == (True, False) and (False, True) in map(named, true):
+            raise ValueError(
+                f"its false passage names {gold.name!r}, and its true passage the false object; "
+                "swap them"
+            )
 
 
 def _template(passage: str, subject: Entity) -> str:

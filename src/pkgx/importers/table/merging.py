@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from pkgx.core import templates
-from pkgx.core.ids import fact_id
+from pkgx.core.errors import InputError
+from pkgx.core.ids import digest, fact_id
 from pkgx.core.records import Entity, Fact
 from pkgx.core.terminal import counted
 from pkgx.importers.table.entities import with_names
@@ -19,33 +20,34 @@ _DEFAULTED = ("question", "statement")
 _RELATIONS_SHOWN = 10
 
 
-def merge(triples: list[Triple], is_native: bool, articles: bool, notes: Notes) -> list[Fact]:
+def merge(triples: list[Triple], articles: bool, notes: Notes) -> list[Fact]:
     """Rows with one subject and relation make one fact, which is multi-child if they differ.
 
     `triples` is emptied, so that a large table is never in memory both as rows and as facts.
     """
-    usual = _usual_wording(triples, is_native, articles, notes)
+    usual = _usual_wording(triples, articles, notes)
     groups: dict[tuple[str, str | None, str], list[Triple]] = defaultdict(list)
     for triple in triples:
         groups[*triple.subject.node, triple.relation].append(triple)
     triples.clear()
-    return [_fact(groups.pop(key), usual[key[-1]], articles) for key in list(groups)]
+    facts = []
+    for key in list(groups):
+        facts += _facts(groups.pop(key), usual[key[-1]], articles, notes)
+    return facts
 
 
 def _usual_wording(
-    triples: list[Triple], is_native: bool, articles: bool, notes: Notes
+    triples: list[Triple], articles: bool, notes: Notes
 ) -> dict[str, dict[str, str]]:
     """For rows that have none: the relation's first templates, or else ones made from its name."""
     given: dict[str, dict[str, str]] = defaultdict(dict)
     lacking: dict[str, set[str]] = defaultdict(set)
-    unnamed = {triple.relation for triple in triples if not triple.is_named}
+    first: dict[str, Triple] = {}
     for triple in triples:
+        first.setdefault(triple.relation, triple)
         given[triple.relation] = triple.wording | given[triple.relation]
         lacking[triple.relation] |= _DEFAULTED - triple.wording.keys()
-    usual = {name: default_wording(name, is_native) | own for name, own in given.items()}
-    for name in unnamed:
-        if "question" in given[name] and "statement" not in given[name]:
-            usual[name]["statement"] = answering(given[name]["question"])
+    usual = {name: _made_for(first[name], own, notes) | own for name, own in given.items()}
     wanting = [name for name in lacking if lacking[name]]
     for name in wanting[:_RELATIONS_SHOWN]:
         used = {one: repr(_in_use(usual[name][one], articles)) for one in sorted(lacking[name])}
@@ -53,6 +55,20 @@ def _usual_wording(
     if more := len(wanting[_RELATIONS_SHOWN:]):
         notes.remarks.append(f"graphs.jsonl has the wording of {counted(more, 'more relation')}.")
     return usual
+
+
+def _made_for(triple: Triple, own: dict[str, str], notes: Notes) -> dict[str, str]:
+    """The wording of the row's relation, where the table has only its `own`."""
+    made = default_wording(triple.relation, triple.objects[0].name)
+    if "question" in own and not (made and triple.is_named):
+        return {"statement": answering(own["question"])}
+    if made is None:
+        raise InputError(
+            f"{notes.path}, {notes.unit} {triple.row.line}: the relation {triple.relation!r} does "
+            "not show how to ask for it. Give a question such as 'What does {subject} treat?', in "
+            "a column `question` or with --question. One row of each relation is enough."
+        )
+    return made
 
 
 def _about_wording(relation: str, used: dict[str, str], own: Collection[str]) -> Iterator[str]:
@@ -71,10 +87,36 @@ def _in_use(template: str, articles: bool) -> str:
     return template if articles else templates.without_articles(template)
 
 
-def _fact(group: list[Triple], usual: dict[str, str], articles: bool) -> Fact:
+def _facts(group: list[Triple], usual: dict[str, str], articles: bool, notes: Notes) -> list[Fact]:
+    """One fact, or one for each of its wordings if its rows are at several levels of a factor."""
     wording = dict(usual)
     for triple in reversed(group):
         wording |= triple.wording
+    by_wording: dict[tuple[str, ...], list[Triple]] = defaultdict(list)
+    for triple in group:
+        by_wording[*(wording | triple.wording).values()].append(triple)
+    first, *others = by_wording.values()
+    if others and any(triple.levels != group[0].levels for triple in group):
+        fact = _fact(group, first, wording, articles)
+        found = [_fact(group, rows, wording | rows[0].wording, articles) for rows in others]
+        return [fact, *(_as_paraphrase(other, fact) for other in found)]
+    for triple in (triple for rows in others for triple in rows):
+        sentence = (
+            "an earlier row's fact is put in other words, such as {}. Only the first are used. To "
+            "ask each wording, name it in a column, and add --factor phrasing=COLUMN."
+        )
+        other = (text for kind, text in triple.wording.items() if text != wording[kind])
+        notes.doubt(sentence, triple.row.line, next(other))
+    return [_fact(group, group, wording, articles)]
+
+
+def _as_paraphrase(fact: Fact, original: Fact) -> Fact:
+    own_id = digest(fact.id, fact.statement_template, fact.phrase_template)
+    return fact.model_copy(update={"id": own_id, "paraphrase_of": original.id})
+
+
+def _fact(group: list[Triple], rows: list[Triple], wording: dict[str, str], articles: bool) -> Fact:
+    """The objects are those of the whole `group`, and the passages and levels those of `rows`."""
     if not articles:
         wording = {kind: templates.without_articles(one) for kind, one in wording.items()}
     subject = group[0].subject
@@ -83,7 +125,7 @@ def _fact(group: list[Triple], usual: dict[str, str], articles: bool) -> Fact:
     for entity in (entity for triple in group for entity in triple.objects):
         first = objects.setdefault(entity.node, entity)
         objects[entity.node] = first if first is entity else with_names(first, entity.aliases)
-    given = {one.model_dump_json(): one for triple in group for one in triple.given or ()}
+    given = {one.model_dump_json(): one for triple in rows for one in triple.given or ()}
     return Fact(
         id=fact_id(question, (one.name for one in objects.values())),
         graph=GRAPH,

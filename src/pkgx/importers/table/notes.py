@@ -15,6 +15,7 @@ _ALWAYS_FEW = 3  # bad rows, in a table too small for a share to mean much
 
 @dataclass
 class Notes:
+    path: Path
     unit: str = "line"
     rows: int = 0
     guesses: str = ""  # for a refusal, whose cause may be a wrong guess
@@ -31,14 +32,14 @@ class Notes:
         if not found or found[-1].line != line:
             found.append(Problem(line, example))
 
-    def refuse_if_many_skipped(self, path: Path, share: float) -> None:
+    def refuse_if_many_skipped(self, share: float) -> None:
         bad = len(self.skipped)
         few = min(_ALWAYS_FEW, (self.rows - 1) // 2) if share else 0
         if bad == self.rows or bad > max(few, share * self.rows):
-            listed = f"\n{path}, ".join(self.skipped_rows()[:_SHOWN])
+            listed = f"\n{self.path}, ".join(self.skipped_rows()[:_SHOWN])
             raise InputError(
-                f"{path}, {listed}\nBad rows: {bad:,} of {self.rows:,}, which is too many to skip "
-                f"(table.max_skipped is {share:g}). {self.guesses}".rstrip()
+                f"{self.path}, {listed}\nBad rows: {bad:,} of {self.rows:,}, which is too "
+                f"many to skip (table.max_skipped is {share:g}). {self.guesses}".rstrip()
             )
 
     def skipped_rows(self) -> list[str]:

@@ -3,14 +3,22 @@
 import html
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from pkgx.config.table import TableSettings
-from pkgx.importers.table.columns import FACTOR, TableLayout
+from pkgx.core.errors import InputError
+from pkgx.importers.table.columns import CHOICE, FACTOR, TableLayout
 from pkgx.importers.table.factors import level_text
 from pkgx.importers.table.notes import Notes
-from pkgx.inputs.cells import MAX_PASSAGE_LENGTH, MAX_VALUE_LENGTH, list_in, text_of
+from pkgx.inputs.cells import (
+    MAX_PASSAGE_LENGTH,
+    MAX_VALUE_LENGTH,
+    is_broken_list,
+    list_in,
+    may_be_interval,
+    passage_of,
+    text_of,
+)
 from pkgx.inputs.grids.grid import Grid
 from pkgx.inputs.tables import cells_by_column
 
@@ -34,24 +42,36 @@ class Row:
         return self.values.get(column, ())
 
 
-def read_rows(
-    grid: Grid, layout: TableLayout, settings: TableSettings, path: Path, notes: Notes
-) -> list[Row]:
+def read_rows(grid: Grid, layout: TableLayout, settings: TableSettings, notes: Notes) -> list[Row]:
     places = layout.places
     required = ["subject" if "subject" in places else "question"]
     required.append("object" if "object" in places else "answers")
-    required += ["relation"] * ("relation" in places)
+    if "relation" in places:
+        required.append("relation")
+    lines = list(cells_by_column(grid, places, notes.path))
+    for column in places.keys() & _SEVERAL:
+        _settle_intervals([cells for _, cells in lines], column)
     rows = []
-    for line, cells in cells_by_column(grid, places, path):
+    for line, cells in lines:
         try:
-            row = Row(line, _values(cells, required, settings))
+            rows.append(Row(line, _values(cells, required, settings)))
         except ValueError as error:
             notes.skip(line, error)
-            continue
-        _point_out_lists(row, settings, notes)
-        rows.append(row)
+    if not settings.separator:
+        for column in places:
+            _check_lists(rows, column, notes)
     notes.rows = len(rows) + len(notes.skipped)
     return rows
+
+
+def _settle_intervals(rows: list[dict[str, Any]], column: str) -> None:
+    """`[0, 1]` is one name, unless its column is one of lists."""
+    doubtful = [cells for cells in rows if may_be_interval(cells[column])]
+    others = (cells[column] for cells in rows if not may_be_interval(cells[column]))
+    is_every_answer = column == "answers" and len(doubtful) == len(rows)
+    if doubtful and not (is_every_answer or any(map(list_in, others))):
+        for cells in doubtful:
+            cells[column] = [cells[column]]
 
 
 def _values(
@@ -63,7 +83,9 @@ def _values(
             texts = _texts(column, cell, settings)
         except ValueError as error:
             raise ValueError(f"{column.removeprefix(FACTOR)!r} {error}") from None
-        if kept := [text for text in texts if text and text not in _SPREADSHEET_ERRORS]:
+        if column == "choices":  # a blank one keeps its place, since a key counts them
+            values[column] = tuple(texts)
+        elif kept := [text for text in texts if text and text not in _SPREADSHEET_ERRORS]:
             values[column] = tuple(kept)
         elif column in required:
             found = f"holds the spreadsheet error {texts[0]}" if any(texts) else "has no value"
@@ -72,14 +94,18 @@ def _values(
 
 
 def _texts(column: str, cell: object, settings: TableSettings) -> list[str]:
-    if column == "subject":
+    if column == "subject" or column.startswith(CHOICE):
         return [_name(cell)]
     if column.startswith(FACTOR):
         return [level_text(cell, settings.factors[column.removeprefix(FACTOR)])]
     if column.endswith("passage"):
-        return [text_of(item, MAX_PASSAGE_LENGTH) for item in _listed(cell, list_in(cell))]
+        return [passage_of(item) for item in _listed(cell, list_in(cell))]
+    if (column in _SEVERAL or column.endswith("aliases")) and is_broken_list(cell):
+        raise ValueError(f"holds {cell!r:.60}, which is no plain list; write it as ['a', 'b']")
+    if column == "choices":
+        return _choices(cell, settings.separator)
     if column.endswith("aliases"):
-        items = list_in(cell, of_numbers=True)
+        items = list_in(cell)
         if items is None and isinstance(cell, str):
             items = list(cell.split("\n"))
         marks = re.escape(settings.separator) if settings.separator else "[;|]"
@@ -96,6 +122,14 @@ def _texts(column: str, cell: object, settings: TableSettings) -> list[str]:
     return [text_of(cell)]
 
 
+def _choices(cell: object, separator: str | None) -> list[str]:
+    items = list_in(cell)
+    if items is None and isinstance(cell, str):
+        marks = [separator] if separator else [mark for mark in "\n|;," if mark in cell]
+        items = [*cell.strip().split(marks[0])] if marks else None
+    return [_name(item.get("text") if isinstance(item, dict) else item) for item in items or ()]
+
+
 def _listed(cell: object, items: list[object] | None) -> list[object]:
     return [cell] if items is None else items
 
@@ -108,14 +142,28 @@ def _unescaped(text: str) -> str:
     return _HTML_ENTITY.sub(lambda found: html.unescape(found[0]), text) if "&" in text else text
 
 
-def _point_out_lists(row: Row, settings: TableSettings, notes: Notes) -> None:
-    if settings.separator:
+def _check_lists(rows: list[Row], column: str, notes: Notes) -> None:
+    """A rare mark is part of a name, as in `Steins;Gate`. A common one more likely makes a list."""
+    if column.endswith("aliases"):
+        marks, most = ",", 0.5
+    elif column in _SEVERAL:
+        marks, most = "[;|]", 0.1
+    else:
         return
-    for column, texts in row.values.items():
-        if len(texts) > 1:
-            continue
-        if column.endswith("aliases") and "," in texts[0]:
-            notes.doubt("{} is one alias; put | between several.", row.line, texts[0])
-        elif column in _SEVERAL and re.search("[;|/]" if column == "answers" else "[;|]", texts[0]):
-            sentence = "a value such as {} is one name. If it is a list, give --separator."
-            notes.doubt(sentence, row.line, texts[0])
+    filled = [row for row in rows if row.every(column)]
+    single = [row for row in filled if len(row.every(column)) == 1]
+    marked = [row for row in single if re.search(marks, row.one(column))]
+    if len(marked) > max(most * len(filled), 1):
+        raise InputError(
+            f"{notes.path}, {notes.unit} {marked[0].line}: is {marked[0].one(column)!r} one name "
+            f"or several? {len(marked):,} values of {column!r} are like it. If they are lists, "
+            "give their mark, as in --separator ';'. If not, give a mark that no cell has, as in "
+            "--separator '#'."
+        )
+    if column == "answers":
+        marked = [row for row in single if re.search("[;|/]", row.one(column))]
+    sentence = "a value such as {} is one name. If it is a list, give --separator."
+    if column.endswith("aliases"):
+        sentence = "{} is one alias; put | between several."
+    for row in marked:
+        notes.doubt(sentence, row.line, row.one(column))

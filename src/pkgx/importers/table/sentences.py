@@ -21,18 +21,20 @@ _QUESTION_WORD = re.compile(r"\b(?:how (?:many|much)|who|when|where|what year)\b
 
 
 def own_wording(
-    texts: Mapping[str, str], entities: Mapping[str, Entity], is_native: bool
+    texts: Mapping[str, str], entities: Mapping[str, Entity], is_plain: bool = False
 ) -> dict[str, str]:
     """Templates by kind. Each text has placeholders, or else the names of `entities`.
 
-    A cloze prompt gives both a question and a statement.
+    A cloze prompt gives both a question and a statement. A question that `is_plain` is one only if
+    it marks a blank, or its subject with `{}` or `[X]`.
     """
     wording: dict[str, str] = {}
     names = " ".join(entity.name for entity in entities.values())
     reads_marks = not (_SUBJECT.search(names) or _BLANK.search(names))
     for kind, text in texts.items():
         marked = _SUBJECT.sub("{subject}", text) if reads_marks else text
-        may_be_cloze = kind == "question" and (marked != text or not is_native)
+        has_marks = marked != text or (reads_marks and _BLANK.search(text))
+        may_be_cloze = kind == "question" and (has_marks or not is_plain)
         if kind == "statement" and reads_marks:
             marked = _BLANK.sub("{object}", marked)
         template = _template(kind, marked, entities)

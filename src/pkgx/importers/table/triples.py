@@ -1,16 +1,17 @@
 """What each row says: a subject, a relation and objects, with its own wording."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pkgx.config.table import TableSettings
 from pkgx.core.errors import InputError
 from pkgx.core.records import Entity, Given
 from pkgx.importers.table import given, sentences
 from pkgx.importers.table.columns import TableLayout
-from pkgx.importers.table.entities import Entities, looks_like_id, name_key, with_names
+from pkgx.importers.table.entities import Entities, name_key, uncapitalised, with_names
 from pkgx.importers.table.notes import Notes
 from pkgx.importers.table.rows import Row
+from pkgx.inputs.headings import looks_like_id
 
 # If a row has both `question` and `question_template`, the template wins. A column named just
 # `phrase` is not read, since a table may have one for another purpose.
@@ -32,6 +33,7 @@ class Triple:
     objects: list[Entity]
     wording: dict[str, str]  # the row's own templates, by kind
     given: list[Given] | None
+    levels: dict[str, str] = field(default_factory=dict)  # of the table's factors
 
 
 def settle_objects(rows: list[Row], layout: TableLayout) -> None:
@@ -46,16 +48,15 @@ def settle_objects(rows: list[Row], layout: TableLayout) -> None:
 class TripleReader:
     def __init__(self, rows: list[Row], layout: TableLayout, settings: TableSettings, notes: Notes):
         self._entities, self._settings, self._notes = Entities(rows), settings, notes
-        self._is_native = layout.is_native
         self._has_subjects = "subject" in layout.places
-        self._has_given = not given.COLUMNS.isdisjoint(layout.places)
-        self._keeps_questions = layout.is_native and "question" not in settings.columns
+        self._has_plain_questions = layout.has_plain_questions
         self._shared = _shared_wording(settings, self._has_subjects)
         self._spellings: dict[str, str] = {}
         self._relations: dict[str, str] = {}
-        if not layout.is_native:
-            for name, _ in Counter(row.one("relation") for row in rows).most_common():
-                self._spelled(name)
+        uses = Counter(uncapitalised(row.one("relation")) for row in rows)
+        names = dict.fromkeys(row.one("relation") for row in rows)
+        for name in sorted(names, key=lambda name: -uses[uncapitalised(name)]):
+            self._spelled(name)
         self._questions: dict[object, tuple[str, list[Entity]]] = {}
 
     def read(self, row: Row) -> Triple:
@@ -64,7 +65,7 @@ class TripleReader:
         if len(objects) == 1:  # other answers are right for this question alone
             objects = [with_names(objects[0], row.every("answers"))]
         relation = self._settings.relation or row.one("relation")
-        is_named = self._is_native or not looks_like_id(relation)
+        is_named = not looks_like_id(relation)
         if self._has_subjects:
             [subject] = self._entities.of(row, "subject")
             wording = self._wording(row, subject, objects[0])
@@ -78,16 +79,13 @@ class TripleReader:
         if not relation:
             raise ValueError("it has neither a relation nor a question")
         relation = self._spelled(relation)
-        self._check_question(row, subject, relation, objects, wording)
+        self._check_question(subject, relation, objects, wording)
         own = None
-        if self._has_given:
-            entities, notes = self._entities, self._notes
-            own = given.given_by(row, subject, objects[0], entities, self._is_native, notes)
-        for name in (subject.name, objects[0].name, "" if "question" in wording else relation):
-            if looks_like_id(name):
-                sentence = "names such as {} look like ids. A model knows entities by their labels."
-                sentence += " Give --relation or --question for this one." * (name == relation)
-                self._notes.doubt(sentence, row.line, name)
+        if not given.COLUMNS.isdisjoint(row.values):
+            own = given.given_by(row, subject, objects[0], self._entities, self._notes)
+        for name in filter(looks_like_id, (subject.name, objects[0].name)):
+            sentence = "names such as {} look like ids. A model knows entities by their labels."
+            self._notes.doubt(sentence, row.line, name)
         return Triple(row, subject, relation, is_named, objects, wording, own)
 
     def _wording(self, row: Row, subject: Entity, object: Entity) -> dict[str, str]:
@@ -100,7 +98,7 @@ class TripleReader:
         if not texts:
             return self._shared
         entities = {"subject": subject, "object": object}
-        own = sentences.own_wording(texts, entities, self._keeps_questions)
+        own = sentences.own_wording(texts, entities, self._has_plain_questions)
         return own | self._shared if self._settings.statement else self._shared | own
 
     def _spelled(self, name: str) -> str:
@@ -112,7 +110,6 @@ class TripleReader:
 
     def _check_question(
         self,
-        row: Row,
         subject: Entity,
         relation: str,
         objects: list[Entity],
@@ -123,15 +120,11 @@ class TripleReader:
         first, its_objects = self._questions.setdefault(
             (*subject.node, relation), (question, objects)
         )
-        if question == first:
-            return
-        if [one.node for one in objects] != [one.node for one in its_objects]:
+        if question != first and [new.node for new in objects] != [old.node for old in its_objects]:
             raise ValueError(
                 "an earlier row has this subject and relation but another question; make the "
                 "questions the same, or the relations different"
             )
-        sentence = "an earlier row's fact is asked in other words, such as {}. The first are used."
-        self._notes.doubt(sentence, row.line, question)
 
 
 def _shared_wording(settings: TableSettings, has_subjects: bool) -> dict[str, str]:
@@ -141,6 +134,6 @@ def _shared_wording(settings: TableSettings, has_subjects: bool) -> dict[str, st
     if chosen and not has_subjects:
         raise InputError(f"--{min(chosen)} needs a column of subjects, and the table has none")
     try:
-        return sentences.own_wording(chosen, {}, is_native=False)
+        return sentences.own_wording(chosen, {})
     except ValueError as error:
         raise InputError(f"--question or --statement: {error}") from None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pkgx.core.errors import InputError
-from pkgx.inputs.grids.delimited import delimited_grid
+from pkgx.inputs.grids.delimited import CODE_FENCE, delimited_grid
 from pkgx.inputs.grids.grid import Grid, HeaderTest
 from pkgx.inputs.grids.records import json_grid
 from pkgx.inputs.grids.workbook import workbook_grid
@@ -13,7 +13,6 @@ from pkgx.inputs.text import MEGABYTE, RESAVE, read_bytes, read_text
 
 MAX_BYTES = 64 * MEGABYTE
 
-_CODE_FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # around a table that was pasted from a chat
 _STARTS_AS_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 _UNREAD = (".xls", ".ods", ".numbers", ".parquet", ".arrow", ".pkl", ".gz", ".zip")
 
@@ -31,7 +30,8 @@ def read_grid(
         raise InputError(f"{path}: {suffix} files are not read; give CSV, TSV, JSON or .xlsx")
     if suffix in (".xlsx", ".xlsm"):
         return workbook_grid(read_bytes(path, MAX_BYTES), path, tests, sheet)
-    text = _CODE_FENCE.sub("", read_text(path, MAX_BYTES, encoding, remedy))
-    if suffix in (".jsonl", ".ndjson", ".json") or _STARTS_AS_JSON.match(text):
-        return json_grid(text, path, tests)
+    text = read_text(path, MAX_BYTES, encoding, remedy)
+    unfenced = CODE_FENCE.sub("", text)
+    if suffix in (".jsonl", ".ndjson", ".json") or _STARTS_AS_JSON.match(unfenced):
+        return json_grid(unfenced, path, tests)
     return delimited_grid(text, path, tests)

@@ -4,6 +4,7 @@ import csv
 import re
 import statistics
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 from pkgx.core.errors import InputError
@@ -17,32 +18,40 @@ from pkgx.inputs.grids.grid import (
     some_numbers,
 )
 
+CODE_FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # around a table that was pasted from a chat
+
 _DELIMITERS = ",;\t|"
 _WITHOUT_HEADER = "\t|;, "  # the least likely to occur in a name goes first
 _BLANK_OR_RULE = re.compile(r"[-:\s]*")  # Markdown draws one under the header
 
 
 def delimited_grid(text: str, path: Path, tests: Sequence[HeaderTest]) -> Grid:
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     lines = text.split("\n")
     top = list(enumerate(lines[: MAX_ROWS_ABOVE_HEADER + 1], start=1))
     candidates = [(number, _cells(line, mark)) for number, line in top for mark in _DELIMITERS]
     if (index := first_header(candidates, tests)) is None:
-        header, start, delimiter = None, 0, _usual_delimiter([line for _, line in top])
+        header, start, delimiter = None, 0, _usual_delimiter(lines)
     else:
         (start, header), delimiter = candidates[index], _DELIMITERS[index % len(_DELIMITERS)]
     rows = _split(lines, start, delimiter, path)
-    return _of_one_width(Grid(header, rows), delimiter) if rows else Grid(header, rows)
+    grid = Grid(header, rows, delimiter=delimiter)
+    return _of_one_width(grid, delimiter, lines) if rows else grid
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
-    head = [line[: csv.field_size_limit()]]
-    return next(csv.reader(head, delimiter=delimiter, skipinitialspace=True), [])
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
 
 
 def _usual_delimiter(lines: list[str]) -> str:
     filled = [line for line in lines if line.strip()]
     for delimiter in _WITHOUT_HEADER:
-        if 2 * sum(len(_cells(line, delimiter)) > 1 for line in filled) > len(filled):
+        reader = csv.reader(filled, delimiter=delimiter, skipinitialspace=True, strict=True)
+        try:
+            rows = list(islice(reader, MAX_ROWS_ABOVE_HEADER))
+        except csv.Error:  # the file may use no quoting, so each line is taken as a row
+            rows = [_cells(line, delimiter) for line in filled[:MAX_ROWS_ABOVE_HEADER]]
+        if 2 * sum(len(cells) > 1 for cells in rows) > len(rows):
             return delimiter
     return ","
 
@@ -57,13 +66,14 @@ def _split(lines: list[str], start: int, delimiter: str, path: Path) -> list[Lin
             end = start + reader.line_num
             if end > done + 1 and _are_rows(lines[done:end], cells, delimiter):
                 raise csv.Error(f"it takes in the rows down to line {end}")
-            if not _BLANK_OR_RULE.fullmatch("".join(cells)):
+            if not (_BLANK_OR_RULE.fullmatch("".join(cells)) or CODE_FENCE.match(lines[done])):
                 rows.append((done + 1, cells))
             done = end
     except csv.Error as error:
         if delimiter == "\t":  # most programs write TSV with no quoting at all
             numbered = enumerate(lines[start:], start=start + 1)
-            return [(number, line.split("\t")) for number, line in numbered if line.strip()]
+            filled = (row for row in numbered if CODE_FENCE.sub("", row[1]).strip())
+            return [(number, line.split("\t")) for number, line in filled]
         raise InputError(
             f"{path}, line {done + 1}: a double quote is unclosed or stray ({error}); "
             'quote the whole value, and write "" for a quote inside it'
@@ -78,17 +88,21 @@ def _are_rows(lines: list[str], cells: list[str], delimiter: str) -> bool:
     return min(counts) >= max(len(cells) - 1, 1)
 
 
-def _of_one_width(grid: Grid, delimiter: str) -> Grid:
+def _of_one_width(grid: Grid, delimiter: str, lines: list[str]) -> Grid:
     """A row with too many values is bad. One with too few may have left its last columns out."""
     usual = statistics.mode(len(cells) for _, cells in grid.rows)
     named = len(grid.header) if grid.header else usual
     # Some programs end every row with spare separators. In just a few rows, they are a fault.
     width = max(named, min(len(cells) for _, cells in grid.rows))
+    in_prose = {line for line, _ in grid.rows if re.search(r"^[^\"]*\w[,;] \w", lines[line - 1])}
+    # If few rows have ", ", and one of them has a value more than most, a name was cut in two.
+    cut = in_prose if delimiter in ",;" and 2 * len(in_prose) < len(grid.rows) else set()
     rows = []
     for line, cells in grid.rows:
-        if len(cells) > width or "".join(cells[named:]).strip():
+        limit = usual if line in cut else width
+        if len(cells) > limit or "".join(cells[named:]).strip():
             cause = (
-                f"{len(cells)} values under {named} columns; "
+                f"{len(cells)} values under {min(named, limit)} columns; "
                 f"put double quotes around a value that holds {delimiter!r}"
             )
             grid.bad.append(Problem(line, cause))

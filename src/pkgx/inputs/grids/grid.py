@@ -22,6 +22,7 @@ class Grid:
     header: list[str] | None  # None if no row passed for one
     rows: list[Line]
     unit: str = "line"  # what the rows' numbers count
+    delimiter: str | None = None  # None for JSON and workbooks, whose numbers have a decimal point
     bad: list[Problem] = field(default_factory=list)  # rows that could not be split into cells
     warnings: list[str] = field(default_factory=list)
 
@@ -54,4 +55,4 @@ def under_header(rows: list[Line], tests: Sequence[HeaderTest], unit: str) -> Gr
 
 
 def some_numbers(numbers: Sequence[int], most: int = 10) -> str:
-    return ", ".join(map(str, numbers[:most])) + ", ..." * (len(numbers) > most)
+    return ", ".join(map(str, numbers[:most])) + (", ..." if len(numbers) > most else "")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from pkgx.core import templates
-from pkgx.core.ids import distractor_id, seed_of
+from pkgx.core.ids import digest, distractor_id, seed_of
 from pkgx.core.records import Chain, Degree, Distractor, Entity, Format, Hop, Method
 from pkgx.judge import mentions
 from pkgx.judge.assistant import Invalid
@@ -54,8 +54,13 @@ class Target:
 
     @property
     def key(self) -> tuple[str, ...]:
-        """An ablation has the key of the chain that it was cut from, and so the same draws."""
-        return self.chain.cut_from or self.chain.id, self.hop.fact, self.method, self.degree
+        """It seeds the draws. An ablation has the key of the chain that it was cut from.
+
+        A table's chain has the key of its facts, so every wording meets the same false answer.
+        """
+        chain = self.chain
+        own = digest(chain.structure, [hop.fact for hop in chain.hops]) if self.hop.given else None
+        return chain.cut_from or own or chain.id, self.hop.fact, self.method, self.degree
 
     def blank(self, format: Format, writer: str) -> Distractor:
         """Its record, with no text yet."""
