@@ -3,9 +3,10 @@ from collections import Counter
 import pytest
 from helpers import Scripted, chains_of, collect, experiment, fact, ok
 
-from pkgx.core.records import Chain, Distractor, Fact
+from pkgx.core.records import Chain, Distractor, Entity, Fact
 from pkgx.judge.assistant import TRIES, Assistant
 from pkgx.judge.english.clauses import sentences
+from pkgx.stages.distractors import knowledge as knowledge_module
 from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.knowledge import Knowledge
 from pkgx.stages.distractors.llm import LlmWriter
@@ -172,3 +173,32 @@ def test_invalid_output_is_retried_and_then_falls_back_on_record(method, reply, 
     assert one.usable
     assert one.writer == "template"
     assert problem in one.fallback
+
+
+@pytest.mark.parametrize("objects", [10_000, 2])
+def test_a_larger_table_takes_no_more_comparisons_of_names(monkeypatch, objects):
+    monkeypatch.setattr(knowledge_module, "_PEERS_LOOKED_UP", 10)
+    compared, setup = Counter(), experiment("distractors.formats=[sentence]")
+    for size in (100, 1000):
+        facts = [
+            fact("a", "seat", "b").model_copy(
+                update={
+                    "id": str(n),
+                    "subject": Entity(name=f"Land{n}"),
+                    "objects": (Entity(name=f"Town{n % objects}"),),
+                }
+            )
+            for n in range(size)
+        ]
+        knowledge = Knowledge(facts, setup.rules)
+
+        def is_entity(name, entity, size=size):
+            compared[size] += 1
+            return name in entity.names
+
+        knowledge.is_entity = is_entity
+        writers = [TemplateWriter(setup, knowledge, Beliefs(knowledge, None))]
+        chains = chains_of(facts[:10], "1-hop")
+        made = collect(make_distractors(chains, setup.config.distractors, writers))
+        assert sum(distractor.usable for distractor in made) == 60
+    assert compared[1000] < 1.5 * compared[100]

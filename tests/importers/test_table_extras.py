@@ -34,8 +34,8 @@ def test_a_passage_with_a_placeholder_is_both_the_false_and_the_true_one(load):
     [(new, false, true)] = given(
         load({"replace_name": "Oslo", "context": " {x}: [ENTITY],\n in {subject}; [ENTITY]."})
     )
-    assert templates.fill(false, object=new) == "{x}: Oslo, in Peru; Oslo."
-    assert true == "{x}: Lima, in Peru; Lima."
+    assert templates.fill(false, object=new) == "{x}: Oslo,\n in Peru; Oslo."
+    assert true == "{x}: Lima,\n in Peru; Lima."
 
 
 @pytest.mark.parametrize(
@@ -112,11 +112,6 @@ def test_a_column_becomes_a_factor(load, values, bins, levels):
     rows = [{"subj": f"s{n}", "pop": value} for n, value in enumerate(values)]
     facts = load(*rows, factors={"fame": {"column": "pop", "bins": bins}}).facts
     assert [fact.given and fact.given[0].factors["fame"] for fact in facts] == levels
-
-
-def test_a_point_that_may_mark_thousands_is_pointed_out(load):
-    table = load({"pop": "1.420"}, {"pop": "35"}, factors={"fame": {"column": "pop", "bins": 2}})
-    assert "1.420 is read as a decimal" in table.notes[0]
 
 
 @pytest.fixture

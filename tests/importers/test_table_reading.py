@@ -70,6 +70,7 @@ def test_json_numbers_keep_their_spelling(tmp_path):
         ("name,type,Type\na,b,c", "two columns for 'type'"),
         ("name,type\nWashington, D.C.,city", "line 2: 3 values under 2"),
         ("name,type,other_aliases\na,b,\nWashington, D.C.,city,", "line 3: 4 values under 3"),
+        ("name,type,other_aliases\na,b\nWashington, D.C.,city\nc,d", "line 3: 3 values under 2"),
         ('name,type\n"a,b\nc,d\n', "line 2: a double quote is unclosed"),
         ('name,type\na,"b\nc,d\ne,12"\n', "line 2: a double quote .* down to line 4"),
         ("name,type\n\x1b[1ma,b", "line 2: 'name' holds the stray character"),
@@ -88,7 +89,7 @@ def test_a_bad_table_is_refused_with_the_place_and_cause(tmp_path, content, mess
 
 
 def test_a_row_of_another_width_is_pointed_out(tmp_path, caplog):
-    read(tmp_path, "name,type,other_aliases\na,b\nWashington, D.C.,city\nc,d")
+    read(tmp_path, "name,type,other_aliases\na,b\nWashington,city,DC\nc,d")
     assert "most rows have 2 values, but not line 3" in caplog.text
 
 

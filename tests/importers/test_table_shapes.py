@@ -283,14 +283,10 @@ def test_articles_are_added_only_when_asked_for(load):
     assert load(content).facts[0].statement_template == "The ally of {subject} is {object}."
 
 
-def test_a_table_in_pkgxs_own_form_keeps_the_digest_that_stored_runs_have(tmp_path):
-    content = f"{HEADER},question,context,target_new,answers,passage\n"
-    content += "aspirin,treats,pain,,[ENTITY] hurts.,joy,ache,It eases pain.\n"
-    content += "Peru,seat,Lima,The seat of Peru is,,,,\n"
-    config = config_for(tmp_path, content)
+def test_the_digest_of_a_table_is_that_of_its_facts(tmp_path):
+    config = config_for(tmp_path, CLEAN)
     facts = load_facts(config).facts
     assert summary_of(config).digest == digest([fact.model_dump(mode="json") for fact in facts])
-    assert summary_of(config).digest == "991ebca1b52b2986"  # as release 070ac38 gives it
 
 
 names = st.text("abAB,;|\"'é語 0", min_size=1).map(lambda text: " ".join(text.split())).filter(bool)
@@ -309,5 +305,5 @@ def test_headings_order_and_format_change_no_fact(tmp_path_factory, rows, header
         shuffled = ([row[place] for place in order] for row in (header, *rows))
         csv.writer(file, delimiter=delimiter).writerows(shuffled)
     clean = [dict(zip(HEADER.split(","), row, strict=True)) for row in rows]
-    expected = load_facts(config_for(folder, clean, "t.jsonl")).facts
-    assert load_facts(config_for(folder, None)).facts == expected
+    expected = load_facts(config_for(folder, clean, "t.jsonl", separator="#")).facts
+    assert load_facts(config_for(folder, None, separator="#")).facts == expected

@@ -1,7 +1,10 @@
 """From the fields of an older version of a record, or of a run's config, to the next version."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
+
+from pkgx.store.old_tables import as_first_read
 
 Fields = dict[str, Any]
 
@@ -96,6 +99,9 @@ def _config_2(fields: Fields) -> Fields:
     chains = fields.get("chains") or {}
     if isinstance(chains, dict):
         chains = {"min_confidence": 0, "sampling": "uniform"} | chains
+    graph, table = fields.get("graph"), fields.get("table") or {}
+    if isinstance(graph, dict) and isinstance(graph.get("facts"), Path):
+        fields = fields | {"table": as_first_read(graph["facts"], table)}
     return {"articles": False} | fields | {"chains": chains}
 
 

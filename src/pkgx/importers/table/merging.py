@@ -1,9 +1,11 @@
 """From what the rows say to facts."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from pkgx.core import templates
+from pkgx.core.articles import in_sentence
 from pkgx.core.errors import InputError
 from pkgx.core.ids import digest, fact_id
 from pkgx.core.records import Entity, Fact
@@ -110,6 +112,11 @@ def _facts(group: list[Triple], usual: dict[str, str], articles: bool, notes: No
     return [_fact(group, group, wording, articles)]
 
 
+def _loses_capital(name: str) -> bool:
+    """`{the subject}` takes `Orange` for a colour, but a table's may be the company."""
+    return in_sentence(name, "", is_first=False) == name.lower() != name
+
+
 def _as_paraphrase(fact: Fact, original: Fact) -> Fact:
     own_id = digest(fact.id, fact.statement_template, fact.phrase_template)
     return fact.model_copy(update={"id": own_id, "paraphrase_of": original.id})
@@ -120,6 +127,10 @@ def _fact(group: list[Triple], rows: list[Triple], wording: dict[str, str], arti
     if not articles:
         wording = {kind: templates.without_articles(one) for kind, one in wording.items()}
     subject = group[0].subject
+    for slot, name in (("subject", subject.name), ("object", group[0].objects[0].name)):
+        if articles and _loses_capital(name) and not re.search("colou?r", wording["question"]):
+            slots = f"{{the {slot}}}", f"{{{slot}}}"
+            wording = {kind: template.replace(*slots) for kind, template in wording.items()}
     question = templates.fill(wording["question"], subject=subject.name)
     objects: dict[object, Entity] = {}
     for entity in (entity for triple in group for entity in triple.objects):
