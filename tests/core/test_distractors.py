@@ -3,6 +3,7 @@ from collections import Counter
 import pytest
 from helpers import Scripted, chains_of, collect, experiment, fact, ok
 
+from pkgx.core import templates
 from pkgx.core.records import Chain, Distractor, Entity, Fact
 from pkgx.judge.assistant import TRIES, Assistant
 from pkgx.judge.english.clauses import sentences
@@ -56,7 +57,7 @@ def test_each_changes_just_its_part_to_an_entity_of_the_right_type(smoke):
 def test_only_an_indirect_match_states_a_fact_of_the_graph(smoke):
     facts, aimed = smoke
     true = {
-        one.statement_template.format(**one.slots, object=entity.name)
+        templates.fill(one.statement_template, **one.slots, object=entity.name)
         for one in facts
         if one.held
         for entity in one.objects
@@ -91,7 +92,7 @@ def write(facts, method, reply=None, formats="[sentence]"):
         writers.insert(
             0, LlmWriter(setup, knowledge, beliefs, Assistant(model, setup.prompts, 0, 99))
         )
-    chains = chains_of(facts[:1], "1-hop")
+    chains = chains_of(facts[:1], "1-hop", min_confidence=0)
     return collect(make_distractors(chains, setup.config.distractors, writers)), model.requests
 
 

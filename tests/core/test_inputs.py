@@ -12,7 +12,7 @@ from pkgx.core import templates
 from pkgx.core.records import Answer, Round, Token
 from pkgx.core.terminal import printable
 from pkgx.store import jsonl
-from pkgx.store.saving import save_experiment
+from pkgx.store.saving import read_settings, save_experiment
 
 CONFIG = """\
 model: stub
@@ -51,7 +51,7 @@ def test_names_stay_text_however_the_file_was_saved(data, tmp_path):
         "007",
     ]
     save_experiment(experiment, tmp_path / "run")
-    again = load_experiment(tmp_path / "run" / "config.yaml")
+    again = load_experiment(read_settings(tmp_path / "run" / "config.yaml"))
     assert (again.config.graph, again.prompts) == (experiment.config.graph, experiment.prompts)
     assert again.rules.model_dump() == experiment.rules.model_dump()
 
@@ -151,14 +151,16 @@ def test_dotted_keys_and_empty_sections_read_as_if_written_out(tmp_path):
 def test_a_saved_experiment_loads_as_it_was(tmp_path, prompts):
     first = load(tmp_path, "model: stub\nframings: {own: {reference: 'See {reference}'}}", prompts)
     save_experiment(first, tmp_path / "run")
-    again = load_experiment(tmp_path / "run" / "config.yaml")
+    again = load_experiment(read_settings(tmp_path / "run" / "config.yaml"))
     assert (again.rules, again.prompts) == (first.rules, first.prompts)
     assert again.framings == first.framings
 
 
 def test_the_same_assistant_follows_the_model_in_a_saved_run(tmp_path):
     save_experiment(load(tmp_path, "model: stub\nassistant: same"), tmp_path / "run")
-    config = load_experiment(tmp_path / "run" / "config.yaml", ["model.world_seed=5"]).config
+    config = load_experiment(
+        read_settings(tmp_path / "run" / "config.yaml"), ["model.world_seed=5"]
+    ).config
     assert config.assistant.world_seed == 5
 
 

@@ -58,14 +58,18 @@ def test_names_that_differ_in_capitals_or_type_stay_apart(read):
 @pytest.mark.parametrize(
     ("relation", "question", "statement"),
     [
-        ("Main_Symptom", "What is the main symptom of flu?", "The main symptom of {subject} is"),
-        ("caused by", "flu is caused by what?", "{subject} is caused by"),
-        ("leads to", "flu leads to what?", "{subject} leads to"),
+        (
+            "Main_Symptom",
+            "What is the main symptom of flu?",
+            "The main symptom of {the subject} is",
+        ),
+        ("caused by", "Flu is caused by what?", "{the subject} is caused by"),
+        ("leads to", "Flu leads to what?", "{the subject} leads to"),
     ],
 )
 def test_a_relation_with_no_templates_is_worded_from_its_name(read, relation, question, statement):
     [fact] = read(f"flu,{relation},x")
-    assert (fact.question, fact.statement_template) == (question, statement + " {object}.")
+    assert (fact.question, fact.statement_template) == (question, statement + " {the object}.")
 
 
 def test_short_symbols_stay_apart_and_the_type_na_is_blank(read):

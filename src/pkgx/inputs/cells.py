@@ -15,12 +15,14 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 # An item of a printed list: text, a number, a truth value or a blank, perhaps as in np.int64(7).
 _ITEM = re.compile(
     rf"(?:(?:np|numpy)\.\w+\()?"
-    rf"(?:({_QUOTED})|([-+]?\d[-+.\de]*+|True|False|true|false)|None|null|nan|NaN|<NA>)\)?"
+    rf"(?:({_QUOTED})|([-+]?\d[-+.\de]*|True|False)|None|nan|NaN|<NA>)\)?"
 )
-_ITEMS = rf"((?:\s*+(?>{_ITEM.pattern})\s*+,?)*+)\s*"
 _PRINTED_LISTS = (
-    re.compile(rf"(?:array\()?\[{_ITEMS}\](?:,\s*dtype=[^()]+)?\)?"),
-    re.compile(rf"""(?:c?\(|\{{)(?=['"](?!.*['"]: ))(?=.*,|.*\}}){_ITEMS}[)}}]?"""),  # tuple, set
+    re.compile(r"\[(.*)\]", re.DOTALL),
+    re.compile(r"array\(\[(.*)\](?:,\s*dtype=[^()]+)?\)", re.DOTALL),
+    re.compile(r"""\((['"].*,.*)\)""", re.DOTALL),  # a tuple
+    re.compile(r"""\{(['"].*)\}""", re.DOTALL),  # a set
+    re.compile(r"c\((.*)\)", re.DOTALL),  # R's
 )
 _BARE_NUMBERS = re.compile(r"\s*\[[-+.\d]+(?:,\s*[-+.\d]+)+\]\s*")
 _STARTS_AS_LIST = re.compile(r"""\s*(?:array\()?\[\s*(?:[\[{]\s*)*(?:['"].*['"]|np\.).*\]\)?\s*""")
@@ -58,7 +60,8 @@ def list_in(cell: object) -> list[object] | None:
         if isinstance(items, list):
             return items
     for pattern in _PRINTED_LISTS:
-        if found := pattern.fullmatch(cell.strip()):
+        found = pattern.fullmatch(cell.strip())
+        if found and not _ITEM.sub("", found[1]).strip(", \n"):
             with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
                 pairs = _ITEM.findall(found[1])
                 return [ast.literal_eval(quoted) if quoted else bare for quoted, bare in pairs]
