@@ -208,6 +208,7 @@ def test_levels_that_differ_only_in_spelling_are_one(load):
         (["1\u00a0200,5 €", "−3"], "\t", ["1200.5", "-3"]),
         (["1,200", "87"], ",", ["1200", "87"]),
         (["$1,200.50", "1'300"], ";", ["1200.5", "1300"]),
+        (["１２００．５", "87"], ",", ["1200.5", "87"]),
         (["25%", "7.5%"], ",", ["25", "7.5"]),
         (["1.420", "2.125"], ",", ["1.42", "2.125"]),
     ],
@@ -228,6 +229,7 @@ def test_a_mark_that_may_stand_between_thousands_needs_a_setting(load):
     ("content", "message"),
     [
         ('prompt,options,key\n"Say:\n1. It is\n2. It is not","["" 1""]",0', "'prompt', 'options'"),
+        (f"{HEADER}\nPeru\0,capital,Lima\n", "not text in a known encoding"),
         ("My list\ndrug,effect,illness\nx,treats,y", "has 'drug', 'effect', 'illness'"),
         (in_columns("question w x y answer", "B", "A"), "line 2: .*'B' looks like a quiz's key"),
         (in_lists("answer", "E", "F"), "line 1: the answer 'E' is not the key"),

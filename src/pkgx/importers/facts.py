@@ -168,7 +168,7 @@ def _refuse_levels_asked_alike(facts: list[Fact], name: str, path: Path) -> None
             shown = (value for key, value in row if key != "factors")
             asked[row.factors[name]].add((fact.id, *shown))
     for first, second in combinations(asked, 2):
-        if asked[first] == asked[second] and len(asked[first]) > 1:
+        if asked[first] == asked[second] and len(asked[first]) > max(len(facts) / 2, 1):
             raise InputError(
                 f"{path}: the levels {first!r} and {second!r} of the factor {name} have the same "
                 "facts, questions and passages. Name the column in which they differ, as in "

@@ -41,7 +41,9 @@ def decode(data: bytes, path: Path, remedy: str = RESAVE) -> str:
     fits = charset_normalizer.from_bytes(
         data, cp_isolation=list(_RANKS), threshold=math.inf, preemptive_behaviour=False
     )
-    texts = (fit for fit in fits if "\0" not in str(fit))
+    # Text with a stray NUL passes for UTF-16, but it then has no line ends.
+    has_lines = b"\n" in data
+    texts = (fit for fit in fits if "\0" not in str(fit) and ("\n" in str(fit) or not has_lines))
     if (best := min(texts, key=lambda fit: _RANKS[fit.encoding], default=None)) is None:
         raise InputError(f"{path} is not text in a known encoding; {remedy}")
     text = _with_unix_ends(str(best))

@@ -12,6 +12,7 @@ from pkgx.inputs.cells import text_of
 
 _NO_NUMBER = ("", "-", "–", "na", "n/a", "#n/a", "nan", "none", "null")
 _UNIT = re.compile(r"[$€£¥] ?| ?[%$€£¥]")
+_PLAIN_SIGNS = str.maketrans("−－．，０１２３４５６７８９", "--.,0123456789")
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # before decimals, and between thousands
 
 
@@ -80,7 +81,7 @@ def _number(text: str, decimal: str) -> float | None:
     """Such as `1,234.5`, `1 234,5`, `$12` or `25%`, which is 25."""
     point, group = _MARKS[decimal]
     whole = rf"\d*|[1-9]\d{{0,2}}(?:(?:[{group} '’]\d\d\d?)*[{group} '’]\d{{3}})"
-    bare = _UNIT.sub("", text).replace("−", "-")
+    bare = _UNIT.sub("", text).translate(_PLAIN_SIGNS)
     if not re.fullmatch(
         rf"[-+]?(?=[{point}]?\d)(?:{whole})(?:[{point}]\d*)?([eE][-+]?\d\d?)?", bare
     ):
