@@ -43,7 +43,8 @@ def import_facts(path: Path, experiment: Experiment, chosen: Collection[str], fo
         with writing.output(folder, WRITER_OF[Fact], Finished()) as add:
             for fact in table.facts:
                 add(fact)
-        waiting = f"imported {counted(len(table.facts), 'fact')}, which {stage} has yet to screen"
+        task = "screen" if experiment.config.graph.screen else "take in"
+        waiting = f"imported {counted(len(table.facts), 'fact')}, which {stage} has yet to {task}"
         folder.manifest.started[stage] = Started(note=waiting)
         log.info("%s", waiting)
 
