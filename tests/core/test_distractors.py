@@ -3,9 +3,11 @@ from collections import Counter
 import pytest
 from helpers import Scripted, chains_of, collect, experiment, fact, ok
 
-from pkgx.core.records import Chain, Distractor, Fact
+from pkgx.core import templates
+from pkgx.core.records import Chain, Distractor, Entity, Fact
 from pkgx.judge.assistant import TRIES, Assistant
 from pkgx.judge.english.clauses import sentences
+from pkgx.stages.distractors import knowledge as knowledge_module
 from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.knowledge import Knowledge
 from pkgx.stages.distractors.llm import LlmWriter
@@ -55,7 +57,7 @@ def test_each_changes_just_its_part_to_an_entity_of_the_right_type(smoke):
 def test_only_an_indirect_match_states_a_fact_of_the_graph(smoke):
     facts, aimed = smoke
     true = {
-        one.statement_template.format(**one.slots, object=entity.name)
+        templates.fill(one.statement_template, **one.slots, object=entity.name)
         for one in facts
         if one.held
         for entity in one.objects
@@ -90,7 +92,7 @@ def write(facts, method, reply=None, formats="[sentence]"):
         writers.insert(
             0, LlmWriter(setup, knowledge, beliefs, Assistant(model, setup.prompts, 0, 99))
         )
-    chains = chains_of(facts[:1], "1-hop")
+    chains = chains_of(facts[:1], "1-hop", min_confidence=0)
     return collect(make_distractors(chains, setup.config.distractors, writers)), model.requests
 
 
@@ -172,3 +174,32 @@ def test_invalid_output_is_retried_and_then_falls_back_on_record(method, reply, 
     assert one.usable
     assert one.writer == "template"
     assert problem in one.fallback
+
+
+@pytest.mark.parametrize("objects", [10_000, 2])
+def test_a_larger_table_takes_no_more_comparisons_of_names(monkeypatch, objects):
+    monkeypatch.setattr(knowledge_module, "_PEERS_LOOKED_UP", 10)
+    compared, setup = Counter(), experiment("distractors.formats=[sentence]")
+    for size in (100, 1000):
+        facts = [
+            fact("a", "seat", "b").model_copy(
+                update={
+                    "id": str(n),
+                    "subject": Entity(name=f"Land{n}"),
+                    "objects": (Entity(name=f"Town{n % objects}"),),
+                }
+            )
+            for n in range(size)
+        ]
+        knowledge = Knowledge(facts, setup.rules)
+
+        def is_entity(name, entity, size=size):
+            compared[size] += 1
+            return name in entity.names
+
+        knowledge.is_entity = is_entity
+        writers = [TemplateWriter(setup, knowledge, Beliefs(knowledge, None))]
+        chains = chains_of(facts[:10], "1-hop")
+        made = collect(make_distractors(chains, setup.config.distractors, writers))
+        assert sum(distractor.usable for distractor in made) == 60
+    assert compared[1000] < 1.5 * compared[100]
