@@ -76,9 +76,9 @@ def moves(manifest: Manifest, config: Config) -> list[Move]:
 def accept_as_same(manifest: Manifest, config: Config) -> None:
     """--same-model: take the user's word where pkgx cannot tell for itself."""
     for _, work in manifest.own_work():
-        for _, settings, old in _recorded(work, config, "revision"):
-            if releases.is_sampled_digest(old, settings, manifest):
-                manifest.declare_same(old, settings.revision_at_hand())
+        for _, model, old in _recorded(work, config, "revision"):
+            if releases.is_sampled_digest(old, model, manifest):
+                manifest.declare_same(old, model.revision_at_hand())
     for move in moves(manifest, config):
         manifest.declare_same(move.old, move.new)
     for (_, work), (role, key) in product(manifest.own_work(), ROLES.items()):

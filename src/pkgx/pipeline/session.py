@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cached_property
 from pathlib import Path
@@ -140,7 +140,10 @@ class _StageModels:
             )
             settings, backend = session.settings(role), session.backend(role)
             own = identity_of(settings, backend)
-            identities = [own, *earlier_identities(self._manifest, identity)]
+            identities: list[Mapping[str, object]] = [
+                own,
+                *earlier_identities(self._manifest, identity),
+            ]
             self.metered[role] = MeteredModel(
                 backend,
                 session.cache,

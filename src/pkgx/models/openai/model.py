@@ -60,7 +60,7 @@ class OpenAIModel:
     @property
     def identity(self) -> Mapping[str, object]:
         resolved = {"base_url": self._endpoint.url, "dialect": self._dialect}
-        identity = {**self._settings.affecting_replies(), **resolved}
+        identity: dict[str, object] = {**self._settings.affecting_replies(), **resolved}
         if not self._settings.version:
             del identity["version"]
         return self._settings.with_thinking(identity)
