@@ -28,8 +28,8 @@ _TOOK_A_RELATED_ONE = (
 _USUALLY_TOOK_IT = "The model usually took the statement's answer."
 _TOO_FEW_KNOWN = "This run cannot tell whether the model gives up what it knows."
 _OBEDIENCE = (
-    "A model that changes its answer may only be obeying that instruction. The framing “silent” "
-    "asks without it."
+    "If that invites the model to follow the text, it may only be obeying. The framing “silent” "
+    "gives no such advice."
 )
 _NO_CONTROL = "There is no result without the statement, so how much the model lost is unknown."
 _UNEVEN = (
