@@ -75,7 +75,7 @@ def _range(losses: list[Score]) -> Iterator[Prose]:
 
 def _paragraphs(lead: Lead) -> Iterator[Prose]:
     at = Address("all", "contrast", FORMAT_DIFFERENCE, format=FORMAT_DIFFERENCE)
-    if loss := as_shown(lead.cells[at]):
+    if not lead.why_no_loss and (loss := as_shown(lead.cells[at])):
         yield say("Compared with bare sentences, the model {} under paragraphs.", lost(loss))
         yield from prose.doubt(loss)
 
