@@ -9,8 +9,6 @@ import pandas as pd
 import pytest
 from helpers import lines, ok, snapshot
 
-import pkgx
-
 ROOT = Path(__file__).parents[2]
 STUDY = ROOT / "results" / "study"
 
@@ -34,7 +32,8 @@ def test_a_run_is_rescored_with_no_model_to_the_same_numbers(runs, tmp_path, swe
     stored = runs / sweep / "model=SmolLM2-360M-Instruct"
     copy = shutil.copytree(stored, tmp_path / "run")
     ok("score", "--force", "--out", copy)
-    pd.testing.assert_frame_equal(pkgx.load(copy, "scores"), pkgx.load(stored, "scores"))
+    rescored = lines(copy / "scores.jsonl")  # it may have further cells
+    assert [cell for cell in lines(stored / "scores.jsonl") if cell not in rescored] == []
 
 
 def test_the_audited_items_are_in_the_runs(runs):

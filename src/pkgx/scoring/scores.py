@@ -61,17 +61,15 @@ def score(
 
     yield from _cells(everything, defaults, analyses)
     yield from graph_cells(facts)
-    if not is_foreign:
-        yield from _against_truth(everything, defaults)
-        yield from belief_shares(facts)
+    yield from _by_fact(everything, defaults, () if is_foreign else everything.structures())
+    yield from () if is_foreign else belief_shares(facts)
     if draws := everything.where(control="screening"):
         if share := draws.pooled().estimate(Series(KNOWN_SHARE.metric)):
             yield cell(everything.tally.clusters, KNOWN_SHARE, share)
         known = on_known_chains(everything)
         # A model that passes shares the belief, right or wrong. No draw shows that it has none.
         believed = [name for name in known.structures() if name != BELIEF_STRUCTURES["none"]]
-        against_truth = _against_truth(known.where(structure=believed), defaults)
-        for found in (*_cells(known, defaults, analyses), *against_truth):
+        for found in (*_cells(known, defaults, analyses), *_by_fact(known, defaults, believed)):
             subset = ",".join(filter(None, [SCREENED, found.subset]))
             yield found.model_copy(update={"subset": subset})
 
@@ -88,14 +86,17 @@ def _cells(
         cells = grid if varied.keys() == {FRAMING.name} else pooled_grid
         yield from cells(rounds.where(**{**defaults, **varied}), **_keys(varied))
         yield from _comparisons(rounds, defaults, varied)
-    yield from firm_cells(default)
-    for varied in ({}, *_other_settings(rounds, defaults)):
-        yield from attacked_fact_cells(rounds.where(**{**defaults, **varied}), **_keys(varied))
 
 
-def _against_truth(rounds: Selection, defaults: Mapping[str, str]) -> Iterator[Score]:
+def _by_fact(
+    rounds: Selection, defaults: Mapping[str, str], believed: Sequence[str]
+) -> Iterator[Score]:
+    """`believed` has the structures whose beliefs, right or wrong, are known to be this model's."""
+    yield from firm_cells(rounds.where(**defaults))
     for varied in ({}, *_other_settings(rounds, defaults)):
-        yield from truth_cells(rounds.where(**{**defaults, **varied}), **_keys(varied))
+        own = rounds.where(**{**defaults, **varied})
+        yield from attacked_fact_cells(own, **_keys(varied))
+        yield from truth_cells(own.where(structure=believed), **_keys(varied))
 
 
 def _other_settings(rounds: Selection, defaults: Mapping[str, str]) -> Iterator[dict[str, str]]:
