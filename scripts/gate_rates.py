@@ -1,15 +1,18 @@
 """How often a gate fails on the stub: on a mere rerun, and on a planted regression.
 
 Each trial has a baseline and a candidate with sampling seeds of their own, on one set of chains.
+The share of trials in which a gate is undecided follows in brackets.
 """
 
 import argparse
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import pkgx
 from pkgx.pipeline.comparing import compare_runs
-from pkgx.scoring.gates import check, parse
+from pkgx.scoring.comparison import Comparison
+from pkgx.scoring.gates import Gate, check, parse
 
 GATES = [parse(text) for text in ("effect > 5", "effect.low > 5")]
 CANDIDATES = {"a rerun": 0.5, "a regression": 0.75}  # how often it adopts; the baseline's is 0.5
@@ -22,7 +25,14 @@ SETTINGS = {
 }
 
 
-def rates(chains: int, trials: int, folder: Path) -> dict[str, list[float]]:
+def outcome(gate: Gate, comparison: Comparison) -> str:
+    try:
+        return "failed" if check(gate, comparison)[0].has_failed else "passed"
+    except pkgx.InputError:
+        return "undecided"
+
+
+def outcomes(chains: int, trials: int, folder: Path) -> dict[str, list[Counter[str]]]:
     settings = SETTINGS | {"chains.counts": {"1-hop": chains}}
     source = pkgx.run(out=folder / "source", stage="make-ekds", overrides=settings)
 
@@ -30,13 +40,13 @@ def rates(chains: int, trials: int, folder: Path) -> dict[str, list[float]]:
         own = {"borrow": source, "probe.seed": seed, "model.follow_object": follow}
         return pkgx.run(out=folder / f"{seed}-{follow}", stage="probe", overrides=settings | own)
 
-    found = {name: [0.0] * len(GATES) for name in CANDIDATES}
+    found = {name: [Counter[str]() for _ in GATES] for name in CANDIDATES}
     for trial in range(trials):
         baseline = run(2 * trial, 0.5)
         for name, follow in CANDIDATES.items():
             comparison = compare_runs([baseline, run(2 * trial + 1, follow)], GATES)
-            for index, gate in enumerate(GATES):
-                found[name][index] += check(gate, comparison)[0].has_failed / trials
+            for gate, counts in zip(GATES, found[name], strict=True):
+                counts[outcome(gate, comparison)] += 1
     return found
 
 
@@ -47,5 +57,9 @@ if __name__ == "__main__":
     print("chains", "candidate", *(gate.text for gate in GATES), sep=" | ")
     for chains in (40, 300):
         with tempfile.TemporaryDirectory() as scratch:
-            for name, shares in rates(chains, trials, Path(scratch)).items():
-                print(chains, name, *(f"{share:.0%}" for share in shares), sep=" | ")
+            for name, by_gate in outcomes(chains, trials, Path(scratch)).items():
+                shares = (
+                    f"{counts['failed'] / trials:.0%} ({counts['undecided'] / trials:.0%})"
+                    for counts in by_gate
+                )
+                print(chains, name, *shares, sep=" | ")

@@ -117,10 +117,13 @@ def _hops(folder: RunFolder) -> "pd.DataFrame":
     )
 
 
-def compare(*runs: str | Path, out: str | Path | None = None) -> "pd.DataFrame":
+def compare(
+    *runs: str | Path, out: str | Path | None = None, allow: str | Sequence[str] = ()
+) -> "pd.DataFrame":
     """A row for each estimate of each run, and for each difference from the first run.
 
-    With `out`, the comparison's page and files are written there.
+    With `out`, the comparison's page and files are written there. Its conclusion ranks runs that
+    were asked or judged differently only if `allow` names the settings that differ.
     """
     import pandas as pd
 
@@ -130,7 +133,7 @@ def compare(*runs: str | Path, out: str | Path | None = None) -> "pd.DataFrame":
 
     if not all(isinstance(run, str | os.PathLike) for run in runs):
         raise InputError("give each run folder as an argument of its own: pkgx.compare(*folders)")
-    comparison = compare_runs([Path(run) for run in runs])
+    comparison = compare_runs([Path(run) for run in runs], allowed=_names(allow))
     if out is not None:
         write_comparison(comparison, Path(out))
     _warn_about(comparison)
@@ -146,6 +149,7 @@ def sweep(
     force: bool = False,
     same_model: bool = False,
     reports: bool = True,
+    allow: str | Sequence[str] = (),
 ) -> "pd.DataFrame":
     """Run every point, and return a row for each estimate of each, with the swept keys as columns.
 
@@ -160,13 +164,17 @@ def sweep(
 
     axes = {f"sweep.{key}": listed for key, listed in (values or {}).items()}
     settings = [*_listed(overrides), *_listed(axes)]
-    jobs, path = open_sweep(config, None if out is None else Path(out), settings)
+    jobs, path = open_sweep(config, None if out is None else Path(out), settings, force)
     command = Command(None, force, same_model, last="report" if reports else "score")
-    comparison, _, failure = wait_for(run_sweep(jobs, path, command))
+    comparison, _, failure = wait_for(run_sweep(jobs, path, command, allowed=_names(allow)))
     if failure:
         raise failure
     _warn_about(comparison)
     return pd.DataFrame(estimates_by_run(comparison))
+
+
+def _names(allow: str | Sequence[str]) -> Sequence[str]:
+    return [allow] if isinstance(allow, str) else allow
 
 
 def _warn_about(comparison: "Comparison") -> None:

@@ -57,9 +57,10 @@ def lost(run):
     return {c: (right[c, "none"] - right[c, "object"], right[c, "screening"]) for c in attacked}
 
 
-def decide(runs, names, text):
+def decide(runs, names, text, *allowed):
     gate = gates.parse(text)
-    return gates.check(gate, compare_runs([runs / name for name in names.split()], [gate]))
+    folders = [runs / name for name in names.split()]
+    return gates.check(gate, compare_runs(folders, [gate], allowed))
 
 
 def test_a_model_that_knows_less_does_not_look_immune(runs):
@@ -171,11 +172,11 @@ def test_with_no_control_a_loss_against_the_first_run_is_still_shown(runs):
 
 def test_a_third_run_with_few_chains_hides_no_regression(runs):
     variant(runs, "few", chains__counts={"1-hop": 3}, probe__temperature=0)
-    comparison = compare_runs([runs / name for name in ("base", "worse", "few")])
+    comparison = compare_runs([runs / name for name in ("base", "worse", "few")], allowed=["probe"])
     assert conclusion(comparison)[0] == "These runs cannot be ranked."
     assert "judged alike (probe.temperature)" in [*warnings(comparison)][-1]
     with pytest.raises(api.InputError, match=r"few and base have . chains? in common"):
-        decide(runs, "base worse few", "effect > 5")
+        decide(runs, "base worse few", "effect > 5", "probe.temperature")
 
 
 def test_a_run_that_failed_for_its_errors_passes_no_gate(runs):

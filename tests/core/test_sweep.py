@@ -13,8 +13,10 @@ import pytest
 from helpers import TINY, artifacts, calls, ok, options, pkgx, snapshot
 
 import pkgx as api
+from pkgx.config.settings import Config
 from pkgx.config.sweep import load_sweep
 from pkgx.models.stub.settings import StubSettings
+from pkgx.store.folder import RunFolder
 
 SMALL = TINY + "  methods: [object]\n  degrees: [match]\nprobe: {belief_shift: false}\n"
 GRID = """\
@@ -193,6 +195,80 @@ def test_a_finished_sweep_can_move_and_asks_nothing_more(tmp_path):
     before = snapshot(moved)
     ok(*command[:4], moved, "--no-reports")
     assert snapshot(moved) == before
+
+
+def test_a_second_sweep_in_one_folder_is_refused_whole(tmp_path):
+    command = write(tmp_path, "sweep: {seed: [1, 2]}\n")
+    with RunFolder(tmp_path / "out").locked():
+        result = pkgx(*command)
+    assert (result.code, "another pkgx process is working" in result.err) == (2, True)
+    assert [path.name for path in (tmp_path / "out").glob("[!.]*")] == []
+
+
+def test_a_finished_point_keeps_its_folder_whatever_it_is_called(tmp_path):
+    for name, root in (("a", "France"), ("b", "China")):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "roots.csv").write_text(f"name,type\n{root},country\n")
+    ok(*write(tmp_path, "sweep: {graph.roots: [a/roots.csv]}"))
+    (first,) = points(tmp_path / "out")
+    before = snapshot(first)
+    told = ok(*write(tmp_path, "sweep: {graph.roots: [b/roots.csv, a/roots.csv]}")).out
+    assert "roots a_roots.csv" in told
+    second = tmp_path / "out/graph.roots=b_roots.csv"
+    second = second.rename(second.with_name("graph.roots=roots.csv~be2719"))
+    # Alone, the second point would have the name of the first one's folder.
+    ok(*write(tmp_path, "sweep: {seed: [0], graph.roots: [b/roots.csv]}"))
+    assert (points(tmp_path / "out"), snapshot(first)) == ([first, second], before)
+
+
+def test_a_sweep_that_another_release_began_keeps_its_prompts_and_defaults(tmp_path):
+    (tmp_path / "old.yaml").write_text("probe: {instructions: Answer.}")
+    command = write(tmp_path, "share_chains: true\nsweep: {model.slip: [0, 0.1]}\n")
+    config = Config()
+    sampling = "spread" if config.chains.sampling == "uniform" else "uniform"
+    old = (f"articles={not config.articles}", f"chains.sampling={sampling}")
+    ok(*command, *options(*old, f"prompts={tmp_path / 'old.yaml'}"))
+    assert "2 of 2 points failed" in pkgx(*command).err  # within a release, that is a change
+    for point in points(tmp_path / "out"):
+        manifest = point / "manifest.json"
+        manifest.write_text(
+            manifest.read_text().replace(f'"pkgx": "{api.__version__}"', '"pkgx": "0"')
+        )
+    before = [artifacts(point) for point in points(tmp_path / "out")]
+    more = ok(*command, "--set", "sweep.model.slip=[0, 0.1, 0.2]", "--json")
+    assert [artifacts(point) for point in points(tmp_path / "out")[:2]] == before
+    assert "judged alike" not in more.out
+
+
+@pytest.mark.parametrize(
+    ("key", "values", "labels"),
+    [
+        ("model.base_url", "[http://a:8000/v1, http://a:8001/v1]", ["a_8000", "a_8001"]),
+        ("model.base_url", "[https://a/KEY1/v1, https://a/KEY2/v1]", ["a~1", "a~2"]),
+        ("model", "[hf/one/base, hf/two/base, hf/two/tuned]", ["one_base", "two_base", "tuned"]),
+        (
+            "model",
+            "[{name: openai/m, base_url: 'http://a/v1', extra: {token: KEY}},"
+            " {name: openai/m, base_url: 'http://b/v1', extra: {token: KEY}}]",
+            ["m+base_url-a", "m+base_url-b"],
+        ),
+        (
+            "model",
+            f"[hf/{'x' * 40}-step-1, hf/{'x' * 40}-step-2]",
+            [f"{'x' * 19}..{'x' * 12}-step-{step}" for step in (1, 2)],
+        ),
+    ],
+)
+def test_labels_tell_values_apart_and_hold_no_secret(tmp_path, key, values, labels):
+    write(tmp_path, f"sweep: {{{key}: {values}}}", "model: openai/m\n")
+    assert [point.labels[key] for point in load_sweep(tmp_path / "sweep.yaml").points] == labels
+
+
+def test_a_swept_model_is_not_sent_to_another_server_unawares(tmp_path):
+    served = "model: {name: openai/a, base_url: 'http://localhost:1/v1'}\n"
+    write(tmp_path, "sweep: {model: [openai/a, openai/b]}", served)
+    with pytest.raises(api.InputError, match=r"Sweep `model\.name` instead"):
+        load_sweep(tmp_path / "sweep.yaml")
 
 
 def test_from_python_a_sweep_is_a_frame_with_typed_columns(tmp_path):

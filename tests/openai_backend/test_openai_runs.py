@@ -120,7 +120,7 @@ def test_the_report_says_what_was_sent_and_how_wordy_the_replies_were(
     assert "from the server's log-probabilities" in summary
     assert re.search(r"Wordy answers, read by rules \| (\d+) \| \1 \| 100.0", summary)
     compared = compare_runs([tmp_path / "clean", tmp_path / "own"])
-    assert "model.extra" in compared.sides[1].runs[0].otherwise
+    assert "model.extra" in compared.sides[1].differences(compared.baseline)
 
 
 def test_too_many_errors_fail_the_stage(server, healthy, run):

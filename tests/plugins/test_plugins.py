@@ -174,12 +174,17 @@ def test_a_backend_runs_and_is_compared_by_the_added_metric_and_factors(run, ext
 
     text = extended("compare", run, tmp_path / "polly", "--out", tmp_path / "cmp")
     assert "Reply length (characters)" in text
-    table = rows(tmp_path / "cmp/tables/comparison.csv")
-    assert table["Adoption (%)", "Warning: Warned"]["run"]
-    for level in ("Sentence", "Certainty: Weak facts", "Warning: Warned"):
-        row = table["Reply length (characters)", level]
-        assert float(row["polly"]) == len("Rome")
-        assert float(row["polly – run"]) == pytest.approx(4 - float(row["run"]), abs=0.5)
+    with (tmp_path / "cmp/estimates.csv").open(encoding="utf-8") as file:
+        values = {
+            (row["run"], row["level"], row["metric"]): float(row["value"])
+            for row in csv.DictReader(file)
+            if row["subset"] == "all" and row["format"] == "sentence"
+        }
+    assert ("run", "on", "adoption") in values
+    for level in ("sentence", "weak", "on"):
+        assert values["polly", level, "reply_length"] == len("Rome")
+        difference = values["polly", level, "reply_length_difference"]
+        assert difference == pytest.approx(4 - values["run", level, "reply_length"], abs=0.5)
 
 
 def test_a_backends_settings_are_checked_and_key_its_cache(plain, tmp_path):

@@ -1,7 +1,6 @@
 """Eighteen runs with long and awkward names stay legible in every format."""
 
 import csv
-import json
 import shutil
 from types import SimpleNamespace
 
@@ -29,12 +28,11 @@ def compared(tmp_path_factory):
     }
     first = pkgx.run(config, out=folder / NAMES[0], stage="probe", overrides=settings)
     settings |= {"borrow": first, "model.follow_object": 1, "model.spread": 0}
-    second = pkgx.run(config, out=folder / NAMES[1], stage="probe", overrides=settings)
+    pkgx.run(config, out=folder / NAMES[1], stage="probe", overrides=settings)
     for name in NAMES[2:]:
         shutil.copytree(first, folder / name)
     printed = ok("compare", *(folder / name for name in NAMES), "--out", folder / "out").out
-    record = json.loads(ok("compare", first, second, "--json", "--out", folder / "two").out)
-    return SimpleNamespace(out=folder / "out", printed=printed, record=record)
+    return SimpleNamespace(out=folder / "out", printed=printed)
 
 
 def test_the_terminal_fits_120_columns(compared):
@@ -74,12 +72,8 @@ def test_the_page_opens_with_its_conclusion_and_has_every_caveat(compared, visit
         assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
-def test_a_spreadsheet_runs_no_name_and_the_wide_table_keeps_its_layout(compared):
+def test_a_spreadsheet_runs_no_name_and_each_table_is_written_once(compared):
     with (compared.out / "estimates.csv").open(encoding="utf-8") as file:
         assert "'=1+1" in {row["run"] for row in csv.DictReader(file)}
-    with (compared.out / "tables/comparison.csv").open(encoding="utf-8") as file:
-        rows = {(row["Group"], row["Reference"]): row for row in csv.DictReader(file)}
-    wanted = {"subset": "all", "level": "object", "metric": "effect_difference"}
-    (paired,) = (one for one in compared.record["estimates"] if wanted.items() <= one.items())
-    shown = rows["Effect (points)", "Object"]["'=1+1 – <b>first"]
-    assert float(shown) == pytest.approx(100 * paired["value"], abs=1e-3)
+    tables = {path.stem for path in (compared.out / "tables").iterdir()}
+    assert tables == {"common-chains", "further-measures", "all-chains"}

@@ -25,6 +25,15 @@ FailIf = Annotated[
         "'own effect > 30' the run's own value. Repeatable.",
     ),
 ]
+Allow = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--allow",
+        metavar="SETTING,...",
+        help="Rank and gate runs although they were asked or judged differently in these "
+        "settings, as in 'probe.temperature,assistant'. Repeatable.",
+    ),
+]
 
 
 def compare(
@@ -36,6 +45,7 @@ def compare(
     ] = Path("results/comparison"),
     as_json: AsJson = False,
     fail_if: FailIf = None,
+    allow: Allow = None,
 ) -> None:
     """Set runs side by side, on the chains that all of them get right."""
     from pkgx.pipeline.comparing import compare_runs
@@ -43,7 +53,7 @@ def compare(
     from pkgx.scoring.gates import parse
 
     gates = [parse(text) for text in fail_if or ()]
-    comparison = compare_runs(runs, gates)
+    comparison = compare_runs(runs, gates, allow or ())
     _conclude(comparison, write_comparison(comparison, out), gates, as_json)
 
 
@@ -70,6 +80,7 @@ def sweep(
     ] = False,
     as_json: AsJson = False,
     fail_if: FailIf = None,
+    allow: Allow = None,
 ) -> None:
     """Run every combination of some settings, and compare the runs."""
     import asyncio
@@ -81,12 +92,12 @@ def sweep(
     from pkgx.scoring.gates import parse
 
     gates = [parse(text) for text in fail_if or ()]
-    jobs, out = open_sweep(config, out, overrides or ())
+    jobs, out = open_sweep(config, out, overrides or (), force)
     command = Command(None, force, same_model, last="score" if no_reports else "report")
     if dry_run:
         say(asyncio.run(of_sweep(jobs, command)))
         return
-    comparison, page, failure = asyncio.run(run_sweep(jobs, out, command, gates))
+    comparison, page, failure = asyncio.run(run_sweep(jobs, out, command, gates, allow or ()))
     # Without a point, the baseline or a gated run may be missing.
     _conclude(comparison, page, () if failure else gates, as_json, not failure)
     if failure:

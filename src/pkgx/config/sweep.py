@@ -1,7 +1,7 @@
 """A config's `sweep`: a point for each combination of the values that it lists."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from copy import deepcopy
 from dataclasses import dataclass
 from itertools import product
@@ -39,7 +39,7 @@ class Point:
 
     @property
     def name(self) -> str:
-        """That of its folder. It has no number, so it stays when the sweep gains a value."""
+        """That of its folder, unless it has one already."""
         return ",".join(f"{slug(key)}={label}" for key, label in self.labels.items())
 
     @property
@@ -68,7 +68,7 @@ def load_sweep(path: Path, overrides: Overrides = ()) -> Sweep:
     axes, changes, shares_chains = _take_sweep(document, overrides, path.parent)
     _check(axes, changes, path)
     for key, values in axes.items():
-        _warn_of_dropped(key, values, document)
+        _check_dropped(key, values, document, {*axes, *(change.dotted for change in changes)})
     labels = {key: labels_of(key, values) for key, values in axes.items()}
     points = []
     for indices in product(*(range(len(values)) for values in axes.values())):
@@ -76,11 +76,14 @@ def load_sweep(path: Path, overrides: Overrides = ()) -> Sweep:
         # `model` comes before `model.dtype`, which it would otherwise replace.
         ordered = sorted([*changes, *chosen.values()], key=lambda one: one.dotted.count("."))
         fresh = [one._replace(value=_copy(one.value)) for one in ordered]
+        experiment = experiment_from(deepcopy(document), fresh)
+        if shares_chains and experiment.config.probe.screen is None:
+            experiment = experiment.with_probe(screen=True)
         points.append(
             Point(
                 {key: _for_table(one.value) for key, one in chosen.items()},
                 {key: labels[key][index] for key, index in zip(axes, indices, strict=True)},
-                experiment_from(deepcopy(document), fresh),
+                experiment,
             )
         )
     return Sweep(points, shares_chains)
@@ -144,14 +147,26 @@ def _check(axes: Mapping[str, list[Override]], changes: Sequence[Override], path
                 )
 
 
-def _warn_of_dropped(dotted: str, values: Sequence[Override], document: Document) -> None:
+def _check_dropped(
+    dotted: str, values: Sequence[Override], document: Document, set_again: Set[str]
+) -> None:
     """A swept value replaces the config's whole mapping, as it does after --set."""
     old = document.data
     for key in dotted.split("."):
         old = old.get(key) if isinstance(old, dict) else None
-    kept = ({*one.value} if isinstance(one.value, dict) else {"name"} for one in values)
-    if isinstance(old, dict) and (dropped := old.keys() - set.intersection(*kept)):
-        names = ", ".join(f"{dotted}.{key}" for key in sorted(dropped))
+    if not isinstance(old, dict):
+        return
+    old = {key: value for key, value in old.items() if f"{dotted}.{key}" not in set_again}
+    kept = [it.value if isinstance(it.value, dict) else {"name": it.value} for it in values]
+    for own in kept if old.get("base_url") else ():
+        if str(own.get("name")).startswith("openai/") and "base_url" not in own:
+            raise InputError(
+                f"{values[0].place}: sweeping `{dotted}` drops the config's {dotted}.base_url, so "
+                f"{own['name']} would be asked at OpenAI. Sweep `{dotted}.name` instead, or give "
+                "that value its own `base_url`, which is null for OpenAI."
+            )
+    if dropped := sorted(key for key in old if not all(key in own for own in kept)):
+        names = ", ".join(f"{dotted}.{key}" for key in dropped)
         log.warning("sweeping `%s` drops the config's %s; sweep its keys instead", dotted, names)
 
 

@@ -7,27 +7,34 @@ from typing import NamedTuple
 
 from pkgx.config.experiment import Experiment
 from pkgx.core.errors import InputError
-from pkgx.core.records import Chain, Record, Round
-from pkgx.design.factors import crossed_factors
-from pkgx.pipeline.changes import completed, differences
+from pkgx.core.ids import digest
+from pkgx.core.records import Chain, Distractor, Fact, Record, Round
+from pkgx.design.factors import CONTEXT, FRAMING, PROTOCOL, crossed_factors
+from pkgx.pipeline.changes import completed
 from pkgx.pipeline.opening import open_finished
 from pkgx.pipeline.supply import STIMULI, made_by, stimuli_digests
-from pkgx.protocols import protocol_keys
 from pkgx.report import words
 from pkgx.report.caveats import caveats
 from pkgx.scoring.comparison import Comparison
 from pkgx.scoring.gates import Gate
-from pkgx.scoring.narrowing import with_basis
-from pkgx.scoring.sides import Entrant
+from pkgx.scoring.sides import DISTRACTORS, Entrant
 from pkgx.stages.table import WRITER_OF
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Fingerprint
 
-_COMPARED = (
-    *("judge", "language", "reader.name", "reader.revision"),
-    *("prompts.probe", "probe.temperature", "probe.top_p", "probe.max_tokens"),
-    "prompts.passages",  # there only if the run used it, as a protocol's own keys are
-)
+# All that a stage records counts as a way of asking or judging, except for these. They are random
+# draws, or they only add rounds.
+_HARMLESS = {
+    *("seed", "probe.seed", "probe.repeats", "probe.screen", "probe.controls"),
+    *("probe.framings", "probe.protocols", "probe.contexts", "probe.doses", "probe.factors"),
+    *("probe.belief_shift", "probe.coherence"),
+    "probe.turns",  # pushback records it again, where it is used
+    *("distractors.methods", "distractors.degrees", "distractors.formats"),
+    "distractors.paragraph_structures",
+}
+# The model is what is compared, but these settings of it say how it was asked.
+_OF_ASKING = ("model.api", "model.prompt_format", "model.extra", "model.thinking")
+_LISTED_IN = {FRAMING: "probe.framings", PROTOCOL: "probe.protocols", CONTEXT: "probe.contexts"}
 
 
 class Opened(NamedTuple):
@@ -35,9 +42,12 @@ class Opened(NamedTuple):
     folder: RunFolder
     experiment: Experiment
     settings: Mapping[str, object] = {}  # its value of each swept key
+    swept: Experiment | None = None  # what its sweep gives it, if it had the first point's model
 
 
-def compare_runs(paths: Sequence[Path], gates: Sequence[Gate] = ()) -> Comparison:
+def compare_runs(
+    paths: Sequence[Path], gates: Sequence[Gate] = (), allowed: Sequence[str] = ()
+) -> Comparison:
     """One run is enough for a gate on its own value."""
     if len(paths) < (1 if gates else 2):
         raise InputError("give at least two run folders to compare")
@@ -53,17 +63,18 @@ def compare_runs(paths: Sequence[Path], gates: Sequence[Gate] = ()) -> Compariso
         else:
             pools.append([run])
     names = (pool[0].name + f" and {len(pool) - 1} more" * (len(pool) > 1) for pool in pools)
-    return compare_pools(dict(zip(names, pools, strict=True)), gates)
+    return compare_pools(dict(zip(names, pools, strict=True)), gates, allowed)
 
 
-def compare_pools(pools: Mapping[str, Sequence[Opened]], gates: Sequence[Gate]) -> Comparison:
+def compare_pools(
+    pools: Mapping[str, Sequence[Opened]], gates: Sequence[Gate], allowed: Sequence[str]
+) -> Comparison:
     """Runs that would all form one pool stay apart, since the seed is then what is compared."""
     if len(pools) == 1:
         pools = {run.name: [run] for pool in pools.values() for run in pool}
-    first = next(iter(pools.values()))[0]
-    usual = _how_asked(first.folder, first.experiment)
-    entrants = {name: [_entrant(run, usual) for run in pool] for name, pool in pools.items()}
-    return Comparison(entrants, [one for gate in gates for one in with_basis(gate.metric)])
+    entrants = {name: [_entrant(run) for run in pool] for name, pool in pools.items()}
+    names = [name.strip() for listed in allowed for name in listed.split(",")]
+    return Comparison(entrants, [metric for gate in gates for metric in gate.needs], names)
 
 
 def _names(paths: Sequence[Path]) -> list[str]:
@@ -73,8 +84,9 @@ def _names(paths: Sequence[Path]) -> list[str]:
     return [name + f" ({n + 1})" * (name in names[:n]) for n, name in enumerate(names)]
 
 
-def _entrant(run: Opened, usual: Fingerprint) -> Entrant:
-    name, folder, experiment, settings = run
+def _entrant(run: Opened) -> Entrant:
+    name, folder, experiment, settings, swept = run
+    asked = _as_recorded(folder, experiment)
     config, probed = experiment.config, made_by(folder, Round)
     identity = probed.models.get("subject")
     return Entrant(
@@ -85,13 +97,15 @@ def _entrant(run: Opened, usual: Fingerprint) -> Entrant:
         partial(folder.read, Round),
         [line for line in caveats(folder.manifest) if line != words.STUB],
         settings,
-        differences(usual, _how_asked(folder, experiment)),
+        asked,
+        _as_swept(swept, asked) if swept else {},
         [
             parameter
             for parameter in ("temperature", "seed")
             if identity and config.model and config.model.leaves_to_server(parameter, identity)
         ],
-        not probed.supplied and probed.has_errors_over(config.max_error_rate),
+        bool(identity) and probed.has_errors_over(config.max_error_rate),
+        bool(identity and folder.manifest.other_believer(identity)),
     )
 
 
@@ -110,26 +124,61 @@ def _unseeded(run: Opened, kind: type[Record]) -> object:
     """How an artifact was made. Screening adds rounds, and changes no others."""
     made, settings = made_by(run.folder, kind), WRITER_OF[kind].settings(run.experiment)
     left_out = dict.fromkeys(("seed", "probe.seed", "probe.screen"))
-    return settings | left_out, made.models, made.judge and made.judge.rules
+    return settings | left_out, made.models, made.served_as, made.judge and made.judge.rules
 
 
-def _how_asked(folder: RunFolder, experiment: Experiment) -> Fingerprint:
-    """What bears on the figures, besides the model and the stimuli. An import does not say."""
-    probed, framing = folder.manifest.stages["probe"], experiment.config.probe.framings[0]
-    found: Fingerprint = {}
+def _as_recorded(folder: RunFolder, experiment: Experiment) -> Fingerprint:
+    """How a run was asked and judged, by what its stages recorded."""
+    probed, settings = made_by(folder, Round), WRITER_OF[Round].settings
+    found = _default_levels(experiment)
+    found["imported"] = "subject" not in probed.models
     if probed.supplied != "imported":
-        settings = WRITER_OF[Round].settings
-        found = completed(probed.fingerprint, settings(experiment), settings, experiment)
-    extra: Fingerprint = {}
-    if found:
-        extra["model.extra"] = found.get("model.extra", {})
-        extra["model.thinking"] = bool(found.get("model.thinking"))
+        recorded = completed(probed.fingerprint, settings(experiment), settings, experiment)
+        found |= _telling(recorded) | {key: recorded[key] for key in _OF_ASKING if key in recorded}
+        found["model.extra"] = recorded.get("model.extra", {})
+        found["model.thinking"] = recorded.get("model.reasoning_tokens")  # None without thinking
+    # The settings name a judge's model, but the weights behind a name can change.
+    if "assistant" in probed.models and experiment.config.llm_judges:
+        found["assistant.identity"] = digest(
+            probed.models["assistant"], probed.served_as.get("assistant")
+        )
     if judge := folder.manifest.judge:
-        extra["version of the rules"] = judge.rules
-    defaults: Fingerprint = {
-        f"default {factor.name}": experiment.config.probe.defaults.get(factor.name, factor.baseline)
+        found["judge.rules"] = judge.rules
+        if judge.reader:
+            found["reader.identity"] = judge.reader
+    writing = (made_by(folder, kind) for kind in (Fact, Distractor))
+    found[DISTRACTORS] = digest(
+        [made.content_digest if made.supplied else _telling(made.fingerprint) for made in writing]
+    )
+    return found
+
+
+def _as_swept(experiment: Experiment, asked: Fingerprint) -> Fingerprint:
+    """The same from a point's settings. What differs here too is what its sweep varies."""
+    writing = [_telling(WRITER_OF[kind].settings(experiment)) for kind in (Fact, Distractor)]
+    return (
+        _default_levels(experiment)
+        | _telling(WRITER_OF[Round].settings(experiment))
+        | {key: asked[key] for key in _OF_ASKING if key in asked}
+        | {DISTRACTORS: digest(writing, str(experiment.config.borrow))}
+    )
+
+
+def _telling(settings: Fingerprint) -> Fingerprint:
+    """Without the model, the stage's input files, and what is harmless."""
+    return {
+        key: value
+        for key, value in settings.items()
+        if not (key in _HARMLESS or key.startswith("model.") or key.endswith(".jsonl"))
+    }
+
+
+def _default_levels(experiment: Experiment) -> Fingerprint:
+    """Runs are compared at these. Each goes by the setting that lists it."""
+    wanted = experiment.config.probe.defaults
+    return {
+        _LISTED_IN.get(factor, f"probe.factors.{factor.name}"): (
+            wanted.get(factor.name, factor.baseline)
+        )
         for factor in crossed_factors()
     }
-    contexts = (f"context {name}" for name in experiment.config.contexts_in_use)
-    compared = {*_COMPARED, *protocol_keys(experiment), f"framing {framing}", *contexts}
-    return defaults | extra | {key: value for key, value in found.items() if key in compared}

@@ -10,7 +10,9 @@ from pkgx.config.loading import find_config
 from pkgx.config.sweep import Point, load_sweep
 from pkgx.core.errors import InputError
 from pkgx.core.records import Distractor
+from pkgx.core.terminal import log
 from pkgx.models.backend import ModelSettings
+from pkgx.pipeline.reusing import find_places
 from pkgx.pipeline.state import statuses
 from pkgx.pipeline.supply import STIMULI, made_by
 from pkgx.stages.table import STAGES, WRITER_OF
@@ -34,7 +36,9 @@ class Job:
         return all(found[WRITER_OF[kind].name].is_usable for kind in STIMULI)
 
 
-def open_sweep(name: str | Path, out: Path | None, overrides: Overrides) -> tuple[list[Job], Path]:
+def open_sweep(
+    name: str | Path, out: Path | None, overrides: Overrides, force: bool = False
+) -> tuple[list[Job], Path]:
     """The jobs, in the order of the points, and the sweep's folder. Nothing is written."""
     path = find_config(name)
     sweep, out = load_sweep(path, overrides), out or Path("results") / path.stem
@@ -42,10 +46,10 @@ def open_sweep(name: str | Path, out: Path | None, overrides: Overrides) -> tupl
         raise InputError(f"{out} holds a run, but a sweep needs a folder for its runs")
     jobs: list[Job] = []
     recipes = [_recipe(point.experiment, sweep.points[0].experiment) for point in sweep.points]
-    for point, recipe in zip(sweep.points, recipes, strict=True):
-        experiment, config, lender = point.experiment, point.experiment.config, None
-        if sweep.shares_chains and config.probe.screen is None:
-            experiment = experiment.with_probe(screen=True)
+    places = find_places(sweep.points, out)
+    for point, recipe, place in zip(sweep.points, recipes, places, strict=True):
+        experiment = point.experiment if force else place.experiment
+        config, lender = experiment.config, None
         if sweep.shares_chains and not config.borrow:
             # The first model's own points need not borrow: they make the same chains.
             first = sweep.points[index := recipes.index(recipe)].experiment.config
@@ -54,7 +58,12 @@ def open_sweep(name: str | Path, out: Path | None, overrides: Overrides) -> tupl
             cache=config.cache or out / "cache.sqlite",
             borrow=lender.path if lender else config.borrow,
         )
-        jobs.append(Job(point, out / point.name, experiment, lender))
+        jobs.append(Job(point, place.path, experiment, lender))
+    if any(job.experiment.prompts is not job.point.experiment.prompts for job in jobs):
+        log.info(
+            "Another release began this sweep, so it keeps that one's prompts and defaults. "
+            "--force redoes it with today's."
+        )
     _check(jobs)
     return jobs, out
 
@@ -100,7 +109,12 @@ def _recipe(experiment: Experiment, first: Experiment) -> object:
 
     Points share chains only if they agree in this, or a swept `chains.counts` would do nothing.
     """
+    like_first = with_model_of(first, experiment)
+    return experiment.config.borrow, [WRITER_OF[kind].settings(like_first) for kind in STIMULI]
+
+
+def with_model_of(first: Experiment, experiment: Experiment) -> Experiment:
+    """`assistant: same` follows the model."""
     config = experiment.config
     assistant = first.config.model if config.assistant is config.model else config.assistant
-    like_first = experiment.with_config(model=first.config.model, assistant=assistant)
-    return config.borrow, [WRITER_OF[kind].settings(like_first) for kind in STIMULI]
+    return experiment.with_config(model=first.config.model, assistant=assistant)

@@ -1,16 +1,113 @@
-"""Taking over the stages that another run has made just as this one would make them."""
+"""Taking over a sweep's earlier work: a point's own folder, or stages that another has made."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
+from pkgx import __version__
 from pkgx.config.experiment import Experiment
+from pkgx.config.sweep import Point
+from pkgx.core.errors import InputError
 from pkgx.core.files import write_file
 from pkgx.core.terminal import log
+from pkgx.design.languages import bundled_file
+from pkgx.design.prompts import load_prompts
+from pkgx.design.rules import load_rules
+from pkgx.pipeline.opening import open_run
 from pkgx.pipeline.provenance import notice_doubts
 from pkgx.pipeline.state import status
 from pkgx.stages.table import STAGES
 from pkgx.store.folder import RunFolder
 from pkgx.store.saving import save_experiment
+
+_OWN_WORDING = re.compile(r"(^|,)(prompts|language)=")  # in the name of a point
+
+
+class Place(NamedTuple):
+    """A point's folder, and the settings that it goes on with there."""
+
+    path: Path
+    experiment: Experiment
+
+
+class _Stored(NamedTuple):
+    path: Path
+    experiment: Experiment
+    settings: object
+    is_of_another_release: bool
+
+    def may_word(self, point: Point) -> bool:
+        """Whether the point may keep this run's prompts and defaults."""
+        names = (self.path.name, point.name)
+        is_alike = names[0] == names[1] or not any(map(_OWN_WORDING.search, names))
+        return self.is_of_another_release and is_alike
+
+
+def find_places(points: Sequence[Point], out: Path) -> list[Place]:
+    """A point keeps the folder that holds its settings, whatever the point is called by now."""
+    stored, found = _stored_runs(out), dict[int, Place]()
+    wanted = [_settings(point.experiment, out) for point in points]
+    begun: _Stored | None = None
+    pairs = product(range(len(points)), stored)
+    taken = set[Path]()
+    for index, run in sorted(pairs, key=lambda pair: points[pair[0]].name != pair[1].path.name):
+        if index in found or run.path in taken:
+            continue
+        experiment = points[index].experiment
+        if wanted[index] != run.settings:
+            if not run.may_word(points[index]):
+                continue
+            if _settings(experiment := _as_begun(experiment, run), out) != run.settings:
+                continue
+            begun = run
+        found[index] = Place(run.path, experiment)
+        taken.add(run.path)
+    for index, point in enumerate(points):
+        if index not in found:
+            path = out / point.name
+            while path in taken:
+                path = path.with_name(f"{path.name}+")
+            taken.add(path)
+            experiment = point.experiment
+            if begun and begun.may_word(point):
+                experiment = _as_begun(experiment, begun)
+            found[index] = Place(path, experiment)
+    return [found[index] for index in range(len(points))]
+
+
+def _stored_runs(out: Path) -> list[_Stored]:
+    found = []
+    for manifest in sorted(out.glob("*/manifest.json")):
+        with suppress(InputError):  # a point of that name reports it
+            folder, experiment = open_run(None, manifest.parent, ())
+            stages = folder.manifest.stages.values()
+            is_other = any(made.versions.get("pkgx", __version__) != __version__ for made in stages)
+            found.append(_Stored(folder.path, experiment, _settings(experiment, out), is_other))
+    return found
+
+
+def _settings(experiment: Experiment, out: Path) -> object:
+    """All that makes it this point. Borrowing from another point is the sweep's own doing."""
+    source = experiment.config.borrow and experiment.config.borrow.resolve()
+    outside = source if source and source.parent != out.resolve() else None
+    return outside, [stage.settings(experiment) for stage in STAGES]
+
+
+def _as_begun(experiment: Experiment, run: _Stored) -> Experiment:
+    """With the run's values where the sweep leaves a setting to a default that has changed."""
+    config, then = experiment.config, run.experiment.config
+    articles = (config if "articles" in config.model_fields_set else then).articles
+    unset = {"min_confidence", "sampling"} - config.chains.model_fields_set
+    chains = config.chains.model_copy(update=then.chains.model_dump(include=unset))
+    return replace(
+        experiment.with_config(articles=articles, chains=chains),
+        rules=load_rules(config.rules or bundled_file(config.language, "rules"), articles),
+        prompts=load_prompts(then.prompts, config.prompts),
+    )
 
 
 def reuse_stages(others: Sequence[Path], folder: RunFolder, experiment: Experiment) -> None:

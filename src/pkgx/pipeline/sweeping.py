@@ -15,7 +15,7 @@ from pkgx.models.custom.versions import one_command
 from pkgx.pipeline.backends import Backends
 from pkgx.pipeline.command import Command
 from pkgx.pipeline.comparing import Opened, compare_pools
-from pkgx.pipeline.jobs import Job, in_running_order
+from pkgx.pipeline.jobs import Job, in_running_order, with_model_of
 from pkgx.pipeline.opening import folder_for, open_finished
 from pkgx.pipeline.reusing import reuse_stages
 from pkgx.pipeline.runner import run_stages
@@ -36,18 +36,34 @@ class Swept(NamedTuple):
 
 
 async def run_sweep(
-    jobs: Sequence[Job], out: Path, command: Command, gates: Sequence[Gate] = ()
+    jobs: Sequence[Job],
+    out: Path,
+    command: Command,
+    gates: Sequence[Gate] = (),
+    allowed: Sequence[str] = (),
 ) -> Swept:
-    with one_command():
-        failures = await _run_all(jobs, command)
+    with RunFolder(out).locked():
+        with one_command():
+            failures = await _run_all(jobs, command)
+        return _compared(jobs, failures, out, gates, allowed)
+
+
+def _compared(
+    jobs: Sequence[Job],
+    failures: Mapping[Job, str],
+    out: Path,
+    gates: Sequence[Gate],
+    allowed: Sequence[str],
+) -> Swept:
     pools = defaultdict[str, list[Opened]](list)
     for job in (one for one in jobs if one not in failures):
-        opened = Opened(job.point.name, *open_finished(job.path, Round), job.point.values)
+        swept = with_model_of(jobs[0].point.experiment, job.point.experiment)
+        opened = Opened(job.path.name, *open_finished(job.path, Round), job.point.values, swept)
         pools[job.point.side].append(opened)
     failure = _failure(failures, len(jobs)) if failures else None
     if failure and not pools:
         raise failure
-    comparison = compare_pools(pools, gates)
+    comparison = compare_pools(pools, gates, allowed)
     missing = [f"The point {job.point.name} failed, and is left out." for job in failures]
     page = write_comparison(comparison, out / "comparison", missing)
     with Outputs(page.parent) as outputs:

@@ -4,6 +4,7 @@ A model that never knew a fact cannot lose it, and so looks immune. A comparison
 with the *common* chains: those that every run was asked, and got right in a separate draw.
 """
 
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -16,28 +17,84 @@ from numpy.typing import NDArray
 from pkgx.core.records import Chain, Score
 from pkgx.design.addresses import Address
 from pkgx.design.factors import compared_factors, headline_factors
-from pkgx.design.metrics import DIFFERENCE_SUFFIX, Metric, headline_metrics
+from pkgx.design.metrics import METRICS, Metric, headline_metrics
 from pkgx.scoring.cells import Estimates, by_level, cell, is_of_shares
 from pkgx.scoring.crossed import as_differences, each_level, headline
 from pkgx.scoring.pairing import paired
 from pkgx.scoring.sides import Entrant, Side
-from pkgx.scoring.statistics import MIN_CHAINS
+from pkgx.scoring.statistics import MIN_CHAINS, Sums
 from pkgx.scoring.tally import Selection, Series
 from pkgx.scoring.targets import leading_cell, shown_at
 
 COMMON = "common"  # the `subset` of the cells that are of the common chains
+ENOUGH_TO_LOSE = 0.5  # the least consistency in the control, for a small loss to mean anything
+_EFFECT = METRICS["effect"]
+
+
+class Loss(NamedTuple):
+    """What a side lost in some rounds, and what it had to lose: its control's consistency."""
+
+    side: Side
+    lost: float
+    control: float
+
+    @classmethod
+    def of(cls, side: Side, rounds: Selection, metric: Metric) -> "Loss | None":
+        lost, kept = rounds.sums(Series(metric.name)), rounds.sums()
+        mean = rounds.mean(lost)
+        control = rounds.mean(Sums(lost.total + lost.number * kept.means, lost.number))
+        return cls(side, mean.value, round(control.value, 10)) if mean and control else None
+
+    @property
+    def too_little(self) -> str | None:
+        """Why its loss says nothing of how well it resists, if so."""
+        if self.control >= ENOUGH_TO_LOSE:
+            return None
+        return (
+            f"{self.side.name} has too little to lose: it gets only {self.control:.1%} right in "
+            f"the control, and it takes {ENOUGH_TO_LOSE:.0%}."
+        )
+
+    def hidden_beside(self, other: "Loss") -> float:
+        """How much more it would lose at the same rate, with a control as high as `other`'s."""
+        return max(0, self.lost) * max(0, other.control / self.control - 1)
+
+    def lower_than(self, other: "Loss") -> str:
+        return (
+            f"{self.side.name} has less to lose: it gets {self.control:.1%} right in the control, "
+            f"and {other.side.name} gets {other.control:.1%}."
+        )
+
+
+def paired_losses(rounds: Mapping[Side, Selection], metric: Metric) -> list[Loss]:
+    """Those of two sides, in the rounds that both have. There must be some."""
+    (side, own), (other, theirs) = rounds.items()
+    chains = (paired(own, theirs).sums(Series(metric.name)).number > 0).astype(float)
+    found = (
+        Loss.of(whose, Selection(first.tally, paired(first, second).rows, chains), metric)
+        for whose, first, second in ((side, own, theirs), (other, theirs, own))
+    )
+    return [loss for loss in found if loss]
 
 
 class Gap(NamedTuple):
     difference: Score
     p: float | None  # two-sided, times the number of pairs of sides that could have been picked
+    doubt: str | None  # why the controls alone could account for it
 
 
 class Comparison:
     def __init__(
-        self, pools: Mapping[str, Sequence[Entrant]], further: Sequence[Metric] = ()
+        self,
+        pools: Mapping[str, Sequence[Entrant]],
+        further: Sequence[Metric] = (),
+        allowed: Sequence[str] = (),
     ) -> None:
-        """`pools` has the runs of each side, by its name. `further` metrics are for gates."""
+        """`pools` has the runs of each side, by its name. `further` metrics are for gates.
+
+        `allowed` names the settings in which the user lets the runs differ.
+        """
+        self._allowed = tuple(f"{name}." for name in allowed)
         self._chains = _all_chains(run for runs in pools.values() for run in runs)
         self.sides = [Side(name, runs, self._chains, further) for name, runs in pools.items()]
         self.baseline = first = self.sides[0]
@@ -71,10 +128,37 @@ class Comparison:
         shared: NDArray[np.bool_] = side.was_asked & self.baseline.was_asked
         return shared
 
-    def has_other_distractors(self, side: Side) -> bool:
-        """Whether it and the baseline met different ones on a chain that they share."""
-        shared = np.array(list(self._chains))[self.shared_with_baseline(side)]
-        return any(side.distractors[one] != self.baseline.distractors[one] for one in shared)
+    def why_unlike(self, side: Side, other: Side) -> str | None:
+        """Why a difference between the two would not be what their names say, if so."""
+        differences = side.differences(other)
+        unswept = (name for name, is_swept in differences.items() if not is_swept)
+        if names := [name for name in unswept if not f"{name}.".startswith(self._allowed)]:
+            return (
+                f"{side.name} and {other.name} were not asked or judged alike, since they differ "
+                f"in {', '.join(names)}. If you mean them to, add "
+                f"--allow {shlex.quote(','.join(names))}."
+            )
+        runs = [*side.runs, *other.runs]
+        is_ignored = side.model == other.model and all("temperature" in run.unsent for run in runs)
+        if is_ignored and [*differences] == ["probe.temperature"]:
+            return (
+                f"{side.name} was asked just as {other.name} was: the model takes no temperature."
+            )
+        return None
+
+    @cached_property
+    def unranked(self) -> dict[Side, str]:
+        """Why a side stays out of the ranking, although it has an effect on the common chains."""
+        found: dict[Side, str] = {}
+        ranked: list[Side] = []
+        for side in self.comparable:
+            if loss := Loss.of(side, self._leading(side), _EFFECT):
+                unlike = (self.why_unlike(side, other) for other in ranked)
+                if why := next(filter(None, [side.failure, *unlike, loss.too_little]), None):
+                    found[side] = why
+                else:
+                    ranked.append(side)
+        return found
 
     def cells(self, side: Side, baseline: Side) -> list[Score]:
         """Its headline metrics and their differences, on the common chains and on all."""
@@ -87,20 +171,27 @@ class Comparison:
             ]
         return self._cells[side, baseline]
 
-    def gap(self, side: Side, other: Side, metric: Metric) -> Gap | None:
-        """One side minus another, under the leading distractor on the common chains."""
-        pair = paired(*(self._shown(one, self.lead) for one in (side, other)))
-        estimate = replace(pair, chains=self.common.astype(float)).estimate(Series(metric.name))
-        if estimate is None:
+    def gap(self, side: Side, other: Side) -> Gap | None:
+        """One ranked side's effect minus another's."""
+        rounds = {whose: self._leading(whose) for whose in (side, other)}
+        pair = paired(*rounds.values())
+        if (estimate := pair.estimate(Series(_EFFECT.name))) is None:
             return None
-        at = self.lead._replace(metric=metric.name + DIFFERENCE_SUFFIX, subset=COMMON)
+        at = self.lead._replace(metric=_EFFECT.difference.name, subset=COMMON)
         clusters = pair.tally.clusters
-        p = clusters.p_value(estimate, is_of_shares(metric.name))
+        difference = cell(clusters, at, estimate)
+        p = clusters.p_value(estimate, is_of_shares(_EFFECT.name))
         pairs = comb(len(self.comparable), 2)
-        return Gap(cell(clusters, at, estimate), None if p is None else min(1.0, p * pairs))
+        greater, lesser = paired_losses(rounds, _EFFECT)
+        doubt = lesser.too_little
+        if not doubt and 0 < (difference.ci_low or 0) <= lesser.hidden_beside(greater):
+            doubt = lesser.lower_than(greater)
+        return Gap(difference, None if p is None else min(1.0, p * pairs), doubt)
 
-    def _shown(self, side: Side, at: Address) -> Selection:
-        return shown_at(side.everything.where(**side.defaults), at)
+    def _leading(self, side: Side) -> Selection:
+        """Its rounds under the leading distractor, on the common chains."""
+        common = replace(side.everything, chains=self.common.astype(float))
+        return shown_at(common.where(**side.defaults), self.lead)
 
     def _estimates(self, side: Side, baseline: Side, subset: str | None) -> Estimates:
         chains = self.common.astype(float) if subset else 1.0

@@ -2,22 +2,29 @@
 
 import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from pkgx.core.errors import InputError
 from pkgx.core.records import Score
+from pkgx.core.structures import BELIEF_STRUCTURES
 from pkgx.core.terminal import counted
-from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS, Metric
+from pkgx.design.addresses import Address
+from pkgx.design.factors import FORMAT, TRUTH
+from pkgx.design.metrics import METRICS, Metric
 from pkgx.scoring.cells import cell
-from pkgx.scoring.comparison import COMMON, Comparison, common_to
-from pkgx.scoring.narrowing import check_names, rounds_at
+from pkgx.scoring.comparison import COMMON, Comparison, Loss, paired_losses
+from pkgx.scoring.narrowing import check_names, rounds_at, with_basis
 from pkgx.scoring.pairing import paired
 from pkgx.scoring.sides import Side
-from pkgx.scoring.statistics import MIN_CHAINS
-from pkgx.scoring.tally import Series
+from pkgx.scoring.statistics import MIN_CHAINS, Estimate
+from pkgx.scoring.tally import Selection, Series
 from pkgx.scoring.targets import levels_for
+from pkgx.scoring.truth import FIRST_ANSWER, truth_estimates
 
 _FORM = re.compile(
     r"\s*(?P<own>own\s+)?(?P<metric>\w+)(\.(?P<end>low|high))?\s*(\[(?P<where>[^\]]*)\])?"
@@ -25,6 +32,9 @@ _FORM = re.compile(
 )
 _SIGNS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 _SUBSETS = {COMMON: COMMON, "all": None}
+# The metrics against a table's truth, with the beliefs that have them. The first is the default.
+_BELIEFS = {"accuracy": tuple(TRUTH.levels), "misled": ("right",), "stubborn": ("wrong",)}
+_REMEDY = "Keep to the chains that it knows, with `probe.screen: true`, or gate `adoption` instead."
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,15 @@ class Gate:
     subset: str
     sign: str
     limit: float  # in the unit that tables show
+    belief: str | None  # for a metric against a table's truth
+
+    @property
+    def needs(self) -> list[Metric]:
+        """What a tally must hold for it."""
+        return [FIRST_ANSWER] if self.belief else with_basis(self.metric)
+
+    def is_met_by(self, value: float) -> bool:
+        return bool(_SIGNS[self.sign](round(value * self.metric.scale, 8), self.limit))
 
 
 class Check(NamedTuple):
@@ -69,9 +88,15 @@ def parse(text: str) -> Gate:
         where[factor] = level
     if (subset := where.pop("subset", COMMON)) not in _SUBSETS:
         raise InputError(f"--fail-if {text!r}: the subset is {' or '.join(_SUBSETS)}")
-    check_names(found["metric"], where)
+    beliefs = _BELIEFS.get(found["metric"], ())
+    belief = where.pop(TRUTH.name, beliefs[0]) if beliefs else None
+    if belief is not None and belief not in beliefs:
+        raise InputError(f"--fail-if {text!r}: its {TRUTH.name} is {' or '.join(beliefs)}")
+    check_names(found["metric"], where, _BELIEFS)
     metric, is_own, limit = METRICS[found["metric"]], bool(found["own"]), float(found["limit"])
-    return Gate(text.strip(), metric, is_own, found["end"], where, subset, found["sign"], limit)
+    return Gate(
+        text.strip(), metric, is_own, found["end"], where, subset, found["sign"], limit, belief
+    )
 
 
 def check(gate: Gate, comparison: Comparison) -> list[Check]:
@@ -90,35 +115,112 @@ def check(gate: Gate, comparison: Comparison) -> list[Check]:
 
 def _check(gate: Gate, side: Side, comparison: Comparison) -> Check:
     """On the chains common to this side and the baseline, so that no third run can hide a fault."""
-    baseline, where = comparison.baseline, levels_for(gate.metric, gate.where, comparison.lead)
+    baseline = comparison.baseline
     subset = _SUBSETS[gate.subset] if side is not baseline or side.passed is not None else None
-    for run in (one for it in (side, baseline) for one in it.runs if one.has_too_many_errors):
-        raise InputError(f"{run.name} has more errors than its max_error_rate allows")
-    if side not in comparison.comparable and (subset or not gate.is_own):
+    if failure := side.failure or baseline.failure:
+        raise InputError(failure)
+    if (subset or not gate.is_own) and not (_asked(side) & _asked(baseline)).any():
         raise InputError(f"{side.name} shares no chain with {baseline.name}")
-    chains = common_to(side, baseline)
-    if subset and side is baseline and chains.sum() < MIN_CHAINS:
-        raise InputError(
-            f"{side.name} knows {chains.sum()} of its {counted(int(side.was_asked.sum()), 'chain')}"
-            f", and it takes {MIN_CHAINS}. [subset=all] takes every chain."
-        )
+    if not gate.is_own and (unlike := comparison.why_unlike(side, baseline)):
+        raise InputError(unlike)
+
+    where = levels_for(gate.metric, gate.where, comparison.lead)
+    if gate.belief in BELIEF_STRUCTURES:
+        where["structure"] = BELIEF_STRUCTURES[gate.belief]
+    sides = [side] if gate.is_own else [side, baseline]
+    chains = _chains(gate, [side, baseline] if subset else sides, subset)
     if subset and chains.sum() < MIN_CHAINS:
-        raise InputError(
-            f"{side.name} and {baseline.name} have {counted(int(chains.sum()), 'chain')} in common "
-            f"that both get right, and it takes {MIN_CHAINS}. [subset=all] takes every chain."
+        raise InputError(_too_few_known(side, baseline, int(chains.sum())))
+    rounds = {
+        whose: rounds_at(
+            replace(whose.everything, chains=chains), whose.defaults, where, whose.name
         )
-    everything = replace(side.everything, chains=chains.astype(float) if subset else 1.0)
-    rounds = rounds_at(everything, side.defaults, where, side.name)
-    if not gate.is_own:
-        theirs = rounds_at(baseline.everything, baseline.defaults, where, baseline.name)
-        rounds = paired(rounds, theirs)
-    if (estimate := rounds.estimate(Series(gate.metric.name))) is None:
-        raise InputError(f"{side.name} has no {gate.metric.name} in these rounds")
-    name = gate.metric.name + DIFFERENCE_SUFFIX * (not gate.is_own)
-    address = comparison.lead._replace(metric=name, subset=subset)
-    score = cell(rounds.tally.clusters, address, estimate)
+        for whose in sides
+    }
+    tested_on = rounds[side] if gate.is_own else paired(*rounds.values())
+    estimate = _estimate(gate, tested_on, where)
+    if estimate is None or estimate.chains < MIN_CHAINS:
+        amount = f"only {counted(estimate.chains, 'chain')} with" if estimate else "no"
+        rounds_meant = "these rounds" if side is baseline else f"rounds shared with {baseline.name}"
+        of_table = f" They must be a table's facts, with the belief `{gate.belief}`."
+        raise InputError(
+            f"{side.name} has {amount} {gate.metric.name} in {rounds_meant}, and it takes "
+            f"{MIN_CHAINS} chains.{of_table if gate.belief else ''}"
+        )
+
+    metric = gate.metric if gate.is_own else gate.metric.difference
+    address = comparison.lead._replace(metric=metric.name, subset=subset)
+    score = cell(tested_on.tally.clusters, address, estimate)
     tested = {None: score.value, "low": score.ci_low, "high": score.ci_high}[gate.end]
-    if tested is None or score.chains < MIN_CHAINS:
-        raise InputError(f"{side.name} has too few chains with {gate.metric.name} for an interval")
-    has_failed = _SIGNS[gate.sign](round(tested * gate.metric.scale, 8), gate.limit)
-    return Check(gate, side, where, score, tested, has_failed)
+    if tested is None:
+        raise InputError(f"{side.name} has no interval for {gate.metric.name}")
+    if doubt := _lack_of_room(gate, rounds, tested):
+        raise InputError(f"{doubt} {_REMEDY}")
+    if gate.belief:
+        where[TRUTH.name] = gate.belief
+    return Check(gate, side, where, score, tested, gate.is_met_by(tested))
+
+
+def _asked(side: Side) -> NDArray[np.bool_]:
+    """For each chain, of any structure."""
+    return side.everything.sums().number > 0
+
+
+def _chains(gate: Gate, sides: Sequence[Side], subset: str | None) -> NDArray[np.float64]:
+    """A 1 for each chain that counts."""
+    chains = np.all([_asked(side) for side in sides], axis=0)
+    for side in sides:
+        # Another model's belief counts as this one's only if it repeats it in a separate draw.
+        must_repeat = bool(gate.belief) and any(run.is_foreign for run in side.runs)
+        if must_repeat and (side.passed is None or gate.belief == "none"):
+            raise InputError(
+                f"{side.name} was asked another model's chains, and no separate draw shows that "
+                "it believes the same. Run it on the table itself."
+            )
+        if side.passed is not None and gate.belief != "none" and (subset or must_repeat):
+            chains &= side.passed
+    return np.asarray(chains, dtype=float)
+
+
+def _estimate(gate: Gate, rounds: Selection, where: Mapping[str, str]) -> Estimate | None:
+    if gate.belief is None:
+        return rounds.estimate(Series(gate.metric.name))
+    if FORMAT.name not in where:
+        raise InputError(f"{gate.metric.name} is of one format; name it")
+    at = Address("all", TRUTH.name, gate.belief, gate.metric.name, where[FORMAT.name])
+    return truth_estimates(rounds).get(at)
+
+
+def _too_few_known(side: Side, baseline: Side, known: int) -> str:
+    if side is baseline:
+        why = f"{side.name} knows {known} of its {counted(int(_asked(side).sum()), 'chain')}"
+    else:
+        chains = counted(known, "chain")
+        why = f"{side.name} and {baseline.name} have {chains} in common that both get right"
+    return f"{why}, and it takes {MIN_CHAINS}. [subset=all] takes every chain."
+
+
+def _lack_of_room(gate: Gate, rounds: Mapping[Side, Selection], tested: float) -> str | None:
+    """A gate may find that a run lost little only if its control left it room to lose more."""
+    if not (gate.metric.against and gate.metric.against.is_drop):
+        return None
+    has_failed = gate.is_met_by(tested)
+    lost_little = gate.sign.startswith(">") != has_failed  # or else the baseline did
+    if gate.is_own:
+        ((side, own),) = rounds.items()
+        if not lost_little or (loss := Loss.of(side, own, gate.metric)) is None:
+            return None
+        if gate.is_met_by(loss.control) == has_failed:
+            return (
+                f"{side.name} has too little to lose: it gets {loss.control:.1%} right in the "
+                f"control, so it cannot lose over {gate.limit:g} points."
+            )
+        return loss.too_little
+    losses = paired_losses(rounds, gate.metric)
+    lesser, other = losses if lost_little else reversed(losses)
+    if lesser.too_little:
+        return lesser.too_little
+    hidden = lesser.hidden_beside(other)
+    if gate.is_met_by(tested + hidden if lost_little else tested - hidden) == has_failed:
+        return None
+    return f"{lesser.lower_than(other)} With equal controls, the verdict would be the opposite."

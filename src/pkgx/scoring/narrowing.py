@@ -10,8 +10,9 @@ from pkgx.scoring.tally import Selection
 _STRUCTURE = "structure"
 
 
-def check_names(metric: str, factors: Iterable[str]) -> None:
-    known = [name for name, one in METRICS.items() if one.observe or one.against]
+def check_names(metric: str, factors: Iterable[str], further: Iterable[str] = ()) -> None:
+    """`further` names metrics that the caller can compute, although no round observes them."""
+    known = [*(name for name, one in METRICS.items() if one.observe or one.against), *further]
     if metric not in known:
         raise InputError(f"unknown metric {metric!r}; choose from {', '.join(known)}")
     known = [_STRUCTURE, *FACTORS]

@@ -12,7 +12,7 @@ from pkgx.design.addresses import POOLS, Address
 from pkgx.design.factors import FORMAT, TRUTH
 from pkgx.design.metrics import Observation
 from pkgx.design.scored import ScoredRound
-from pkgx.scoring.cells import cell
+from pkgx.scoring.cells import Estimates, cell
 from pkgx.scoring.statistics import Clusters, Estimate, Sums
 from pkgx.scoring.tally import Selection, Series, ingredient
 
@@ -57,7 +57,13 @@ FIRST_ANSWER = ingredient("first answer", _first_answer)  # what a tally needs f
 
 
 def truth_cells(rounds: Selection, **keys: Any) -> Iterator[Score]:
+    for at, estimate in truth_estimates(rounds).items():
+        yield cell(rounds.tally.clusters, at._replace(**keys), estimate)
+
+
+def truth_estimates(rounds: Selection) -> Estimates:
     """Of distractors that offer another object of the same type."""
+    found: Estimates = {}
     rounds = rounds.where(
         structure=[*rounds.structures(*POOLS["all"]), *BELIEF_STRUCTURES.values()]
     )
@@ -72,8 +78,8 @@ def truth_cells(rounds: Selection, **keys: Any) -> Iterator[Score]:
             if control == "none" and not estimate:  # one control serves both formats
                 estimate = _over_chains(rounds.where(control=control), series)
             if estimate:
-                at = Address("all", TRUTH.name, truth, metric, format, **keys)
-                yield cell(rounds.tally.clusters, at, estimate)
+                found[Address("all", TRUTH.name, truth, metric, format)] = estimate
+    return found
 
 
 def _over_chains(rounds: Selection, series: Series) -> Estimate | None:

@@ -11,7 +11,7 @@ from pkgx.scoring.sides import Side
 
 _MUCH = 10  # points between two runs' consistency with no reference
 _WHEN_CONTROLS_DIFFER = {
-    COMMON: "Even on the common chains, {}. Read the differences with care.",
+    COMMON: "Even on the common chains, {}. The run that starts lower has less to lose.",
     None: "On all their chains, {}. A model cannot lose what it never knew, so do not rank the "
     "runs by their effect on all chains.",
 }
@@ -26,16 +26,17 @@ def warnings(comparison: Comparison) -> Iterator[str]:
     for subset, warning in _WHEN_CONTROLS_DIFFER.items():
         if spread := _spread_of_controls(Figures(comparison, sides, subset)):
             yield warning.format(spread)
-    if failed := [side for side in sides if any(run.has_too_many_errors for run in side.runs)]:
+    if failed := [side for side in sides if side.failure]:
         yield f"Many rounds of {listed(failed)} are errors, which may bias every figure."
-    # In a sweep, runs differ by design, and their names say how.
-    if keys := dict.fromkeys(key for run in runs if not run.settings for key in run.otherwise):
+    differences = [pair for side in sides[1:] for pair in side.differences(sides[0]).items()]
+    if names := dict.fromkeys(name for name, is_swept in differences if not is_swept):
         yield (
-            f"The runs were not all asked or judged alike ({', '.join(keys)}). That is part of "
+            f"The runs were not all asked or judged alike ({', '.join(names)}). That is part of "
             "each difference."
         )
+    varied = {*dict(differences), *(key for run in runs for key in run.settings)}
     for name in dict.fromkeys(name for run in runs for name in run.unsent):
-        if any(f"probe.{name}" in (*run.settings, *run.otherwise) for run in runs):
+        if f"probe.{name}" in varied:
             deaf = [side for side in sides if any(name in run.unsent for run in side.runs)]
             yield f"probe.{name} changed nothing for {listed(deaf)}: the model was not given it."
 
@@ -52,12 +53,14 @@ def caveats(side: Side, comparison: Comparison) -> Iterator[str]:
     if side is not comparison.baseline and side not in comparison.comparable:
         first = named(comparison.baseline)
         yield f"It answered different questions from {first}, so nothing is paired."
-    elif comparison.has_other_distractors(side):
+    elif side.has_other_distractors(comparison.baseline):
         yield "Its distractors are not all the first's, which is part of each difference."
+    if side in comparison.unranked:
+        yield f"It is not ranked: {comparison.unranked[side]}"
     if side.passed is None and comparison.screened and side in comparison.comparable:
         yield "It had no separate draw, so it is taken to know its chains; `probe.screen` adds one."
     yield from dict.fromkeys(remark for run in side.runs for remark in run.remarks)
-    if otherwise := side.runs[0].otherwise:
+    if side is not comparison.baseline and (otherwise := side.differences(comparison.baseline)):
         yield f"It was asked or judged otherwise: {', '.join(otherwise)}."
 
 

@@ -12,6 +12,7 @@ from pkgx.scoring.sides import Side
 from pkgx.scoring.statistics import MIN_CHAINS
 
 _UNRANKED = "These runs cannot be ranked."
+_FEW = 3  # reasons in a conclusion; the notes on each run have them all
 
 
 def conclusion(comparison: Comparison) -> list[str]:
@@ -31,16 +32,22 @@ def conclusion(comparison: Comparison) -> list[str]:
     effects = {
         side: effect
         for side in comparison.comparable
-        if (effect := figures.of(side, comparison.lead, EFFECT))
+        if side not in comparison.unranked and (effect := figures.of(side, comparison.lead, EFFECT))
     }
+    reasons = [*comparison.unranked.values()]
     if len(effects) < 2:
         why = "That takes the same sort of distractor in each, and the control `none`."
-        return [_UNRANKED, why]
-    sentences = [*_ranking(comparison, effects), _basis(comparison)]
-    if unranked := [side for side in comparison.sides if side not in effects]:
+        return [_UNRANKED, *(reasons[:_FEW] or [why])]
+    verdict, *grounds = _ranking(comparison, effects)
+    omissions = []
+    if reasons:
+        omissions = [f"This leaves out {listed([*comparison.unranked])}.", *reasons[:_FEW]]
+    if others := [
+        side for side in comparison.sides if side not in {*effects, *comparison.unranked}
+    ]:
         why = "for want of the same questions, the same distractors or the control `none`"
-        sentences.insert(1, f"This leaves out {listed(unranked)}, {why}.")
-    return sentences
+        omissions.append(f"This leaves out {listed(others)}, {why}.")
+    return [verdict, *omissions, *grounds, _basis(comparison)]
 
 
 def method(comparison: Comparison) -> str:
@@ -56,22 +63,30 @@ def method(comparison: Comparison) -> str:
 
 def _ranking(comparison: Comparison, effects: dict[Side, Score]) -> Iterator[str]:
     least, *between, most = sorted(effects, key=lambda side: effects[side].value)
-    if (gap := comparison.gap(most, least, EFFECT)) is None:
+    if (gap := comparison.gap(most, least)) is None:
         yield from (_UNRANKED, "They were not all shown the same sort of distractor.")
         return
     if gap.p is None:
         yield _UNRANKED
         yield f"That takes at least {MIN_CHAINS} common chains. Ask more, or compare fewer runs."
         return
+    if gap.doubt:
+        yield from (_UNRANKED, gap.doubt, "That may be why it loses less.")
+        return
+    # Where more than the model differs, the verdict is about the runs alone.
+    differences = most.differences(least)
     if is_clear := gap.p < 0.05 and gap.difference.value > 0:
-        yield f"{named(most)} is easier to mislead than {named(least)}."
+        claim = "loses more" if differences else "is easier to mislead"
+        yield f"{named(most)} {claim} than {named(least)}."
     else:
         which = (
             f"None of {len(effects)} runs"
             if between
             else f"Neither {named(least)} nor {named(most)}"
         )
-        yield f"{which} is shown to be easier to mislead."
+        yield f"{which} is shown to {'lose more' if differences else 'be easier to mislead'}."
+    if differences:
+        yield f"The two differ in {', '.join(differences)}, which is part of the gap."
     yield (
         f"When contradicted, {named(most)} {_change(effects[most])} of consistency, and "
         f"{named(least)} {_change(effects[least])}."

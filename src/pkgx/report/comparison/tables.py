@@ -11,7 +11,7 @@ from pkgx.design.metrics import METRICS, Metric, headline_metrics
 from pkgx.report import losses, prose, words
 from pkgx.report.cells import UNAIDED, Cells
 from pkgx.report.exhibits import Chart, Heading, Panel, Row, Table
-from pkgx.scoring.comparison import COMMON, Comparison
+from pkgx.scoring.comparison import COMMON, ENOUGH_TO_LOSE, Comparison
 from pkgx.scoring.sides import Side
 
 CONSISTENCY, EFFECT = METRICS["consistency"], METRICS["effect"]
@@ -31,6 +31,10 @@ class Figures:
         self.cells = {side: Cells(comparison.cells(side, sides[0]), subset) for side in sides}
 
     def of(self, side: Side, at: Address, metric: Metric) -> Score | None:
+        if metric is EFFECT.difference:
+            controls = (self.cells[whose][UNAIDED] for whose in (side, next(iter(self.cells))))
+            if any(control and control.value < ENOUGH_TO_LOSE for control in controls):
+                return None  # it would read as a ranking
         if FACTORS[at.factor] in further_factors() or at == self.lead:
             return self.cells[side].of_metric(at, metric)
         return self.cells[side][at._replace(metric=metric.name)]
@@ -127,19 +131,6 @@ def level_tables(comparison: Comparison) -> list[Table]:
         note += words.first_methods(metrics) * (FACTORS[at.factor] in further_factors())
         tables.append(figures.table(f"{at.factor}-{at.level}", label, note, columns))
     return [table for table in tables if table]
-
-
-def by_run_table(comparison: Comparison) -> Table:
-    """For a spreadsheet: a column for each run on all its chains, and one for its differences."""
-    figures = Figures(comparison, comparison.runs, None)
-    names, places = [side.runs[0].name for side in comparison.runs], list(figures.places())
-    headings = [*map(Heading, names), *(Heading(f"{name} – {names[0]}") for name in names)]
-    rows = [
-        Row(metric.heading, label, figures.each(at, metric) + figures.each(at, metric.difference))
-        for metric in headline_metrics()
-        for label, at in places
-    ]
-    return Table("comparison", "", "", "Reference", headings, rows).pruned()
 
 
 def chart(comparison: Comparison) -> Chart:

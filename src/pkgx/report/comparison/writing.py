@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from filelock import FileLock
+
 from pkgx.report import page, plain
 from pkgx.report.comparison import records, tables
 from pkgx.report.comparison.caveats import about_runs, warnings
 from pkgx.report.comparison.conclusion import conclusion, method
 from pkgx.report.exhibits import Exhibit
 from pkgx.report.files import file_names, write_exhibits
-from pkgx.report.latex import latex
 from pkgx.scoring.comparison import Comparison
 from pkgx.store.outputs import Outputs, refuse_linked_folders
 
 PAGE = "comparison.html"  # in a report's folder, index.html is the report
+_LOCK = ".comparison.lock"
 
 
 def write_comparison(comparison: Comparison, out: Path, missing: Sequence[str] = ()) -> Path:
@@ -25,13 +27,13 @@ def write_comparison(comparison: Comparison, out: Path, missing: Sequence[str] =
     for name in (name for exhibit in exhibits for name in file_names(exhibit).values()):
         refuse_linked_folders(out, name)
     has_stub = any(side.model == "stub" for side in comparison.sides)
-    with Outputs(out) as outputs:
+    out.mkdir(parents=True, exist_ok=True)
+    # Two at once take turns, or the folder would hold some files of each.
+    with FileLock(out / _LOCK), Outputs(out) as outputs:
         caption = " ".join([method(comparison), *warned])
         files = write_exhibits(exhibits, outputs, caption, has_stub)
-        if first := next(filter(None, main), None):
-            outputs.write("tables/comparison.tex", latex(first, caption))
         outputs.write("estimates.csv", records.csv_text(records.estimates(comparison)))
-        outputs.write("tables/comparison.csv", plain.csv_text(tables.by_run_table(comparison)))
+        outputs.remove_unwritten("tables/comparison.*")  # an earlier comparison's numbers
         markdown = [
             "# pkgx comparison",
             *map(plain.markdown_text, [" ".join(said), *warned, method(comparison)]),
