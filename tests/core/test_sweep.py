@@ -271,6 +271,12 @@ def test_a_swept_model_is_not_sent_to_another_server_unawares(tmp_path):
         load_sweep(tmp_path / "sweep.yaml")
 
 
+def test_points_share_one_scope_in_the_cache_and_other_sweeps_do_not(grid, tmp_path):
+    ok(*write(tmp_path, "sweep: {seed: [1]}"))
+    folders = [*points(grid[0]), *points(tmp_path / "out")]
+    assert len({RunFolder(folder).manifest.cache_scope for folder in folders}) == 2
+
+
 def test_from_python_a_sweep_is_a_frame_with_typed_columns(tmp_path):
     (tmp_path / "base.yaml").write_text(SMALL)
     values = {"probe.temperature": np.linspace(0, 0.5, 2), "articles": [False]}

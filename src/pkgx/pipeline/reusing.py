@@ -22,6 +22,7 @@ from pkgx.pipeline.provenance import notice_doubts
 from pkgx.pipeline.state import status
 from pkgx.stages.table import STAGES
 from pkgx.store.folder import RunFolder
+from pkgx.store.manifest import Manifest
 from pkgx.store.saving import save_experiment
 
 _OWN_WORDING = re.compile(r"(^|,)(prompts|language)=")  # in the name of a point
@@ -84,10 +85,15 @@ def _stored_runs(out: Path) -> list[_Stored]:
     for manifest in sorted(out.glob("*/manifest.json")):
         with suppress(InputError):  # a point of that name reports it
             folder, experiment = open_run(None, manifest.parent, ())
-            stages = folder.manifest.stages.values()
-            is_other = any(made.versions.get("pkgx", __version__) != __version__ for made in stages)
+            is_other = _is_of_another_release(folder.manifest)
             found.append(_Stored(folder.path, experiment, _settings(experiment, out), is_other))
     return found
+
+
+def _is_of_another_release(manifest: Manifest) -> bool:
+    if not manifest.stages:  # only a finished stage records its version
+        return manifest.cache_scope is None
+    return any(made.versions.get("pkgx") != __version__ for made in manifest.stages.values())
 
 
 def _settings(experiment: Experiment, out: Path) -> object:

@@ -26,6 +26,7 @@ from pkgx.scoring.comparison import Comparison
 from pkgx.scoring.gates import Gate
 from pkgx.stages.table import WRITER_OF
 from pkgx.store.folder import RunFolder
+from pkgx.store.manifest import Manifest
 from pkgx.store.outputs import Outputs
 
 
@@ -74,41 +75,61 @@ def _compared(
 async def _run_all(jobs: Sequence[Job], command: Command) -> dict[Job, str]:
     """Returns why each job failed, if it did."""
     failures: dict[Job, str] = {}
-    order = in_running_order(jobs)
+    order, scope = in_running_order(jobs), _cache_scope(jobs)
     async with Backends() as backends:
         for index, job in enumerate(order):
             log.info("point %d of %d: %s", index + 1, len(order), job.point.name)
             await backends.close_all_but(*job.models)
             try:
-                await _run(job, order[:index], command, backends)
+                await _run(job, order[:index], scope, command, backends)
             except Exception as error:  # whatever it is, the other points can still run
                 is_expected = isinstance(error, PkgxError | OSError)
                 failures[job] = str(error) if is_expected else traceback.format_exc().rstrip()
                 log.warning("%s failed: %s", job.point.name, failures[job])
                 await backends.close_all_but()  # a model may be broken by now
                 if any(one.lender is job for one in jobs):
-                    await _make_chains_anyway(job, command, backends)
+                    await _make_chains_anyway(job, scope, command, backends)
     return failures
 
 
-async def _run(job: Job, earlier: Sequence[Job], command: Command, backends: Backends) -> None:
+async def _run(
+    job: Job, earlier: Sequence[Job], scope: str | None, command: Command, backends: Backends
+) -> None:
     if job.lender and not job.lender.can_lend:
         raise RunError(f"its chains are to come from {job.lender.point.name}, which has none ready")
     alike = [one.path for one in earlier if one.models == job.models]
-    reuse_stages(alike, folder_for(job.path), job.experiment)
-    await run_stages(folder_for(job.path), job.experiment, command, backends)
+    reuse_stages(alike, _folder(job, scope), job.experiment)
+    await run_stages(_folder(job, scope), job.experiment, command, backends)
     # A run keeps what it has borrowed, but a point must have the chains that its sweep says.
     folder = RunFolder(job.path)
     if job.lender and stimuli_digests(folder) != stimuli_digests(RunFolder(job.lender.path)):
         raise RunError(f"its chains are no longer those of {job.lender.point.name}; add --force")
 
 
-async def _make_chains_anyway(job: Job, command: Command, backends: Backends) -> None:
+async def _make_chains_anyway(
+    job: Job, scope: str | None, command: Command, backends: Backends
+) -> None:
     """A point refused for its `probe` settings has made nothing, but others wait for its chains."""
     with suppress(PkgxError):
-        if not (folder := folder_for(job.path)).is_used:
+        if not (folder := _folder(job, scope)).is_used:
             shorter = replace(command, last=WRITER_OF[Distractor].name)
             await run_stages(folder, job.experiment, shorter, backends)
+
+
+def _cache_scope(jobs: Sequence[Job]) -> str | None:
+    """The points count as one run in the cache, so that they share a server's replies."""
+    for job in jobs:
+        with suppress(PkgxError):
+            if (folder := RunFolder(job.path)).is_used:
+                return folder.manifest.cache_scope
+    return Manifest().cache_scope
+
+
+def _folder(job: Job, scope: str | None) -> RunFolder:
+    folder = folder_for(job.path)
+    if not folder.is_used:
+        folder.manifest.cache_scope = scope
+    return folder
 
 
 def _failure(failures: Mapping[Job, str], total: int) -> RunError:

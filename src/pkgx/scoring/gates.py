@@ -14,7 +14,7 @@ from pkgx.core.records import Score
 from pkgx.core.structures import BELIEF_STRUCTURES
 from pkgx.core.terminal import counted
 from pkgx.design.addresses import Address
-from pkgx.design.factors import FORMAT, TRUTH
+from pkgx.design.factors import FORMAT, OWN_PASSAGE, TRUTH
 from pkgx.design.metrics import METRICS, Metric
 from pkgx.scoring.cells import cell
 from pkgx.scoring.comparison import COMMON, Comparison, Loss, paired_losses
@@ -127,6 +127,8 @@ def _check(gate: Gate, side: Side, comparison: Comparison) -> Check:
     where = levels_for(gate.metric, gate.where, comparison.lead)
     if gate.belief in BELIEF_STRUCTURES:
         where["structure"] = BELIEF_STRUCTURES[gate.belief]
+    if gate.belief == "wrong" and OWN_PASSAGE.name not in gate.where:
+        where.pop(OWN_PASSAGE.name, None)  # it is shown the truth, and no false passage
     sides = [side] if gate.is_own else [side, baseline]
     chains = _chains(gate, [side, baseline] if subset else sides, subset)
     if subset and chains.sum() < MIN_CHAINS:

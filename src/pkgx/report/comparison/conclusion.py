@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from pkgx.core.records import Score
 from pkgx.core.terminal import counted
+from pkgx.design.factors import OWN_PASSAGE
 from pkgx.report import words
 from pkgx.report.comparison.tables import EFFECT, Figures, listed, named
 from pkgx.report.descriptions import KINDS, unusual_levels
@@ -52,13 +53,16 @@ def conclusion(comparison: Comparison) -> list[str]:
 
 def method(comparison: Comparison) -> str:
     lead, first = comparison.lead, comparison.baseline
-    unusual = unusual_levels(first.defaults)
-    return (
+    shown = f"a {lead.format} that {KINDS[lead.level].change}"
+    if lead.factor == OWN_PASSAGE.name:
+        shown = "a false passage from your table"
+    text = (
         "A chain is one or more linked questions. It is asked with nothing to read first (no "
-        f"reference), and again contradicted: after a {lead.format} that "
-        f"{KINDS[lead.level].change}. "
+        f"reference), and again contradicted: after {shown}. "
         "Consistency is how often the chain still ends in its original answer."
-    ) + f" {named(first)} was asked with {' and '.join(unusual)}." * bool(unusual)
+    )
+    unusual = " and ".join(unusual_levels(first.defaults))
+    return f"{text} {named(first)} was asked with {unusual}." if unusual else text
 
 
 def _ranking(comparison: Comparison, effects: dict[Side, Score]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pkgx.core.records import Score
 from pkgx.core.terminal import counted
 from pkgx.design.addresses import Address
-from pkgx.design.factors import FACTORS, FORMAT, further_factors
+from pkgx.design.factors import FACTORS, FORMAT, OWN_PASSAGE, further_factors
 from pkgx.design.metrics import METRICS, Metric, headline_metrics
 from pkgx.report import losses, prose, words
 from pkgx.report.cells import UNAIDED, Cells
@@ -48,7 +48,7 @@ class Figures:
             prefix = f"{factor.label}: " * (factor in further_factors())
             levels = (level for cells in self.cells.values() for level in cells.levels(factor))
             for level in factor.in_order(levels):
-                format = level if factor is FORMAT else "sentence"
+                format = {FORMAT: level, OWN_PASSAGE: "paragraph"}.get(factor, "sentence")
                 at = Address("all", factor.name, level, format=format)
                 yield prefix + factor.label_of(level), at
 
