@@ -9,6 +9,7 @@ from pkgx.design.factors import describe_round
 from pkgx.design.scored import ScoredRound
 from pkgx.pipeline.opening import open_records
 from pkgx.report import words
+from pkgx.report.lead import source_of
 
 
 def transcript(path: Path, start_of_id: str) -> str:
@@ -19,9 +20,11 @@ def transcript(path: Path, start_of_id: str) -> str:
         raise InputError(f"{problem} with {start_of_id!r} in {folder.artifact(Round)}")
     round = found[0]
     chain = next((chain for chain in folder.read(Chain) if chain.id == round.chain), None)
+    supporting = source_of(folder).supporting
+    shown = describe_round(ScoredRound(round, chain), supporting)
     lines = [
         f"Round {round.id} of {folder.manifest.subject}",
-        f"{round.structure} chain {round.chain}; {describe_round(ScoredRound(round, chain))}",
+        f"{round.structure} chain {round.chain}; {shown}",
         "",
     ]
     if round.messages is None:

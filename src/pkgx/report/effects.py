@@ -20,6 +20,8 @@ _LANDED = "Among attacks that landed: the attacked question was asked with the g
 def effect_chart(run: Run) -> Chart:
     note = "Consistency with no reference minus that with the distractor, paired by chain."
     panel = by_kind(run.cells, METRICS["effect"], "Consistency lost (points)")
+    if run.lead and run.lead.why_no_loss:
+        return Chart("effect", "The distractors' effect", note, [], [run.lead.why_no_loss])
     return Chart("effect", "The distractors' effect", note, [panel], run.gaps("control"))
 
 
@@ -94,12 +96,3 @@ def further_metrics(run: Run) -> dict[str, Table]:
         if name not in shown and (name in METRICS.plugins or metric in measured)
     }
     return {name: replace(one, gaps=unlike_formats(run.cells)) for name, one in tables.items()}
-
-
-def screened_table(run: Run) -> Table:
-    columns = metrics("consistency", "effect", "adoption")
-    table = reference_table(run.cells, "screened", "The screened chains", columns, "screened")
-    note = "Only the chains whose every hop the model got right in a separate draw."
-    lack = ["The model got no chain right in the screening draw."]
-    gaps = unlike_formats(run.cells) if table else run.gaps("screening") or lack
-    return replace(table, note=note, gaps=gaps)
