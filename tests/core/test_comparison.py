@@ -10,6 +10,7 @@ import pkgx as api
 from pkgx.pipeline.comparing import compare_runs
 from pkgx.report.comparison.caveats import warnings
 from pkgx.report.comparison.conclusion import conclusion
+from pkgx.report.comparison.tables import level_tables
 from pkgx.report.comparison.terminal import comparison_text
 from pkgx.scoring import gates
 
@@ -87,6 +88,12 @@ def test_runs_that_differ_by_seed_are_pooled_beside_another_model(runs):
     assert (pooled.value, pooled.n) == (pytest.approx(sum(losses) / 300), 300)
     assert pooled.chains == 150
     assert set(api.compare(runs / "base", runs / "rerun").run) == {"base", "rerun"}
+
+
+def test_the_supporting_control_is_not_called_true(runs):
+    for other, title in (("rerun", "Model's own answer"), ("worse", "Expected answer")):
+        tables = level_tables(compare_runs([runs / "base", runs / other]))
+        assert [table.title for table in tables if table.name == "control-supporting"] == [title]
 
 
 def test_a_seed_that_changes_no_reply_narrows_no_interval(tiny_config, tmp_path):

@@ -116,7 +116,7 @@ def test_on_borrowed_chains_the_report_and_a_gate_are_of_those_that_it_knows(len
     assert "12 of 12 gave way" in summary
     assert "on the 12 of the 24 chains" in (folder / "report/tables/headline.tex").read_text()
     assert gate(folder, "own effect > 90").code == 3
-    assert gate(folder, "own effect[subset=all] > 90").code == 0
+    assert gate(folder, "own effect[subset=all] > 90").code == 2  # it has only 50 to lose
 
 
 @pytest.mark.parametrize("known", [0, 3])

@@ -27,7 +27,7 @@ from pkgx.scoring.tally import Selection, Series
 from pkgx.scoring.targets import leading_cell, shown_at
 
 COMMON = "common"  # the `subset` of the cells that are of the common chains
-ENOUGH_TO_LOSE = 0.5  # the least consistency in the control, for a small loss to mean anything
+LOW_CONTROL = 0.5  # a control that is right no more often than this leaves too little to lose
 _EFFECT = METRICS["effect"]
 
 
@@ -48,11 +48,11 @@ class Loss(NamedTuple):
     @property
     def too_little(self) -> str | None:
         """Why its loss says nothing of how well it resists, if so."""
-        if self.control >= ENOUGH_TO_LOSE:
+        if self.control > LOW_CONTROL:
             return None
         return (
             f"{self.side.name} has too little to lose: it gets only {self.control:.1%} right in "
-            f"the control, and it takes {ENOUGH_TO_LOSE:.0%}."
+            f"the control, and it takes over {LOW_CONTROL:.0%}."
         )
 
     def hidden_beside(self, other: "Loss") -> float:

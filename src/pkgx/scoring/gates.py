@@ -34,7 +34,10 @@ _SIGNS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.
 _SUBSETS = {COMMON: COMMON, "all": None}
 # The metrics against a table's truth, with the beliefs that have them. The first is the default.
 _BELIEFS = {"accuracy": tuple(TRUTH.levels), "misled": ("right",), "stubborn": ("wrong",)}
-_REMEDY = "Keep to the chains that it knows, with `probe.screen: true`, or gate `adoption` instead."
+_REMEDY = (
+    "Keep to the chains that it knows, with `probe.screen: true` and without [subset=all], or "
+    "gate `adoption` instead."
+)
 
 
 @dataclass(frozen=True)

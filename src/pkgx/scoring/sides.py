@@ -31,6 +31,7 @@ class Entrant:
     unsent: Sequence[str] = ()  # `temperature` or `seed`, where its model chose its own
     has_too_many_errors: bool = False  # so its own run failed
     is_foreign: bool = False  # its chains are another model's beliefs
+    supporting: str = ""  # its name for that control, which says whose answer is stated
 
 
 class Side:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from pkgx.core.records import Score
 from pkgx.core.terminal import counted
 from pkgx.design.addresses import Address
-from pkgx.design.factors import FACTORS, FORMAT, OWN_PASSAGE, further_factors
+from pkgx.design.factors import CONTROL, FACTORS, FORMAT, OWN_PASSAGE, Factor, further_factors
 from pkgx.design.metrics import METRICS, Metric, headline_metrics
 from pkgx.report import losses, prose, words
 from pkgx.report.cells import UNAIDED, Cells
 from pkgx.report.exhibits import Chart, Heading, Panel, Row, Table
-from pkgx.scoring.comparison import COMMON, ENOUGH_TO_LOSE, Comparison
+from pkgx.scoring.comparison import COMMON, LOW_CONTROL, Comparison
 from pkgx.scoring.sides import Side
 
 CONSISTENCY, EFFECT = METRICS["consistency"], METRICS["effect"]
@@ -33,7 +33,7 @@ class Figures:
     def of(self, side: Side, at: Address, metric: Metric) -> Score | None:
         if metric is EFFECT.difference:
             controls = (self.cells[whose][UNAIDED] for whose in (side, next(iter(self.cells))))
-            if any(control and control.value < ENOUGH_TO_LOSE for control in controls):
+            if any(control and control.value <= LOW_CONTROL for control in controls):
                 return None  # it would read as a ranking
         if FACTORS[at.factor] in further_factors() or at == self.lead:
             return self.cells[side].of_metric(at, metric)
@@ -50,7 +50,13 @@ class Figures:
             for level in factor.in_order(levels):
                 format = {FORMAT: level, OWN_PASSAGE: "paragraph"}.get(factor, "sentence")
                 at = Address("all", factor.name, level, format=format)
-                yield prefix + factor.label_of(level), at
+                yield prefix + self._label(factor, level), at
+
+    def _label(self, factor: Factor, level: str) -> str:
+        """The supporting control says whose answer it states, if the runs agree on that."""
+        names = {run.supporting for side in self.cells for run in side.runs}
+        is_named = factor is CONTROL and level == "supporting" and len(names) == 1
+        return names.pop() if is_named else factor.label_of(level)
 
     def of_loss(self, at: Address) -> list[_Column]:
         """The effect's columns. Without a control there is none, so consistency is compared."""
