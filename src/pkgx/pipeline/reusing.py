@@ -12,7 +12,7 @@ from pkgx import __version__
 from pkgx.config.experiment import Experiment
 from pkgx.config.sweep import Point
 from pkgx.core.errors import InputError
-from pkgx.core.files import write_file
+from pkgx.core.files import file_digest, write_file
 from pkgx.core.terminal import log
 from pkgx.design.languages import bundled_file
 from pkgx.design.prompts import load_prompts
@@ -109,8 +109,12 @@ def _as_begun(experiment: Experiment, run: _Stored) -> Experiment:
     articles = (config if "articles" in config.model_fields_set else then).articles
     unset = {"min_confidence", "sampling"} - config.chains.model_fields_set
     chains = config.chains.model_copy(update=then.chains.model_dump(include=unset))
+    table, facts = config.table, config.graph.facts
+    if facts and then.graph.facts and file_digest(facts) == file_digest(then.graph.facts):
+        own = {key: getattr(table, key) for key in table.model_fields_set}
+        table = then.table.model_copy(update=own | {"columns": then.table.columns | table.columns})
     return replace(
-        experiment.with_config(articles=articles, chains=chains),
+        experiment.with_config(articles=articles, chains=chains, table=table),
         rules=load_rules(config.rules or bundled_file(config.language, "rules"), articles),
         prompts=load_prompts(then.prompts, config.prompts),
     )
