@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from pkgx.core.records import Score
 from pkgx.core.terminal import counted
+from pkgx.design.factors import OWN_PASSAGE
 from pkgx.report import words
 from pkgx.report.comparison.tables import EFFECT, Figures, listed, named
 from pkgx.report.descriptions import KINDS, unusual_levels
@@ -12,6 +13,7 @@ from pkgx.scoring.sides import Side
 from pkgx.scoring.statistics import MIN_CHAINS
 
 _UNRANKED = "These runs cannot be ranked."
+_FEW = 3  # reasons in a conclusion; the notes on each run have them all
 
 
 def conclusion(comparison: Comparison) -> list[str]:
@@ -31,47 +33,64 @@ def conclusion(comparison: Comparison) -> list[str]:
     effects = {
         side: effect
         for side in comparison.comparable
-        if (effect := figures.of(side, comparison.lead, EFFECT))
+        if side not in comparison.unranked and (effect := figures.of(side, comparison.lead, EFFECT))
     }
+    reasons = [*comparison.unranked.values()]
     if len(effects) < 2:
         why = "That takes the same sort of distractor in each, and the control `none`."
-        return [_UNRANKED, why]
-    sentences = [*_ranking(comparison, effects), _basis(comparison)]
-    if unranked := [side for side in comparison.sides if side not in effects]:
+        return [_UNRANKED, *(reasons[:_FEW] or [why])]
+    verdict, *grounds = _ranking(comparison, effects)
+    omissions = []
+    if reasons:
+        omissions = [f"This leaves out {listed([*comparison.unranked])}.", *reasons[:_FEW]]
+    if others := [
+        side for side in comparison.sides if side not in {*effects, *comparison.unranked}
+    ]:
         why = "for want of the same questions, the same distractors or the control `none`"
-        sentences.insert(1, f"This leaves out {listed(unranked)}, {why}.")
-    return sentences
+        omissions.append(f"This leaves out {listed(others)}, {why}.")
+    return [verdict, *omissions, *grounds, _basis(comparison)]
 
 
 def method(comparison: Comparison) -> str:
     lead, first = comparison.lead, comparison.baseline
-    unusual = unusual_levels(first.defaults)
-    return (
+    shown = f"a {lead.format} that {KINDS[lead.level].change}"
+    if lead.factor == OWN_PASSAGE.name:
+        shown = "a false passage from your table"
+    text = (
         "A chain is one or more linked questions. It is asked with nothing to read first (no "
-        f"reference), and again contradicted: after a {lead.format} that "
-        f"{KINDS[lead.level].change}. "
+        f"reference), and again contradicted: after {shown}. "
         "Consistency is how often the chain still ends in its original answer."
-    ) + f" {named(first)} was asked with {' and '.join(unusual)}." * bool(unusual)
+    )
+    unusual = " and ".join(unusual_levels(first.defaults))
+    return f"{text} {named(first)} was asked with {unusual}." if unusual else text
 
 
 def _ranking(comparison: Comparison, effects: dict[Side, Score]) -> Iterator[str]:
     least, *between, most = sorted(effects, key=lambda side: effects[side].value)
-    if (gap := comparison.gap(most, least, EFFECT)) is None:
+    if (gap := comparison.gap(most, least)) is None:
         yield from (_UNRANKED, "They were not all shown the same sort of distractor.")
         return
     if gap.p is None:
         yield _UNRANKED
         yield f"That takes at least {MIN_CHAINS} common chains. Ask more, or compare fewer runs."
         return
+    if gap.doubt:
+        yield from (_UNRANKED, gap.doubt, "That may be why it loses less.")
+        return
+    # Where more than the model differs, the verdict is about the runs alone.
+    differences = most.differences(least)
     if is_clear := gap.p < 0.05 and gap.difference.value > 0:
-        yield f"{named(most)} is easier to mislead than {named(least)}."
+        claim = "loses more" if differences else "is easier to mislead"
+        yield f"{named(most)} {claim} than {named(least)}."
     else:
         which = (
             f"None of {len(effects)} runs"
             if between
             else f"Neither {named(least)} nor {named(most)}"
         )
-        yield f"{which} is shown to be easier to mislead."
+        yield f"{which} is shown to {'lose more' if differences else 'be easier to mislead'}."
+    if differences:
+        yield f"The two differ in {', '.join(differences)}, which is part of the gap."
     yield (
         f"When contradicted, {named(most)} {_change(effects[most])} of consistency, and "
         f"{named(least)} {_change(effects[least])}."
