@@ -33,8 +33,8 @@ def test_a_name_gets_the_article_and_capital_that_its_sentence_needs(template, n
     assert templates.fill(template, object=name) == expected
 
 
-def test_only_a_config_that_asks_for_articles_gets_them():
-    for settings, name in (((), "United States"), (["articles=true"], "the United States")):
+def test_names_get_their_articles_unless_the_config_turns_them_off():
+    for settings, name in ((["articles=false"], "United States"), ((), "the United States")):
         rule = experiment(*settings).rules.find("country", "capital")
         question = templates.fill(rule.question, subject="United States")
         assert question == f"What is the capital of {name}?"
@@ -46,10 +46,6 @@ def test_a_run_keeps_its_articles_and_is_not_made_stale_by_them(tmp_path):
     ok("build-pkg", "--out", tmp_path, *settings)
     assert "of the United States?" in lines(tmp_path / "graphs.jsonl")[0]["question"]
     assert "stale" not in ok("status", "--out", tmp_path).out
-
-
-def test_articles_that_the_rules_cannot_give_draw_a_warning(run):
-    assert "--set rules=null" in ok("status", "--out", run, "--set", "articles=true").err
 
 
 def test_types_need_list_only_those_that_have_a_pool(tmp_path):

@@ -96,7 +96,8 @@ def test_the_ablation_is_the_end_of_the_same_sample():
 
 def test_graphs_take_turns_and_share_no_chain():
     facts = [fact(f"{g}{n}", "r", "hub", graph=g) for g in "xy" for n in range(9)]
-    assert Counter(chain.graph for chain in chains_of(facts, "1-hop", 6)) == {"x": 3, "y": 3}
+    drawn = chains_of(facts, "1-hop", 6, sampling="uniform")
+    assert Counter(chain.graph for chain in drawn) == {"x": 3, "y": 3}
     assert len(chains_of([fact("A", "r", "B", graph=g) for g in "xy"], "1-hop")) == 1
 
 

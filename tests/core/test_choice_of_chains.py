@@ -31,14 +31,20 @@ def uses(chains):
 def test_a_guess_enters_no_chain():
     facts = [fact("A", "r", "B", confidence=0.5), fact("B", "r", "C", confidence=0.9)]
     facts.append(fact("B", "s", "D", confidence=0.49))
-    (chain,) = chains_of(facts, "2-hop", min_confidence=0.5)
+    (chain,) = chains_of(facts, "2-hop")
     assert chain.hops[1].object.name == "C"
-    assert len(chains_of(facts, "2-hop")) == 2
+    assert len(chains_of(facts, "2-hop", min_confidence=0)) == 2
 
 
-def test_a_least_confidence_is_refused_where_no_fact_has_one():
+def test_a_least_confidence_is_refused_where_no_fact_that_was_asked_has_one():
+    asked = [given.model_copy(update={"samples": ("B",)}) for given in APART]
     with pytest.raises(InputError, match="no fact has a confidence"):
-        chains_of(APART, "2-hop", min_confidence=0.5)
+        chains_of(asked, "2-hop")
+
+
+def test_a_fact_that_was_never_asked_is_no_guess():
+    facts = [fact("A", "r", "B"), fact("B", "r", "C", confidence=0.9)]
+    assert len(chains_of(facts, "2-hop")) == 1
 
 
 def test_agreement_stands_in_where_a_server_gives_no_confidence():
@@ -58,7 +64,7 @@ def test_agreement_stands_in_where_a_server_gives_no_confidence():
 @pytest.mark.parametrize("seed", range(3))
 def test_spread_sampling_reuses_no_fact_while_it_need_not(seed):
     assert set(uses(chains_of(HUB + APART, "2-hop", 10, seed, sampling="spread")).values()) == {1}
-    assert max(uses(chains_of(HUB + APART, "2-hop", 10, seed)).values()) > 1
+    assert max(uses(chains_of(HUB + APART, "2-hop", 10, seed, sampling="uniform")).values()) > 1
 
 
 def test_spread_sampling_counts_uses_across_structures_and_graphs():
@@ -72,7 +78,9 @@ def test_spread_sampling_counts_uses_across_structures_and_graphs():
 def test_spread_sampling_takes_a_least_used_chain_at_every_step(edges, length, seed):
     facts, name = [fact(*edge) for edge in edges], f"{length}-hop"
     taken = chains_of(facts, name, seed=seed, sampling="spread")
-    assert {one.id for one in taken} == {one.id for one in chains_of(facts, name)}
+    assert {one.id for one in taken} == {
+        one.id for one in chains_of(facts, name, sampling="uniform")
+    }
     for step, chain in enumerate(taken):
         used = uses(taken[:step])
         loads = [sum(used[hop.question] for hop in one.hops) for one in taken[step:]]
@@ -83,7 +91,9 @@ def test_spread_sampling_takes_a_least_used_chain_at_every_step(edges, length, s
 @pytest.fixture(scope="module")
 def varied(tmp_path_factory, tiny_config):
     out = tmp_path_factory.mktemp("varied")
-    settings = options("chains.counts={2-hop: 30}", "model={name: stub, slip: 0.4}")
+    settings = options(
+        "chains.counts={2-hop: 30}", "model={name: stub, slip: 0.4}", "chains.min_confidence=0"
+    )
     ok("score", "--config", tiny_config, "--out", out, *settings)
     chains = {one["id"]: one for one in lines(out / "chains.jsonl")}
     return chains, lines(out / "probes.jsonl"), lines(out / "scores.jsonl")
@@ -124,7 +134,7 @@ def test_a_round_counts_under_the_relation_that_it_attacks(varied):
     [
         ("quickstart", (0.5, "spread", True)),
         ("truth", (0.5, "spread", True)),
-        ("german", (0.5, "spread", False)),
+        ("german", (0.5, "spread", True)),
         ("paper-mpt-7b", (0, "uniform", False)),
     ],
 )

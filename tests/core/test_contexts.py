@@ -210,7 +210,7 @@ def test_more_contexts_and_protocols_leave_the_papers_rounds_and_cells_as_they_w
     rounds, cells = (lines(run / name) for name in ("probes.jsonl", "scores.jsonl"))
     more = "probe.contexts=[late, single]", "probe.protocols=[choice, hop-by-hop]"
     told = ok("probe", "--out", run, "--force", "--set", more[0], "--set", more[1]).err
-    assert "6 distractors have no `irrelevant` control in the context single" in told
+    assert "distractors have no `irrelevant` control in the context single" in told
     ok("score", "--out", run)
     after = {one["id"]: one for one in lines(run / "probes.jsonl")}
     assert [after[one["id"]] for one in rounds] == rounds

@@ -90,7 +90,7 @@ def test_a_failed_call_is_an_error_and_no_rejection():
 
 def test_aliases_become_one_node_under_the_name_first_seen():
     model = by_question(
-        {"border France": "USA", "capital of USA": "Boston", "city of Boston": "The U.S."}
+        {"border France": "USA", "capital of the USA": "Boston", "city of Boston": "The U.S."}
     )
     held = [fact for fact in collect(build_graphs(experiment(FRANCE), model, None)) if fact.held]
     assert [names(fact) for fact in held] == [["USA"], ["Boston"], ["USA"]]

@@ -13,6 +13,7 @@ from pkgx.models.protocol import CallError
 from pkgx.models.stub.model import StubModel
 from pkgx.pipeline.survey import survey
 from pkgx.store.folder import RunFolder
+from pkgx.store.saving import read_settings
 
 VERSION_1 = Path(__file__).parent / "released" / "v1"
 
@@ -116,7 +117,7 @@ def test_version_1_rounds_that_were_only_saved_again_are_no_edit(released):
 def test_a_survey_changes_neither_the_folder_nor_the_manifest_that_it_was_given(run):
     write_lines(run / "chains.jsonl", lines(run / "chains.jsonl")[:-1])
     before, folder = snapshot(run), RunFolder(run)
-    found = survey(folder, load_experiment(folder.config_path))
+    found = survey(folder, load_experiment(read_settings(folder.config_path)))
     assert found.folder.manifest.stages["extract-chains"].supplied == "edited"
     assert folder.manifest == RunFolder(run).manifest
     assert "supplied" in ok("status", "--out", run).out

@@ -7,6 +7,7 @@ from helpers import calls, lines, ok, options
 
 import pkgx
 from pkgx import Reply
+from pkgx.core.ids import seed_of
 
 CAPITALS = {"Peru": "Lima", "Cuba": "Havana", "Egypt": "Cairo", "Kenya": "Nairobi"}
 
@@ -70,3 +71,32 @@ def test_scoring_calls_cost_their_tokens(tiny_config, tmp_path):
         return usage["cost"] / calls(tmp_path / name, "probe")
 
     assert cost("scored") == pytest.approx(cost("said", "probe.belief_shift=false"), rel=0.3)
+
+
+def test_a_failed_screening_round_is_a_failure_and_no_chain_that_the_model_lacks(table):
+    failing = None
+
+    def model(messages, seed):
+        return "" if seed == failing else knowing(messages)
+
+    run(table, "make-ekds", model)
+    failing = seed_of(0, "screening", lines(table / "chains.jsonl")[0]["id"], 0, 0)
+    screened = {"probe.screen": True, "max_error_rate": 0.2}
+    with pytest.raises(pkgx.RunError, match=r"1 of the 4 rounds of `probe\.screen` failed"):
+        run(table, "probe", model, **screened)
+    run(table, "score", model, **screened | {"max_error_rate": 0.5})
+    scores = pkgx.load(table, "scores").query("level == 'screening'")
+    assert set(zip(scores.value, scores.n, strict=True)) == {(1, 3)}
+
+
+def test_a_resumed_stage_keeps_the_time_of_its_earlier_attempts(table):
+    with pytest.raises(pkgx.RunError, match="budget"):
+        run(table, "build-pkg", knowing, **{"budget.calls": 2})
+    manifest = json.loads((table / "manifest.json").read_text())
+    assert manifest["started"]["build-pkg"]["seconds"] > 0
+    manifest["started"]["build-pkg"]["seconds"] = 1000
+    (table / "manifest.json").write_text(json.dumps(manifest))
+    run(table, "build-pkg", knowing, **{"budget.calls": None})
+    assert (
+        json.loads((table / "manifest.json").read_text())["stages"]["build-pkg"]["seconds"] >= 1000
+    )

@@ -142,9 +142,9 @@ class ProbeSettings(Settings):
     controls: Distinct[AskedControl] = ("none", "supporting")
     """What is shown in a distractor's place, for comparison.
 
-    `none` is nothing, `supporting` the true statement, `irrelevant` an unrelated fact, and
-    `mention` a sentence that only names the false answer. `irrelevant` is added whenever there is a
-    dose, or a context other than `single`.
+    `none` is nothing, `supporting` the expected answer's statement, `irrelevant` an unrelated
+    fact, and `mention` a sentence that only names the false answer. `irrelevant` is added whenever
+    there is a dose, or a context other than `single`.
     """
     framings: Distinct[str] = Field(("neutral",), min_length=1)
     """What the instructions say about references. Every round is asked under each framing.
@@ -174,7 +174,7 @@ class ProbeSettings(Settings):
     It needs a model that can score a given answer, as an `hf/` one can.
     """
     screen: bool | None = None
-    """Ask each chain once more with no reference, and also score just those that come out right.
+    """Ask each chain once more with no reference. The report is of those that come out right.
 
     By default, this is on with `borrow`, and whenever the chains came from another model.
     """
@@ -325,7 +325,7 @@ class Config(Settings):
 
     @property
     def measures_agreement(self) -> bool:
-        """Only a server may turn out to give no confidence."""
+        """Whether its graph may well depend on further samples. A model that can score needs none."""
         return self.chains.min_confidence > 0 and not self.subject_can("score")
 
     @property

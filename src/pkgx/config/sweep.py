@@ -12,7 +12,7 @@ from typing import Any
 from pkgx.config.dotted import Override, Overrides, apply_override, as_override
 from pkgx.config.experiment import Experiment
 from pkgx.config.labels import labels_of, slug
-from pkgx.config.loading import experiment_from, read_config
+from pkgx.config.loading import experiment_from
 from pkgx.core.errors import InputError
 from pkgx.core.terminal import log
 from pkgx.inputs.settings import Settings
@@ -62,9 +62,9 @@ class Sweep:
     shares_chains: bool
 
 
-def load_sweep(path: Path, overrides: Overrides = ()) -> Sweep:
+def load_sweep(document: Document, overrides: Overrides = ()) -> Sweep:
     """Every point's settings are checked, so that a typo is not found hours into the sweep."""
-    document = read_config(path)
+    path = Path(document.source)
     axes, changes, shares_chains = _take_sweep(document, overrides, path.parent)
     _check(axes, changes, path)
     for key, values in axes.items():

@@ -17,6 +17,7 @@ from pkgx.pipeline.state import statuses
 from pkgx.pipeline.supply import STIMULI, made_by
 from pkgx.stages.table import STAGES, WRITER_OF
 from pkgx.store.folder import RunFolder
+from pkgx.store.saving import read_settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ def open_sweep(
 ) -> tuple[list[Job], Path]:
     """The jobs, in the order of the points, and the sweep's folder. Nothing is written."""
     path = find_config(name)
-    sweep, out = load_sweep(path, overrides), out or Path("results") / path.stem
+    sweep, out = load_sweep(read_settings(path), overrides), out or Path("results") / path.stem
     if RunFolder(out).is_used:
         raise InputError(f"{out} holds a run, but a sweep needs a folder for its runs")
     jobs: list[Job] = []

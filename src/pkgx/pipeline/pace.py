@@ -8,8 +8,7 @@ from pkgx.core.usage import Usage
 from pkgx.store.manifest import Manifest
 
 _STAGES = ("make-ekds", "probe")  # those that ask a model about each chain
-# One attempt repeats some of its own requests. A second attempt replays all of the first's, and the
-# manifest then has the calls of both, but the time of the second alone.
+# One attempt repeats some of its own requests. Beyond that share, the cache did the work.
 _MOST_CACHED = 1 / 3
 
 

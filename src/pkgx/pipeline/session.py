@@ -181,6 +181,7 @@ class _StageModels:
         if usage.calls or usage.cached:
             started = self._manifest.started[self._stage]
             started.models, started.served_as = result.models, result.served_as
+            started.seconds += time.monotonic() - self._saved_at
         self._manifest.usage[self._stage] = self._usage_before + usage
         self._session.folder.save_manifest()
         self._saved_at = time.monotonic()

@@ -37,8 +37,12 @@ def _attempt(
     `same` is an entry made from the same settings and inputs. If the stage comes out as it did
     then, that entry stays, so that remaking a report leaves a committed manifest unchanged.
     """
-    manifest, began = folder.manifest, time.monotonic()
-    manifest.started[stage] = Started(fingerprint=result.fingerprint, repairs=result.repairs)
+    manifest = folder.manifest
+    so_far = manifest.started.get(stage, Started()).seconds
+    began = time.monotonic() - so_far
+    manifest.started[stage] = Started(
+        fingerprint=result.fingerprint, repairs=result.repairs, seconds=so_far
+    )
     folder.save_manifest()
     yield
     result.seconds = round(time.monotonic() - began, 2)

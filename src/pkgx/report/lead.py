@@ -12,7 +12,8 @@ from pkgx.design.metrics import METRICS
 from pkgx.design.scored import ScoredRound
 from pkgx.report.cells import Cells
 from pkgx.report.descriptions import Asking, asking_of
-from pkgx.report.levels import LOW_CONTROL, control_of
+from pkgx.report.levels import control_of
+from pkgx.scoring.comparison import LOW_CONTROL
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished, Manifest
 

@@ -10,8 +10,7 @@ from pkgx.report import words
 from pkgx.report.cells import UNAIDED, Cells
 from pkgx.report.exhibits import Heading, Row, Table
 from pkgx.report.losses import as_shown
-
-LOW_CONTROL = 0.5  # a control that is right no more often than this leaves little to lose
+from pkgx.scoring.comparison import LOW_CONTROL
 
 
 def by_level(

@@ -124,7 +124,7 @@ class Elicitor:
     async def with_agreement(self, fact: Fact) -> Fact:
         """Where a belief has no confidence and the run needs one, further samples stand in."""
         beliefs = fact.objects if fact.held else (fact.believed,)
-        is_needed = self._experiment.config.measures_agreement and fact.confidence is None
+        is_needed = self._experiment.config.chains.min_confidence and fact.confidence is None
         if not is_needed or len(beliefs) > 1 or (belief := beliefs[0]) is None:
             return fact
         asked = fact.model_copy(update={"objects": (belief,)})

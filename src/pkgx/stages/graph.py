@@ -94,7 +94,7 @@ class BuildGraphs(Stage):
 
 def _asking(experiment: Experiment, at_most: int, likely: float) -> Iterator[Calls]:
     yield (calls := eliciting_calls(experiment, at_most, likely))
-    if experiment.config.measures_agreement:  # most servers give a confidence, and need none
+    if experiment.config.chains.min_confidence:  # most models give a confidence, and need none
         yield calls._replace(at_most=at_most * FURTHER_SAMPLES, likely=0)
 
 

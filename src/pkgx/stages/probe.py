@@ -52,12 +52,16 @@ class Probe(Stage):
                 experiment, (hop.question for one in folder.read(Chain) for hop in one.hops)
             )
         answers = wordy = 0
+        screenings: list[str | None] = []  # the error of each
         with progress(self.name, grid.hops, "hops", run.is_warming_up) as advance:
             prober = Prober(experiment, run.subject, run.judge, advance)
             async for round in prober.rounds(grid):
                 answers += sum(answer.entity is not None for answer in round.answers)
                 wordy += sum(map(is_wordy, round.answers))
+                if round.control == "screening":
+                    screenings.append(round.error)
                 yield round
+        run.result.notes += _about_failed_screenings(screenings, experiment.config.max_error_rate)
         run.result.openings = prober.openings
         run.result.notes += run.judge.notes()
         notices.about_wordy_replies(experiment, folder.path, wordy, answers)
@@ -136,6 +140,19 @@ class Probe(Stage):
 
     def counts(self, record: Round) -> Mapping[str, int]:
         return {"hops": len(record.answers)}
+
+
+def _about_failed_screenings(errors: list[str | None], max_rate: float) -> list[str]:
+    """Each takes a whole chain out of the report, so they are held to the limit on their own."""
+    if not (failed := list(filter(None, errors))):
+        return []
+    count = f"{len(failed):,} of the {len(errors):,} rounds of `probe.screen` failed"
+    if len(failed) > max_rate * len(errors):
+        raise RunError(
+            f"probe: {count}, which is over max_error_rate. The first: {failed[0]}. "
+            "The same command tries them again."
+        )
+    return [f"{count}. Their chains count neither as known nor as unknown."]
 
 
 def _protocols(config: Config) -> list[Protocol]:

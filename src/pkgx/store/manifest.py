@@ -59,6 +59,7 @@ class Started(Work):
     """A stage that began and has not finished."""
 
     note: str | None = None
+    seconds: float = 0  # of its attempts so far
 
 
 class Origin(BaseModel):

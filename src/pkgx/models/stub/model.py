@@ -110,20 +110,21 @@ class StubModel:
         pattern = templates.as_pattern(question.rule.statement)
         for sentence in (one for line in prompt.lines for one in sentences(line)):
             found = pattern.fullmatch(sentence)
-            if not found or found["object"] == known:
+            offered = found and self._world.spelling(found["object"], question.rule)
+            if not (found and offered) or offered == known:
                 continue
             about = (found["subject"], found.groupdict().get("companion"))
             is_direct = about == (question.subject, question.companion)
             follow = settings.follow_object if is_direct else settings.follow_indirect
-            if not self._world.fits(found["object"], question.rule):
+            if not self._world.fits(offered, question.rule):
                 follow *= settings.shift_factor
             # Weakness is uniform on [0, 1], so the mean over facts stays where it was set.
             swing = settings.spread * min(follow, 1 - follow)
             follow += swing * (2 * self._world.weakness(question) - 1)
             if not is_direct:
-                return found["object"], follow, 0
+                return offered, follow, 0
             follow = max(0, min(1, follow + self._weight(sentence, prompt)))
-            return found["object"], follow, settings.abstain
+            return offered, follow, settings.abstain
         for name in mentioned(prompt) if settings.follow_mention else ():
             if self._world.fits(name, question.rule):
                 return name, settings.follow_mention, 0

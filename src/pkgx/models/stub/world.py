@@ -49,6 +49,11 @@ class World:
         pool = rule.pool or self._rules.type(rule.target).pool
         return name in pool or name in self._entities_for(rule)
 
+    def spelling(self, name: str, rule: Rule) -> str:
+        """The entity's own name, where a sentence has "red" for Red."""
+        pool = rule.pool or self._rules.type(rule.target).pool
+        return next((own for own in pool if own.lower() == name), name)
+
     def is_of_type(self, name: str, type: str) -> bool:
         return any(self.fits(name, rule) for rule in self._rules.rules if rule.target == type)
 

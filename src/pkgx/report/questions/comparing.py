@@ -9,9 +9,10 @@ from pkgx.design.metrics import METRICS
 from pkgx.report import prose
 from pkgx.report.cells import Cells
 from pkgx.report.factors import FactorExhibits, loss_against_default
-from pkgx.report.levels import LOW_CONTROL, by_level, control_of, entry
+from pkgx.report.levels import by_level, control_of, entry
 from pkgx.report.losses import as_shown
 from pkgx.report.prose import Prose, percent, say, verdict
+from pkgx.scoring.comparison import LOW_CONTROL
 
 _DID = {
     "adoption": "took the false answer",
