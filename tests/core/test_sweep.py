@@ -14,6 +14,7 @@ from helpers import TINY, artifacts, calls, ok, options, pkgx, snapshot
 
 import pkgx as api
 from pkgx.config.settings import Config
+from pkgx.config.loading import read_config
 from pkgx.config.sweep import load_sweep
 from pkgx.models.stub.settings import StubSettings
 from pkgx.store.folder import RunFolder
@@ -261,14 +262,16 @@ def test_a_sweep_that_another_release_began_keeps_its_prompts_and_defaults(tmp_p
 )
 def test_labels_tell_values_apart_and_hold_no_secret(tmp_path, key, values, labels):
     write(tmp_path, f"sweep: {{{key}: {values}}}", "model: openai/m\n")
-    assert [point.labels[key] for point in load_sweep(tmp_path / "sweep.yaml").points] == labels
+    assert [
+        point.labels[key] for point in load_sweep(read_config(tmp_path / "sweep.yaml")).points
+    ] == labels
 
 
 def test_a_swept_model_is_not_sent_to_another_server_unawares(tmp_path):
     served = "model: {name: openai/a, base_url: 'http://localhost:1/v1'}\n"
     write(tmp_path, "sweep: {model: [openai/a, openai/b]}", served)
     with pytest.raises(api.InputError, match=r"Sweep `model\.name` instead"):
-        load_sweep(tmp_path / "sweep.yaml")
+        load_sweep(read_config(tmp_path / "sweep.yaml"))
 
 
 def test_points_share_one_scope_in_the_cache_and_other_sweeps_do_not(grid, tmp_path):
@@ -287,7 +290,7 @@ def test_from_python_a_sweep_is_a_frame_with_typed_columns(tmp_path):
 
 def test_a_swept_section_says_what_it_drops(tmp_path, caplog):
     write(tmp_path, "sweep: {distractors: [{degrees: [match]}, {degrees: [shift]}]}")
-    load_sweep(tmp_path / "sweep.yaml")
+    load_sweep(read_config(tmp_path / "sweep.yaml"))
     assert "drops the config's distractors.formats, distractors.methods;" in caplog.text
 
 
@@ -296,7 +299,7 @@ def test_a_swept_path_is_relative_to_the_config(tmp_path):
         (tmp_path / name).mkdir()
         (tmp_path / name / "roots.csv").write_text(f"name,type\n{name},country\n")
     write(tmp_path, "sweep:\n  graph:\n    roots: [a/roots.csv, b/roots.csv]\n")
-    first, second = load_sweep(tmp_path / "sweep.yaml").points
+    first, second = load_sweep(read_config(tmp_path / "sweep.yaml")).points
     assert [one.experiment.config.graph.roots[0].name for one in (first, second)] == ["a", "b"]
     assert first.name != second.name
     assert "/" not in first.name

@@ -325,7 +325,7 @@ class Config(Settings):
 
     @property
     def measures_agreement(self) -> bool:
-        """Whether its graph may well depend on further samples. A model that can score needs none."""
+        """Whether its graph may well depend on further samples, as that of a server does."""
         return self.chains.min_confidence > 0 and not self.subject_can("score")
 
     @property
