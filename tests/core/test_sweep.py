@@ -13,8 +13,8 @@ import pytest
 from helpers import TINY, artifacts, calls, ok, options, pkgx, snapshot
 
 import pkgx as api
-from pkgx.config.settings import Config
 from pkgx.config.loading import read_config
+from pkgx.config.settings import Config
 from pkgx.config.sweep import load_sweep
 from pkgx.models.stub.settings import StubSettings
 from pkgx.store.folder import RunFolder
