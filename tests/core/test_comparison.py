@@ -191,7 +191,8 @@ def test_a_run_that_failed_for_its_errors_passes_no_gate(runs):
         raise api.CallError("down")
 
     with pytest.raises(api.RunError, match="max_error_rate"):
-        variant(runs, "down", borrow=runs / "base", model=api.from_function(reply))
+        unscreened = {"probe.screen": False}  # or its failed screening would leave it partial
+        variant(runs, "down", borrow=runs / "base", model=api.from_function(reply), **unscreened)
     with pytest.raises(api.InputError, match="down has more errors"):
         decide(runs, "base down", "effect > 5")
 

@@ -12,6 +12,7 @@ from pkgx.core.registry import Registry
 from pkgx.design.factors import DOSE
 from pkgx.design.scored import ScoredRound
 
+LOW_CONTROL = 0.5  # a control that is right no more often than this leaves too little to lose
 DIFFERENCE_SUFFIX = "_difference"
 
 

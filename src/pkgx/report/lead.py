@@ -8,12 +8,11 @@ from pkgx.core.records import Chain, Round, Score
 from pkgx.core.structures import structure
 from pkgx.design.addresses import POOLS, Address
 from pkgx.design.factors import CONTROL, FACTORS, OWN_PASSAGE, PROTOCOL, crossed_factors
-from pkgx.design.metrics import METRICS
+from pkgx.design.metrics import LOW_CONTROL, METRICS
 from pkgx.design.scored import ScoredRound
 from pkgx.report.cells import Cells
 from pkgx.report.descriptions import Asking, asking_of
 from pkgx.report.levels import control_of
-from pkgx.scoring.comparison import LOW_CONTROL
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished, Manifest
 

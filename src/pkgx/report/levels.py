@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from pkgx.core.records import Score
 from pkgx.design.addresses import Address, subset_of
 from pkgx.design.factors import FORMAT, PROTOCOL, Factor
-from pkgx.design.metrics import DIFFERENCE_SUFFIX, Metric
+from pkgx.design.metrics import DIFFERENCE_SUFFIX, LOW_CONTROL, Metric
 from pkgx.report import words
 from pkgx.report.cells import UNAIDED, Cells
 from pkgx.report.exhibits import Heading, Row, Table
 from pkgx.report.losses import as_shown
-from pkgx.scoring.comparison import LOW_CONTROL
 
 
 def by_level(

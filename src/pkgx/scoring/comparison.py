@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from pkgx.core.records import Chain, Score
 from pkgx.design.addresses import Address
 from pkgx.design.factors import compared_factors, headline_factors
-from pkgx.design.metrics import METRICS, Metric, headline_metrics
+from pkgx.design.metrics import LOW_CONTROL, METRICS, Metric, headline_metrics
 from pkgx.scoring.cells import Estimates, by_level, cell, is_of_shares
 from pkgx.scoring.crossed import as_differences, each_level, headline
 from pkgx.scoring.pairing import paired
@@ -27,7 +27,6 @@ from pkgx.scoring.tally import Selection, Series
 from pkgx.scoring.targets import leading_cell, shown_at
 
 COMMON = "common"  # the `subset` of the cells that are of the common chains
-LOW_CONTROL = 0.5  # a control that is right no more often than this leaves too little to lose
 _EFFECT = METRICS["effect"]
 
 

@@ -7,11 +7,11 @@ from pkgx.core.records import Score
 from pkgx.core.terminal import counted
 from pkgx.design.addresses import Address
 from pkgx.design.factors import CONTROL, FACTORS, FORMAT, OWN_PASSAGE, Factor, further_factors
-from pkgx.design.metrics import METRICS, Metric, headline_metrics
+from pkgx.design.metrics import LOW_CONTROL, METRICS, Metric, headline_metrics
 from pkgx.report import losses, prose, words
 from pkgx.report.cells import UNAIDED, Cells
 from pkgx.report.exhibits import Chart, Heading, Panel, Row, Table
-from pkgx.scoring.comparison import COMMON, LOW_CONTROL, Comparison
+from pkgx.scoring.comparison import COMMON, Comparison
 from pkgx.scoring.sides import Side
 
 CONSISTENCY, EFFECT = METRICS["consistency"], METRICS["effect"]

@@ -5,14 +5,13 @@ from collections.abc import Iterator, Sequence
 from pkgx.core.records import Score
 from pkgx.design.addresses import Address
 from pkgx.design.factors import PROTOCOL, Factor
-from pkgx.design.metrics import METRICS
+from pkgx.design.metrics import LOW_CONTROL, METRICS
 from pkgx.report import prose
 from pkgx.report.cells import Cells
 from pkgx.report.factors import FactorExhibits, loss_against_default
 from pkgx.report.levels import by_level, control_of, entry
 from pkgx.report.losses import as_shown
 from pkgx.report.prose import Prose, percent, say, verdict
-from pkgx.scoring.comparison import LOW_CONTROL
 
 _DID = {
     "adoption": "took the false answer",
