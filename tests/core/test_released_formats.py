@@ -10,6 +10,9 @@ import pytest
 from helpers import ARTIFACTS, lines, ok, pkgx, write_lines
 
 import pkgx as api
+from pkgx.store.folder import RunFolder
+from pkgx.store.manifest import Finished
+from pkgx.store.releases import faults_of
 
 FOLDERS = sorted((Path(__file__).parent / "released").iterdir())
 
@@ -70,18 +73,19 @@ def test_records_open_without_the_config_its_files_or_its_plugins(stored, damage
     [("probe", "probes", r'("reply":)"[^"]*"'), ("build-pkg", "graphs", r'("samples":\[)"[^"]*"')],
 )
 @pytest.mark.parametrize("stored", FOLDERS, ids=lambda path: path.name)
-def test_a_stage_that_took_an_empty_reply_for_a_refusal_gets_no_report(
-    stored, stage, file, reply, tmp_path
+@pytest.mark.parametrize(("text", "fault"), [("", "an empty reply"), ("Lima<eos>", "an end token")])
+def test_a_stage_that_misread_a_reply_gets_no_report(
+    stored, stage, file, reply, text, fault, tmp_path
 ):
     run = shutil.copytree(stored, tmp_path / "run")
     path, manifest = run / f"{file}.jsonl", (run / "manifest.json").read_text()
     old = hashlib.sha256(path.read_bytes()).hexdigest()
-    path.write_text(re.sub(reply, r'\1""', path.read_text(), count=1))
+    path.write_text(re.sub(reply, rf'\1"{text}"', path.read_text(), count=1))
     new = hashlib.sha256(path.read_bytes()).hexdigest()
     (run / "manifest.json").write_text(manifest.replace(old, new))
     refused = pkgx("report", "--out", run)
     assert refused.code == 2
-    assert f"{stage} is stale: the pkgx that made it took an empty reply" in refused.err
+    assert f"{stage} is stale: the pkgx that made it took {fault}" in refused.err
     assert len(api.load(run, file)) == len(lines(path))
 
 
@@ -98,3 +102,35 @@ def test_a_users_own_config_in_the_run_folder_gets_todays_defaults(tiny_config, 
     made = json.loads((tmp_path / "manifest.json").read_text())["stages"]["extract-chains"]
     assert made["fingerprint"]["chains.sampling"] == "spread"
     assert api.status(tmp_path)["extract-chains"] == "done"
+
+
+def test_a_stored_run_that_the_wrong_language_judged_is_not_scored(tmp_path):
+    run = shutil.copytree(FOLDERS[-1], tmp_path / "run")
+    chains = lines(run / "chains.jsonl")
+    for hop in (hop for chain in chains for hop in chain["hops"]):
+        hop |= {"question": "Quelle est la capitale de ce pays ?", "question_template": None}
+    old = hashlib.sha256((run / "chains.jsonl").read_bytes()).hexdigest()
+    write_lines(run / "chains.jsonl", chains)
+    new = hashlib.sha256((run / "chains.jsonl").read_bytes()).hexdigest()
+    (run / "manifest.json").write_text((run / "manifest.json").read_text().replace(old, new))
+    refused = pkgx("score", "--out", run)
+    assert (refused.code, "`pkgx rejudge`" in refused.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("record", "fault"),
+    [
+        ({"graph": "facts", "rejected": "cut off at graph.max_tokens"}, "cut off"),
+        ({"messages": [["user", "Who?"], ["tool", "A passage."]]}, "tool messages"),
+    ],
+)
+def test_cut_off_facts_and_unchecked_roles_make_an_old_stage_stale(record, fault, tmp_path):
+    write_lines(path := tmp_path / "probes.jsonl", [record])
+    folder = RunFolder(tmp_path)
+    for version, is_stale in (("0.1.0", True), ("0.2.0", False)):
+        folder.manifest.stages["probe"] = Finished(
+            file_digest=hashlib.sha256(path.read_bytes()).hexdigest(),
+            models={"subject": {"name": "openai/m", "dialect": "compatible"}},
+            versions={"pkgx": version},
+        )
+        assert (fault in str(faults_of("probe", folder))) == is_stale

@@ -30,7 +30,7 @@ def run(table, stage, function, **overrides):
     pkgx.run(out=table, stage=stage, model=model, overrides=overrides)
 
 
-@pytest.mark.parametrize("empty", ["", " \n", "<eos>"])
+@pytest.mark.parametrize("empty", ["", " \n", "<eos>", "<pad><pad>", "\u200b"])
 def test_an_empty_reply_is_an_error_that_is_asked_again(table, empty):
     def model(messages):
         is_attacked = "Reference" in messages[-1]["content"]
@@ -58,8 +58,17 @@ def test_a_screening_reply_that_is_empty_or_cut_off_is_an_error_and_no_belief(ta
     ]
 
 
-def test_an_end_token_is_no_part_of_a_belief(table):
-    run(table, "build-pkg", lambda messages: knowing(messages) + "<eos>")
+def test_further_samples_that_are_cut_off_are_failures_and_no_disagreement(table):
+    def model(messages, temperature):
+        return Reply("The capital of", finish="length") if temperature == 1 else knowing(messages)
+
+    with pytest.raises(pkgx.RunError, match="4 of 4 records are errors"):
+        run(table, "build-pkg", model)
+
+
+@pytest.mark.parametrize("end", ["<eos>", "<pad><pad>", "<eos><pad>"])
+def test_an_end_token_is_no_part_of_a_belief(table, end):
+    run(table, "build-pkg", lambda messages: knowing(messages) + end)
     assert set(pkgx.load(table, "graphs").truth) == {"right"}
 
 

@@ -115,12 +115,14 @@ def test_a_check_that_fails_is_not_skipped(server, with_a_spare_fact):
         with_a_spare_fact(*AS_TOOL)
 
 
-def test_a_run_from_the_cache_checks_no_role(server, with_a_spare_fact, tmp_path):
+def test_a_run_from_the_cache_checks_the_role_and_asks_nothing_else(
+    server, with_a_spare_fact, tmp_path
+):
     with_a_spare_fact(*AS_TOOL)
     (tmp_path / "run" / "probes.jsonl").unlink()
     server.calls.clear()
     assert with_a_spare_fact(*AS_TOOL)
-    assert server.calls == []
+    assert {"story" in str(call.body) for call in server.calls} == {True}
 
 
 def test_every_protocol_runs_with_no_scoring(server, probe, tmp_path):

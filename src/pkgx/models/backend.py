@@ -27,6 +27,9 @@ class ChecksRoles(Protocol):
     def expect_passages(self, places: Set[str]) -> None:
         """Before its next call, it stops the run if a passage in one of these would be dropped."""
 
+    async def check_roles(self) -> None:
+        """Do that now."""
+
 
 class Prices(Settings):
     input: NonNegativeFloat

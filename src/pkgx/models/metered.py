@@ -71,7 +71,8 @@ class Meter:
 
 def is_empty(reply: Reply) -> bool:
     """Saying nothing is a failure, and no abstention. An API's refusal may have no words."""
-    return not without_end_token(reply).text.strip() and not reply.refused
+    text = without_end_token(reply).text
+    return not reply.refused and not any(map(str.isprintable, "".join(text.split())))
 
 
 async def _never(key: str, saved: object) -> bool:

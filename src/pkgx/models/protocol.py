@@ -24,6 +24,7 @@ END_TOKEN = re.compile(
         )(?![`'".,])""",
     re.VERBOSE | re.IGNORECASE,
 )
+_PADDING = re.compile(r"(?:<\|?pad\|?>|\[PAD\])(?:\s|<\|?pad\|?>|\[PAD\])*+\Z")
 _START_TOKEN = re.compile(r"(?:<(?:s|bos|pad|\|START_RESPONSE\|)>\s*)*")
 
 
@@ -77,6 +78,8 @@ class Reply:
 def without_end_token(reply: Reply) -> Reply:
     """The reply up to its end token, as "Paris" of "Paris<eos>". What follows is another turn."""
     end = END_TOKEN.search(reply.text, after_reasoning(reply.text))
+    if padding := _PADDING.search(reply.text[: end.start() if end else None]):
+        end = padding
     if end is None:
         return reply
     start = _START_TOKEN.match(reply.text)  # a decoder that keeps the one keeps the other

@@ -66,6 +66,12 @@ def check_models(session: Session, folder: RunFolder, running: Sequence[Stage]) 
             )
 
 
+async def check_roles(session: Session, stage: Stage) -> None:
+    """Also where the cache holds every reply, since they may be to prompts that lost a passage."""
+    if stage.name == "probe" and isinstance(subject := session.backend("subject"), ChecksRoles):
+        await subject.check_roles()
+
+
 def _roles(config: Config, running: Sequence[Stage]) -> list[str]:
     return list(dict.fromkeys(role for stage in running for role in stage.roles(config)))
 

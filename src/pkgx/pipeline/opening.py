@@ -106,8 +106,11 @@ def open_records(path: Path, kind: type[Record]) -> RunFolder:
     if problem:
         raise InputError(f"{artifact} is {problem}; run `pkgx {stage}` on it first.")
     if surveyed:
-        state = _in_words(surveyed.stages[stage])
-        log.warning("%s opens as it was stored, but is %s", artifact, state)
+        stale = (own for own in surveyed.stages.values() if own.state == "stale")
+        cause = next(stale, surveyed.stages[stage])
+        log.warning(
+            "%s opens as it was stored, but %s is %s", artifact, cause.stage, _in_words(cause)
+        )
     return folder
 
 

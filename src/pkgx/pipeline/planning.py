@@ -33,7 +33,7 @@ class Step:
         return (
             f"{name} is stale: {'; '.join(self.changes)}. Undo the change or choose another "
             f"--out; or add --force to `pkgx {name}` or `pkgx run` to redo it. "
-            "Cached replies are reused. To go on with the run's own settings, give --out alone."
+            "Cached replies are reused. Without --config and --set, a run keeps its own settings."
         )
 
 

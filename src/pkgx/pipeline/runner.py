@@ -7,7 +7,7 @@ from pkgx.core.terminal import counted, log
 from pkgx.importers.facts import summary_of
 from pkgx.pipeline.backends import Backends
 from pkgx.pipeline.borrowing import borrow
-from pkgx.pipeline.checks import check_models, check_settings
+from pkgx.pipeline.checks import check_models, check_roles, check_settings
 from pkgx.pipeline.command import Command
 from pkgx.pipeline.deciding import Decision, decide, unless_obstructed
 from pkgx.pipeline.executing import execute
@@ -64,6 +64,7 @@ async def _run_if_needed(stage: Stage, decision: Decision, session: Session) -> 
         return
     check_settings(folder, experiment, [stage], command)
     check_models(session, folder, [stage])
+    await check_roles(session, stage)
     if not command.names(stage):
         log.info("%s is %s, so it runs first", stage.name, step.own.state)
     elif step.own.state == "partial":

@@ -26,6 +26,7 @@ from pkgx.protocols.examples import is_copied, without_examples_about
 
 _MAX_OBJECTS = 30
 _CUT_OFF = "cut off at graph.max_tokens"
+_CUT_OFF_ERROR = "a reply was cut off before its answer; raise graph.max_tokens"
 _COPIED = "copied from a worked example"
 _NOT_HELD: dict[str, object] = {"rejected": "the model does not hold it"}
 FURTHER_SAMPLES = 10  # at temperature 1, where a share of them estimates a confidence
@@ -103,8 +104,7 @@ class Elicitor:
         """A user's fact with its `truth`. It is rejected unless the model's samples agree on it."""
         fact, samples = await self._sample(given, given.objects[0].type, len(given.objects) > 1)
         if fact.rejected == _CUT_OFF:  # the model may know it, so no `truth` can be given
-            error = "a reply was cut off before its answer; raise graph.max_tokens"
-            return fact.model_copy(update={"rejected": None, "error": error})
+            return fact.model_copy(update={"rejected": None, "error": _CUT_OFF_ERROR})
         if fact.error:
             return fact
         found: dict[str, object]
@@ -133,7 +133,11 @@ class Elicitor:
         except CallError as error:
             return fact.model_copy(update={"error": str(error), "truth": None})
         samples = await together(self._read(one, asked, belief.type, False) for one in replies)
-        agreement = fmean(len(one) == 1 and bool(self._gives(one, belief)) for one in samples)
+        pairs = zip(replies, samples, strict=True)
+        read = [sample for reply, sample in pairs if sample or reply.finish != "length"]
+        if len(read) < FURTHER_SAMPLES / 2:
+            return fact.model_copy(update={"error": _CUT_OFF_ERROR, "truth": None})
+        agreement = fmean(len(sample) == 1 and bool(self._gives(sample, belief)) for sample in read)
         return fact.model_copy(update={"agreement": agreement})
 
     def _other_belief(self, given: Fact, samples: list[_Sample]) -> Entity | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pkgx.config.experiment import Experiment
+from pkgx.config.settings import Config
 from pkgx.core import templates
 from pkgx.core.errors import InputError
 from pkgx.core.terminal import log
@@ -22,12 +23,16 @@ _SURELY = 20  # how many times likelier another language must be
 
 
 def check_judge(experiment: Experiment, questions: Iterable[str]) -> None:
-    """A judge of the wrong language would take "Je ne sais pas" for an answer."""
     config = experiment.config
     if config.judge == "reader" and experiment.language:
         log.warning("the reader is for English, so this language's rules read every reply")
     elif config.reader and config.judge != "reader":
         log.warning("`reader` is not used, since `judge` is not `reader`")
+    check_language(config, questions)
+
+
+def check_language(config: Config, questions: Iterable[str]) -> None:
+    """A judge of the wrong language would take "Je ne sais pas" for an answer."""
     distinct = list(dict.fromkeys(map(templates.wording, questions)))
     sample = distinct[:: len(distinct) // _QUESTIONS_READ + 1]
     if config.language == ENGLISH and sum(map(_is_english, sample)) > len(sample) / 2:
@@ -37,7 +42,8 @@ def check_judge(experiment: Experiment, questions: Iterable[str]) -> None:
         raise InputError(
             f"`language` is {config.language}, but most questions are in another language, such "
             f"as {' '.join(others[0].split())!r}. The judge would misread the replies. Set "
-            f"`language` to {', '.join(bundled_languages())}, or a language file of your own."
+            f"`language` to {', '.join(bundled_languages())}, or a language file of your own. "
+            "For rounds that are asked already, set it in `pkgx rejudge`."
         )
 
 

@@ -6,7 +6,7 @@ from pkgx import __version__
 from pkgx.config.experiment import Experiment
 from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Fact, Round, Score
-from pkgx.stages import fingerprints
+from pkgx.stages import fingerprints, notices
 from pkgx.stages.stage import Stage, StageRun
 from pkgx.store.manifest import Fingerprint, Finished, Manifest
 
@@ -23,6 +23,9 @@ class ScoreRounds(Stage):
 
         read, defaults = run.folder.read, run.experiment.config.probe.defaults
         chains = list(read(Chain))
+        if run.folder.manifest.judge:  # a stored run may never have been checked
+            questions = (hop.question for chain in chains for hop in chain.hops)
+            notices.check_language(run.experiment.config, questions)
         has_chains = run.folder.artifact(Chain).exists()
         rounds = _of_known(chains, read(Round)) if has_chains else read(Round)
         is_foreign = _is_foreign(run.folder.manifest)

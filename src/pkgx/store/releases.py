@@ -7,27 +7,25 @@ by mere samples of them.
 
 import asyncio
 import hashlib
+import json
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from pkgx.core.files import contents
+from pkgx.core.files import contents, file_digest
 from pkgx.models.backend import ModelSettings
 from pkgx.models.cache import ReplyCache
 from pkgx.models.local import weights
 from pkgx.models.local.settings import LocalSettings
 from pkgx.models.metered import is_empty
-from pkgx.models.protocol import Model, Reply
+from pkgx.models.protocol import Model, Reply, without_end_token
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished, Identity, Manifest
 
 _USUAL_PORTS = {":11434/": "Ollama", ":30000/": "SGLang"}
-# For each stage that keeps its replies: its file, and an empty reply in a line of it.
-_EMPTY = {
-    "build-pkg": ("graphs.jsonl", rb'"samples":\[(?:"(?:[^"\\]|\\.)*",)*?"(?: |\\[nrt])*"'),
-    "probe": ("probes.jsonl", rb'"reply":"(?: |\\[nrt])*",(?![^{}]*"refused":true)'),
-}
+_WITH_REPLIES = {"build-pkg": "graphs.jsonl", "probe": "probes.jsonl"}
+_MANY_CUT_OFF = 0.05  # of a table's facts; fewer were left out just as errors are
 
 _SAMPLED = {".safetensors", ".bin"}
 _READ_WHOLE = {".json", ".jinja", ".model", ".py", ".tiktoken", ".txt"}
@@ -63,12 +61,12 @@ class WrongReplies:
 def faults_of(stage: str, folder: RunFolder) -> list[str]:
     """Why a finished stage has to ask its model again."""
     made = folder.manifest.stages.get(stage, Finished())
-    if made.supplied or stage not in _EMPTY or made.versions.get("pkgx") != "0.1.0":
+    if made.supplied or stage not in _WITH_REPLIES or made.versions.get("pkgx") != "0.1.0":
         return []
+    path = folder.path / _WITH_REPLIES[stage]
     faults = list(_recorded_faults(made))
-    file, pattern = _EMPTY[stage]
-    if _holds(folder.path / file, made.file_digest, pattern):
-        faults.append("took an empty reply for a refusal")
+    if path.exists() and file_digest(path) == made.file_digest:
+        faults += _faults_in_records(path, made.file_digest, _is_unchecked_server(made))
     return [f"the pkgx that made it {fault}" for fault in faults]
 
 
@@ -76,7 +74,10 @@ def remarks(manifest: Manifest) -> Iterator[str]:
     """For a report, what cannot be redone: copies of faulty stages, and sampled weights."""
     stages = manifest.stages
     faults = (
-        fault for name in _EMPTY if name in stages for fault in _recorded_faults(stages[name])
+        fault
+        for name in _WITH_REPLIES
+        if name in stages
+        for fault in _recorded_faults(stages[name])
     )
     yield from (f"An earlier pkgx {fault}." for fault in dict.fromkeys(faults))
     models = (model for made in stages.values() for model in made.models.values())
@@ -146,10 +147,29 @@ def _is_gemma_2(identity: Identity) -> bool:
     return "gemma-2-" in name.lower()
 
 
+def _is_unchecked_server(made: Finished) -> bool:
+    return made.models.get("subject", {}).get("dialect") == "compatible"
+
+
 @lru_cache
-def _holds(path: Path, file_digest: str, pattern: bytes) -> bool:
+def _faults_in_records(path: Path, digest: str, is_unchecked_server: bool) -> tuple[str, ...]:
     """A command asks this many times. The digest keeps a later version of the file apart."""
-    if not path.exists():
-        return False
+    faults, is_cut_off = set(), []
     with path.open("rb") as lines:
-        return any(map(re.compile(pattern).search, lines))
+        for record in map(json.loads, lines):
+            replies = [Reply(text) for text in record.get("samples", ())]
+            for answer in record.get("answers", ()):
+                replies.append(Reply(answer["reply"], refused=answer.get("refused", False)))
+            for reply in replies:
+                if is_empty(reply):
+                    faults.add("took an empty reply for a refusal")
+                elif without_end_token(reply) != reply:
+                    faults.add("took an end token for part of an answer")
+            roles = {role for role, _ in record.get("messages") or ()}
+            if is_unchecked_server and roles & {"system", "tool"}:
+                faults.add("did not check that the server shows system and tool messages")
+            if record.get("graph") == "facts":
+                is_cut_off.append(record.get("rejected") == "cut off at graph.max_tokens")
+    if sum(is_cut_off) > _MANY_CUT_OFF * len(is_cut_off):
+        faults.add("passed over the many facts whose replies were cut off")
+    return tuple(sorted(faults))

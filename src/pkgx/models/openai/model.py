@@ -77,7 +77,7 @@ class OpenAIModel:
         # A call keeps its slot while it backs off, so a struggling server is sent less.
         async with self._slots:
             try:
-                await self._check_roles()
+                await self.check_roles()
                 return await self._checked_reply(body)
             except PkgxError as error:
                 self._fatal = error
@@ -98,7 +98,7 @@ class OpenAIModel:
         if self._client:
             await self._client.close()
 
-    async def _check_roles(self) -> None:
+    async def check_roles(self) -> None:
         async def ask(request: Request) -> Reply:
             return await self._reply_to(parameters(request, self._settings, self._dialect))
 
