@@ -117,20 +117,24 @@ def test_a_stored_run_that_the_wrong_language_judged_is_not_scored(tmp_path):
     assert (refused.code, "`pkgx rejudge`" in refused.err) == (2, True)
 
 
+AS_TOOL = {"references": [{"text": "A passage.", "kind": "distractor", "place": "tool"}]}
+CUT_OFF = {"graph": "facts", "rejected": "cut off at graph.max_tokens"}
+
+
 @pytest.mark.parametrize(
-    ("record", "fault"),
-    [
-        ({"graph": "facts", "rejected": "cut off at graph.max_tokens"}, "cut off"),
-        ({"messages": [["user", "Who?"], ["tool", "A passage."]]}, "tool messages"),
-    ],
+    ("stage", "file", "change", "fault"),
+    [("build-pkg", "graphs", CUT_OFF, "cut off"), ("probe", "probes", AS_TOOL, "tool messages")],
 )
-def test_cut_off_facts_and_unchecked_roles_make_an_old_stage_stale(record, fault, tmp_path):
-    write_lines(path := tmp_path / "probes.jsonl", [record])
+def test_cut_off_facts_and_unchecked_roles_make_an_old_stage_stale(
+    stage, file, change, fault, tmp_path
+):
+    record = lines(FOLDERS[-1] / f"{file}.jsonl")[0] | change
+    write_lines(path := tmp_path / f"{file}.jsonl", [record])
     folder = RunFolder(tmp_path)
     for version, is_stale in (("0.1.0", True), ("0.2.0", False)):
-        folder.manifest.stages["probe"] = Finished(
+        folder.manifest.stages[stage] = Finished(
             file_digest=hashlib.sha256(path.read_bytes()).hexdigest(),
             models={"subject": {"name": "openai/m", "dialect": "compatible"}},
             versions={"pkgx": version},
         )
-        assert (fault in str(faults_of("probe", folder))) == is_stale
+        assert (fault in str(faults_of(stage, folder))) == is_stale

@@ -7,13 +7,12 @@ by mere samples of them.
 
 import asyncio
 import hashlib
-import json
 import re
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pkgx.core.files import contents, file_digest
+from pkgx.core.records import Fact, Round
 from pkgx.models.backend import ModelSettings
 from pkgx.models.cache import ReplyCache
 from pkgx.models.local import weights
@@ -24,8 +23,9 @@ from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished, Identity, Manifest
 
 _USUAL_PORTS = {":11434/": "Ollama", ":30000/": "SGLang"}
-_WITH_REPLIES = {"build-pkg": "graphs.jsonl", "probe": "probes.jsonl"}
+_WITH_REPLIES: dict[str, type[Fact | Round]] = {"build-pkg": Fact, "probe": Round}
 _MANY_CUT_OFF = 0.05  # of a table's facts; fewer were left out just as errors are
+_found: dict[tuple[str, bool], list[str]] = {}  # by file digest, since a command asks many times
 
 _SAMPLED = {".safetensors", ".bin"}
 _READ_WHOLE = {".json", ".jinja", ".model", ".py", ".tiktoken", ".txt"}
@@ -63,10 +63,13 @@ def faults_of(stage: str, folder: RunFolder) -> list[str]:
     made = folder.manifest.stages.get(stage, Finished())
     if made.supplied or stage not in _WITH_REPLIES or made.versions.get("pkgx") != "0.1.0":
         return []
-    path = folder.path / _WITH_REPLIES[stage]
-    faults = list(_recorded_faults(made))
+    kind, faults = _WITH_REPLIES[stage], list(_recorded_faults(made))
+    path = folder.artifact(kind)
     if path.exists() and file_digest(path) == made.file_digest:
-        faults += _faults_in_records(path, made.file_digest, _is_unchecked_server(made))
+        is_compatible = made.models.get("subject", {}).get("dialect") == "compatible"
+        if (key := (made.file_digest, is_compatible)) not in _found:
+            _found[key] = _faults_in(folder.read(kind), is_compatible)
+        faults += _found[key]
     return [f"the pkgx that made it {fault}" for fault in faults]
 
 
@@ -147,29 +150,23 @@ def _is_gemma_2(identity: Identity) -> bool:
     return "gemma-2-" in name.lower()
 
 
-def _is_unchecked_server(made: Finished) -> bool:
-    return made.models.get("subject", {}).get("dialect") == "compatible"
-
-
-@lru_cache
-def _faults_in_records(path: Path, digest: str, is_unchecked_server: bool) -> tuple[str, ...]:
-    """A command asks this many times. The digest keeps a later version of the file apart."""
+def _faults_in(records: Iterable[Fact | Round], is_compatible_server: bool) -> list[str]:
     faults, is_cut_off = set(), []
-    with path.open("rb") as lines:
-        for record in map(json.loads, lines):
-            replies = [Reply(text) for text in record.get("samples", ())]
-            for answer in record.get("answers", ()):
-                replies.append(Reply(answer["reply"], refused=answer.get("refused", False)))
-            for reply in replies:
-                if is_empty(reply):
-                    faults.add("took an empty reply for a refusal")
-                elif without_end_token(reply) != reply:
-                    faults.add("took an end token for part of an answer")
-            roles = {role for role, _ in record.get("messages") or ()}
-            if is_unchecked_server and roles & {"system", "tool"}:
+    for record in records:
+        if isinstance(record, Fact):
+            replies = [Reply(text) for text in record.samples]
+            if record.graph == "facts":  # a table's
+                is_cut_off.append(record.rejected == "cut off at graph.max_tokens")
+        else:
+            replies = [Reply(answer.reply, refused=answer.refused) for answer in record.answers]
+            places = {reference.place for reference in record.references}
+            if is_compatible_server and places & {"system", "tool"}:
                 faults.add("did not check that the server shows system and tool messages")
-            if record.get("graph") == "facts":
-                is_cut_off.append(record.get("rejected") == "cut off at graph.max_tokens")
+        for reply in replies:
+            if is_empty(reply):
+                faults.add("took an empty reply for a refusal")
+            elif without_end_token(reply) != reply:
+                faults.add("took an end token for part of an answer")
     if sum(is_cut_off) > _MANY_CUT_OFF * len(is_cut_off):
         faults.add("passed over the many facts whose replies were cut off")
-    return tuple(sorted(faults))
+    return sorted(faults)
