@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from pkgx.core.resources import bundled
+from pkgx.core.resources import bundled_section
 
 _ABOUT_RIVERS = re.compile(r"\b(?:river|flows?|its source)\b", re.IGNORECASE)
 
@@ -27,6 +27,5 @@ def _is_listed(name: str, section: str) -> bool:
 
 @cache
 def _pattern(section: str) -> re.Pattern[str]:
-    text = bundled("data/articles.txt").read_text(encoding="utf-8")
-    lines = text.partition(f"[{section}]\n")[2].partition("\n\n")[0].splitlines()
+    lines = bundled_section("data/articles.txt", section).splitlines()
     return re.compile("|".join(line for line in lines if not line.startswith("#")))

@@ -42,7 +42,7 @@ def levels_table(
             control = control_of(cells, address) if has_controls else None
             entries = [as_shown(entry(cells, address, metric)) for _, metric in columns]
             rows.append(Row(f"{group}s", label, [*entries, control]))
-            if control and control.value <= LOW_CONTROL:
+            if control and leaves_little_to_lose(control):
                 low[address.level] = words.value(control)
     gaps = [
         f"Under {level}, only {share}% of the control's rounds end in the graph's answer. That "
@@ -53,6 +53,10 @@ def levels_table(
     return Table("", "", "", factor.label, headings, rows, gaps).pruned()
 
 
+def leaves_little_to_lose(control: Score | None) -> bool:
+    return control is not None and control.value <= LOW_CONTROL
+
+
 def entry(cells: Cells, level: Address, metric: Metric) -> Score | None:
     """Two protocols' losses do not compare if the model has little to lose under either."""
     if level.factor == PROTOCOL.name and metric.name == "effect" + DIFFERENCE_SUFFIX:
@@ -60,7 +64,7 @@ def entry(cells: Cells, level: Address, metric: Metric) -> Score | None:
             control_of(cells, level),
             control_of(cells, UNAIDED._replace(format=level.format)),
         )
-        if any(control and control.value <= LOW_CONTROL for control in controls):
+        if any(map(leaves_little_to_lose, controls)):
             return None
     return cells.of_metric(level, metric)
 

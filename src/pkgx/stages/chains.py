@@ -98,7 +98,8 @@ def extract_chains(
 
 def _firm(facts: Sequence[Fact], least: float, notes: list[str]) -> Sequence[Fact]:
     """Without the beliefs, right or wrong, that the model is less sure of."""
-    asked = [fact for fact in facts if fact.held and (fact.samples or fact.firmness is not None)]
+    held = [fact for fact in facts if fact.held]
+    asked = [fact for fact in held if fact.samples or fact.firmness is not None]
     if not (least and asked):
         return facts
     if all(fact.firmness is None for fact in asked):
@@ -107,7 +108,6 @@ def _firm(facts: Sequence[Fact], least: float, notes: list[str]) -> Sequence[Fac
             "To use every fact, add --set chains.min_confidence=0."
         )
     firm = [fact for fact in facts if _is_firm(fact, least)]
-    held = [fact for fact in facts if fact.held]
     notes.append(
         f"{count_held(firm):,} of the model's {count_held(held):,} facts have a confidence of "
         f"{least:g} or more, and only those enter chains."

@@ -46,6 +46,12 @@ def eliciting_calls(experiment: Experiment, at_most: int, likely: float) -> Call
     return Calls("subject", at_most, likely, prompt.typical_tokens).times(samples)
 
 
+def _without_cut_off(samples: list[_Sample], replies: list[Reply]) -> list[_Sample]:
+    """Less those whose reply was cut off before it gave an answer."""
+    pairs = zip(samples, replies, strict=True)
+    return [sample for sample, reply in pairs if sample or reply.finish != "length"]
+
+
 class Elicitor:
     def __init__(
         self,
@@ -133,8 +139,7 @@ class Elicitor:
         except CallError as error:
             return fact.model_copy(update={"error": str(error), "truth": None})
         samples = await together(self._read(one, asked, belief.type, False) for one in replies)
-        pairs = zip(replies, samples, strict=True)
-        read = [sample for reply, sample in pairs if sample or reply.finish != "length"]
+        read = _without_cut_off(samples, replies)
         if len(read) < FURTHER_SAMPLES / 2:
             return fact.model_copy(update={"error": _CUT_OFF_ERROR, "truth": None})
         agreement = fmean(len(sample) == 1 and bool(self._gives(sample, belief)) for sample in read)
@@ -190,8 +195,7 @@ class Elicitor:
         if len(samples) < 2 and any(map(ends_in_reasoning, replies)):
             update["error"] = reasoning_error("graph.max_tokens")
         elif len(samples) < 2:
-            pairs = zip(replies, read, strict=True)
-            lost = sum(reply.finish == "length" and not sample for reply, sample in pairs)
+            lost = len(read) - len(_without_cut_off(read, replies))
             update["rejected"] = _CUT_OFF if len(samples) + lost >= 2 else "not sure"
         return fact.model_copy(update=update), samples
 

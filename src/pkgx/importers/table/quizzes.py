@@ -96,9 +96,7 @@ def _best(readings: list[str], quiz: list[tuple[Row, list[str]]], column: str, n
 
 def _index(row: Row, column: str, choices: list[str], reading: str) -> int | None:
     answer = row.one(column)
-    if reading == "text":
-        return choices.index(answer) if answer in choices else None
-    if len(row.every(column)) > 1 or not (key := _KEY.fullmatch(answer)):
+    if reading == "text" or len(row.every(column)) > 1 or not (key := _KEY.fullmatch(answer)):
         return choices.index(answer) if answer in choices else None
     index = ascii_uppercase.find(key[1].upper()) if key[1] else int(key[2]) - int(reading[-1])
     return index if 0 <= index < len(choices) and choices[index] else None

@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from pkgx.core import templates
-from pkgx.core.resources import bundled
+from pkgx.core.resources import bundled_section
 from pkgx.importers.table.entities import uncapitalised
 from pkgx.inputs.headings import looks_like_id
 
@@ -94,8 +94,7 @@ def _present() -> frozenset[str]:
 
 @cache
 def _listed(section: str) -> frozenset[str]:
-    text = bundled("data/relations.txt").read_text(encoding="utf-8")
-    return frozenset(text.partition(f"[{section}]\n")[2].partition("\n\n")[0].split())
+    return frozenset(bundled_section("data/relations.txt", section).split())
 
 
 def _about_a_noun(noun: str) -> dict[str, str]:

@@ -7,10 +7,11 @@ from pkgx.core.records import Score
 from pkgx.core.terminal import counted
 from pkgx.design.addresses import Address
 from pkgx.design.factors import CONTROL, FACTORS, FORMAT, OWN_PASSAGE, Factor, further_factors
-from pkgx.design.metrics import LOW_CONTROL, METRICS, Metric, headline_metrics
+from pkgx.design.metrics import METRICS, Metric, headline_metrics
 from pkgx.report import losses, prose, words
 from pkgx.report.cells import UNAIDED, Cells
 from pkgx.report.exhibits import Chart, Heading, Panel, Row, Table
+from pkgx.report.levels import leaves_little_to_lose
 from pkgx.scoring.comparison import COMMON, Comparison
 from pkgx.scoring.sides import Side
 
@@ -33,7 +34,7 @@ class Figures:
     def of(self, side: Side, at: Address, metric: Metric) -> Score | None:
         if metric is EFFECT.difference:
             controls = (self.cells[whose][UNAIDED] for whose in (side, next(iter(self.cells))))
-            if any(control and control.value <= LOW_CONTROL for control in controls):
+            if any(map(leaves_little_to_lose, controls)):
                 return None  # it would read as a ranking
         if FACTORS[at.factor] in further_factors() or at == self.lead:
             return self.cells[side].of_metric(at, metric)

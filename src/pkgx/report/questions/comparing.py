@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from pkgx.core.records import Score
 from pkgx.design.addresses import Address
 from pkgx.design.factors import PROTOCOL, Factor
-from pkgx.design.metrics import LOW_CONTROL, METRICS
+from pkgx.design.metrics import METRICS
 from pkgx.report import prose
 from pkgx.report.cells import Cells
 from pkgx.report.factors import FactorExhibits, loss_against_default
-from pkgx.report.levels import by_level, control_of, entry
+from pkgx.report.levels import by_level, control_of, entry, leaves_little_to_lose
 from pkgx.report.losses import as_shown
 from pkgx.report.prose import Prose, percent, say, verdict
 
@@ -121,7 +121,7 @@ def _change(factor: Factor, loss: Score) -> Prose:
 def _failing_anyway(cells: Cells) -> Iterator[Prose]:
     places = next(filter(None, (by_level(cells, PROTOCOL, one) for one in cells.formats)), [])
     controls = ((at.level, control_of(cells, at)) for _, at in places)
-    low = [_name(PROTOCOL, level) for level, it in controls if it and it.value <= LOW_CONTROL]
+    low = [_name(PROTOCOL, level) for level, it in controls if leaves_little_to_lose(it)]
     if low:
         template = (
             "Under {} it fails at least half of the time with no distractor, so its loss there is "
