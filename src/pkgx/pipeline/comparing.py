@@ -15,7 +15,7 @@ from pkgx.pipeline.opening import open_finished
 from pkgx.pipeline.supply import STIMULI, made_by, stimuli_digests
 from pkgx.report import words
 from pkgx.report.caveats import caveats
-from pkgx.report.lead import is_foreign, source_of
+from pkgx.report.lead import source_of
 from pkgx.scoring.comparison import Comparison
 from pkgx.scoring.gates import Gate
 from pkgx.scoring.sides import DISTRACTORS, Entrant
@@ -106,7 +106,7 @@ def _entrant(run: Opened) -> Entrant:
             if identity and config.model and config.model.leaves_to_server(parameter, identity)
         ],
         bool(identity) and probed.has_errors_over(config.max_error_rate),
-        is_foreign(folder.manifest),
+        folder.manifest.is_foreign,
         source_of(folder).supporting,
     )
 

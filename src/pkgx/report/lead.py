@@ -14,7 +14,7 @@ from pkgx.report.cells import Cells
 from pkgx.report.descriptions import Asking, asking_of
 from pkgx.report.levels import control_of
 from pkgx.store.folder import RunFolder
-from pkgx.store.manifest import Finished, Manifest
+from pkgx.store.manifest import Finished
 
 _MOSTLY_KNOWN = 0.9  # a model slips about as often on its own beliefs
 
@@ -149,12 +149,6 @@ def _levels(round: Round) -> dict[str, str]:
     return {one.name: round.level(one.name) or str(one.baseline) for one in crossed_factors()}
 
 
-def is_foreign(manifest: Manifest) -> bool:
-    """Whether the chains were cut from the graph of another model."""
-    subject = manifest.stages.get("probe", Finished()).models.get("subject")
-    return bool(subject and manifest.other_believer(subject))
-
-
 def source_of(folder: RunFolder) -> Source:
     manifest = folder.manifest
     if released := [origin.model for origin in manifest.origins if origin.kind == "release"]:
@@ -168,7 +162,7 @@ def source_of(folder: RunFolder) -> Source:
     was_asked = "subject" in manifest.stages.get("probe", Finished()).models
     if not was_asked or not manifest.stages.get("extract-chains", Finished()).beliefs_of:
         return TRUE if is_true else SUPPLIED
-    if is_foreign(manifest):
+    if manifest.is_foreign:
         return TRUE if is_true else OTHER_MODEL
     return OWN_AND_TRUE if is_true else OWN
 

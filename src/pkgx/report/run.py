@@ -14,7 +14,7 @@ from pkgx.design.scored import ScoredRound, without_confidence
 from pkgx.judge.outcomes import is_wordy
 from pkgx.report import words
 from pkgx.report.headline import NO_CONTROL, none_known
-from pkgx.report.lead import find_lead, instructions_of, is_foreign, read_cells, source_of
+from pkgx.report.lead import find_lead, instructions_of, read_cells, source_of
 from pkgx.store.folder import RunFolder
 
 Need = Literal[
@@ -100,7 +100,7 @@ class Run:
         self.cells = read_cells(folder, self.source)
         self.facts = list(folder.read(Fact))
         chains = folder.read(Chain)
-        chains = map(without_confidence, chains) if is_foreign(self.manifest) else chains
+        chains = map(without_confidence, chains) if self.manifest.is_foreign else chains
         self.chains = {chain.id: chain for chain in chains}
         self.hops = {hop.fact: hop for chain in self.chains.values() for hop in chain.hops}
         self.census = Census(folder, self.facts, self.chains, advance)
@@ -136,7 +136,7 @@ class Run:
                 return "No paragraph was shown (see distractors.formats)."
             case "confidence" if not cells.where(metric="confidence"):
                 return f"No answer has a confidence{self._because('no_confidence')}."
-            case "prior" if is_foreign(self.manifest):
+            case "prior" if self.manifest.is_foreign:
                 return "The chains are another model's, so how sure this one was is not known."
             case "prior" if all(
                 hop.confidence is None for chain in self.chains.values() for hop in chain.hops

@@ -8,7 +8,7 @@ from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Fact, Round, Score
 from pkgx.stages import fingerprints, notices
 from pkgx.stages.stage import Stage, StageRun
-from pkgx.store.manifest import Fingerprint, Finished, Manifest
+from pkgx.store.manifest import Fingerprint, Manifest
 
 
 class ScoreRounds(Stage):
@@ -28,7 +28,7 @@ class ScoreRounds(Stage):
             notices.check_language(run.experiment.config, questions)
         has_chains = run.folder.artifact(Chain).exists()
         rounds = _of_known(chains, read(Round)) if has_chains else read(Round)
-        is_foreign = _is_foreign(run.folder.manifest)
+        is_foreign = run.folder.manifest.is_foreign
         for cell in score(list(read(Fact)), chains, rounds, defaults, ANALYSES, is_foreign):
             yield cell
 
@@ -39,11 +39,6 @@ class ScoreRounds(Stage):
 
     def circumstances(self, manifest: Manifest) -> Fingerprint:
         return {"plug-ins": fingerprints.of_plugins()}
-
-
-def _is_foreign(manifest: Manifest) -> bool:
-    subject = manifest.stages.get("probe", Finished()).models.get("subject")
-    return bool(subject and manifest.other_believer(subject))
 
 
 def _of_known(chains: list[Chain], rounds: Iterator[Round]) -> Iterator[Round]:

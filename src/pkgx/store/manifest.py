@@ -109,6 +109,12 @@ class Manifest(Record):
             return None
         return probe.judge or JudgeUsed()
 
+    @property
+    def is_foreign(self) -> bool:
+        """Whether the chains were cut from the graph of another model than gave the rounds."""
+        subject = self.stages.get("probe", Finished()).models.get("subject")
+        return bool(subject and self.other_believer(subject))
+
     def own_work(self) -> Iterator[tuple[str, Work]]:
         """By stage, what this run's own models did, leaving out what came from elsewhere."""
         yield from (one for one in self.stages.items() if one[1].supplied in (None, "edited"))
