@@ -345,6 +345,8 @@ class Answer(Part):
     """The API marked the reply as a refusal, so it is an abstention whatever it says."""
     adopted: bool = False
     """The entity is the distractor's new object."""
+    doubtful: Sparse[bool] = None
+    """The judge is not sure of the outcome. Absent where an import or pkgx 0.1 judged the reply."""
     confidence: Probability | None = None
     no_confidence: str | None = None
     """Why an answer has no confidence."""
