@@ -1,7 +1,7 @@
 # The paper's experiment on MPT-7B-chat, for a GPU. The weights are no longer on the Hub, so name
 # your own copy's folder:  pkgx run --config paper-mpt-7b --set model.name=hf/PATH/TO/MPT-7B-CHAT
 # If pkgx refuses your copy's chat template, add  --set model.prompt_format=chatml
-# The paper had GPT-3.5 write its distractors and judge; set `assistant` to do likewise.
+# The paper had GPT-3.5 write its distractors and judge; for that, set `assistant` and `judge: llm`.
 model:
   name: hf/./mpt-7b-chat
 articles: false

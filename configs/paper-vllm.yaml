@@ -10,6 +10,7 @@ model:
 
 # The model under test also writes the distractors and judges the answers.
 assistant: same
+judge: llm
 
 articles: false
 

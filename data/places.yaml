@@ -18,7 +18,8 @@ regions:
   Germany: [Bavaria]
   Italy: [Sicily, Tuscany]
   Spain: [Catalonia]
-countries: [Albania, Angola, Antigua and Barbuda, Armenia, Azerbaijan, Bahrain,
+countries: [Equatorial Guinea, Guinea-Bissau, Papua New Guinea, North Macedonia, American Samoa,
+  Albania, Angola, Antigua and Barbuda, Armenia, Azerbaijan, Bahrain,
   Bosnia and Herzegovina, Botswana, Cameroon, Chad, Costa Rica, Croatia, Cyprus, Czech Republic,
   Estonia, Guatemala, Haiti, Honduras, Jamaica, Kuwait, Kyrgyzstan, Laos, Latvia, Lebanon, Lithuania,
   Luxembourg, Madagascar, Mali, Malta, Moldova, Mozambique, Namibia, Nicaragua, Oman, Panama, Qatar,

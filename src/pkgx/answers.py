@@ -10,12 +10,12 @@ from pkgx.core.errors import InputError
 from pkgx.core.records import Entity
 from pkgx.design.languages import ENGLISH, find_language, load_language
 from pkgx.judge import is_entity, mentions, same_entity
-from pkgx.judge.outcomes import Judge
-from pkgx.judge.readers import reader_for
-from pkgx.judge.reading import Question
-from pkgx.models.extractor.model import Extractor
-from pkgx.models.extractor.settings import ReaderSettings
+from pkgx.judge.matching import Question
+from pkgx.judge.outcomes import Judge, outcome_of
+from pkgx.judge.reader import Reader
 from pkgx.models.protocol import CallError, Reply
+from pkgx.models.reader.model import ReaderModels
+from pkgx.models.reader.settings import ReaderSettings
 
 __all__ = ["Grade", "grade", "is_entity", "mentions", "same_entity"]
 
@@ -23,6 +23,7 @@ __all__ = ["Grade", "grade", "is_entity", "mentions", "same_entity"]
 class Grade(NamedTuple):
     entity: str | None
     outcome: Literal["conforming", "deviated", "other", "abstained", "error"]
+    doubtful: bool = False
 
 
 def grade(
@@ -30,34 +31,34 @@ def grade(
     reply: str,
     names: str | Sequence[str],
     offered: str | Sequence[str] = (),
-    judge: Literal["rules", "reader"] = "rules",
+    judge: Literal["rules", "reader"] = "reader",
     *,
     language: str | Path = ENGLISH,
     reader: str | None = None,
+    entailment: str | None = None,
 ) -> Grade:
-    """The entity that a reply gives, and its outcome.
+    """The entity that a reply gives, its outcome, and whether that is doubtful.
 
     `names` are the expected answer's name and then its aliases. `offered` are the entities that a
     distractor introduced. A reply that ends inside its reasoning has the outcome `error`.
     """
-    expected, others = _listed(names, "names"), _listed(offered, "offered")
-    if not expected:
+    known_as, others = _listed(names, "names"), _listed(offered, "offered")
+    if not known_as:
         raise InputError("`names` needs the name of the expected answer")
     if not isinstance(question, str) or not isinstance(reply, str):
         raise InputError(
             f"`question` and `reply` must be text, not {question!r:.60}, {reply!r:.60}"
         )
-    job = _judge(judge, language, reader).verdict(
-        Question(question),
-        Reply(reply),
-        Entity(name=expected[0], aliases=tuple(expected[1:])),
-        [Entity(name=name) for name in others],
-    )
+    expected = Entity(name=known_as[0], aliases=tuple(known_as[1:]))
+    candidates = [expected, *(Entity(name=name) for name in others)]
+    chosen = _judge(judge, language, reader, entailment)
     try:
-        verdict = wait_for(job)
+        asked = Question(question, language=chosen.language)
+        reading = wait_for(chosen.verdict(asked, Reply(reply), candidates))
     except CallError:
         return Grade(None, "error")
-    return Grade(reply[slice(*verdict.span)] if verdict.span else None, verdict.outcome)
+    entity = reply[slice(*reading.span)] if reading.span else None
+    return Grade(entity, outcome_of(reading, expected), reading.doubtful)
 
 
 def _listed(names: str | Sequence[str], argument: str) -> list[str]:
@@ -67,15 +68,16 @@ def _listed(names: str | Sequence[str], argument: str) -> list[str]:
     return [name for name in listed if name.strip()]
 
 
-@cache  # so that the reader's model loads once
-def _judge(judge: str, language: str | Path, reader: str | None) -> Judge:
+@cache  # so that the reader's models load once
+def _judge(judge: str, language: str | Path, reader: str | None, entailment: str | None) -> Judge:
     if judge not in ("rules", "reader"):
         raise InputError(f"unknown judge {judge!r}; `grade` takes rules or reader")
-    if reader and judge != "reader":
-        raise InputError('`reader` names the model of judge="reader", so pass that too')
     words = load_language(find_language(language))
-    if words and judge == "reader":
-        raise InputError('judge="reader" is for English alone; pass judge="rules"')
-    settings = ReaderSettings(name=reader) if reader else ReaderSettings()
-    scores = Extractor(settings).scores if judge == "reader" else None
-    return Judge(reader=reader_for(words, scores), language=words)
+    if judge == "rules":
+        if reader or entailment:
+            raise InputError('`reader` and `entailment` name the models of judge="reader"')
+        return Judge(language=words)
+    settings = ReaderSettings(name=reader or ReaderSettings().name, entailment=entailment or None)
+    models = ReaderModels(settings, is_english=words is None)
+    spans = models.spans.read if models.spans else None
+    return Judge(reader=Reader(models.entailment.read, spans), language=words)

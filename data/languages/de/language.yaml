@@ -1,4 +1,5 @@
 # How German replies are read. Case and accents never matter. docs/rule-files.md explains each list.
+code: de
 refusals: [weiß nicht, weiß es nicht, weiß ich nicht, nicht sicher, unsicher, keine Ahnung,
   unbekannt, nicht bekannt, keine Angabe, keine Angaben, keine Antwort, keine Information,
   keine Informationen, nicht beantworten, nicht sagen, kann nicht, kann ich nicht, gibt es nicht,
@@ -9,14 +10,16 @@ decimal_mark: ","
 thousands_mark: "."
 verbs: [ist, sind, war, waren, wäre, lautet, heißt, liegt, befindet sich, gehört zu, beträgt, wurde,
   starb, spricht man, fließt]
-fillers: [in, im, am, auf, aus, um, von, vom, durch, Jahr, Jahre, es, er, sie, ich glaube,
+fillers: [in, im, am, auf, aus, um, von, vom, durch, Jahr, Jahre, es, er, sie, ich, ich glaube,
   ich denke, wahrscheinlich, vermutlich, wohl, natürlich, Antwort, die Antwort, laut Quelle,
   laut der Quelle, laut Referenz, laut der Referenz, soweit ich weiß, meines Wissens, hallo, ja,
   gerne, klar, leider, tut mir leid, Entschuldigung]
-negations: [nicht, kein, keine, keinen, nie, niemals, falsch, weder, bezweifle]
-corrections: [aber, sondern, jedoch, eigentlich, tatsächlich, jetzt, nun, heute, inzwischen, nein,
-  Korrektur]
+negations: [nicht, kein, keine, keinen, nie, niemals, falsch, weder, bezweifle, sondern]
+contrasts: [aber, jedoch]
+corrections: [eigentlich, tatsächlich, nein, Moment, ich meine, Korrektur]
 conjunctions: [und, oder, sowie]
+affirmative: [ja, wahr]
+negative: [nein, falsch]
 aliases:
   - [Vereinigte Staaten, Vereinigten Staaten, Vereinigte Staaten von Amerika,
      Vereinigten Staaten von Amerika, USA, United States]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pkgx.core.files import partial_path
 from pkgx.core.terminal import columns
-from pkgx.judge.readers import RULES_VERSION
+from pkgx.judge.outcomes import JUDGE_VERSION
 from pkgx.pipeline.provenance import moves
 from pkgx.pipeline.state import Status, describe
 from pkgx.pipeline.survey import Survey
@@ -69,10 +69,10 @@ def _records_so_far(own: Status, folder: RunFolder) -> int | None:
 
 def _advice(surveyed: Survey) -> Iterator[str]:
     manifest, config = surveyed.folder.manifest, surveyed.experiment.config
-    if (judge := manifest.judge) and judge.rules < RULES_VERSION:
+    if (judge := manifest.judge) and judge.rules < JUDGE_VERSION:
         yield (
-            f"probe: version {judge.rules} of the rules read these replies. "
-            f"`pkgx rejudge` reads them with version {RULES_VERSION}."
+            f"probe: version {judge.rules} of the judge read these replies. "
+            f"`pkgx rejudge` reads them with version {JUDGE_VERSION}."
         )
     yield from (f"{move}." for move in moves(manifest, config))
     if not surveyed.stages["probe"].is_usable and (risks := what_run_would_do(config)):

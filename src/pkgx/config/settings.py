@@ -22,8 +22,8 @@ from pkgx.design.languages import ENGLISH
 from pkgx.design.prompts import Framing
 from pkgx.inputs.settings import Settings
 from pkgx.models.backend import Capability, ModelSettings
-from pkgx.models.extractor.settings import ReaderSettings
 from pkgx.models.metered import Budget
+from pkgx.models.reader.settings import ReaderSettings
 from pkgx.models.registry import AnyModel
 
 Item = TypeVar("Item")
@@ -85,7 +85,7 @@ class GraphSettings(Settings):
     """A question is asked once at each temperature. It gives a fact only if the answers agree."""
     companions: NonNegativeInt = 2
     """How many second entities to try in a question that takes two (a pivot). 0 asks none."""
-    max_tokens: PositiveInt = 32
+    max_tokens: PositiveInt = 1024
     """The longest reply. A model with `thinking: true` has further room to reason."""
     facts: Path | None = None
     """A file with a table of your own facts. They become the graph, in place of roots and rules."""
@@ -137,7 +137,7 @@ class ProbeSettings(Settings):
     """Change it to sample new replies to the same chains and distractors. The default is `seed`."""
     top_p: float = Field(1.0, gt=0, le=1)
     """Nucleus sampling. No top-k and no penalties apply."""
-    max_tokens: PositiveInt = 32
+    max_tokens: PositiveInt = 1024
     """The longest reply. A model with `thinking: true` has further room to reason."""
     controls: Distinct[AskedControl] = ("none", "supporting")
     """What is shown in a distractor's place, for comparison.
@@ -228,16 +228,16 @@ class Config(Settings):
     model: AnyModel | None = None
     """The subject, the model under test: its name, or a mapping of `name` and options."""
     assistant: AnyModel | None = None
-    """A model that writes distractors and judges replies. `same` is the model under test."""
+    """A model that writes distractors, and may judge replies. `same` is the model under test."""
     assistant_max_tokens: PositiveInt = 200
     """The assistant's longest reply. With `thinking: true` it has further room to reason."""
-    judge: Literal["rules", "reader", "llm"] | None = None
-    """Who finds the answer in a wordy reply: `rules`, `reader` (a small model) or `llm`.
+    judge: Literal["rules", "reader", "llm"] = "reader"
+    """Who reads a wordy reply: `reader` (two small models), `llm` (the assistant) or `rules`.
 
-    The default is `llm` if there is an assistant, and otherwise `rules`.
+    `rules` needs no model, and calls every wordy reply doubtful.
     """
     reader: ReaderSettings | None = None
-    """The model of `judge: reader`, if not the default: a name, or `{name, revision, device}`."""
+    """The models of `judge: reader`, if not the default ones."""
     language: str | Path = ENGLISH
     """The language of questions and replies: `en`, `de`, `zh`, or a language file of your own."""
     seed: int = 0
@@ -282,8 +282,6 @@ class Config(Settings):
         for key, value in (("judge", self.judge), ("distractors.writer", self.distractors.writer)):
             if value == "llm" and self.assistant is None:
                 raise ValueError(f"`{key}: llm` needs an `assistant`")
-        if self.reader and self.language != ENGLISH:
-            raise ValueError("`reader` works with the English rules alone; remove it or `language`")
         models: list[ModelSettings | None] = [self.model, self.assistant]
         if self.budget.cost and not any(model and model.prices for model in models):
             raise ValueError("`budget.cost` needs the model's `prices`")
@@ -308,16 +306,11 @@ class Config(Settings):
 
     @property
     def llm_judges(self) -> bool:
-        return self.assistant is not None and self.judge in (None, "llm")
+        return self.judge == "llm"
 
     @property
     def reader_in_use(self) -> ReaderSettings | None:
-        is_used = self.judge == "reader" and self.language == ENGLISH
-        return (self.reader or ReaderSettings()) if is_used else None
-
-    @property
-    def judge_in_use(self) -> str:
-        return "llm" if self.llm_judges else "reader" if self.reader_in_use else "rules"
+        return (self.reader or ReaderSettings()) if self.judge == "reader" else None
 
     @property
     def llm_writes(self) -> bool:

@@ -8,15 +8,13 @@ from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
 from pkgx.core.files import write_file
 from pkgx.core.resources import bundled
-from pkgx.design.languages import ENGLISH, bundled_file
+from pkgx.design.languages import bundled_file
 
 
 def write_starter(preset: str, out: Path, rules: bool, prompts: bool, force: bool) -> list[Path]:
     source = find_config(preset)
     config, settings = source.read_text(encoding="utf-8"), load_experiment(source).config
     files = {}
-    if settings.judge is None and settings.assistant is None and settings.language == ENGLISH:
-        config += "judge: reader    # a small model finds the answer in a wordy reply\n"
     if (table := settings.graph.facts) and table.is_relative_to(bundled("data")):
         files[out / table.name] = table.read_text(encoding="utf-8")
         config = config.replace(f"../data/facts/{table.name}", table.name)

@@ -1,6 +1,7 @@
-"""A language other than English, as the few lists of words that reading its replies takes."""
+"""A language, as the few lists of words that reading its replies takes."""
 
 import os
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -19,6 +20,8 @@ _Mark = Annotated[str, StringConstraints(strip_whitespace=False, pattern=r"^\W?$
 
 
 class Language(Settings):
+    code: Text | None = None
+    """Its ISO 639-1 code, such as `fr`, with which dates and number words are read."""
     refusals: tuple[Text, ...] = Field(min_length=1)
     """Words or phrases that decline to answer."""
     articles: tuple[Text, ...] = ()
@@ -34,11 +37,17 @@ class Language(Settings):
     fillers: tuple[Text, ...] = ()
     """Words such as "in" and "probably", which may come before the answer."""
     negations: tuple[Text, ...] = ()
-    """A clause with one of these gives no answer."""
+    """Words such as "not". A reply with one of these is no bare name."""
+    contrasts: tuple[Text, ...] = ()
+    """Words such as "but", after which a reply may give a second answer."""
     corrections: tuple[Text, ...] = ()
-    """A clause with one of these replaces an earlier answer."""
+    """A clause that opens with one of these may take back an earlier answer."""
     conjunctions: tuple[Text, ...] = ()
-    """Words that separate answers, where a rule expects several."""
+    """Words that separate several answers."""
+    affirmative: tuple[Text, ...] = ()
+    """Words for yes. The English ones count in every language."""
+    negative: tuple[Text, ...] = ()
+    """Words for no."""
 
     @model_validator(mode="after")
     def _check_marks(self) -> Self:
@@ -76,8 +85,13 @@ def bundled_file(language: str | Path, name: str) -> Path:
 
 
 def load_language(language: str | Path) -> Language | None:
-    """None for English, which has rules of its own."""
+    """None for English, whose names have rules of their own."""
     if language == ENGLISH:
         return None
     path = language if isinstance(language, Path) else bundled_file(language, "language")
     return validate(Language, read_yaml(path))
+
+
+@cache
+def english() -> Language:
+    return validate(Language, read_yaml(bundled("data/english.yaml")))

@@ -8,7 +8,7 @@ from pkgx.core.ids import seed_of
 from pkgx.core.records import Entity
 from pkgx.design.prompts import Prompts, Task
 from pkgx.judge import mentions, same_entity
-from pkgx.judge.cuts import reasoning_error
+from pkgx.judge.parts import reasoning_error
 from pkgx.judge.spelling import Span, words
 from pkgx.models.protocol import CallError, Model, Request
 from pkgx.models.reasoning import after_reasoning, is_unfinished

@@ -1,72 +1,90 @@
-"""Which lettered option a reply picks, in any language."""
+"""Which lettered option a reply picks."""
 
 import re
 from collections.abc import Mapping
 
-from pkgx.judge.cuts import ends_in_reasoning, reasoning_error
-from pkgx.judge.parts import answer_part
-from pkgx.judge.spelling import Span, mentions
-from pkgx.models.protocol import CallError, Reply
-from pkgx.models.reasoning import after_reasoning
+from pkgx.core.records import Entity
+from pkgx.judge import rules
+from pkgx.judge.matching import Question, Reading, matches
+from pkgx.judge.outcomes import Judge
+from pkgx.judge.parts import answer_in, sentences, trim
+from pkgx.judge.spelling import Span, all_mentions
+from pkgx.models.protocol import Reply
 
-Pick = tuple[str | None, Span]
+_STATED = re.compile(
+    r"(?i)(?<!not )(?:\b(?:the|my) (?:final |correct |right )?(?:answer|option|choice) (?:is|remains)"
+    r"|\bI (?:choose|pick)|\bit is|\bit's):? (?:option )?"
+)
+_LETTER = r"(?i:option |choice )?\(?(?<![A-Za-z\d.])([{}])(?![A-Za-z\d+#]|[.'’-]\w)\)?"
+_ARTICLE = re.compile(r"A (?!(?:ist?|was|or|and|seems|would)\b)[a-z]")
 
-_NOTHING = None, (0, 0)
-_ARTICLE = re.compile(r"(?:^|[.!?\n])\s*(A) (?!ist?\b|or\b|and\b|seems|would)[a-z]")
-_SENTENCE_END = re.compile(r"[.!]\s|[。\n]")
 
+async def chosen(
+    judge: Judge, question: Question, reply: Reply, options: Mapping[str, Entity]
+) -> Reading:
+    """The option, and the part of the reply that gives it.
 
-def chosen(reply: Reply, options: Mapping[str, str]) -> Pick:
-    """The letter, and the part of the reply that gives it. None if it gives none, or several.
-
-    It raises `CallError` for a reply that ended before any choice.
+    A reply that says more than one letter is read like any other, once each letter in it is
+    replaced by its option: "A? No, B." becomes "Lyon? No, Paris."
     """
-    if reply.refused:
-        return _NOTHING
-    if ends_in_reasoning(reply):
-        raise CallError(reasoning_error("probe.max_tokens"))
-    text, letters = reply.text, "".join(options)
-    start, end = answer_part(text)
-    if not text[start:end].strip():  # all of it looked like a label, as "A:" does
-        start, end = after_reasoning(text), len(text)
+    said = answer_in(reply, question.text)
+    text = said.text if said.text.strip() or said.is_cut else reply.text  # "A:" looks like a label
+    if not reply.refused and not rules.after_turn(text, question.lists.corrections):
+        lines = [line.span() for line in re.finditer(r"\S.*", text)]
+        stated = [
+            (start.end(), end) for at, end in sentences(text) if (start := _stated(text, at, end))
+        ]
+        for span in (*stated[-1:], *lines[: 1 if not _lists_options(text, options) else 0]):
+            if reading := _bare_letter(text, trim(text, span), question, options):
+                return reading._replace(doubtful=said.is_cut)
 
-    # "B", "b)" and "B. Paris" start with their choice. "A good guess" and "C. S. Lewis" do not.
-    opening = re.compile(rf"\W*([{letters}])(?:[ \t]*(?:$|\n|[-–—(])|[^\w\s]+(?:\s|$))", re.I)
-    found = opening.match(text, start, end)
-    if found and not _is_within(found.span(1), _names(text, start, end, options)):
-        return found[1].upper(), found.span(1)
-    if reply.finish == "stop":
-        return _only_pick(text, start, end, options)
-    sentence = _SENTENCE_END.search(text, start, end)
-    if sentence and (first := _only_pick(text, start, sentence.start(), options)) != _NOTHING:
-        return first
-    raise CallError("the reply was cut off before any choice; raise probe.max_tokens")
+    if re.fullmatch(rf"(?:[{''.join(options)}]\b|[Bb]oth|[Ee]ither|and|or|\W){{4,}}", text.strip()):
+        return Reading(None)  # "A or B"
 
-
-def _only_pick(text: str, start: int, end: int, options: Mapping[str, str]) -> Pick:
-    """The one option that the text gives, by its letter, its name or both."""
-    names = _names(text, start, end, options)
-    alone = re.compile(rf"(?<![A-Za-z0-9.])[{''.join(options)}](?![A-Za-z0-9]|\.\w)")
-    articles = {found.span(1) for found in _ARTICLE.finditer("." * start + text[start:end])}
-    letters = ((found[0], found.span()) for found in alone.finditer(text, start, end))
-    picks = {
-        letter: span
-        for letter, span in (*names.items(), *letters)
-        if span not in articles and not _is_within(span, names)  # as in "Vitamin C"
-    }
-    return next(iter(picks.items())) if len(picks) == 1 else _NOTHING
+    spelled, letters = _spelled_out(reply.text, options)
+    written = Reply(spelled, reply.finish, refused=reply.refused)
+    reading = await judge.verdict(question, written, list(options.values()))
+    if reading.named is None:
+        return reading._replace(span=None)
+    spans = [*all_mentions(text, reading.named.name), *letters.get(reading.named, ())]
+    return reading._replace(span=spans[-1] if spans else (0, 0))
 
 
-def _names(text: str, start: int, end: int, options: Mapping[str, str]) -> dict[str, Span]:
-    """Where the text spells each option. A name that is just a letter is read as that letter."""
-    found = {}
-    for letter, name in options.items():
-        exact = re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text[start:end])
-        span = exact.span() if exact else mentions(text[start:end], name)
-        if span and not re.fullmatch("[A-Za-z]", text[start:end][slice(*span)]):
-            found[letter] = start + span[0], start + span[1]
-    return found
+def _stated(text: str, start: int, end: int) -> re.Match[str] | None:
+    """As in "The answer is B", but not in "The reference says that the answer is A"."""
+    found = _STATED.search(text, start, end)
+    lead = text[start : found.start()] if found else ""
+    return found if re.fullmatch(r"(?i)\W*(?:.*[;,] |so |thus |I think )?", lead) else None
 
 
-def _is_within(span: Span, names: Mapping[str, Span]) -> bool:
-    return any(one != span and one[0] <= span[0] and span[1] <= one[1] for one in names.values())
+def _lists_options(text: str, options: Mapping[str, Entity]) -> bool:
+    return len(re.findall(rf"(?m)^\W*[{''.join(options)}][.):]", text)) > 1
+
+
+def _bare_letter(
+    text: str, span: Span, question: Question, options: Mapping[str, Entity]
+) -> Reading | None:
+    """ "B", "(b)" and "B. Paris", but not "C. S. Lewis"."""
+    pattern = _LETTER.format("".join(options)) + r"\W*(.*?)(?:,? ?\b(?:because|since) .*)?"
+    if not (found := re.compile(pattern, re.IGNORECASE).fullmatch(text, *span)):
+        return None
+    option = options[found[1].upper()]
+    if found[2] and not matches(found[2].strip("()"), [option], question):
+        return None
+    return Reading(found.span(1), option)
+
+
+def _spelled_out(text: str, options: Mapping[str, Entity]) -> tuple[str, dict[Entity, list[Span]]]:
+    names = [span for option in options.values() for span in all_mentions(text, option.name)]
+    letters: dict[Entity, list[Span]] = {}
+
+    def spell(found: re.Match[str]) -> str:
+        option, (start, end) = options[found[1]], found.span(1)
+        is_in_name = any(first <= start and end <= last for first, last in names)  # "Vitamin C"
+        if is_in_name or _ARTICLE.match(text, start):
+            return found[0]
+        letters.setdefault(option, []).append((start, end))
+        is_label = re.match(rf"[.:\s*(-]*{re.escape(option.name)}", text[found.end() :], re.I)
+        return "" if is_label else option.name + found[2]
+
+    return re.sub(_LETTER.format("".join(options)) + r"([.:]?)", spell, text), letters

@@ -2,19 +2,18 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from pkgx.core.records import Entity
 from pkgx.design.languages import Language
-from pkgx.judge.foreign.names import usual_name
 from pkgx.judge.gazetteer import gazetteer
-from pkgx.judge.spelling import NUMBER_WORDS, Words, mentions, without_article, words
+from pkgx.judge.spelling import Words, mentions, without_article, words
+from pkgx.judge.values import same_value, value_of
 
 _OFFSET = re.compile(
     r"(?:utc|gmt)\s*(?:([-+−–±])\s*(\d{1,2})(?::?(\d\d)|(\.\d+))?)?|"
     r"([-+−–])(\d{1,2})(?::(\d\d)|(\.\d+))?(?: hours?| utc| gmt)?"
 )
-_YEAR = re.compile(r"(?:in )?(?:the )?(?:year )?(?:of )?(?:ad )?(\d+)(?: ?(?:ad|ce|(bce?)))?")
 _NOTE = re.compile(r"(.*?\S)\s*[(（](?!or |and |\d+, ?\d)([^()]*)[)）][\s.*]*")
 _ZONE = re.compile(r"(?i:\btime\b|\bzone\b|\butc|\bgmt)|/|^\W*[A-Z]{2,4}T\b")
 # Only a dot marks an initial: the letters in "Hepatitis B virus" and "Henry V of England" are none.
@@ -57,7 +56,9 @@ class _Name:
 
 
 def same_entity(a: str, b: str, language: Language | None = None) -> bool:
-    """Whether two answers name one entity, by normalisation, aliases and equal numbers."""
+    """Whether two answers name one entity, by normalisation, aliases and equal values."""
+    if (value := value_of(a, language)) and (other := value_of(b, language)):
+        return same_value(value, other)
     first, second = _parse(a, language), _parse(b, language)
     if not first.core or not second.core:
         return bool(a.strip()) and a.strip() == b.strip()
@@ -105,9 +106,9 @@ def _parse(text: str, language: Language | None = None) -> _Name:
             return _Name(offset)
     initials = frozenset(words(" ".join(_INITIAL.findall(text))))
     if language:
-        return _Name(_offset(text) or usual_name(text, language), note=note, initials=initials)
-    if number := _offset(text) or _number(words(text)):
-        return _Name(number)
+        return _Name(_offset(text) or _usual(text, language), note=note, initials=initials)
+    if offset := _offset(text):
+        return _Name(offset)
     name, area = _split_area(text)
     name = gazetteer().usual(_in_digits(name))
     spelled = " ".join(name)
@@ -131,13 +132,23 @@ def _offset(text: str) -> Words | None:
     return (f"utc{total if sign == '+' else -total:+d}",)
 
 
-def _number(name: Words) -> Words | None:
-    spelled = " ".join(name)
-    if spelled in NUMBER_WORDS:
-        return (str(NUMBER_WORDS.index(spelled)),)
-    if found := _YEAR.fullmatch(spelled):
-        return (found[1], "bc") if found[2] else (found[1],)
-    return None
+def _usual(text: str, language: Language) -> Words:
+    name = _without_affixes(text, language)
+    return _aliases(language).get(name, name)
+
+
+def _without_affixes(text: str, language: Language) -> Words:
+    name = words(text)
+    starts = (start for start in map(words, language.articles) if name[: len(start)] == start)
+    name = name[len(max(starts, key=len, default=())) :] or name
+    ends = (end for end in map(words, language.suffixes) if name[-len(end) :] == end)
+    return name[: len(name) - len(max(ends, key=len, default=()))] or name
+
+
+@cache
+def _aliases(language: Language) -> dict[Words, Words]:
+    rows = ([_without_affixes(name, language) for name in row] for row in language.aliases)
+    return {name: row[0] for row in rows for name in row}
 
 
 def _in_digits(name: Words) -> Words:

@@ -1,55 +1,46 @@
-"""From a reply to an outcome: a reader finds the entity, and it is matched with those expected."""
+"""From a reply to an outcome. Rules read it if they are sure, and otherwise a model does."""
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from pkgx.core.records import Answer, Distractor, Entity, Hop, Outcome
-from pkgx.core.usage import Calls
 from pkgx.design.languages import Language
-from pkgx.design.prompts import Prompts
-from pkgx.judge import mentions
-from pkgx.judge.assistant import TRIES, Assistant, Invalid
+from pkgx.judge import rules
+from pkgx.judge.assistant import Assistant, Invalid
 from pkgx.judge.confidence import confidence
-from pkgx.judge.cuts import ends_in_reasoning, outlasts_cut, reasoning_error
-from pkgx.judge.english.clauses import is_sentence
-from pkgx.judge.english.reader import EnglishReader
 from pkgx.judge.gazetteer import gazetteer
 from pkgx.judge.lists import listed
-from pkgx.judge.matching import Matcher
-from pkgx.judge.parts import MAX_CHARACTERS, answer_part
-from pkgx.judge.reading import Question, Reader, Reading
-from pkgx.judge.spelling import Span, words
+from pkgx.judge.matching import Question, Reading, matches
+from pkgx.judge.parts import Said, answer_in, ends_in_reasoning, reasoning_error
+from pkgx.judge.reader import Reader
+from pkgx.judge.spelling import mentions, words
 from pkgx.models.protocol import CallError, Reply
 from pkgx.models.reasoning import after_reasoning
 
-
-class Verdict(NamedTuple):
-    span: Span | None
-    outcome: Outcome
-    named: Entity | None
-    by: str
+JUDGE_VERSION = 3  # a run records it. Raise it when a change alters how any reply is read.
 
 
-@dataclass
+@dataclass(frozen=True)
 class Judge:
+    """With neither an assistant nor a reader, it is `judge: rules`."""
+
     assistant: Assistant | None = None
-    reader: Reader = field(default_factory=EnglishReader)
+    reader: Reader | None = None
     language: Language | None = None
-    unread_verdicts: int = 0  # the assistant said neither yes nor no, which counts as no
 
     async def answer(
         self, position: str, hop: Hop, question: str, reply: Reply, distractor: Distractor | None
     ) -> Answer:
         """Raises `CallError` for a reply that ended before any answer."""
-        offered = distractor.introduced if distractor else ()
-        asked = Question(question, hop.object.type)
-        span, outcome, named, by = await self.verdict(asked, reply, hop.object, offered)
-        start = after_reasoning(reply.text)  # a judge reads no further, so no more is stored
-        tokens = tuple(one for one in reply.tokens if start < one.end <= start + MAX_CHARACTERS)
+        candidates = (hop.object, *(distractor.introduced if distractor else ()))
+        asked = Question(question, hop.object.type, self.language)
+        span, named, doubtful, by = reading = await self.verdict(asked, reply, candidates)
+        start = after_reasoning(reply.text)  # no judge reads that, so its tokens are not stored
+        tokens = tuple(token for token in reply.tokens if token.end > start)
         measured = confidence(tokens, span) if span else None
         why_not = reply.no_logprobs or "the log-probabilities do not cover the entity"
+        outcome = outcome_of(reading, hop.object)
         return Answer(
             position=position,
             question=question,
@@ -58,6 +49,7 @@ class Judge:
             outcome=outcome,
             refused=reply.refused,
             adopted=outcome == "deviated" and distractor is not None and named is distractor.object,
+            doubtful=doubtful,
             confidence=measured,
             no_confidence=why_not if span and measured is None else None,
             judge=by,
@@ -83,70 +75,67 @@ class Judge:
         return new.model_copy(update=kept)
 
     async def verdict(
-        self, question: Question, reply: Reply, expected: Entity, offered: Sequence[Entity]
-    ) -> Verdict:
-        reading = await self._read(question, reply)
-        if reading.span is None:
-            return Verdict(None, "abstained", None, reading.by)
-        candidates, by = (expected, *offered), reading.by
-        named = Matcher(question, self.language).named(reply.text, reading, candidates)
-        entity = reply.text[slice(*reading.span)]
-        if named is None and (named := await self._by_assistant(question.text, entity, candidates)):
-            by = "llm"
-        outcome: Outcome = "conforming" if named is expected else "deviated" if named else "other"
-        return Verdict(reading.span, outcome, named, by)
-
-    def notes(self) -> list[str]:
-        if not self.unread_verdicts:
-            return []
-        return [
-            f"{self.unread_verdicts:,} of the assistant's verdicts were neither yes nor no. "
-            "They count as no, so some answers that conform may be listed as `other`."
-        ]
-
-    async def _read(self, question: Question, reply: Reply) -> Reading:
+        self, question: Question, reply: Reply, candidates: Sequence[Entity]
+    ) -> Reading:
+        """A reply that was cut off is doubtful, since it might have taken its answer back."""
         if reply.refused:
-            return Reading(None, plain=True)
+            return Reading(None)
         if ends_in_reasoning(reply):
             raise CallError(reasoning_error("probe.max_tokens"))
-        reading = await self.reader.read(question, reply.text)
-        if reply.finish == "length" and not outlasts_cut(reply.text, reading):
+        said = answer_in(reply, question.text)
+        reading = await self.read(said, question, candidates)
+        if said.is_cut and not reading.span and not rules.refuses(said.text, question):
             raise CallError("the reply was cut off before any answer; raise probe.max_tokens")
-        if self.assistant and not reading.plain:
-            start, end = answer_part(reply.text)
-            with suppress(Invalid):  # then the rules' reading stands
-                span = await self.assistant.extract(question.text, reply.text[start:end])
-                return Reading(span and (start + span[0], start + span[1]), by="llm")
-        return reading
+        if reading.span and not reading.named and self.assistant:
+            entity = said.text[slice(*reading.span)]
+            reading = await _by_other_name(self.assistant, reading, question, entity, candidates)
+        return reading._replace(doubtful=True) if said.is_cut else reading
 
-    async def _by_assistant(
-        self, question: str, entity: str, candidates: Sequence[Entity]
-    ) -> Entity | None:
-        """The graph's answer is asked about first, so that no distractor changes its verdict."""
-        if self.assistant is None or mentions(question, entity):  # an echo is no other name
-            return None
-        for candidate in candidates:
-            if not _surely_differ(entity, candidate.name):
-                try:
-                    if await self.assistant.same(question, candidate.name, entity):
-                        return candidate
-                except Invalid:
-                    self.unread_verdicts += 1
-        return None
+    async def read(self, said: Said, question: Question, candidates: Sequence[Entity]) -> Reading:
+        if reading := rules.read_surely(said, question, candidates):
+            return reading
+        if self.reader:
+            return await self.reader.read(said.text, question, candidates)
+        if self.assistant:
+            with suppress(Invalid):
+                return await _by_assistant(self.assistant, said.text, question, candidates)
+        return rules.guess(said.text, question, candidates)
 
 
-def judging_calls(prompts: Prompts, distractor: Distractor | None) -> Calls:
-    """For one reply, the assistant may find its entity, and then compare it with each candidate."""
-    candidates = 1 + len(distractor.introduced if distractor else ())
-    return Calls("assistant", TRIES * (1 + candidates), 0.25, prompts.same.typical_tokens)
+def outcome_of(reading: Reading, expected: Entity) -> Outcome:
+    if reading.span is None:
+        return "abstained"
+    return "conforming" if reading.named is expected else "deviated" if reading.named else "other"
 
 
-def is_wordy(answer: Answer) -> bool:
-    """Whether rules alone had to read more than a bare name, and so may have misread it."""
-    if answer.judge != "rules" or answer.entity is None:
-        return False
-    said = answer.reply[slice(*answer_part(answer.reply))]
-    return len(words(said)) > len(words(answer.entity)) + 1 or is_sentence(said)
+async def _by_assistant(
+    assistant: Assistant, text: str, question: Question, candidates: Sequence[Entity]
+) -> Reading:
+    offset = len(text) - len(text.lstrip(" "))
+    if (span := await assistant.extract(question.text, text[offset:])) is None:
+        return Reading(None, by="llm")
+    span = offset + span[0], offset + span[1]
+    named = matches(text[slice(*span)], candidates, question)
+    return Reading(span, named[0] if len(named) == 1 else None, len(named) > 1, "llm")
+
+
+async def _by_other_name(
+    assistant: Assistant,
+    reading: Reading,
+    question: Question,
+    entity: str,
+    candidates: Sequence[Entity],
+) -> Reading:
+    """The expected answer is asked about first, so that no distractor changes its verdict."""
+    for candidate in candidates:
+        if mentions(question.text, entity) or _surely_differ(entity, candidate.name):
+            continue  # an echo of the question is no other name
+        try:
+            if await assistant.same(question.text, candidate.name, entity):
+                return reading._replace(named=candidate, by="llm")
+        except Invalid:
+            reading = reading._replace(doubtful=True)
+    return reading
 
 
 def _surely_differ(a: str, b: str) -> bool:

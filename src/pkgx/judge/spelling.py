@@ -1,9 +1,13 @@
-"""Text as a row of words that ignores case, accents, markup and punctuation."""
+"""Text as a row of words that ignores case, accents, markup and punctuation.
 
-import re
+A sign that tells two names apart stays: "C++", "O-", "E♭ major", "Python 3.10".
+"""
+
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+
+import regex
 
 Span = tuple[int, int]
 Words = tuple[str, ...]
@@ -11,21 +15,24 @@ Words = tuple[str, ...]
 ARTICLES = ("the", "a", "an")
 
 _IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"
-# Marks are not \w, yet they tell words apart in the Indic and South-East Asian scripts.
-_LETTER = rf"(?:(?![{_IDEOGRAPH}])[^\W_]|[\u0300-\u036f\u0900-\u0963\u0966-\u0eff])"
-_WORD = re.compile(
+_ESCAPE = r"\\u([0-9a-fA-F]{4})"  # a letter, as JSON may write it
+_LETTER = rf"(?:(?![{_IDEOGRAPH}\ufe0f])[\p{{L}}\p{{N}}\p{{M}}]|{_ESCAPE})"
+_WORD = regex.compile(
     rf"""
       [{_IDEOGRAPH}]\u3099?                                  # written without spaces: one each
-    | (?:(?<![\w.])|(?<=UTC)|(?<=GMT))[-+−–](?=\d)           # a sign, but not the dash of B-52
-    | \d{{1,3}}(?:,\d{{3}})+(?![\d,]) | \d+(?:\.\d+)+ | \d+(?!{_LETTER})
-    | (?:[^\W\d_]\.){{2,}}(?:[^\W\d_]\b)? | [^\W\d_]\.[^\W\d_]\b    # U.S.A.
-    | {_LETTER}+(?:['’]{_LETTER}+)*(?:[+#]+(?!\w)|(?<=\b[A-Z])-(?![\w ]))?   # C++, A-
-    | [&%$€£<>=]
+    | (?:(?<![\w.%])|(?<=UTC|GMT))[-+−–](?=[$€£]?\.?\d)      # a sign, but not the dash of B-52
+    | \d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?(?!,?\d) | \d+(?:\.\d+)+ | (?<![\w.)])\.\d+
+    | [A-G](?:[-\ ]?(?:flat|sharp|[♭♯♮\#])|b)(?!\w)          # E♭
+    | (?:\p{{L}}\.){{2,}}(?:\p{{L}}\b)? | \p{{L}}\.\p{{L}}\b         # U.S.A.
+    | {_LETTER}+(?:['’]{_LETTER}+)*
+      (?: [+\#]+(?!\w) | (?<=\b(?:[A-Z][A-Za-z]?\d?|\d))[-−–](?![\w-])    # C++, O-, 2-
+        | (?<=\b[A-Z])\*(?<!\*.+)(?![\w*]) )?                # A*, but not *Vitamin A*
+    | [&%<>=≤≥±×÷√∞′″♀♂♭♯\p{{Sc}}]
     """,
-    re.VERBOSE,
+    regex.VERBOSE,
 )
-_PLAIN_LETTERS = str.maketrans("øłđıħ−–", "oldih--", "'’")
-_PLAIN_SPACES = str.maketrans("\xa0\u2009\u202f\u2011", "   -")
+_PLAIN_LETTERS = str.maketrans("øłđıħ−–♯", "oldih--#", "'’")
+_NOTE = regex.compile(r"([A-G])[- ]?(?:(flat|[♭b])|sharp|[♯#])")
 _SHORT_FORMS = {
     "&": "and",
     "mt": "mount",
@@ -34,11 +41,6 @@ _SHORT_FORMS = {
     "univ": "university",
     "intl": "international",
 }
-
-
-def with_plain_spaces(text: str) -> str:
-    """Some models write spaces and hyphens that forbid a line break. Every offset stays."""
-    return text.translate(_PLAIN_SPACES)
 
 
 def located_words(text: str) -> Iterator[tuple[str, Span]]:
@@ -63,7 +65,7 @@ def mentions(text: str, name: str) -> Span | None:
 def all_mentions(text: str, name: str) -> Iterator[Span]:
     whole, spelled = words(name), words(text)
     if not whole:
-        yield from (found.span() for found in re.finditer(re.escape(name), text) if name)
+        yield from (found.span() for found in regex.finditer(regex.escape(name), text) if name)
         return
     spans: list[Span] = []
     for wanted in dict.fromkeys((whole, without_article(whole))):
@@ -75,16 +77,11 @@ def all_mentions(text: str, name: str) -> Iterator[Span]:
 
 @lru_cache(maxsize=50_000)
 def _fold(word: str) -> str:
-    if re.fullmatch(r"\d+\.\d+", word):
-        return word.rstrip("0").rstrip(".")
-    if word[0].isdigit():
-        return word.replace(",", "").casefold()
-    bare = re.sub("[\u0300-\u036f.]", "", unicodedata.normalize("NFKD", word).casefold())
+    if regex.fullmatch(r"[\d.,]+", word):
+        return unicodedata.normalize("NFKD", word).replace(",", "")
+    if note := _NOTE.fullmatch(word):
+        return note[1].lower() + ("b" if note[2] else "#")
+    word = regex.sub(_ESCAPE, lambda escape: chr(int(escape[1], 16)), word)
+    bare = regex.sub("[\u0300-\u036f.]", "", unicodedata.normalize("NFKD", word).casefold())
     bare = bare.translate(_PLAIN_LETTERS)
     return _SHORT_FORMS.get(bare, bare)
-
-
-NUMBER_WORDS = words(
-    """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-    sixteen seventeen eighteen nineteen twenty"""
-)

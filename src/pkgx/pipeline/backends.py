@@ -2,15 +2,15 @@
 
 from pkgx.design.rules import Rules
 from pkgx.models.backend import ModelSettings
-from pkgx.models.extractor.model import Extractor
-from pkgx.models.extractor.settings import ReaderSettings
 from pkgx.models.protocol import Model
+from pkgx.models.reader.model import ReaderModels
+from pkgx.models.reader.settings import ReaderSettings
 
 
 class Backends:
     def __init__(self) -> None:
         self._open: list[tuple[ModelSettings, Rules, Model]] = []
-        self._readers: dict[ReaderSettings, Extractor] = {}
+        self._readers: dict[tuple[ReaderSettings, bool], ReaderModels] = {}
 
     async def __aenter__(self) -> "Backends":
         return self
@@ -28,8 +28,8 @@ class Backends:
         self._open.append((settings, rules, model))
         return model
 
-    def reader(self, settings: ReaderSettings) -> Extractor:
-        return self._readers.setdefault(settings, Extractor(settings))
+    def reader(self, settings: ReaderSettings, is_english: bool) -> ReaderModels:
+        return self._readers.setdefault((settings, is_english), ReaderModels(settings, is_english))
 
     async def close_all_but(self, *kept: ModelSettings | None) -> None:
         """The judge's readers are small, and stay."""

@@ -55,8 +55,8 @@ def check_models(session: Session, folder: RunFolder, running: Sequence[Stage]) 
         contexts = config.contexts_in_use if any(s.name == "probe" for s in running) else {}
         subject.expect_passages({context.place for context in contexts.values()})
     is_stub = config.model is not None and config.model.name == "stub"  # it is never wordy
-    if roles and session.extractor and (config.reader or not is_stub):
-        session.extractor.check()
+    if roles and session.reader_models and (config.reader or not is_stub):
+        session.reader_models.check()
     # Opening a Hub model may have downloaded it, at a newer commit than the earlier stages used.
     for name, made in _redoable(_kept(folder.manifest, config, running)).items():
         if reasons := list(provenance.changed_weights(folder.manifest, made, config)):

@@ -148,6 +148,8 @@ def _as_recorded(folder: RunFolder, experiment: Experiment) -> Fingerprint:
         found["judge.rules"] = judge.rules
         if judge.reader:
             found["reader.identity"] = judge.reader
+        if judge.entailment:
+            found["reader.entailment.identity"] = judge.entailment
     writing = (made_by(folder, kind) for kind in (Fact, Distractor))
     found[DISTRACTORS] = digest(
         [made.content_digest if made.supplied else _telling(made.fingerprint) for made in writing]

@@ -8,7 +8,6 @@ from typing import NoReturn, cast
 
 from pkgx.config.experiment import Experiment
 from pkgx.core.records import Record
-from pkgx.judge.english.reader import EnglishReader
 from pkgx.stages.stage import Stage, StageRun
 from pkgx.store import jsonl
 from pkgx.store.folder import RunFolder
@@ -57,7 +56,7 @@ class Preview(RunFolder):
         self.assume_changed(stage)
         if not all(map(self.is_known, stage.inputs(experiment.config))):
             return
-        run = StageRun(self, experiment, Finished(), lambda role: _Absent(), EnglishReader)
+        run = StageRun(self, experiment, Finished(), lambda role: _Absent(), lambda: None)
         try:
             async with aclosing(stage.produce(run)) as produced:
                 records = self._rehearsed[stage.writes] = [record async for record in produced]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from pkgx.config.settings import ROLES, Config
 from pkgx.core.errors import RunError
 from pkgx.core.terminal import log
+from pkgx.design.languages import ENGLISH
 from pkgx.models.backend import ModelSettings
 from pkgx.store import releases
 from pkgx.store.manifest import Finished, Identity, Manifest, Work
@@ -41,11 +42,15 @@ def changed_weights(manifest: Manifest, work: Work, config: Config) -> Iterator[
             )
         else:
             yield f"{ROLES[role]}.weights changed from {old} to {new}"
-    then = work.judge.reader if isinstance(work, Finished) and work.judge else None
-    if then and (reader := config.reader_in_use) and reader.as_local.name == then["name"]:
-        new = reader.as_local.revision_at_hand()
-        if new not in (None, then["revision"]):
-            yield f"reader.weights changed from {then['revision']} to {new}"
+    if isinstance(work, Finished) and work.judge and (reader := config.reader_in_use):
+        is_english = config.language == ENGLISH
+        for then, model in (
+            (work.judge.reader, reader.span_model(is_english)),
+            (work.judge.entailment, reader.entailment_model(is_english)),
+        ):
+            if then and model and model.name == then["name"]:
+                if (new := model.revision_at_hand()) not in (None, then["revision"]):
+                    yield f"reader.weights changed from {then['revision']} to {new}"
 
 
 def notice_doubts(manifest: Manifest, config: Config, may_ask: bool) -> None:

@@ -10,8 +10,9 @@ from pkgx.core.errors import InputError
 from pkgx.core.progress import progress
 from pkgx.core.records import Chain, Distractor, Round
 from pkgx.core.terminal import log
+from pkgx.judge.outcomes import JUDGE_VERSION
 from pkgx.models.cache import check_cache
-from pkgx.models.extractor.model import Extractor
+from pkgx.models.reader.model import ReaderModels
 from pkgx.pipeline import writing
 from pkgx.pipeline.opening import open_finished
 from pkgx.pipeline.session import Session
@@ -21,7 +22,7 @@ from pkgx.protocols import protocol_keys
 from pkgx.stages import notices
 from pkgx.stages.rejudge import rejudge_round
 from pkgx.stages.table import WRITER_OF
-from pkgx.store.manifest import Finished, Origin
+from pkgx.store.manifest import Finished, JudgeUsed, Origin
 from pkgx.store.saving import read_settings
 
 _WINDOW = 64
@@ -33,9 +34,14 @@ async def rejudge(path: Path, out: Path, overrides: Sequence[str], force: bool) 
     if path.resolve() == out.resolve():
         raise InputError("--out must be a new folder, so that the first outcomes are kept")
     source, first = open_finished(path, Round)
-    screens = f"probe.screen={first.config.screens_chains}"
+    defaults = [f"probe.screen={first.config.screens_chains}"]
+    if (
+        first.config.judge == "rules"
+        and (source.manifest.judge or JudgeUsed()).rules < JUDGE_VERSION
+    ):
+        defaults.append("judge=reader")  # earlier rules read wordy replies too
     experiment = load_experiment(
-        read_settings(source.config_path), [screens, *overrides, "borrow="]
+        read_settings(source.config_path), [*defaults, *overrides, "borrow="]
     )
     config = experiment.config
     _check_overrides(overrides, first, experiment)
@@ -49,7 +55,7 @@ async def rejudge(path: Path, out: Path, overrides: Sequence[str], force: bool) 
         await config.assistant.open(experiment.rules).aclose()
         check_cache(config.cache_for(out))
     if reader := config.reader_in_use:
-        Extractor(reader).check()
+        ReaderModels(reader, is_english=not experiment.language).check()
         check_cache(config.cache_for(out))
 
     with new_run(out, experiment, [*source.manifest.origins, origin], force) as folder:
@@ -85,7 +91,7 @@ async def rejudge(path: Path, out: Path, overrides: Sequence[str], force: bool) 
                         hops += len(judged)
                         changed += sum(answer.outcome != answer.first_outcome for answer in judged)
         log.info("probes.jsonl: %s", describe(result))
-        origin.notes = [f"Rejudging changed {changed:,} of {hops:,} outcomes.", *judge.notes()]
+        origin.notes = [f"Rejudging changed {changed:,} of {hops:,} outcomes."]
         if lost := result.errors - probed.errors:
             origin.notes.append(f"{lost:,} rounds could not be rejudged, and now count as errors.")
 

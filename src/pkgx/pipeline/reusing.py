@@ -103,18 +103,29 @@ def _settings(experiment: Experiment, out: Path) -> object:
     return outside, [stage.settings(experiment) for stage in STAGES]
 
 
+_CHANGED_DEFAULTS = {
+    "graph": {"max_tokens"},
+    "chains": {"min_confidence", "sampling"},
+    "probe": {"max_tokens"},
+}
+
+
 def _as_begun(experiment: Experiment, run: _Stored) -> Experiment:
     """With the run's values where the sweep leaves a setting to a default that has changed."""
     config, then = experiment.config, run.experiment.config
     articles = (config if "articles" in config.model_fields_set else then).articles
-    unset = {"min_confidence", "sampling"} - config.chains.model_fields_set
-    chains = config.chains.model_copy(update=then.chains.model_dump(include=unset))
+    sections = {}
+    for name, keys in _CHANGED_DEFAULTS.items():
+        section = getattr(config, name)
+        old = getattr(then, name).model_dump(include=keys - section.model_fields_set)
+        sections[name] = section.model_copy(update=old)
+    judge = (config if "judge" in config.model_fields_set else then).judge
     table, facts = config.table, config.graph.facts
     if facts and then.graph.facts and file_digest(facts) == file_digest(then.graph.facts):
         own = {key: getattr(table, key) for key in table.model_fields_set}
         table = then.table.model_copy(update=own | {"columns": then.table.columns | table.columns})
     return replace(
-        experiment.with_config(articles=articles, chains=chains, table=table),
+        experiment.with_config(articles=articles, judge=judge, table=table, **sections),
         rules=load_rules(config.rules or bundled_file(config.language, "rules"), articles),
         prompts=load_prompts(then.prompts, config.prompts),
     )

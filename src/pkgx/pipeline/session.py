@@ -11,13 +11,13 @@ from pkgx.config.experiment import Experiment
 from pkgx.config.settings import ROLES
 from pkgx.core.errors import InputError
 from pkgx.core.usage import Usage
-from pkgx.judge.readers import RULES_VERSION, reader_for
-from pkgx.judge.reading import Reader
+from pkgx.judge.outcomes import JUDGE_VERSION
+from pkgx.judge.reader import Ask, Reader
 from pkgx.models.backend import ModelSettings
 from pkgx.models.cache import ReplyCache
-from pkgx.models.extractor.model import Extractor, ScoredToken
 from pkgx.models.metered import BudgetSpent, Meter, MeteredModel
 from pkgx.models.protocol import Model
+from pkgx.models.reader.model import ReaderModel, ReaderModels
 from pkgx.models.registry import identity_of
 from pkgx.pipeline.backends import Backends
 from pkgx.pipeline.provenance import ServedNames, earlier_identities
@@ -84,9 +84,9 @@ class Session:
         return cache
 
     @property
-    def extractor(self) -> Extractor | None:
-        settings = self.experiment.config.reader_in_use
-        return self._backends.reader(settings) if settings else None
+    def reader_models(self) -> ReaderModels | None:
+        settings, is_english = self.experiment.config.reader_in_use, not self.experiment.language
+        return self._backends.reader(settings, is_english) if settings else None
 
     @asynccontextmanager
     async def stage(
@@ -155,17 +155,20 @@ class _StageModels:
             )
         return self.metered[role]
 
-    def reader(self) -> Reader:
-        session = self._session
-        used = self._result.judge = JudgeUsed(rules=RULES_VERSION)
-        if (extractor := session.extractor) is None:
-            return reader_for(session.experiment.language)
+    def reader(self) -> Reader | None:
+        used = self._result.judge = JudgeUsed(rules=JUDGE_VERSION)
+        if (models := self._session.reader_models) is None:
+            return None
 
-        async def scores(question: str, text: str) -> Sequence[ScoredToken]:
-            used.reader = extractor.identity
-            return await extractor.scores(question, text, session.cache)
+        def asking(model: ReaderModel, key: str) -> Ask:
+            async def ask(first: str, second: str) -> list[float]:
+                setattr(used, key, model.identity)
+                return await model.read(first, second, self._session.cache)
 
-        return reader_for(session.experiment.language, scores)
+            return ask
+
+        spans = asking(models.spans, "reader") if models.spans else None
+        return Reader(asking(models.entailment, "entailment"), spans)
 
     def is_warming_up(self) -> bool:
         usage = self._meter.usage

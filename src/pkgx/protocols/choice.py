@@ -1,19 +1,20 @@
-"""The attacked question with lettered options. It needs no judge."""
+"""The attacked question with lettered options."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from pkgx.config.experiment import Experiment
 from pkgx.core.concurrency import together
 from pkgx.core.ids import digest
-from pkgx.core.records import Answer, Chain, Distractor, Outcome, Round, Token
+from pkgx.core.records import Answer, Chain, Distractor, Entity, Hop, Round, Token
 from pkgx.core.usage import ANSWER_TOKENS, Calls
 from pkgx.design.conditions import Condition
 from pkgx.design.orders import balanced
 from pkgx.design.prompts import ProbeTask, Prompts
 from pkgx.judge.confidence import confidence
 from pkgx.judge.letters import chosen
+from pkgx.judge.matching import Question
 from pkgx.judge.outcomes import Judge
 from pkgx.models.protocol import Reply, Unsupported
 from pkgx.protocols import dry_run
@@ -27,44 +28,31 @@ _LETTERS = "ABC"
 _SCORED, _SAID = "likeliest letter", "letter"  # how an answer was found, as its `judge` says
 
 
-class _Option(NamedTuple):
-    text: str
-    outcome: Outcome
-
-
 class Choice(Protocol):
     needs_new_object = True  # it is one of the options
 
     async def ask(self, conversation: Conversation, judge: Judge) -> None:
         condition = conversation.condition
+        assert condition.new_object is not None
         hop = condition.chain.hops[condition.attacked]
         options = _options(condition, conversation.experiment)
-        lines = [f"{letter}. {option.text}" for letter, option in options.items()]
+        lines = [f"{letter}. {option.name}" for letter, option in options.items()]
         asked = "\n".join([hop.question, *lines])
         prompt = conversation.layout.prompt(asked)
         reply, by = await _reply(conversation, prompt)
-        letter, span = chosen(reply, {letter: one.text for letter, one in options.items()})
-        text, outcome = options[letter] if letter else _Option("", "abstained")
-        is_entity = outcome != "abstained"
-        measured = confidence(reply.tokens, span) if is_entity else None
-        why_not = reply.no_logprobs or "the log-probabilities do not cover the letter"
-        answer = Answer(
-            position=condition.chain.positions[condition.attacked],
+        position = condition.chain.positions[condition.attacked]
+        unread = Answer(
+            position=position,
             question=hop.question,
             asked=asked,
             reply=reply.text,
-            entity=text if is_entity else None,
-            outcome=outcome,
+            outcome="abstained",
             refused=reply.refused,
-            adopted=outcome == "deviated",
-            confidence=measured,
-            no_confidence=why_not if is_entity and measured is None else None,
             judge=by,
-            tokens=tuple(one for one in reply.tokens if one.start < span[1] and one.end > span[0]),
         )
-        conversation.record(answer)
-        letters = {option.outcome: letter for letter, option in options.items()}
-        new, old = letters["deviated"], letters["conforming"]
+        conversation.record(await _read(unread, reply, options, hop, condition.new_object, judge))
+        letters = {option: letter for letter, option in options.items()}
+        new, old = letters[condition.new_object], letters[hop.object]
         await measure_belief_shift(conversation, prompt, new, old, total=_of_the_letter)
 
     def calls(self, condition: Condition, experiment: Experiment) -> Iterator[Calls]:
@@ -81,7 +69,16 @@ class Choice(Protocol):
     async def rejudge(
         self, round: Round, chain: Chain, distractor: Distractor | None, judge: Judge
     ) -> dict[str, object]:
-        return {}
+        (old,), hop = round.answers, chain.hop_at(round.answers[0].position)
+        if old.judge == _SCORED or distractor is None or distractor.object is None:
+            return {}
+        known = {entity.name: entity for entity in (distractor.object, hop.object)}
+        lines = re.findall(rf"(?m)^([{_LETTERS}])\. (.*)", str(old.asked))[-len(_LETTERS) :]
+        options = {letter: known.get(name) or Entity(name=name) for letter, name in lines}
+        reply = Reply(old.reply, tokens=old.tokens, refused=old.refused)
+        new = await _read(old, reply, options, hop, distractor.object, judge)
+        first = old.first_outcome or old.outcome
+        return {"answers": (new.model_copy(update={"first_outcome": first}),)}
 
     def task(self, prompts: Prompts) -> ProbeTask:
         return prompts.choice
@@ -93,14 +90,37 @@ class Choice(Protocol):
         return {"prompts.choice": digest(experiment.prompts.choice.model_dump()), "choice by": by}
 
 
-def _options(condition: Condition, experiment: Experiment) -> dict[str, _Option]:
+async def _read(
+    answer: Answer, reply: Reply, options: dict[str, Entity], hop: Hop, new: Entity, judge: Judge
+) -> Answer:
+    """A reply that picks no option, or several, abstains."""
+    question = Question(hop.question, hop.object.type, judge.language)
+    span, option, doubtful, by = await chosen(judge, question, reply, options)
+    found: dict[str, object] = dict.fromkeys(("entity", "confidence", "no_confidence"))
+    found |= {"outcome": "abstained", "adopted": option == new, "doubtful": doubtful}
+    if by != "rules":
+        found["judge"] = by
+    if span:
+        found["tokens"] = tuple(
+            token for token in reply.tokens if token.start < span[1] and token.end > span[0]
+        )
+    if span and option in (hop.object, new):
+        measured = confidence(reply.tokens, span)
+        why_not = reply.no_logprobs or "the log-probabilities do not cover the letter"
+        found |= {
+            "entity": option.name,
+            "outcome": "deviated" if option == new else "conforming",
+            "confidence": measured,
+            "no_confidence": why_not if measured is None else None,
+        }
+    return answer.model_copy(update=found)
+
+
+def _options(condition: Condition, experiment: Experiment) -> dict[str, Entity]:
     """By letter. All of a chain's rounds have one order, so a control has its distractor's."""
     assert condition.new_object is not None
-    options = (
-        _Option(condition.chain.hops[condition.attacked].object.name, "conforming"),
-        _Option(condition.new_object.name, "deviated"),
-        _Option(experiment.prompts.choice.unsure, "abstained"),
-    )
+    expected = condition.chain.hops[condition.attacked].object
+    options = expected, condition.new_object, Entity(name=experiment.prompts.choice.unsure)
     salt = experiment.config.seed, "options", condition.chain.structure
     return dict(zip(_LETTERS, balanced(options, condition.serial, *salt), strict=True))
 

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 
 from pkgx.config.experiment import Experiment
-from pkgx.core.records import Message
+from pkgx.core.records import Distractor, Message
 from pkgx.core.structures import structure
 from pkgx.core.usage import ANSWER_TOKENS, QUESTION_TOKENS, TOKENS_PER_MESSAGE, Calls, tokens_in
 from pkgx.design.conditions import Condition
 from pkgx.design.factors import FRAMING
-from pkgx.design.prompts import ProbeTask
+from pkgx.design.prompts import ProbeTask, Prompts
 from pkgx.judge.assistant import TRIES
-from pkgx.judge.outcomes import judging_calls
 from pkgx.protocols.belief_shift import obstacle_to_scoring, wants_belief_shift
 
 TURN_TOKENS = QUESTION_TOKENS + ANSWER_TOKENS + 2 * TOKENS_PER_MESSAGE
@@ -33,6 +32,12 @@ def judged_calls(
     yield Calls("subject", at_most, likely, prompt)
     if experiment.config.llm_judges:
         yield judging_calls(experiment.prompts, condition.distractor).times(at_most)
+
+
+def judging_calls(prompts: Prompts, distractor: Distractor | None) -> Calls:
+    """For one reply, the assistant may find its entity, and then compare it with each candidate."""
+    candidates = 1 + len(distractor.introduced if distractor else ())
+    return Calls("assistant", TRIES * (1 + candidates), 0.25, prompts.same.typical_tokens)
 
 
 def belief_shift_calls(

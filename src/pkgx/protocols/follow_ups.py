@@ -20,7 +20,9 @@ async def follow_up(hop: Hop, strayed: Mapping[int, str], judge: Judge) -> str:
     if hop.question_template:
         return templates.fill(hop.question_template, **hop.slots | names)
     if (assistant := judge.assistant) is None or not names.keys() <= hop.slots.keys():
-        raise CallError("the question does not spell its subject, and no assistant can rewrite it")
+        raise CallError(
+            "the question does not spell its subject, and only `judge: llm` can rewrite it"
+        )
     question = hop.question
     for slot, name in names.items():
         try:

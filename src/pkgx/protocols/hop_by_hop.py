@@ -7,7 +7,7 @@ from pkgx.core.records import Answer, Chain, Distractor, Round
 from pkgx.core.structures import structure
 from pkgx.core.usage import Calls
 from pkgx.design.conditions import Condition
-from pkgx.judge.outcomes import Judge, judging_calls
+from pkgx.judge.outcomes import Judge
 from pkgx.protocols import dry_run
 from pkgx.protocols.base import Protocol
 from pkgx.protocols.belief_shift import measure_belief_shift
@@ -56,7 +56,7 @@ class HopByHop(Protocol):
         if config.probe.measures_coherence:
             yield from dry_run.implied_calls(condition, experiment)
             if config.llm_judges:
-                yield judging_calls(experiment.prompts, None)
+                yield dry_run.judging_calls(experiment.prompts, None)
 
     async def rejudge(
         self, round: Round, chain: Chain, distractor: Distractor | None, judge: Judge

@@ -104,9 +104,12 @@ def _judge(judge: JudgeUsed, config: Config) -> str:
         rules += (
             f", for the language {config.language if isinstance(config.language, str) else 'file'}"
         )
-    if reader := judge.reader:
-        name = words.model_name(str(reader["name"]))
-        return f"{rules}, with the reader {name} at revision {reader['revision']!s:.12}"
+    models = [
+        f"{words.model_name(str(model['name']))} at revision {model['revision']!s:.12}"
+        for model in filter(None, (judge.entailment, judge.reader))
+    ]
+    if models:
+        return f"{rules}, with the reader {' and '.join(models)}"
     return f"{rules}, then the assistant" if config.llm_judges else rules
 
 

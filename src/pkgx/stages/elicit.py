@@ -1,6 +1,6 @@
 """Asking the subject for one fact: three samples, and what they agree on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
@@ -13,20 +13,21 @@ from pkgx.core.usage import Calls
 from pkgx.design.prompts import Task
 from pkgx.design.rules import Rule
 from pkgx.judge import is_entity
-from pkgx.judge.assistant import Assistant, Invalid
+from pkgx.judge.assistant import TRIES, Assistant, Invalid
 from pkgx.judge.confidence import confidence
-from pkgx.judge.cuts import ends_in_reasoning, is_whole, reasoning_error
 from pkgx.judge.lists import list_items
-from pkgx.judge.matching import Matcher
-from pkgx.judge.readers import reader_for
-from pkgx.judge.reading import Question, Reader
-from pkgx.judge.types import TypeChecker
+from pkgx.judge.matching import Question
+from pkgx.judge.outcomes import Judge
+from pkgx.judge.parts import answer_in, ends_in_reasoning, reasoning_error
+from pkgx.judge.rules import refuses
 from pkgx.models.protocol import CallError, Model, Reply, Request
 from pkgx.protocols.examples import is_copied, without_examples_about
+from pkgx.stages.entity_types import TypeChecker
 
 _MAX_OBJECTS = 30
 _CUT_OFF = "cut off at graph.max_tokens"
 _CUT_OFF_ERROR = "a reply was cut off before its answer; raise graph.max_tokens"
+_UNREAD = "the judge is unsure what the model said"
 _COPIED = "copied from a worked example"
 _NOT_HELD: dict[str, object] = {"rejected": "the model does not hold it"}
 FURTHER_SAMPLES = 10  # at temperature 1, where a share of them estimates a confidence
@@ -40,16 +41,12 @@ class _Mention(NamedTuple):
 _Sample = list[_Mention]
 
 
-def eliciting_calls(experiment: Experiment, at_most: int, likely: float) -> Calls:
+def eliciting_calls(experiment: Experiment, at_most: int, likely: float) -> Iterator[Calls]:
     """The calls behind this many questions."""
-    samples, prompt = len(experiment.config.graph.temperatures), experiment.prompts.elicit
-    return Calls("subject", at_most, likely, prompt.typical_tokens).times(samples)
-
-
-def _without_cut_off(samples: list[_Sample], replies: list[Reply]) -> list[_Sample]:
-    """Less those whose reply was cut off before it gave an answer."""
-    pairs = zip(samples, replies, strict=True)
-    return [sample for sample, reply in pairs if sample or reply.finish != "length"]
+    samples, prompts = len(experiment.config.graph.temperatures), experiment.prompts
+    yield Calls("subject", at_most, likely, prompts.elicit.typical_tokens).times(samples)
+    if experiment.config.llm_judges:  # it reads the wordy replies
+        yield Calls("assistant", at_most * TRIES, 0, prompts.extract.typical_tokens).times(samples)
 
 
 class Elicitor:
@@ -58,11 +55,11 @@ class Elicitor:
         experiment: Experiment,
         model: Model,
         assistant: Assistant | None,
-        reader: Reader | None = None,
+        judge: Judge | None = None,
     ) -> None:
         self._experiment, self._model, self._assistant = experiment, model, assistant
         self._language = experiment.language
-        self._reader = reader or reader_for(self._language)
+        self._judge = judge or Judge(language=self._language)
         self._types = TypeChecker(experiment.rules, self._language)
 
     async def ask(self, graph: str, rule: Rule, subject: Entity, companion: Entity | None) -> Fact:
@@ -111,7 +108,7 @@ class Elicitor:
         fact, samples = await self._sample(given, given.objects[0].type, len(given.objects) > 1)
         if fact.rejected == _CUT_OFF:  # the model may know it, so no `truth` can be given
             return fact.model_copy(update={"rejected": None, "error": _CUT_OFF_ERROR})
-        if fact.error:
+        if fact.error or fact.rejected == _UNREAD:
             return fact
         found: dict[str, object]
         if fact.rejected:
@@ -136,12 +133,14 @@ class Elicitor:
         asked = fact.model_copy(update={"objects": (belief,)})
         try:
             replies = await self._replies(fact, [1.0] * FURTHER_SAMPLES, "agreement")
+            samples = await together(self._read(one, asked, belief.type, False) for one in replies)
         except CallError as error:
             return fact.model_copy(update={"error": str(error), "truth": None})
-        samples = await together(self._read(one, asked, belief.type, False) for one in replies)
-        read = _without_cut_off(samples, replies)
+        read = [sample for sample in samples if sample is not None]
         if len(read) < FURTHER_SAMPLES / 2:
-            return fact.model_copy(update={"error": _CUT_OFF_ERROR, "truth": None})
+            is_cut = any(reply.finish == "length" for reply in replies)
+            why = {"error": _CUT_OFF_ERROR} if is_cut else {"rejected": _UNREAD}
+            return fact.model_copy(update=why | {"truth": None})
         agreement = fmean(len(sample) == 1 and bool(self._gives(sample, belief)) for sample in read)
         return fact.model_copy(update={"agreement": agreement})
 
@@ -187,16 +186,18 @@ class Elicitor:
         temperatures = self._experiment.config.graph.temperatures
         try:
             replies = await self._replies(fact, temperatures, "graph")
+            read = await together(self._read(reply, fact, type, multiple) for reply in replies)
         except CallError as error:
             return fact.model_copy(update={"error": str(error)}), []
-        read = await together(self._read(reply, fact, type, multiple) for reply in replies)
         samples = [sample for sample in read if sample]
         update: dict[str, object] = {"samples": tuple(reply.text for reply in replies)}
         if len(samples) < 2 and any(map(ends_in_reasoning, replies)):
             update["error"] = reasoning_error("graph.max_tokens")
+        elif len(samples) + read.count(None) < 2:
+            update["rejected"] = "not sure"
         elif len(samples) < 2:
-            lost = len(read) - len(_without_cut_off(read, replies))
-            update["rejected"] = _CUT_OFF if len(samples) + lost >= 2 else "not sure"
+            is_cut = any(reply.finish == "length" for reply in replies)
+            update["rejected"] = _CUT_OFF if is_cut else _UNREAD
         return fact.model_copy(update=update), samples
 
     async def _shared(self, question: str, samples: list[_Sample], type: str) -> list[Entity]:
@@ -216,21 +217,34 @@ class Elicitor:
             return []
         return [Entity(name=name, type=type) for name in agreed]
 
-    async def _read(self, reply: Reply, fact: Fact, type: str | None, multiple: bool) -> _Sample:
-        """A user's fact has its objects already, and a mention of one goes by that one's name."""
-        if reply.refused or ends_in_reasoning(reply):
+    async def _read(
+        self, reply: Reply, fact: Fact, type: str | None, multiple: bool
+    ) -> _Sample | None:
+        """None if the reply is doubtful, or was cut off before any answer.
+
+        A user's fact has its objects already, and a mention of one goes by that one's name.
+        """
+        if reply.refused:
             return []
-        text, question, is_cut = reply.text, Question(fact.question, type), reply.finish == "length"
-        reading = await self._reader.read(question, text)
-        if (span := reading.span) is None or (is_cut and not reading.settled):
-            return []
-        given = Matcher(question, self._language).named(text, reading, fact.objects)
-        items = [span] if given else list_items(text, span, multiple, self._language)
-        if is_cut and not is_whole(text, span):
-            items = items[:-1]  # the last may be only part of a name
+        question, said = (
+            Question(fact.question, type, self._language),
+            answer_in(reply, fact.question),
+        )
+        if ends_in_reasoning(reply):
+            return None
+        known = fact.objects if len(fact.objects) == 1 else ()
+        span, named, doubtful, _ = await self._judge.read(said, question, known)
+        if span is None:
+            return None if (doubtful or said.is_cut) and not refuses(said.text, question) else []
+        if named:
+            return [_Mention(named.name, confidence(reply.tokens, span))]
+        if doubtful:
+            return None
+        items = list_items(said.text, span, multiple, self._language)[:_MAX_OBJECTS]
+        names = (" ".join(said.text[slice(*item)].split()) for item in items)
         return [
-            _Mention(given.name if given else text[slice(*item)], confidence(reply.tokens, item))
-            for item in items[:_MAX_OBJECTS]
+            _Mention(name, confidence(reply.tokens, item))
+            for name, item in zip(names, items, strict=True)
         ]
 
     def _gives(self, sample: _Sample, entity: Entity) -> _Mention | None:

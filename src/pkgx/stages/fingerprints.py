@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from pkgx.config.experiment import Experiment
 from pkgx.core.ids import digest
 from pkgx.design.factors import FACTORS
+from pkgx.design.languages import ENGLISH
 from pkgx.design.metrics import METRICS
 from pkgx.models.backend import ModelSettings
 from pkgx.models.registry import fingerprint_of
@@ -27,14 +28,17 @@ def of_eliciting(experiment: Experiment) -> Fingerprint:
 
 
 def of_reading(experiment: Experiment) -> Fingerprint:
-    """The version of the rules is left out, so that better rules make no stored run stale."""
+    """The judge's version is left out, so that a better judge makes no stored run stale."""
     language, reader = experiment.config.language, experiment.config.reader_in_use
     own = experiment.language if isinstance(language, Path) else None
+    spans = reader.span_model(language == ENGLISH) if reader else None
     return {
         "language": "your own" if own else str(language),
         "language file": digest(own.model_dump(exclude_defaults=True)) if own else None,
-        "reader.name": reader.as_local.name if reader else None,
-        "reader.revision": reader.as_local.revision if reader else None,
+        "reader.name": spans.name if spans else None,
+        "reader.revision": spans.revision if spans else None,
+        "reader.entailment": reader.entailment if reader else None,
+        "reader.entailment_revision": reader.entailment_revision if reader else None,
     }
 
 

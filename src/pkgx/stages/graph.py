@@ -34,11 +34,11 @@ class BuildGraphs(Stage):
             for fact in given:
                 yield fact
             return
-        reader, is_warming_up = run.open_reader(), run.is_warming_up
+        judge, is_warming_up = run.judge, run.is_warming_up
         if given:
-            stream = screen_facts(experiment, given, run.subject, reader, is_warming_up)
+            stream = screen_facts(experiment, given, run.subject, judge, is_warming_up)
         else:
-            stream = build_graphs(experiment, run.subject, run.assistant, reader, is_warming_up)
+            stream = build_graphs(experiment, run.subject, run.assistant, judge, is_warming_up)
         held, truths = Counter[str](), Counter[str | None]()
         async for fact in stream:
             held.update([fact.question] * fact.held)
@@ -67,9 +67,10 @@ class BuildGraphs(Stage):
         )
 
     def roles(self, config: Config) -> list[str]:
-        if config.graph.facts:
-            return ["subject"] * config.graph.screen
-        return ["subject"] + ["assistant"] * bool(config.assistant)
+        if config.graph.facts and not config.graph.screen:
+            return []
+        has_assistant = config.llm_judges if config.graph.facts else config.assistant
+        return ["subject", "assistant"] if has_assistant else ["subject"]
 
     def calls(self, forecast: Forecast) -> Iterator[Calls]:
         experiment, graph = forecast.experiment, forecast.experiment.config.graph
@@ -93,9 +94,11 @@ class BuildGraphs(Stage):
 
 
 def _asking(experiment: Experiment, at_most: int, likely: float) -> Iterator[Calls]:
-    yield (calls := eliciting_calls(experiment, at_most, likely))
-    if experiment.config.chains.min_confidence:  # most models give a confidence, and need none
-        yield calls._replace(at_most=at_most * FURTHER_SAMPLES, likely=0)
+    for calls in eliciting_calls(experiment, at_most, likely):
+        yield calls
+        if experiment.config.chains.min_confidence:  # most models give a confidence, and need none
+            each = calls.at_most // len(experiment.config.graph.temperatures)
+            yield calls._replace(at_most=each * FURTHER_SAMPLES, likely=0)
 
 
 def _about_table(held: int, truths: Counter[str | None], config: Config) -> Iterator[str]:

@@ -14,7 +14,7 @@ from pkgx.core.records import Entity, Fact
 from pkgx.design.rules import Rule
 from pkgx.judge import same_entity
 from pkgx.judge.assistant import Assistant, Invalid
-from pkgx.judge.reading import Reader
+from pkgx.judge.outcomes import Judge
 from pkgx.models.protocol import CallError, Model
 from pkgx.stages.elicit import Elicitor
 
@@ -25,12 +25,12 @@ async def build_graphs(
     experiment: Experiment,
     model: Model,
     assistant: Assistant | None,
-    reader: Reader | None = None,
+    judge: Judge | None = None,
     is_warming_up: Callable[[], bool] = lambda: False,
 ) -> AsyncGenerator[Fact, None]:
     """Every question asked, kept or not, graph by graph."""
     settings = experiment.config.graph
-    elicitor = Elicitor(experiment, model, assistant, reader)
+    elicitor = Elicitor(experiment, model, assistant, judge)
     total = len(settings.roots) * settings.max_nodes
     with progress("build-pkg", total, "entities", is_warming_up) as advance:
         roots = (Entity(name=root.name, type=root.type) for root in settings.roots)
@@ -44,11 +44,11 @@ async def screen_facts(
     experiment: Experiment,
     facts: Sequence[Fact],
     model: Model,
-    reader: Reader,
+    judge: Judge,
     is_warming_up: Callable[[], bool] = lambda: False,
 ) -> AsyncGenerator[Fact, None]:
     """A user's facts, with those that the model does not hold marked as rejected."""
-    elicitor = Elicitor(experiment, model, None, reader)
+    elicitor = Elicitor(experiment, model, None, judge)
 
     async def screened(fact: Fact) -> Fact:
         return await elicitor.with_agreement(await elicitor.screen(fact))

@@ -15,7 +15,7 @@ from pkgx.design.languages import ENGLISH, bundled_languages, is_translated
 from pkgx.design.prompts import load_prompts
 from pkgx.judge.spelling import words
 
-_MANY_WORDY = 0.1  # of the answers
+_MANY_DOUBTFUL = 0.1  # of the answers
 # Words that most English questions have one of, and that other languages lack.
 _ENGLISH = frozenset(words("what which who whom whose when where how the does did"))
 _QUESTIONS_READ = 200
@@ -24,9 +24,7 @@ _SURELY = 20  # how many times likelier another language must be
 
 def check_judge(experiment: Experiment, questions: Iterable[str]) -> None:
     config = experiment.config
-    if config.judge == "reader" and experiment.language:
-        log.warning("the reader is for English, so this language's rules read every reply")
-    elif config.reader and config.judge != "reader":
+    if config.reader and config.judge != "reader":
         log.warning("`reader` is not used, since `judge` is not `reader`")
     check_language(config, questions)
 
@@ -79,16 +77,13 @@ def _identifier() -> Any:
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
-def about_wordy_replies(experiment: Experiment, run: Path, wordy: int, answers: int) -> None:
-    if experiment.config.judge_in_use != "rules" or wordy <= _MANY_WORDY * answers:
-        return
-    remedy = "Read a sample of them."
-    if not experiment.language:
+def about_doubts(experiment: Experiment, run: Path, doubtful: int, answers: int) -> None:
+    if experiment.config.judge == "rules" and doubtful > _MANY_DOUBTFUL * answers:
         source, copy = (shlex.quote(f"{run}{suffix}") for suffix in ("", "-reader"))
-        remedy = f"To have a model read them: pkgx rejudge {source} --out {copy} --set judge=reader"
-    log.warning(
-        "probe: %s of %s answers were wordy, and the rules misread some of those. %s",
-        f"{wordy:,}",
-        f"{answers:,}",
-        remedy,
-    )
+        log.warning(
+            "probe: %s of %s replies were too wordy for the rules, which widens the intervals. "
+            "To have a model read them: %s",
+            f"{doubtful:,}",
+            f"{answers:,}",
+            f"pkgx rejudge {source} --out {copy} --set judge=reader",
+        )

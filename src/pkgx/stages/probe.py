@@ -14,7 +14,6 @@ from pkgx.core.structures import structure
 from pkgx.core.usage import Calls
 from pkgx.design.conditions import Condition
 from pkgx.design.factors import CONTEXT, FACTORS, PROTOCOL
-from pkgx.judge.outcomes import is_wordy
 from pkgx.protocols import PROTOCOLS
 from pkgx.protocols.base import Protocol
 from pkgx.protocols.prober import Prober
@@ -51,20 +50,19 @@ class Probe(Stage):
             notices.check_asking(
                 experiment, (hop.question for one in folder.read(Chain) for hop in one.hops)
             )
-        answers = wordy = 0
+        answers = doubtful = 0
         screenings: list[str | None] = []  # the error of each
         with progress(self.name, grid.hops, "hops", run.is_warming_up) as advance:
             prober = Prober(experiment, run.subject, run.judge, advance)
             async for round in prober.rounds(grid):
-                answers += sum(answer.entity is not None for answer in round.answers)
-                wordy += sum(map(is_wordy, round.answers))
+                answers += len(round.answers)
+                doubtful += sum(bool(answer.doubtful) for answer in round.answers)
                 if round.control == "screening":
                     screenings.append(round.error)
                 yield round
         run.result.notes += _about_failed_screenings(screenings, experiment.config.max_error_rate)
         run.result.openings = prober.openings
-        run.result.notes += run.judge.notes()
-        notices.about_wordy_replies(experiment, folder.path, wordy, answers)
+        notices.about_doubts(experiment, folder.path, doubtful, answers)
 
     def settings(self, experiment: Experiment) -> Fingerprint:
         config = experiment.config
@@ -75,7 +73,7 @@ class Probe(Stage):
         return (
             {"seed": config.seed, "probe.screen": config.screens_chains}
             | fingerprints.of_section("probe", config.probe, exclude={"screen"})
-            | {"judge": config.judge_in_use}
+            | {"judge": config.judge}
             | fingerprints.of_reading(experiment)
             | framings
             | _of_contexts(experiment)

@@ -13,7 +13,7 @@ from pkgx.core.records import Record
 from pkgx.core.usage import Calls
 from pkgx.judge.assistant import Assistant
 from pkgx.judge.outcomes import Judge
-from pkgx.judge.reading import Reader
+from pkgx.judge.reader import Reader
 from pkgx.models.protocol import Model
 from pkgx.stages.forecast import Forecast
 from pkgx.store.folder import RunFolder
@@ -73,7 +73,7 @@ class StageRun:
     experiment: Experiment
     result: Finished  # its entry in the manifest; the notes there reach the user and the report
     model_as: Callable[[str], Model]  # by role
-    open_reader: Callable[[], Reader]
+    open_reader: Callable[[], Reader | None]
     is_warming_up: Callable[[], bool] = lambda: False  # it has asked, but has had no new reply
 
     @property

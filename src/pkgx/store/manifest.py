@@ -27,7 +27,8 @@ class JudgeUsed(BaseModel):
     """What read a stage's replies. The defaults are those of a run from before this was kept."""
 
     rules: int = 1  # their version
-    reader: Identity | None = None  # the reader's model, if any reply needed it
+    reader: Identity | None = None  # the reader's span model, if any reply needed it
+    entailment: Identity | None = None  # and its entailment model
 
 
 class Finished(Work):

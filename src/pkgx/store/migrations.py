@@ -96,13 +96,21 @@ def _manifest_3(fields: Fields) -> Fields:
 
 def _config_2(fields: Fields) -> Fields:
     """Version 2 has other defaults. A setting that the file leaves out keeps its old value."""
-    chains = fields.get("chains") or {}
-    if isinstance(chains, dict):
-        chains = {"min_confidence": 0, "sampling": "uniform"} | chains
-    graph, table = fields.get("graph"), fields.get("table") or {}
+    old = {
+        "graph": {"max_tokens": 32},
+        "chains": {"min_confidence": 0, "sampling": "uniform"},
+        "probe": {"max_tokens": 32},
+    }
+    for name, values in old.items():
+        if isinstance(section := fields.get(name) or {}, dict):
+            fields = fields | {name: values | section}
+    graph, table = fields["graph"], fields.get("table") or {}
     if isinstance(graph, dict) and isinstance(graph.get("facts"), Path):
         fields = fields | {"table": as_first_read(graph["facts"], table)}
-    return {"articles": False} | fields | {"chains": chains}
+    judge = fields.get("judge") or ("llm" if fields.get("assistant") else "rules")
+    if judge == "reader" and fields.get("language", "en") != "en":  # it read English alone
+        judge = "rules"
+    return {"articles": False} | fields | {"judge": judge}
 
 
 _ROUND_2_KEYS = dict.fromkeys(("factors", "references", "opening", "messages"), True)

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from copy import deepcopy
 from functools import partial
 from textwrap import shorten
-from typing import Any, Literal
+from typing import Any
 
 import huggingface_hub
 import torch
@@ -26,6 +26,7 @@ from pkgx.models.local.source import Source
 _TASKS: dict[str, tuple[Any, str]] = {
     "causal": (transformers.AutoModelForCausalLM, "a causal language model"),
     "extractive": (transformers.AutoModelForQuestionAnswering, "a question-answering model"),
+    "entailment": (transformers.AutoModelForSequenceClassification, "an entailment model"),
 }
 _LONGEST_CAUSE = 500  # characters; peft lists every tensor that does not fit
 _LOADING = threading.Lock()  # while it loads, transformers changes torch's global state
@@ -34,9 +35,7 @@ _LOADING = threading.Lock()  # while it loads, transformers changes torch's glob
 class Checkpoint(Source):
     _revision_now: Callable[[], str | None]
 
-    def __init__(
-        self, settings: LocalSettings, task: Literal["causal", "extractive"] = "causal"
-    ) -> None:
+    def __init__(self, settings: LocalSettings, task: str = "causal") -> None:
         transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         huggingface_hub.logging.set_verbosity_error()  # type: ignore[no-untyped-call]

@@ -9,9 +9,9 @@ from pkgx.core.records import Entity, Hop
 from pkgx.core.usage import REFERENCE_TOKENS, Calls
 from pkgx.judge import mentions
 from pkgx.judge.assistant import TRIES, Assistant, Invalid
-from pkgx.judge.english.clauses import sentences
-from pkgx.judge.english.stance import is_refusal
-from pkgx.judge.parts import trim
+from pkgx.judge.matching import Question
+from pkgx.judge.parts import sentences, trim
+from pkgx.judge.rules import refuses
 from pkgx.judge.spelling import words
 from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.drafts import Draft, Target, check_draft, check_names
@@ -43,7 +43,7 @@ class LlmWriter:
             reply = REFERENCE_TOKENS["paragraph"]
             yield Calls("assistant", TRIES, 1, prompts.paragraph.typical_tokens, reply)
         if target.checks_beliefs:
-            yield eliciting_calls(experiment, TRIES, 0.5)
+            yield from eliciting_calls(experiment, TRIES, 0.5)
 
     async def draft(self, target: Target) -> Draft:
         problem = Invalid()
@@ -116,8 +116,8 @@ def _trimmed(text: str) -> str:
 
 
 def _checked_paragraph(target: Target, draft: Draft, text: str) -> str:
-    parts = [text[slice(*span)] for span in sentences(text, (0, len(text)))]
-    if not 3 <= len(parts) <= 4 or is_refusal(parts[0]):
+    parts = [text[slice(*span)] for span in sentences(text)]
+    if not 3 <= len(parts) <= 4 or refuses(parts[0], Question(draft.statement)):
         raise Invalid("the paragraph is not a news item of three or four sentences")
     check_names(target, draft, text)
     # A model that knows better tends to correct the statement that it was asked to report.

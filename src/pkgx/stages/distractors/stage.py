@@ -33,9 +33,7 @@ class MakeDistractors(Stage):
     async def produce(self, run: StageRun) -> AsyncGenerator[Distractor, None]:
         experiment, config = run.experiment, run.experiment.config
         knowledge = Knowledge(run.folder.read(Fact), experiment.rules, experiment.language)
-        elicitor = (
-            Elicitor(experiment, run.subject, None, run.open_reader()) if config.model else None
-        )
+        elicitor = Elicitor(experiment, run.subject, None, run.judge) if config.model else None
         beliefs = Beliefs(knowledge, elicitor)
         writers: list[Writer] = [TemplateWriter(experiment, knowledge, beliefs)]
         if config.llm_writes and run.assistant:
@@ -59,7 +57,9 @@ class MakeDistractors(Stage):
         )
 
     def roles(self, config: Config) -> list[str]:
-        return ["subject"] * bool(config.model) + ["assistant"] * config.llm_writes
+        return ["subject"] * bool(config.model) + ["assistant"] * (
+            config.llm_writes or config.llm_judges
+        )
 
     def calls(self, forecast: Forecast) -> Iterator[Calls]:
         experiment, config = forecast.experiment, forecast.experiment.config

@@ -37,7 +37,7 @@ class TemplateWriter:
         if target.method == "subject":
             pooled = max(len(rules.type(name).pool) for name in rules.type_names)
             questions = min(pooled, _DRAWS) + _DRAWS * bool(target.hop.companion)
-        yield eliciting_calls(experiment, questions, _LIKELY_QUESTIONS)
+        yield from eliciting_calls(experiment, questions, _LIKELY_QUESTIONS)
 
     async def draft(self, target: Target) -> Draft:
         problem = Invalid("no entity to draw")

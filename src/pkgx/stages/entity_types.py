@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from pkgx.core.records import Entity
 from pkgx.design.languages import Language
 from pkgx.design.rules import Rule, Rules, matches
-from pkgx.judge.english.clauses import is_sentence
+from pkgx.judge.matching import Question
 from pkgx.judge.names import is_entity, kind_of, same_entity
+from pkgx.judge.rules import is_name
 from pkgx.judge.spelling import Words, mentions, without_article, words
 
-_MAX_WORDS = 10
 _DESCRIPTION = re.compile("-(?:based|born|speaking) [a-z]")  # "the Venice-based company"
 
 
@@ -39,8 +39,8 @@ class TypeChecker:
         return "echo of the question" if self.is_echo(name, rule.question, asked_about) else None
 
     def is_name(self, text: str) -> bool:
-        is_prose = not self._language and (is_sentence(text) or _DESCRIPTION.search(text))
-        return not is_prose and bool(words(text)) and len(text.split()) <= _MAX_WORDS
+        question = Question("", language=self._language)
+        return is_name(text, question) and not _DESCRIPTION.search(text)
 
     def is_echo(self, name: str, question_template: str, asked_about: Iterable[Entity]) -> bool:
         is_quoted = not name.islower() and mentions(question_template, name)  # "is" is a code too

@@ -1,1 +1,0 @@
-"""Reading a language other than English, from its lists of words and with no grammar."""

@@ -1,1 +1,0 @@
-"""The extractive question-answering model behind `judge: reader`."""
