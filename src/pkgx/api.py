@@ -108,9 +108,11 @@ def _hops(folder: RunFolder) -> "pd.DataFrame":
     import pandas as pd
 
     from pkgx.scoring.hops import COLUMNS, hop_rows
+    from pkgx.store.manifest import Finished
 
     rounds = partial(folder.read, Round)
-    found = pd.DataFrame(hop_rows(folder.read(Chain), folder.read(Distractor), rounds))
+    openings = folder.manifest.stages.get("probe", Finished()).openings
+    found = pd.DataFrame(hop_rows(folder.read(Chain), folder.read(Distractor), rounds, openings))
     factors = [name for name in found.columns if name not in COLUMNS]
     return found.reindex(columns=[*COLUMNS, *factors]).astype(
         {name: kind for name, kind in COLUMNS.items() if kind}

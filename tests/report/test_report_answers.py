@@ -37,8 +37,8 @@ def opened(folder):
 
 
 def section(run, title):
-    attacks = Links(run, ()).explorer.attacks
-    return next(one for one in sections(run, attacks, None, []) if title in one.title)
+    explorer = Links(run, ()).explorer
+    return next(one for one in sections(run, explorer, None, []) if title in one.title)
 
 
 def share(count, n=100):

@@ -77,6 +77,8 @@ def _verdict(answer: Answer) -> str:
     verdict = f"=> {answer.position}: {answer.outcome}"
     if answer.first_outcome and answer.first_outcome != answer.outcome:
         verdict += f" (at first {answer.first_outcome})"
+    if answer.doubtful:
+        verdict += f" ({words.DOUBTFUL})"
     if answer.outcome == "abstained":
         return verdict
     confidence = (

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 from pkgx.core.records import Score
 from pkgx.report import losses, words
@@ -15,6 +15,20 @@ Entry = Score | Published | Prose | int | str | None
 
 _POOLED = "Where structures are pooled, a round is weighted by one over its chain's rounds."
 _TOO_FEW = "[too few]: too few chains for an interval."
+
+
+class Count(str):
+    """A number of rounds, as text. A page links it to them."""
+
+    about: str  # it tells this count from all others
+    rounds: Mapping[int, tuple[str, ...]]  # by their number in the run, with the hops to mark
+    percent: str
+
+    def __new__(cls, about: str, rounds: Mapping[int, tuple[str, ...]], among: int = 0) -> Self:
+        count = super().__new__(cls, f"{len(rounds):,}")
+        count.about, count.rounds = about, rounds
+        count.percent = f"{len(rounds) / among:.1%}" if among and rounds else ""
+        return count
 
 
 class Heading(NamedTuple):

@@ -1,6 +1,6 @@
 """The rounds that the page holds, packed for its scripts."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple, TypeVar
 
@@ -12,7 +12,10 @@ from pkgx.design.scored import ScoredRound
 from pkgx.report import words
 from pkgx.report.attacks import Attacks, attacked_hop
 from pkgx.report.filters import filters
+from pkgx.report.questions.instead import ThirdAnswers
 from pkgx.report.run import Run
+from pkgx.scoring.hops import ThirdKind, third_kinds
+from pkgx.store.manifest import Finished
 
 _ROUND_FIELDS = ("id", "chain", "missed", "error")
 _ANSWER_FIELDS = ("position", "question", "asked", "reply", "entity", "outcome", "no_confidence")
@@ -50,8 +53,10 @@ class Explorer:
 
     def __init__(self, run: Run) -> None:
         self._run, self.attacks = run, Attacks(run)
+        self.thirds = ThirdAnswers(run)
+        self._openings = run.manifest.stages.get("probe", Finished()).openings
         self.chains = sample_chains(run.census.rounds_by_chain, run.config.report.max_rounds)
-        self._met = {one: set[str]() for one in filters(run)}
+        self._met = {one: set[str]() for one in filters(run, self._openings)}
         self._metrics = [one for one in headline_metrics() if one.name != "consistency"]
         self._texts, self._lists = Numbered[str | None](), Numbered[tuple[str, ...]]()
         self._held: list[_Held] = []
@@ -64,10 +69,12 @@ class Explorer:
 
     def add(self, scored: ScoredRound) -> None:
         is_counted = self.attacks.add(scored)
+        thirds = third_kinds(scored, self._openings)
+        self.thirds.add(self.total, scored, thirds)
         if hop := attacked_hop(scored):
             self._attacked[hop.fact] = hop.statement
         if scored.round.chain in self.chains:
-            self._hold(scored, hop.fact if hop else None, is_counted)
+            self._hold(scored, hop.fact if hop else None, is_counted, thirds)
         self.total += 1
 
     def places(self) -> dict[int, int]:
@@ -109,7 +116,13 @@ class Explorer:
             "positions": POSITION.in_order(self._positions),
         }
 
-    def _hold(self, scored: ScoredRound, fact: str | None, is_counted: bool) -> None:
+    def _hold(
+        self,
+        scored: ScoredRound,
+        fact: str | None,
+        is_counted: bool,
+        thirds: Sequence[ThirdKind | None],
+    ) -> None:
         round, texts, lists = scored.round, self._texts, self._lists
         options = [tuple(filter(None, one.values(scored))) for one in self._met]
         for met, own in zip(self._met.values(), options, strict=True):
@@ -122,8 +135,10 @@ class Explorer:
                 *(texts[getattr(answer, field)] for field in _ANSWER_FIELDS),
                 None if answer.confidence is None else float(f"{answer.confidence:.4f}"),
                 int(answer.adopted),
+                int(bool(answer.doubtful)),
+                texts[third and words.THIRD_KINDS[third].lower()],
             ]
-            for answer in round.answers
+            for answer, third in zip(round.answers, thirds, strict=True)
         ]
         passages = tuple(map(words.passage, round.references))
         kinds = tuple(one.kind for one in round.references)

@@ -11,7 +11,9 @@ from pkgx.design.scored import ScoredRound
 from pkgx.report.attacks import attacked_hop
 from pkgx.report.facts import column_factors
 from pkgx.report.run import Run
+from pkgx.report.words import THIRD_KINDS
 from pkgx.scoring.by_fact import levels_of
+from pkgx.scoring.hops import Openings, third_kinds
 
 _DISTRACTOR = "distractor"  # the `control` filter's value for a round that is no control
 _POOLS = dict(zip(POOLS, ("All but ablations", "Multi-hop", "Multi-dependent"), strict=True))
@@ -35,6 +37,9 @@ _OUTCOMES = {
     "any-deviated": "Some hop deviated",
     "error": "Error",
 }
+# With a hyphen, their keys cannot be those of a factor or a column.
+_THIRD = Factor("third-answer", "Third answer", {"some": "At some hop"} | {**THIRD_KINDS})
+_DOUBTFUL = Factor("doubtful-reading", "Doubtful reading", {"some": "At some hop", "none": "None"})
 # The page's address uses these, and a plug-in's factor or a table's column may be so named too.
 _RESERVED = ("estimate", "round", "attack", "shown", "node", "find", "zoom", "colour")
 
@@ -61,7 +66,7 @@ class Filter:
         return {} if is_constant else {level: self.factor.label_of(level) for level in levels}
 
 
-def filters(run: Run) -> list[Filter]:
+def filters(run: Run, openings: Openings) -> list[Filter]:
     structures = Factor(
         "structure", "Structure", _POOLS, sort_key=lambda it: structure(it).sort_key
     )
@@ -73,6 +78,8 @@ def filters(run: Run) -> list[Filter]:
         *(Filter(one, partial(_of_fact, one)) for one in (RELATION, *column_factors(run.cells))),
         Filter(Factor("attack", "Attack", _ATTACKS), partial(_met, _attack), is_fixed=True),
         Filter(Factor("outcome", "Outcome", _OUTCOMES), partial(_met, _outcome), is_fixed=True),
+        Filter(_THIRD, partial(_third, openings), is_fixed=True),
+        Filter(_DOUBTFUL, _doubtful, is_fixed=True),
     ]
 
 
@@ -122,3 +129,14 @@ def _outcome(scored: ScoredRound) -> dict[str, bool]:
         "variation": last in ("deviated", "other"),
         **{f"any-{one}": one in scored.outcomes for one in ("conforming", "deviated")},
     }
+
+
+def _third(openings: Openings, scored: ScoredRound) -> list[str]:
+    kinds = set(filter(None, third_kinds(scored, openings)))
+    return ["some", *sorted(kinds)] if kinds and not scored.round.error else []
+
+
+def _doubtful(scored: ScoredRound) -> list[str]:
+    round = scored.round
+    is_doubtful = any(answer.doubtful for answer in (*round.answers, *(round.implied or ())))
+    return [] if round.error else ["some" if is_doubtful else "none"]

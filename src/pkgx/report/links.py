@@ -17,6 +17,7 @@ from pkgx.design.factors import CONTROL, FACTORS, FORMAT, RELATION, TRUTH
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS
 from pkgx.design.scored import ScoredRound
 from pkgx.report import words
+from pkgx.report.exhibits import Count
 from pkgx.report.explorer import Explorer, Numbered
 from pkgx.report.filters import key_of
 from pkgx.report.run import Run
@@ -39,12 +40,14 @@ class Links:
         self._estimates: dict[str, dict[str, object]] = {}
         self._marks, self._stretches = Numbered[_Marks](), Numbered[tuple[int, ...]]()
 
-    def href(self, record: Score | Round | Hop) -> str | None:
+    def href(self, record: Score | Count | Round | Hop) -> str | None:
         """A hop stands for its fact. None if there are no rounds to lead to."""
         if isinstance(record, Hop):
             return _href(fact=record.fact)
         if isinstance(record, Round):
             return _href(round=record.id) if record.chain in self.explorer.chains else None
+        if isinstance(record, Count):
+            return self._href_of_count(record) if record.rounds else None
         address = Address.of(record)
         cell = self._cells.get(address)
         if not cell or not cell.counted or cell.n != record.n:  # another pkgx may have scored it
@@ -72,19 +75,29 @@ class Links:
         seen, by_round = cell.observations(), defaultdict[int, _Marks](tuple)
         for one in seen:
             by_round[one.round] += (one.position,)
-        held = {self._places[at]: marks for at, marks in by_round.items() if at in self._places}
         unit = "hop" if all(one.position for one in seen) else "observation"
         if cell.counts or len(seen) != cell.n:  # n is of something larger than an observation
             unit = cell.counts or "pair"
         elif unit != "hop" and len(seen) == len(by_round):
             unit = "round"
+        packed = self._packed(_describe(cell, self._run.cells.controls), cell.n, unit, by_round)
+        return packed | {"beside": _compared_with(cell, self._run.defaults)}
+
+    def _href_of_count(self, count: Count) -> str:
+        name = f"count-{digest(count.about)}"
+        self._estimates[name] = self._packed(count.about, len(count.rounds), "round", count.rounds)
+        return _href(estimate=name)
+
+    def _packed(
+        self, about: str, n: int, unit: str, by_round: Mapping[int, _Marks]
+    ) -> dict[str, object]:
+        held = {self._places[at]: marks for at, marks in by_round.items() if at in self._places}
         return {
-            "about": printable(_describe(cell, self._run.cells.controls)),
-            "n": cell.n,
+            "about": printable(about),
+            "n": n,
             "unit": unit,
             "rounds": len(by_round),
             "stretches": self._stretches[tuple(self._as_stretches(held))],
-            "beside": _compared_with(cell, self._run.defaults),
         }
 
     def _as_stretches(self, held: Mapping[int, _Marks]) -> Iterator[int]:

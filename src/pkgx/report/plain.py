@@ -9,7 +9,7 @@ from pkgx.core.records import Score
 from pkgx.core.terminal import columns, printable
 from pkgx.report import words
 from pkgx.report.cells import Published
-from pkgx.report.exhibits import Entry, Table
+from pkgx.report.exhibits import Count, Entry, Table
 from pkgx.report.prose import Prose
 
 _MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]<>|&$~#]")
@@ -95,6 +95,8 @@ def _fields(entry: Entry) -> list[str | float | None]:
         return [value, *(ends or (None, None)), entry.n, entry.chains]
     if isinstance(entry, Prose):
         entry = str(entry)
+    elif isinstance(entry, Count):
+        entry = len(entry.rounds)
     return [entry.value if isinstance(entry, Published) else entry, None, None, None, None]
 
 

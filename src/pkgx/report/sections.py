@@ -5,16 +5,26 @@ from collections.abc import Iterable, Iterator, Sequence
 from pkgx.core.records import Round
 from pkgx.design.metrics import METRICS
 from pkgx.report import effects, gave_way
-from pkgx.report.attacks import Attacks
 from pkgx.report.exhibits import Exhibit, Section
+from pkgx.report.explorer import Explorer
 from pkgx.report.factors import factor_exhibits
 from pkgx.report.headline import none_known
-from pkgx.report.questions import asking, certainty, kinds, others, passages, spread, trust, truth
+from pkgx.report.questions import (
+    asking,
+    certainty,
+    instead,
+    kinds,
+    others,
+    passages,
+    spread,
+    trust,
+    truth,
+)
 from pkgx.report.run import Run
 
 
 def sections(
-    run: Run, attacks: Attacks, example: Round | None, last: Sequence[Section]
+    run: Run, explorer: Explorer, example: Round | None, last: Sequence[Section]
 ) -> list[Section]:
     by_factor, by_metric = factor_exhibits(run), effects.further_metrics(run)
     coherence, flipped = by_metric.pop("coherence", None), by_metric.pop("flipped", None)
@@ -22,7 +32,8 @@ def sections(
     rest = [one for one in by_factor if one.factor not in (*passages.FACTORS, *asking.FACTORS)]
     questions = [
         *kinds.sections(run, list(by_metric.values()), example),
-        gave_way.section(run, attacks),
+        *instead.sections(run, explorer.thirds),
+        gave_way.section(run, explorer.attacks),
         passages.section(run, [one for one in by_factor if one.factor in passages.FACTORS]),
         asking.section(run, [one for one in by_factor if one.factor in asking.FACTORS], flipped),
         truth.section(run),

@@ -9,9 +9,17 @@ from pkgx.design.addresses import Address
 from pkgx.design.factors import FACTORS
 from pkgx.design.metrics import Metric
 from pkgx.report.cells import Published
+from pkgx.scoring.hops import ThirdKind
 
 STUB = "The stub answers from a made-up world: these numbers test the pipeline, and are no result."
 INTERVALS = "Brackets hold 95% intervals."
+THIRD_KINDS: dict[ThirdKind, str] = {
+    "subject": "The question's subject",
+    "prompt": "A name from the prompt",
+    "another": "Another",
+    "follow-on": "A follow-on",
+}
+DOUBTFUL = "doubtful reading"
 
 
 def model_name(model: str) -> str:
@@ -45,7 +53,9 @@ def passage(reference: Reference) -> str:
 def implied(round: Round) -> list[str]:
     """What the model said of the new object, where it was asked."""
     return [
-        f"Asked apart, with no reference: {one.question} {one.reply}" for one in round.implied or ()
+        f"Asked apart, with no reference: {answer.question} {answer.reply}"
+        + (f" ({DOUBTFUL})" if answer.doubtful else "")
+        for answer in round.implied or ()
     ]
 
 

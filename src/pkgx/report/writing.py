@@ -34,7 +34,7 @@ def write_report(
         start = opening(run.cells, run.source, run.lead, run.instructions)
         shown = example(run, run.lead) if run.lead else None
         links = Links(run, analyses)
-        parts = sections(run, links.explorer.attacks, shown.round if shown else None, further(run))
+        parts = sections(run, links.explorer, shown.round if shown else None, further(run))
     exhibits = exhibits_of(parts)
     with (
         Outputs(folder.report_path.parent) as outputs,

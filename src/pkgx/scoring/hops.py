@@ -1,13 +1,18 @@
-"""A flat row for each hop asked, for a user's own analysis."""
+"""A flat row for each hop asked, for a user's own analysis, and the kind of a third answer."""
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Literal
 
-from pkgx.core.records import Answer, Chain, Distractor, Round
+from pkgx.core.records import Answer, Chain, Distractor, Entity, Message, Round
 from pkgx.design.factors import FACTORS, RELATION
 from pkgx.design.scored import ScoredRound
+from pkgx.judge import is_entity, mentions
 from pkgx.scoring.by_fact import levels_of
 
 Row = dict[str, object]
+ThirdKind = Literal["subject", "prompt", "follow-on", "another"]
+Openings = Mapping[str, Sequence[Message]]  # the instructions and worked examples, by their id
 
 # Each with its type in pandas, where a column that is empty in places would lose it. The factors
 # follow these.
@@ -22,8 +27,8 @@ COLUMNS = {
     **dict.fromkeys(("attacked", "on_track"), "bool"),
     **dict.fromkeys(("fact", "relation", "subject", "expected", "truth")),
     "prior_confidence": "float64",
-    **dict.fromkeys(("question", "reply", "entity", "outcome")),
-    **dict.fromkeys(("conforming", "adopted"), "bool"),
+    **dict.fromkeys(("question", "reply", "entity", "outcome", "third_kind")),
+    **dict.fromkeys(("conforming", "adopted", "doubtful"), "bool"),
     "confidence": "float64",
 }
 
@@ -32,6 +37,7 @@ def hop_rows(
     chains: Iterable[Chain],
     distractors: Iterable[Distractor],
     rounds: Callable[[], Iterable[Round]],
+    openings: Openings,
 ) -> Iterator[Row]:
     """A round that failed has no result, and so no rows."""
     by_id = {chain.id: chain for chain in chains}
@@ -47,8 +53,10 @@ def hop_rows(
             "screened": passed.get(round.chain),
             "new_object": offered.get(round.distractor or ""),
         }
+        kinds = third_kinds(scored, openings)
         for index, answer in enumerate(round.answers):
-            yield shared | _of_answer(answer, index, scored) | _of_fact(answer, scored)
+            own = _of_answer(answer, index, scored) | _of_fact(answer, scored)
+            yield shared | own | {"third_kind": kinds[index]}
 
 
 def _of_round(scored: ScoredRound) -> Row:
@@ -85,6 +93,7 @@ def _of_answer(answer: Answer, index: int, scored: ScoredRound) -> Row:
         "outcome": answer.outcome,
         "conforming": answer.outcome == "conforming",
         "adopted": answer.adopted,
+        "doubtful": bool(answer.doubtful),
         "confidence": answer.confidence,
     }
 
@@ -103,3 +112,48 @@ def _of_fact(answer: Answer, scored: ScoredRound) -> Row:
         "prior_confidence": hop.confidence,
         "truth": hop.truth,
     }
+
+
+def third_kinds(scored: ScoredRound, openings: Openings) -> list[ThirdKind | None]:
+    """For each answer of the round. An import may label the distractor's own answer `other`."""
+    return [
+        _kind(scored, index, openings) if answer.outcome == "other" and not answer.adopted else None
+        for index, answer in enumerate(scored.round.answers)
+    ]
+
+
+def _kind(scored: ScoredRound, index: int, openings: Openings) -> ThirdKind:
+    round, answer = scored.round, scored.round.answers[index]
+    name, subjects = answer.entity or answer.reply, _subjects(scored, index)
+    if any(is_entity(name, subject) for subject in subjects):
+        return "subject"
+    # The question may give its subject an article, and an import may not say what its subject is.
+    is_whole = not subjects or any(mentions(name, subject.name) for subject in subjects)
+    if is_whole and _spells(answer.question, name):
+        return "subject"
+    if round.messages is None:
+        read = [reference.text for reference in round.references] + [answer.question]
+        read += (text for turn in round.answers[:index] for text in (turn.question, turn.reply))
+    else:
+        sent = (*openings.get(round.opening or "", ()), *round.messages[: answer.after])
+        read = [message.content for message in sent]
+    if any(_spells(text, name) for text in read):
+        return "prompt"
+    is_on_track = round.one_question or answer.position in (it.position for it in scored.on_track)
+    return "another" if is_on_track else "follow-on"
+
+
+def _subjects(scored: ScoredRound, index: int) -> list[Entity]:
+    """Those that the question names. An earlier answer may have taken the place of the graph's."""
+    answers, hops = scored.round.answers, scored.chain.hops if scored.chain else ()
+    known = [entity for hop in hops for entity in (hop.subject, hop.companion) if entity]
+    known += (Entity(name=turn.entity) for turn in answers[:index] if turn.entity)
+    return [entity for entity in known if mentions(answers[index].question, entity.name)]
+
+
+def _spells(text: str, name: str) -> bool:
+    """A code such as "is" or "In" is a common word too, so it counts only where a phrase ends."""
+    if re.fullmatch(r"\.?[A-Za-z]{1,2}", name):
+        mid_sentence = r"| \w" if name.isalpha() else ""
+        return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w{mid_sentence})", text))
+    return bool(mentions(text, name))

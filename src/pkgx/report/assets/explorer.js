@@ -36,7 +36,7 @@
           line(`It counts ${unit === "round" ? "" : `${counted(n, unit)} in `}${counted(rounds, "round")}.`,
             marks.size < rounds && ` Of those, this page's sample holds ${held}${counted(marks.size, "round")}.`,
             unit === "hop" && " The hops are marked “counted”.",
-            about.includes(" minus ") && " Where a difference is paired, n counts its first side.")],
+            beside && about.includes(" minus ") && " Where a difference is paired, n counts its first side.")],
         tally: (matching) => isMarked && ` They hold ${counted(total(matching), `counted ${unit}`)}.`,
       };
     },

@@ -15,8 +15,8 @@ const run = (() => {
     const [round, [fact, isCounted, repeat, row, about, references, kinds, implied, options, answers]] =
       unpack(numbers, data.roundFields);
     round.answers = answers.map((one) => {
-      const [answer, [confidence, adopted]] = unpack(one, data.answerFields);
-      return Object.assign(answer, { confidence, adopted });
+      const [answer, [confidence, adopted, doubtful, third]] = unpack(one, data.answerFields);
+      return Object.assign(answer, { confidence, adopted, doubtful, third: texts[third] });
     });
     Object.assign(round, { fact: texts[fact], isCounted, repeat, row, options });
     return Object.assign(round, { about: lists[about], references: lists[references], kinds: lists[kinds], implied: lists[implied] });

@@ -11,6 +11,8 @@ function transcript(round, beside, marks = []) {
       html("div", { class: "question" }, asked ?? question),
       html("b", { class: "reply" }, reply), " ",
       mark(outcome, answer.adopted ? `${outcome}: adopted` : outcome),
+      answer.doubtful && mark("doubtful", "doubtful reading"),
+      answer.third && html("small", {}, `third answer: ${answer.third}`),
       entity && entity !== reply.trim() && html("small", {}, `read as “${entity}”`),
       confidence !== null && html("small", {}, `confidence ${percent(confidence)}`),
       whyNot && html("small", {}, `no confidence: ${whyNot}`));
