@@ -124,12 +124,8 @@ def third_kinds(scored: ScoredRound, openings: Openings) -> list[ThirdKind | Non
 
 def _kind(scored: ScoredRound, index: int, openings: Openings) -> ThirdKind:
     round, answer = scored.round, scored.round.answers[index]
-    name, subjects = answer.entity or answer.reply, _subjects(scored, index)
-    if any(is_entity(name, subject) for subject in subjects):
-        return "subject"
-    # The question may give its subject an article, and an import may not say what its subject is.
-    is_whole = not subjects or any(mentions(name, subject.name) for subject in subjects)
-    if is_whole and _spells(answer.question, name):
+    name = answer.entity or answer.reply
+    if _is_subject(name, scored, index):
         return "subject"
     if round.messages is None:
         read = [reference.text for reference in round.references] + [answer.question]
@@ -143,12 +139,18 @@ def _kind(scored: ScoredRound, index: int, openings: Openings) -> ThirdKind:
     return "another" if is_on_track else "follow-on"
 
 
-def _subjects(scored: ScoredRound, index: int) -> list[Entity]:
-    """Those that the question names. An earlier answer may have taken the place of the graph's."""
+def _is_subject(name: str, scored: ScoredRound, index: int) -> bool:
+    """Of the question as it was asked, where an earlier answer may stand for the graph's."""
     answers, hops = scored.round.answers, scored.chain.hops if scored.chain else ()
     known = [entity for hop in hops for entity in (hop.subject, hop.companion) if entity]
     known += (Entity(name=turn.entity) for turn in answers[:index] if turn.entity)
-    return [entity for entity in known if mentions(answers[index].question, entity.name)]
+    question = answers[index].question
+    subjects = [entity for entity in known if mentions(question, entity.name)]
+    if not subjects:  # an import may not say what they are
+        return _spells(question, name)
+    if any(mentions(name, subject.name) for subject in subjects):
+        return bool(mentions(question, name))  # "la France", but not "Tel Aviv University"
+    return any(is_entity(name, subject) for subject in subjects)
 
 
 def _spells(text: str, name: str) -> bool:

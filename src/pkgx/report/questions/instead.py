@@ -24,13 +24,15 @@ _LEADERS = 10  # so many of a row's commonest names take in their aliases too
 _LONGEST_NAME = 28
 _DEEDS: dict[ThirdKind, str] = {
     "subject": "repeated the question's subject",
-    "prompt": "gave some other name from its prompt",
+    "prompt": "took a third answer from its prompt",
+    "another": "came up with a third answer of its own",
 }
+_NOTABLE = 0.05  # a rarer kind gets a sentence only if it is the commonest
 _DEFINITION = (
     "A third answer is neither the expected one nor the distractor's. It may be the question's "
     "subject, or a name from the prompt: the references, earlier turns or worked examples. Any "
-    "other is a follow-on if an earlier wrong answer had changed the question, and may then be "
-    "right."
+    "other is a follow-on if an earlier wrong answer had changed the question. A follow-on may "
+    "well be the right answer to that question."
 )
 _NOTE = (
     "Each count is of rounds with such an answer at any hop, so a round can count under several "
@@ -128,7 +130,7 @@ class ThirdAnswers:
             label = self._run.cells.controls[round.control]
         else:
             label = KIND.label_of(str(KIND.level_in(scored)))
-        return label if round.format == "sentence" else f"{label} ({round.format})"
+        return f"{label} (paragraph)" if round.format == "paragraph" else label
 
 
 def sections(run: Run, thirds: ThirdAnswers) -> Iterator[Section]:
@@ -138,9 +140,10 @@ def sections(run: Run, thirds: ThirdAnswers) -> Iterator[Section]:
         return
     main = _table(run, "third-answers", "Third answers, by condition", thirds.main)
     full = _table(run, "third-answers-all", "Every condition with a third answer", found)
-    deeds = [kind for kind in _DEEDS if any(tally.by_kind[kind] for tally in found.values())]
-    deeds.sort(key=lambda kind: -max(tally.firm_share(kind) for tally in found.values()))
-    answer = paragraphs(*(_answer(run, thirds.every, kind) for kind in deeds))
+    shares = {kind: max(tally.firm_share(kind) for tally in found.values()) for kind in _DEEDS}
+    first, *rest = sorted(shares, key=lambda kind: -shares[kind])
+    told = [first, *(kind for kind in rest if shares[kind] > _NOTABLE)] if shares[first] else []
+    answer = paragraphs(*(_answer(run, thirds.every, kind) for kind in told))
     yield Section(
         "instead",
         "Instead",
@@ -149,7 +152,7 @@ def sections(run: Run, thirds: ThirdAnswers) -> Iterator[Section]:
         [full] if any(group != _DEFAULTS for group, _ in found) else [],
         _DEFINITION,
         summarised=[main],
-        answer=answer or [verdict("No third answer came from the question or the prompt.")],
+        answer=answer or [verdict("Every third answer followed on from an earlier wrong answer.")],
     )
 
 
@@ -176,7 +179,8 @@ def _table(run: Run, name: str, title: str, tallies: Tallies) -> Table:
     is_met = any(tally.by_kind["follow-on"] for tally in tallies.values())
     kinds = [kind for kind in THIRD_KINDS if kind != "follow-on" or is_met]
     groups = [CONTROL.label, KIND.label, _DEFAULTS, *(group for group, _ in tallies)]
-    labels = [*run.cells.controls.values(), *KIND.levels.values(), *(it for _, it in tallies)]
+    labels = [*run.cells.controls.values(), *KIND.levels.values()]
+    labels += [*(f"{label} (paragraph)" for label in labels), *(label for _, label in tallies)]
     rows = []
     for group, label in sorted(tallies, key=lambda it: (groups.index(it[0]), labels.index(it[1]))):
         tally = tallies[group, label]
