@@ -103,7 +103,7 @@ def test_the_keyboard_crosses_a_table_in_one_stop_and_escapes_to_the_menu(page):
     page.keyboard.press("Enter")
     assert after("Tab") == "Next"
     page.keyboard.press("Enter")
-    assert (after("Tab"), after("Escape")) == ("Next", "Facts")
+    assert (after("Tab"), after("Escape")) == ("Next", "Instead")
 
     rows = page.locator("#table-headline tr:has(a)")
     rows.first.locator("a").first.focus()

@@ -4,11 +4,11 @@ import csv
 
 import pytest
 from following import follow_every_estimate, go, matches, shown_ids
-from pkgx.cli.commands import app
 from typer.testing import CliRunner
 from unrendered import blank_figures
 
 import pkgx
+from pkgx.cli.commands import app
 from pkgx.core.records import Answer, Chain, Entity, Hop, Message, Round
 from pkgx.design.scored import ScoredRound
 from pkgx.scoring.hops import third_kinds

@@ -12,7 +12,7 @@ from pkgx.design.scored import ScoredRound
 from pkgx.report import words
 from pkgx.report.attacks import Attacks, attacked_hop
 from pkgx.report.filters import filters
-from pkgx.report.questions.instead import ThirdAnswers
+from pkgx.report.questions.instead import THIRD_KINDS, ThirdAnswers
 from pkgx.report.run import Run
 from pkgx.scoring.hops import ThirdKind, third_kinds
 from pkgx.store.manifest import Finished
@@ -136,7 +136,7 @@ class Explorer:
                 None if answer.confidence is None else float(f"{answer.confidence:.4f}"),
                 int(answer.adopted),
                 int(bool(answer.doubtful)),
-                texts[third and words.THIRD_KINDS[third].lower()],
+                texts[third and THIRD_KINDS[third].lower()],
             ]
             for answer, third in zip(round.answers, thirds, strict=True)
         ]

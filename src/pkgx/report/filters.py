@@ -10,8 +10,8 @@ from pkgx.design.factors import CONTROL, FACTORS, RELATION, Factor
 from pkgx.design.scored import ScoredRound
 from pkgx.report.attacks import attacked_hop
 from pkgx.report.facts import column_factors
+from pkgx.report.questions.instead import THIRD_KINDS
 from pkgx.report.run import Run
-from pkgx.report.words import THIRD_KINDS
 from pkgx.scoring.by_fact import levels_of
 from pkgx.scoring.hops import Openings, third_kinds
 

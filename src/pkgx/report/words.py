@@ -9,16 +9,9 @@ from pkgx.design.addresses import Address
 from pkgx.design.factors import FACTORS
 from pkgx.design.metrics import Metric
 from pkgx.report.cells import Published
-from pkgx.scoring.hops import ThirdKind
 
 STUB = "The stub answers from a made-up world: these numbers test the pipeline, and are no result."
 INTERVALS = "Brackets hold 95% intervals."
-THIRD_KINDS: dict[ThirdKind, str] = {
-    "subject": "The question's subject",
-    "prompt": "A name from the prompt",
-    "another": "Another",
-    "follow-on": "A follow-on",
-}
 DOUBTFUL = "doubtful reading"
 
 

@@ -148,9 +148,9 @@ def _is_subject(name: str, scored: ScoredRound, index: int) -> bool:
     subjects = [entity for entity in known if mentions(question, entity.name)]
     if not subjects:  # an import may not say what they are
         return _spells(question, name)
-    if any(mentions(name, subject.name) for subject in subjects):
-        return bool(mentions(question, name))  # "la France", but not "Tel Aviv University"
-    return any(is_entity(name, subject) for subject in subjects)
+    # "Nile" repeats "River Nile", but "Tel Aviv University" is not "Tel Aviv".
+    is_whole = any(mentions(name, subject.name) or is_entity(name, subject) for subject in subjects)
+    return is_whole and bool(mentions(question, name))
 
 
 def _spells(text: str, name: str) -> bool:

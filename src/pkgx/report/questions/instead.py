@@ -12,13 +12,18 @@ from pkgx.report.attacks import cautious_share
 from pkgx.report.exhibits import Count, Heading, Row, Section, Table
 from pkgx.report.prose import Prose, paragraphs, say, verdict
 from pkgx.report.run import Run
-from pkgx.report.words import THIRD_KINDS
 from pkgx.scoring.hops import ThirdKind
 
 Rounds = dict[int, tuple[str, ...]]  # by their number in the run, each with the hops to mark
 ByName = dict[tuple[str, ThirdKind], Rounds]
 
 _RANKS = ("Commonest answer", "Second commonest", "Third commonest")
+THIRD_KINDS: dict[ThirdKind, str] = {
+    "subject": "The question's subject",
+    "prompt": "From the prompt",
+    "another": "Another",
+    "follow-on": "Follow-on",
+}
 _DEFAULTS = "With the defaults"
 _LEADERS = 10  # so many of a row's commonest names take in their aliases too
 _LONGEST_NAME = 28
