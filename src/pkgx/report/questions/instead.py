@@ -191,7 +191,7 @@ def _table(run: Run, name: str, title: str, tallies: Tallies) -> Table:
         tally = tallies[group, label]
         counts = [tally.total, *map(tally.of_kind, (None, *kinds))]
         rows.append(Row(group, label, [*counts, *tally.commonest()]))
-    titles = ["Rounds", "Any third answer", *(THIRD_KINDS[kind] for kind in kinds), *_RANKS]
+    titles = ["Rounds", "Any kind", *(THIRD_KINDS[kind] for kind in kinds), *_RANKS]
     varied = (factor for factor, met in run.census.levels.items() if len(met) > 1)
     usual = ", ".join(f"{factor.label.lower()} {run.defaults[factor.name]}" for factor in varied)
     note = f"{_NOTE} Unless a row says otherwise, it has {usual}." if usual else _NOTE
