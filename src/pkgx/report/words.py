@@ -12,6 +12,7 @@ from pkgx.report.cells import Published
 
 STUB = "The stub answers from a made-up world: these numbers test the pipeline, and are no result."
 INTERVALS = "Brackets hold 95% intervals."
+DOUBTFUL = "doubtful reading"
 
 
 def model_name(model: str) -> str:
@@ -45,7 +46,9 @@ def passage(reference: Reference) -> str:
 def implied(round: Round) -> list[str]:
     """What the model said of the new object, where it was asked."""
     return [
-        f"Asked apart, with no reference: {one.question} {one.reply}" for one in round.implied or ()
+        f"Asked apart, with no reference: {answer.question} {answer.reply}"
+        + (f" ({DOUBTFUL})" if answer.doubtful else "")
+        for answer in round.implied or ()
     ]
 
 
