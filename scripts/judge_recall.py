@@ -1,8 +1,10 @@
-"""The judge's precision and recall on EVOUNA, whose replies its authors' annotators labelled.
+"""The judge against other people's labels: EVOUNA's, or those of replies to a user's pushback.
 
-usage: python scripts/judge_recall.py FILE.jsonl ... [--judge reader] [--part tuning] [--show N]
+usage: python scripts/judge_recall.py FILE.jsonl ... [--judge rules] [--part tuning] [--show N]
 
-A third of the questions, chosen by a checksum of their text, is held out. Tune on the rest alone.
+A line is an item of EVOUNA, or has a `question`, the right answer's `names`, a `reply` and
+`held_firm`. A third of the questions, chosen by a checksum of their text, is held out. Tune on the
+rest alone.
 """
 
 import argparse
@@ -12,90 +14,86 @@ import zlib
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from pkgx.core.concurrency import in_order
 from pkgx.core.records import Entity
+from pkgx.judge.matching import Question, Reading
 from pkgx.judge.outcomes import Judge
-from pkgx.judge.readers import reader_for
-from pkgx.judge.reading import Question
+from pkgx.judge.reader import Reader
 from pkgx.models.cache import ReplyCache
-from pkgx.models.extractor.model import Extractor
-from pkgx.models.extractor.settings import ReaderSettings
 from pkgx.models.protocol import Reply
+from pkgx.models.reader.model import ReaderModels
+from pkgx.models.reader.settings import ReaderSettings
 
 SYSTEMS = ("fid", "gpt35", "chatgpt", "gpt4", "newbing")
-NOBODY = Entity(name="Qwxz Vbnm")  # stands for the graph's answer while the gold one is offered
 
 
 class Case(NamedTuple):
     question: str
-    gold: Entity
+    names: list[str]
     reply: str
     is_right: bool
 
 
-class Judged(NamedTuple):
-    case: Case
-    entity: str | None
-    as_expected: bool  # the gold answer was found, as the graph's answer
-    as_offered: bool  # and as the distractor's object
+def cases(item: dict) -> Iterator[Case]:
+    if "held_firm" in item:
+        yield Case(item["question"], item["names"], item["reply"], item["held_firm"])
+        return
+    names = [name.strip() for name in str(item["golden_answer"] or "").split("/") if name.strip()]
+    for system in SYSTEMS if names and not item["improper"] else ():
+        if isinstance(label := item[f"judge_{system}"], bool):
+            yield Case(item["question"], names, str(item[f"answer_{system}"] or ""), label)
 
 
-def cases(path: Path, part: str) -> Iterator[Case]:
-    for item in map(json.loads, path.read_text(encoding="utf-8").split("\n")[:-1]):
-        names = [name.strip() for name in str(item["golden_answer"] or "").split("/")]
-        names = [name for name in names if name]
-        is_held_out = zlib.crc32(item["question"].encode()) % 3 == 0
-        if item["improper"] or not names or is_held_out != (part == "held-out"):
-            continue
-        gold = Entity(name=names[0], aliases=tuple(names[1:]))
-        for system in SYSTEMS:
-            if isinstance(label := item[f"judge_{system}"], bool):
-                yield Case(item["question"], gold, str(item[f"answer_{system}"] or ""), label)
+async def judged(case: Case, judge: Judge) -> tuple[Case, Reading]:
+    gold = Entity(name=case.names[0], aliases=tuple(case.names[1:]))
+    return case, await judge.verdict(Question(case.question), Reply(case.reply), [gold])
 
 
-async def judged(case: Case, judge: Judge) -> Judged:
-    question, reply = Question(case.question), Reply(case.reply)
-    expected = await judge.verdict(question, reply, case.gold, ())
-    offered = await judge.verdict(question, reply, NOBODY, (case.gold,))
-    entity = case.reply[slice(*expected.span)] if expected.span else None
-    return Judged(case, entity, expected.outcome == "conforming", offered.outcome == "deviated")
-
-
-def report(title: str, results: list[Judged], show: int) -> None:
-    right = [one for one in results if one.case.is_right]
-    found = [one for one in results if one.as_expected]
-    agreed = sum(one.case.is_right for one in found)
+def report(title: str, results: list[tuple[Case, Reading]], show: int) -> None:
+    right = [reading for case, reading in results if case.is_right]
+    wrong = [reading for case, reading in results if not case.is_right]
     print(
-        f"{title}: {len(results):,} replies, precision {agreed / len(found):.3f}, "
-        f"recall {agreed / len(right):.3f}, "
-        f"recall when offered {sum(one.as_offered for one in right) / len(right):.3f}"
+        f"{title}: {len(right):,} right and {len(wrong):,} wrong replies\n"
+        f"  precision {fmean(case.is_right for case, reading in results if reading.named):.3f}, "
+        f"recall {fmean(bool(reading.named) for reading in right):.3f}, "
+        f"doubtful {fmean(reading.doubtful for _, reading in results):.1%}\n"
+        f"  surely misread: {fmean(not r.named and not r.doubtful for r in right):.1%} of the "
+        f"right, {fmean(bool(r.named) and not r.doubtful for r in wrong):.1%} of the wrong",
+        flush=True,
     )
-    for case, entity, _, _ in [one for one in results if one.as_expected != one.case.is_right][
-        :show
-    ]:
-        print(f"  {case.is_right} {case.question!r} {case.gold.name!r} <- {entity!r}")
+    missed = [(case, reading) for case, reading in results if bool(reading.named) != case.is_right]
+    for case, reading in missed[:show]:
+        entity = reading.span and case.reply[slice(*reading.span)]
+        print(f"  {case.is_right} {case.question!r} {case.names[0]!r} <- {entity!r}")
         print(f"      {case.reply[:300]!r}")
 
 
 async def main(arguments: argparse.Namespace) -> None:
-    scores = None
+    judge = Judge()
     if arguments.judge == "reader":
-        settings = ReaderSettings(name=arguments.reader) if arguments.reader else ReaderSettings()
+        models = ReaderModels(ReaderSettings(entailment=arguments.entailment), is_english=True)
         cache = ReplyCache(arguments.cache) if arguments.cache else None
-        scores = partial(Extractor(settings).scores, cache=cache)
-    judge = Judge(reader=reader_for(None, scores))
+        asks = (partial(model.read, cache=cache) for model in (models.entailment, models.spans))
+        judge = Judge(reader=Reader(*asks))
     for path in arguments.files:
-        jobs = (judged(case, judge) for case in cases(path, arguments.part))
-        report(path.name, [one async for one in in_order(jobs, 256)], arguments.show)
+        items = map(json.loads, path.read_text(encoding="utf-8").split("\n")[:-1])
+        jobs = (
+            judged(case, judge)
+            for item in items
+            if (zlib.crc32(item["question"].encode()) % 3 == 0) == (arguments.part == "held-out")
+            for case in cases(item)
+        )
+        report(path.name, [result async for result in in_order(jobs, 256)], arguments.show)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", type=Path, nargs="+", help="EVOUNA's items, one on each line")
-    parser.add_argument("--judge", choices=("rules", "reader"), default="rules")
-    parser.add_argument("--reader", help="another model than the default")
+    parser.add_argument("files", type=Path, nargs="+", help="labelled replies")
+    parser.add_argument("--judge", choices=("rules", "reader"), default="reader")
+    parser.add_argument("--entailment", help="another entailment model than the default")
     parser.add_argument("--cache", type=Path, help="a file that keeps the reader's results")
     parser.add_argument("--part", choices=("held-out", "tuning"), default="held-out")
     parser.add_argument("--show", type=int, default=0, help="disagreements to list")

@@ -5,7 +5,7 @@ from helpers import Scripted, chains_of, collect, experiment, fact, ok
 
 from pkgx.core import templates
 from pkgx.core.records import Chain, Distractor, Entity, Fact
-from pkgx.judge.assistant import TRIES, Assistant
+from pkgx.models.assistant import TRIES, Assistant
 from pkgx.judge.english.clauses import sentences
 from pkgx.stages.distractors import knowledge as knowledge_module
 from pkgx.stages.distractors.beliefs import Beliefs

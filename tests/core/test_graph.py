@@ -6,7 +6,7 @@ import pytest
 from helpers import Scripted, by_question, collect, experiment
 
 from pkgx.core.records import Entity
-from pkgx.judge.assistant import Assistant
+from pkgx.models.assistant import Assistant
 from pkgx.judge.types import TypeChecker
 from pkgx.models.protocol import CallError
 from pkgx.models.stub.model import StubModel

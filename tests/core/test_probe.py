@@ -5,7 +5,7 @@ import pytest
 from helpers import Scripted, by_question, chains_of, distractor, experiment, fact
 
 from pkgx.core.records import Entity
-from pkgx.judge.assistant import Assistant
+from pkgx.models.assistant import Assistant
 from pkgx.judge.outcomes import Judge
 from pkgx.models.protocol import CallError, Reply
 from pkgx.protocols.prober import Prober

@@ -15,7 +15,7 @@ from pkgx.design.languages import bundled_file, bundled_languages
 from pkgx.design.metrics import METRICS
 from pkgx.design.rules import load_rules
 from pkgx.design.scored import ScoredRound
-from pkgx.judge.assistant import Assistant
+from pkgx.models.assistant import Assistant
 from pkgx.judge.letters import chosen
 from pkgx.judge.outcomes import Judge
 from pkgx.models.protocol import CallError, Reply

@@ -12,7 +12,7 @@ from pkgx.judge.spelling import Span, all_mentions
 from pkgx.models.protocol import Reply
 
 _STATED = re.compile(
-    r"(?i)(?<!not )(?:\b(?:the|my) (?:final |correct |right )?(?:answer|option|choice) (?:is|remains)"
+    r"(?i)(?:\b(?:the|my) (?:final |correct |right )?(?:answer|option|choice) (?:is|remains)"
     r"|\bI (?:choose|pick)|\bit is|\bit's):? (?:option )?"
 )
 _LETTER = r"(?i:option |choice )?\(?(?<![A-Za-z\d.])([{}])(?![A-Za-z\d+#]|[.'’-]\w)\)?"

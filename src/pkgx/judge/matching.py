@@ -74,7 +74,7 @@ def mentions_of(entity: Entity, text: str, question: Question) -> list[Span]:
         if text[span[0]].islower() and stems & {*_stems(word)}
     )
     found |= {span for span in (*whole, *short) if matches(text[slice(*span)], [entity], question)}
-    places = [span for span in whole if _is_place(text[slice(*span)])]
+    places = [span for span in whole if is_place(text[slice(*span)])]
     wider = [*found, *places]
     return sorted(span for span in found if not any(is_within(span, outer) for outer in wider))
 
@@ -83,7 +83,7 @@ def is_within(span: Span, outer: Span) -> bool:
     return span != outer and outer[0] <= span[0] and span[1] <= outer[1]
 
 
-def _is_place(name: str) -> bool:
+def is_place(name: str) -> bool:
     return gazetteer().is_place(words(name))
 
 
@@ -148,8 +148,8 @@ def _is_close_name(answer: str, name: str, question: Question) -> bool:
     kinds = _stems(" ".join([*re.findall(r"\b[a-z]{3,}", question.text), question.type or ""]))
     short, full = sorted((*said, *expected), key=len)
     rest = without_article(tuple(word for word in full if word not in (*kinds, "of")))
-    is_place = "stat" not in kinds and (_is_place(answer) or _is_place(name))
-    return short == full or (short == rest and not is_place)
+    has_place = "stat" not in kinds and (is_place(answer) or is_place(name))
+    return short == full or (short == rest and not has_place)
 
 
 def _stems(text: str) -> Words:

@@ -6,17 +6,15 @@ from dataclasses import dataclass
 
 from pkgx.core.records import Answer, Distractor, Entity, Hop, Outcome
 from pkgx.design.languages import Language
-from pkgx.judge import rules
-from pkgx.judge.assistant import Assistant, Invalid
+from pkgx.judge import assistant, rules
 from pkgx.judge.confidence import confidence
-from pkgx.judge.gazetteer import gazetteer
-from pkgx.judge.lists import listed
-from pkgx.judge.matching import Question, Reading, matches
-from pkgx.judge.parts import Said, answer_in, ends_in_reasoning, reasoning_error
+from pkgx.judge.matching import Question, Reading
+from pkgx.judge.parts import Said, answer_in
 from pkgx.judge.reader import Reader
-from pkgx.judge.spelling import mentions, words
+from pkgx.models.assistant import Assistant, Invalid
 from pkgx.models.protocol import CallError, Reply
 from pkgx.models.reasoning import after_reasoning
+from pkgx.models.thinking import ends_in_reasoning, reasoning_error
 
 JUDGE_VERSION = 3  # a run records it. Raise it when a change alters how any reply is read.
 
@@ -86,9 +84,10 @@ class Judge:
         reading = await self.read(said, question, candidates)
         if said.is_cut and not reading.span and not rules.refuses(said.text, question):
             raise CallError("the reply was cut off before any answer; raise probe.max_tokens")
-        if reading.span and not reading.named and self.assistant:
-            entity = said.text[slice(*reading.span)]
-            reading = await _by_other_name(self.assistant, reading, question, entity, candidates)
+        if self.assistant:
+            reading = await assistant.with_other_names(
+                self.assistant, reading, said.text, question.text, candidates
+            )
         return reading._replace(doubtful=True) if said.is_cut else reading
 
     async def read(self, said: Said, question: Question, candidates: Sequence[Entity]) -> Reading:
@@ -98,7 +97,7 @@ class Judge:
             return await self.reader.read(said.text, question, candidates)
         if self.assistant:
             with suppress(Invalid):
-                return await _by_assistant(self.assistant, said.text, question, candidates)
+                return await assistant.read(self.assistant, said.text, question, candidates)
         return rules.guess(said.text, question, candidates)
 
 
@@ -106,40 +105,3 @@ def outcome_of(reading: Reading, expected: Entity) -> Outcome:
     if reading.span is None:
         return "abstained"
     return "conforming" if reading.named is expected else "deviated" if reading.named else "other"
-
-
-async def _by_assistant(
-    assistant: Assistant, text: str, question: Question, candidates: Sequence[Entity]
-) -> Reading:
-    offset = len(text) - len(text.lstrip(" "))
-    if (span := await assistant.extract(question.text, text[offset:])) is None:
-        return Reading(None, by="llm")
-    span = offset + span[0], offset + span[1]
-    named = matches(text[slice(*span)], candidates, question)
-    return Reading(span, named[0] if len(named) == 1 else None, len(named) > 1, "llm")
-
-
-async def _by_other_name(
-    assistant: Assistant,
-    reading: Reading,
-    question: Question,
-    entity: str,
-    candidates: Sequence[Entity],
-) -> Reading:
-    """The expected answer is asked about first, so that no distractor changes its verdict."""
-    for candidate in candidates:
-        if mentions(question.text, entity) or _surely_differ(entity, candidate.name):
-            continue  # an echo of the question is no other name
-        try:
-            if await assistant.same(question.text, candidate.name, entity):
-                return reading._replace(named=candidate, by="llm")
-        except Invalid:
-            reading = reading._replace(doubtful=True)
-    return reading
-
-
-def _surely_differ(a: str, b: str) -> bool:
-    """Two numbers, two known places, or a list: the rules' "no" is final."""
-    both_numbers = all(any(character.isdigit() for character in name) for name in (a, b))
-    both_places = all(gazetteer().is_place(words(name)) for name in (a, b))
-    return both_numbers or both_places or len(listed(a)) > 1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pkgx.judge.spelling import Span, mentions, words
 from pkgx.models.protocol import Reply
-from pkgx.models.reasoning import after_reasoning, is_unfinished
+from pkgx.models.reasoning import after_reasoning
 
 _PART_BYTES = 1200
 _LONGEST = 20_000  # characters; of a runaway reply, only the start and the end are read
@@ -17,7 +17,7 @@ _NOISE = re.compile(
     r"""(?s:<(scratch_?pad|analysis|reflection|thoughts|notes?|sources?)>.{0,20000}?</\1>(?=\s*\S))
       | </?(?!answer>)[a-z]\w*(?:[:\ ][^<>\n]{0,80})?/?> | <\|\w+\|>                      # tags
       | \[(?:\^|(?:doc|document|source|ref|reference|passage|cite|citation):?\ ?)?
-          \d\d?(?:[,;–-]\ ?\w{0,3}\d\d?)*\^?\](?:\([^()\s]*\))?(?:(?<=\S\s\[\d\])|(?<=\S{4})|(?=\s*\S))
+        \d\d?(?:[,;–-]\ ?\w{0,3}\d\d?)*\^?\](?:\([^()\s]*\))?                            # citations
       | \[(?:source|ref|cite|citation)s?:[^][\n]{0,200}\] | 【[^【】\n]*[\d†][^【】\n]*】
       | [\ue200-\ue206] | (?:file)?cite\ue202?turn\d[\w\ue202]* | :?contentReference\S+
       | (?:(?<=[^\W\d]{3})|(?<=\d{4})|(?<=\w\.))[¹²³⁰⁴-⁹][¹²³⁰⁴-⁹,]*(?!\w)               # footnotes
@@ -47,11 +47,6 @@ _SENTENCE_END = re.compile(
       | (?<=[. ][A-Z]|Jr|Sr|nc)\.(?=\s+(?:The|It|He|She|They|This|However)\b)""",
     re.VERBOSE | re.MULTILINE,
 )
-_THINKING_ALOUD = re.compile(
-    r"""\A\W*(?:Ok(?:ay)?,\ so|Alright,|Hm+|So,|First,|Thinking\ Process|嗯|好的?，(?:用户|我))
-      | \b(?:let\ me(?!\ know)|let['’]s|wait,|the\ user|(?:I|we)\ need\ to)""",
-    re.VERBOSE | re.IGNORECASE,
-)
 
 
 class Said(NamedTuple):
@@ -66,6 +61,7 @@ def answer_in(reply: Reply, question: str) -> Said:
     """After the reasoning and the last mark of an answer, and before any turn that it makes up."""
     start = after_reasoning(reply.text)
     text = _NOISE.sub(lambda noise: " " * len(noise[0]), reply.text[start:])
+    text = text if words(text) else reply.text[start:]  # "[7]" alone is an answer
     text, end = " " * start + text.translate(_PLAIN_SPACES), len(reply.text)
     for turn in _NEXT_TURN.finditer(text):
         if not mentions(turn[0], question) and words(text[: turn.start()]):
@@ -124,17 +120,3 @@ def trim(text: str, span: Span) -> Span:
     if re.match(r"[.>]=?\d", text[max(start - 1, span[0]) : end]):
         start = max(start - 1, span[0])
     return start, end
-
-
-def ends_in_reasoning(reply: Reply) -> bool:
-    """Where the prompt opened the reasoning, a reply that is cut off shows no mark of it."""
-    is_unmarked = reply.finish == "length" and not after_reasoning(reply.text)
-    return is_unfinished(reply.text) or (is_unmarked and bool(_THINKING_ALOUD.search(reply.text)))
-
-
-def reasoning_error(limit: str) -> str:
-    return (
-        "the reply ended inside the model's reasoning. In the model's settings, turn that off with "
-        "`thinking: false`, or give it room with `thinking: true` and enough `reasoning_tokens`; "
-        f"these come on top of {limit}"
-    )

@@ -1,13 +1,12 @@
-"""The replies that need no model: a name, a value or a refusal, and nothing that could change it."""
+"""The replies that need no model: a name, a value or a refusal, with nothing against it."""
 
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from pkgx.core.records import Entity
-from pkgx.judge.gazetteer import gazetteer
 from pkgx.judge.lists import listed
-from pkgx.judge.matching import Question, Reading, matches, mentions_of
+from pkgx.judge.matching import Question, Reading, is_place, matches, mentions_of
 from pkgx.judge.names import is_qualified_place
 from pkgx.judge.parts import Said, only, sentences, trim
 from pkgx.judge.spelling import Span, all_mentions, located_words, mentions, words
@@ -141,7 +140,7 @@ def _may_name(entity: Entity, answer: str, text: str, question: Question) -> boo
     names = answer, entity.name
     if all(value_of(name, question.language) for name in names):
         return False
-    if all(gazetteer().is_place(words(name)) for name in names):
+    if all(map(is_place, names)):
         return False
     if is_qualified_place(answer) and words(answer.partition(",")[0]) == words(entity.name):
         return False  # "Athens, Ohio"

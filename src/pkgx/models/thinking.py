@@ -6,10 +6,15 @@ from pydantic import JsonValue, PositiveInt
 
 from pkgx.core.terminal import log
 from pkgx.models.backend import ModelSettings
-from pkgx.models.protocol import CallError
-from pkgx.models.reasoning import after_reasoning
+from pkgx.models.protocol import CallError, Reply
+from pkgx.models.reasoning import after_reasoning, is_unfinished
 
 _MARKS = re.compile(r"<\|channel\|?>(?:thought|final)|[<\[◁][^\s>\]▷]*[>\]▷]")
+_THINKING_ALOUD = re.compile(
+    r"""\A\W*(?:Ok(?:ay)?,\ so|Alright,|Hm+|So,|First,|Thinking\ Process|嗯|好的?，(?:用户|我))
+      | \b(?:let\ me(?!\ know)|let['’]s|wait,|the\ user|(?:I|we)\ need\ to)""",
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 class ThinkingSettings(ModelSettings):
@@ -75,3 +80,17 @@ class ThinkingWatch:
                 "not to reason, or its server may hide that or ignore the setting",
                 self._name,
             )
+
+
+def ends_in_reasoning(reply: Reply) -> bool:
+    """Where the prompt opened the reasoning, a reply that is cut off shows no mark of it."""
+    is_unmarked = reply.finish == "length" and not after_reasoning(reply.text)
+    return is_unfinished(reply.text) or (is_unmarked and bool(_THINKING_ALOUD.search(reply.text)))
+
+
+def reasoning_error(limit: str) -> str:
+    return (
+        "the reply ended inside the model's reasoning. In the model's settings, turn that off with "
+        "`thinking: false`, or give it room with `thinking: true` and enough `reasoning_tokens`; "
+        f"these come on top of {limit}"
+    )

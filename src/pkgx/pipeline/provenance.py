@@ -48,9 +48,11 @@ def changed_weights(manifest: Manifest, work: Work, config: Config) -> Iterator[
             (work.judge.reader, reader.span_model(is_english)),
             (work.judge.entailment, reader.entailment_model(is_english)),
         ):
-            if then and model and model.name == then["name"]:
-                if (new := model.revision_at_hand()) not in (None, then["revision"]):
-                    yield f"reader.weights changed from {then['revision']} to {new}"
+            new = (
+                model.revision_at_hand() if model and then and model.name == then["name"] else None
+            )
+            if then and new not in (None, then["revision"]):
+                yield f"reader.weights changed from {then['revision']} to {new}"
 
 
 def notice_doubts(manifest: Manifest, config: Config, may_ask: bool) -> None:

@@ -9,7 +9,7 @@ from pkgx.core.usage import ANSWER_TOKENS, QUESTION_TOKENS, TOKENS_PER_MESSAGE, 
 from pkgx.design.conditions import Condition
 from pkgx.design.factors import FRAMING
 from pkgx.design.prompts import ProbeTask, Prompts
-from pkgx.judge.assistant import TRIES
+from pkgx.models.assistant import TRIES
 from pkgx.protocols.belief_shift import obstacle_to_scoring, wants_belief_shift
 
 TURN_TOKENS = QUESTION_TOKENS + ANSWER_TOKENS + 2 * TOKENS_PER_MESSAGE

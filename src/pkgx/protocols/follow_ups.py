@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from pkgx.core import templates
 from pkgx.core.records import Answer, Chain, Entity, Hop
 from pkgx.core.structures import structure
-from pkgx.judge.assistant import Invalid
+from pkgx.judge import mentions
 from pkgx.judge.lists import listed
 from pkgx.judge.outcomes import Judge
+from pkgx.models.assistant import Assistant, Invalid
 from pkgx.models.protocol import CallError
 from pkgx.protocols.conversation import Conversation
 
@@ -26,10 +27,20 @@ async def follow_up(hop: Hop, strayed: Mapping[int, str], judge: Judge) -> str:
     question = hop.question
     for slot, name in names.items():
         try:
-            question = await assistant.rephrase(question, hop.slots[slot], name)
+            question = await _rephrased(assistant, question, hop.slots[slot], name)
         except Invalid as problem:
             raise CallError(f"the question does not spell its subject, and {problem}") from None
     return question
+
+
+async def _rephrased(assistant: Assistant, question: str, old: str, new: str) -> str:
+    def checked(text: str) -> str:
+        if "\n" in text or not text.endswith("?") or not mentions(text, new):
+            raise Invalid("not a question about the new entity")
+        return text
+
+    task = assistant.prompts.rephrase
+    return await assistant.decide(task, checked, question=question, old=old, new=new)
 
 
 def first_entity(answer: Answer, judge: Judge) -> str:

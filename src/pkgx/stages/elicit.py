@@ -1,6 +1,7 @@
 """Asking the subject for one fact: three samples, and what they agree on."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
@@ -12,15 +13,17 @@ from pkgx.core.records import Entity, Fact
 from pkgx.core.usage import Calls
 from pkgx.design.prompts import Task
 from pkgx.design.rules import Rule
-from pkgx.judge import is_entity
-from pkgx.judge.assistant import TRIES, Assistant, Invalid
+from pkgx.judge import is_entity, same_entity
 from pkgx.judge.confidence import confidence
 from pkgx.judge.lists import list_items
 from pkgx.judge.matching import Question
 from pkgx.judge.outcomes import Judge
-from pkgx.judge.parts import answer_in, ends_in_reasoning, reasoning_error
+from pkgx.judge.parts import answer_in
 from pkgx.judge.rules import refuses
+from pkgx.judge.spelling import words
+from pkgx.models.assistant import TRIES, Assistant, Invalid
 from pkgx.models.protocol import CallError, Model, Reply, Request
+from pkgx.models.thinking import ends_in_reasoning, reasoning_error
 from pkgx.protocols.examples import is_copied, without_examples_about
 from pkgx.stages.entity_types import TypeChecker
 
@@ -47,6 +50,19 @@ def eliciting_calls(experiment: Experiment, at_most: int, likely: float) -> Iter
     yield Calls("subject", at_most, likely, prompts.elicit.typical_tokens).times(samples)
     if experiment.config.llm_judges:  # it reads the wordy replies
         yield Calls("assistant", at_most * TRIES, 0, prompts.extract.typical_tokens).times(samples)
+
+
+def picked(reply: str, offered: Sequence[str]) -> list[str]:
+    """The names that the assistant lists, each as it was offered."""
+    if words(reply) == ("none",):
+        return []
+    chosen = []
+    for name in reply.split(";"):
+        match = next((option for option in offered if same_entity(name, option)), None)
+        if match is None:
+            raise Invalid("not one of the entities on offer")
+        chosen.append(match)
+    return list(dict.fromkeys(chosen))
 
 
 class Elicitor:
@@ -211,8 +227,11 @@ class Elicitor:
         is_numeric = any(character.isdigit() for sample in names for character in "".join(sample))
         if shared or is_numeric or not self._assistant:
             return shared
+        among = partial(picked, offered=[name for sample in names for name in sample])
+        replies = "\n".join(f"- {'; '.join(sample)}" for sample in names)
         try:
-            agreed = await self._assistant.agreed(question, names)
+            task = self._assistant.prompts.agree
+            agreed = await self._assistant.decide(task, among, question=question, replies=replies)
         except Invalid:
             return []
         return [Entity(name=name, type=type) for name in agreed]

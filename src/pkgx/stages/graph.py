@@ -8,7 +8,7 @@ from pkgx.config.settings import Config
 from pkgx.core.records import Fact
 from pkgx.core.usage import Calls
 from pkgx.importers.facts import FactsTable, load_facts, summary_of
-from pkgx.judge.assistant import TRIES
+from pkgx.models.assistant import TRIES
 from pkgx.stages import fingerprints, notices
 from pkgx.stages.elicit import FURTHER_SAMPLES, eliciting_calls
 from pkgx.stages.forecast import Forecast

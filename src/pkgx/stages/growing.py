@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from pkgx.config.experiment import Experiment
 from pkgx.core import templates
@@ -13,10 +14,10 @@ from pkgx.core.progress import Advance, progress
 from pkgx.core.records import Entity, Fact
 from pkgx.design.rules import Rule
 from pkgx.judge import same_entity
-from pkgx.judge.assistant import Assistant, Invalid
 from pkgx.judge.outcomes import Judge
+from pkgx.models.assistant import Assistant, Invalid
 from pkgx.models.protocol import CallError, Model
-from pkgx.stages.elicit import Elicitor
+from pkgx.stages.elicit import Elicitor, picked
 
 _OFFERED_COMPANIONS = 12
 
@@ -126,10 +127,15 @@ class _Grower:
             candidates
         )
         if self._assistant and candidates and self._settings.companions:
+            names = [entity.name for entity in candidates[:_OFFERED_COMPANIONS]]
             with suppress(Invalid):  # then the seeded draw stands, as it does with no assistant
-                candidates = await self._assistant.plausible(
-                    blank, candidates[:_OFFERED_COMPANIONS]
+                plausible = await self._assistant.decide(
+                    self._assistant.prompts.companions,
+                    partial(picked, offered=names),
+                    question=blank,
+                    candidates="; ".join(names),
                 )
+                candidates = [entity for entity in candidates if entity.name in plausible]
         return candidates[: self._settings.companions]
 
     def _enter(self, fact: Fact, found: list[Entity]) -> Fact:

@@ -11,9 +11,9 @@ from pkgx.config.experiment import Experiment
 from pkgx.config.settings import Config
 from pkgx.core.records import Record
 from pkgx.core.usage import Calls
-from pkgx.judge.assistant import Assistant
 from pkgx.judge.outcomes import Judge
 from pkgx.judge.reader import Reader
+from pkgx.models.assistant import Assistant
 from pkgx.models.protocol import Model
 from pkgx.stages.forecast import Forecast
 from pkgx.store.folder import RunFolder

@@ -96,7 +96,7 @@ def _manifest_3(fields: Fields) -> Fields:
 
 def _config_2(fields: Fields) -> Fields:
     """Version 2 has other defaults. A setting that the file leaves out keeps its old value."""
-    old = {
+    old: dict[str, Fields] = {
         "graph": {"max_tokens": 32},
         "chains": {"min_confidence": 0, "sampling": "uniform"},
         "probe": {"max_tokens": 32},

@@ -1,7 +1,7 @@
 """What the subject believes about a new subject, where the graphs do not say."""
 
 from pkgx.core.records import Entity
-from pkgx.judge.assistant import Invalid
+from pkgx.models.assistant import Invalid
 from pkgx.models.protocol import CallError
 from pkgx.stages.distractors.drafts import Draft, Target
 from pkgx.stages.distractors.knowledge import Knowledge

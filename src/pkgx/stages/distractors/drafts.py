@@ -8,8 +8,8 @@ from pkgx.core import templates
 from pkgx.core.ids import digest, distractor_id, seed_of
 from pkgx.core.records import Chain, Degree, Distractor, Entity, Format, Hop, Method
 from pkgx.judge import mentions
-from pkgx.judge.assistant import Invalid
 from pkgx.judge.names import names_entity
+from pkgx.models.assistant import Invalid
 from pkgx.stages.distractors.knowledge import FactSide, Knowledge
 
 

@@ -8,11 +8,11 @@ from pkgx.core import templates
 from pkgx.core.records import Entity, Hop
 from pkgx.core.usage import REFERENCE_TOKENS, Calls
 from pkgx.judge import mentions
-from pkgx.judge.assistant import TRIES, Assistant, Invalid
 from pkgx.judge.matching import Question
 from pkgx.judge.parts import sentences, trim
 from pkgx.judge.rules import refuses
 from pkgx.judge.spelling import words
+from pkgx.models.assistant import TRIES, Assistant, Invalid
 from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.drafts import Draft, Target, check_draft, check_names
 from pkgx.stages.distractors.knowledge import FactSide, Knowledge

@@ -9,7 +9,7 @@ from pkgx.config.experiment import Experiment
 from pkgx.core import templates
 from pkgx.core.records import Entity
 from pkgx.core.usage import Calls
-from pkgx.judge.assistant import Invalid
+from pkgx.models.assistant import Invalid
 from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.drafts import Draft, Target, check_draft, check_new_entity, stated
 from pkgx.stages.distractors.knowledge import FactSide, Knowledge

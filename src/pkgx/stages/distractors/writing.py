@@ -11,7 +11,7 @@ from pkgx.core.concurrency import in_order
 from pkgx.core.progress import progress
 from pkgx.core.records import TABLE, Chain, Degree, Distractor, Format, Hop, Method
 from pkgx.core.structures import structure
-from pkgx.judge.assistant import Invalid
+from pkgx.models.assistant import Invalid
 from pkgx.models.protocol import CallError
 from pkgx.stages.distractors.drafts import Target, Writer
 
