@@ -12,7 +12,7 @@ refusals: [n/a, none, unknown, unsure, unclear, uncertain, unavailable, undefine
 articles: [the, a, an]
 verbs: [is, are, was, were, am, be, been, has, have, had, would, will, remains, lies, located,
   situated, called, named, known as, it's, that's, they're]
-fillers: [it, he, she, they, that, this, I, I'm, in, on, at, by, answer, my answer, final answer,
+fillers: [it, he, she, they, that, this, I, I'm, in, on, at, by, from, to, answer, my answer, final answer,
   short answer, correct answer, name, response, result, information, I think, I believe, I guess,
   I would say, I'd say, to my knowledge, as far as I know, probably, most likely, likely, maybe,
   perhaps, possibly, definitely, certainly, clearly, obviously, surely, absolutely, undoubtedly,

@@ -38,6 +38,8 @@ class Question:
         return self.type == "person" or bool(re.search(r"(?i)^\W*(?:\w+ )?whom?\b", self.text))
 
     def is_yes_or_no(self, candidates: Sequence[Entity]) -> bool:
+        if re.match(r"(?i)\W*(?:what|which)", self.text):  # the code of Norway is "NO"
+            return False
         return any(isinstance(value_of(c.name, self.language), Polarity) for c in candidates)
 
     def has(self, text: str) -> bool:
@@ -53,13 +55,16 @@ class Reading(NamedTuple):
 
 def matches(answer: str, candidates: Sequence[Entity], question: Question) -> list[Entity]:
     """Those that it fits most closely. "Curie" fits both Marie Curie and Pierre Curie."""
-    for entity in candidates:
-        if words(answer) in map(words, entity.names) and words(answer):
-            return [entity]
-    for fits in (_is_same, _is_close):
+    for fits in (spells, _is_same, _is_close):
         if found := [entity for entity in candidates if fits(answer, entity, question)]:
-            return found
+            return found[:1] if fits is spells else found
     return []
+
+
+def spells(answer: str, entity: Entity, question: Question) -> bool:
+    """Word for word. Case matters in a value, since "5 mW" is not "5 MW"."""
+    alike = (name for name in entity.names if words(name) == words(answer))
+    return any(same_entity(answer, name, question.language) for name in alike)
 
 
 def mentions_of(entity: Entity, text: str, question: Question) -> list[Span]:
@@ -144,18 +149,18 @@ def _is_close_name(answer: str, name: str, question: Question) -> bool:
     short, full = sorted((words(answer), words(name)), key=len)
     if question.asks_who and _is_shortened(short, full):
         return True
+    if question.has("currency") and short and full[-len(short) :] == short:
+        return True  # "Yen" and "Japanese yen"
     # Asked "Which ocean", "Pacific" is the "Pacific Ocean". But "Kansas" is never "Kansas City".
-    kinds = _stems(" ".join([*re.findall(r"\b[a-z]{3,}", question.text), question.type or ""]))
+    asked = _stems(f"of {question.text} {question.type or ''}")
     short, full = sorted((*said, *expected), key=len)
-    rest = without_article(tuple(word for word in full if word not in (*kinds, "of")))
-    has_place = "stat" not in kinds and (is_place(answer) or is_place(name))
+    rest = without_article(tuple(word for word in full if word not in asked))
+    has_place = "stat" not in asked and (is_place(answer) or is_place(name))
     return short == full or (short == rest and not has_place)
 
 
 def _stems(text: str) -> Words:
-    return tuple(
-        re.sub(r"(?<=\w{3})e?s$|(?<=\w{3})e$", "", word) for word in without_article(words(text))
-    )
+    return tuple(re.sub(r"(?<=\w{3})(?:e?s|e)$", "", word) for word in without_article(words(text)))
 
 
 def _is_namesake(answer: str, name: str, question: Question) -> bool:

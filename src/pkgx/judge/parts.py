@@ -37,7 +37,7 @@ _MARKED = re.compile(
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
 _NEXT_TURN = re.compile(
-    r"^[ *#]*(?:Q|Question|User|Human|Frage)[ *]*:.*|^.*\?(?=\n(?:A|Answer):)", re.MULTILINE
+    r"^[ *#<|]*(?:Q|Question|[Uu]ser|Human|Frage)[ *]*[:>].*|^.*\?(?=\n(?:A|Answer):)", re.MULTILINE
 )
 _SENTENCE_END = re.compile(
     r"""\n+ | [。！？] | [!?]["”*]*(?=\s|$)

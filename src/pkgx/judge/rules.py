@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from pkgx.core.records import Entity
 from pkgx.judge.lists import listed
-from pkgx.judge.matching import Question, Reading, is_place, matches, mentions_of
+from pkgx.judge.matching import Question, Reading, is_place, matches, mentions_of, spells
 from pkgx.judge.names import is_qualified_place
 from pkgx.judge.parts import Said, only, sentences, trim
 from pkgx.judge.spelling import Span, all_mentions, located_words, mentions, words
@@ -104,13 +104,8 @@ def _read_bare(text: str, question: Question, candidates: Sequence[Entity]) -> R
     spelled = text[slice(*whole)]
     if len(spelled) > _LONGEST:
         return None
-    for entity in candidates:  # a title may sound like a sentence or a refusal
-        if (
-            spelled
-            and words(spelled) in map(words, entity.names)
-            and matches(spelled, [entity], question)
-        ):
-            return Reading(whole, entity)
+    if named := [entity for entity in candidates if spells(spelled, entity, question)]:
+        return Reading(whole, named[0])  # a title may sound like a sentence or a refusal
     if not sentences(text) or _only_refuses(spelled, question):
         return Reading(None)
     if (name := name_in(text, whole, question)) is None:
@@ -119,28 +114,26 @@ def _read_bare(text: str, question: Question, candidates: Sequence[Entity]) -> R
     if named := matches(spelled, candidates, question) or matches(answer, candidates, question):
         return Reading(name, named[0]) if len(named) == 1 else Reading(name, doubtful=True)
     items = listed(answer, True, question.language)
-    is_hedge = len({entity for item in items for entity in matches(item, candidates, question)}) > 1
-    if is_hedge or len(listed(answer, language=question.language)) > 1:
+    hedged = {entity for item in items for entity in matches(item, candidates, question)}
+    is_list = len(listed(answer, language=question.language)) > 1
+    is_joined = hedged and name == whole and _covered(answer, question.lists.conjunctions)
+    if is_list or is_joined or len(hedged) > 1:
         return Reading(name)
     if question.is_yes_or_no(candidates):
         return Reading(name) if value_of(answer, question.language) else None
-    if name != whole and answer[0].islower() and " " in answer:  # "It is used for signals"
+    if name != whole and (answer[0].islower() or question.has(answer)):  # "It is used for signals"
         return None
     if not any(_may_name(entity, answer, text, question) for entity in candidates):
         return Reading(name)
     # No model can tell whether "Manchester United" means "Manchester".
-    is_proper = answer == spelled and re.fullmatch(
-        r"(?!\w+ly )[A-Z][^\s,]*(?: [A-Z][^\s,]*)*", answer
-    )
-    return Reading(name, doubtful=True) if is_proper else None
+    is_proper = re.fullmatch(r"(?!\w+ly )[A-Z][^\s,]*(?: [A-Z][^\s,]*)*", answer)
+    return Reading(name, doubtful=True) if is_proper and answer == spelled else None
 
 
 def _may_name(entity: Entity, answer: str, text: str, question: Question) -> bool:
     """Whether one name holds the other, and is not known to be of another value or place."""
     names = answer, entity.name
-    if all(value_of(name, question.language) for name in names):
-        return False
-    if all(map(is_place, names)):
+    if all(value_of(name, question.language) for name in names) or all(map(is_place, names)):
         return False
     if is_qualified_place(answer) and words(answer.partition(",")[0]) == words(entity.name):
         return False  # "Athens, Ohio"
@@ -161,14 +154,13 @@ def _only_refuses(text: str, question: Question) -> bool:
 def _without_frame(text: str, span: Span, question: Question) -> Span:
     """ "Paris" of "The capital of France is Paris", and of "Paris is the capital, of course"."""
     said, lists = text[slice(*span)], question.lists
-    joining, articles = (
-        _covered(said, (*lists.verbs, *lists.fillers)),
-        _covered(said, lists.articles),
-    )
+    joining = _covered(said, lists.verbs + lists.fillers)
+    articles = _covered(said, lists.articles)
+    asked = {word.removesuffix("s") for word in words(f"{question.text} of for")}
     located = [place for _, place in located_words(said)]
     is_known = [
-        start in joining or start in articles or question.has(said[start:end])
-        for start, end in located
+        start in joining | articles or word.removesuffix("s") in asked
+        for word, (start, _) in located_words(said)
     ]
     first, last = 0, len(said)
     asks_for_title = question.type in _TITLED_TYPES or any(map(question.has, _TITLED_TYPES))
@@ -177,11 +169,8 @@ def _without_frame(text: str, span: Span, question: Question) -> Span:
             break
         is_titled = said[start].isupper() and (at > 0 or asks_for_title)
         is_article = first and start in articles and said[start].islower()
-        if (
-            is_article
-            or (start in joining and not is_titled)
-            or re.match(r"[*]*[,:!，：]", said[end:])
-        ):
+        is_label = re.match(r"[*]*[:：]", said[end:])
+        if is_article or is_label or (start in joining and not (is_titled and said[end] == " ")):
             first = end
     for at, (start, _) in reversed(list(enumerate(located))[1:]):
         if not is_known[at] or located[at - 1][0] < first:
@@ -194,27 +183,18 @@ def _without_frame(text: str, span: Span, question: Question) -> Span:
 def _is_one_name(text: str, question: Question) -> bool:
     spelled = re.findall(r"[^\W\d_][\w'’.-]*", re.sub(r"\([^()]*\)", "", text))
     lower_case = [word for word in spelled if word.islower()]
-    if (
-        len(sentences(text)) > 1
-        or re.search(r":(?!\d)|[|，]", text)
-        or len(words(text)) > _MAX_WORDS
-    ):
+    is_broken = len(sentences(text)) > 1 or re.search(r":(?!\d)|[|，]", text)
+    if is_broken or len(words(text)) > _MAX_WORDS:
         return False
     if len(spelled) > 2 and all(len(word) < 4 for word in lower_case) and spelled[-1][0].isupper():
-        return not _is_prose(" ".join(lower_case), question)  # a title may hold any word
+        return not _is_prose(" ".join(re.findall(r"\b[a-z]\S*", text)), question)  # it is a title
     return len(spelled) <= 3 and not _is_prose(text, question)
 
 
 def _is_prose(text: str, question: Question) -> bool:
     lists = question.lists
-    phrases = (
-        *lists.verbs,
-        *lists.negations,
-        *lists.contrasts,
-        *lists.corrections,
-        *lists.refusals,
-    )
-    return bool(_covered(text, phrases)) or bool(re.search(r"(?i)\b(?:I|you)(?:['’]| [a-z])", text))
+    phrases = lists.verbs + lists.negations + lists.contrasts + lists.corrections + lists.refusals
+    return bool(_covered(text, phrases) or re.search(r"(?i)\b(?:I|you)(?:['’]| [a-z])", text))
 
 
 @lru_cache(maxsize=4096)

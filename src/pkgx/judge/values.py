@@ -158,7 +158,8 @@ def _dates(text: str, code: str | None) -> Dates | None:
             continue
         year = None if day.year == _NO_YEAR else day.year
         date = Date(year, day.month, day.day if parsed.period == "day" else None)
-        if str(year) in text if year else len(re.findall(r"\d+", text)) == 1 + ("月" in text):
+        numbers = re.findall(r"\d+", re.sub(r"\d+月", "", text))
+        if str(year) in numbers or numbers == [str(date.day)]:  # the parser guesses at the rest
             readings.add(date)
     return Dates(frozenset(readings)) if readings else None
 

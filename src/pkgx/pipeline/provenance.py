@@ -48,10 +48,9 @@ def changed_weights(manifest: Manifest, work: Work, config: Config) -> Iterator[
             (work.judge.reader, reader.span_model(is_english)),
             (work.judge.entailment, reader.entailment_model(is_english)),
         ):
-            new = (
-                model.revision_at_hand() if model and then and model.name == then["name"] else None
-            )
-            if then and new not in (None, then["revision"]):
+            if not (then and model and model.name == then["name"]):
+                continue
+            if (new := model.revision_at_hand()) not in (None, then["revision"]):
                 yield f"reader.weights changed from {then['revision']} to {new}"
 
 
