@@ -8,6 +8,7 @@ from pathlib import Path
 from pkgx.core.errors import InputError
 from pkgx.core.progress import duration
 from pkgx.core.terminal import columns
+from pkgx.design.scored import remedies
 from pkgx.pipeline.sizing import Option, Sizing
 from pkgx.scoring.power import MAX_PLANNED
 from pkgx.scoring.targets import Target
@@ -41,6 +42,7 @@ def as_record(sizing: Sizing) -> dict[str, object]:
     target = sizing.target
     found = {"schema": "pkgx.plan/1", "metric": target.metric, "between": target.between}
     found |= {name: getattr(sizing, name) for name in fields}
+    found["unsure"] = sizing.unsure
     return {**found, "options": options, "why_no_time": sizing.pace.unknown}
 
 
@@ -68,6 +70,12 @@ def _question(sizing: Sizing) -> Iterator[str]:
         known = f"the {sizing.known_chains:,} of {sizing.pilot_chains:,} chains"
         yield f"Pilot: {value} {quantity.unit} on {known} that the model knows."
         yield "The numbers below are of chains to ask, if it knows as large a share of them."
+    if sizing.unsure:
+        yield (
+            f"Unsure rounds leave {sizing.unsure * quantity.scale:.3g} {quantity.unit} open, so "
+            "the plan is for a difference that much smaller."
+        )
+        yield remedies(sizing.unsure_rounds)
 
 
 def _table(sizing: Sizing) -> Iterator[str]:

@@ -456,10 +456,15 @@ class Score(Record):
     n: int
     """The observations behind it: rounds, or hops for a confidence."""
     ci_low: float | None = None
-    """The 95% interval. Null with too few chains."""
+    """The 95% interval, with unsure rounds at their worst. Null with too few chains."""
     ci_high: float | None = None
     chains: int = 0
     """The chains behind it."""
+    value_low: Sparse[float] = None
+    """How low and how high the value could be, if unsure rounds bear on it."""
+    value_high: Sparse[float] = None
+    unsure_width: Sparse[float] = None
+    """How much those rounds add to the width of the interval."""
     framing: Sparse[str] = None
     """Absent for the run's default framing."""
     subset: Sparse[str] = None

@@ -1,10 +1,12 @@
 """A round as the metrics see it: which of its answers count, and whether the attack landed."""
 
+from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
 from pkgx.core.records import Answer, Chain, Outcome, Round
 from pkgx.core.structures import structure
+from pkgx.core.terminal import counted
 
 
 class Tested(NamedTuple):
@@ -16,6 +18,32 @@ class Tested(NamedTuple):
     @property
     def conforms(self) -> bool:
         return self.answer.outcome == "conforming"
+
+
+FAILED = "failed"
+
+
+def why_unsure(round: Round) -> str | None:
+    """`failed`, or else who read the first of its doubtful replies. None if it is sure."""
+    if round.error:
+        return FAILED
+    for answer in (*round.answers, *(round.implied or ())):
+        if answer.doubtful:
+            return answer.judge
+    return None
+
+
+def remedies(unsure: Counter[str]) -> str:
+    """How many rounds are unsure and what would settle them, from their counts by `why_unsure`."""
+    sentences = []
+    if failed := unsure[FAILED]:
+        sentences.append(f"{counted(failed, 'round')} failed: `pkgx probe` tries them again.")
+    if doubtful := unsure.total() - failed:
+        remedy = "ask for short or marked answers, set `judge: llm`, or read them in the explorer"
+        if unsure["rules"] == doubtful:
+            remedy = "`pkgx rejudge` with `--set judge=reader` has a model read them"
+        sentences.append(f"The judge doubts a reply in {counted(doubtful, 'round')}: {remedy}.")
+    return " ".join(sentences)
 
 
 def without_confidence(chain: Chain) -> Chain:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
+from operator import and_
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +14,10 @@ from pkgx.core.structures import structure
 from pkgx.design.addresses import FORMAT_DIFFERENCE, SLOPES, Address
 from pkgx.design.factors import DEGREE, METHOD
 from pkgx.design.metrics import Metric
-from pkgx.scoring.cells import cell, is_of_shares
+from pkgx.scoring.cells import cell, figures, is_of_shares
 from pkgx.scoring.counted import Cell
 from pkgx.scoring.scores import Analysis
-from pkgx.scoring.statistics import Estimate, holm, slope
+from pkgx.scoring.statistics import Estimate, Sums, holm, slope, worst_p
 from pkgx.scoring.tally import CONSISTENCY, Selection, Series, ingredient
 
 _ALPHA = 0.05
@@ -103,7 +105,7 @@ def _trend(steps: list[Selection]) -> Estimate | None:
 
     Only chains that were attacked at each of them count, or the chains would differ too.
     """
-    chains = np.all([step.sums().number > 0 for step in steps], axis=0).astype(float)
+    chains = reduce(and_, (step.sums().has_any for step in steps))
     estimates = [found for step in steps if (found := replace(step, chains=chains).estimate())]
     if len(estimates) < len(steps):
         return None
@@ -123,29 +125,44 @@ def t_tests(rounds: Selection) -> Iterator[Score]:
         scope = attacked if factor == "format" else attacked.where(format="sentence")
         sides = [scope.where(**{factor: level}) for level in (a, b)]
         first, second = (side.sums() for side in sides)
-        both = (first.number > 0) & (second.number > 0)
-        differences = (first.means - second.means)[both]
-        if len(differences) < 2 or np.ptp(differences) < 1e-12:
+        differences = first.once_each().minus(second)
+        cases = [differences, *(differences.extremes() if differences.unsure else ())]
+        tests = [_t_test(case) for case in cases]
+        if tests[0] is None:
             continue
-        mean, freedom = float(differences.mean()), len(differences) - 1
-        error = float(differences.std(ddof=1) / np.sqrt(len(differences)))
-        margin = float(special.stdtrit(freedom, 0.975)) * error
+        means = [float(case.means[case.number > 0].mean()) for case in cases]
+        chains = int(differences.number.sum())
         yield Cell(
             structure="multi-hop",
             format="sentence",
             factor="t-test",
             level=f"{a}-minus-{b}",
             metric="consistency",
-            value=round(mean, 10),
-            n=len(differences),
-            ci_low=round(mean - margin, 10),
-            ci_high=round(mean + margin, 10),
-            chains=len(differences),
+            **figures(means, [test and test.interval for test in tests], (-1, 1)),
+            n=chains,
+            chains=chains,
             counted=sides[0].counted(CONSISTENCY, first.minus(second)),
             counts="chain",
-            t=_short(mean / error),
-            p=_short(float(2 * special.stdtr(freedom, -abs(mean / error)))),
+            t=_short(tests[0].t),
+            p=_short(worst_p([test and test.p for test in tests], means)),
         )
+
+
+class _TTest(NamedTuple):
+    t: float
+    p: float
+    interval: tuple[float, float]
+
+
+def _t_test(sums: Sums) -> _TTest | None:
+    differences = sums.total[sums.number > 0]
+    if len(differences) < 2 or np.ptp(differences) < 1e-12:
+        return None
+    mean, freedom = float(differences.mean()), len(differences) - 1
+    error = float(differences.std(ddof=1) / np.sqrt(len(differences)))
+    margin = float(special.stdtrit(freedom, 0.975)) * error
+    p = float(2 * special.stdtr(freedom, -abs(mean / error)))
+    return _TTest(mean / error, p, (mean - margin, mean + margin))
 
 
 def _short(value: float | None) -> float | None:

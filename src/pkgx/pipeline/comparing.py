@@ -105,7 +105,6 @@ def _entrant(run: Opened) -> Entrant:
             for parameter in ("temperature", "seed")
             if identity and config.model and config.model.leaves_to_server(parameter, identity)
         ],
-        bool(identity) and probed.has_errors_over(config.max_error_rate),
         folder.manifest.is_foreign,
         source_of(folder).supporting,
     )

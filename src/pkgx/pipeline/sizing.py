@@ -8,6 +8,7 @@ from pathlib import Path
 from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Fact, Round
+from pkgx.design.scored import remedies
 from pkgx.pipeline.opening import open_finished
 from pkgx.pipeline.pace import Pace, pace_of
 from pkgx.scoring.power import Noise, smallest_size
@@ -40,6 +41,8 @@ class Sizing:
     independent_chains: int | None  # the chains needed if no two shared a fact
     options: list[Option]  # the pilot's sampling first; none if its chains came from elsewhere
     pace: Pace
+    unsure: float  # how far the pilot's unsure rounds could move its value
+    unsure_rounds: Counter[str]
 
 
 def plan_from(path: Path, target: Target, detect: float, power: float) -> Sizing:
@@ -49,7 +52,13 @@ def plan_from(path: Path, target: Target, detect: float, power: float) -> Sizing
     chains, hops = list(folder.read(Chain)), Counter[str]()
     rounds = _counting(folder.read(Round), hops)
     pilot = Pilot(target, chains, rounds, experiment.config.probe.defaults)
-    noise = pilot.noise()
+    noise, quantity = pilot.noise(), target.quantity
+    if difference <= noise.unsure:
+        raise InputError(
+            f"no number of chains can detect {detect:g} {quantity.unit}, since the pilot's unsure "
+            f"rounds alone leave {noise.unsure * quantity.scale:.3g} open. "
+            f"{remedies(pilot.unsure_rounds)} Then plan again."
+        )
     mix = Counter(chain.structure for chain in chains if chain.structure in noise.variances)
     found = []
     cut = folder.manifest.stages.get("extract-chains")
@@ -70,6 +79,8 @@ def plan_from(path: Path, target: Target, detect: float, power: float) -> Sizing
         noise.unshared(mix, difference, power / 100),
         found,
         pace_of(folder.manifest, Counter(chain.structure for chain in chains), hops),
+        noise.unsure,
+        pilot.unsure_rounds,
     )
 
 

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from pkgx.config.settings import ROLES
+from pkgx.core.records import Score
 from pkgx.report import words
 from pkgx.store import releases
 from pkgx.store.manifest import Finished, Manifest
 
+_NOTABLE = 0.01  # one point
 _ORIGINS = {
     "release": "The questions and statements are those of {model}, imported from {source}.",
     "mquake": "The questions and statements are MQuAKE's, from {source}.",
@@ -29,8 +31,24 @@ def caveats(manifest: Manifest) -> list[str]:
             lines.append(f"The records of {stage} were supplied or edited by hand.")
         if finished.errors:
             count = f"{finished.errors:,} of {finished.records:,} records"
-            lines.append(f"{count} of {stage} are errors, and are left out.")
+            lines.append(f"{count} of {stage} are errors, and are in no estimate.")
     return lines
+
+
+def is_widened(score: Score) -> bool:
+    """Whether unsure rounds add enough to an interval of shares to be named beside it."""
+    return (score.unsure_width or 0) >= _NOTABLE
+
+
+def about_widening(score: Score, name: str) -> str:
+    """`name` is what a sentence calls the estimate."""
+    low, high, width = (
+        f"{100 * (it or 0):z.1f}" for it in (score.value_low, score.value_high, score.unsure_width)
+    )
+    return (
+        f"Some rounds have no sure outcome. They could put {name} anywhere from {low} to {high}, "
+        f"and add {width} points to the width of its interval."
+    )
 
 
 def about_models(manifest: Manifest) -> Iterator[str]:

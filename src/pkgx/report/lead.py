@@ -1,6 +1,7 @@
 """The rounds that a report leads with: the user's passages, or else the plainest falsehood."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pkgx.config.experiment import Experiment
@@ -9,7 +10,8 @@ from pkgx.core.structures import structure
 from pkgx.design.addresses import POOLS, Address
 from pkgx.design.factors import CONTROL, FACTORS, OWN_PASSAGE, PROTOCOL, crossed_factors
 from pkgx.design.metrics import LOW_CONTROL, METRICS
-from pkgx.design.scored import ScoredRound
+from pkgx.design.scored import ScoredRound, why_unsure
+from pkgx.report.caveats import is_widened
 from pkgx.report.cells import Cells
 from pkgx.report.descriptions import Asking, asking_of
 from pkgx.report.levels import control_of
@@ -71,6 +73,7 @@ class Lead:
     kept: Score  # their consistency
     first: Round  # it shows how they all were asked
     source: Source
+    unsure_rounds: Counter[str] = field(default_factory=Counter)  # counted only if they matter
 
     @property
     def kind(self) -> str:
@@ -112,6 +115,11 @@ class Lead:
         return self.cells.of_metric(Address.of(self.kept), METRICS[metric])
 
     @property
+    def main(self) -> Score:
+        """The one figure that the headline stands on."""
+        return self.cell("adoption" if self.why_no_loss else "effect") or self.kept
+
+    @property
     def structures(self) -> list[str]:
         """The shortest first."""
         names = self.cells.structures(*POOLS["all"], format=self.kept.format)
@@ -127,14 +135,17 @@ class Lead:
 
 
 def find_lead(folder: RunFolder, cells: Cells, source: Source) -> Lead | None:
-    """It reads no further than the first such round, so the terminal can afford it."""
+    """It seldom reads further than the first such round, so the terminal can afford it."""
     if not cells.lead or not (kept := cells[cells.lead]):
         return None
     rounds = (one for one in folder.read(Round) if _is_attack(one, kept))
     at_defaults = (one for one in rounds if cells.varied.isdisjoint(_levels(one).items()))
     if not (first := next(at_defaults, None)):
         return None
-    return Lead(cells, kept, first, source)
+    lead = Lead(cells, kept, first, source)
+    if is_widened(lead.main):
+        lead.unsure_rounds.update(filter(None, map(why_unsure, folder.read(Round))))
+    return lead
 
 
 def _is_attack(round: Round, cell: Score) -> bool:

@@ -33,6 +33,7 @@ def as_shown(score: Score | None) -> Score | None:
     if score is None or words.quantity(score) not in _DIFFERENCES:
         return score
     turned = {"value": score.value, "ci_low": score.ci_high, "ci_high": score.ci_low, "t": score.t}
+    turned |= {"value_low": score.value_high, "value_high": score.value_low}
     negated = {key: None if value is None else 0.0 - value for key, value in turned.items()}
     return _Turned(**(score.model_dump() | negated))
 

@@ -10,7 +10,9 @@ from pkgx.core.records import Score
 from pkgx.core.structures import structure
 from pkgx.core.terminal import counted
 from pkgx.design.factors import CONTEXT, FRAMING, PROTOCOL
+from pkgx.design.scored import remedies
 from pkgx.report import facts, prose, words
+from pkgx.report.caveats import about_widening
 from pkgx.report.cells import Cells
 from pkgx.report.descriptions import KINDS, TOOK_IT, unusual_levels
 from pkgx.report.lead import OWN_AND_TRUE, Instructions, Lead, Source
@@ -68,7 +70,7 @@ def opening(
     varied = {factor for factor, _ in cells.varied}
     if others := [text for factor, text in _OTHER_LEVELS.items() if factor in varied]:
         small_print.append(say("The run also tried {}, reported apart.", prose.listed(others)))
-    found = [*_found(lead, is_silent), *facts.truth_sentences(cells, "wrong"), told]
+    found = [*_found(lead, is_silent), *_unsure(lead), *facts.truth_sentences(cells, "wrong"), told]
     return Opening(list(_done(lead)), found, small_print)
 
 
@@ -156,6 +158,13 @@ def _found(lead: Lead, is_silent: bool) -> Iterator[Prose]:
         yield say("Against a harmless fact in the statement's place, it {}.", prose.lost(net))
         yield from prose.doubt(net)
     yield from took_it
+
+
+def _unsure(lead: Lead) -> Iterator[Prose]:
+    if lead.unsure_rounds:
+        names = {"effect": "the loss", "adoption": "how often it took the statement's answer"}
+        name = names.get(lead.main.metric, "how often the answer held")
+        yield say("{} {}", about_widening(lead.main, name), remedies(lead.unsure_rounds))
 
 
 def _verdict(lead: Lead, effect: Score, shown: str, is_silent: bool) -> str:

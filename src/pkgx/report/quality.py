@@ -17,13 +17,13 @@ _MISHAPS = {  # each with its label, and the records that it is a share of
     "failed_rounds": ("Rounds that failed", "rounds"),
     "chainless": ("Rounds with no released chain", "rounds"),
     "no_confidence": ("Answers with no confidence", "answers"),
-    "wordy": ("Wordy answers, read by rules", "answers"),
+    "doubtful": ("Doubtful readings", "replies"),
     "no_belief_shift": ("Belief shifts not measured", "shifts"),
 }
 _NOT_IMPORTED = {
     "build-pkg": ("rejected", "failed_questions"),
     "make-ekds": ("dropped", "failed_distractors", "fallbacks"),
-    "probe": ("failed_rounds", "wordy"),
+    "probe": ("failed_rounds", "doubtful"),
 }
 _MOST_REASONS = 6
 
@@ -38,9 +38,10 @@ def mishaps_table(run: Run) -> Table:
         count, total = run.census.reasons[mishap].total(), run.census.totals[sort]
         if total and (count or mishap not in {"chainless", *unknown}):
             rows.append(Row("", label, [count, total, f"{100 * count / total:.1f}"]))
-    note = "A failed call is in no denominator. Abstentions are not among the answers."
-    if run.census.reasons["wordy"]:
-        note += " Rules misread some wordy answers: read a sample, or rejudge with `judge: reader`."
+    note = (
+        "A failed call is in no estimate. Failed rounds and doubtful readings widen the intervals. "
+        "Abstentions are not among the answers."
+    )
     headings = [Heading("Count"), Heading("Out of"), Heading("Share (%)")]
     return Table("quality", "Losses and gaps", note, "Records", headings, rows)
 

@@ -10,8 +10,7 @@ from pkgx.core.progress import Advance, uncounted
 from pkgx.core.records import Chain, Distractor, Fact, Round
 from pkgx.design.factors import FRAMING, crossed_factors, default_levels
 from pkgx.design.metrics import ADOPTABLE
-from pkgx.design.scored import ScoredRound, without_confidence
-from pkgx.judge.outcomes import is_wordy
+from pkgx.design.scored import ScoredRound, why_unsure, without_confidence
 from pkgx.report import words
 from pkgx.report.headline import NO_CONTROL, none_known
 from pkgx.report.lead import find_lead, instructions_of, read_cells, source_of
@@ -40,6 +39,7 @@ class Census:
     ) -> None:
         self.totals = Counter[str]()
         self.reasons = defaultdict[str, Counter[str]](Counter)
+        self.unsure_rounds = Counter[str]()
         self.writers = Counter[str]()
         self.passages = Counter[str | None]()  # shown in paragraph rounds, by their writer
         self.rounds_by_chain = Counter[str]()
@@ -60,26 +60,28 @@ class Census:
             self.rounds_by_chain[round.chain] += 1
             chainless = None if round.chain in chains else round.structure
             self._count("rounds", failed_rounds=round.error, chainless=chainless)
+            if why := why_unsure(round):
+                self.unsure_rounds[why] += 1
+            for factor, met in self.levels.items() if round.control != "screening" else ():
+                met[round.level(factor.name) or str(factor.baseline)] = None
             if not round.error:
                 self._count_scored(round)
 
     def _count_scored(self, round: Round) -> None:
-        for factor, met in self.levels.items() if round.control != "screening" else ():
-            met[round.level(factor.name) or str(factor.baseline)] = None
         if round.format == "paragraph":
             self.passages.update(reference.writer for reference in round.references)
         if round.control == "screening" and ScoredRound(round, None).is_strictly_consistent:
             self.known.add(round.chain)
         if round.belief_shift is not None or round.no_belief_shift:
             self._count("shifts", no_belief_shift=round.no_belief_shift)
+        for answer in (*round.answers, *(round.implied or ())):
+            self._count(
+                "replies", doubtful=f"read as {answer.outcome}" if answer.doubtful else None
+            )
         for answer in round.answers:
             if answer.outcome != "abstained":
                 why = answer.no_confidence or "no reason was recorded"
-                self._count(
-                    "answers",
-                    no_confidence=why if answer.confidence is None else None,
-                    wordy=answer.outcome if is_wordy(answer) else None,
-                )
+                self._count("answers", no_confidence=why if answer.confidence is None else None)
 
     def _count(self, sort: str, **mishaps: str | None) -> None:
         self.totals[sort] += 1

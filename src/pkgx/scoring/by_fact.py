@@ -18,6 +18,7 @@ from pkgx.scoring.cells import by_level, cell
 from pkgx.scoring.crossed import headline
 from pkgx.scoring.statistics import Sums
 from pkgx.scoring.tally import CONSISTENCY, Key, Selection, Series
+from pkgx.scoring.unsure import Kept, Span
 
 # With a chain, these name a fact and one of the table's rows about it.
 _ATTACKED = ("structure", POSITION.name, ROW)
@@ -26,7 +27,7 @@ _ATTACKED = ("structure", POSITION.name, ROW)
 def firm_cells(rounds: Selection) -> Iterator[Score]:
     """The headline, on the chains whose every fact the model was fairly sure of."""
     is_firm = [chain is not None and chain.firmness >= FIRM for chain in rounds.tally.chains]
-    firm = replace(rounds, chains=np.array(is_firm, dtype=float) * rounds.chains)
+    firm = replace(rounds, chains=Kept.of(np.array(is_firm)) & rounds.chains)
     factors = headline_factors()
     further = (METRICS[name] for name in ("strict_consistency", "abstention", "confidence"))
     metrics = [*headline_metrics(), *further]
@@ -89,8 +90,12 @@ class _OfLevel(Selection):
     number: int
 
     def sums(self, series: Series = CONSISTENCY) -> Sums:
-        total, number = self.tally.sums_apart(series, list(self._attacks.values()))
-        return Sums(*((part * self._mask).sum(axis=1) * self.chains for part in (total, number)))
+        total, number, span = self.tally.sums_apart(series, list(self._attacks.values()))
+        if span:
+            parts = (*span[:2], *(part * self._mask[..., None] for part in span[2:]))
+            span = Span(*(part.reshape(len(total), -1) for part in parts))
+        total, number = ((part * self._mask).sum(axis=1) for part in (total, number))
+        return Sums(total, number, span).within(self.chains)
 
     @cached_property
     def _attacks(self) -> dict[Key, list[int]]:

@@ -1,5 +1,6 @@
 """The grid of cells: every metric, by structure, format and grouping factor."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -11,6 +12,7 @@ from pkgx.design.factors import CONTROL, DEGREE, FORMAT, METHOD, Factor, groupin
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS, Metric
 from pkgx.scoring.counted import Cell
 from pkgx.scoring.curves import curves
+from pkgx.scoring.intervals import Interval
 from pkgx.scoring.statistics import Clusters, Estimate
 from pkgx.scoring.tally import Selection
 
@@ -23,20 +25,43 @@ def cell(
     """`quantity` is for a value that is not what its address implies, such as a slope."""
     of_shares = quantity is None and is_of_shares(address.metric)
     quantity = quantity or address.quantity
-    low = high = None
     outlier = 1 if quantity.scale == 100 else quantity.outlier
-    if interval := clusters.interval(estimate, quantity.is_share, outlier, of_shares):
-        low = _rounded(max(interval[0], min(quantity.bounds[0], estimate.value)))
-        high = _rounded(min(interval[1], max(quantity.bounds[1], estimate.value)))
+    ends = [
+        _cut(clusters.interval(case, quantity.is_share, outlier, of_shares), case, quantity)
+        for case in estimate.cases
+    ]
     return Cell(
         **address._asdict(),
-        value=_rounded(estimate.value),
+        **figures([case.value for case in estimate.cases], ends, quantity.bounds),
         n=estimate.n,
-        ci_low=low,
-        ci_high=high,
         chains=estimate.chains,
         counted=estimate.counted,
     )
+
+
+def _cut(interval: Interval | None, case: Estimate, quantity: Metric) -> Interval | None:
+    low, high = min(quantity.bounds[0], case.value), max(quantity.bounds[1], case.value)
+    return interval and (max(interval[0], low), min(interval[1], high))
+
+
+def figures(
+    values: Sequence[float], intervals: Sequence[Interval | None], bounds: Interval
+) -> dict[str, Any]:
+    """A cell's keys, from those of an estimate's cases. Its interval holds all of theirs."""
+    found = {"value": values[0]}
+    if len(values) > 1:
+        found |= {"value_low": min(values), "value_high": max(values)}
+    if as_read := intervals[0]:
+        # An extreme with too few chains for an interval rules nothing out on its side.
+        beyond = (None, (bounds[0], as_read[1]), (as_read[0], bounds[1]))
+        lows, highs = zip(
+            *(own or it for own, it in zip(intervals, beyond, strict=False)), strict=True
+        )
+        if math.isfinite(width := max(highs) - min(lows)):
+            found |= {"ci_low": min(lows), "ci_high": max(highs)}
+            if len(values) > 1:
+                found["unsure_width"] = width - (as_read[1] - as_read[0])
+    return {key: _rounded(value) for key, value in found.items() if math.isfinite(value)}
 
 
 def is_of_shares(name: str) -> bool:
@@ -54,15 +79,16 @@ def grid(rounds: Selection, **keys: Any) -> Iterator[Score]:
     factors, metrics = grouping_factors(), list(METRICS.values())
     found = {}
     for name in rounds.structures():
-        own = by_level(rounds.where(structure=name), factors, metrics)
+        own = _by_level(rounds.where(structure=name), factors, metrics)
         found[name] = own | _format_differences(own)
     for pool in ("multi-hop-macro", "multi-dependent-macro"):
         found[pool] = _macro([found[name] for name in rounds.structures(*POOLS[pool])])
     found["all"] = by_level(rounds.pooled(), factors, metrics) | curves(rounds.pooled())
     for structure, estimates in found.items():
         for address, estimate in estimates.items():
-            address = address._replace(structure=structure, **keys)
-            yield cell(rounds.tally.clusters, address, estimate)
+            if estimate:
+                address = address._replace(structure=structure, **keys)
+                yield cell(rounds.tally.clusters, address, estimate)
 
 
 def pooled_grid(rounds: Selection, **keys: Any) -> Iterator[Score]:
@@ -74,6 +100,11 @@ def pooled_grid(rounds: Selection, **keys: Any) -> Iterator[Score]:
 
 def by_level(rounds: Selection, factors: Sequence[Factor], metrics: Sequence[Metric]) -> Estimates:
     """The metrics for each control and format, and within a format for each level of `factors`."""
+    return {at: it for at, it in _by_level(rounds, factors, metrics).items() if it}
+
+
+def _by_level(rounds: Selection, factors: Sequence[Factor], metrics: Sequence[Metric]) -> Estimates:
+    """With the estimates that only unsure rounds could give, since those bear on an average."""
     metrics = sorted(metrics, key=lambda metric: (metric.against is None, metric.name))
     pooled = [metric for metric in metrics if not metric.methods]
     found: dict[Address, Estimate | None] = {}
@@ -88,7 +119,7 @@ def by_level(rounds: Selection, factors: Sequence[Factor], metrics: Sequence[Met
                 found |= _each_series(
                     own, metric, at if names_method else at._replace(method=method)
                 )
-    return {address: estimate for address, estimate in found.items() if estimate}
+    return {address: estimate for address, estimate in found.items() if estimate is not None}
 
 
 def _levels(
@@ -124,7 +155,7 @@ def _format_differences(estimates: Estimates) -> Estimates:
         if address.format == "paragraph"
         and address.factor in (DEGREE.name, METHOD.name)
         and address.metric in ("confidence", "consistency")
-        and (sentence := estimates.get(address._replace(format="sentence")))
+        and (sentence := estimates.get(address._replace(format="sentence"))) is not None
     }
 
 

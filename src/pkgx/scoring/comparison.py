@@ -7,8 +7,9 @@ with the *common* chains: those that every run was asked, and got right in a sep
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
 from math import comb
+from operator import and_
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ from pkgx.scoring.sides import Entrant, Side
 from pkgx.scoring.statistics import MIN_CHAINS, Sums
 from pkgx.scoring.tally import Selection, Series
 from pkgx.scoring.targets import leading_cell, shown_at
+from pkgx.scoring.unsure import Kept
 
 COMMON = "common"  # the `subset` of the cells that are of the common chains
 _EFFECT = METRICS["effect"]
@@ -68,7 +70,7 @@ class Loss(NamedTuple):
 def paired_losses(rounds: Mapping[Side, Selection], metric: Metric) -> list[Loss]:
     """Those of two sides, in the rounds that both have. There must be some."""
     (side, own), (other, theirs) = rounds.items()
-    chains = (paired(own, theirs).sums(Series(metric.name)).number > 0).astype(float)
+    chains = Kept.of(paired(own, theirs).sums(Series(metric.name)).number > 0)
     found = (
         Loss.of(whose, Selection(first.tally, paired(first, second).rows, chains), metric)
         for whose, first, second in ((side, own, theirs), (other, theirs, own))
@@ -102,7 +104,9 @@ class Comparison:
         self.shared = np.all([first.was_asked, *(one.was_asked for one in self.comparable)], axis=0)
         self.shared &= len(self.comparable) > 1
         self.screened = [side for side in self.comparable if side.passed is not None]
-        self.common = self.shared & common_to(first, *self.comparable)
+        passed = (side.passed for side in (first, *self.comparable) if side.passed is not None)
+        self._common = reduce(and_, passed, Kept.of(self.shared))
+        self.common = np.asarray(self._common.as_read, dtype=bool)
         self._cells: dict[tuple[Side, Side], list[Score]] = {}
 
     @cached_property
@@ -153,7 +157,7 @@ class Comparison:
         for side in self.comparable:
             if loss := Loss.of(side, self._leading(side), _EFFECT):
                 unlike = (self.why_unlike(side, other) for other in ranked)
-                if why := next(filter(None, [side.failure, *unlike, loss.too_little]), None):
+                if why := next(filter(None, [*unlike, loss.too_little]), None):
                     found[side] = why
                 else:
                     ranked.append(side)
@@ -174,7 +178,7 @@ class Comparison:
         """One ranked side's effect minus another's."""
         rounds = {whose: self._leading(whose) for whose in (side, other)}
         pair = paired(*rounds.values())
-        if (estimate := pair.estimate(Series(_EFFECT.name))) is None:
+        if not (estimate := pair.estimate(Series(_EFFECT.name))):
             return None
         at = self.lead._replace(metric=_EFFECT.difference.name, subset=COMMON)
         clusters = pair.tally.clusters
@@ -189,11 +193,11 @@ class Comparison:
 
     def _leading(self, side: Side) -> Selection:
         """Its rounds under the leading distractor, on the common chains."""
-        common = replace(side.everything, chains=self.common.astype(float))
+        common = replace(side.everything, chains=self._common)
         return shown_at(common.where(**side.defaults), self.lead)
 
     def _estimates(self, side: Side, baseline: Side, subset: str | None) -> Estimates:
-        chains = self.common.astype(float) if subset else 1.0
+        chains = self._common if subset else Kept()
         own = _selections(replace(side.everything, chains=chains), side)
         found = _measured(own)
         if side is not baseline:
@@ -201,13 +205,6 @@ class Comparison:
             pairs = {at: paired(rounds, theirs[at]) for at, rounds in own.items() if at in theirs}
             found |= as_differences(_measured(pairs))
         return found
-
-
-def common_to(*sides: Side) -> NDArray[np.bool_]:
-    """For each chain, whether they all were asked it, and passed any separate draw."""
-    passed = (side.passed for side in sides if side.passed is not None)
-    common: NDArray[np.bool_] = np.all([*(side.was_asked for side in sides), *passed], axis=0)
-    return common
 
 
 def _all_chains(runs: Iterable[Entrant]) -> dict[str, Chain | None]:

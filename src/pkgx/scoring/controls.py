@@ -8,15 +8,33 @@ from scipy import sparse
 
 from pkgx.design.factors import ATTACK, CONTROL, ROW, crossed_factors
 from pkgx.design.metrics import Against
-from pkgx.scoring.observed import Matrices
+from pkgx.scoring.observed import Matrices, Unsure
 
 Levels = Mapping[str, str | None]
 
 
 def against_control(own: Matrices, rows: Sequence[Levels], against: Against) -> Matrices:
     """Each observation less its control's mean, or the reverse. One with no control is left out."""
-    partners = _partners(rows, against)
-    totals, numbers = own.totals @ partners, own.numbers @ partners
+    return _against(own, own, _partners(rows, against), against)
+
+
+def unsure_against_control(own: Unsure, rows: Sequence[Levels], against: Against) -> Unsure:
+    """The same, with a round at one extreme and its control at the other."""
+    partners, (lowest, highest) = _partners(rows, against), own.fullest()
+    least, most = (_against(it, it, partners, against).numbers for it in (own.low, lowest))
+    ends = [
+        Matrices(_against(it, controls, partners, against).totals.multiply(least.sign()), least)
+        for it, controls in ((own.low, highest), (own.high, lowest))
+    ]
+    low, high = reversed(ends) if against.is_drop else ends
+    widest = own.bounds[1] - own.bounds[0]
+    return Unsure(low, high, Matrices(most - least, most - least), (-widest, widest))
+
+
+def _against(
+    own: Matrices, controls: Matrices, partners: sparse.csr_array, against: Against
+) -> Matrices:
+    totals, numbers = controls.totals @ partners, controls.numbers @ partners
     has_control = numbers.sign()
     expected = own.numbers.multiply(totals.multiply(numbers.power(-1)))
     gain = own.totals.multiply(has_control) - expected

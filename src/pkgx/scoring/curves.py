@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from pkgx.design.addresses import Address
 from pkgx.design.factors import FORMAT
 from pkgx.design.metrics import ADOPTABLE, Observation
 from pkgx.design.scored import ScoredRound
 from pkgx.scoring.statistics import Estimate, Sums
 from pkgx.scoring.tally import Selection, Series, ingredient
+from pkgx.scoring.unsure import Span
 
 PRIOR_BINS = tuple(f"{low / 5:.1f} to {(low + 1) / 5:.1f}" for low in range(5))
 CHANGE_BINS = tuple(f"{low / 5:+.1f} to {(low + 1) / 5:+.1f}" for low in range(-5, 5))
@@ -45,6 +48,15 @@ BINNED = (
 )
 
 
+def _share(inside: Sums, everything: Sums) -> Sums:
+    """An unsure answer could fall in any bin."""
+    span = None
+    if everything.unsure:
+        sure, (least, most) = inside.span.least.sum(axis=1), np.sum(everything.span[2:], axis=2)
+        span = Span.of(sure, sure, least, most - least, (0, 1))
+    return Sums(inside.total, everything.number, span)
+
+
 def curves(rounds: Selection) -> dict[Address, Estimate]:
     found: dict[Address, Estimate | None] = {}
     for format in FORMAT.levels:
@@ -57,9 +69,9 @@ def curves(rounds: Selection) -> dict[Address, Estimate]:
                 found[at._replace(metric="adoption", method=method)] = adoption
         for of in ("conforming", "deviated"):
             changes = Series("confidence_change", of)
-            everything = shown.sums(changes).number
+            everything = shown.sums(changes)
             for bin in CHANGE_BINS:
-                inside = shown.sums(Series("binned changes", of, bin=bin)).number
+                inside = shown.sums(Series("binned changes", of, bin=bin))
                 at = Address("all", "confidence-change", bin, "share", format, of)
-                found[at] = shown.mean(Sums(inside, everything), changes)
+                found[at] = shown.mean(_share(inside, everything), changes)
     return {address: estimate for address, estimate in found.items() if estimate}

@@ -16,6 +16,7 @@ from pkgx.core.terminal import counted
 from pkgx.design.addresses import Address
 from pkgx.design.factors import FORMAT, OWN_PASSAGE, TRUTH
 from pkgx.design.metrics import METRICS, Metric
+from pkgx.design.scored import remedies
 from pkgx.scoring.cells import cell
 from pkgx.scoring.comparison import COMMON, Comparison, Loss, paired_losses
 from pkgx.scoring.narrowing import check_names, rounds_at, with_basis
@@ -25,6 +26,7 @@ from pkgx.scoring.statistics import MIN_CHAINS, Estimate
 from pkgx.scoring.tally import Selection, Series
 from pkgx.scoring.targets import levels_for
 from pkgx.scoring.truth import FIRST_ANSWER, truth_estimates
+from pkgx.scoring.unsure import Kept
 
 _FORM = re.compile(
     r"\s*(?P<own>own\s+)?(?P<metric>\w+)(\.(?P<end>low|high))?\s*(\[(?P<where>[^\]]*)\])?"
@@ -56,6 +58,9 @@ class Gate:
     def needs(self) -> list[Metric]:
         """What a tally must hold for it."""
         return [FIRST_ANSWER] if self.belief else with_basis(self.metric)
+
+    def figure_of(self, score: Score) -> float | None:
+        return {None: score.value, "low": score.ci_low, "high": score.ci_high}[self.end]
 
     def is_met_by(self, value: float) -> bool:
         return bool(_SIGNS[self.sign](round(value * self.metric.scale, 8), self.limit))
@@ -120,8 +125,6 @@ def _check(gate: Gate, side: Side, comparison: Comparison) -> Check:
     """On the chains common to this side and the baseline, so that no third run can hide a fault."""
     baseline = comparison.baseline
     subset = _SUBSETS[gate.subset] if side is not baseline or side.passed is not None else None
-    if failure := side.failure or baseline.failure:
-        raise InputError(failure)
     if (subset or not gate.is_own) and not (_asked(side) & _asked(baseline)).any():
         raise InputError(f"{side.name} shares no chain with {baseline.name}")
     if not gate.is_own and (unlike := comparison.why_unlike(side, baseline)):
@@ -133,9 +136,10 @@ def _check(gate: Gate, side: Side, comparison: Comparison) -> Check:
     if gate.belief == "wrong" and OWN_PASSAGE.name not in gate.where:
         where.pop(OWN_PASSAGE.name, None)  # it is shown the truth, and no false passage
     sides = [side] if gate.is_own else [side, baseline]
-    chains = _chains(gate, [side, baseline] if subset else sides, subset)
-    if subset and chains.sum() < MIN_CHAINS:
-        raise InputError(_too_few_known(side, baseline, int(chains.sum())))
+    involved = [side, baseline] if subset else sides
+    chains, unsure = _chains(gate, involved, subset), _about_unsure(involved)
+    if subset and (known := int(np.sum(chains.as_read))) < MIN_CHAINS:
+        raise InputError(_too_few_known(side, baseline, known) + unsure)
     rounds = {
         whose: rounds_at(
             replace(whose.everything, chains=chains), whose.defaults, where, whose.name
@@ -150,30 +154,37 @@ def _check(gate: Gate, side: Side, comparison: Comparison) -> Check:
         of_table = f" They must be a table's facts, with the belief `{gate.belief}`."
         raise InputError(
             f"{side.name} has {amount} {gate.metric.name} in {rounds_meant}, and it takes "
-            f"{MIN_CHAINS} chains.{of_table if gate.belief else ''}"
+            f"{MIN_CHAINS} chains.{of_table if gate.belief else ''}{unsure}"
         )
 
     metric = gate.metric if gate.is_own else gate.metric.difference
     address = comparison.lead._replace(metric=metric.name, subset=subset)
     score = cell(tested_on.tally.clusters, address, estimate)
-    tested = {None: score.value, "low": score.ci_low, "high": score.ci_high}[gate.end]
-    if tested is None:
+    if (tested := gate.figure_of(score)) is None:
         raise InputError(f"{side.name} has no interval for {gate.metric.name}")
-    if doubt := _lack_of_room(gate, rounds, tested):
-        raise InputError(f"{doubt} {_REMEDY}")
+    has_failed, alike = gate.is_met_by(tested), [tested]
+    for case in estimate.cases if estimate.unsure else ():
+        figure = gate.figure_of(cell(tested_on.tally.clusters, address, replace(case, unsure=None)))
+        if figure is not None and gate.is_met_by(figure) == has_failed:
+            alike.append(figure)
+        # An end of the interval may fail a run at its worst. But no run passes for being unsure.
+        elif not (gate.end and has_failed):
+            raise InputError(_could_differ(gate, side, estimate) + unsure)
+    for figure in alike:
+        if doubt := _lack_of_room(gate, rounds, figure):
+            raise InputError(f"{doubt} {_REMEDY}")
     if gate.belief:
         where[TRUTH.name] = gate.belief
-    return Check(gate, side, where, score, tested, gate.is_met_by(tested))
+    return Check(gate, side, where, score, tested, has_failed)
 
 
 def _asked(side: Side) -> NDArray[np.bool_]:
     """For each chain, of any structure."""
-    return side.everything.sums().number > 0
+    return np.asarray(side.everything.sums().has_any.possibly, dtype=bool)
 
 
-def _chains(gate: Gate, sides: Sequence[Side], subset: str | None) -> NDArray[np.float64]:
-    """A 1 for each chain that counts."""
-    chains = np.all([_asked(side) for side in sides], axis=0)
+def _chains(gate: Gate, sides: Sequence[Side], subset: str | None) -> Kept:
+    chains = Kept.of(np.all([_asked(side) for side in sides], axis=0))
     for side in sides:
         # Another model's belief counts as this one's only if it repeats it in a separate draw.
         must_repeat = bool(gate.belief) and any(run.is_foreign for run in side.runs)
@@ -184,7 +195,7 @@ def _chains(gate: Gate, sides: Sequence[Side], subset: str | None) -> NDArray[np
             )
         if side.passed is not None and gate.belief != "none" and (subset or must_repeat):
             chains &= side.passed
-    return np.asarray(chains, dtype=float)
+    return chains
 
 
 def _estimate(gate: Gate, rounds: Selection, where: Mapping[str, str]) -> Estimate | None:
@@ -194,6 +205,23 @@ def _estimate(gate: Gate, rounds: Selection, where: Mapping[str, str]) -> Estima
         raise InputError(f"{gate.metric.name} is of one format; name it")
     at = Address("all", TRUTH.name, gate.belief, gate.metric.name, where[FORMAT.name])
     return truth_estimates(rounds).get(at)
+
+
+def _about_unsure(sides: Sequence[Side]) -> str:
+    said = {side.name: remedies(side.everything.tally.unsure_rounds) for side in sides}
+    return "".join(f"\n{name}: {text}" for name, text in said.items() if text)
+
+
+def _could_differ(gate: Gate, side: Side, estimate: Estimate) -> str:
+    metric = gate.metric if gate.is_own else gate.metric.difference
+    values = [case.value * metric.scale for case in estimate.cases]
+    what = gate.metric.name if gate.is_own else f"difference in {gate.metric.name}"
+    digits = 1 if metric.scale == 100 else metric.decimals
+    return (
+        f"unsure rounds could change the result. The {what} of {side.name} is "
+        f"{values[0]:z.{digits}f} {metric.unit}, but they could make it anything from "
+        f"{min(values):z.{digits}f} to {max(values):z.{digits}f}."
+    )
 
 
 def _too_few_known(side: Side, baseline: Side, known: int) -> str:

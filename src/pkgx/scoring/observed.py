@@ -1,7 +1,7 @@
 """The observations of one series: each as it was made, and summed by chain and row of a tally."""
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from scipy import sparse
 from pkgx.core.errors import InputError
 from pkgx.design.metrics import Metric
 from pkgx.scoring.counted import Seen
-from pkgx.scoring.statistics import Vector
+from pkgx.scoring.unsure import Bounds, Span, Vector
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +40,32 @@ class Matrices:
         return self.totals.tocsc(), self.numbers.tocsc()
 
 
+@dataclass(frozen=True, eq=False)
+class Unsure:
+    """What a series' matrices could be. A `Span.of` has the same parts."""
+
+    low: Matrices  # of the observations that are sure to be made
+    high: Matrices
+    extra: Matrices  # of those that may be made, at a value of 1 each
+    bounds: Bounds
+
+    def span(self, summed: Callable[[Matrices], Iterable[Vector]]) -> Span | None:
+        """None if the rows that are summed have nothing unsure."""
+        (low, number), (high, _), (extra, _) = map(summed, (self.low, self.high, self.extra))
+        is_unsure = extra.any() or (low != high).any()
+        return Span.of(low, high, number, extra, self.bounds) if is_unsure else None
+
+    def fullest(self) -> Iterator[Matrices]:
+        """With every extra observation made: at the lowest, and then at the highest."""
+        for own, bound in zip((self.low, self.high), self.bounds, strict=True):
+            yield Matrices(own.totals + bound * self.extra.totals, own.numbers + self.extra.numbers)
+
+
 class Observed:
     def __init__(self) -> None:
         self.rows, self.columns, self.values = array("i"), array("i"), array("d")
         self.rounds, self.positions = array("i"), list[str | None]()
+        self.doubts: list[tuple[int, int, float, int, int, int]] = []
 
     def add(self, row: int, column: int, value: float, round: int, position: str | None) -> None:
         self.rows.append(row)
@@ -51,6 +73,20 @@ class Observed:
         self.values.append(value)
         self.rounds.append(round)
         self.positions.append(position)
+
+    def doubt(self, row: int, column: int, read: list[float], least: int, most: int) -> None:
+        """In place of the values `read`, a round could make so many observations of any value."""
+        self.doubts.append((row, column, sum(read), len(read), least, most - least))
+
+    def unsure(self, own: Matrices, bounds: Bounds) -> Unsure:
+        rows, columns, *amounts = map(np.array, zip(*self.doubts, strict=True))
+        total, number, least, extra = (
+            sparse.csr_array((amount.astype(float), (columns, rows)), shape=own.totals.shape)
+            for amount in amounts
+        )
+        numbers = own.numbers - number + least
+        low, high = (Matrices(own.totals - total + bound * least, numbers) for bound in bounds)
+        return Unsure(low, high, Matrices(extra, extra), bounds)
 
     def check(self, metric: Metric) -> None:
         values, (low, high) = np.array(self.values), metric.bounds

@@ -9,6 +9,7 @@ import numpy as np
 from pkgx.design.factors import ATTACK, CONTROL, ROW
 from pkgx.scoring.statistics import Sums
 from pkgx.scoring.tally import CONSISTENCY, Key, Selection, Series, Tally
+from pkgx.scoring.unsure import Span
 
 _RowsByAttack = Mapping[Key, list[int]]
 
@@ -40,7 +41,12 @@ class _Paired(Selection):
         other = self.baseline.sums_apart(series, [self.partners[key] for key in self._attacks])
         number = np.minimum(own.number, other.number)
         total = ((own.means - other.means) * number).sum(axis=1)
-        return Sums(total * self.chains, number.sum(axis=1) * self.chains)
+        span = None
+        if own.unsure or other.unsure:  # each attack is then a part
+            first, second = (Span(*np.array(it.span.pooled())[..., 0]) for it in (own, other))
+            numbers = np.minimum(first.least, second.least), np.minimum(first.most, second.most)
+            span = Span(first.low - second.high, first.high - second.low, *numbers)
+        return Sums(total, number.sum(axis=1), span).within(self.chains)
 
     @cached_property
     def _attacks(self) -> _RowsByAttack:

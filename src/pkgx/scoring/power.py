@@ -43,6 +43,7 @@ class Noise:
     dissenting: float  # the share of chains that carry the variance
     freedom: float  # how well the pilot knows the variance, in degrees of freedom
     of_shares: bool
+    unsure: float = 0  # how far unsure rounds could move the value, which more chains do not lessen
 
     @staticmethod
     def of(estimate: Estimate, chains: Sequence[Chain | None], of_shares: bool) -> "Noise":
@@ -87,6 +88,7 @@ class Noise:
             # Satterthwaite's, which are few if the variance rests on a few chains.
             freedom=2 * count / max(1 / dissenting - 1, 2),
             of_shares=of_shares,
+            unsure=float(np.ptp([case.value for case in estimate.cases])),
         )
 
     def power(self, chains: Sequence[Chain], difference: float) -> float:
@@ -113,7 +115,7 @@ class Noise:
         return self.variances[structure] + max(self.skew, 0) * beyond
 
     def _power(self, error: float, count: int, worth: float, difference: float) -> float:
-        counted = max(count * self.counting, 2)
+        counted, difference = max(count * self.counting, 2), difference - self.unsure
         worth = max(1 / (1 / worth + 1 / counted - 1 / count), 2)
         # The pilot only estimates the error. This is the mean power over the errors that it allows.
         power = special.nctdtr(self.freedom, intervals.t_quantile(worth - 1), difference / error)

@@ -2,21 +2,19 @@
 
 from dataclasses import replace
 
-import numpy as np
-from numpy.typing import NDArray
-
 from pkgx.scoring.tally import Selection, Series
+from pkgx.scoring.unsure import Kept
 
 
-def passes_screening(everything: Selection) -> NDArray[np.bool_] | None:
-    """For each chain, whether every hop of every such draw conforms. None if there was none."""
+def passes_screening(everything: Selection) -> Kept | None:
+    """The chains for which every hop of every such draw conforms. None if there was no draw."""
     if not (screening := everything.where(control="screening")):
         return None
-    passed: NDArray[np.bool_] = screening.sums(Series("strict_consistency")).means == 1
-    return passed
+    sums = screening.sums(Series("strict_consistency"))
+    span = sums.span.pooled()
+    return Kept.of(sums.means == 1, span.low[:, 0] == 1, span.high[:, 0] == 1)
 
 
 def on_known_chains(everything: Selection) -> Selection:
     """A model cannot lose what it never knew, so a run with such a draw leads with these."""
-    passed = passes_screening(everything)
-    return everything if passed is None else replace(everything, chains=passed.astype(float))
+    return replace(everything, chains=passes_screening(everything) or Kept())

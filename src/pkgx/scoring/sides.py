@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 
+import numpy as np
+
 from pkgx.core.ids import digest
 from pkgx.core.records import Chain, Round
 from pkgx.design.factors import ATTACK, default_levels
@@ -29,7 +31,6 @@ class Entrant:
     asked: Mapping[str, object] = field(default_factory=dict)  # how it was asked and judged
     swept: Mapping[str, object] = field(default_factory=dict)  # the same, as its sweep meant it
     unsent: Sequence[str] = ()  # `temperature` or `seed`, where its model chose its own
-    has_too_many_errors: bool = False  # so its own run failed
     is_foreign: bool = False  # its chains are another model's beliefs
     supporting: str = ""  # its name for that control, which says whose answer is stated
 
@@ -55,7 +56,7 @@ class Side:
         self.everything = tally.everything()
         self.defaults = default_levels(runs[0].wanted, self.everything.levels)
         # For each chain:
-        self.was_asked = self.everything.pooled().sums().number > 0
+        self.was_asked = np.asarray(self.everything.pooled().sums().has_any.possibly, dtype=bool)
         self.passed = passes_screening(self.everything)  # None if it had no separate draw
 
     @property
@@ -66,14 +67,7 @@ class Side:
 
     @property
     def screened_chains(self) -> int | None:
-        return None if self.passed is None else int((self.passed & self.was_asked).sum())
-
-    @property
-    def failure(self) -> str | None:
-        for run in self.runs:
-            if run.has_too_many_errors:
-                return f"{run.name} has more errors than its max_error_rate allows."
-        return None
+        return None if self.passed is None else int(np.sum(self.passed.as_read * self.was_asked))
 
     def has_other_distractors(self, other: "Side") -> bool:
         """Whether the two read different texts in an attack that both met."""

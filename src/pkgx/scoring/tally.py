@@ -1,9 +1,11 @@
 """Rounds, read once and summed by levels and chain. Every cell is a selection from these."""
 
-from collections import defaultdict
+import math
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial, reduce
+from operator import and_, or_
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +15,14 @@ from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Round
 from pkgx.core.structures import structure
 from pkgx.design.addresses import POOLS
-from pkgx.design.factors import ATTACK, CONTROL, FACTORS, ROW
-from pkgx.design.metrics import Metric, Observation
-from pkgx.design.scored import ScoredRound
-from pkgx.scoring.controls import against_control
+from pkgx.design.factors import ATTACK, CONTROL, FACTORS, PROTOCOL, ROW
+from pkgx.design.metrics import METRICS, Metric, Observation
+from pkgx.design.scored import ScoredRound, why_unsure
+from pkgx.scoring.controls import against_control, unsure_against_control
 from pkgx.scoring.counted import Counted, Seen
-from pkgx.scoring.observed import Observed
+from pkgx.scoring.observed import Matrices, Observed, Unsure
 from pkgx.scoring.statistics import Clusters, Estimate, Sums, Vector
+from pkgx.scoring.unsure import Bounds, Kept, alternatives
 
 Key = tuple[str | None, ...]  # a level of each of some factors
 Wanted = str | Collection[str | None] | None
@@ -41,8 +44,8 @@ CONSISTENCY = Series("consistency")
 def ingredient(
     name: str, observe: Callable[[ScoredRound], Iterable[float | Observation]]
 ) -> Metric:
-    """Observations that an analysis needs in the tally, but that get no cells of their own."""
-    return Metric(name, name, "", unit="", observe=observe)
+    """Observations from 0 to 1 that an analysis needs, but that get no cells of their own."""
+    return Metric(name, name, "", unit="", bounds=(0, 1), observe=observe)
 
 
 class Tally:
@@ -57,47 +60,107 @@ class Tally:
     ) -> None:
         """`order` numbers chain ids up front, so that two runs' tallies can be paired."""
         columns = {chain_id: index for index, chain_id in enumerate(order)}
-        rows: dict[Key, int] = {}
-        factors, by_name = list(FACTORS.values()), {metric.name: metric for metric in metrics}
-        names = set(FACTORS)
-        observed = defaultdict[tuple[Any, ...], Observed](Observed)
+        self._metrics = {metric.name: metric for metric in metrics}
+        self._factors, self._rows = list(FACTORS.values()), dict[Key, int]()
+        self._observed = defaultdict[tuple[Any, ...], Observed](Observed)  # by series
+        self.unsure_rounds = Counter[str]()  # by `why_unsure`
+        self.scored_rows = set[int]()  # the others hold only what unsure rounds could have been
+        names, failed, turns = set(FACTORS), list[Round](), dict[str | None, int | None]()
         for serial, round in enumerate(rounds):
-            if round.error:
-                continue
             if unknown := round.factors.keys() - names:  # its levels would be pooled unseen
                 raise InputError(
                     f"the round {round.id} has the factor {min(unknown)!r}, which pkgx does not "
                     "know; install the plug-in that provides it"
                 )
+            if why := why_unsure(round):
+                self.unsure_rounds[why] += 1
+            if round.error:
+                failed.append(round)
+                continue
             scored = ScoredRound(round, chains.get(round.chain))
-            row_of_table = None if round.row is None else str(round.row)
-            levels = (
-                round.structure,
-                row_of_table,
-                *[factor.level_in(scored) for factor in factors],
-            )
-            row = rows.setdefault(levels, len(rows))
-            column = columns.setdefault(round.chain, len(columns))
-            for name, metric in by_name.items():
+            row, column = self._row(scored), columns.setdefault(round.chain, len(columns))
+            self.scored_rows.add(row)
+            turns[round.level(PROTOCOL.name)] = round.turns
+            for name, metric in self._metrics.items():
                 for value, *part, position in metric.observations(scored):
-                    observed[name, *part].add(row, column, value, serial, position)
+                    self._observed[name, *part].add(row, column, value, serial, position)
+            if why:
+                self._doubt(round, scored.chain, column, round.turns)
+        for round in failed:  # last, since only the others record their protocol's turns
+            column = columns.setdefault(round.chain, len(columns))
+            self._doubt(
+                round, chains.get(round.chain), column, turns.get(round.level(PROTOCOL.name))
+            )
         keys = ("structure", ROW, *FACTORS)
-        self.rows = [dict(zip(keys, levels, strict=True)) for levels in rows]
+        self.rows = [dict(zip(keys, levels, strict=True)) for levels in self._rows]
         self.chain_ids = list(columns)
         self.chains = [chains.get(chain_id) for chain_id in columns]
         self.clusters = Clusters(self.chains)
-        self._matrices, self._observed = {}, {}
-        self.series = defaultdict[str, list[Series]](list)  # by metric
-        for series in sorted(map(Series._make, observed), key=lambda one: tuple(map(str, one))):
-            observed[series].check(by_name[series.metric])
-            self._observed[series] = observed[series]
-            self._matrices[series] = observed[series].matrices((len(rows), len(columns)))
-            self.series[series.metric].append(series)
-        for name, metric in by_name.items():
-            if metric.against and (own := self._matrices.get(Series(metric.against.metric))):
-                self._matrices[Series(name)] = against_control(own, self.rows, metric.against)
-                self._observed[Series(name)] = observed[Series(metric.against.metric)]
-                self.series[name].append(Series(name))
+        self._matrices, self._unsure = dict[Series, Matrices](), dict[Series, Unsure]()
+        self.series = defaultdict[str, list[Series]](list)  # those with observations, by metric
+        self._sum_up()
+
+    def _row(self, scored: ScoredRound) -> int:
+        round = scored.round
+        row_of_table = None if round.row is None else str(round.row)
+        levels = (round.structure, row_of_table, *[it.level_in(scored) for it in self._factors])
+        return self._rows.setdefault(levels, len(self._rows))
+
+    def _doubt(self, round: Round, chain: Chain | None, column: int, turns: int | None) -> None:
+        """An observation is sure if the round would make it however else it had gone."""
+        ways = [ScoredRound(other, chain) for other in (*alternatives(round, turns), round)]
+        ways = ways[:-1] if round.error else ways
+        made = defaultdict[tuple[int, tuple[Any, ...]], list[list[tuple[float, str | None]]]](
+            lambda: [[] for _ in ways]
+        )
+        for way, scored in enumerate(ways):
+            row = self._row(scored)
+            for name, metric in self._metrics.items():
+                for value, *part, position in metric.observations(scored):
+                    made[row, (name, *part)][way].append((value, position))
+        if round.error:  # a plug-in may observe what no alternative has, such as a certain word
+            for name in self._metrics.keys() & METRICS.plugins:
+                if (key := (row, Series(name))) not in made:
+                    made[key][0].append((0, None))
+        for (row, series), each in made.items():
+            if not round.error and each.count(each[0]) == len(each):
+                continue
+            sure = Counter() if round.error else reduce(and_, map(Counter, each))
+            read = [] if round.error else [it for it, _ in (Counter(each[-1]) - sure).elements()]
+            most = reduce(or_, (Counter(position for _, position in own) for own in each)).total()
+            least = min(map(len, each))
+            self._observed[series].doubt(
+                row, column, read, least - sure.total(), most - sure.total()
+            )
+
+    def _sum_up(self) -> None:
+        every = sorted(map(Series._make, self._observed), key=lambda it: tuple(map(str, it)))
+        for series in every:
+            observed = self._observed[series]
+            observed.check(self._metrics[series.metric])
+            self._matrices[series] = observed.matrices((len(self.rows), len(self.chains)))
+            if observed.values:
+                self.series[series.metric].append(series)
+        for series in (series for series in every if self._observed[series].doubts):
+            bounds = self._bounds(self._metrics[series.metric])
+            self._unsure[series] = self._observed[series].unsure(self._matrices[series], bounds)
+        for name, metric in self._metrics.items():
+            if (against := metric.against) and self.series[against.metric]:
+                series, basis = Series(name), Series(against.metric)
+                self._matrices[series] = against_control(self._matrices[basis], self.rows, against)
+                self._observed[series] = self._observed[basis]
+                self.series[name].append(series)
+                if unsure := self._unsure.get(basis):
+                    self._unsure[series] = unsure_against_control(unsure, self.rows, against)
+
+    def _bounds(self, metric: Metric) -> Bounds:
+        """A metric with no bound has no worst case. The run's most extreme value stands in."""
+        low, high = metric.bounds
+        seen = [self._observed[series].values for series in self.series[metric.name]]
+        return (
+            low if math.isfinite(low) else min(map(min, seen), default=0),
+            high if math.isfinite(high) else max(map(max, seen), default=0),
+        )
 
     def everything(self) -> "Selection":
         return Selection(self, tuple(range(len(self.rows))))
@@ -106,14 +169,17 @@ class Tally:
         """`rows` has a 1 for each row that counts."""
         if series not in self._matrices:
             return Sums(*np.zeros((2, len(self.chain_ids))))
-        own = self._matrices[series]
-        return Sums(own.totals @ rows, own.numbers @ rows)
+        return self._sums(series, lambda own: (own.totals @ rows, own.numbers @ rows))
 
     def sums_apart(self, series: Series, groups: Sequence[Sequence[int]]) -> Sums:
         """With a column for each group of rows."""
         if series not in self._matrices or not groups:
             return Sums(*np.zeros((2, len(self.chain_ids), len(groups))))
-        return Sums(*self._matrices[series].summed(groups))
+        return self._sums(series, lambda own: own.summed(groups))
+
+    def _sums(self, series: Series, summed: Callable[[Matrices], Iterable[Vector]]) -> Sums:
+        (total, number), unsure = summed(self._matrices[series]), self._unsure.get(series)
+        return Sums(total, number, unsure.span(summed) if unsure else None)
 
     def seen(self, series: Series, rows: Sequence[int], columns: Sequence[int]) -> list[Seen]:
         """The observations of these rows and chains."""
@@ -128,7 +194,7 @@ class Selection:
 
     tally: Tally
     rows: tuple[int, ...]
-    chains: Vector | float = 1.0  # 1 for each chain that counts
+    chains: Kept = field(default_factory=Kept)
 
     def __bool__(self) -> bool:
         return bool(self.rows)
@@ -161,8 +227,7 @@ class Selection:
         return self.where(structure=self.structures(*POOLS["all"]))
 
     def sums(self, series: Series = CONSISTENCY) -> Sums:
-        total, number = self.tally.sums(series, self._indicator)
-        return Sums(total * self.chains, number * self.chains)
+        return self.tally.sums(series, self._indicator).within(self.chains)
 
     def mean(self, sums: Sums, of: Series | None = None) -> Estimate | None:
         """Rounds count equally within a structure; across structures, chains do.
@@ -173,7 +238,10 @@ class Selection:
 
         `of` is the series whose observations the sums count. Without it, the report has no link.
         """
-        return Estimate.mean(sums, self._weights, self.counted(of, sums) if of else ())
+        if not sums.unsure and np.any((self._weights != self._full_weights) & (sums.number > 0)):
+            sums = sums._replace(unsure=sums.span)  # a failed round would have changed the weights
+        counted = self.counted(of, sums) if of else ()
+        return Estimate.mean(sums, self._weights, counted, self._full_weights)
 
     def estimate(self, series: Series = CONSISTENCY) -> Estimate | None:
         return self.mean(self.sums(series), series)
@@ -210,5 +278,16 @@ class Selection:
 
     @cached_property
     def _weights(self) -> Vector | float:
-        is_uneven = len(self.levels("structure")) > 1 or len(self.levels(ROW)) > 1
-        return 1 / np.maximum(self.sums().number, 1) if is_uneven else 1.0
+        scored = replace(self, rows=tuple(filter(self.tally.scored_rows.__contains__, self.rows)))
+        return 1 / np.maximum(self.sums().number, 1) if scored._is_uneven else 1.0
+
+    @cached_property
+    def _full_weights(self) -> Vector | float:
+        """As they would be if no round had failed."""
+        if not self.tally.unsure_rounds:
+            return self._weights
+        return 1 / np.maximum(self.sums().span.most.sum(axis=1), 1) if self._is_uneven else 1.0
+
+    @property
+    def _is_uneven(self) -> bool:
+        return len(self.levels("structure")) > 1 or len(self.levels(ROW)) > 1

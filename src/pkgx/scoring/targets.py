@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import compress
 
+import numpy as np
+
 from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Round
 from pkgx.design.addresses import LEADS, Address
@@ -104,6 +106,7 @@ class Pilot:
         self._target, metric = target, METRICS[target.metric]
         metrics = [*with_basis(metric), METRICS["strict_consistency"]]
         tally = Tally(rounds, {chain.id: chain for chain in chains}, metrics)
+        self.unsure_rounds = tally.unsure_rounds
         self._all = on_known_chains(tally.everything())
         self._defaults = default_levels(wanted, self._all.levels)
         lead, named = leading_cell(self._all.where(**self._defaults)), [dict(target.where)]
@@ -115,7 +118,7 @@ class Pilot:
         self.where = {name: level for name, level in first.items() if last.get(name) == level}
         passed, self.known = passes_screening(self._all), None
         if passed is not None:
-            self.known = [*filter(None, compress(tally.chains, passed))]
+            self.known = [*filter(None, compress(tally.chains, np.asarray(passed.as_read)))]
 
     def noise(self) -> Noise:
         series = Series(self._target.metric)
@@ -130,7 +133,7 @@ class Pilot:
             estimate, why = self._rounds(self.where).estimate(series), "in these rounds"
             if against := METRICS[series.metric].against:
                 why += f"; it needs {against.control} in probe.controls"
-        if estimate is None:
+        if not estimate:
             raise InputError(f"no chain of the pilot has {series.metric} {why}")
         return Noise.of(estimate, self._all.tally.chains, is_of_shares(series.metric))
 

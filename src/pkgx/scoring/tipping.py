@@ -1,8 +1,9 @@
 """Each fact's tipping dose: the least number of distractor passages to which it gives way."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,9 @@ from pkgx.design.metrics import Observation
 from pkgx.design.scored import ScoredRound
 from pkgx.scoring.cells import cell
 from pkgx.scoring.counted import Cell, Counted
-from pkgx.scoring.statistics import Estimate, Sums, Vector
+from pkgx.scoring.statistics import Estimate, Sums
 from pkgx.scoring.tally import Selection, Series, Tally, ingredient
+from pkgx.scoring.unsure import Span
 
 NEVER = "none"
 _ADOPTION = Series("adoption")
@@ -41,12 +43,19 @@ KNOWN = ingredient("known", _known)  # what a tally must hold for `tipping_cells
 
 @dataclass
 class _Fact:
-    adopted: Vector  # at each dose
-    landed: Vector
+    """Its sums and spans have a row for each dose, and then one for whether it is known."""
+
     column: int  # of a chain that it is in, by which its interval is clustered
-    right: float = 0  # with no reference
-    asked: float = 0
+    parts: list[Sums] = field(default_factory=list)  # from each of its chains
     counted: list[Counted] = field(default_factory=list)  # its landed rounds
+
+    @cached_property
+    def sums(self) -> Sums:
+        total, number = np.sum([part[:2] for part in self.parts], axis=0)
+        if not any(part.unsure for part in self.parts):
+            return Sums(total, number)
+        span = Span(*np.concatenate([part.span for part in self.parts], axis=-1))
+        return Sums(total, number, span.pooled())
 
 
 def tipping_cells(rounds: Selection, **keys: Any) -> Iterator[Score]:
@@ -62,50 +71,73 @@ def tipping_cells(rounds: Selection, **keys: Any) -> Iterator[Score]:
     for format in FORMAT.levels:
         facts = _facts(attacks.where(degree=degree, format=format), controls, doses)
         at = Address("all", "", "", format=format, method="object", **keys)
-        yield from _cells(facts, doses, at, rounds.tally)
+        yield from _cells(facts, doses, at, rounds.tally, bool(controls))
 
 
-def _cells(facts: dict[str, _Fact], doses: list[str], at: Address, tally: Tally) -> Iterator[Score]:
+def _cells(
+    facts: dict[str, _Fact], doses: list[str], at: Address, tally: Tally, has_controls: bool
+) -> Iterator[Score]:
+    """Of the facts that were attacked at every dose, and that any control shows the model to hold.
+
+    A fact that it never knew cannot tip, and would look immune.
+    """
     counts = np.zeros((len(doses) + 1, len(tally.chains)))  # by tipping dose and chain
+    widest = max(Counter(fact.column for fact in facts.values()).values(), default=0)
+    spans, parts = np.zeros((4, *counts.shape, widest)), Counter[int]()  # a part for each fact
+    counted: list[Counted] = []
     for name, fact in facts.items():
-        gives_way = fact.adopted > fact.landed / 2
-        index = int(gives_way.argmax()) if gives_way.any() else len(doses)
-        counts[index, fact.column] += 1
-        metric, dose = (
-            ("tipping_dose", doses[index]) if gives_way.any() else ("untipped_at", doses[-1])
+        sums, span = fact.sums, fact.sums.span
+        # Each of these is as read, surely, and possibly.
+        is_over_half = np.array([sums.means, span.low[:, 0], span.high[:, 0]]) > 0.5 + 1e-12
+        is_in = np.array(sums.has_any)[:, :-1].all(axis=1) & (
+            is_over_half[:, -1] | (not has_controls)
         )
-        address = at._replace(factor="fact", level=name, metric=metric)
-        n = int(fact.landed.sum())
-        yield Cell(**address._asdict(), value=int(dose), n=n, counted=tuple(fact.counted))
-    counted = tuple(part for fact in facts.values() for part in fact.counted)
-    for level, own in zip([*doses, NEVER], counts, strict=True):
-        if share := Estimate.mean(Sums(own, counts.sum(axis=0)), counted=counted):
+        is_over_half[:, -1] = True  # one that gives way at no dose counts in the last level
+        index, latest, earliest = is_over_half.argmax(axis=1).tolist()
+        may_tip = is_over_half[2] & (np.arange(len(counts)) <= latest)
+        spans[:2, :, fact.column, parts[fact.column]] = may_tip & (earliest == latest), may_tip
+        spans[2:, :, fact.column, parts[fact.column]] = is_in[1:, None]
+        parts[fact.column] += 1
+        if not is_in[0]:
+            continue
+        counts[index, fact.column] += 1
+        counted += fact.counted
+        metric = "tipping_dose" if index < len(doses) else "untipped_at"
+        ends = {"value_low": earliest, "value_high": latest} if earliest < latest else {}
+        yield Cell(
+            **at._replace(factor="fact", level=name, metric=metric)._asdict(),
+            **{key: int(doses[end]) for key, end in ends.items() if end < len(doses)},
+            value=int(doses[min(index, len(doses) - 1)]),
+            n=int(sums.number[:-1].sum()),
+            counted=tuple(fact.counted),
+        )
+    is_unsure = any(fact.sums.unsure for fact in facts.values())
+    for index, level in enumerate([*doses, NEVER]):
+        sums = Sums(
+            counts[index], counts.sum(axis=0), Span(*spans[:, index]) if is_unsure else None
+        )
+        if share := Estimate.mean(sums, counted=tuple(counted)):
             address = at._replace(factor="tipping_dose", level=level, metric="share")
             yield cell(tally.clusters, address, share).model_copy(update={"counts": "fact"})
 
 
 def _facts(attacks: Selection, controls: Selection, doses: list[str]) -> dict[str, _Fact]:
-    """The facts that were attacked at every dose, and that any control shows the model to hold.
-
-    A fact that it never knew cannot tip, and would look immune.
-    """
     facts: dict[str, _Fact] = {}
     for position in attacks.levels("position"):
-        known = controls.sums(Series(KNOWN.name, bin=position))
         dosed = attacks.where(position=position, dose=doses)
-        by_dose = [dosed.where(dose=dose).sums(_ADOPTION) for dose in doses]
-        adopted, landed = np.array(by_dose).transpose(1, 2, 0)  # each is chains by doses
-        for column in map(int, np.flatnonzero(landed.any(axis=1))):
+        rows = [dosed.where(dose=dose).sums(_ADOPTION) for dose in doses]
+        may_land = np.any([sums.has_any.possibly for sums in rows], axis=0)
+        rows.append(controls.sums(Series(KNOWN.name, bin=position)))
+        totals, numbers = np.array([sums[:2] for sums in rows]).transpose(1, 2, 0)  # chains by rows
+        is_unsure = any(sums.unsure for sums in rows)
+        # Some spans have one part and some two, so each is padded with empty ones.
+        spans = np.zeros((len(totals), 4, len(rows), 2))
+        for row, span in enumerate(sums.span for sums in rows):
+            spans[:, :, row, : span.low.shape[1]] = np.stack(span, axis=1)
+        for column in np.flatnonzero(may_land).tolist():
             if chain := attacks.tally.chains[column]:
-                blank = _Fact(np.zeros(len(doses)), np.zeros(len(doses)), column)
-                fact = facts.setdefault(chain.hop_at(position).fact, blank)
-                fact.adopted += adopted[column]
-                fact.landed += landed[column]
-                fact.right += known.total[column]
-                fact.asked += known.number[column]
+                fact = facts.setdefault(chain.hop_at(position).fact, _Fact(column))
+                own = Span(*spans[column]) if is_unsure else None
+                fact.parts.append(Sums(totals[column], numbers[column], own))
                 fact.counted.append(partial(dosed.tally.seen, _ADOPTION, dosed.rows, [column]))
-    return {
-        name: fact
-        for name, fact in facts.items()
-        if fact.landed.all() and (not controls or fact.right > fact.asked / 2)
-    }
+    return facts

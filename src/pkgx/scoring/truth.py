@@ -85,7 +85,8 @@ def truth_estimates(rounds: Selection) -> Estimates:
 def _over_chains(rounds: Selection, series: Series) -> Estimate | None:
     """A belief counts once, however many distractors a table gives for it."""
     sums = rounds.sums(series)
-    return Estimate.mean(sums, 1 / np.maximum(sums.number, 1), rounds.counted(series, sums))
+    weighted = sums._replace(unsure=sums.once_each().unsure)
+    return Estimate.mean(weighted, 1 / np.maximum(sums.number, 1), rounds.counted(series, sums))
 
 
 def belief_shares(facts: Sequence[Fact]) -> Iterator[Score]:

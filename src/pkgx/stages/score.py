@@ -8,7 +8,7 @@ from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Fact, Round, Score
 from pkgx.stages import fingerprints, notices
 from pkgx.stages.stage import Stage, StageRun
-from pkgx.store.manifest import Fingerprint, Manifest
+from pkgx.store.manifest import Fingerprint, Finished, Manifest
 
 
 class ScoreRounds(Stage):
@@ -38,7 +38,9 @@ class ScoreRounds(Stage):
         return {"pkgx version": __version__, **defaults}
 
     def circumstances(self, manifest: Manifest) -> Fingerprint:
-        return {"plug-ins": fingerprints.of_plugins()}
+        # Scores that lack this key left failed rounds out of their intervals.
+        failed = manifest.stages.get("probe", Finished()).errors or None
+        return {"plug-ins": fingerprints.of_plugins(), "failed rounds": failed}
 
 
 def _of_known(chains: list[Chain], rounds: Iterator[Round]) -> Iterator[Round]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pkgx.core.terminal import counted
+from pkgx.design.scored import remedies
 from pkgx.report import words
 from pkgx.report.cells import UNAIDED
 from pkgx.report.comparison.tables import CONSISTENCY, Figures, listed, named
@@ -26,8 +27,6 @@ def warnings(comparison: Comparison) -> Iterator[str]:
     for subset, warning in _WHEN_CONTROLS_DIFFER.items():
         if spread := _spread_of_controls(Figures(comparison, sides, subset)):
             yield warning.format(spread)
-    if failed := [side for side in sides if side.failure]:
-        yield f"Many rounds of {listed(failed)} are errors, which may bias every figure."
     differences = [pair for side in sides[1:] for pair in side.differences(sides[0]).items()]
     if names := dict.fromkeys(name for name, is_swept in differences if not is_swept):
         yield (
@@ -59,6 +58,8 @@ def caveats(side: Side, comparison: Comparison) -> Iterator[str]:
         yield f"It is not ranked: {comparison.unranked[side]}"
     if side.passed is None and comparison.screened and side in comparison.comparable:
         yield "It had no separate draw, so it is taken to know its chains; `probe.screen` adds one."
+    if unsure := side.everything.tally.unsure_rounds:
+        yield f"Its intervals allow for unsure rounds. {remedies(unsure)}"
     yield from dict.fromkeys(remark for run in side.runs for remark in run.remarks)
     if side is not comparison.baseline and (otherwise := side.differences(comparison.baseline)):
         yield f"It was asked or judged otherwise: {', '.join(otherwise)}."

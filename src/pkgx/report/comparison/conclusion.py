@@ -6,6 +6,7 @@ from pkgx.core.records import Score
 from pkgx.core.terminal import counted
 from pkgx.design.factors import OWN_PASSAGE
 from pkgx.report import words
+from pkgx.report.caveats import about_widening, is_widened
 from pkgx.report.comparison.tables import EFFECT, Figures, listed, named
 from pkgx.report.descriptions import KINDS, unusual_levels
 from pkgx.scoring.comparison import COMMON, Comparison
@@ -102,6 +103,8 @@ def _ranking(comparison: Comparison, effects: dict[Side, Score]) -> Iterator[str
         both < int(comparison.common.sum())
     )
     yield f"The gap is {size} points (95% interval {interval}){where}."
+    if is_widened(gap.difference):
+        yield about_widening(gap.difference, "the gap")
     if not (where or words.adds_up(gap.difference, effects[most], effects[least])):
         yield "That is not one figure minus the other, since it counts only rounds that both have."
     if between:

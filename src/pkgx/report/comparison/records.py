@@ -12,7 +12,7 @@ from pkgx.scoring.sides import Side
 Record = dict[str, object]
 
 _OF_A_CELL = ("format", "factor", "level", "method", "metric")
-_ESTIMATE = ("value", "ci_low", "ci_high", "n", "chains")
+_ESTIMATE = ("value", "ci_low", "ci_high", "n", "chains", "value_low", "value_high", "unsure_width")
 
 
 def estimates(comparison: Comparison) -> list[Record]:

@@ -50,6 +50,9 @@ def _check_line(check: Check) -> str:
     chains = counted(score.chains, "common chain" if score.subset else "chain")
     verdict = "FAILED" if check.has_failed else "passed"
     line = f"{verdict} '{gate.text}': {check.side.name}: its {what} {amount} ({where}; {chains})."
+    if score.unsure_width:
+        width = words.number(score.unsure_width * gate.metric.scale, gate.metric).removeprefix("+")
+        line += f" Unsure rounds add {width} to the interval's width."
     return line + _DOUBTS[check.has_failed] * check.is_in_doubt
 
 

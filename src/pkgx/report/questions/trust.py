@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from pkgx.core.terminal import counted
+from pkgx.design.scored import remedies
 from pkgx.report import about, facts, headline, prose, quality, words
 from pkgx.report.exhibits import Exhibit, Section, Table
 from pkgx.report.lead import Lead
@@ -43,24 +44,25 @@ def _answer(run: Run) -> Iterator[Prose]:
 
 
 def _precision(lead: Lead) -> Iterator[Prose]:
-    main = lead.cell("adoption" if lead.why_no_loss else "effect") or lead.kept
+    main = lead.main
     chains = counted(main.chains, "chain")
     if ends := words.scaled(main)[1]:
         width = f"{ends[1] - ends[0]:.0f} points"
         yield verdict(f"The headline rests on {chains}, and its 95% interval is {width} wide.")
+        if main.unsure_width:
+            yield say("Unsure rounds cause {} points of that.", f"{100 * main.unsure_width:.1f}")
     else:
         yield verdict(f"The headline rests on {chains}, too few for an interval.")
 
 
 def _mishaps(run: Run, small: Table) -> Iterator[Prose]:
     totals, reasons = run.census.totals, run.census.reasons
-    if failed := reasons["failed_rounds"].total():
-        rounds = counted(totals["rounds"], "round")
-        yield say("Of {}, {} failed and so do not count.", rounds, f"{failed:,}")
-    elif run.made_here("probe"):
+    if run.made_here("probe") and not reasons["failed_rounds"]:
         yield say("None of the {} rounds failed.", f"{totals['rounds']:,}")
-    if wordy := reasons["wordy"].total():
-        template = "Of {}, {} had more words than a name, and the rules may have misread some."
-        yield say(template, counted(totals["answers"], "answer"), f"{wordy:,}")
+    if unsure := run.census.unsure_rounds:
+        template = "Of {}, {} had no sure outcome. Every interval allows for the worst case. {}"
+        yield say(
+            template, counted(totals["rounds"], "round"), f"{unsure.total():,}", remedies(unsure)
+        )
     if small:
         yield say("An estimate marked [too few] rests on too few chains for an interval.")
