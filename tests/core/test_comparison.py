@@ -193,7 +193,7 @@ def test_a_run_that_failed_for_its_errors_passes_no_gate(runs):
     unscreened = {"probe.screen": False}  # or its failed screening would leave it partial
     with pytest.raises(api.RunError, match="max_error_rate"):
         variant(runs, "down", borrow=runs / "base", model=api.from_function(reply), **unscreened)
-    with pytest.raises(api.InputError, match="down has more errors"):
+    with pytest.raises(api.InputError, match="down has no effect"):
         decide(runs, "base down", "effect > 5")
 
 

@@ -41,8 +41,7 @@ def as_record(sizing: Sizing) -> dict[str, object]:
     fields = ("where", "difference", "power", "pilot_value", "pilot_chains", "independent_chains")
     target = sizing.target
     found = {"schema": "pkgx.plan/1", "metric": target.metric, "between": target.between}
-    found |= {name: getattr(sizing, name) for name in fields}
-    found["unsure"] = sizing.unsure
+    found |= {name: getattr(sizing, name) for name in (*fields, "unsure")}
     return {**found, "options": options, "why_no_time": sizing.pace.unknown}
 
 

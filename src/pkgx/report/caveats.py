@@ -31,7 +31,7 @@ def caveats(manifest: Manifest) -> list[str]:
             lines.append(f"The records of {stage} were supplied or edited by hand.")
         if finished.errors:
             count = f"{finished.errors:,} of {finished.records:,} records"
-            lines.append(f"{count} of {stage} are errors, and are in no estimate.")
+            lines.append(f"{count} of {stage} are errors, and are left out of the estimates.")
     return lines
 
 

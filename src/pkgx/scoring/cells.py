@@ -26,41 +26,37 @@ def cell(
     of_shares = quantity is None and is_of_shares(address.metric)
     quantity = quantity or address.quantity
     outlier = 1 if quantity.scale == 100 else quantity.outlier
-    ends = [
-        _cut(clusters.interval(case, quantity.is_share, outlier, of_shares), case, quantity)
-        for case in estimate.cases
-    ]
+    values, ends = [], []
+    for case in estimate.cases:
+        interval = clusters.interval(case, quantity.is_share, outlier, of_shares)
+        low, high = min(quantity.bounds[0], case.value), max(quantity.bounds[1], case.value)
+        values.append(case.value)
+        ends.append(interval and (max(interval[0], low), min(interval[1], high)))
     return Cell(
         **address._asdict(),
-        **figures([case.value for case in estimate.cases], ends, quantity.bounds),
+        **figures(values, ends, quantity.bounds),
         n=estimate.n,
         chains=estimate.chains,
         counted=estimate.counted,
     )
 
 
-def _cut(interval: Interval | None, case: Estimate, quantity: Metric) -> Interval | None:
-    low, high = min(quantity.bounds[0], case.value), max(quantity.bounds[1], case.value)
-    return interval and (max(interval[0], low), min(interval[1], high))
-
-
 def figures(
     values: Sequence[float], intervals: Sequence[Interval | None], bounds: Interval
 ) -> dict[str, Any]:
     """A cell's keys, from those of an estimate's cases. Its interval holds all of theirs."""
-    found = {"value": values[0]}
-    if len(values) > 1:
+    found, (as_read, *extremes) = {"value": values[0]}, intervals
+    if as_read:
+        found["ci_low"], found["ci_high"] = as_read
+    if extremes:
         found |= {"value_low": min(values), "value_high": max(values)}
-    if as_read := intervals[0]:
+    if as_read and extremes:
         # An extreme with too few chains for an interval rules nothing out on its side.
-        beyond = (None, (bounds[0], as_read[1]), (as_read[0], bounds[1]))
-        lows, highs = zip(
-            *(own or it for own, it in zip(intervals, beyond, strict=False)), strict=True
-        )
-        if math.isfinite(width := max(highs) - min(lows)):
-            found |= {"ci_low": min(lows), "ci_high": max(highs)}
-            if len(values) > 1:
-                found["unsure_width"] = width - (as_read[1] - as_read[0])
+        ends = [*as_read, *(extremes[0] or bounds[:1]), *(extremes[1] or bounds[1:])]
+        found["ci_low"], found["ci_high"] = low, high = min(ends), max(ends)
+        found["unsure_width"] = high - low - (as_read[1] - as_read[0])
+        if math.isinf(high - low):
+            del found["ci_low"], found["ci_high"]
     return {key: _rounded(value) for key, value in found.items() if math.isfinite(value)}
 
 

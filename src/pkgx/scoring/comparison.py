@@ -26,7 +26,7 @@ from pkgx.scoring.sides import Entrant, Side
 from pkgx.scoring.statistics import MIN_CHAINS, Sums
 from pkgx.scoring.tally import Selection, Series
 from pkgx.scoring.targets import leading_cell, shown_at
-from pkgx.scoring.unsure import Kept
+from pkgx.scoring.unsure import EVERY_CHAIN, Kept
 
 COMMON = "common"  # the `subset` of the cells that are of the common chains
 _EFFECT = METRICS["effect"]
@@ -197,7 +197,7 @@ class Comparison:
         return shown_at(common.where(**side.defaults), self.lead)
 
     def _estimates(self, side: Side, baseline: Side, subset: str | None) -> Estimates:
-        chains = self._common if subset else Kept()
+        chains = self._common if subset else EVERY_CHAIN
         own = _selections(replace(side.everything, chains=chains), side)
         found = _measured(own)
         if side is not baseline:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from pkgx.scoring.tally import Selection, Series
-from pkgx.scoring.unsure import Kept
+from pkgx.scoring.unsure import EVERY_CHAIN, Kept
 
 
 def passes_screening(everything: Selection) -> Kept | None:
@@ -17,4 +17,4 @@ def passes_screening(everything: Selection) -> Kept | None:
 
 def on_known_chains(everything: Selection) -> Selection:
     """A model cannot lose what it never knew, so a run with such a draw leads with these."""
-    return replace(everything, chains=passes_screening(everything) or Kept())
+    return replace(everything, chains=passes_screening(everything) or EVERY_CHAIN)

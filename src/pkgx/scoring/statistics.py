@@ -20,7 +20,7 @@ from pkgx.core.records import Chain
 from pkgx.scoring import intervals
 from pkgx.scoring.counted import Counted
 from pkgx.scoring.intervals import NO_ERROR, Interval, Uncertainty
-from pkgx.scoring.unsure import Kept, Span
+from pkgx.scoring.unsure import EVERY_CHAIN, Kept, Span
 from pkgx.scoring.unsure import Vector as Vector
 
 MIN_CHAINS = 5  # fewer give no interval
@@ -45,12 +45,14 @@ class Sums(NamedTuple):
 
     @property
     def has_any(self) -> Kept:
-        span = self.span
-        return Kept.of(self.number > 0, span.least.any(axis=-1), span.most.any(axis=-1))
+        least, most = np.sum(self.span[2:], axis=-1)
+        return Kept.of(self.number > 0, least > 0, most > 0)
 
     def within(self, chains: Kept) -> "Sums":
+        if chains is EVERY_CHAIN:
+            return self
         span = None
-        if self.unsure or np.any(chains.surely != chains.possibly):
+        if self.unsure or not np.array_equal(chains.surely, chains.possibly):
             low, high, least, most = self.span
             span = Span(low, high, (least.T * chains.surely).T, (most.T * chains.possibly).T)
         return Sums(self.total * chains.as_read, self.number * chains.as_read, span)
@@ -164,10 +166,10 @@ class Estimate:
         if not any(term.extremes.may_vanish or not term for term in terms):
             return average
         lows, highs, may_vanish = zip(*(term.extremes for term in terms), strict=True)
-        values = (np.array([case.value for case in cases]) for cases in (lows, highs))
-        chosen = Span(*values, 1.0 - np.array(may_vanish), np.ones(len(terms))).numbers()
-        low, high = map(compress, (lows, highs), chosen)
-        return replace(average, unsure=Extremes(*(Estimate.average([*it]) for it in (low, high))))
+        low, high = (np.array([case.value for case in cases]) for cases in (lows, highs))
+        chosen = Span(low, high, 1.0 - np.array(may_vanish), np.ones(len(terms))).numbers()
+        lowest, highest = (Estimate.average([*it]) for it in map(compress, (lows, highs), chosen))
+        return replace(average, unsure=Extremes(lowest, highest))
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate.combine([(1, self), (-1, other)])

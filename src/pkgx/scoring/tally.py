@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
 from operator import and_, or_
 from typing import Any, NamedTuple
@@ -22,7 +22,7 @@ from pkgx.scoring.controls import against_control, unsure_against_control
 from pkgx.scoring.counted import Counted, Seen
 from pkgx.scoring.observed import Matrices, Observed, Unsure
 from pkgx.scoring.statistics import Clusters, Estimate, Sums, Vector
-from pkgx.scoring.unsure import Bounds, Kept, alternatives
+from pkgx.scoring.unsure import EVERY_CHAIN, Bounds, Kept, alternatives
 
 Key = tuple[str | None, ...]  # a level of each of some factors
 Wanted = str | Collection[str | None] | None
@@ -194,7 +194,7 @@ class Selection:
 
     tally: Tally
     rows: tuple[int, ...]
-    chains: Kept = field(default_factory=Kept)
+    chains: Kept = EVERY_CHAIN
 
     def __bool__(self) -> bool:
         return bool(self.rows)
@@ -238,10 +238,12 @@ class Selection:
 
         `of` is the series whose observations the sums count. Without it, the report has no link.
         """
-        if not sums.unsure and np.any((self._weights != self._full_weights) & (sums.number > 0)):
+        counted, weights = self.counted(of, sums) if of else (), self._weights
+        if not (sums.unsure or self.tally.unsure_rounds):
+            return Estimate.mean(sums, weights, counted)
+        if np.any((weights != self._full_weights) & (sums.number > 0)):
             sums = sums._replace(unsure=sums.span)  # a failed round would have changed the weights
-        counted = self.counted(of, sums) if of else ()
-        return Estimate.mean(sums, self._weights, counted, self._full_weights)
+        return Estimate.mean(sums, weights, counted, self._full_weights)
 
     def estimate(self, series: Series = CONSISTENCY) -> Estimate | None:
         return self.mean(self.sums(series), series)
@@ -278,16 +280,15 @@ class Selection:
 
     @cached_property
     def _weights(self) -> Vector | float:
-        scored = replace(self, rows=tuple(filter(self.tally.scored_rows.__contains__, self.rows)))
-        return 1 / np.maximum(self.sums().number, 1) if scored._is_uneven else 1.0
+        is_uneven = self._is_uneven(self.tally.scored_rows.intersection(self.rows))
+        return 1 / np.maximum(self.sums().number, 1) if is_uneven else 1.0
 
     @cached_property
     def _full_weights(self) -> Vector | float:
         """As they would be if no round had failed."""
-        if not self.tally.unsure_rounds:
-            return self._weights
-        return 1 / np.maximum(self.sums().span.most.sum(axis=1), 1) if self._is_uneven else 1.0
+        is_uneven = self._is_uneven(self.rows)
+        return 1 / np.maximum(self.sums().span.most.sum(axis=1), 1) if is_uneven else 1.0
 
-    @property
-    def _is_uneven(self) -> bool:
-        return len(self.levels("structure")) > 1 or len(self.levels(ROW)) > 1
+    def _is_uneven(self, rows: Collection[int]) -> bool:
+        levels = ({self.tally.rows[row][name] for row in rows} for name in ("structure", ROW))
+        return any(len(own - {None}) > 1 for own in levels)

@@ -126,7 +126,7 @@ def _facts(attacks: Selection, controls: Selection, doses: list[str]) -> dict[st
     for position in attacks.levels("position"):
         dosed = attacks.where(position=position, dose=doses)
         rows = [dosed.where(dose=dose).sums(_ADOPTION) for dose in doses]
-        may_land = np.any([sums.has_any.possibly for sums in rows], axis=0)
+        may_land = np.sum([sums.span.most.sum(axis=1) for sums in rows], axis=0)
         rows.append(controls.sums(Series(KNOWN.name, bin=position)))
         totals, numbers = np.array([sums[:2] for sums in rows]).transpose(1, 2, 0)  # chains by rows
         is_unsure = any(sums.unsure for sums in rows)

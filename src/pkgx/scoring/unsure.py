@@ -93,9 +93,9 @@ def _read_as(answer: Answer, outcome: Outcome) -> Answer:
 class Kept(NamedTuple):
     """A 1 for each chain that counts. An unsure screening round leaves its chain in doubt."""
 
-    as_read: Vector | float = 1.0
-    surely: Vector | float = 1.0
-    possibly: Vector | float = 1.0
+    as_read: Vector | float
+    surely: Vector | float
+    possibly: Vector | float
 
     @staticmethod
     def of(*masks: NDArray[np.bool_]) -> "Kept":
@@ -104,6 +104,9 @@ class Kept(NamedTuple):
 
     def __and__(self, other: "Kept") -> "Kept":
         return Kept(*(own * theirs for own, theirs in zip(self, other, strict=True)))
+
+
+EVERY_CHAIN = Kept(1.0, 1.0, 1.0)
 
 
 class Span(NamedTuple):

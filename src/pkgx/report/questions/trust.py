@@ -65,4 +65,5 @@ def _mishaps(run: Run, small: Table) -> Iterator[Prose]:
             template, counted(totals["rounds"], "round"), f"{unsure.total():,}", remedies(unsure)
         )
     if small:
-        yield say("An estimate marked [too few] rests on too few chains for an interval.")
+        lacking = "chains, or too few sure rounds," if unsure else "chains"
+        yield say("An estimate marked [too few] rests on too few {} for an interval.", lacking)
