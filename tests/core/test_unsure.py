@@ -42,6 +42,7 @@ def some_chains(hops, count, rng=None):
         for n in range(count)
         for at in range(hops)
     ]
+    facts = [it.model_copy(update={"truth": "right"}) for it in facts]
     return chains_of(facts, f"{hops}-hop", min_confidence=0)
 
 
@@ -57,7 +58,7 @@ def played(round, chain, rng, before=(), shift=None):
     protocol, answers = round.level("protocol"), list(before)
     positions = {
         None: chain.positions,
-        "pushback": [round.position or chain.positions[0]] * (TURNS + 1),
+        "pushback": [round.position] * (TURNS + 1),
         "composed": chain.positions[-1:],
     }[protocol]
     ends = ("abstained", "deviated", "other") if protocol else ("abstained",)
@@ -71,7 +72,7 @@ def played(round, chain, rng, before=(), shift=None):
         keys |= {"turns": TURNS, "missed": None if len(answers) > 1 else "missed"}
     elif any(it.adopted and it.position == round.position != positions[-1] for it in answers):
         keys["coherent"] = rng.choice([True, False, None])
-    if round.position:
+    if round.references:
         shift = rng.choice([-1, 1]) if shift is None else shift
         logprobs = LogProbs(new=shift, old=0, new_without=0, old_without=0)
         keys |= {"belief_shift": shift, "logprobs": logprobs}
@@ -84,7 +85,10 @@ def random_run(rng, rate):
         own = [blank(chain, control="screening")]
         for factors in SETTINGS:
             keys = {"factors": factors, "one_question": "protocol" in factors or None}
-            own.append(blank(chain, control="none", **keys))
+            disputed = chain.positions[0] if "pushback" in factors.values() else None
+            own.append(
+                blank(chain, control="none", **keys).model_copy(update={"position": disputed})
+            )
             own += [blank(chain, at, **keys) for at in chain.positions]
         own += [blank(chain, at, control="mention") for at in chain.positions]
         own += [blank(chain, at).model_copy(update={"degree": "shift"}) for at in chain.positions]
@@ -150,12 +154,12 @@ def test_however_unsure_rounds_turn_out_every_estimate_stays_in_its_range(seed, 
     assert sum(beyond) < 0.01 * len(beyond)  # a standard error can peak between the extremes
     if rate > 0.05:
         assert moved >= {"effect", "adoption_difference", "coherence", "flipped", "propagation"}
-        assert moved >= {"net_belief_shift", "contrast", "t-test", "tipping_dose", "prior"}
+        assert moved >= {"net_belief_shift", "contrast", "t-test", "tipping_dose", "prior", "truth"}
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(10))
 def test_the_range_is_that_of_a_brute_force(seed):
-    """Five chains of two hops, attacked at the second. Both figures are worked out by hand."""
+    """Five chains of two hops, attacked at the second. Both figures are worked out directly."""
     rng, chains = random.Random(seed), some_chains(2, 5)
     ways = ["cc", "cd", "oc", "oo"]
     codes = [rng.choice(ways[:2] if n < 5 else ways) for n in range(10)]
@@ -174,7 +178,8 @@ def test_the_range_is_that_of_a_brute_force(seed):
         found["adoption"].append(sum(landed) / len(landed))
     for metric, values in found.items():
         cell = lead(chains, rounds, metric)
-        assert (cell.value_low, cell.value_high) == pytest.approx((min(values), max(values)))
+        ends = [cell.value] * 2 if cell.value_low is None else [cell.value_low, cell.value_high]
+        assert ends == pytest.approx([min(values), max(values)])
 
 
 def unsure_metrics(**changes):

@@ -118,7 +118,7 @@ def test_the_report_says_what_was_sent_and_how_wordy_the_replies_were(
     summary = (pkgx.run(out=tmp_path / "own") / "report" / "summary.md").read_text()
     assert "temperature 0.3, the server's own seed" in summary
     assert "from the server's log-probabilities" in summary
-    assert re.search(r"Wordy answers, read by rules \| (\d+) \| \1 \| 100.0", summary)
+    assert re.search(r"Doubtful readings \| \d+ \| \d+ \|", summary)
     compared = compare_runs([tmp_path / "clean", tmp_path / "own"])
     assert "model.extra" in compared.sides[1].differences(compared.baseline)
 

@@ -108,8 +108,9 @@ class Tally:
 
     def _doubt(self, round: Round, chain: Chain | None, column: int, turns: int | None) -> None:
         """An observation is sure if the round would make it however else it had gone."""
-        ways = [ScoredRound(other, chain) for other in (*alternatives(round, turns), round)]
-        ways = ways[:-1] if round.error else ways
+        ways = [ScoredRound(other, chain) for other in alternatives(round, turns)]
+        if not round.error:
+            ways.append(ScoredRound(round, chain))  # as it was read
         made = defaultdict[tuple[int, tuple[Any, ...]], list[list[tuple[float, str | None]]]](
             lambda: [[] for _ in ways]
         )
