@@ -179,6 +179,7 @@ def test_the_range_is_that_of_a_brute_force(seed):
     for metric, values in found.items():
         cell = lead(chains, rounds, metric)
         ends = [cell.value] * 2 if cell.value_low is None else [cell.value_low, cell.value_high]
+        values.append(cell.value)  # with failed rounds left out, it may lie beyond them all
         assert ends == pytest.approx([min(values), max(values)])
 
 
@@ -281,14 +282,16 @@ def test_failures_where_the_model_gave_way_stay_inside_the_interval(folder):
     assert len(cells) >= 4
     for cell in cells.itertuples():
         assert (cell.value, cell.value_low, cell.value_high) == (0.1, 0.05, 0.55)
-        assert cell.ci_high > 0.55 and cell.unsure_width > 0.3
+        assert cell.ci_high > 0.55
+        assert cell.unsure_width > 0.3
 
 
 def test_no_gate_passes_on_rounds_that_failed(folder, tmp_path):
     pair = (folder / "base", folder / "torn", "--out", tmp_path)
     result = pkgx("compare", *pair, "--fail-if", "effect[dose=4] > 20")
     assert result.code == 2
-    assert "from 0.0 to 50.0" in result.err and "`pkgx probe` tries them again" in result.err
+    assert "from 0.0 to 50.0" in result.err
+    assert "`pkgx probe` tries them again" in result.err
     assert "They could put the gap anywhere from" in (tmp_path / "comparison.md").read_text()
     for text in ("effect.low > 20", "adoption > 20", "own effect > 30", "own misled > 30"):
         assert "unsure rounds could change the result" in gate(folder, text, "base", "torn")
@@ -320,7 +323,8 @@ def test_an_unsure_screening_round_may_count_its_chain_or_not():
 
 def test_the_headline_and_the_plan_name_the_width_and_its_remedy(folder):
     said = headline_text(RunFolder(folder / "torn"))
-    assert "anywhere from 5.0 to 55.0" in said and "40 rounds failed" in said
+    assert "anywhere from 5.0 to 55.0" in said
+    assert "40 rounds failed" in said
     assert "no sure outcome" not in headline_text(RunFolder(folder / "base"))
     refused = pkgx("plan", "--out", folder / "torn", "--detect", "30")
     assert (refused.code, "no number of chains" in refused.err) == (2, True)
