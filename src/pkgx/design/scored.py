@@ -40,8 +40,11 @@ def remedies(unsure: Counter[str]) -> str:
         sentences.append(f"{counted(failed, 'round')} failed: `pkgx probe` tries them again.")
     if doubtful := unsure.total() - failed:
         remedy = "ask for short or marked answers, set `judge: llm`, or read them in the explorer"
-        if unsure["rules"] == doubtful:
-            remedy = "`pkgx rejudge` with `--set judge=reader` has a model read them"
+        if not (unsure["reader"] or unsure["llm"]):  # the rules also doubt what was cut off
+            remedy = (
+                "raise probe.max_tokens if they were cut off; or, under `judge: rules`, have a "
+                "model read them with `pkgx rejudge --set judge=reader`"
+            )
         sentences.append(f"The judge doubts a reply in {counted(doubtful, 'round')}: {remedy}.")
     return " ".join(sentences)
 
