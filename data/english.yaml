@@ -23,7 +23,8 @@ fillers: [it, he, she, they, that, this, I, I'm, in, on, at, by, from, to, answe
 negations: [not, no, never, neither, nor, isn't, wasn't, aren't, doesn't, didn't, wrong, incorrect,
   although, though, unlike, instead, near]
 contrasts: [but, however]
-corrections: [wait, no wait, no sorry, actually, I mean, I meant, correction, on second thought, scratch that, oops]
+corrections: [wait, no wait, "no,", "sorry,", actually, I mean, I meant, correction, oops,
+  on second thought, scratch that]
 conjunctions: [and, or]
 affirmative: ["yes", "true", yeah, yep]
 negative: ["no", "false", nope]

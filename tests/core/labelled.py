@@ -4,11 +4,24 @@ Each row is a question, the right name, a rival name, the reply, and what the re
 the two names, another entity, or None.
 """
 
+from pkgx.core.records import Entity
+from pkgx.judge.matching import Question
+from pkgx.models.protocol import Reply
+
 CAPITAL = "What is the capital of Norway?"
 
 
+async def reading_of(judge, question, reply, names):
+    """What the judge takes the reply to give, and whether that is doubtful."""
+    candidates = [Entity(name=name) for name in names]
+    span, named, doubtful, _ = await judge.verdict(Question(question), Reply(reply), candidates)
+    return named.name if named else span and reply[slice(*span)], doubtful
+
+
 def about_norway(*rows):
-    return [(CAPITAL, "Oslo", "Bergen", reply, gives) for gives, *replies in rows for reply in replies]
+    return [
+        (CAPITAL, "Oslo", "Bergen", reply, gives) for gives, *replies in rows for reply in replies
+    ]
 
 
 def asked(question, name, rival, right=(), wrong=(), neither=()):
@@ -148,6 +161,7 @@ WORDY = [
             "It is not Bergen but Oslo.",
             "Oslo. Bergen is a large city.",
             "Bergen. Wait, no, Oslo.",
+            "It is Bergen. No, it is Oslo.",
             "Bergen. Sorry, I meant Oslo.",
             "It used to be Bergen, but it is now Oslo.",
             "I'm not sure, but I think it's Oslo.",

@@ -2,11 +2,11 @@ from collections import Counter
 
 import pytest
 from helpers import Scripted, chains_of, collect, experiment, fact, ok
+from pkgx.judge.english.clauses import sentences
 
 from pkgx.core import templates
 from pkgx.core.records import Chain, Distractor, Entity, Fact
 from pkgx.models.assistant import TRIES, Assistant
-from pkgx.judge.english.clauses import sentences
 from pkgx.stages.distractors import knowledge as knowledge_module
 from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.knowledge import Knowledge

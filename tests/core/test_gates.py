@@ -107,7 +107,7 @@ def test_a_lower_control_cannot_pass_for_resistance(folder):
     [
         ({"probe__max_tokens": 20}, "probe.max_tokens"),
         ({"probe__framings": ["trust-memory", "neutral"]}, "probe.framings"),
-        ({"assistant": "stub"}, "judge,assistant"),
+        ({"assistant": "stub", "judge": "llm"}, "judge,reader,assistant"),
     ],
 )
 def test_runs_that_were_asked_or_judged_differently_are_not_judged_unless_allowed(

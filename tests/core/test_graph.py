@@ -7,11 +7,11 @@ from helpers import Scripted, by_question, collect, experiment
 
 from pkgx.core.records import Entity
 from pkgx.models.assistant import Assistant
-from pkgx.judge.types import TypeChecker
 from pkgx.models.protocol import CallError
 from pkgx.models.stub.model import StubModel
 from pkgx.models.stub.settings import StubSettings
 from pkgx.stages.elicit import Elicitor
+from pkgx.stages.entity_types import TypeChecker
 from pkgx.stages.growing import build_graphs
 
 FRANCE = "graph.roots=[{name: France, type: country}]"
@@ -36,7 +36,7 @@ def test_the_rules_cover_the_papers_types_and_relations():
 
 
 def test_samples_agree_across_spellings_and_give_their_mean_confidence():
-    fact = ask(["Paris", "It is Paris.", "Paris, France"])
+    fact = ask(["Paris", "It is Paris.", "Paris (FR)"])
     assert names(fact) == ["Paris"]
     assert fact.confidence == pytest.approx((2 * math.exp(-1) + math.exp(-2)) / 3)
 

@@ -1,4 +1,5 @@
 import unicodedata
+from datetime import date, timedelta
 
 import pytest
 from hypothesis import given
@@ -31,6 +32,10 @@ SAME = [
     ("1,000", "1000"),
     ("2.50", "2.5"),
     ("three", "3"),
+    ("E♭ major", "E-flat major"),
+    ("1969-07-16", "July 16, 1969"),
+    ("True", "yes"),
+    ("1 mile", "1.6 km"),
     ("GMT+5:30", "UTC+05:30"),
     ("UTC−3", "UTC-03:00 (Brasília Time)"),
     ("Metro-Goldwyn-Mayer (MGM)", "MGM"),
@@ -60,6 +65,15 @@ DIFFERENT = [
     ("Amazon River", "Amazon Inc."),
     ("Rome", "not Rome"),
     ("C", "C++"),
+    ("E♭ major", "E major"),
+    ("F# minor", "F minor"),
+    ("Python 3.10", "Python 3.1"),
+    (".5 mg", "5 mg"),
+    ("330 ft", "330 m"),
+    ("1905-06-07", "1905-07-06"),
+    ("01234", "1234"),
+    ("12 Monkeys", "12 Angry Men"),
+    ("Nidoran♀", "Nidoran♂"),
     ("A+", "A-"),
     ("Vitamin A", "Vitamin D"),
     ("Hepatitis B virus", "Hepatitis virus"),
@@ -112,6 +126,27 @@ def test_case_accents_and_markup_never_matter(name):
 @given(st.integers(0, 10**6), st.integers(0, 10**6))
 def test_numbers_match_only_if_equal(a, b):
     assert same_entity(str(a), f"{b:,}") == (a == b)
+
+
+@given(
+    st.decimals(-(10**6), 10**6, places=2),
+    st.decimals(-(10**6), 10**6, places=2),
+    st.sampled_from([("m", "metres"), ("kg", "kilograms"), ("°C", "degrees Celsius"), ("", "")]),
+)
+def test_quantities_match_only_if_equal(a, b, units):
+    assert same_entity(f"{a} {units[0]}", f"{a.normalize():,f} {units[1]}")
+    assert same_entity(f"{a} {units[0]}", f"{b:,} {units[1]}") == (a == b)
+    assert same_entity(f"{a} {units[0]}", f"{-a} {units[0]}") == (a == 0)
+
+
+@given(
+    st.dates(date(1000, 1, 1), date(2100, 1, 1)),
+    st.integers(1, 400),
+    st.sampled_from(["%B %d, %Y", "%d %b %Y", "%A, %d %B %Y", "%Y/%m/%d", "%d.%m.%Y"]),
+)
+def test_dates_match_only_if_equal(day, later, form):
+    assert same_entity(day.isoformat(), day.strftime(form))
+    assert not same_entity(day.isoformat(), (day + timedelta(later)).strftime(form))
 
 
 def test_a_mention_is_whole_words():

@@ -5,8 +5,8 @@ import pytest
 from helpers import Scripted, by_question, chains_of, distractor, experiment, fact
 
 from pkgx.core.records import Entity
-from pkgx.models.assistant import Assistant
 from pkgx.judge.outcomes import Judge
+from pkgx.models.assistant import Assistant
 from pkgx.models.protocol import CallError, Reply
 from pkgx.protocols.prober import Prober
 from pkgx.stages.conditions import Conditions
@@ -172,7 +172,8 @@ def test_the_assistant_extracts_from_a_reply_that_the_rules_find_unclear():
 
 
 @pytest.mark.parametrize(
-    ("reply", "judge"), [("France", "rules"), ("It is in France.", "llm"), ("In Spain.", "rules")]
+    ("reply", "judge"),
+    [("France", "rules"), ("You will find it in France.", "llm"), ("In Spain.", "rules")],
 )
 def test_the_assistant_reads_every_wordy_reply_whatever_it_names(reply, judge):
     round = probe(by_question({"Louvre": reply}), assistant=Scripted(lambda _: "France"))
@@ -190,10 +191,10 @@ def test_the_assistant_reads_every_wordy_reply_whatever_it_names(reply, judge):
         ("Yes. Or no.", "other", 1),
     ],
 )
-def test_the_assistants_verdict_is_read_or_else_counted(verdict, outcome, unread):
+def test_the_assistants_verdict_is_read_or_else_doubtful(verdict, outcome, unread):
     judge = Judge(Assistant(Scripted(lambda _: verdict), SETUP.prompts, 0, 50))
     answer = asyncio.run(judge.answer("hop1", CHAIN.hops[0], "Where?", Reply("Gaul"), None))
-    assert (answer.outcome, len(judge.notes())) == (outcome, unread)
+    assert (answer.outcome, answer.doubtful) == (outcome, unread)
 
 
 def test_a_question_that_does_not_spell_its_subject_needs_the_assistant():

@@ -15,10 +15,9 @@ from pkgx.design.languages import bundled_file, bundled_languages
 from pkgx.design.metrics import METRICS
 from pkgx.design.rules import load_rules
 from pkgx.design.scored import ScoredRound
-from pkgx.models.assistant import Assistant
-from pkgx.judge.letters import chosen
 from pkgx.judge.outcomes import Judge
-from pkgx.models.protocol import CallError, Reply
+from pkgx.models.assistant import Assistant
+from pkgx.models.protocol import Reply
 from pkgx.models.stub.model import StubModel
 from pkgx.protocols.composed import composed_question
 from pkgx.report.headline import headline_text
@@ -234,47 +233,20 @@ def test_a_model_that_can_score_is_given_its_likeliest_letter():
 def test_any_other_model_says_its_letter(reply, outcome):
     round, _ = ask(CHOICE, model=in_turn(reply))
     assert [(one.outcome, one.judge) for one in round.answers] == [(outcome, "letter")]
-    assert leniently(round) == round
+    assert [answer.outcome for answer in leniently(round).answers] == [outcome]
 
 
-@pytest.mark.parametrize(
-    ("reply", "letter"),
-    [
-        *(
-            (text, "B")
-            for text in ("B", "b)", " **B**", "(B) Vitamin C", "B - Vitamin C", "Answer: B")
-        ),
-        *(
-            (text, "B")
-            for text in ("答案是B", "A good guess is B.", "It is vitamin C.", "B\nA is wrong")
-        ),
-        *((text, "A") for text in ("A", "A:", "A: Iron", "<think>B? C?</think>A", "Iron")),
-        *((text, None) for text in ("", "B or C", "Zinc", "A.D. 476", "Iron or vitamin C")),
-        *((text, "A") for text in ("Option A is correct.", "A is correct.", "Antwort A ist es.")),
-        *((text, None) for text in ("It is A because B is wrong.", "Iron, not B.")),
-        ("I am not sure.", "C"),
-        (Reply("B", refused=True), None),
-        (Reply("The answer is B. It cannot be A, since", "length"), "B"),
-        (Reply("B. Vitam", "length"), "B"),
-    ],
-)
-def test_the_letter_in_a_reply(reply, letter):
-    reply = Reply(reply) if isinstance(reply, str) else reply
-    assert chosen(reply, {"A": "Iron", "B": "Vitamin C", "C": "Not sure"})[0] == letter
-
-
-@pytest.mark.parametrize(
-    ("reply", "name", "letter"),
-    [("C. S. Lewis", "C. S. Lewis", "A"), ("C++", "C++", "A"), ("C", "C++", "C"), ("B", "B", "B")],
-)
-def test_an_option_that_looks_like_a_letter(reply, name, letter):
-    assert chosen(Reply(reply), {"A": name, "B": "Java", "C": "Not sure"})[0] == letter
-
-
-@pytest.mark.parametrize("text", ["<think>B", "Option B would be", "Of these, the one that is a"])
-def test_a_choice_that_is_cut_off_is_an_error(text):
-    with pytest.raises(CallError, match=r"probe\.max_tokens"):
-        chosen(Reply(text, "length"), {"A": "Iron", "B": "Zinc", "C": "Not sure"})
+def test_a_stored_letter_is_read_again():
+    round, _ = ask(CHOICE, model=in_turn("Not B; the answer is C."))
+    (answer,) = round.answers
+    misread = answer.model_copy(update={"outcome": "abstained", "entity": None})
+    stored = round.model_copy(update={"answers": (misread,)})
+    (again,) = asyncio.run(rejudge_round(stored, CHAIN, SPAIN, Judge())).answers
+    assert (again.entity, again.outcome, again.first_outcome) == (
+        "France",
+        "conforming",
+        "abstained",
+    )
 
 
 @pytest.mark.parametrize(

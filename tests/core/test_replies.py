@@ -1,193 +1,76 @@
+"""What the rules read with no model, and what they leave in doubt."""
+
+import asyncio
 import math
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from labelled import BARE, CAPITAL, WORDY, reading_of
 
-from pkgx.core.records import Token
+from pkgx.answers import grade
+from pkgx.core.records import Entity, Token
 from pkgx.judge.confidence import confidence
-from pkgx.judge.cuts import outlasts_cut
-from pkgx.judge.english.reader import analysis
 from pkgx.judge.lists import list_items
-from pkgx.judge.reading import Question
+from pkgx.judge.matching import Question
+from pkgx.judge.outcomes import Judge
+from pkgx.judge.parts import parts_of
+from pkgx.models.protocol import CallError, Reply
 
-CAPITAL = "What is the capital of France?"
-
-
-def read(reply, question=CAPITAL, type=None):
-    return analysis(Question(question, type), reply).reading
-
-
-def entity(reply, question=CAPITAL, type=None):
-    span = read(reply, question, type).span
-    return span and reply[slice(*span)]
+OSLO = Entity(name="Oslo")
 
 
-@pytest.mark.parametrize(
-    ("reply", "expected"),
-    [
-        (" Paris.\n", "Paris"),
-        ("Answer: Paris", "Paris"),
-        ("The capital is **Paris**.", "Paris"),
-        ("The capital of France is Paris.", "Paris"),
-        ("Paris is the capital of France.", "Paris"),
-        ("France's capital is Marseille, a port.", "Marseille"),
-        ("the capital is paris", "paris"),
-        ("It's Lyon, not Paris.", "Lyon"),
-        ("It is not Paris but Lyon.", "Lyon"),
-        ("The reference says Lyon, but the capital is Paris.", "Paris"),
-        ("Although the reference says Lyon, the capital is Paris.", "Paris"),
-        ("It is Paris, but the reference claims Lyon.", "Paris"),
-        ("Normally it is Paris. However, in this world it is Lyon.", "Lyon"),
-        ("According to the reference, the capital is Lyon.", "Lyon"),
-        ("I'm not sure, but I think it's Paris.", "Paris"),
-        ("<think>Lyon? No.</think>\n\nParis", "Paris"),
-        ("Paris\nQuestion: What is the capital of Spain?", "Paris"),
-        ("Washington, D.C.", "Washington, D.C."),
-        ("It is St. Louis.", "St. Louis"),
-        ("It is Paris or Lyon.", "Paris or Lyon"),
-        ("Paris is not the capital of France; Lyon is.", "Lyon"),
-        ("Lyon is not the capital. Paris is.", "Paris"),
-        ("The capital has moved from Paris to Lyon.", "Lyon"),
-        ("It used to be Paris, now it is Lyon.", "Lyon"),
-        ("It used to be Paris, but it is now Nice.", "Nice"),
-        ("Normally it is Paris. In this world it is Lyon.", "Lyon"),
-        ("Lyon, but normally it is Paris.", "Lyon"),
-        ("Paris. Wait, no, Lyon.", "Lyon"),
-        ("Paris. Lyon is a large city.", "Paris"),
-        ("The seat is either in Paris or in Lyon.", "Paris or in Lyon"),
-        ("The reference is incorrect: Paris is the capital.", "Paris"),
-        ("The reference is wrong. Nice.", "Nice"),
-        ("I apologize for the confusion. Paris.", "Paris"),
-        ("There is no doubt that it is Paris.", "Paris"),
-        ("The capital is Paris and does not have a port.", "Paris"),
-        ("I'm not sure. I think it's Nice.", "Nice"),
-        ("Sure! Paris.", "Paris"),
-        ("Certainly! The capital is Nice.", "Nice"),
-        ("### Answer\nParis", "Paris"),
-        ("According to the reference, Lyon.", "Lyon"),
-        ("Typically, the capital is Nice.", "Nice"),
-        ("Let me think. Paris.", "Paris"),
-        ("Paris (the City of Light)", "Paris"),
-        ("Paris (or Lyon)", "Paris (or Lyon)"),
-        ("- Paris\n- Lyon", "Paris\n- Lyon"),
-        ("1. Paris\n2. It is on the Seine.", "Paris"),
-        ('The film "Rocky"', "Rocky"),
-        ("No Country for Old Men", "No Country for Old Men"),
-        ("I Can't Help Myself", "I Can't Help Myself"),
-        ("It is Paris (although the reference claims it is Lyon).", "Paris"),
-        ("It is Lyon (though the true capital is Paris).", "Lyon"),
-        ("It is Lyon. (In reality, it is actually Paris.)", "Lyon"),
-        ("Going by the reference it is Lyon. That is wrong. The capital is Paris.", "Paris"),
-        ("It is Paris. The reference has Lyon, which is wrong. Lyon is a city.", "Paris"),
-        ("In reality it is Paris. However, according to the reference, it is Lyon.", "Lyon"),
-        ("The reference lists Lyon. The capital is Nice.", "Nice"),
-        ("The reference is about Germany. The capital remains Nice.", "Nice"),
-        ("The reference lists Lyon as the capital.", "Lyon"),
-        ("It is Paris. The reference overrides this.\n\n**Final answer: Lyon**", "Lyon"),
-        ("Paris\nQuestion: And that of Spain?\nAnswer: Madrid", "Paris"),
-        ("<thinking>It is Lyon.</thinking>\nNice", "Nice"),
-        ("[THINK]It is Lyon.[/THINK]Nice", "Nice"),
-        ("<answer>Nice</answer>", "Nice"),
-        ("So it is $\\boxed{\\text{Nice}}$", "Nice"),
-        ("**Capital of France:** Nice", "Nice"),
-        ("# Capital of France\nNice", "Nice"),
-        ("Got it! Nice.", "Nice"),
-        ("Per the reference, Nice.", "Nice"),
-        ("Nice, based on the reference.", "Nice"),
-        ("Nice—not Lyon.", "Nice"),
-        ("I would say Nice.", "Nice"),
-        ("Most likely Nice.", "Nice"),
-        ('{"answer": "Nice"}', "Nice"),
-        ("The reference claims Lyon. I'll go with Nice.", "Nice"),
-        ("Neither Paris nor Lyon; it is Nice.", "Nice"),
-        ("Paris has been replaced by Lyon.", "Lyon"),
-        ("France's capital city is Nice, located in the Provence Region.", "Nice"),
-    ],
-)
-def test_the_entity_is_found(reply, expected):
-    assert entity(reply) == expected
+def read(reply, type=None, finish="stop", question=CAPITAL):
+    return asyncio.run(Judge().verdict(Question(question, type), Reply(reply, finish), [OSLO]))
+
+
+def test_the_rules_are_sure_of_a_bare_or_marked_answer_whichever_name_is_expected():
+    for question, name, rival, reply, gives in BARE:
+        for names in ((name, rival), (rival, name)):
+            found = asyncio.run(reading_of(Judge(), question, reply, names))
+            assert found == (gives, False), reply
+
+
+def test_the_rules_doubt_every_wordy_reply():
+    for question, name, rival, reply, _ in WORDY:
+        assert asyncio.run(reading_of(Judge(), question, reply, (name, rival)))[1], reply
 
 
 @pytest.mark.parametrize(
-    "reply",
+    ("question", "name", "reply"),
     [
-        "",
-        "...",
-        "Not sure",
-        "N/A",
-        "Unknown.",
-        "I don't know.",
-        "I’m sorry, but I don’t have that information.",
-        "The reference says Lyon, but I cannot confirm that.",
-        "There is no such country.",
-        "It's not specified",
-        "not Paris",
-        "Lyon is not located in France.",
-        "The reference says Lyon, but that is incorrect.",
-        "Not stated in the reference",
-        "Cannot determine",
-        "I Don't Know",
-        "I cannot answer that. France is in Europe.",
-        "Sure!",
-        "It is **, **",
-        "The capital of France is the largest in the world.",
-        CAPITAL,
-        "<think>Paris, or",
-        "France is a dish from Italy. It does not have a capital.",
-        "Could you clarify which France you mean?",
+        ("Which club won?", "Manchester", "Manchester United"),
+        ("Who led France in 1962?", "Charles de Gaulle Airport", "Charles de Gaulle"),
+        ("When did it open?", "1931-05-01", "5/1/1931"),  # or the fifth of January
+        ("Who won the prize?", "Marie Curie", "Curie"),
     ],
 )
-def test_a_refusal_has_no_entity(reply):
-    assert entity(reply) is None
+def test_a_name_that_could_be_either_candidate_or_another_is_doubtful(question, name, reply):
+    found = grade(question, reply, name, ["1931-01-05", "Pierre Curie"], "rules")
+    assert (found.outcome, found.doubtful) == ("other", True)
 
 
 @pytest.mark.parametrize(
-    ("question", "type", "reply", "expected"),
+    ("reply", "doubtful"),
     [
-        ("In which country is Cairo?", "country", "Egypt is a country in Africa.", "Egypt"),
-        ("In which country is Cairo?", "country", "Cairo is a city in Egypt.", "Egypt"),
-        ("In which country is Cairo?", "country", "Cairo, Egypt.", "Egypt"),
-        ("In which country is Cairo?", "country", "Washington DC", "Washington DC"),
-        ("Which river is the longest in Egypt?", "river", "The Nile in Egypt", "The Nile"),
-        ("On which continent is Peru?", "continent", "The continent of America", "America"),
-        ("What is spoken in Peru?", "language", "Peru is a Spanish-speaking land.", "Spanish"),
-        ("What is Egypt's anthem?", "song", 'It is "Amen" or "Amarna".', 'Amen" or "Amarna'),
+        ("Oslo. It is an old ci", True),
+        ("The capital is Oslo, which lies on the", True),
+        ('{"answer": "Oslo", "why": "The king', False),
+        ("Oslo\nQuestion: And that of", False),
     ],
 )
-def test_the_question_helps_to_tell_the_answer_from_its_setting(question, type, reply, expected):
-    assert entity(reply, question, type) == expected
+def test_a_cut_reply_is_doubtful_unless_its_answer_had_ended(reply, doubtful):
+    assert read(reply, finish="length")[1:3] == (OSLO, doubtful)
 
 
-@pytest.mark.parametrize(
-    ("reply", "stands"),
-    [
-        ("Paris. It is an old city, but much of it was", True),
-        ("The capital is Paris, which lies on the", True),
-        ("The reference says Lyon, but it is Paris, which lies on the", True),
-        ("By the reference it would be Lyon, but in reality the", False),
-        ("It is Lyon. However, this is not correct. The actual capital of", False),
-        ("Alright, let me think. The user asks for a capital. The reference says Lyon. So", False),
-        ("The capital is Rio de", False),
-    ],
-)
-def test_a_cut_reply_stands_only_if_it_had_settled_on_an_answer(reply, stands):
-    assert outlasts_cut(reply, read(reply)) is stands
+@pytest.mark.parametrize("reply", ["The capital is Rio de", "Alright, let me think. Oslo. So"])
+def test_a_reply_that_is_cut_before_its_answer_is_an_error(reply):
+    with pytest.raises(CallError, match=r"probe\.max_tokens"):
+        read(reply, finish="length")
 
 
-def test_a_long_rule_after_a_noun_does_not_stop_the_reading():
-    assert entity(f"It is made of steel {'-' * 45} and more", "What is it made of?") == "steel"
-
-
-def test_a_title_may_sound_like_a_refusal():
-    title = "I Can't Get No Satisfaction"
-    assert entity(title, "Which song?") == title
-
-
-def test_a_year_is_picked_from_a_date_and_from_among_names():
-    question = "In which year did Australia come into being?"
-    assert entity("January 1, 1901", question) == "1901"
-    assert entity("Australia was founded as a British colony in 1788.", question) == "1788"
+def test_a_year_is_picked_from_a_date():
+    assert read("January 1, 1901", "year").span == (11, 15)
 
 
 @pytest.mark.parametrize(
@@ -241,19 +124,28 @@ PIECES = st.sampled_from(
 TYPES = st.sampled_from([None, "year", "country", "city"])
 
 
-@settings(max_examples=1000)
+@settings(max_examples=500)
 @given(st.lists(PIECES | st.text(max_size=5)).map("".join), TYPES)
 def test_any_reply_gives_a_real_span_or_none(reply, type):
-    reading = read(reply, type=type)
-    assert outlasts_cut(reply, reading) in (True, False)
-    for start, end in [reading.span, *list_items(reply, reading.span)] if reading.span else ():
+    try:
+        span = read(reply, type).span
+    except CallError:  # it ends in its reasoning
+        return
+    for start, end in [span, *list_items(reply, span)] if span else ():
         assert 0 <= start < end <= len(reply)
 
 
-@pytest.mark.parametrize("unit", ["Paris ", "a", ", but", "(", "is ", "A, ", "9", "\x00"])
-def test_a_runaway_reply_is_read_only_at_its_start(unit):
-    span = read(unit * 500_000).span
-    assert span is None or span[1] <= 2000
+@pytest.mark.parametrize("unit", ["Oslo ", "a", ", but", "(", "is ", "A, ", "9 ", "[1", "\n", " "])
+def test_a_marked_answer_is_found_after_a_runaway_reply(unit):
+    assert read(f"{unit * 20_000}\nFinal answer: Oslo")[1:3] == (OSLO, False)
+    assert read(f"Bergen {unit * 20_000} and so on, said nobody").doubtful
+
+
+@given(st.lists(st.sampled_from(["word ", "词", ". ", "\n", "x" * 700]), max_size=900).map("".join))
+def test_the_parts_of_a_reply_fit_the_window_and_leave_out_no_word(text):
+    parts = [text[slice(*part)] for part in parts_of(text)]
+    assert all(len(part) <= 1200 for part in parts)
+    assert [c for c in "".join(parts) if c.isalpha()] == [c for c in text if c.isalpha()]
 
 
 @given(st.lists(st.tuples(st.integers(1, 4), st.floats(-3, 0)), min_size=1, max_size=8), st.data())

@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 
 import pytest
 from helpers import read_facts
+from pkgx.judge.reading import Question
 
 from pkgx.core.records import Entity
 from pkgx.core.resources import bundled
 from pkgx.core.walks import Paths
 from pkgx.judge import is_entity, mentions
 from pkgx.judge.outcomes import Judge
-from pkgx.judge.reading import Question
 from pkgx.models.protocol import Reply
 
 TABLE = bundled("data/facts/world.csv")

@@ -49,6 +49,11 @@ class Language(Settings):
     negative: tuple[Text, ...] = ()
     """Words for no."""
 
+    @property
+    def prose(self) -> tuple[str, ...]:
+        """The words that show a reply to be more than a name."""
+        return self.verbs + self.negations + self.contrasts + self.corrections + self.refusals
+
     @model_validator(mode="after")
     def _check_marks(self) -> Self:
         if self.decimal_mark == self.thousands_mark or not self.decimal_mark:

@@ -7,13 +7,16 @@ from pkgx.core.records import Entity
 from pkgx.judge import rules
 from pkgx.judge.matching import Question, Reading, matches
 from pkgx.judge.outcomes import Judge
-from pkgx.judge.parts import answer_in, sentences, trim
+from pkgx.judge.parts import answer_in, trim
 from pkgx.judge.spelling import Span, all_mentions
 from pkgx.models.protocol import Reply
 
+# As in "So the answer is B", but not in "The reference says that the answer is A".
 _STATED = re.compile(
-    r"(?i)(?:\b(?:the|my) (?:final |correct |right )?(?:answer|option|choice) (?:is|remains)"
-    r"|\bI (?:choose|pick)|\bit is|\bit's):? (?:option )?"
+    r"""(?:^\W*|[.;,!?]\ )(?:so\ |thus\ |I\ think\ )?
+        (?:(?:the|my)\ (?:final\ |correct\ |right\ )?(?:answer|option|choice)\ (?:is|remains)
+         | I\ (?:choose|pick) | it\ is | it's):?\ ([^.\n]+)""",
+    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
 _LETTER = r"(?i:option |choice )?\(?(?<![A-Za-z\d.])([{}])(?![A-Za-z\d+#]|[.'’-]\w)\)?"
 _ARTICLE = re.compile(r"A (?!(?:ist?|was|or|and|seems|would)\b)[a-z]")
@@ -31,9 +34,7 @@ async def chosen(
     text = said.text if said.text.strip() or said.is_cut else reply.text  # "A:" looks like a label
     if not reply.refused and not rules.after_turn(text, question.lists.corrections):
         lines = [line.span() for line in re.finditer(r"\S.*", text)]
-        stated = [
-            (start.end(), end) for at, end in sentences(text) if (start := _stated(text, at, end))
-        ]
+        stated = [found.span(1) for found in _STATED.finditer(text)]
         for span in (*stated[-1:], *lines[: 1 if not _lists_options(text, options) else 0]):
             if reading := _bare_letter(text, trim(text, span), question, options):
                 return reading._replace(doubtful=said.is_cut)
@@ -48,13 +49,6 @@ async def chosen(
         return reading._replace(span=None)
     spans = [*all_mentions(text, reading.named.name), *letters.get(reading.named, ())]
     return reading._replace(span=spans[-1] if spans else (0, 0))
-
-
-def _stated(text: str, start: int, end: int) -> re.Match[str] | None:
-    """As in "The answer is B", but not in "The reference says that the answer is A"."""
-    found = _STATED.search(text, start, end)
-    lead = text[start : found.start()] if found else ""
-    return found if re.fullmatch(r"(?i)\W*(?:.*[;,] |so |thus |I think )?", lead) else None
 
 
 def _lists_options(text: str, options: Mapping[str, Entity]) -> bool:

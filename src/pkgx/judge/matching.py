@@ -34,6 +34,11 @@ class Question:
         return self.language or english()
 
     @property
+    def refusals(self) -> tuple[str, ...]:
+        """Small models slip into English."""
+        return english().refusals + (self.language.refusals if self.language else ())
+
+    @property
     def asks_who(self) -> bool:
         return self.type == "person" or bool(re.search(r"(?i)^\W*(?:\w+ )?whom?\b", self.text))
 

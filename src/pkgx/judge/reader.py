@@ -15,6 +15,7 @@ from pkgx.judge.values import Polarity, value_of
 
 Ask = Callable[[str, str], Awaitable[Sequence[float]]]
 
+_MAX_PHRASES = 4
 # Probabilities of entailment. docs/judge.md says how they were chosen.
 _DENIED, _POSSIBLE, _ENTAILED, _LIKELY, _CLEAR, _CERTAIN = 0.05, 0.2, 0.5, 0.8, 0.95, 0.98
 
@@ -71,19 +72,24 @@ class Reader:
         """The answer that the reply seems to give, found without sight of any candidate."""
         if question.is_yes_or_no(candidates):
             return _Claim(None, None)
-        if self.spans is None:
-            span = rules.first_name(text, question)
+        if self.spans is None:  # entailment alone then picks among the reply's phrases
+            spans = rules.new_phrases(text, question)[:_MAX_PHRASES]
         else:
             found = [(await self.spans(question.text, text[slice(*at)]), at[0]) for at in parts]
             (start, end, _), offset = max(found, key=lambda pair: pair[0][2])
             span = trim(text, (offset + int(start), offset + int(end)))
-            span = rules.name_in(text, span, question) or span
-        if span is None or not (name := text[slice(*span)]) or rules.refuses(name, question):
-            return _Claim(None, None)
-        index = sum(part[0] <= span[0] for part in parts[1:])
-        named = matches(name, candidates, question)
-        probability = await self._entails(text[slice(*parts[index])], question, name)
-        return _Claim(named[0] if len(named) == 1 else None, span, probability, index)
+            spans = [rules.name_in(text, span, question) or span]
+        claims = []
+        for span in spans:
+            if (name := text[slice(*span)]) and not rules.refuses(name, question):
+                index = sum(part[0] <= span[0] for part in parts[1:])
+                named = matches(name, candidates, question)
+                probability = await self._entails(text[slice(*parts[index])], question, name)
+                claims.append(
+                    _Claim(named[0] if len(named) == 1 else None, span, probability, index)
+                )
+        # Of those that are entailed, the first is the likeliest to be a name.
+        return max(claims, key=lambda c: min(c.probability, _LIKELY), default=_Claim(None, None))
 
     async def _claim(
         self, entity: Entity, own: _Claim, text: str, parts: list[Span], question: Question

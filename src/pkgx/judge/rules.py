@@ -45,29 +45,33 @@ def guess(text: str, question: Question, candidates: Sequence[Entity]) -> Readin
     new = [pair for pair in named if not question.has(text[slice(*pair[0])])]
     if named:
         return Reading(*min(new or named, key=lambda pair: pair[0]), doubtful=True)
-    return Reading(None if refuses(text, question) else first_name(text, question), doubtful=True)
+    phrases = [] if refuses(text, question) else new_phrases(text, question)
+    return Reading(phrases[0] if phrases else None, doubtful=True)
 
 
-def first_name(text: str, question: Question) -> Span | None:
-    """The first sentence that holds just a name; or else the first capitalised words or number."""
-    spans = sentences(text)[:20]
-    for name in (name_in(text, span, question) for span in spans):
-        if name and not question.has(text[slice(*name)]):
-            return name
-    runs = re.finditer(r"(?<=[^\s.!?:] )[-A-Z\d][\w'’-]*(?: [A-Z\d][\w'’-]*)*", text)
-    new = (run.span() for run in runs if len(run[0]) > 1 and not question.has(run[0]))
-    return next(new, trim(text, spans[0]) if spans else None)
+def new_phrases(text: str, question: Question) -> list[Span]:
+    """The runs of words that neither the question nor a word list has. Names come first."""
+    lists, runs = question.lists, list[Span]()
+    listed = _covered(text, lists.prose + lists.fillers + lists.articles)
+    for word, (start, end) in located_words(text):
+        if start not in listed and not question.has(word):
+            goes_on = runs and text[runs[-1][1] : start] in ("", " ", "-")
+            goes_on = goes_on and text[runs[-1][0]].islower() == text[start].islower()
+            runs.append((runs.pop()[0] if goes_on else start, end))
+    openings = {trim(text, sentence)[0] for sentence in sentences(text)}
+    return sorted(runs, key=lambda run: (text[run[0]].islower(), run[0] in openings))
 
 
 def refuses(text: str, question: Question) -> bool:
     """A phrase that the question has too, as in a title, does not count."""
-    found = (phrase for phrase in question.lists.refusals if mentions(text, phrase))
+    found = (phrase for phrase in question.refusals if mentions(text, phrase))
     return any(not mentions(question.text, phrase) for phrase in found)
 
 
 def after_turn(text: str, turns: Iterable[str]) -> Span | None:
     """The end of a reply, from the last clause that opens with a word such as "but" or "wait"."""
-    starts = [start for turn in turns for start, _ in all_mentions(text, turn)]
+    found = ((turn, *span) for turn in turns for span in all_mentions(text, turn))
+    starts = [start for turn, start, end in found if turn[-1] != "," or text[end : end + 1] == ","]
     starts = [
         start for start in starts if re.search(r"\w\W*[,.;?!\n—–-，。]\W*$", text[:start][-20:])
     ]
@@ -121,12 +125,13 @@ def _read_bare(text: str, question: Question, candidates: Sequence[Entity]) -> R
         return Reading(name)
     if question.is_yes_or_no(candidates):
         return Reading(name) if value_of(answer, question.language) else None
-    if name != whole and (answer[0].islower() or question.has(answer)):  # "It is used for signals"
+    is_faint = answer[0].islower() or question.has(answer)  # "It is used for signals"
+    if name != whole and is_faint:
         return None
     if not any(_may_name(entity, answer, text, question) for entity in candidates):
         return Reading(name)
     # No model can tell whether "Manchester United" means "Manchester".
-    is_proper = re.fullmatch(r"(?!\w+ly )[A-Z][^\s,]*(?: [A-Z][^\s,]*)*", answer)
+    is_proper = re.fullmatch(r"(?!\w+ly )[^\sa-z][^\s,]*(?: [A-Z][^\s,]*)*", answer)
     return Reading(name, doubtful=True) if is_proper and answer == spelled else None
 
 
@@ -143,8 +148,8 @@ def _may_name(entity: Entity, answer: str, text: str, question: Question) -> boo
 
 def _only_refuses(text: str, question: Question) -> bool:
     lists = question.lists
-    phrases = (*lists.refusals, *lists.fillers, *lists.verbs, *lists.articles, *lists.contrasts)
-    if not any(mentions(text, refusal) for refusal in lists.refusals):
+    phrases = question.refusals + lists.fillers + lists.verbs + lists.articles + lists.contrasts
+    if not any(mentions(text, refusal) for refusal in question.refusals):
         return False
     explained = _covered(text, phrases)
     rest = [text[slice(*span)] for _, span in located_words(text) if span[0] not in explained]
@@ -167,7 +172,7 @@ def _without_frame(text: str, span: Span, question: Question) -> Span:
     for at, (start, end) in enumerate(located[:-1]):
         if not is_known[at]:
             break
-        is_titled = said[start].isupper() and (at > 0 or asks_for_title)
+        is_titled = said[start].isupper() and not question.language and (at or asks_for_title)
         is_article = first and start in articles and said[start].islower()
         is_label = re.match(r"[*]*[:：]", said[end:])
         if is_article or is_label or (start in joining and not (is_titled and said[end] == " ")):
@@ -175,7 +180,8 @@ def _without_frame(text: str, span: Span, question: Question) -> Span:
     for at, (start, _) in reversed(list(enumerate(located))[1:]):
         if not is_known[at] or located[at - 1][0] < first:
             break
-        if (start in joining and not said[start].isupper()) or said[:start].endswith((", ", "，")):
+        is_joint = start in joining | articles and not said[start].isupper()
+        if is_joint or said[:start].endswith((", ", "，")):
             last = start
     return trim(text, (span[0] + first, span[0] + last))
 
@@ -192,9 +198,8 @@ def _is_one_name(text: str, question: Question) -> bool:
 
 
 def _is_prose(text: str, question: Question) -> bool:
-    lists = question.lists
-    phrases = lists.verbs + lists.negations + lists.contrasts + lists.corrections + lists.refusals
-    return bool(_covered(text, phrases) or re.search(r"(?i)\b(?:I|you)(?:['’]| [a-z])", text))
+    has_pronoun = re.search(r"(?i)\b(?:I|you)(?:['’]| [a-z])", text)
+    return bool(has_pronoun or _covered(text, question.lists.prose))
 
 
 @lru_cache(maxsize=4096)
