@@ -1,5 +1,6 @@
 """A copy of a run whose stored replies are judged again."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -40,6 +41,8 @@ async def rejudge(path: Path, out: Path, overrides: Sequence[str], force: bool) 
         and (source.manifest.judge or JudgeUsed()).rules < JUDGE_VERSION
     ):
         defaults.append("judge=reader")  # earlier rules read wordy replies too
+    if any(re.match(r"\s*assistant(\.name)?\s*=\s*(?!null)\S", change) for change in overrides):
+        defaults.append("judge=llm")  # it has no other job here
     experiment = load_experiment(
         read_settings(source.config_path), [*defaults, *overrides, "borrow="]
     )

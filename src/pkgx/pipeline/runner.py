@@ -74,7 +74,7 @@ async def _run_if_needed(stage: Stage, decision: Decision, session: Session) -> 
 
 def _say_skipped(step: Step, command: Command) -> None:
     name, own = step.stage.name, step.own
-    errors = f"{name} has {counted(own.errors, 'error')}, left out of every figure"
+    errors = f"{name} has {counted(own.errors, 'error')}, for which the intervals are widened"
     if step.obstacle:
         remedy = f"`pkgx {name} --force` would ask everything again"
         log.warning("%s. There is no retry, since %s; %s.", errors, step.obstacle, remedy)

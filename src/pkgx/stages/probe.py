@@ -150,7 +150,7 @@ def _about_failed_screenings(errors: list[str | None], max_rate: float) -> list[
             f"probe: {count}, which is over max_error_rate. The first: {failed[0]}. "
             "The same command tries them again."
         )
-    return [f"{count}. Their chains count neither as known nor as unknown."]
+    return [f"{count}. The intervals allow for their chains being known or unknown."]
 
 
 def _protocols(config: Config) -> list[Protocol]:
