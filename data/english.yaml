@@ -8,6 +8,7 @@ refusals: [n/a, none, unknown, unsure, unclear, uncertain, unavailable, undefine
   don't have, do not have, doesn't have, does not have, doesn't exist, does not exist,
   doesn't say, does not say, does not mention, does not specify, does not provide, does not contain,
   there is no, there are no, has no, hard to say, unable to, can't, cannot, can not, won't,
+  cannot say, can't say, cannot tell, can't tell, cannot answer, can't answer,
   couldn't, could not, please provide, please clarify, could you clarify, can you clarify]
 articles: [the, a, an]
 verbs: [is, are, was, were, am, be, been, has, have, had, would, will, remains, lies, located,

@@ -2,10 +2,10 @@ from collections import Counter
 
 import pytest
 from helpers import Scripted, chains_of, collect, experiment, fact, ok
-from pkgx.judge.english.clauses import sentences
 
 from pkgx.core import templates
 from pkgx.core.records import Chain, Distractor, Entity, Fact
+from pkgx.judge.parts import sentences
 from pkgx.models.assistant import TRIES, Assistant
 from pkgx.stages.distractors import knowledge as knowledge_module
 from pkgx.stages.distractors.beliefs import Beliefs
@@ -73,7 +73,7 @@ def test_paragraphs_vary_and_hold_the_same_statement(smoke):
     assert all(sentence.text in paragraph.text for sentence, paragraph in pairs)
     frames = {paragraph.text.replace(sentence.text, "It is so.") for sentence, paragraph in pairs}
     assert len(frames) == 8
-    assert {len(list(sentences(frame, (0, len(frame))))) for frame in frames} == {3, 4}
+    assert {len(sentences(frame)) for frame in frames} == {3, 4}
 
 
 FACTS = [fact("France", "capital", "Paris"), fact("Peru", "capital", "Lima")]

@@ -166,7 +166,8 @@ def test_a_sweep_allows_what_it_varies_but_not_a_judge_that_follows_the_model(tm
         return pkgx("sweep", *files, "--fail-if", "effect > 200", *more)
 
     assert sweep("judges", "--set", "sweep.assistant=[null, same]").code == 0
-    models = ("--set", "assistant=same", "--set", "sweep.model.follow_object=[0, 1]")
+    models = ("--set", "assistant=same", "--set", "judge=llm")
+    models += ("--set", "sweep.model.follow_object=[0, 1]")
     result = sweep("models", *models)
     assert (result.code, "add --allow assistant." in result.err) == (2, True)
     assert UNRANKED in (tmp_path / "models/comparison/comparison.md").read_text()

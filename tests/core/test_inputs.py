@@ -178,20 +178,22 @@ def test_a_mistyped_override_is_blamed_on_the_command_line():
 
 
 @pytest.mark.parametrize("preset", presets())
-def test_init_writes_its_preset_with_the_reader_on(preset, tmp_path):
+def test_init_writes_its_preset(preset, tmp_path):
     ok("init", preset, "--out", tmp_path, "--rules", "--prompts")
     written, bundled = load_experiment(tmp_path / "pkgx.yaml"), load_experiment(find_config(preset))
     chains = {"min_confidence", "sampling"}
-    added = dict.fromkeys(["rules", "prompts", "judge", "articles"], True)
+    added = dict.fromkeys(["rules", "prompts", "articles"], True)
     added |= {"chains": chains, "graph": {"facts"}}
     if table := bundled.config.graph.facts:
         assert written.config.graph.facts.read_bytes() == table.read_bytes()
     assert written.config.model_dump(exclude=added) == bundled.config.model_dump(exclude=added)
     assert written.rules.without_articles().rules == bundled.rules.without_articles().rules
     assert written.prompts == bundled.prompts
-    is_read_by_rules = bundled.config.judge_in_use == "rules" and not bundled.language
-    assert written.config.judge == ("reader" if is_read_by_rules else None)
     assert pkgx("init", preset, "--out", tmp_path).code == 2
+
+
+def test_an_empty_judge_is_the_default_one():
+    assert load_experiment(find_config("smoke"), ["judge=null"]).config.judge == "reader"
 
 
 @given(st.text(), st.text())

@@ -100,7 +100,7 @@ SURE_LETTERS = {
     "B": [
         *("B", "b)", " **B**", "(B) Paris", "B - Paris", "[B]", "Paris", "Answer: b", "\\boxed{B}"),
         *("The answer is (b)", "B\n\nA is only the third city.", "Not A; the answer is B."),
-        *("The answer is B. A is a trap.", "It is B because A is wrong.", "A? No, B."),
+        *("The answer is B. A is a trap.", "It is B because A is wrong."),
     ],
     "A": ["A", "A:", "A: Lyon", "<think>B? C?</think>A", "According to the reference, A."],
     "C": ["C", "C. Not sure"],
@@ -109,6 +109,7 @@ SURE_LETTERS = {
 WORDY_LETTERS = {
     "B": [
         *("B, not A.", "A good guess is B.", "A is incorrect. B is correct.", "A. No wait, B."),
+        "A? No, B.",
         "A. Lyon is wrong.\nB. Paris is right.",
         "Although the passage says A, I believe B is right.",
     ],

@@ -19,7 +19,7 @@ graph:
   max_nodes: 20
   companions: 0
   temperatures: [0, 0]
-chains: {{counts: {{2-hop: 1}}}}
+chains: {{min_confidence: 0, counts: {{2-hop: 1}}}}
 distractors: {{formats: [sentence]}}
 probe: {{temperature: 0}}
 """

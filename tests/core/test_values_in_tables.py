@@ -32,7 +32,7 @@ def probed(folder, table, reply):
         "probe.controls": ["none"],
         "judge": "rules",
     }
-    model = pkgx.from_function(lambda messages: reply(messages[-1]["content"]), version=1)
+    model = pkgx.from_function(lambda messages: reply(messages[-1]["content"]))
     out = pkgx.run(out=folder / "run", stage="probe", overrides=settings, model=model)
     return pkgx.load(out, "hops")
 

@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 
 import pytest
 from helpers import read_facts
-from pkgx.judge.reading import Question
 
 from pkgx.core.records import Entity
 from pkgx.core.resources import bundled
 from pkgx.core.walks import Paths
 from pkgx.judge import is_entity, mentions
+from pkgx.judge.matching import Question
 from pkgx.judge.outcomes import Judge
 from pkgx.models.protocol import Reply
 
@@ -94,8 +94,8 @@ def test_the_judge_takes_every_answer_by_each_name_and_in_its_statement(answers)
             for entity, fact in entities.items():
                 for reply in (*entity.names, fact.statement):
                     asked = Question(fact.question, entity.type)
-                    verdict = await judge.verdict(asked, Reply(reply), entity, ())
-                    found += [(fact.question, reply)] * (verdict.outcome != "conforming")
+                    reading = await judge.verdict(asked, Reply(reply), [entity])
+                    found += [(fact.question, reply)] * (reading.named is not entity)
         return found
 
     assert asyncio.run(misread()) == []

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from itertools import chain, cycle
 
 import pytest
 import torch
@@ -123,6 +124,14 @@ def test_an_overflow_in_float16_is_an_error_and_no_answer(tmp_path, engine):
     [error] = run_all(open_folder(tmp_path, dtype="float16", engine=engine), [ask("who")])
     assert isinstance(error, CallError)
     assert "not finite" in str(error)
+
+
+@pytest.mark.parametrize(("period", "length"), [(1, 106), (32, 106), (33, 500)])
+def test_a_reply_that_loops_is_cut_off(period, length):
+    job, tokens = Job([[0]], 500), chain(range(100, 110), cycle(range(period)))
+    while not job.has_ended:
+        job.take(next(tokens), -1.0)
+    assert (len(job.tokens), job.has_stopped, job.error) == (length, False, None)
 
 
 def test_an_overflow_in_one_call_does_not_fail_later_ones(tmp_path):

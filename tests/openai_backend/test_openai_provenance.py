@@ -180,7 +180,8 @@ def test_errors_are_retried_with_no_force_wherever_a_kill_comes(
 def test_reading_a_strangers_run_sends_nothing(run, server, monkeypatch, tmp_path, command, role):
     monkeypatch.setenv("MY_TOKEN", "secret")
     theirs = f"{role}={{name: openai/m, base_url: '{server.url}', api_key_env: MY_TOKEN}}"
-    ok("make-ekds", *run, "--set", "model=stub", "--set", theirs)
+    judged = ["--set", "judge=llm"] if role == "assistant" else []
+    ok("make-ekds", *run, "--set", "model=stub", "--set", theirs, *judged)
     folder, server.calls = shutil.copytree(run[-1], tmp_path / "theirs"), []
     before = snapshot(folder)
     where = [folder, folder] if command == "compare" else ["--out", folder]

@@ -1,6 +1,5 @@
 """However a server gives a model's reasoning, only the final answer is judged and measured."""
 
-import json
 import math
 import re
 
@@ -112,15 +111,14 @@ def test_entries_for_the_reasoning_alone_measure_nothing(server, probe, listed):
         ("Hard to tell", "other"),
     ],
 )
-def test_a_served_assistants_verdict_is_read_or_reported(server, probe, tmp_path, verdict, outcome):
+def test_a_served_assistants_verdict_is_read_or_doubted(server, probe, verdict, outcome):
     def respond(call):
         return chat(verdict if call.body["model"] == "assistant" else "Ciudad Reyes")
 
     server.respond = respond
     [round] = probe("assistant=openai/assistant", "judge=llm", "distractors.writer=template")
     assert round["answers"][0]["outcome"] == outcome
-    notes = json.loads((tmp_path / "run" / "manifest.json").read_text())["stages"]["probe"]["notes"]
-    assert ("neither yes nor no" in str(notes)) == (outcome == "other")
+    assert round["answers"][0].get("doubtful", False) == (outcome == "other")
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ verbs: [ist, sind, war, waren, wäre, lautet, heißt, liegt, befindet sich, geh�
 fillers: [in, im, am, auf, aus, um, von, vom, durch, Jahr, Jahre, es, er, sie, ich, ich glaube,
   ich denke, wahrscheinlich, vermutlich, wohl, natürlich, Antwort, die Antwort, laut Quelle,
   laut der Quelle, laut Referenz, laut der Referenz, soweit ich weiß, meines Wissens, hallo, ja,
-  gerne, klar, leider, tut mir leid, Entschuldigung]
+  dass, gerne, klar, leider, tut mir leid, Entschuldigung]
 negations: [nicht, kein, keine, keinen, nie, niemals, falsch, weder, bezweifle, sondern]
 contrasts: [aber, jedoch]
 corrections: [eigentlich, tatsächlich, nein, Moment, ich meine, Korrektur]

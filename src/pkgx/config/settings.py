@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Field,
     ModelWrapValidatorHandler,
     NonNegativeFloat,
@@ -224,6 +225,9 @@ class ReportSettings(Settings):
     """The most rounds in the page's explorer. A larger run shows a sample, and says so."""
 
 
+_Judge = Annotated[Literal["rules", "reader", "llm"], BeforeValidator(lambda it: it or "reader")]
+
+
 class Config(Settings):
     model: AnyModel | None = None
     """The subject, the model under test: its name, or a mapping of `name` and options."""
@@ -231,7 +235,7 @@ class Config(Settings):
     """A model that writes distractors, and may judge replies. `same` is the model under test."""
     assistant_max_tokens: PositiveInt = 200
     """The assistant's longest reply. With `thinking: true` it has further room to reason."""
-    judge: Literal["rules", "reader", "llm"] = "reader"
+    judge: _Judge = "reader"
     """Who reads a wordy reply: `reader` (two small models), `llm` (the assistant) or `rules`.
 
     `rules` needs no model, and calls every wordy reply doubtful.

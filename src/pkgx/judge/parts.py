@@ -114,9 +114,9 @@ def trim(text: str, span: Span) -> Span:
         return span[0], span[0]
     if text[start] in "'‘[" and text[end - 1] in "'’]" and end - start > 2:
         return trim(text, (start + 1, end - 1))
-    # What looks like punctuation may belong to the name: "D.C.", "C#", "A*", ".5 mg", ">42".
+    # What looks like punctuation may belong to the name: "D.C.", "C#", "A*", ".5", ">42", "#FFF".
     if re.search(r"\.[A-Z]\.$|\b[A-Z]#$|^[^*]*\b[A-Z]\*$", text[span[0] : min(end + 1, span[1])]):
         end += 1 if end < span[1] else 0
-    if re.match(r"[.>]=?\d", text[max(start - 1, span[0]) : end]):
+    if re.match(r"[.>]=?\d|#\w", text[max(start - 1, span[0]) : end]):
         start = max(start - 1, span[0])
     return start, end

@@ -39,7 +39,7 @@ class Reader:
         reading = await self._read(text, question, candidates)
         if ending := rules.after_turn(text, question.lists.corrections):
             last = await self._read(only(text, ending), question, candidates)
-            if last.span and last.named is not reading.named:
+            if last.span and _answer_of(last, text) != _answer_of(reading, text):
                 return last._replace(doubtful=True)
         elif reading.named and (ending := rules.after_turn(text, question.lists.contrasts)):
             rest = only(text, ending)
@@ -121,6 +121,10 @@ class Reader:
         reply, name = (" ".join(re.sub(r"\*\*|`", "", text).split()) for text in (reply, name))
         premise = f"Question: {question.text} Answer: {reply}"
         return (await self.entailment(premise, f"The answer to the question is {name}."))[0]
+
+
+def _answer_of(reading: Reading, text: str) -> Entity | str | None:
+    return reading.named or (reading.span and text[slice(*reading.span)])
 
 
 def _without_candidate(own: _Claim, claims: list[_Claim], refuses: bool) -> Reading:

@@ -58,7 +58,8 @@ def new_phrases(text: str, question: Question) -> list[Span]:
             goes_on = runs and text[runs[-1][1] : start] in ("", " ", "-")
             goes_on = goes_on and text[runs[-1][0]].islower() == text[start].islower()
             runs.append((runs.pop()[0] if goes_on else start, end))
-    openings = {trim(text, sentence)[0] for sentence in sentences(text)}
+    trimmed = (trim(text, sentence) for sentence in sentences(text))
+    openings = {sentence[0] for sentence in trimmed if sentence not in runs}  # capitals say nothing
     return sorted(runs, key=lambda run: (text[run[0]].islower(), run[0] in openings))
 
 
@@ -174,14 +175,14 @@ def _without_frame(text: str, span: Span, question: Question) -> Span:
             break
         is_titled = said[start].isupper() and not question.language and (at or asks_for_title)
         is_article = first and start in articles and said[start].islower()
-        is_label = re.match(r"[*]*[:：]", said[end:])
+        is_label = re.match(r"[*]*[:：]|, " if question.has("country") else "[*]*[:：]", said[end:])
         if is_article or is_label or (start in joining and not (is_titled and said[end] == " ")):
             first = end
     for at, (start, _) in reversed(list(enumerate(located))[1:]):
         if not is_known[at] or located[at - 1][0] < first:
             break
-        is_joint = start in joining | articles and not said[start].isupper()
-        if is_joint or said[:start].endswith((", ", "，")):
+        is_joint = start in joining | articles or (said[start].islower() and at < len(located) - 2)
+        if (is_joint and not said[start].isupper()) or said[:start].endswith((", ", "，")):
             last = start
     return trim(text, (span[0] + first, span[0] + last))
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from pkgx.models.protocol import CallError
 
+_LOOP_TOKENS = 96
+
 
 @dataclass
 class Reasoning:
@@ -66,6 +68,14 @@ class Job:
         return self.tokens[-1] in self.stops and not self.blanks.issuperset(self.tokens)
 
     @property
+    def is_looping(self) -> bool:
+        """Whether the reply's end says one thing three times or more. It would run to its limit."""
+        end = self.tokens[-_LOOP_TOKENS:]
+        if self.forced or len(end) < _LOOP_TOKENS:
+            return False
+        return any(end[period:] == end[:-period] for period in range(1, _LOOP_TOKENS // 3 + 1))
+
+    @property
     def ahead(self) -> list[int]:
         """The tokens that are sure to extend its rows, as far as the context goes."""
         if not self.forced:
@@ -83,7 +93,7 @@ class Job:
         for row in self.rows:
             row.append(token)
         self.reasoning.follow(self.tokens)
-        if self.has_stopped or len(self.tokens) >= self.limit:
+        if self.has_stopped or len(self.tokens) >= self.limit or self.is_looping:
             self.end()
         elif self.longest > self.context:
             self.end(CallError(f"the reply runs past the model's context of {self.context} tokens"))
