@@ -140,6 +140,9 @@ BARE = [
     *asked("What is its RGB code?", "#00FF7F", "#FF0000", ["#00FF7F", "00ff7f"], [], ["#00007F"]),
     *asked("In which country is Lyon?", "France", "Peru", ["Lyon, France"], ["Lyon, Peru"]),
     *asked("Who wrote the novel Emma?", "Austen", "Eliot", ["Austen wrote the novel Emma."]),
+    *asked("What is its blood type?", "AB-", "AB+", ["AB negative"], ["AB-positive"]),
+    *asked("What is the currency of Fiji?", "Fijian dollar", "Peruvian sol", ["The dollar"], [], ["Canadian dollar", "US dollar"]),
+    *about_norway(("Oslo", "~~Bergen~~ Oslo", "Oslo.\n\nSources:\n1. Bergen Times", "Bergen?\nAnswer - Oslo")),
     *asked("What is its calling code?", "+47", "+46", ["47"]),
     *asked("How strong is it?", "5 mW", "5 MW", ["5 milliwatts"], ["5 MW"]),
     *asked("What is its offset?", "+9", "-9", ["+9 hours", "+9 UTC"]),
@@ -150,6 +153,11 @@ BARE = [
 
 # These need the reader.
 WORDY = [
+    *asked("How high is the mast?", "90 m", "90 ft", ["90 metres high"], ["90 feet tall"]),
+    *about_norway(
+        ("Oslo", "| Capital | Second city |\n|---|---|\n| Oslo | Bergen |"),
+        ("Bergen", "Bergen [1].\n\n[1] An atlas, p. 3"),
+    ),
     *about_norway(
         (
             "Oslo",

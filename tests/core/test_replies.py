@@ -69,6 +69,12 @@ def test_a_reply_that_is_cut_before_its_answer_is_an_error(reply):
         read(reply, finish="length")
 
 
+@pytest.mark.parametrize("judge", ["rules", "reader"])
+def test_words_that_fit_both_candidates_go_to_neither(judge):
+    found = grade("How heavy is it?", "It weighs 12 in all.", ["12 kg"], ["12 lb"], judge)
+    assert (found.outcome, found.doubtful) == ("other", True)
+
+
 def test_a_year_is_picked_from_a_date():
     assert read("January 1, 1901", "year").span == (11, 15)
 

@@ -13,7 +13,15 @@ from pkgx.design.languages import Language, english
 from pkgx.judge.gazetteer import gazetteer
 from pkgx.judge.lists import listed
 from pkgx.judge.names import is_entity, kind_of, same_entity
-from pkgx.judge.spelling import Span, Words, all_mentions, located_words, without_article, words
+from pkgx.judge.spelling import (
+    ARTICLES,
+    Span,
+    Words,
+    all_mentions,
+    located_words,
+    without_article,
+    words,
+)
 from pkgx.judge.values import Polarity, Quantity, Value, is_unit, overlap, value_of
 
 _LONGEST = 7  # words of a value
@@ -82,6 +90,7 @@ def mentions_of(entity: Entity, text: str, question: Question) -> list[Span]:
         span
         for word, span in located_words(text)
         if text[span[0]].islower() and stems & {*_stems(word)}
+        if not _is_qualified(text[: span[0]], question)
     )
     found |= {span for span in (*whole, *short) if matches(text[slice(*span)], [entity], question)}
     places = [span for span in whole if is_place(text[slice(*span)])]
@@ -95,6 +104,12 @@ def is_within(span: Span, outer: Span) -> bool:
 
 def is_place(name: str) -> bool:
     return gazetteer().is_place(words(name))
+
+
+def _is_qualified(before: str, question: Question) -> bool:
+    """The "dollar" of "Canadian dollar" is not short for any other dollar."""
+    last = regex.search(r"(?<!\S)\p{Lu}[\w.]* $", before[-30:])
+    return bool(last) and last[0].lower().strip() not in ARTICLES and not question.has(last[0])
 
 
 def _capitalised(text: str) -> Iterator[Span]:

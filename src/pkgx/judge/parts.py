@@ -14,7 +14,9 @@ _EDGE = ' \t\r\n*_`#>|"“”„«»《》「」.,;:!?。！？，：；'
 _PLAIN_SPACES = str.maketrans("\xa0\u2009\u202f\u2011\r", "   - ")
 _BULLET = re.compile(r"\s*(?:[-•*]|\d\d?[.)])[ \t]+(?=\S)")
 _NOISE = re.compile(
-    r"""(?s:<(scratch_?pad|analysis|reflection|thoughts|notes?|sources?)>.{0,20000}?</\1>(?=\s*\S))
+    r"""(?s:<(scratch_?pad|analysis|reflection|thoughts|plan|rationale|notes?|sources?)>
+        .{0,20000}?</\1>(?=\s*\S)) | ~~[^~\n]+~~
+      | ^[*\#\ ]*(?:sources?|references|citations)[*:\ ]*(?:\n+\ *(?:[-*•]|\[?\d+[].)]).*)+
       | </?(?!answer>)[a-z]\w*(?:[:\ ][^<>\n]{0,80})?/?> | <\|\w+\|>                      # tags
       | \[(?:\^|(?:doc|document|source|ref|reference|passage|cite|citation):?\ ?)?
         \d\d?(?:[,;–-]\ ?\w{0,3}\d\d?)*\^?\](?:\([^()\s]*\))?                            # citations
@@ -30,12 +32,13 @@ _NOISE = re.compile(
 )
 _MARKED = re.compile(
     r"""(?:^|(?<=[.!?]\ ))[ *\#>-]*(?:(?:my|the)\ )?(?:(?:final|correct|short)\ )?
-        (?:answer|antwort|答案)[ *]*(?:[:：]|\n)(?=\W*\w)
+        (?:answer|antwort|答案)[ *]*(?:[:：\n]|[-–—]\ )(?=\W*\w)
       | <answer>(?P<tagged>[^<]+) | \\boxed\{(?:\s*\{)?(?P<boxed>[^{}]+)
       | (?:["'](?:final_?\ ?)?answer["']|\A\s*\{\s*"\w+"(?=[^:]*:[^:]*\Z))\s*:\s*
         (?:"(?P<in_json>(?:[^"\\]|\\.)+)|(?P<literal>\[[^]]+\]|'[^']+'|[^,}\n]+))""",
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
+_TABLE = re.compile(r"^ *\|.*\n *\|[-:| ]+(?:\n *\|.*)+", re.MULTILINE)
 _NEXT_TURN = re.compile(
     r"^[ *#<|]*(?:Q|Question|[Uu]ser|Human|Frage)[ *]*[:>].*|^.*\?(?=\n(?:A|Answer):)", re.MULTILINE
 )
@@ -101,6 +104,15 @@ def parts_of(text: str) -> list[Span]:
                 piece = parts.pop()[0], piece[1]
             parts.append(piece)
     return parts
+
+
+def as_prose(text: str) -> str:
+    """For a model that sees no line breaks or markup. A table's cells get their headings."""
+    if table := _TABLE.search(text):
+        headings, _, *rows = (line.strip("| ").split("|") for line in table[0].splitlines())
+        lines = (", ".join(map(":".join, zip(headings, row, strict=False))) for row in rows)
+        text = text.replace(table[0], "\n".join(lines) + "\n")
+    return " ".join(re.sub(r"\*\*|`", "", re.sub(r"(?<=\w)(?=[ *]*\n)", ".", text)).split())
 
 
 def trim(text: str, span: Span) -> Span:

@@ -1,6 +1,5 @@
 """`judge: reader`. An entailment model says which answer a wordy reply asserts."""
 
-import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from pkgx.core.concurrency import together
 from pkgx.core.records import Entity
 from pkgx.judge import rules
 from pkgx.judge.matching import Question, Reading, matches, mentions_of
-from pkgx.judge.parts import only, parts_of, sentences, trim
+from pkgx.judge.parts import as_prose, only, parts_of, sentences, trim
 from pkgx.judge.spelling import Span, words
 from pkgx.judge.values import Polarity, value_of
 
@@ -62,6 +61,8 @@ class Reader:
         is_hedge = not own.entity and own.span and " or " in text[slice(*own.span)]
         if is_hedge and len(entailed) > 1:
             return Reading(own.span, None, True, "reader")
+        if sum(claim[1:] == best[1:] for claim in entailed) > 1:  # "12" for 12 kg or 12 lb
+            return Reading(best.span or own.span, None, True, "reader")
         is_sure = best.span and best.probability > _LIKELY and len(entailed) == 1 and not is_hedge
         span = best.span or own.span or trim(text, sentences(text)[0])
         return Reading(span, best.entity, not is_sure or has_rival, "reader")
@@ -117,9 +118,7 @@ class Reader:
         return _Claim(entity, None, probability, own.part)
 
     async def _entails(self, reply: str, question: Question, name: str) -> float:
-        reply = re.sub(r"(?<=\w)(?=[ *]*\n)", ".", reply)  # the model sees no line breaks
-        reply, name = (" ".join(re.sub(r"\*\*|`", "", text).split()) for text in (reply, name))
-        premise = f"Question: {question.text} Answer: {reply}"
+        premise, name = f"Question: {question.text} Answer: {as_prose(reply)}", as_prose(name)
         return (await self.entailment(premise, f"The answer to the question is {name}."))[0]
 
 

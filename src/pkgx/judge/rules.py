@@ -10,7 +10,7 @@ from pkgx.judge.matching import Question, Reading, is_place, matches, mentions_o
 from pkgx.judge.names import is_qualified_place
 from pkgx.judge.parts import Said, only, sentences, trim
 from pkgx.judge.spelling import Span, all_mentions, located_words, mentions, words
-from pkgx.judge.values import Dates, value_of
+from pkgx.judge.values import Dates, Quantity, is_unit, value_of
 
 _LONGEST = 400  # characters of a bare reply, which may be a list
 _MAX_WORDS = 14  # of a name
@@ -44,7 +44,9 @@ def guess(text: str, question: Question, candidates: Sequence[Entity]) -> Readin
     ]
     new = [pair for pair in named if not question.has(text[slice(*pair[0])])]
     if named:
-        return Reading(*min(new or named, key=lambda pair: pair[0]), doubtful=True)
+        first = min(span for span, _ in new or named)
+        entity, *others = (entity for span, entity in named if span == first)
+        return Reading(first, None if others else entity, doubtful=True)
     phrases = [] if refuses(text, question) else new_phrases(text, question)
     return Reading(phrases[0] if phrases else None, doubtful=True)
 
@@ -100,6 +102,8 @@ def is_name(text: str, question: Question) -> bool:
     """Whether it looks like a name, a value, or a list of them."""
     if value_of(text, question.language):
         return True
+    if re.search(r"[.?!:][ *]*\n|\n\s*\n\s*[^-*•\d\s]", text):  # these lines are no list
+        return False
     items = listed(text, True, question.language)
     return bool(items) and all(_is_one_name(item, question) for item in items)
 
@@ -138,8 +142,9 @@ def _read_bare(text: str, question: Question, candidates: Sequence[Entity]) -> R
 
 def _may_name(entity: Entity, answer: str, text: str, question: Question) -> bool:
     """Whether one name holds the other, and is not known to be of another value or place."""
-    names = answer, entity.name
-    if all(value_of(name, question.language) for name in names) or all(map(is_place, names)):
+    said, expected = (value_of(name, question.language) for name in (answer, entity.name))
+    goes_on = isinstance(said, Quantity) and said.unit and not is_unit(said.unit)  # "9 m tall"
+    if (said and expected and not goes_on) or (is_place(answer) and is_place(entity.name)):
         return False
     if is_qualified_place(answer) and words(answer.partition(",")[0]) == words(entity.name):
         return False  # "Athens, Ohio"

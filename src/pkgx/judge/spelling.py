@@ -23,6 +23,7 @@ _WORD = regex.compile(
     | (?:(?<![\w.%])|(?<=UTC|GMT))[-+−–](?=[$€£]?\.?\d)      # a sign, but not the dash of B-52
     | \d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?(?!,?\d) | \d+(?:\.\d+)+ | (?<![\w.)])\.\d+
     | [A-G](?:[-\ ]?(?:flat|sharp|[♭♯♮\#])|b)(?!\w)          # E♭
+    | (?:AB|[ABO])[-\ ](?i:positive|negative)\b               # a blood type
     | (?:\p{{L}}\.){{2,}}(?:\p{{L}}\b)? | \p{{L}}\.\p{{L}}\b         # U.S.A.
     | {_LETTER}+(?:['’]{_LETTER}+)*
       (?: [+\#]+(?!\w) | (?<=\b(?:[A-Z][A-Za-z]?\d?|\d))[-−–](?![\w-])    # C++, O-, 2-
@@ -81,6 +82,7 @@ def _fold(word: str) -> str:
         return unicodedata.normalize("NFKD", word).replace(",", "")
     if note := _NOTE.fullmatch(word):
         return note[1].lower() + ("b" if note[2] else "#")
+    word = regex.sub(r"(?i)[- ]positive$", "+", regex.sub(r"(?i)[- ]negative$", "-", word))
     word = regex.sub(_ESCAPE, lambda escape: chr(int(escape[1], 16)), word)
     bare = regex.sub("[\u0300-\u036f.]", "", unicodedata.normalize("NFKD", word).casefold())
     bare = bare.translate(_PLAIN_LETTERS)

@@ -41,6 +41,7 @@ _UNIT_SPELLINGS = (
     (r"(?i)°([CF]).*", lambda unit: f"°{unit[1].upper()}"),
     (r"(?i)°K.*", "K"),
     (r"(?i)per cent|prozent", "%"),
+    (r"(?i)^kilos?$", "kg"),
     (r"(?i)^(?:degrees?|°|AD|CE)$", ""),
 )
 
