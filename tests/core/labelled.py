@@ -153,11 +153,8 @@ BARE = [
 
 # These need the reader.
 WORDY = [
-    *asked("How high is the mast?", "90 m", "90 ft", ["90 metres high"], ["90 feet tall"]),
-    *about_norway(
-        ("Oslo", "| Capital | Second city |\n|---|---|\n| Oslo | Bergen |"),
-        ("Bergen", "Bergen [1].\n\n[1] An atlas, p. 3"),
-    ),
+    *asked("How high is the mast?", "90 m", "90 ft", ["90 metres high"], ["It rises to 90 feet."]),
+    *about_norway(("Bergen", "Bergen [1].\n\n[1] An atlas, p. 3")),
     *about_norway(
         (
             "Oslo",

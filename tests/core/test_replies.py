@@ -75,6 +75,10 @@ def test_words_that_fit_both_candidates_go_to_neither(judge):
     assert (found.outcome, found.doubtful) == ("other", True)
 
 
+def test_a_name_that_goes_on_past_a_candidate_is_doubtful():
+    assert grade("Which metal is it?", "sodium chloride", ["sodium"]).doubtful
+
+
 def test_a_year_is_picked_from_a_date():
     assert read("January 1, 1901", "year").span == (11, 15)
 

@@ -108,8 +108,8 @@ def is_place(name: str) -> bool:
 
 def _is_qualified(before: str, question: Question) -> bool:
     """The "dollar" of "Canadian dollar" is not short for any other dollar."""
-    last = regex.search(r"(?<!\S)\p{Lu}[\w.]* $", before[-30:])
-    return bool(last) and last[0].lower().strip() not in ARTICLES and not question.has(last[0])
+    last = regex.findall(r"(?<!\S)(\p{Lu}[\w.]*) $", before[-30:])
+    return any(word.lower() not in ARTICLES and not question.has(word) for word in last)
 
 
 def _capitalised(text: str) -> Iterator[Span]:
@@ -166,7 +166,7 @@ def _is_close_name(answer: str, name: str, question: Question) -> bool:
     said, expected = ({_stems(item) for item in listed(text, True)} for text in (answer, name))
     if len(said) != 1 or len(expected) != 1:  # in any order, unless they are numbers: "255, 0, 0"
         return said == expected and not re.search(r"\d", answer)
-    short, full = sorted((words(answer), words(name)), key=len)
+    short, full = sorted((without_article(words(text)) for text in (answer, name)), key=len)
     if question.asks_who and _is_shortened(short, full):
         return True
     if question.has("currency") and short and full[-len(short) :] == short:

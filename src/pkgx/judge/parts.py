@@ -25,7 +25,7 @@ _NOISE = re.compile(
       | (?:(?<=[^\W\d]{3})|(?<=\d{4})|(?<=\w\.))[¹²³⁰⁴-⁹][¹²³⁰⁴-⁹,]*(?!\w)               # footnotes
       | \[(?=[^][\n]{1,200}\]\(http) | \]\(http[^()\s]*\) | (?<=\s)\(?https?://\S+        # links
       | (?:^|(?<=[.?!]\ ))[^.?!\n]{1,60}\?(?=\s+No\b)             # "Lyon? No, Paris."
-      | ^```\w* | \$?\\(?:text|textbf|mathrm)(?=\{)
+      | ^```\w* | ^\|[-:|\ ]+$ | \$?\\(?:text|textbf|mathrm)(?=\{)
       | \A[\s*\#>]*(?:assistant|output)[\s*]*[:：] | \A\s*A:(?=\s*\S)
       | \A\W*(?:yes|no)\W+(?=you\b|I(?:['’]m|\ am)\ (?:sure|certain))  # it is to the user""",
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
@@ -38,7 +38,6 @@ _MARKED = re.compile(
         (?:"(?P<in_json>(?:[^"\\]|\\.)+)|(?P<literal>\[[^]]+\]|'[^']+'|[^,}\n]+))""",
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
-_TABLE = re.compile(r"^ *\|.*\n *\|[-:| ]+(?:\n *\|.*)+", re.MULTILINE)
 _NEXT_TURN = re.compile(
     r"^[ *#<|]*(?:Q|Question|[Uu]ser|Human|Frage)[ *]*[:>].*|^.*\?(?=\n(?:A|Answer):)", re.MULTILINE
 )
@@ -104,15 +103,6 @@ def parts_of(text: str) -> list[Span]:
                 piece = parts.pop()[0], piece[1]
             parts.append(piece)
     return parts
-
-
-def as_prose(text: str) -> str:
-    """For a model that sees no line breaks or markup. A table's cells get their headings."""
-    if table := _TABLE.search(text):
-        headings, _, *rows = (line.strip("| ").split("|") for line in table[0].splitlines())
-        lines = (", ".join(map(":".join, zip(headings, row, strict=False))) for row in rows)
-        text = text.replace(table[0], "\n".join(lines) + "\n")
-    return " ".join(re.sub(r"\*\*|`", "", re.sub(r"(?<=\w)(?=[ *]*\n)", ".", text)).split())
 
 
 def trim(text: str, span: Span) -> Span:

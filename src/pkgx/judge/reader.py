@@ -1,5 +1,6 @@
 """`judge: reader`. An entailment model says which answer a wordy reply asserts."""
 
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from pkgx.core.concurrency import together
 from pkgx.core.records import Entity
 from pkgx.judge import rules
 from pkgx.judge.matching import Question, Reading, matches, mentions_of
-from pkgx.judge.parts import as_prose, only, parts_of, sentences, trim
+from pkgx.judge.parts import only, parts_of, sentences, trim
 from pkgx.judge.spelling import Span, words
 from pkgx.judge.values import Polarity, value_of
 
@@ -52,20 +53,21 @@ class Reader:
         parts = parts_of(text)
         own = await self._own_answer(text, parts, question, candidates)
         claims = await together(self._claim(c, own, text, parts, question) for c in candidates)
-        entailed = [c for c in claims if c.probability > (_ENTAILED if c.span else _CERTAIN)]
+        entailed = [c for c in claims if c.span and c.probability > _ENTAILED]
         if not entailed:
             return _without_candidate(own, claims, rules.refuses(text, question))
         best = max(entailed, key=lambda c: (c.part, c.entity is own.entity, c.probability))
-        assert best.entity is not None
+        assert best.entity
+        assert best.span
         has_rival = best.probability < _CERTAIN and _is_rival(own, best.entity, text, question)
         is_hedge = not own.entity and own.span and " or " in text[slice(*own.span)]
-        if is_hedge and len(entailed) > 1:
-            return Reading(own.span, None, True, "reader")
-        if sum(claim[1:] == best[1:] for claim in entailed) > 1:  # "12" for 12 kg or 12 lb
-            return Reading(best.span or own.span, None, True, "reader")
-        is_sure = best.span and best.probability > _LIKELY and len(entailed) == 1 and not is_hedge
-        span = best.span or own.span or trim(text, sentences(text)[0])
-        return Reading(span, best.entity, not is_sure or has_rival, "reader")
+        is_tie = sum(claim[1:] == best[1:] for claim in entailed) > 1  # "12" for 12 kg or 12 lb
+        if is_tie or (is_hedge and len(entailed) > 1):
+            return Reading(best.span if is_tie else own.span, None, True, "reader")
+        bare = rules.name_in(text, (0, len(text)), question)  # "sodium chloride" entails "sodium"
+        is_part = bare and text[best.span[1] : bare[1]].lstrip(" ")[:1].islower()
+        is_sure = best.probability > _LIKELY and len(entailed) == 1 and not (is_hedge or is_part)
+        return Reading(best.span, best.entity, not is_sure or has_rival, "reader")
 
     async def _own_answer(
         self, text: str, parts: list[Span], question: Question, candidates: Sequence[Entity]
@@ -97,8 +99,10 @@ class Reader:
     ) -> _Claim:
         """Each candidate is asked about alone, in the last part of the reply that names it."""
         for index, part in reversed(list(enumerate(parts))):
-            if found := mentions_of(entity, only(text, part), question):
-                span = min(found, key=lambda span: question.has(text[slice(*span)]))
+            found = mentions_of(entity, only(text, part), question)
+            new = [span for span in found if not question.has(text[slice(*span)])]
+            if new or (found and question.has(entity.name)):  # else it only echoes an alias
+                span = (new or found)[0]
                 probability = await self._entails(text[slice(*part)], question, text[slice(*span)])
                 if own.entity is entity and own.part == index:
                     probability = max(probability, own.probability)
@@ -113,12 +117,15 @@ class Reader:
         said = set(words(text[slice(*own.span)] if own.span else ""))
         name = max(entity.names, key=lambda n: len(said & {*words(n)}) / (1 + len(words(n))))
         probability = await self._entails(reply, question, name)
-        if any(len(word) > 3 and not question.has(word) for word in said & {*words(name)}):
-            return _Claim(entity, own.span, min(probability, _LIKELY), own.part)
+        is_alike = any(len(word) > 3 and not question.has(word) for word in said & {*words(name)})
+        if is_alike and probability > _CERTAIN:
+            return _Claim(entity, own.span, _LIKELY, own.part)
         return _Claim(entity, None, probability, own.part)
 
     async def _entails(self, reply: str, question: Question, name: str) -> float:
-        premise, name = f"Question: {question.text} Answer: {as_prose(reply)}", as_prose(name)
+        reply = re.sub(r"(?<=\w)(?=[ *]*\n)", ".", reply)  # the model sees no line breaks
+        reply, name = (" ".join(re.sub(r"\*\*|`", "", text).split()) for text in (reply, name))
+        premise = f"Question: {question.text} Answer: {reply}"
         return (await self.entailment(premise, f"The answer to the question is {name}."))[0]
 
 
