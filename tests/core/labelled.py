@@ -143,6 +143,7 @@ BARE = [
     *asked("What is its blood type?", "AB-", "AB+", ["AB negative"], ["AB-positive"]),
     *asked("What is the currency of Fiji?", "Fijian dollar", "Peruvian sol", ["The dollar"], [], ["Canadian dollar", "US dollar"]),
     *about_norway(("Oslo", "~~Bergen~~ Oslo", "Oslo.\n\nSources:\n1. Bergen Times", "Bergen?\nAnswer - Oslo")),
+    *asked("How long does it take?", "a week", "a month", neither=["6 weeks"]),
     *asked("What is its calling code?", "+47", "+46", ["47"]),
     *asked("How strong is it?", "5 mW", "5 MW", ["5 milliwatts"], ["5 MW"]),
     *asked("What is its offset?", "+9", "-9", ["+9 hours", "+9 UTC"]),

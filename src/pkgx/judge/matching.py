@@ -107,8 +107,8 @@ def is_place(name: str) -> bool:
 
 
 def _is_qualified(before: str, question: Question) -> bool:
-    """The "dollar" of "Canadian dollar" is not short for any other dollar."""
-    last = regex.findall(r"(?<!\S)(\p{Lu}[\w.]*) $", before[-30:])
+    """ "Canadian dollar" is not short for any other dollar, nor "6 weeks" for "a week"."""
+    last = regex.findall(r"(?<!\S)([\p{Lu}\d][\w.,]*)(?<!,) $", before[-30:])
     return any(word.lower() not in ARTICLES and not question.has(word) for word in last)
 
 
