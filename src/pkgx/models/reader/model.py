@@ -3,6 +3,7 @@
 import asyncio
 from functools import cached_property
 from itertools import islice
+from multiprocessing.pool import ThreadPool
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import JsonValue, TypeAdapter
@@ -64,8 +65,13 @@ class ReaderModel:
         self._waiting.clear()
 
     def _read(self, pairs: list[tuple[str, str]]) -> list[list[float]]:
+        """On a thread that then ends, and takes its OpenMP threads with it.
+
+        Were they to stay, even idle, a local model would run a third slower on the same cores.
+        """
         try:
-            return self._network.read(pairs)
+            with ThreadPool(1) as thread:
+                return thread.apply(self._network.read, [pairs])
         except InputError as error:
             key = "reader.entailment" if self._task == "entailment" else "reader.name"
             raise InputError(
