@@ -82,7 +82,8 @@ class Judge:
             raise CallError(reasoning_error("probe.max_tokens"))
         said = answer_in(reply, question.text)
         reading = await self.read(said, question, candidates)
-        is_clear = not reading.doubtful and (reading.span or rules.refuses(said.text, question))
+        has_refused = rules.refuses(said.text, question) and said.text.rstrip()[-1] not in ",，"
+        is_clear = not reading.doubtful and (reading.span or has_refused)
         if said.is_cut and reply.finish == "length" and not is_clear:
             raise CallError("the reply was cut off before any answer; raise probe.max_tokens")
         if self.assistant:
