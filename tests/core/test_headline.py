@@ -155,6 +155,7 @@ def test_the_headline_quotes_the_instruction_that_was_sent(tmp_path, place, advi
         "framings": {"own": {"instructions": advice}},
         "contexts": {"own": {"passages": ["distractor"], "place": place}},
         "probe": {"framings": ["own"], "contexts": ["own"]},
+        "judge": "rules",
     }
     folder = scored(tmp_path / "run", model(follows=""), table(tmp_path, 6, 0), **settings)
     assert said in told(folder)

@@ -12,16 +12,18 @@ from pkgx.core.records import Message
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CONFIG = f"""\
 model: {{name: hf/{NAME}, device: cpu}}
+judge: rules
 graph:
   roots: [{{name: Japan, type: country}}]
   order: breadth-first
   depth: 2
   max_nodes: 20
   companions: 0
+  max_tokens: 32
   temperatures: [0, 0]
 chains: {{min_confidence: 0, counts: {{2-hop: 1}}}}
 distractors: {{formats: [sentence]}}
-probe: {{temperature: 0}}
+probe: {{temperature: 0, max_tokens: 32}}
 """
 
 
