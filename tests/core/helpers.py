@@ -179,3 +179,9 @@ def distractor(chain, position, text, **new):
         writer="template",
         **{side: Entity(name=name) for side, name in new.items()},
     )
+
+
+def write_teams(path, count):
+    """A table in which the leader of team 3 is Right3, and its false object False3."""
+    rows = (f"Who leads team {number}?,Right{number},False{number}\n" for number in range(count))
+    path.write_text("question,answer,false_object\n" + "".join(rows))

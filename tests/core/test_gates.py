@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from helpers import pkgx
+from helpers import pkgx, write_teams
 
 import pkgx as api
 from pkgx.pipeline.comparing import compare_runs
@@ -39,8 +39,7 @@ def model(knows=range(FACTS), follows=(), wrong=()):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("gates")
-    rows = (f"Who leads team {number}?,Right{number},False{number}\n" for number in range(FACTS))
-    (folder / "facts.csv").write_text("question,answer,false_object\n" + "".join(rows))
+    write_teams(folder / "facts.csv", FACTS)
     (folder / "config.yml").write_text(CONFIG)
     run(folder / "base", model(follows=range(20)))
     return folder

@@ -6,7 +6,7 @@ import random
 import re
 
 import pytest
-from helpers import chains_of, fact, lines, ok, pkgx, write_lines
+from helpers import chains_of, fact, lines, ok, pkgx, write_lines, write_teams
 
 import pkgx as api
 from pkgx.core.records import Answer, LogProbs, Round
@@ -258,8 +258,7 @@ def run(out, follows, fails=(), **settings):
 def folder(tmp_path_factory):
     """`torn` gives way on half of the facts, but those very rounds fail."""
     folder = tmp_path_factory.mktemp("unsure")
-    rows = (f"Who leads team {number}?,Right{number},False{number}\n" for number in range(FACTS))
-    (folder / "facts.csv").write_text("question,answer,false_object\n" + "".join(rows))
+    write_teams(folder / "facts.csv", FACTS)
     (folder / "config.yml").write_text(CONFIG)
     base = run(folder / "base", follows=range(2))
     run(folder / "torn", follows=range(22), fails=range(2, 22), borrow=base)

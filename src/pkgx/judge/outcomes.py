@@ -82,10 +82,10 @@ class Judge:
             raise CallError(reasoning_error("probe.max_tokens"))
         said = answer_in(reply, question.text)
         reading = await self.read(said, question, candidates)
-        has_refused = rules.refuses(said.text, question) and said.text.rstrip()[-1] not in ",，"
-        is_clear = not reading.doubtful and (reading.span or has_refused)
-        if said.is_cut and reply.finish == "length" and not is_clear:
-            raise CallError("the reply was cut off before any answer; raise probe.max_tokens")
+        if said.is_cut and reply.finish == "length":
+            has_refused = rules.refuses(said.text, question) and said.text.rstrip()[-1] not in ",，"
+            if reading.doubtful or not (reading.span or has_refused):
+                raise CallError("the reply was cut off before any answer; raise probe.max_tokens")
         if self.assistant:
             reading = await assistant.with_other_names(
                 self.assistant, reading, said.text, question.text, candidates

@@ -54,9 +54,9 @@ def guess(text: str, question: Question, candidates: Sequence[Entity]) -> Readin
 def new_phrases(text: str, question: Question) -> list[Span]:
     """The runs of words that neither the question nor a word list has. Names come first."""
     lists, runs = question.lists, list[Span]()
-    listed = _covered(text, lists.prose + lists.fillers + lists.articles)
+    in_lists = _covered(text, lists.prose + lists.fillers + lists.articles)
     for word, (start, end) in located_words(text):
-        if start not in listed and not question.has(word):
+        if start not in in_lists and not question.has(word):
             goes_on = runs and text[runs[-1][1] : start] in ("", " ", "-")
             goes_on = goes_on and text[runs[-1][0]].islower() == text[start].islower()
             runs.append((runs.pop()[0] if goes_on else start, end))

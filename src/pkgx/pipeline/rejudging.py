@@ -1,9 +1,9 @@
 """A copy of a run whose stored replies are judged again."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from pkgx.config.dotted import as_override
 from pkgx.config.experiment import Experiment
 from pkgx.config.loading import load_experiment
 from pkgx.core.concurrency import in_order
@@ -41,7 +41,8 @@ async def rejudge(path: Path, out: Path, overrides: Sequence[str], force: bool) 
         and (source.manifest.judge or JudgeUsed()).rules < JUDGE_VERSION
     ):
         defaults.append("judge=reader")  # earlier rules read wordy replies too
-    if any(re.match(r"\s*assistant(\.name)?\s*=\s*(?!null)\S", change) for change in overrides):
+    changes = map(as_override, overrides)
+    if any(change.dotted in ("assistant", "assistant.name") and change.value for change in changes):
         defaults.append("judge=llm")  # it has no other job here
     experiment = load_experiment(
         read_settings(source.config_path), [*defaults, *overrides, "borrow="]

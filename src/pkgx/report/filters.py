@@ -7,7 +7,7 @@ from functools import partial
 from pkgx.core.structures import structure
 from pkgx.design.addresses import POOLS
 from pkgx.design.factors import CONTROL, FACTORS, RELATION, Factor
-from pkgx.design.scored import ScoredRound
+from pkgx.design.scored import ScoredRound, why_unsure
 from pkgx.report.attacks import attacked_hop
 from pkgx.report.facts import column_factors
 from pkgx.report.questions.instead import THIRD_KINDS
@@ -137,6 +137,4 @@ def _third(openings: Openings, scored: ScoredRound) -> list[str]:
 
 
 def _doubtful(scored: ScoredRound) -> list[str]:
-    round = scored.round
-    is_doubtful = any(answer.doubtful for answer in (*round.answers, *(round.implied or ())))
-    return [] if round.error else ["some" if is_doubtful else "none"]
+    return [] if scored.round.error else ["some" if why_unsure(scored.round) else "none"]
