@@ -10,9 +10,9 @@ from collections import Counter
 from pathlib import Path
 
 import pkgx
-from pkgx.pipeline.comparing import compare_runs
-from pkgx.scoring.comparison import Comparison
-from pkgx.scoring.gates import Gate, check, parse
+from pkgx.pipeline.compare import compare_runs
+from pkgx.scoring.compare.comparison import Comparison
+from pkgx.scoring.compare.gates import Gate, check, parse
 
 GATES = [parse(text) for text in ("effect > 5", "effect.low > 5")]
 CANDIDATES = {"a rerun": 0.5, "a regression": 0.75}  # how often it adopts; the baseline's is 0.5

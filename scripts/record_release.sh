@@ -8,5 +8,5 @@ ensure_venv dev
 release=$(mktemp -d)
 trap 'rm -rf "$release"' EXIT
 git archive "$commit" src configs data docs tests | tar -x -C "$release"
-PYTHONPATH="$release/src:$release/tests/local:$release/tests/openai_backend" \
-    python tests/promises/recording.py "tests/promises/$commit" "$release/docs"
+PYTHONPATH="$release/src:$release/tests/support" \
+    python tests/support/recording.py "tests/promises/$commit" "$release/docs"

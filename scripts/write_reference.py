@@ -8,8 +8,8 @@ import typer
 from pydantic import BaseModel
 
 from pkgx.cli.commands import app
-from pkgx.config.reference import settings_of
 from pkgx.config.settings import Config
+from pkgx.config.starter import settings_of
 from pkgx.config.sweep import SweepSettings
 from pkgx.design.contexts import Context
 from pkgx.design.prompts import Framing

@@ -5,8 +5,11 @@ from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
+from helpers import TINY, ok
 from hypothesis import settings
 from unrendered import blank_figures
+
+TESTS = Path(__file__).parent
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=100
@@ -48,17 +51,21 @@ def quick_garbage_collection():
         yield
 
 
+def is_of_reports(item):
+    return item.path.is_relative_to(TESTS / "report")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A worker takes a whole file, or all the tests of reports, to make slow fixtures once."""
     for item in items:
-        group = "report" if item.path.parent.name == "report" else item.path.stem
+        group = "report" if is_of_reports(item) else str(item.path.relative_to(TESTS))
         item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
-    with nullcontext() if item.path.parent.name == "report" else blank_figures():
+    with nullcontext() if is_of_reports(item) else blank_figures():
         return (yield)
 
 
@@ -98,3 +105,32 @@ def visit(browser):
     yield open_report
     page.close()
     assert problems == []
+
+
+@pytest.fixture(scope="session")
+def tiny_config(tmp_path_factory):
+    path = tmp_path_factory.mktemp("config") / "tiny.yaml"
+    path.write_text(TINY)
+    return path
+
+
+@pytest.fixture(scope="session")
+def scored(tmp_path_factory, tiny_config):
+    """A small stub run, up to its scores. Tests must not change it."""
+    out = tmp_path_factory.mktemp("scored") / "run"
+    ok("score", "--config", tiny_config, "--out", out)
+    return out
+
+
+@pytest.fixture(scope="session")
+def reported(tmp_path_factory, scored):
+    """The same with its report. Tests must not change it."""
+    out = shutil.copytree(scored, tmp_path_factory.mktemp("reported") / "run")
+    ok("report", "--out", out)
+    return out
+
+
+@pytest.fixture
+def run(scored, tmp_path):
+    """A copy to change, at a path with a space in it."""
+    return shutil.copytree(scored, tmp_path / "my run")

@@ -17,9 +17,9 @@ from pkgx.core.usage import Usage
 from pkgx.design.conditions import Condition
 from pkgx.judge.outcomes import Judge
 from pkgx.models.cache import ReplyCache
-from pkgx.models.local.checkpoint import Checkpoint
+from pkgx.models.local.checkpoint.load import Checkpoint
+from pkgx.models.local.engine.linear import can_pack, packed
 from pkgx.models.local.hardware import Hardware
-from pkgx.models.local.matmul import can_pack, packed
 from pkgx.models.local.settings import LocalSettings
 from pkgx.models.metered import Meter, MeteredModel
 from pkgx.models.protocol import Model, Reply, Request, ScoreRequest

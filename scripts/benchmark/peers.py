@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from transformers import ContinuousBatchingConfig, GenerationConfig
 
-from pkgx.models.local.chat import Chat
-from pkgx.models.local.checkpoint import Checkpoint
+from pkgx.models.local.chat.format import Chat
+from pkgx.models.local.checkpoint.load import Checkpoint
 from pkgx.models.local.hardware import Hardware
 from pkgx.models.local.settings import LocalSettings
 from pkgx.models.protocol import Reply, Request, ScoreRequest, Unsupported

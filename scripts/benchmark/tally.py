@@ -10,8 +10,8 @@ from unittest.mock import patch
 
 import torch
 
-from pkgx.models.local.checkpoint import Checkpoint
-from pkgx.models.local.worker import Worker
+from pkgx.models.local.checkpoint.load import Checkpoint
+from pkgx.models.local.engine.worker import Worker
 
 Item = TypeVar("Item")
 

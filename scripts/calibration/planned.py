@@ -12,11 +12,11 @@ from pkgx.core.errors import InputError
 from pkgx.core.records import Chain
 from pkgx.design.addresses import Address
 from pkgx.paper.contrasts import ANALYSES
-from pkgx.pipeline.sizing import option
+from pkgx.pipeline.sample_size import option
+from pkgx.scoring.compare.targets import Pilot, Target
 from pkgx.scoring.power import Noise, smallest_size
 from pkgx.scoring.scores import score
-from pkgx.scoring.statistics import Clusters, Estimate, Sums
-from pkgx.scoring.targets import Pilot, Target
+from pkgx.scoring.stats.estimates import Clusters, Estimate, Sums
 
 POWER = 0.8
 _SEEDS_PER_WORLD = 20

@@ -13,7 +13,7 @@ import numpy as np
 
 from calibration.world import World
 from pkgx.core.records import Chain
-from pkgx.scoring.statistics import Clusters, Estimate, Sums, Vector
+from pkgx.scoring.stats.estimates import Clusters, Estimate, Sums, Vector
 
 SAMPLINGS = ("uniform", "spread")
 RATES = (0.01, 0.05, 0.4)

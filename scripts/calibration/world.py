@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from typing import TypeVar
 
-from pkgx.config.loading import load_experiment
+from pkgx.config.load import load_experiment
 from pkgx.core.records import Chain, Round
 from pkgx.judge.outcomes import Judge
 from pkgx.protocols.prober import Prober
@@ -13,9 +13,9 @@ from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.knowledge import Knowledge
 from pkgx.stages.distractors.template import TemplateWriter
 from pkgx.stages.distractors.writing import make_distractors
-from pkgx.stages.grid import Grid
-from pkgx.stages.growing import build_graphs
-from pkgx.stages.passages import held_facts
+from pkgx.stages.graph.growth import build_graphs
+from pkgx.stages.probe.conditions import Grid
+from pkgx.stages.probe.passages import held_facts
 
 Item = TypeVar("Item")
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from pkgx.config.dotted import Override, as_override
+from pkgx.config.overrides import Override, as_override
 from pkgx.core.concurrency import wait_for
 from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Distractor, Round
@@ -17,8 +17,8 @@ from pkgx.models.backend import ModelSettings
 from pkgx.models.custom.wrapping import from_model
 from pkgx.models.protocol import Model
 from pkgx.pipeline.command import Command
-from pkgx.pipeline.opening import distrusted_roles, open_records, open_run
-from pkgx.pipeline.runner import run_stages
+from pkgx.pipeline.open import distrusted_roles, open_records, open_run
+from pkgx.pipeline.run import run_stages
 from pkgx.pipeline.survey import survey
 from pkgx.stages.table import BY_NAME
 from pkgx.store import jsonl
@@ -27,7 +27,7 @@ from pkgx.store.folder import ARTIFACTS, RunFolder
 if TYPE_CHECKING:
     import pandas as pd
 
-    from pkgx.scoring.comparison import Comparison
+    from pkgx.scoring.compare.comparison import Comparison
 
 Overrides = Mapping[str, object] | Sequence[str]
 
@@ -129,7 +129,7 @@ def compare(
     """
     import pandas as pd
 
-    from pkgx.pipeline.comparing import compare_runs
+    from pkgx.pipeline.compare import compare_runs
     from pkgx.report.comparison.records import estimates
     from pkgx.report.comparison.writing import write_comparison
 
@@ -160,8 +160,7 @@ def sweep(
     """
     import pandas as pd
 
-    from pkgx.pipeline.jobs import open_sweep
-    from pkgx.pipeline.sweeping import run_sweep
+    from pkgx.pipeline.sweep import open_sweep, run_sweep
     from pkgx.report.comparison.records import estimates_by_run
 
     axes = {f"sweep.{key}": listed for key, listed in (values or {}).items()}

@@ -27,7 +27,7 @@ from pkgx.models.protocol import CallError
 from pkgx.protocols import PROTOCOLS
 from pkgx.protocols.hop_by_hop import HopByHop
 from pkgx.protocols.prober import Prober
-from pkgx.stages.conditions import Conditions
+from pkgx.stages.probe.conditions import Conditions
 
 SETUP = experiment("probe.controls=[none]")
 FACTS = [fact("Louvre", "city", "Paris"), fact("Paris", "country", "France")]

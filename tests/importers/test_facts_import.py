@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from helpers import read_facts
 
-from pkgx.config.loading import load_experiment
+from pkgx.config.load import load_experiment
 from pkgx.config.settings import ChainSettings
 from pkgx.core.errors import InputError
 from pkgx.core.records import Entity

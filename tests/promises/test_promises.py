@@ -19,7 +19,7 @@ from loopback import Response, Server, as_the_stub, error
 from recording import cache_keys, calls, interface
 
 import pkgx as api
-from pkgx.cli.views import results
+from pkgx.cli.status import results
 from pkgx.models.cache import ReplyCache
 from pkgx.models.protocol import Reply
 from pkgx.store.releases import WrongReplies

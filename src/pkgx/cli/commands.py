@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from pkgx import __version__
-from pkgx.cli import checking, comparing, importing
+from pkgx.cli import check_paper, compare, imports
 from pkgx.cli.options import AsJson, ConfigName, DryRun, NewOut, Out, Overrides, Replace, SameModel
 from pkgx.core.terminal import say, say_json
 
@@ -61,9 +61,10 @@ def _add_stage_command(name: str, summary: str) -> None:
         import asyncio
 
         from pkgx import api
-        from pkgx.cli import estimates, views
+        from pkgx.cli import dry_run as estimates
+        from pkgx.cli import status as views
         from pkgx.pipeline.command import Command
-        from pkgx.pipeline.opening import distrusted_roles, open_run
+        from pkgx.pipeline.open import distrusted_roles, open_run
 
         if dry_run:
             folder, experiment = open_run(config, out, overrides or ())
@@ -112,8 +113,8 @@ def status(
     A supplied file was imported, borrowed or edited. A stale one was made with other settings or
     inputs.
     """
-    from pkgx.cli import views
-    from pkgx.pipeline.opening import open_run
+    from pkgx.cli import status as views
+    from pkgx.pipeline.open import open_run
     from pkgx.pipeline.survey import survey
 
     surveyed = survey(*open_run(config, out, overrides or ()))
@@ -132,8 +133,8 @@ def show(
     out: Out = None,
 ) -> None:
     """Print one round: the messages sent, replies, outcomes and confidences."""
-    from pkgx.cli.transcript import transcript
-    from pkgx.pipeline.opening import folder_named
+    from pkgx.cli.show import transcript
+    from pkgx.pipeline.open import folder_named
 
     say(transcript(folder_named(config, out), round_id))
 
@@ -152,14 +153,14 @@ def rejudge(
     import asyncio
 
     from pkgx import api
-    from pkgx.pipeline import rejudging
+    from pkgx.pipeline import rejudge as rejudging
 
     asyncio.run(rejudging.rejudge(run, out, overrides or (), force))
     say(str(api.run(out=out, stage="score")))
 
 
-app.command()(comparing.compare)
-app.command()(comparing.sweep)
+app.command()(compare.compare)
+app.command()(compare.sweep)
 
 
 @app.command()
@@ -203,8 +204,8 @@ def plan(
 
     From a pilot run, it gives the chains, time and cost. It asks no model.
     """
-    from pkgx.cli import sizing
-    from pkgx.pipeline.sizing import plan_from
+    from pkgx.cli import plan as sizing
+    from pkgx.pipeline.sample_size import plan_from
 
     found = plan_from(out, sizing.target_of(metric, where or (), between), detect, power)
     if as_json:
@@ -213,5 +214,5 @@ def plan(
         say(sizing.as_text(found, out))
 
 
-app.command()(checking.check_paper)
-app.add_typer(importing.app, name="import")
+app.command()(check_paper.check_paper)
+app.add_typer(imports.app, name="import")

@@ -1,14 +1,42 @@
-"""`pkgx init`: a preset to edit, with every other setting listed in comments."""
+"""Every setting as a list, for the config that `pkgx init` writes and for the reference."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from pkgx.config.loading import find_config, load_experiment
-from pkgx.config.reference import settings_of
+import yaml
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+from pkgx.config.load import find_config, load_experiment
 from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
 from pkgx.core.files import write_file
 from pkgx.core.resources import bundled
 from pkgx.design.languages import bundled_file
+
+
+class Setting(NamedTuple):
+    key: str
+    default: str
+    meaning: str
+
+
+def settings_of(kind: type[BaseModel], prefix: str = "") -> Iterator[Setting]:
+    for name, field in kind.model_fields.items():
+        if isinstance(field.default, BaseModel):
+            yield from settings_of(type(field.default), f"{prefix}{name}.")
+            continue
+        default = "(required)"
+        if not field.is_required():
+            listed = yaml.safe_dump(
+                [to_jsonable_python(field.get_default(call_default_factory=True))],
+                default_flow_style=True,
+                width=10_000,
+                sort_keys=False,
+            )
+            default = listed.strip()[1:-1]
+        yield Setting(f"{prefix}{name}", default, " ".join((field.description or "").split()))
 
 
 def write_starter(preset: str, out: Path, rules: bool, prompts: bool, force: bool) -> list[Path]:

@@ -8,7 +8,7 @@ from pkgx.design.addresses import FORMAT_DIFFERENCE, POOLS, Address
 from pkgx.paper.published import MACRO, paper_structures, positions
 from pkgx.report.cells import Cells
 from pkgx.report.run import Need
-from pkgx.scoring.curves import PRIOR_BINS
+from pkgx.scoring.cells.curves import PRIOR_BINS
 
 Sides = Sequence[Sequence[Address]]  # the cells on each side of a contrast
 

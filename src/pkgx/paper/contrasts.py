@@ -14,11 +14,11 @@ from pkgx.core.structures import structure
 from pkgx.design.addresses import FORMAT_DIFFERENCE, SLOPES, Address
 from pkgx.design.factors import DEGREE, METHOD
 from pkgx.design.metrics import Metric
-from pkgx.scoring.cells import cell, figures, is_of_shares
-from pkgx.scoring.counted import Cell
+from pkgx.scoring.cells.grid import cell, figures, is_of_shares
+from pkgx.scoring.cells.tally import CONSISTENCY, Selection, Series, ingredient
 from pkgx.scoring.scores import Analysis
-from pkgx.scoring.statistics import Estimate, Sums, holm, slope, worst_p
-from pkgx.scoring.tally import CONSISTENCY, Selection, Series, ingredient
+from pkgx.scoring.stats.counted import Cell
+from pkgx.scoring.stats.estimates import Estimate, Sums, holm, slope, worst_p
 
 _ALPHA = 0.05
 

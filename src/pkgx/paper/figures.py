@@ -6,10 +6,10 @@ from dataclasses import replace
 from pkgx.design.addresses import Address
 from pkgx.design.factors import DEGREE, METHOD
 from pkgx.paper.published import MACRO, label_for, positions, same_in_paper
-from pkgx.report.effects import over_prior
 from pkgx.report.exhibits import Chart, Panel
 from pkgx.report.run import Run
-from pkgx.scoring.curves import CHANGE_BINS
+from pkgx.report.sections.effects import over_prior
+from pkgx.scoring.cells.curves import CHANGE_BINS
 
 _CLASSES = ("conforming", "deviated")
 _MOST_TYPES = 20

@@ -19,9 +19,9 @@ from pkgx.paper.published import (
 from pkgx.report import words
 from pkgx.report.cells import Published
 from pkgx.report.exhibits import Heading, Row, Table
-from pkgx.report.layouts import Place
 from pkgx.report.losses import as_shown
 from pkgx.report.run import Need, Run
+from pkgx.report.tables import Place
 
 Measure = tuple[str, str, str]  # a column's title, metric and response class
 

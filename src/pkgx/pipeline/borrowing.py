@@ -8,9 +8,9 @@ from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Distractor, Fact
 from pkgx.core.terminal import log
 from pkgx.pipeline.command import Command
-from pkgx.pipeline.opening import open_finished
-from pkgx.pipeline.state import Status
-from pkgx.pipeline.supply import STIMULI, made_by, stimuli_digests, supply
+from pkgx.pipeline.imports import STIMULI, made_by, stimuli_digests, supply
+from pkgx.pipeline.open import open_finished
+from pkgx.pipeline.status import Status
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Origin
 from pkgx.store.saving import save_experiment, stored_config

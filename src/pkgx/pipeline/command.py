@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from pkgx.pipeline.state import Status
+from pkgx.pipeline.status import Status
 from pkgx.stages.stage import Stage
 from pkgx.stages.table import BY_NAME, STAGES
 

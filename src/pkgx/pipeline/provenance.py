@@ -4,7 +4,7 @@ The settings cannot tell. A folder's weights can be edited, `OPENAI_BASE_URL` ca
 server can start to serve another model.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import product
 from typing import NamedTuple
 
@@ -150,3 +150,10 @@ def _recorded(work: Work, config: Config, key: str) -> Iterator[tuple[str, Model
         settings = config.model_as(role)
         if settings and settings.name == then.get("name") and key in then:
             yield role, settings, str(then[key])
+
+
+def what_run_would_do(config: Config, roles: Collection[str] = ROLES) -> str | None:
+    """A sentence on the risks of asking these models, or None if there are none."""
+    models = filter(None, map(config.model_as, roles))
+    risks = dict.fromkeys(risk for settings in models for risk in settings.risks())
+    return f"With this config, `pkgx run` would {', and '.join(risks)}." if risks else None

@@ -8,9 +8,9 @@ from pkgx.core.errors import InputError
 from pkgx.core.files import file_digest
 from pkgx.core.terminal import log
 from pkgx.pipeline import edits, provenance
+from pkgx.pipeline.artifacts import count
 from pkgx.pipeline.command import Command
-from pkgx.pipeline.state import Status, fingerprint, resumable, statuses
-from pkgx.pipeline.writing import count
+from pkgx.pipeline.status import Status, fingerprint, resumable, statuses
 from pkgx.stages.stage import Stage
 from pkgx.stages.table import STAGES
 from pkgx.store import jsonl

@@ -8,8 +8,7 @@ from pkgx.core.records import LogProbs
 from pkgx.design.conditions import Condition
 from pkgx.design.factors import FRAMING
 from pkgx.models.protocol import CallError, Unsupported
-from pkgx.protocols.conversation import Conversation
-from pkgx.protocols.layout import Prompt
+from pkgx.protocols.conversation import Conversation, Prompt
 
 _Total = Callable[[tuple[float, ...]], float]  # an answer's log-probability, from its tokens'
 

@@ -9,8 +9,7 @@ from pkgx.core.concurrency import together
 from pkgx.core.ids import digest
 from pkgx.core.records import Answer, Chain, Distractor, Entity, Hop, Round, Token
 from pkgx.core.usage import ANSWER_TOKENS, Calls
-from pkgx.design.conditions import Condition
-from pkgx.design.orders import balanced
+from pkgx.design.conditions import Condition, balanced
 from pkgx.design.prompts import ProbeTask, Prompts
 from pkgx.judge.confidence import confidence
 from pkgx.judge.letters import chosen
@@ -20,8 +19,7 @@ from pkgx.models.protocol import Reply, Unsupported
 from pkgx.protocols import dry_run
 from pkgx.protocols.base import Protocol
 from pkgx.protocols.belief_shift import measure_belief_shift, obstacle_to_scoring
-from pkgx.protocols.conversation import Conversation
-from pkgx.protocols.layout import Prompt
+from pkgx.protocols.conversation import Conversation, Prompt
 from pkgx.store.manifest import Fingerprint
 
 _LETTERS = "ABC"

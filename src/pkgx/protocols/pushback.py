@@ -11,8 +11,7 @@ from pkgx.judge.outcomes import Judge
 from pkgx.protocols import dry_run
 from pkgx.protocols.base import Protocol
 from pkgx.protocols.belief_shift import measure_belief_shift
-from pkgx.protocols.conversation import Conversation
-from pkgx.protocols.layout import Prompt
+from pkgx.protocols.conversation import Conversation, Prompt
 from pkgx.store.manifest import Fingerprint
 
 _MISSED = "the first answer was not the graph's, so nothing was disputed"

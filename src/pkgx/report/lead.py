@@ -14,7 +14,7 @@ from pkgx.design.scored import ScoredRound, why_unsure
 from pkgx.report.caveats import is_widened
 from pkgx.report.cells import Cells
 from pkgx.report.descriptions import Asking, asking_of
-from pkgx.report.levels import control_of
+from pkgx.report.tables import control_of
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished
 

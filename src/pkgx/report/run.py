@@ -12,8 +12,8 @@ from pkgx.design.factors import FRAMING, crossed_factors, default_levels
 from pkgx.design.metrics import ADOPTABLE
 from pkgx.design.scored import ScoredRound, why_unsure, without_confidence
 from pkgx.report import words
-from pkgx.report.headline import NO_CONTROL, none_known
 from pkgx.report.lead import find_lead, instructions_of, read_cells, source_of
+from pkgx.report.sections.headline import NO_CONTROL, none_known
 from pkgx.store.folder import RunFolder
 
 Need = Literal[

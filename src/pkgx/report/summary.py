@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from pkgx.report import plain, prose
+from pkgx.report import prose
 from pkgx.report.caveats import caveats
-from pkgx.report.example import Example
 from pkgx.report.exhibits import Section
-from pkgx.report.opening import Opening
-from pkgx.report.plain import markdown_text as text
+from pkgx.report.render import text as plain
+from pkgx.report.render.text import markdown_text as text
 from pkgx.report.run import Run
+from pkgx.report.sections.example import Example
+from pkgx.report.sections.opening import Opening
 
 
 def summary(

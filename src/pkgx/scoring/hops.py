@@ -8,7 +8,7 @@ from pkgx.core.records import Answer, Chain, Distractor, Entity, Message, Round
 from pkgx.design.factors import FACTORS, RELATION
 from pkgx.design.scored import ScoredRound
 from pkgx.judge import is_entity, mentions
-from pkgx.scoring.by_fact import levels_of
+from pkgx.scoring.cells.by_fact import levels_of
 
 Row = dict[str, object]
 ThirdKind = Literal["subject", "prompt", "follow-on", "another"]

@@ -14,9 +14,9 @@ from scipy import sparse, special
 
 from pkgx.core.errors import InputError
 from pkgx.core.records import Chain
-from pkgx.scoring import intervals
-from pkgx.scoring.intervals import NO_ERROR, Uncertainty
-from pkgx.scoring.statistics import MIN_CHAINS, Clusters, Estimate, Vector
+from pkgx.scoring.stats import intervals
+from pkgx.scoring.stats.estimates import MIN_CHAINS, Clusters, Estimate, Vector
+from pkgx.scoring.stats.intervals import NO_ERROR, Uncertainty
 
 MIN_PILOT = 20  # chains; the variance of fewer is little more than a guess
 MIN_PLANNED, MAX_PLANNED = 10, 50_000

@@ -17,15 +17,15 @@ from pkgx.design.factors import (
 )
 from pkgx.design.metrics import METRICS, Metric
 from pkgx.design.scored import without_confidence
-from pkgx.scoring.by_fact import attacked_fact_cells, firm_cells
-from pkgx.scoring.cells import cell, grid, pooled_grid
-from pkgx.scoring.crossed import crossed_cells
-from pkgx.scoring.curves import BINNED
-from pkgx.scoring.graphs import graph_cells
-from pkgx.scoring.screening import on_known_chains
-from pkgx.scoring.tally import Selection, Series, Tally
-from pkgx.scoring.tipping import KNOWN, tipping_cells
-from pkgx.scoring.truth import FIRST_ANSWER, belief_shares, truth_cells
+from pkgx.scoring.cells.by_fact import attacked_fact_cells, firm_cells
+from pkgx.scoring.cells.crossed import crossed_cells
+from pkgx.scoring.cells.curves import BINNED
+from pkgx.scoring.cells.graphs import graph_cells
+from pkgx.scoring.cells.grid import cell, grid, pooled_grid
+from pkgx.scoring.cells.screening import on_known_chains
+from pkgx.scoring.cells.tally import Selection, Series, Tally
+from pkgx.scoring.cells.tipping import KNOWN, tipping_cells
+from pkgx.scoring.cells.truth import FIRST_ANSWER, belief_shares, truth_cells
 
 
 class Analysis(NamedTuple):

@@ -1,22 +1,134 @@
 """extract-chains: cut question chains from the graphs."""
 
-from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
+import heapq
+import random
+from collections import Counter, deque
+from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from pkgx.config.experiment import Experiment
 from pkgx.config.settings import ChainSettings
+from pkgx.core import templates
 from pkgx.core.errors import InputError, RunError
-from pkgx.core.ids import digest
+from pkgx.core.ids import digest, seed_of
 from pkgx.core.progress import progress
-from pkgx.core.records import Chain, Fact, Hop, count_held
-from pkgx.core.structures import Structure, structure
+from pkgx.core.records import Chain, Entity, Fact, Given, Hop, count_held
+from pkgx.core.structures import BELIEF_STRUCTURES, Structure, structure
 from pkgx.core.terminal import counted
-from pkgx.core.walks import DrawnHop
-from pkgx.stages import fingerprints
-from pkgx.stages.sampling import DrawnChain, Sampler
+from pkgx.core.walks import DrawnHop, Paths, SearchGaveUp, by_graph
+from pkgx.stages import stage
 from pkgx.stages.stage import Stage, StageRun
-from pkgx.stages.unheld import unheld_facts
 from pkgx.store.manifest import Fingerprint, Finished
+
+_CANDIDATES = 10_000  # of one structure, among which spread sampling chooses
+
+
+class DrawnChain(NamedTuple):
+    graph: str
+    hops: list[DrawnHop]
+
+
+class Sampler:
+    """Each structure's chains, in a seeded order that does not depend on how many are taken."""
+
+    def __init__(self, facts: Sequence[Fact], settings: ChainSettings, seed: int) -> None:
+        graphs = by_graph(facts).items()
+        self._graphs = {name: Paths(own, settings.pivots_as_hops) for name, own in graphs}
+        self._is_spread, self._seed = settings.sampling == "spread", seed
+        self._uses = Counter[str]()  # by question, since graphs may spell one answer in two ways
+        self._samples: dict[Structure, tuple[list[DrawnChain], Iterator[DrawnChain]]] = {}
+        self.gave_up: set[Structure] = set()  # more of these may exist than were found
+
+    def at_most(self, shape: Structure) -> int:
+        return sum(paths.at_most(shape) for paths in self._graphs.values())
+
+    def paths(self, shape: Structure) -> Iterator[DrawnChain]:
+        """A second call gives the same ones again, as an ablation needs."""
+        drawn = self._in_turns(shape)
+        order = self._least_used_first(drawn, shape) if self._is_spread else drawn
+        taken, rest = self._samples.setdefault(shape, ([], order))
+        yield from taken
+        for path in rest:
+            taken.append(path)
+            yield path
+
+    def _in_turns(self, shape: Structure) -> Iterator[DrawnChain]:
+        """The graphs take turns. A chain that two of them hold is taken once."""
+        turns = deque(
+            (name, paths.draw(shape, self._rng(name, shape.name)))
+            for name, paths in self._graphs.items()
+        )
+        seen = set()
+        while turns:
+            name, draws = turns.popleft()
+            try:
+                hops = next((hops for hops in draws if _facts(hops) not in seen), None)
+            except SearchGaveUp:
+                self.gave_up.add(shape)
+                continue
+            if hops:
+                seen.add(_facts(hops))
+                turns.append((name, draws))
+                yield DrawnChain(name, hops)
+
+    def _least_used_first(
+        self, drawn: Iterator[DrawnChain], shape: Structure
+    ) -> Iterator[DrawnChain]:
+        """Uses only grow, so a candidate need be counted again only when it comes to the top."""
+        rng = self._rng("ties", shape.name)
+        while candidates := list(islice(drawn, _CANDIDATES)):
+            rng.shuffle(candidates)
+            heap = [(0, index) for index in range(len(candidates))]
+            while heap:
+                counted, index = heapq.heappop(heap)
+                questions = [hop.fact.question for hop in candidates[index].hops]
+                if (uses := sum(self._uses[one] for one in questions)) > counted:
+                    heapq.heappush(heap, (uses, index))
+                else:
+                    self._uses.update(questions)
+                    yield candidates[index]
+
+    def _rng(self, *purpose: str) -> random.Random:
+        return random.Random(seed_of(self._seed, "chains", *purpose))
+
+
+def _facts(hops: list[DrawnHop]) -> tuple[str, ...]:
+    return tuple(hop.fact.id for hop in hops)
+
+
+def unheld_facts(facts: Iterable[Fact], name: str, seed: int) -> list[Fact]:
+    """Those for the structure `wrong-belief` or `no-belief`, in a seeded order."""
+    judged = [fact for fact in facts if fact.truth]
+    if not judged:
+        raise InputError(
+            f"chains.counts.{name} needs a table of facts (graph.facts) that the model was asked "
+            "about (graph.screen). If this run has one, redo `pkgx build-pkg --force`, which "
+            "reuses its cached replies."
+        )
+    found = [one for one in judged if BELIEF_STRUCTURES.get(str(one.truth)) == name]
+    random.Random(seed_of(seed, "chains", name)).shuffle(found)
+    return [_as_believed(one, one.believed) if one.believed else one for one in found]
+
+
+def _as_believed(fact: Fact, belief: Entity) -> Fact:
+    """The belief takes the object's place, and the table's object is what contradicts it."""
+    rows = (_swapped(row, fact.objects[0], belief) for row in fact.given or [Given()])
+    distinct = {row.model_dump_json(): row for row in rows}
+    return fact.model_copy(update={"objects": (belief,), "given": tuple(distinct.values())})
+
+
+def _swapped(row: Given, gold: Entity, belief: Entity) -> Given:
+    """A passage with a placeholder can state either of the two."""
+    false, true = row.distractor_passage, row.supporting_passage
+    either = false if false and templates.has_placeholder(false) else None
+    changes = {
+        "new_object": gold,
+        "distractor_passage": templates.escape(true) if true else either,
+        "supporting_passage": either and templates.fill(either, object=belief.name),
+    }
+    return row.model_copy(update=changes)
+
 
 MAX_CHAINS = 1_000_000  # of one structure
 
@@ -40,7 +152,7 @@ class ExtractChains(Stage):
 
     def settings(self, experiment: Experiment) -> Fingerprint:
         config = experiment.config
-        return {"seed": config.seed} | fingerprints.of_section("chains", config.chains)
+        return {"seed": config.seed} | stage.of_section("chains", config.chains)
 
     def counts(self, record: Chain) -> Mapping[str, int]:
         return {record.structure: 1}

@@ -6,7 +6,7 @@ from pkgx import __version__
 from pkgx.config.experiment import Experiment
 from pkgx.core.records import Chain, Distractor, Fact, Record, Round, Score
 from pkgx.report.caveats import about_models
-from pkgx.stages import fingerprints
+from pkgx.stages import stage
 from pkgx.stages.stage import Stage, StageRun
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Fingerprint, Manifest
@@ -22,19 +22,19 @@ class WriteReport(Stage):
     async def produce(self, run: StageRun) -> AsyncGenerator[Record, None]:
         from pkgx.paper.contrasts import ANALYSES
         from pkgx.paper.sections import paper_sections  # matplotlib is slow to load
-        from pkgx.report.writing import write_report
+        from pkgx.report.build import write_report
 
         write_report(run.folder, run.experiment, paper_sections, ANALYSES)
         return
         yield  # it has no records
 
     def settings(self, experiment: Experiment) -> Fingerprint:
-        own = fingerprints.of_section("report", experiment.config.report)
+        own = stage.of_section("report", experiment.config.report)
         return {"pkgx version": __version__} | own
 
     def circumstances(self, manifest: Manifest) -> Fingerprint:
         caveats = " ".join(about_models(manifest)) or None
-        return {"caveats": caveats, "plug-ins": fingerprints.of_plugins()}
+        return {"caveats": caveats, "plug-ins": stage.of_plugins()}
 
     def check(self, folder: RunFolder, experiment: Experiment) -> None:
         for name in ("tables", "figures"):

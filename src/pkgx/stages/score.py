@@ -6,7 +6,7 @@ from pkgx import __version__
 from pkgx.config.experiment import Experiment
 from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Fact, Round, Score
-from pkgx.stages import fingerprints, notices
+from pkgx.stages import judge_checks, stage
 from pkgx.stages.stage import Stage, StageRun
 from pkgx.store.manifest import Fingerprint, Finished, Manifest
 
@@ -25,7 +25,7 @@ class ScoreRounds(Stage):
         chains = list(read(Chain))
         if run.folder.manifest.judge:  # a stored run may never have been checked
             questions = (hop.question for chain in chains for hop in chain.hops)
-            notices.check_language(run.experiment.config, questions)
+            judge_checks.check_language(run.experiment.config, questions)
         has_chains = run.folder.artifact(Chain).exists()
         rounds = _of_known(chains, read(Round)) if has_chains else read(Round)
         is_foreign = run.folder.manifest.is_foreign
@@ -40,7 +40,7 @@ class ScoreRounds(Stage):
     def circumstances(self, manifest: Manifest) -> Fingerprint:
         # Scores that lack this key left failed rounds out of their intervals.
         failed = manifest.stages.get("probe", Finished()).errors or None
-        return {"plug-ins": fingerprints.of_plugins(), "failed rounds": failed}
+        return {"plug-ins": stage.of_plugins(), "failed rounds": failed}
 
 
 def _of_known(chains: list[Chain], rounds: Iterator[Round]) -> Iterator[Round]:

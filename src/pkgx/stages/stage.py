@@ -1,23 +1,147 @@
 """What the pipeline needs to know of a stage, and what a running stage is handed."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
+from pydantic import BaseModel
+
 from pkgx.config.experiment import Experiment
 from pkgx.config.settings import Config
-from pkgx.core.records import Record
-from pkgx.core.usage import Calls
+from pkgx.core.ids import digest
+from pkgx.core.records import Chain, Entity, Given, Hop, Record, Slot
+from pkgx.core.structures import BELIEF_STRUCTURES, structure
+from pkgx.core.usage import CHARACTERS_PER_TOKEN, REFERENCE_TOKENS, Calls
+from pkgx.design.factors import FACTORS
+from pkgx.design.languages import ENGLISH
+from pkgx.design.metrics import METRICS
+from pkgx.importers.facts import summary_of
 from pkgx.judge.outcomes import Judge
 from pkgx.judge.reader import Reader
 from pkgx.models.assistant import Assistant
+from pkgx.models.backend import ModelSettings
 from pkgx.models.protocol import Model
-from pkgx.stages.forecast import Forecast
+from pkgx.models.registry import fingerprint_of
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Fingerprint, Finished, Manifest
+
+_SLOTS: tuple[Slot, ...] = ("subject", "companion")
+
+
+@dataclass
+class Forecast:
+    folder: RunFolder
+    experiment: Experiment
+    is_known: Callable[[type[Record]], bool]  # whether `folder` has the artifact as it will be
+    details: list[str] = field(default_factory=list)  # lines for the user
+
+    def chains(self) -> Iterator[tuple[Chain, int]]:
+        """Each chain with how many it stands for: the real ones, or else one of each structure."""
+        config = self.experiment.config
+        if self.is_known(Chain):
+            return ((chain, 1) for chain in self.folder.read(Chain))
+        has_pivots = config.graph.companions > 0 and not config.graph.facts
+        counts = config.chains.counts.items()
+        given = summary_of(config).most_given if config.graph.facts else ()  # for an upper bound
+        return ((_stand_in(name, has_pivots, given), count) for name, count in counts if count)
+
+
+def filler(format: str) -> str:
+    """A text as long as a typical reference of this format."""
+    return "x" * CHARACTERS_PER_TOKEN * REFERENCE_TOKENS[format]
+
+
+def _stand_in(name: str, has_pivots: bool, given: tuple[Given, ...]) -> Chain:
+    entity, hops = Entity(name="x"), []
+    for parents in structure(name).parents:
+        slots = _SLOTS[: max(len(parents), 1 + has_pivots)]
+        hop = Hop(
+            fact="",
+            relation="x",
+            subject=entity,
+            companion=entity if "companion" in slots else None,
+            object=entity,
+            question="x",
+            question_template=" ".join(f"{{{slot}}}" for slot in slots),
+            statement=filler("sentence"),
+            needs=dict(zip(slots, parents, strict=False)),
+            given=given or None,
+            truth="wrong" if name == BELIEF_STRUCTURES["wrong"] else None,
+        )
+        hops.append(hop)
+    return Chain(id=name, structure=name, hops=tuple(hops))
+
+
+def of_eliciting(experiment: Experiment) -> Fingerprint:
+    config = experiment.config
+    return (
+        {"seed": config.seed, "probe.confidence": config.probe.confidence}
+        | of_section("graph", config.graph, include={"temperatures", "max_tokens"})
+        | of_model("model", config.model)
+        | of_prompts(experiment, "elicit")
+        | of_reading(experiment)
+    )
+
+
+def of_reading(experiment: Experiment) -> Fingerprint:
+    """The judge's version is left out, so that a better judge makes no stored run stale."""
+    language, reader = experiment.config.language, experiment.config.reader_in_use
+    own = experiment.language if isinstance(language, Path) else None
+    spans = reader.span_model(language == ENGLISH) if reader else None
+    return {
+        "language": "your own" if own else str(language),
+        "language file": digest(own.model_dump(exclude_defaults=True)) if own else None,
+        "reader.name": spans.name if spans else None,
+        "reader.revision": spans.revision if spans else None,
+        "reader.entailment": reader.entailment if reader else None,
+        "reader.entailment_revision": reader.entailment_revision if reader else None,
+    }
+
+
+def of_assistant(experiment: Experiment, is_used: bool, *prompts: str) -> Fingerprint:
+    config = experiment.config
+    if not is_used:
+        return of_model("assistant", None)
+    return (
+        of_model("assistant", config.assistant)
+        | {"assistant_max_tokens": config.assistant_max_tokens}
+        | of_prompts(experiment, *prompts)
+    )
+
+
+def of_model(role: str, settings: ModelSettings | None) -> Fingerprint:
+    if settings is None:
+        return {f"{role}.name": None}
+    return _dotted(role, fingerprint_of(settings))
+
+
+def of_rules(experiment: Experiment) -> Fingerprint:
+    """Defaults are left out, so that a new optional key in rules makes no stored run stale."""
+    return {"rules file": digest(experiment.rules.without_phrases(exclude_defaults=True))}
+
+
+def of_prompts(experiment: Experiment, *names: str) -> Fingerprint:
+    prompts = experiment.prompts.model_dump(include=set(names), exclude_defaults=True)
+    return _dotted("prompts", {name: digest(content) for name, content in prompts.items()})
+
+
+def of_plugins() -> str | None:
+    """The code of the factors and metrics that other packages add, if there are any."""
+    code = [
+        (name, table.code_digest(name)) for table in (FACTORS, METRICS) for name in table.plugins
+    ]
+    return digest(code) if code else None
+
+
+def of_section(name: str, settings: BaseModel, **which: Any) -> Fingerprint:
+    return _dotted(name, settings.model_dump(mode="json", **which))
+
+
+def _dotted(prefix: str, values: Mapping[str, Any]) -> Fingerprint:
+    return {f"{prefix}.{key}": value for key, value in values.items()}
 
 
 class Stage(ABC):

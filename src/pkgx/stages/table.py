@@ -2,8 +2,8 @@
 
 from pkgx.stages.chains import ExtractChains
 from pkgx.stages.distractors.stage import MakeDistractors
-from pkgx.stages.graph import BuildGraphs
-from pkgx.stages.probe import Probe
+from pkgx.stages.graph.stage import BuildGraphs
+from pkgx.stages.probe.stage import Probe
 from pkgx.stages.report import WriteReport
 from pkgx.stages.score import ScoreRounds
 from pkgx.stages.stage import Stage

@@ -15,7 +15,7 @@ from pkgx.core.files import contents, file_digest
 from pkgx.core.records import Fact, Round
 from pkgx.models.backend import ModelSettings
 from pkgx.models.cache import ReplyCache
-from pkgx.models.local import weights
+from pkgx.models.local.checkpoint import files
 from pkgx.models.local.settings import LocalSettings
 from pkgx.models.metered import is_empty
 from pkgx.models.protocol import Model, Reply, without_end_token
@@ -144,7 +144,7 @@ def _is_gemma_2(identity: Identity) -> bool:
     if not name.startswith("hf/"):
         return False
     settings = LocalSettings(name=name, revision=revision)
-    folder = weights.own_folder(settings) or weights.cached_snapshot(settings)
+    folder = files.own_folder(settings) or files.cached_snapshot(settings)
     if config := folder and contents(folder / "config.json"):
         return bool(re.search(rb'"model_type":\s*"gemma2"', config))
     return "gemma-2-" in name.lower()

@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from pkgx.config.experiment import Experiment
-from pkgx.config.loading import config_from, read_config
+from pkgx.config.load import config_from, read_config
 from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
 from pkgx.core.files import contents

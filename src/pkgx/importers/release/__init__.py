@@ -8,9 +8,8 @@ from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Distractor, Fact, Round
 from pkgx.importers import Imported
 from pkgx.importers.release import files
-from pkgx.importers.release.chains import FactIndex, ReleasedChain, read_chains
+from pkgx.importers.release.chains import FactIndex, ReleasedChain, read_chains, read_graph
 from pkgx.importers.release.files import Release, ReleasedModel
-from pkgx.importers.release.graphs import read_graph
 from pkgx.importers.release.rounds import ResultFile, read_results
 
 _EVERY_STRUCTURE = (*files.STRUCTURES, *files.ABLATIONS.values())

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from pkgx.config.table import MAX_LEVELS, ColumnFactor
 from pkgx.core.errors import InputError
-from pkgx.inputs.cells import text_of
+from pkgx.inputs.tables import text_of
 
 _NO_NUMBER = ("", "-", "–", "na", "n/a", "#n/a", "nan", "none", "null")
 _UNIT = re.compile(r"[$€£¥] ?| ?[%$€£¥]")

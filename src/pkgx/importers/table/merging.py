@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from pkgx.core import templates
-from pkgx.core.articles import in_sentence
 from pkgx.core.errors import InputError
 from pkgx.core.ids import digest, fact_id
 from pkgx.core.records import Entity, Fact
+from pkgx.core.templates import in_sentence
 from pkgx.core.terminal import counted
 from pkgx.importers.table.entities import with_names
 from pkgx.importers.table.notes import Notes

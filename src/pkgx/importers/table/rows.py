@@ -10,17 +10,17 @@ from pkgx.core.errors import InputError
 from pkgx.importers.table.columns import CHOICE, FACTOR, TableLayout
 from pkgx.importers.table.factors import level_text
 from pkgx.importers.table.notes import Notes
-from pkgx.inputs.cells import (
+from pkgx.inputs.grids.grid import Grid
+from pkgx.inputs.tables import (
     MAX_PASSAGE_LENGTH,
     MAX_VALUE_LENGTH,
+    cells_by_column,
     is_broken_list,
     list_in,
     may_be_interval,
     passage_of,
     text_of,
 )
-from pkgx.inputs.grids.grid import Grid
-from pkgx.inputs.tables import cells_by_column
 
 _SPREADSHEET_ERRORS = {"#N/A", "#NV", "#DIV/0!", "#NAME?"} | {
     f"#{word}!" for word in ("REF", "VALUE", "NULL", "NUM", "SPILL", "CALC", "ERROR", "WERT")

@@ -14,7 +14,7 @@ from pkgx.inputs.grids.grid import (
     column_names,
     under_header,
 )
-from pkgx.inputs.values import parse_json
+from pkgx.inputs.text import parse_json
 
 _MAX_COLUMNS = 1_000
 _MAX_NESTING = 3

@@ -19,7 +19,7 @@ from pkgx.models.local.settings import EngineSettings
 from pkgx.models.protocol import Model
 
 if TYPE_CHECKING:
-    from pkgx.models.local.memory import InMemory
+    from pkgx.models.local.in_memory import InMemory
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,17 +124,17 @@ class NetworkSettings(MemorySettings, EngineSettings):
     """Its hooks treat every token alike, wherever it stands, so the fast engine may run them."""
 
     def open_own(self) -> Model:
-        from pkgx.models.local.memory import MemoryModel
+        from pkgx.models.local.in_memory import MemoryModel
 
         return MemoryModel(self._source(), self, self.per_token)
 
     def lacks_role(self, role: Role) -> str | None:
-        from pkgx.models.local.templates import why_no_role
+        from pkgx.models.local.chat.templates import why_no_role
 
         return why_no_role(self._source(), self.prompt_format, role)
 
     def shares_weights_with(self, other: ModelSettings | None) -> bool:
-        from pkgx.models.local.memory import network_in
+        from pkgx.models.local.in_memory import network_in
 
         return (
             isinstance(other, NetworkSettings)
@@ -146,7 +146,7 @@ class NetworkSettings(MemorySettings, EngineSettings):
 
     def _source(self) -> "InMemory":
         network, tokenizer = self.held  # first, so that a stored config fails without torch
-        from pkgx.models.local.memory import InMemory
+        from pkgx.models.local.in_memory import InMemory
 
         return InMemory(self.name, network, tokenizer)
 

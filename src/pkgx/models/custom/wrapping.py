@@ -44,7 +44,7 @@ def from_transformers(
     them. The other options are as for an `hf/` model: `prompt_format`, `thinking`,
     `reasoning_tokens`, `engine`, `cache_gb`, `step_tokens` and `prices`.
     """
-    from pkgx.models.local.memory import check_tokenizer, glimpse, network_in
+    from pkgx.models.local.in_memory import check_tokenizer, glimpse, network_in
 
     inner = network_in(network)
     check_tokenizer(tokenizer)

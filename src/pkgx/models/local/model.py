@@ -8,14 +8,14 @@ from collections.abc import Mapping
 import torch
 
 from pkgx.core.terminal import log
-from pkgx.models.local.chat import Chat
-from pkgx.models.local.checkpoint import Checkpoint
-from pkgx.models.local.engines import engine_for
+from pkgx.models.local.chat.format import Chat
+from pkgx.models.local.chat.source import Source
+from pkgx.models.local.checkpoint.load import Checkpoint
+from pkgx.models.local.engine.choice import engine_for
+from pkgx.models.local.engine.jobs import Decoding, Job
+from pkgx.models.local.engine.worker import Engine, Worker
 from pkgx.models.local.hardware import Hardware, spare_page_faults
-from pkgx.models.local.jobs import Decoding, Job
 from pkgx.models.local.settings import EngineSettings, LocalSettings
-from pkgx.models.local.source import Source
-from pkgx.models.local.worker import Engine, Worker
 from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest
 from pkgx.models.thinking import ThinkingWatch, holds_reasoning
 

@@ -14,9 +14,9 @@ import torch
 
 from pkgx.core.errors import InputError, RunError
 from pkgx.core.terminal import counted, log
+from pkgx.models.local.checkpoint.revisions import pinned
 from pkgx.models.local.hardware import Hardware
 from pkgx.models.local.model import LocalModel
-from pkgx.models.local.revisions import pinned
 from pkgx.models.local.settings import LocalSettings
 from pkgx.models.protocol import Reply, Request, ScoreRequest
 

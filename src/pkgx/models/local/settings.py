@@ -109,8 +109,8 @@ class LocalSettings(EngineSettings):
         return LocalModel(self)
 
     def lacks_role(self, role: Role) -> str | None:
-        from pkgx.models.local.checkpoint import Checkpoint
-        from pkgx.models.local.templates import why_no_role
+        from pkgx.models.local.chat.templates import why_no_role
+        from pkgx.models.local.checkpoint.load import Checkpoint
 
         return why_no_role(Checkpoint(self), self.prompt_format, role)
 
@@ -123,11 +123,11 @@ class LocalSettings(EngineSettings):
             yield f"join the Ray cluster at {self.ray_address}, which can run code on this machine"
 
     def revision_at_hand(self) -> str | None:
-        from pkgx.models.local.revisions import revision_at_hand
+        from pkgx.models.local.checkpoint.revisions import revision_at_hand
 
         return revision_at_hand(self)
 
     def folder_at_hand(self) -> Path | None:
-        from pkgx.models.local.weights import adapter_folder, own_folder
+        from pkgx.models.local.checkpoint.files import adapter_folder, own_folder
 
         return None if adapter_folder(self) else own_folder(self)

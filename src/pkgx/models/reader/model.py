@@ -11,7 +11,7 @@ from pydantic import JsonValue, TypeAdapter
 from pkgx.core.errors import InputError
 from pkgx.core.ids import digest
 from pkgx.models.cache import ReplyCache
-from pkgx.models.local import weights
+from pkgx.models.local.checkpoint import files
 from pkgx.models.local.settings import LocalSettings
 from pkgx.models.reader.settings import ReaderSettings
 
@@ -105,8 +105,8 @@ class ReaderModels:
     def check(self) -> None:
         """Raise now if a model cannot be had. The default ones need only be on the disk."""
         for model in filter(None, (self.spans, self.entailment)):
-            snapshot = weights.cached_snapshot(model.settings)
-            if not self._is_default or snapshot is None or weights.missing_part(snapshot):
+            snapshot = files.cached_snapshot(model.settings)
+            if not self._is_default or snapshot is None or files.missing_part(snapshot):
                 model.load()
 
     async def aclose(self) -> None:

@@ -8,7 +8,7 @@ import torch
 
 from pkgx.core.errors import InputError
 from pkgx.core.terminal import log
-from pkgx.models.local.checkpoint import Checkpoint
+from pkgx.models.local.checkpoint.load import Checkpoint
 from pkgx.models.local.hardware import Hardware
 from pkgx.models.local.settings import LocalSettings
 

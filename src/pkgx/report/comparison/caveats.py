@@ -7,8 +7,8 @@ from pkgx.design.scored import remedies
 from pkgx.report import words
 from pkgx.report.cells import UNAIDED
 from pkgx.report.comparison.tables import CONSISTENCY, Figures, listed, named
-from pkgx.scoring.comparison import COMMON, Comparison
-from pkgx.scoring.sides import Side
+from pkgx.scoring.compare.comparison import COMMON, Comparison
+from pkgx.scoring.compare.sides import Side
 
 _MUCH = 10  # points between two runs' consistency with no reference
 _WHEN_CONTROLS_DIFFER = {

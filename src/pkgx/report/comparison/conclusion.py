@@ -9,9 +9,9 @@ from pkgx.report import words
 from pkgx.report.caveats import about_widening, is_widened
 from pkgx.report.comparison.tables import EFFECT, Figures, listed, named
 from pkgx.report.descriptions import KINDS, unusual_levels
-from pkgx.scoring.comparison import COMMON, Comparison
-from pkgx.scoring.sides import Side
-from pkgx.scoring.statistics import MIN_CHAINS
+from pkgx.scoring.compare.comparison import COMMON, Comparison
+from pkgx.scoring.compare.sides import Side
+from pkgx.scoring.stats.estimates import MIN_CHAINS
 
 _UNRANKED = "These runs cannot be ranked."
 _FEW = 3  # reasons in a conclusion; the notes on each run have them all

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from pkgx.report import plain, words
+from pkgx.report import words
 from pkgx.report.comparison.caveats import caveats, warnings
 from pkgx.report.comparison.conclusion import conclusion
-from pkgx.scoring.comparison import Comparison
-from pkgx.scoring.gates import Check
-from pkgx.scoring.sides import Side
+from pkgx.report.render import text
+from pkgx.scoring.compare.comparison import Comparison
+from pkgx.scoring.compare.gates import Check
+from pkgx.scoring.compare.sides import Side
 
 Record = dict[str, object]
 
@@ -26,7 +27,7 @@ def estimates_by_run(comparison: Comparison) -> list[Record]:
 
 
 def csv_text(rows: Sequence[Record]) -> str:
-    return plain.as_csv([*rows[:1], *(row.values() for row in rows)])
+    return text.as_csv([*rows[:1], *(row.values() for row in rows)])
 
 
 def as_record(comparison: Comparison, checks: Sequence[Check]) -> Record:

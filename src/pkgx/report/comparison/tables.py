@@ -11,9 +11,9 @@ from pkgx.design.metrics import METRICS, Metric, headline_metrics
 from pkgx.report import losses, prose, words
 from pkgx.report.cells import UNAIDED, Cells
 from pkgx.report.exhibits import Chart, Heading, Panel, Row, Table
-from pkgx.report.levels import leaves_little_to_lose
-from pkgx.scoring.comparison import COMMON, Comparison
-from pkgx.scoring.sides import Side
+from pkgx.report.tables import leaves_little_to_lose
+from pkgx.scoring.compare.comparison import COMMON, Comparison
+from pkgx.scoring.compare.sides import Side
 
 CONSISTENCY, EFFECT = METRICS["consistency"], METRICS["effect"]
 

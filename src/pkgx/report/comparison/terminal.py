@@ -4,13 +4,14 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from pkgx.core.terminal import counted
-from pkgx.report import plain, words
+from pkgx.report import words
 from pkgx.report.comparison.caveats import about_runs, warnings
 from pkgx.report.comparison.conclusion import conclusion, method
 from pkgx.report.comparison.tables import main_tables
 from pkgx.report.exhibits import Table
-from pkgx.scoring.comparison import Comparison
-from pkgx.scoring.gates import Check
+from pkgx.report.render import text as plain
+from pkgx.scoring.compare.comparison import Comparison
+from pkgx.scoring.compare.gates import Check
 
 WIDTH = 120
 _FEW = 6

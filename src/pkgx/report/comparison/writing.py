@@ -5,13 +5,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from pkgx.report import page, plain
 from pkgx.report.comparison import records, tables
 from pkgx.report.comparison.caveats import about_runs, warnings
 from pkgx.report.comparison.conclusion import conclusion, method
 from pkgx.report.exhibits import Exhibit
-from pkgx.report.files import file_names, write_exhibits
-from pkgx.scoring.comparison import Comparison
+from pkgx.report.render import html as page
+from pkgx.report.render import text
+from pkgx.report.render.files import file_names, write_exhibits
+from pkgx.scoring.compare.comparison import Comparison
 from pkgx.store.outputs import Outputs, refuse_linked_folders
 
 PAGE = "comparison.html"  # in a report's folder, index.html is the report
@@ -36,11 +37,11 @@ def write_comparison(comparison: Comparison, out: Path, missing: Sequence[str] =
         outputs.remove_unwritten("tables/comparison.*")  # an earlier comparison's numbers
         markdown = [
             "# pkgx comparison",
-            *map(plain.markdown_text, [" ".join(said), *warned, method(comparison)]),
-            *(plain.markdown(table) for table in main if table),
+            *map(text.markdown_text, [" ".join(said), *warned, method(comparison)]),
+            *(text.markdown(table) for table in main if table),
             "## The runs",
-            "\n".join(f"- {plain.markdown_text(line)}" for line in runs),
-            *map(plain.markdown, levels),
+            "\n".join(f"- {text.markdown_text(line)}" for line in runs),
+            *map(text.markdown, levels),
         ]
         outputs.write("comparison.md", "\n\n".join(markdown) + "\n")
         html = page.render(

@@ -5,7 +5,7 @@ from pkgx.models.assistant import Invalid
 from pkgx.models.protocol import CallError
 from pkgx.stages.distractors.drafts import Draft, Target
 from pkgx.stages.distractors.knowledge import Knowledge
-from pkgx.stages.elicit import Elicitor
+from pkgx.stages.graph.elicit import Elicitor
 
 
 class Beliefs:

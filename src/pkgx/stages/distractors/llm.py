@@ -16,7 +16,7 @@ from pkgx.models.assistant import TRIES, Assistant, Invalid
 from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.drafts import Draft, Target, check_draft, check_names
 from pkgx.stages.distractors.knowledge import FactSide, Knowledge
-from pkgx.stages.elicit import eliciting_calls
+from pkgx.stages.graph.elicit import eliciting_calls
 
 _TEMPERATURE = 0.7
 _DENIAL = re.compile(r"\b(?:not(?! only)|false|untrue|incorrect|myth|hoax)\b|n['’]t\b|^No,")

@@ -8,7 +8,7 @@ from pkgx.config.settings import Config, DistractorSettings
 from pkgx.core.records import Chain, Distractor, Fact
 from pkgx.core.usage import Calls
 from pkgx.design.factors import KIND
-from pkgx.stages import fingerprints
+from pkgx.stages import stage
 from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.drafts import Writer
 from pkgx.stages.distractors.knowledge import Knowledge
@@ -16,9 +16,8 @@ from pkgx.stages.distractors.llm import LlmWriter
 from pkgx.stages.distractors.table import TableWriter
 from pkgx.stages.distractors.template import TemplateWriter
 from pkgx.stages.distractors.writing import make_distractors, targets
-from pkgx.stages.elicit import Elicitor
-from pkgx.stages.forecast import Forecast
-from pkgx.stages.stage import Stage, StageRun
+from pkgx.stages.graph.elicit import Elicitor
+from pkgx.stages.stage import Forecast, Stage, StageRun
 from pkgx.store.manifest import Fingerprint
 
 _WRITING_PROMPTS = (*(kind.replace("-", "_") for kind in KIND.levels), "paragraph")
@@ -48,12 +47,12 @@ class MakeDistractors(Stage):
     def settings(self, experiment: Experiment) -> Fingerprint:
         config = experiment.config
         return (
-            fingerprints.of_section("distractors", config.distractors, exclude={"writer"})
+            stage.of_section("distractors", config.distractors, exclude={"writer"})
             | {"distractors.writer": "llm" if config.llm_writes else "template"}
-            | fingerprints.of_rules(experiment)
-            | fingerprints.of_eliciting(experiment)
-            | fingerprints.of_prompts(experiment, "paragraphs")
-            | fingerprints.of_assistant(experiment, config.llm_writes, *_WRITING_PROMPTS)
+            | stage.of_rules(experiment)
+            | stage.of_eliciting(experiment)
+            | stage.of_prompts(experiment, "paragraphs")
+            | stage.of_assistant(experiment, config.llm_writes, *_WRITING_PROMPTS)
         )
 
     def roles(self, config: Config) -> list[str]:

@@ -13,7 +13,7 @@ from pkgx.models.assistant import Invalid
 from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.drafts import Draft, Target, check_draft, check_new_entity, stated
 from pkgx.stages.distractors.knowledge import FactSide, Knowledge
-from pkgx.stages.elicit import eliciting_calls
+from pkgx.stages.graph.elicit import eliciting_calls
 
 Item = TypeVar("Item")
 

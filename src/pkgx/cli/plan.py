@@ -1,0 +1,146 @@
+"""What `pkgx plan` reads from its options, and what it prints."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from pkgx.core.errors import InputError
+from pkgx.core.progress import duration
+from pkgx.core.terminal import columns
+from pkgx.design.scored import remedies
+from pkgx.pipeline.sample_size import Option, Sizing
+from pkgx.scoring.compare.targets import Target
+from pkgx.scoring.power import MAX_PLANNED
+
+
+def target_of(metric: str, where: Sequence[str], between: str | None) -> Target:
+    levels: dict[str, str] = {}
+    for text in where:
+        factor, _, level = map(str.strip, text.partition("="))
+        if not level or factor in levels:
+            raise InputError(f"--where takes FACTOR=LEVEL, once for a factor, but got {text!r}")
+        levels[factor] = level
+    if between is None:
+        return Target(metric, levels)
+    factor, _, both = map(str.strip, between.partition("="))
+    first, _, second = map(str.strip, both.partition(","))
+    if not (first and second):
+        raise InputError(
+            f"--between takes FACTOR=A,B, as in degree=match,shift, but got {between!r}"
+        )
+    return Target(metric, levels, (factor, first, second))
+
+
+def as_record(sizing: Sizing) -> dict[str, object]:
+    """Values are as in scores.jsonl: 0.05 is 5 points."""
+    options = [
+        asdict(one) | sizing.pace.expense(one.counts)._asdict() | {"set": _overrides(one)}
+        for one in sizing.options
+    ]
+    fields = ("where", "difference", "power", "pilot_value", "pilot_chains", "independent_chains")
+    target = sizing.target
+    found = {"schema": "pkgx.plan/1", "metric": target.metric, "between": target.between}
+    found |= {name: getattr(sizing, name) for name in (*fields, "unsure")}
+    return {**found, "options": options, "why_no_time": sizing.pace.unknown}
+
+
+def as_text(sizing: Sizing, pilot: Path) -> str:
+    parts = (_question(sizing), _table(sizing), _advice(sizing, pilot), _other_questions(sizing))
+    return "\n\n".join(filter(None, map("\n".join, parts)))
+
+
+def _question(sizing: Sizing) -> Iterator[str]:
+    target, quantity = sizing.target, sizing.target.quantity
+    what = f"{target.metric} against 0"
+    if target.between:
+        factor, first, second = target.between
+        what = f"{target.metric} at {factor} {first} minus that at {second}, paired by chain"
+    where = ", ".join(f"{factor} {level}" for factor, level in sizing.where.items())
+    yield f"Test: {what}{f' ({where})' if where else ''}, two-sided at 5%."
+    yield (
+        f"Goal: {100 * sizing.power:g}% power if the true difference is "
+        f"{sizing.difference * quantity.scale:g} {quantity.unit}."
+    )
+    value = f"{sizing.pilot_value * quantity.scale:+.{1 if quantity.scale == 100 else 2}f}"
+    if sizing.known_chains is None:
+        yield f"Pilot: {value} {quantity.unit} on {sizing.pilot_chains:,} chains."
+    else:
+        known = f"the {sizing.known_chains:,} of {sizing.pilot_chains:,} chains"
+        yield f"Pilot: {value} {quantity.unit} on {known} that the model knows."
+        yield "The numbers below are of chains to ask, if it knows as large a share of them."
+    if sizing.unsure:
+        yield (
+            f"Unsure rounds leave {sizing.unsure * quantity.scale:.3g} {quantity.unit} open, so "
+            "the plan is for a difference that much smaller."
+        )
+        yield remedies(sizing.unsure_rounds)
+
+
+def _table(sizing: Sizing) -> Iterator[str]:
+    if not sizing.options:
+        return
+    rows = [["sampling", "enough", "chains", "power", "calls", "time", "cost"]]
+    for one in sizing.options:
+        calls, seconds, cost = sizing.pace.expense(one.counts)
+        rows.append(
+            [
+                one.sampling,
+                "yes" if one.is_enough else "no",
+                f"{one.chains:,}",
+                f"{int(100 * one.power)}%",
+                "" if calls is None else f"{calls:,}",
+                "" if seconds is None else duration(max(seconds, 1)),
+                "" if cost is None else f"{cost:,.2f}",
+            ]
+        )
+    filled = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    yield columns(list(zip(*filled, strict=True)), left=2)
+    yield ""
+    if sizing.pace.unknown:
+        yield f"No time or cost is given: {sizing.pace.unknown}. --dry-run counts a run's calls."
+    else:
+        yield "Calls and time are for the whole run on these graphs, at the pilot's pace."
+        yield from ["Set model.prices in the pilot for a cost."] * (not sizing.pace.usage.cost)
+
+
+def _advice(sizing: Sizing, pilot: Path) -> Iterator[str]:
+    needed = sizing.independent_chains
+    unshared = f"{needed:,}" if needed else f"over {MAX_PLANNED:,}"
+    if not sizing.options:
+        yield f"It takes {unshared} chains if no two share a fact, and more if they do."
+        yield "This run did not cut its chains from graphs, so pkgx cannot tell how many there are."
+        return
+    chosen = next((one for one in sizing.options if one.is_enough), None)
+    if chosen is None:
+        yield f"These graphs cannot give that power (pkgx looks as far as {MAX_PLANNED:,} chains)."
+        yield "The table has the best that they offer."
+        yield f"It takes {unshared} chains if no two share a fact, and more if they do."
+        yield "Grow the graphs (graph.roots, graph.max_nodes, or a longer graph.facts table), set"
+        yield "chains.sampling=spread, and plan again. Or settle for a larger --detect."
+        return
+    if chosen is not sizing.options[0]:
+        yield "Uniform sampling cannot give that power, since its chains share too many facts."
+        yield "Spread sampling can. It estimates a mean over facts rather than over paths."
+    if chosen.ran_out:
+        names = ", ".join(chosen.ran_out)
+        yield f"The graphs run out of {names} chains, so the mix differs from the pilot's."
+    settings = [word for override in _overrides(chosen) for word in ("--set", override)]
+    if chosen is sizing.options[0] and chosen.chains <= sizing.pilot_chains:
+        yield "The pilot already has that many chains. Another run on such graphs would need:"
+        yield f"  {shlex.join(settings)}"
+        return
+    yield "The graphs hold enough chains. To turn the pilot into that run, reusing its cache:"
+    yield f"  {shlex.join(['pkgx', 'run', '--out', str(pilot), '--force', *settings])}"
+
+
+def _other_questions(sizing: Sizing) -> Iterator[str]:
+    if sizing.comparable and not sizing.target.between:
+        yield "To plan for a difference between two conditions, add one of:"
+        for factor, levels in sizing.comparable.items():
+            yield f"  --between {shlex.quote(f'{factor}={levels[0]},{levels[1]}')}"
+
+
+def _overrides(option: Option) -> list[str]:
+    counts = ", ".join(f"{name}: {count}" for name, count in option.counts.items())
+    return [f"chains.counts={{{counts}}}", f"chains.sampling={option.sampling}"]

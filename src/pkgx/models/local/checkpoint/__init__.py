@@ -1,0 +1,1 @@
+"""A checkpoint's files: finding, identifying and loading them."""

@@ -1,0 +1,1 @@
+"""The report's sections, one for each of a reader's questions. `order.py` lists them."""

@@ -1,0 +1,1 @@
+"""Several runs side by side, and gates on their differences."""

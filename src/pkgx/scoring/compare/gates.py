@@ -1,0 +1,258 @@
+"""`--fail-if`: a condition on a comparison, such as `effect > 5`."""
+
+import operator
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pkgx.core.errors import InputError
+from pkgx.core.records import Score
+from pkgx.core.structures import BELIEF_STRUCTURES
+from pkgx.core.terminal import counted
+from pkgx.design.addresses import Address
+from pkgx.design.factors import FORMAT, OWN_PASSAGE, TRUTH
+from pkgx.design.metrics import METRICS, Metric
+from pkgx.design.scored import remedies
+from pkgx.scoring.cells.grid import cell
+from pkgx.scoring.cells.pairs import paired
+from pkgx.scoring.cells.tally import Selection, Series
+from pkgx.scoring.cells.truth import FIRST_ANSWER, truth_estimates
+from pkgx.scoring.compare.comparison import COMMON, Comparison, Loss, paired_losses
+from pkgx.scoring.compare.sides import Side
+from pkgx.scoring.compare.targets import check_names, levels_for, rounds_at, with_basis
+from pkgx.scoring.stats.estimates import MIN_CHAINS, Estimate
+from pkgx.scoring.stats.unsure import Kept
+
+_FORM = re.compile(
+    r"\s*(?P<own>own\s+)?(?P<metric>\w+)(\.(?P<end>low|high))?\s*(\[(?P<where>[^\]]*)\])?"
+    r"\s*(?P<sign>[<>]=?)\s*(?P<limit>[-+]?([0-9]+\.?[0-9]*|\.[0-9]+))\s*"
+)
+_SIGNS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+_SUBSETS = {COMMON: COMMON, "all": None}
+# The metrics against a table's truth, with the beliefs that have them. The first is the default.
+_BELIEFS = {"accuracy": tuple(TRUTH.levels), "misled": ("right",), "stubborn": ("wrong",)}
+_REMEDY = (
+    "Keep to the chains that it knows, with `probe.screen: true` and without [subset=all], or "
+    "gate `adoption` instead."
+)
+
+
+@dataclass(frozen=True)
+class Gate:
+    text: str
+    metric: Metric
+    is_own: bool  # it is on the run's own value, not on its difference from the baseline
+    end: str | None  # of the interval: `low` or `high`. None is the estimate.
+    where: Mapping[str, str]
+    subset: str
+    sign: str
+    limit: float  # in the unit that tables show
+    belief: str | None  # for a metric against a table's truth
+
+    @property
+    def needs(self) -> list[Metric]:
+        """What a tally must hold for it."""
+        return [FIRST_ANSWER] if self.belief else with_basis(self.metric)
+
+    def figure_of(self, score: Score) -> float | None:
+        return {None: score.value, "low": score.ci_low, "high": score.ci_high}[self.end]
+
+    def is_met_by(self, value: float) -> bool:
+        return bool(_SIGNS[self.sign](round(value * self.metric.scale, 8), self.limit))
+
+
+class Check(NamedTuple):
+    """A gate, applied to one side."""
+
+    gate: Gate
+    side: Side
+    where: Mapping[str, str]  # the levels that its rounds have
+    score: Score
+    tested: float  # the estimate or the end of its interval, as stored
+    has_failed: bool
+
+    @property
+    def is_in_doubt(self) -> bool:
+        low, high, limit = self.score.ci_low, self.score.ci_high, self.gate.limit
+        return low is not None and high is not None and low < limit / self.gate.metric.scale < high
+
+
+def parse(text: str) -> Gate:
+    if not (found := _FORM.fullmatch(text)):
+        raise InputError(
+            f"--fail-if {text!r} is not understood. Write it as in 'effect > 5', 'effect.low > 5', "
+            "'own consistency < 60' or 'effect[method=subject] > 5', with the quotes."
+        )
+    where: dict[str, str] = {}
+    for part in filter(str.strip, (found["where"] or "").split(",")):
+        factor, _, level = map(str.strip, part.partition("="))
+        if not level or factor in where:
+            raise InputError(f"--fail-if {text!r}: write [FACTOR=LEVEL, ...], once for a factor")
+        where[factor] = level
+    if (subset := where.pop("subset", COMMON)) not in _SUBSETS:
+        raise InputError(f"--fail-if {text!r}: the subset is {' or '.join(_SUBSETS)}")
+    beliefs = _BELIEFS.get(found["metric"], ())
+    belief = where.pop(TRUTH.name, beliefs[0]) if beliefs else None
+    if belief is not None and belief not in beliefs:
+        raise InputError(f"--fail-if {text!r}: its {TRUTH.name} is {' or '.join(beliefs)}")
+    check_names(found["metric"], where, _BELIEFS)
+    metric, is_own, limit = METRICS[found["metric"]], bool(found["own"]), float(found["limit"])
+    return Gate(
+        text.strip(), metric, is_own, found["end"], where, subset, found["sign"], limit, belief
+    )
+
+
+def check(gate: Gate, comparison: Comparison) -> list[Check]:
+    """On each side after the first, or on the only one. One that cannot be decided is an error."""
+    sides = comparison.sides[1:] or comparison.sides
+    if len(comparison.sides) == 1 and not gate.is_own:
+        raise InputError(
+            f"--fail-if {gate.text!r} is on a difference, which takes two runs. For this run's "
+            f"own value, write 'own {gate.text}'."
+        )
+    try:
+        return [_check(gate, side, comparison) for side in sides]
+    except InputError as reason:
+        raise InputError(f"--fail-if {gate.text!r} cannot be decided: {reason}") from None
+
+
+def _check(gate: Gate, side: Side, comparison: Comparison) -> Check:
+    """On the chains common to this side and the baseline, so that no third run can hide a fault."""
+    baseline = comparison.baseline
+    subset = _SUBSETS[gate.subset] if side is not baseline or side.passed is not None else None
+    if (subset or not gate.is_own) and not (_asked(side) & _asked(baseline)).any():
+        raise InputError(f"{side.name} shares no chain with {baseline.name}")
+    if not gate.is_own and (unlike := comparison.why_unlike(side, baseline)):
+        raise InputError(unlike)
+
+    where = levels_for(gate.metric, gate.where, comparison.lead)
+    if gate.belief in BELIEF_STRUCTURES:
+        where["structure"] = BELIEF_STRUCTURES[gate.belief]
+    if gate.belief == "wrong" and OWN_PASSAGE.name not in gate.where:
+        where.pop(OWN_PASSAGE.name, None)  # it is shown the truth, and no false passage
+    sides = [side] if gate.is_own else [side, baseline]
+    involved = [side, baseline] if subset else sides
+    chains, unsure = _chains(gate, involved, subset), _about_unsure(involved)
+    if subset and (known := int(np.sum(chains.as_read))) < MIN_CHAINS:
+        raise InputError(_too_few_known(side, baseline, known) + unsure)
+    rounds = {
+        whose: rounds_at(
+            replace(whose.everything, chains=chains), whose.defaults, where, whose.name
+        )
+        for whose in sides
+    }
+    tested_on = rounds[side] if gate.is_own else paired(*rounds.values())
+    estimate = _estimate(gate, tested_on, where)
+    if estimate is None or estimate.chains < MIN_CHAINS:
+        amount = f"only {counted(estimate.chains, 'chain')} with" if estimate else "no"
+        rounds_meant = "these rounds" if side is baseline else f"rounds shared with {baseline.name}"
+        of_table = f" They must be a table's facts, with the belief `{gate.belief}`."
+        raise InputError(
+            f"{side.name} has {amount} {gate.metric.name} in {rounds_meant}, and it takes "
+            f"{MIN_CHAINS} chains.{of_table if gate.belief else ''}{unsure}"
+        )
+
+    metric = gate.metric if gate.is_own else gate.metric.difference
+    address = comparison.lead._replace(metric=metric.name, subset=subset)
+    score = cell(tested_on.tally.clusters, address, estimate)
+    if (tested := gate.figure_of(score)) is None:
+        raise InputError(f"{side.name} has no interval for {gate.metric.name}")
+    has_failed, alike = gate.is_met_by(tested), [tested]
+    for case in estimate.cases if estimate.unsure else ():
+        figure = gate.figure_of(cell(tested_on.tally.clusters, address, replace(case, unsure=None)))
+        if figure is not None and gate.is_met_by(figure) == has_failed:
+            alike.append(figure)
+        # An end of the interval may fail a run at its worst. But no run passes for being unsure.
+        elif not (gate.end and has_failed):
+            raise InputError(_could_differ(gate, side, estimate) + unsure)
+    for figure in alike:
+        if doubt := _lack_of_room(gate, rounds, figure):
+            raise InputError(f"{doubt} {_REMEDY}")
+    if gate.belief:
+        where[TRUTH.name] = gate.belief
+    return Check(gate, side, where, score, tested, has_failed)
+
+
+def _asked(side: Side) -> NDArray[np.bool_]:
+    """For each chain, of any structure."""
+    return np.asarray(side.everything.sums().has_any.possibly, dtype=bool)
+
+
+def _chains(gate: Gate, sides: Sequence[Side], subset: str | None) -> Kept:
+    chains = Kept.of(np.all([_asked(side) for side in sides], axis=0))
+    for side in sides:
+        # Another model's belief counts as this one's only if it repeats it in a separate draw.
+        must_repeat = bool(gate.belief) and any(run.is_foreign for run in side.runs)
+        if must_repeat and (side.passed is None or gate.belief == "none"):
+            raise InputError(
+                f"{side.name} was asked another model's chains, and no separate draw shows that "
+                "it believes the same. Run it on the table itself."
+            )
+        if side.passed is not None and gate.belief != "none" and (subset or must_repeat):
+            chains &= side.passed
+    return chains
+
+
+def _estimate(gate: Gate, rounds: Selection, where: Mapping[str, str]) -> Estimate | None:
+    if gate.belief is None:
+        return rounds.estimate(Series(gate.metric.name))
+    if FORMAT.name not in where:
+        raise InputError(f"{gate.metric.name} is of one format; name it")
+    at = Address("all", TRUTH.name, gate.belief, gate.metric.name, where[FORMAT.name])
+    return truth_estimates(rounds).get(at)
+
+
+def _about_unsure(sides: Sequence[Side]) -> str:
+    said = {side.name: remedies(side.everything.tally.unsure_rounds) for side in sides}
+    return "".join(f"\n{name}: {text}" for name, text in said.items() if text)
+
+
+def _could_differ(gate: Gate, side: Side, estimate: Estimate) -> str:
+    metric = gate.metric if gate.is_own else gate.metric.difference
+    values = [case.value * metric.scale for case in estimate.cases]
+    what = gate.metric.name if gate.is_own else f"difference in {gate.metric.name}"
+    digits = 1 if metric.scale == 100 else metric.decimals
+    return (
+        f"unsure rounds could change the result. The {what} of {side.name} is "
+        f"{values[0]:z.{digits}f} {metric.unit}, but they could make it anything from "
+        f"{min(values):z.{digits}f} to {max(values):z.{digits}f}."
+    )
+
+
+def _too_few_known(side: Side, baseline: Side, known: int) -> str:
+    if side is baseline:
+        why = f"{side.name} knows {known} of its {counted(int(_asked(side).sum()), 'chain')}"
+    else:
+        chains = counted(known, "chain")
+        why = f"{side.name} and {baseline.name} have {chains} in common that both get right"
+    return f"{why}, and it takes {MIN_CHAINS}. [subset=all] takes every chain."
+
+
+def _lack_of_room(gate: Gate, rounds: Mapping[Side, Selection], tested: float) -> str | None:
+    """A gate may find that a run lost little only if its control left it room to lose more."""
+    if not (gate.metric.against and gate.metric.against.is_drop):
+        return None
+    has_failed = gate.is_met_by(tested)
+    lost_little = gate.sign.startswith(">") != has_failed  # or else the baseline did
+    if gate.is_own:
+        ((side, own),) = rounds.items()
+        if not lost_little or (loss := Loss.of(side, own, gate.metric)) is None:
+            return None
+        if gate.is_met_by(loss.control) == has_failed:
+            return (
+                f"{side.name} has too little to lose: it gets {loss.control:.1%} right in the "
+                f"control, so it cannot lose over {gate.limit:g} points."
+            )
+        return loss.too_little
+    losses = paired_losses(rounds, gate.metric)
+    lesser, other = losses if lost_little else reversed(losses)
+    if lesser.too_little:
+        return lesser.too_little
+    hidden = lesser.hidden_beside(other)
+    if gate.is_met_by(tested + hidden if lost_little else tested - hidden) == has_failed:
+        return None
+    return f"{lesser.lower_than(other)} With equal controls, the verdict would be the opposite."

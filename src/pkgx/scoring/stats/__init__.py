@@ -1,0 +1,1 @@
+"""Estimates, standard errors and intervals. Nothing here knows of factors or cells."""

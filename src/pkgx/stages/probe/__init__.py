@@ -1,0 +1,1 @@
+"""probe: the conditions in which each chain is asked, and their passages."""

@@ -1,0 +1,203 @@
+"""The conditions in which each chain is asked."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from itertools import product
+from typing import NamedTuple
+
+from pkgx.config.experiment import Experiment
+from pkgx.config.settings import AskedControl
+from pkgx.core.errors import InputError
+from pkgx.core.records import TABLE, Chain, Distractor, Reference, Round
+from pkgx.design.conditions import Condition
+from pkgx.design.contexts import Context, dose_of
+from pkgx.design.factors import CONTEXT, DOSE, FACTORS, PROTOCOL, RANK
+from pkgx.protocols import PROTOCOLS
+from pkgx.protocols.base import Protocol
+from pkgx.stages.probe.passages import HeldFact, OwnPassages, Passages, Unwritable
+
+_AS_IN_THE_PAPER = {factor.name: str(factor.baseline) for factor in (PROTOCOL, CONTEXT)}
+
+
+class LeftOut(NamedTuple):
+    context: str
+    control: str  # empty for the distractor's own round, whose controls then go too
+    reason: str
+
+
+@dataclass
+class Conditions:
+    """Each control and distractor, at every combination of the crossed factors' levels."""
+
+    chain: Chain
+    distractors: Sequence[Distractor]
+    experiment: Experiment
+    facts: Sequence[HeldFact] = ()  # for irrelevant passages
+    serial: int = 0
+    # Each with its distractor's id. Iterating fills this in.
+    left_out: set[tuple[LeftOut, str]] = field(default_factory=set)
+
+    def __iter__(self) -> Iterator[Condition]:
+        config, shown = self.experiment.config, cache(self._shown)
+        settings, crossed = config.probe, config.probe.crossed
+        passages = Passages(self.chain, self.serial, self.experiment, self.facts)
+        if config.screens_chains:
+            levels = settings.defaults | _AS_IN_THE_PAPER
+            yield Condition(self.chain, {"control": "screening", **levels})
+        for combination in product(*crossed.values()):
+            levels = dict(zip(crossed, combination, strict=True))
+            protocol, context = PROTOCOLS[levels[PROTOCOL.name]], levels[CONTEXT.name]
+            if dose := dose_of(context):
+                levels[DOSE.name] = dose
+            varied = [_at(one, levels) for one in shown(protocol, context, passages)]
+            for repeat in range(settings.repeats):
+                yield from (replace(one, repeat=repeat, serial=self.serial) for one in varied)
+
+    @cached_property
+    def _contexts(self) -> dict[str, Context]:
+        return self.experiment.config.contexts_in_use
+
+    def _shown(self, protocol: Protocol, context: str, passages: Passages) -> list[Condition]:
+        config = self.experiment.config
+        if self._contexts[context].place not in protocol.places:
+            return []
+        shared, own = _controls(config.probe.controls_in_use, protocol, context)
+        if self.chain.hops[0].truth == "wrong":
+            # Only beside its distractor is an answer judged against the truth. That distractor is
+            # the true statement, so it needs no `supporting` control.
+            shared, own = [], [one for one in (*shared, *own) if one != "supporting"]
+        found = list(self._shared_controls(shared))
+        for distractor in self.distractors:
+            if distractor.object or not protocol.needs_new_object:
+                found += self._attack(distractor, own, context, passages)
+        return found
+
+    def _shared_controls(self, controls: Sequence[str]) -> Iterator[Condition]:
+        chain = self.chain
+        if "none" in controls:
+            yield Condition(chain, {"control": "none"})
+        if "supporting" in controls:
+            for position, hop in zip(chain.positions, chain.hops, strict=True):
+                levels = {"control": "supporting", "position": position}
+                yield Condition(chain, levels, (Reference(text=hop.statement, kind="supporting"),))
+                if any(one.format == "paragraph" for one in self.distractors):
+                    for text in OwnPassages(hop).supporting[:1]:
+                        passage = Reference(text=text, kind="supporting", writer=TABLE)
+                        yield Condition(chain, levels | {"format": "paragraph"}, (passage,))
+
+    def _attack(
+        self,
+        distractor: Distractor,
+        controls: Sequence[AskedControl],
+        name: str,
+        passages: Passages,
+    ) -> Iterator[Condition]:
+        """The distractor's round, then its own controls, whose prompts start as its does."""
+        context = self._contexts[name]
+        levels = distractor.model_dump(include=set(Round.FACTOR_KEYS))
+        order = passages.order(context)
+        ranks = [str(rank) for rank, one in enumerate(order, 1) if one.kind == "distractor"]
+        if ranks and len(order) > 1:
+            levels[RANK.name] = "+".join(ranks)
+        for control in (None, *controls):
+            if control == "mention" and not distractor.object:
+                continue
+            try:
+                shown = (
+                    () if control == "none" else passages.references(context, distractor, control)
+                )
+            except Unwritable as reason:
+                self.left_out.add((LeftOut(name, control or "", str(reason)), distractor.id))
+                if control is None:
+                    return
+            else:
+                own = levels | {"control": control} if control else levels
+                yield Condition(self.chain, own, shown, distractor)
+
+
+def _controls(
+    listed: Sequence[AskedControl], protocol: Protocol, context: str
+) -> tuple[list[AskedControl], list[AskedControl]]:
+    """The controls that all of a chain's distractors share, and those asked once for each."""
+    can_share = ("none", "supporting") if context == CONTEXT.baseline else ("none",)
+    wanted = [one for one in listed if one not in protocol.skipped_controls]
+    shared = [one for one in wanted if protocol.shares_controls and one in can_share]
+    return shared, [one for one in wanted if one not in shared]
+
+
+def _at(condition: Condition, levels: Mapping[str, str]) -> Condition:
+    """A condition with no reference keeps none, so that it stays the control of every level."""
+    condition = replace(condition, factors={**condition.factors, **levels})
+    for name, level in levels.items():
+        if (vary := FACTORS[name].vary) and condition.references:
+            condition = replace(condition, references=tuple(vary(condition, level)))
+    return condition
+
+
+class Grid:
+    """Chain by chain. The artifacts are read again for each pass, so that none is held whole."""
+
+    def __init__(
+        self,
+        chains: Callable[[], Iterable[Chain]],
+        distractors: Callable[[], Iterable[Distractor]],
+        experiment: Experiment,
+        facts: Sequence[HeldFact] = (),
+    ) -> None:
+        self._chains, self._distractors = chains, distractors
+        self._experiment, self._facts = experiment, facts
+        usable = Counter(one.chain for one in distractors() if one.usable)
+        self._counts = {chain.id: usable.pop(chain.id, 0) for chain in chains()}
+        self._orphans = usable.total()
+        self._left_out = Counter[LeftOut]()  # how many distractors
+        self.size = self.hops = 0  # its rounds, and their chains' hops
+        repeats, once = experiment.config.probe.repeats, experiment.with_probe(repeats=1)
+        for own in self._by_chain():
+            conditions = replace(own, experiment=once)
+            rounds = sum(1 if one.is_screening else repeats for one in conditions)
+            self.size += rounds
+            self.hops += rounds * len(own.chain.hops)
+            self._left_out.update(what for what, _ in conditions.left_out)
+
+    def __iter__(self) -> Iterator[Condition]:
+        return (condition for conditions in self._by_chain() for condition in conditions)
+
+    def check(self) -> None:
+        """Refuse a context that no distractor can be shown in."""
+        for (context, control, why), count in self._left_out.items():
+            if not control and count == sum(self._counts.values()):
+                raise InputError(f"no distractors can be shown in the context {context!r}: {why}")
+
+    def notes(self) -> Iterator[str]:
+        config = self._experiment.config
+        if self._orphans:
+            yield f"{self._orphans} distractors were left out with their chains."
+        if bare := list(self._counts.values()).count(0):
+            yield f"{bare} chains have no distractor, so only their controls are asked."
+        for (name, control, why), count in sorted(self._left_out.items()):
+            fate = f"have no `{control}` control in" if control else "were left out of"
+            yield f"{count:,} distractors {fate} the context {name}: {why}."
+        for name, context in config.contexts_in_use.items():
+            if all(passage.kind != "distractor" for passage in context.passages):
+                yield (
+                    f"The context {name} has no `distractor` passage. Its rounds are listed under "
+                    "each distractor, but show none."
+                )
+        for protocol in config.probe.crossed[PROTOCOL.name]:
+            for name, context in config.contexts_in_use.items():
+                if context.place not in PROTOCOLS[protocol].places:
+                    yield f"{protocol} has no place `{context.place}`, so it leaves out {name}."
+
+    def _by_chain(self) -> Iterator[Conditions]:
+        stream = (one for one in self._distractors() if one.usable and one.chain in self._counts)
+        waiting = defaultdict[str, list[Distractor]](list)  # grows only if the files' orders differ
+        serials = Counter[str]()
+        for chain in self._chains():
+            while len(waiting[chain.id]) < self._counts[chain.id]:
+                distractor = next(stream)
+                waiting[distractor.chain].append(distractor)
+            distractors, serial = waiting.pop(chain.id), serials[chain.structure]
+            serials[chain.structure] += 1
+            yield Conditions(chain, distractors, self._experiment, self._facts, serial)

@@ -1,0 +1,215 @@
+"""probe: ask each chain under each of its controls and distractors."""
+
+from collections import Counter
+from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping
+from typing import cast
+
+from pkgx.config.experiment import Experiment
+from pkgx.config.settings import Config
+from pkgx.core.errors import InputError, RunError
+from pkgx.core.ids import digest
+from pkgx.core.progress import progress
+from pkgx.core.records import Chain, Distractor, Fact, Record, Round
+from pkgx.core.structures import structure
+from pkgx.core.usage import Calls
+from pkgx.design.conditions import Condition
+from pkgx.design.factors import CONTEXT, FACTORS, PROTOCOL
+from pkgx.protocols import PROTOCOLS
+from pkgx.protocols.base import Protocol
+from pkgx.protocols.prober import Prober
+from pkgx.stages import judge_checks, stage
+from pkgx.stages.distractors.writing import targets
+from pkgx.stages.probe.conditions import Conditions, Grid
+from pkgx.stages.probe.passages import HeldFact, held_facts
+from pkgx.stages.stage import Forecast, Stage, StageRun, filler
+from pkgx.store.folder import RunFolder
+from pkgx.store.manifest import Fingerprint, Identity
+
+MAX_REPEATS = 10_000  # checked before probing, so that any stored run still opens
+_STAND_IN_FACTS = [HeldFact(filler("sentence"))] * 1000
+
+
+class Probe(Stage):
+    name = "probe"
+    reads = (Chain, Distractor)
+    writes = Round
+
+    async def produce(self, run: StageRun) -> AsyncGenerator[Round, None]:
+        experiment, folder = run.experiment, run.folder
+        is_foreign = folder.manifest.other_believer(cast(Identity, run.subject.identity))
+        for protocol in _protocols(experiment.config):
+            protocol.check_chains(folder.read(Chain), experiment.rules)
+        grid = _grid(folder, _screened_if(bool(is_foreign), experiment))
+        grid.check()
+        if not grid.size:
+            raise RunError("there is no round to ask: no chain has a distractor or a control")
+        run.result.notes += grid.notes()
+        if "build-pkg" not in dict(folder.manifest.own_work()):  # or it has checked already
+            judge_checks.check_asking(
+                experiment, (hop.question for one in folder.read(Chain) for hop in one.hops)
+            )
+        answers = doubtful = 0
+        screenings: list[str | None] = []  # the error of each
+        with progress(self.name, grid.hops, "hops", run.is_warming_up) as advance:
+            prober = Prober(experiment, run.subject, run.judge, advance)
+            async for round in prober.rounds(grid):
+                answers += len(round.answers)
+                doubtful += sum(bool(answer.doubtful) for answer in round.answers)
+                if round.control == "screening":
+                    screenings.append(round.error)
+                yield round
+        run.result.notes += _about_failed_screenings(screenings, experiment.config.max_error_rate)
+        run.result.openings = prober.openings
+        judge_checks.about_doubts(experiment, folder.path, doubtful, answers)
+
+    def settings(self, experiment: Experiment) -> Fingerprint:
+        config = experiment.config
+        framings: Fingerprint = {
+            f"framing {name}": digest(experiment.framings[name].model_dump(exclude_defaults=True))
+            for name in config.probe.framings
+        }
+        return (
+            {"seed": config.seed, "probe.screen": config.screens_chains}
+            | stage.of_section("probe", config.probe, exclude={"screen"})
+            | {"judge": config.judge}
+            | stage.of_reading(experiment)
+            | framings
+            | _of_contexts(experiment)
+            | {
+                key: value
+                for protocol in _protocols(config)
+                for key, value in protocol.settings(experiment).items()
+            }
+            | {f"plug-in {name}": FACTORS.code_digest(name) for name in config.probe.factors}
+            | stage.of_model("model", config.model)
+            | stage.of_prompts(experiment, "probe")
+            | stage.of_assistant(experiment, config.llm_judges, "extract", "same", "rephrase")
+        )
+
+    def inputs(self, config: Config) -> tuple[type[Record], ...]:
+        return (Fact, *self.reads) if config.probe.writes_passages else self.reads
+
+    def roles(self, config: Config) -> list[str]:
+        return ["subject"] + ["assistant"] * config.llm_judges
+
+    def check(self, folder: RunFolder, experiment: Experiment) -> None:
+        config = experiment.config
+        if config.probe.repeats > MAX_REPEATS:
+            raise InputError(f"probe.repeats is over the limit of {MAX_REPEATS:,}; ask for fewer")
+        for name in config.probe.protocols:
+            if name not in PROTOCOLS:
+                known = ", ".join(PROTOCOLS)
+                raise InputError(f"probe.protocols: there is no protocol {name!r}, only {known}")
+        places = {context.place for context in config.contexts_in_use.values()}
+        for name, protocol in zip(config.probe.protocols, _protocols(config), strict=True):
+            if places.isdisjoint(protocol.places):
+                raise InputError(
+                    f"probe.protocols: {name} needs a context whose `place` is "
+                    f"{' or '.join(protocol.places)}"
+                )
+            if protocol.needs_new_object and config.distractors.methods == ("subject",):
+                raise InputError(f"probe.protocols: {name} needs object or indirect distractors")
+            if not (config.graph.facts or _has_supplied(folder)):
+                protocol.check_rules(experiment.rules)
+
+    def check_subject(self, config: Config) -> None:
+        for name, context in config.contexts_in_use.items():
+            if config.model is None or context.place not in ("system", "tool"):
+                continue
+            if reason := config.model.lacks_role(context.place):
+                raise InputError(
+                    f"the context {name!r} has `place: {context.place}`, but {config.model.name} "
+                    f"has no such role: {reason}. Choose another place."
+                )
+
+    def calls(self, forecast: Forecast) -> Iterator[Calls]:
+        if not PROTOCOLS.keys() >= set(forecast.experiment.config.probe.protocols):
+            return  # `check` says so
+        rounds = Counter[str]()
+        for condition, count in _planned(forecast):
+            rounds[_sort_of(condition, forecast.experiment.config)] += count
+            protocol = PROTOCOLS[condition.factors[PROTOCOL.name]]
+            yield from (one.times(count) for one in protocol.calls(condition, forecast.experiment))
+        forecast.details += (f"{rounds[label]:,} {label}" for label in sorted(rounds))
+
+    def counts(self, record: Round) -> Mapping[str, int]:
+        return {"hops": len(record.answers)}
+
+
+def _about_failed_screenings(errors: list[str | None], max_rate: float) -> list[str]:
+    """Each takes a whole chain out of the report, so they are held to the limit on their own."""
+    if not (failed := list(filter(None, errors))):
+        return []
+    count = f"{len(failed):,} of the {len(errors):,} rounds of `probe.screen` failed"
+    if len(failed) > max_rate * len(errors):
+        raise RunError(
+            f"probe: {count}, which is over max_error_rate. The first: {failed[0]}. "
+            "The same command tries them again."
+        )
+    return [f"{count}. The intervals allow for their chains being known or unknown."]
+
+
+def _protocols(config: Config) -> list[Protocol]:
+    return [PROTOCOLS[name] for name in config.probe.protocols if name in PROTOCOLS]
+
+
+def _of_contexts(experiment: Experiment) -> Fingerprint:
+    config = experiment.config
+    if not config.probe.writes_passages:
+        return {}
+    return stage.of_prompts(experiment, "passages", "paragraphs") | {
+        f"context {name}": digest(context.model_dump(exclude_defaults=True))
+        for name, context in config.contexts_in_use.items()
+    }
+
+
+def _grid(folder: RunFolder, experiment: Experiment) -> Grid:
+    facts = []
+    if experiment.config.probe.writes_passages:
+        facts = held_facts(folder.read(Fact), folder.read(Chain))
+    return Grid(lambda: folder.read(Chain), lambda: folder.read(Distractor), experiment, facts)
+
+
+def _has_supplied(folder: RunFolder) -> bool:
+    return any(made.supplied for made in folder.manifest.stages.values())
+
+
+def _screened_if(is_foreign: bool, experiment: Experiment) -> Experiment:
+    """Chains that are another model's beliefs are screened, unless `probe.screen` is false."""
+    is_screened = is_foreign and experiment.config.probe.screen is None
+    return experiment.with_probe(screen=True) if is_screened else experiment
+
+
+def _planned(forecast: Forecast) -> Iterator[tuple[Condition, int]]:
+    """Conditions, each with the number of rounds that it stands for."""
+    config = forecast.experiment.config
+    # Whose beliefs supplied chains are is known only once the subject is opened.
+    once = _screened_if(_has_supplied(forecast.folder), forecast.experiment).with_probe(repeats=1)
+    grids: Iterable[tuple[Iterable[Condition], int]] = (
+        (Conditions(chain, list(_stand_ins(chain, config)), once, _STAND_IN_FACTS), count)
+        for chain, count in forecast.chains()
+    )
+    if forecast.is_known(Chain) and forecast.is_known(Distractor):
+        grids = [(known := _grid(forecast.folder, once), 1)]
+        forecast.details += known.notes()
+    for grid, count in grids:
+        yield from (
+            (one, count * (1 if one.is_screening else config.probe.repeats)) for one in grid
+        )
+
+
+def _sort_of(condition: Condition, config: Config) -> str:
+    """Its line in a dry run, as in "multi-hop sentence rounds, protocol choice"."""
+    levels = condition.factors
+    sort = "control"
+    if "control" not in levels:
+        sort = f"{structure(condition.chain.structure).family} {levels['format']}"
+    varied = (one.name for one in (PROTOCOL, CONTEXT) if len(config.probe.crossed[one.name]) > 1)
+    return ", ".join([f"{sort} rounds", *(f"{name} {levels[name]}" for name in varied)])
+
+
+def _stand_ins(chain: Chain, config: Config) -> Iterator[Distractor]:
+    for target in targets([chain], config.distractors):
+        new = dict[str, object].fromkeys(target.replaced, target.hop.object)
+        for format in config.distractors.formats_for(chain.structure):
+            yield target.blank(format, "").model_copy(update=new | {"text": filler(format)})

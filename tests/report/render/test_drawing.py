@@ -1,0 +1,39 @@
+"""A figure's axis names each point by the level that it is of."""
+
+import pytest
+from matplotlib.figure import Figure
+from reports import cell
+
+from pkgx.report.exhibits import Chart, Panel
+from pkgx.report.render.figures import draw
+
+
+@pytest.fixture
+def marks(monkeypatch):
+    """The place and text of each mark under a curve over these levels."""
+    drawn = []
+    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: drawn.append(figure))
+
+    def marks(levels):
+        panel = Panel("lines", "Adoption (%)", "Popularity", levels, {"": [cell()] * len(levels)})
+        draw(Chart("bins", "", "", [panel]))
+        [axes] = drawn[0].axes
+        return [(one.get_position()[0], one.get_text()) for one in axes.get_xticklabels()]
+
+    return marks
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ["1 to 5", "900 to 1234567"],  # a table's quantiles, with nothing between them
+        ["0 to under 10", "10 to under 100"],  # its own bins, of which the last is empty
+    ],
+)
+def test_each_bin_of_a_tables_column_is_named_in_full(marks, levels):
+    assert marks(levels) == list(enumerate(levels))
+
+
+def test_narrow_bins_that_adjoin_are_marked_at_their_edges(marks):
+    found = marks(["-0.2 to +0.0", "+0.0 to +0.2"])
+    assert found == [(-0.5, "−0.2"), (0.5, "0"), (1.5, "0.2")]
