@@ -24,6 +24,10 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def one_line(text: str) -> str:
+    return printable(text.replace("\t", " ").replace("\n", " "))
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
@@ -68,21 +72,23 @@ def _unless_unread(stream: TextIO) -> Iterator[None]:
 
 def columns(rows: Sequence[Sequence[str]], left: int = 1) -> str:
     """A plain table. The first `left` columns align left, and the others right."""
-    cells = [[printable(" ".join(cell.split("\n"))) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    aligned = (
-        (
-            cell.ljust(width) if index < left else cell.rjust(width)
-            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
-        )
-        for row in cells
-    )
-    return "\n".join("  ".join(row).rstrip() for row in aligned)
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table.grid(padding=(0, 2))
+    for index in range(len(rows[0])):
+        table.add_column(justify="left" if index < left else "right")
+    for row in rows:
+        table.add_row(*(Text(one_line(cell)) for cell in row))  # rich reads a str as markup
+    lines = Console(width=sys.maxsize).render_lines(table, pad=False)
+    return "\n".join("".join(segment.text for segment in line).rstrip() for line in lines)
 
 
 class _Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        complain("warning: " * (record.levelno >= logging.WARNING) + record.getMessage())
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        complain(prefix + record.getMessage())
 
 
 def log_to_stderr() -> None:

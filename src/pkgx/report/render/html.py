@@ -42,7 +42,9 @@ def render(
     environment.globals.update(
         words=words,
         text=text.text,
-        file_names=file_names,
+        file_names=lambda exhibit: {
+            suffix: name for suffix, name in file_names(exhibit).items() if name in files
+        },
         rounds_behind=context.pop("rounds_behind", lambda score: None),
         embedded=lambda path: _data_url(path, files[path]),
     )

@@ -1,17 +1,26 @@
-"""A table as plain text: for the terminal, Markdown and CSV."""
+"""Sections as plain text, for the terminal and in Markdown; and a table as CSV.
+
+The first section's title is the title of the whole. Of a section's tables, plain text has those
+that are `summarised`.
+"""
 
 import csv
 import io
 import re
+import textwrap
 from collections.abc import Iterable, Iterator
 
+from rich.cells import cell_len
+
 from pkgx.core.records import Score
-from pkgx.core.terminal import columns, printable
+from pkgx.core.terminal import columns
+from pkgx.core.terminal import one_line as one_line
 from pkgx.report import words
 from pkgx.report.cells import Published
-from pkgx.report.exhibits import Count, Entry, Table
+from pkgx.report.exhibits import Count, Entry, Section, Table
 from pkgx.report.prose import Prose
 
+WIDTH = 120  # what a CI log shows without scrolling
 _MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]<>|&$~#]")
 
 
@@ -25,36 +34,120 @@ def text(entry: Entry) -> str:
     return "-" if entry is None else str(entry)
 
 
-def one_line(text: str) -> str:
-    return printable(" ".join(text.replace("\t", " ").split("\n")))
+def _with_text(sections: Iterable[Section]) -> Iterator[Section]:
+    """A section that has only figures, or only a template, is left to the page."""
+    for index, section in enumerate(sections):
+        has_text = _warnings(section) or section.answer or section.notes or section.summarised
+        if index == 0 or (section.is_asked and has_text):
+            yield section
 
 
-def terminal(table: Table) -> str:
+def _warnings(section: Section) -> Iterable[str]:
+    return getattr(section, "warnings", ())
+
+
+def terminal(sections: Iterable[Section] | Table) -> str:
+    """A note that several tables share is printed only below the first."""
+    if isinstance(sections, Table):
+        return columns(_terminal_rows(sections))
+    blocks: list[str] = []
+    printed_notes: set[str] = set()
+    for section in _with_text(sections):
+        blocks += [
+            wrapped(section.title),
+            "\n".join(wrapped(f"Warning: {warning}") for warning in _warnings(section)),
+            *(wrapped(str(paragraph)) for paragraph in section.answer),
+            wrapped(section.introduction),
+            "\n".join(wrapped(f"- {term}: {meaning}", "  ") for term, meaning in section.terms),
+            "\n".join(wrapped(f"- {note}", "  ") for note in section.notes),
+        ]
+        for table in filter(None, section.summarised):
+            notes = [note for note in (table.note, *table.footnotes) if note not in printed_notes]
+            printed_notes.update(notes)
+            blocks.append(wrapped(f"{table.title}:") + "\n" + "\n\n".join(_terminal_parts(table)))
+            blocks.append("\n".join(wrapped(note) for note in (*notes, *table.gaps) if note))
+    return "\n\n".join(filter(None, blocks))
+
+
+def wrapped(paragraph: str, indent: str = "") -> str:
+    """`indent` goes before each line but the first."""
+    return textwrap.fill(
+        one_line(paragraph), WIDTH, subsequent_indent=indent, break_on_hyphens=False
+    )
+
+
+def _terminal_parts(table: Table) -> Iterator[str]:
+    """Columns that do not fit go on below."""
+    start, count = 0, len(table.headings)
+    for end in range(1, count + 1):
+        if end == count or not _fits(table.columns(start, end + 1)):
+            yield columns(_terminal_rows(table.columns(start, end)))
+            start = end
+
+
+def _fits(table: Table) -> bool:
+    widths = [max(map(cell_len, column)) for column in zip(*_terminal_rows(table), strict=True)]
+    return sum(widths) + 2 * (len(widths) - 1) <= WIDTH
+
+
+def _terminal_rows(table: Table) -> list[list[str]]:
     table = table.with_n()
     lines = [[table.label, *(heading.title for heading in table.headings)]]
     for group, rows in table.groups:
         if group:
             lines.append([group, *[""] * len(table.headings)])
-        lines += [["  " * bool(group) + row.label, *map(text, row.entries)] for row in rows]
-    return columns(lines)
+        indent = "  " if group else ""
+        lines += [[indent + row.label, *map(text, row.entries)] for row in rows]
+    return [[one_line(cell) for cell in line] for line in lines]
+
+
+def markdown(sections: Iterable[Section] | Table, level: int = 2) -> str:
+    if isinstance(sections, Table):
+        return "\n\n".join(filter(None, _markdown_table(sections, level)))
+    blocks: list[str] = []
+    for index, section in enumerate(_with_text(sections)):
+        level = 1 if index == 0 else 2
+        blocks += [
+            _markdown_heading(section.title, level),
+            *(f"> {markdown_text(warning)}" for warning in _warnings(section)),
+            *map(_markdown_paragraph, section.answer),
+            markdown_text(section.introduction),
+            _markdown_list(f"{term}: {meaning}" for term, meaning in section.terms),
+            _markdown_list(section.notes),
+        ]
+        for table in filter(None, section.summarised):
+            blocks += _markdown_table(table, level + 1)
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def markdown_text(text: str) -> str:
     return _MARKDOWN_MARKS.sub(r"\\\g<0>", one_line(text))
 
 
-def markdown(table: Table, level: int = 2) -> str:
-    """A section: the title, the table if it has rows, and its notes."""
-    parts = [f"{'#' * level} {markdown_text(table.title)}"]
-    if table:
-        parts.append("\n".join(f"| {' | '.join(line)} |" for line in _markdown(table.with_n())))
-        parts.append(markdown_text(" ".join([table.note, *table.footnotes]).strip()))
-    return "\n\n".join(filter(None, [*parts, *map(markdown_text, table.gaps)]))
+def _markdown_heading(title: str, level: int) -> str:
+    return f"{'#' * level} {markdown_text(title)}" if title else ""
 
 
-def _markdown(table: Table) -> Iterator[list[str]]:
+def _markdown_paragraph(paragraph: Prose) -> str:
+    """An interval's brackets need no escape."""
+    parts = paragraph.parts
+    return "".join(markdown_text(part) if isinstance(part, str) else str(part) for part in parts)
+
+
+def _markdown_list(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {markdown_text(line)}" for line in lines)
+
+
+def _markdown_table(table: Table, level: int) -> Iterator[str]:
+    yield _markdown_heading(table.title, level)
+    yield "\n".join(f"| {' | '.join(line)} |" for line in _markdown_rows(table.with_n()))
+    yield markdown_text(" ".join([table.note, *table.footnotes]).strip())
+    yield from map(markdown_text, table.gaps)
+
+
+def _markdown_rows(table: Table) -> Iterator[list[str]]:
     width = len(table.headings)
-    yield [markdown_text(title) for title in (table.label, *(one.full for one in table.headings))]
+    yield [markdown_text(table.label), *(markdown_text(heading.full) for heading in table.headings)]
     yield [":--", *["--:"] * width]
     for group, rows in table.groups:
         if group:
