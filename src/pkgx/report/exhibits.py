@@ -6,7 +6,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
-from pkgx.core.records import Score
+from pkgx.core.records import Round, Score
 from pkgx.report import losses, words
 from pkgx.report.cells import Published
 from pkgx.report.prose import Prose
@@ -189,8 +189,30 @@ class Chart:
 Exhibit = Table | Chart
 
 
+class Line(NamedTuple):
+    text: str
+    truth: Literal["true", "false"] | None = None  # for a passage or a reply, where it is either
+
+
+class Turn(NamedTuple):
+    read: Sequence[Line]  # the question, with any passages where the model met them
+    reply: Line
+    remark: str = ""
+
+
+class Transcript(NamedTuple):
+    title: str
+    turns: Sequence[Turn | None]  # None stands for turns that are left out
+
+
+class Example(NamedTuple):
+    round: Round
+    transcripts: Sequence[Transcript]
+    rule: str  # how it was chosen
+
+
 class Section(NamedTuple):
-    """A part of the report's page."""
+    """A reader's question, with its answer. Pages, summaries and the terminal all show these."""
 
     id: str
     menu: str  # its name in the page's menu
@@ -204,6 +226,10 @@ class Section(NamedTuple):
     answer: Sequence[Prose] = ()  # paragraphs that answer the question in its title
     terms: Sequence[tuple[str, str]] = ()  # names that it uses, each with its meaning
     unasked: str = ""  # how to ask its question, for a run that gave its exhibits no data
+    caveats: Sequence[str] = ()  # what a reader must know before any number
+    setup: str = ""  # what was done, which comes before the answer
+    example: Example | None = None
+    printed: Sequence[Table] | None = None  # for the terminal, where `summarised` is too much
 
     @property
     def is_asked(self) -> bool:

@@ -20,8 +20,8 @@ class Number(NamedTuple):
         return f"{self.text} {self.interval}".rstrip()
 
 
-class Verdict(str):
-    """The gist of a paragraph, which a page sets in bold."""
+class Gist(str):
+    """The point of a paragraph, which a page sets in bold."""
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,11 @@ def say(template: str, /, *pieces: Piece) -> Prose:
     )
 
 
-def verdict(text: str) -> Prose:
-    return Prose((Verdict(text),))
+def gist(text: str) -> Prose:
+    return Prose((Gist(text),))
+
+
+Verdict, verdict = Gist, gist
 
 
 def joined(pieces: Iterable[Piece], between: str = "") -> Prose:
