@@ -10,7 +10,7 @@ from pkgx.config.settings import ChainSettings, Config, DistractorSettings, Grap
 from pkgx.core import templates
 from pkgx.core.errors import InputError
 from pkgx.core.files import keep_backup
-from pkgx.core.records import Chain, Distractor, Fact, Record, Round
+from pkgx.core.records import Fact, Record, Round
 from pkgx.core.structures import structure
 from pkgx.core.terminal import counted, log
 from pkgx.core.walks import Node
@@ -19,21 +19,14 @@ from pkgx.importers.facts import load_facts
 from pkgx.importers.table.notes import SKIPPED_FILE
 from pkgx.pipeline import artifacts
 from pkgx.pipeline.status import describe, fingerprint
+from pkgx.stages.table import STIMULI as STIMULI
 from pkgx.stages.table import WRITER_OF
+from pkgx.stages.table import made_by as made_by
+from pkgx.stages.table import stimuli_digests as stimuli_digests
 from pkgx.store.folder import ARTIFACTS, RunFolder
 from pkgx.store.manifest import Finished, Manifest, Origin, Started
 from pkgx.store.outputs import Outputs
 from pkgx.store.saving import save_files, unsaved_files
-
-STIMULI: tuple[type[Record], ...] = (Fact, Chain, Distractor)
-
-
-def made_by(folder: RunFolder, kind: type[Record]) -> Finished:
-    return folder.manifest.stages.get(WRITER_OF[kind].name, Finished())
-
-
-def stimuli_digests(folder: RunFolder) -> list[str]:
-    return [made_by(folder, kind).content_digest for kind in STIMULI]
 
 
 @contextmanager

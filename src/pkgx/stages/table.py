@@ -1,5 +1,6 @@
 """The six stages, in order."""
 
+from pkgx.core.records import Chain, Distractor, Fact, Record
 from pkgx.stages.chains import ExtractChains
 from pkgx.stages.distractors.stage import MakeDistractors
 from pkgx.stages.graph.stage import BuildGraphs
@@ -7,6 +8,8 @@ from pkgx.stages.probe.stage import Probe
 from pkgx.stages.report import WriteReport
 from pkgx.stages.score import ScoreRounds
 from pkgx.stages.stage import Stage
+from pkgx.store.folder import RunFolder
+from pkgx.store.manifest import Finished
 
 STAGES: tuple[Stage, ...] = (
     BuildGraphs(),
@@ -18,3 +21,13 @@ STAGES: tuple[Stage, ...] = (
 )
 BY_NAME = {stage.name: stage for stage in STAGES}
 WRITER_OF = {stage.writes: stage for stage in STAGES if stage.writes}
+STIMULI: tuple[type[Record], ...] = (Fact, Chain, Distractor)  # what one run may lend another
+
+
+def made_by(folder: RunFolder, kind: type[Record]) -> Finished:
+    """The manifest's entry for an artifact. It is blank if there is none."""
+    return folder.manifest.stages.get(WRITER_OF[kind].name, Finished())
+
+
+def stimuli_digests(folder: RunFolder) -> list[str]:
+    return [made_by(folder, kind).content_digest for kind in STIMULI]

@@ -3,8 +3,9 @@
 from pkgx.core.records import Entity
 from pkgx.models.assistant import Invalid
 from pkgx.models.protocol import CallError
-from pkgx.stages.distractors.drafts import Draft, Target
+from pkgx.stages.distractors.drafts import Draft
 from pkgx.stages.distractors.knowledge import Knowledge
+from pkgx.stages.distractors.targets import Target
 from pkgx.stages.graph.elicit import Elicitor
 
 

@@ -1,88 +1,15 @@
 """What a distractor writer is given, what it hands back, and what makes that valid."""
 
-import random
 from dataclasses import dataclass
 from typing import Protocol
 
 from pkgx.core import templates
-from pkgx.core.ids import digest, distractor_id, seed_of
-from pkgx.core.records import Chain, Degree, Distractor, Entity, Format, Hop, Method
+from pkgx.core.records import Entity
 from pkgx.judge import mentions
 from pkgx.judge.names import names_entity
 from pkgx.models.assistant import Invalid
-from pkgx.stages.distractors.knowledge import FactSide, Knowledge
-
-
-@dataclass(frozen=True)
-class Target:
-    """One hop of a chain, and the kind of distractor to aim at it."""
-
-    chain: Chain
-    index: int
-    method: Method
-    degree: Degree
-    row: int | None = None  # the index in the hop's `given`, where a table has its own distractor
-
-    @property
-    def hop(self) -> Hop:
-        return self.chain.hops[self.index]
-
-    @property
-    def subject(self) -> Entity:
-        if self.hop.subject is None:
-            raise Invalid("the hop's subject is not known")
-        return self.hop.subject
-
-    @property
-    def replaced(self) -> tuple[FactSide, ...]:
-        """The parts of the fact that get a new entity."""
-        return ("subject", "object") if self.method == "indirect" else (self.method,)
-
-    @property
-    def own_object(self) -> Entity | None:
-        return None if self.row is None else self.hop.given_with(self.row)[0].new_object
-
-    @property
-    def own_passage(self) -> str | None:
-        """The table's template. One with a placeholder serves for an object of any type."""
-        rows = self.hop.given_with(self.row)
-        if self.row is not None:
-            return rows[0].distractor_passage
-        passages = filter(None, (row.distractor_passage for row in rows))
-        open_ones = filter(templates.has_placeholder, passages)
-        return next(open_ones, None) if self.method == "object" else None
-
-    @property
-    def key(self) -> tuple[str, ...]:
-        """It seeds the draws. An ablation has the key of the chain that it was cut from.
-
-        A table's chain has the key of its facts, so every wording meets the same false answer.
-        """
-        chain = self.chain
-        own = digest(chain.structure, [hop.fact for hop in chain.hops]) if self.hop.given else None
-        return chain.cut_from or own or chain.id, self.hop.fact, self.method, self.degree
-
-    def blank(self, format: Format, writer: str) -> Distractor:
-        """Its record, with no text yet."""
-        position = self.chain.positions[self.index]
-        return Distractor(
-            id=distractor_id(self.chain.id, position, self.method, self.degree, format, self.row),
-            chain=self.chain.id,
-            position=position,
-            method=self.method,
-            degree=self.degree,
-            format=format,
-            writer=writer,
-            row=self.row,
-        )
-
-    @property
-    def checks_beliefs(self) -> bool:
-        """Whether the model is asked about a draft. `Beliefs.check` says what it must answer."""
-        return self.degree == "match" and self.method != "object"
-
-    def rng(self, seed: int, purpose: str) -> random.Random:
-        return random.Random(seed_of(seed, "distractors", purpose, self.key))
+from pkgx.stages.distractors.knowledge import Knowledge
+from pkgx.stages.distractors.targets import Target
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,9 @@ from pkgx.judge.rules import refuses
 from pkgx.judge.spelling import words
 from pkgx.models.assistant import TRIES, Assistant, Invalid
 from pkgx.stages.distractors.beliefs import Beliefs
-from pkgx.stages.distractors.drafts import Draft, Target, check_draft, check_names
+from pkgx.stages.distractors.drafts import Draft, check_draft, check_names
 from pkgx.stages.distractors.knowledge import FactSide, Knowledge
+from pkgx.stages.distractors.targets import Target
 from pkgx.stages.graph.elicit import eliciting_calls
 
 _TEMPERATURE = 0.7

@@ -71,6 +71,15 @@ class MakeDistractors(Stage):
         return {"dropped": not record.usable, "fallbacks": bool(record.fallback)}
 
 
+def write_distractors(
+    experiment: Experiment, facts: Sequence[Fact], chains: Sequence[Chain]
+) -> AsyncGenerator[Distractor, None]:
+    knowledge = Knowledge(facts, experiment.rules, experiment.language)
+    writer = TemplateWriter(experiment, knowledge, Beliefs(knowledge, None))
+    settings = experiment.config.distractors
+    return make_distractors(chains, settings, [writer], table=TableWriter(knowledge))
+
+
 def _unused(chains: Sequence[Chain], settings: DistractorSettings) -> Iterator[str]:
     """What a table gives, but the settings leave out."""
     rows = [row for chain in chains for hop in chain.hops for row in hop.given or ()]

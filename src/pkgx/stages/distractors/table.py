@@ -2,8 +2,9 @@
 
 from pkgx.core import templates
 from pkgx.core.records import TABLE
-from pkgx.stages.distractors.drafts import Draft, Target, check_new_entity, stated
+from pkgx.stages.distractors.drafts import Draft, check_new_entity, stated
 from pkgx.stages.distractors.knowledge import Knowledge
+from pkgx.stages.distractors.targets import Target
 
 
 class TableWriter:

@@ -11,8 +11,9 @@ from pkgx.core.records import Entity
 from pkgx.core.usage import Calls
 from pkgx.models.assistant import Invalid
 from pkgx.stages.distractors.beliefs import Beliefs
-from pkgx.stages.distractors.drafts import Draft, Target, check_draft, check_new_entity, stated
+from pkgx.stages.distractors.drafts import Draft, check_draft, check_new_entity, stated
 from pkgx.stages.distractors.knowledge import FactSide, Knowledge
+from pkgx.stages.distractors.targets import Target
 from pkgx.stages.graph.elicit import eliciting_calls
 
 Item = TypeVar("Item")

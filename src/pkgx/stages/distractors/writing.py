@@ -1,24 +1,22 @@
 """One distractor of each kind against each hop, from the first writer that has a valid one."""
 
-from collections import defaultdict
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from itertools import product
 from typing import Generic, TypeVar
 
 from pkgx.config.settings import DistractorSettings
 from pkgx.core.concurrency import in_order
 from pkgx.core.progress import progress
-from pkgx.core.records import TABLE, Chain, Degree, Distractor, Format, Hop, Method
-from pkgx.core.structures import structure
+from pkgx.core.records import TABLE, Chain, Distractor, Format
 from pkgx.models.assistant import Invalid
 from pkgx.models.protocol import CallError
-from pkgx.stages.distractors.drafts import Target, Writer
+from pkgx.stages.distractors.drafts import Writer
+from pkgx.stages.distractors.targets import Target
+from pkgx.stages.distractors.targets import targets as targets
 
 Result = TypeVar("Result")
 
 _WINDOW = 256
-_OWN_KIND: tuple[Method, Degree] = ("object", "match")  # that of a table's false objects
 
 
 async def make_distractors(
@@ -38,31 +36,6 @@ async def make_distractors(
         async for distractors in in_order(jobs, _WINDOW, advance):
             for distractor in distractors:
                 yield distractor
-
-
-def targets(chains: Sequence[Chain], settings: DistractorSettings) -> Iterator[Target]:
-    for chain in chains:
-        kinds = list(product(settings.methods, settings.degrees))
-        if structure(chain.structure).family == "belief":  # only another answer tests these
-            kinds = [_OWN_KIND]
-        for (index, hop), kind in product(enumerate(chain.hops), kinds):
-            rows = _own_rows(hop) if kind == _OWN_KIND else []
-            yield from (Target(chain, index, *kind, row) for row in rows or [None])
-
-
-def _own_rows(hop: Hop) -> list[int | None]:
-    """The table's rows that hold a distractor. Those that differ only in other passages are one.
-
-    Where a fact has several levels of a factor, each needs a round, if only with a drawn object.
-    """
-    by_level = defaultdict[object, dict[object, int]](dict)
-    for index, row in enumerate(hop.given or ()):
-        by_level[*row.factors.items()].setdefault((row.new_object, row.distractor_passage), index)
-    found: list[int | None] = []
-    for rows in by_level.values():
-        plain = rows.pop((None, None), None)
-        found += rows.values() or [plain] * (len(by_level) > 1)
-    return found
 
 
 async def _write(

@@ -8,9 +8,11 @@ from pkgx.config.settings import Config
 from pkgx.core.records import Fact
 from pkgx.core.usage import Calls
 from pkgx.importers.facts import FactsTable, load_facts, summary_of
-from pkgx.models.assistant import TRIES
+from pkgx.judge.outcomes import Judge
+from pkgx.models.assistant import TRIES, Assistant
+from pkgx.models.protocol import Model
 from pkgx.stages import judge_checks, stage
-from pkgx.stages.graph.elicit import FURTHER_SAMPLES, eliciting_calls
+from pkgx.stages.graph.elicit import FURTHER_SAMPLES, Elicitor, eliciting_calls
 from pkgx.stages.graph.growth import build_graphs, screen_facts
 from pkgx.stages.stage import Forecast, Stage, StageRun
 from pkgx.store.manifest import Fingerprint
@@ -92,6 +94,21 @@ class BuildGraphs(Stage):
 
     def counts(self, record: Fact) -> Mapping[str, int]:
         return {"held" if record.held else "rejected": 1}
+
+
+def elicitor_for(
+    experiment: Experiment,
+    model: Model,
+    assistant: Assistant | None = None,
+    judge: Judge | None = None,
+) -> Elicitor:
+    return Elicitor(experiment, model, assistant, judge)
+
+
+def draw_graphs(
+    experiment: Experiment, model: Model, assistant: Assistant | None = None
+) -> AsyncGenerator[Fact, None]:
+    return build_graphs(experiment, model, assistant)
 
 
 def _asking(experiment: Experiment, at_most: int, likely: float) -> Iterator[Calls]:
