@@ -226,7 +226,7 @@ class Section(NamedTuple):
     answer: Sequence[Prose] = ()  # paragraphs that answer the question in its title
     terms: Sequence[tuple[str, str]] = ()  # names that it uses, each with its meaning
     unasked: str = ""  # how to ask its question, for a run that gave its exhibits no data
-    caveats: Sequence[str] = ()  # what a reader must know before any number
+    warnings: Sequence[str] = ()  # what a reader must know before any number
     setup: str = ""  # what was done, which comes before the answer
     example: Example | None = None
     printed: Sequence[Table] | None = None  # for the terminal, where `summarised` is too much
