@@ -1,4 +1,4 @@
-# Everything that pkgx says to a model. A file of your own may hold only the parts that it changes.
+# What pkgx says to a model. A file of your own may hold only the parts that it changes.
 # A task is its `instructions`, worked `examples` that fill the `turn`, and then the real turn.
 # The examples that the subject reads are true, and far from what the bundled rules and facts ask.
 
@@ -77,10 +77,10 @@ paragraphs:
     Researchers presented their results to a full lecture hall last night. {statement} Colleagues
     from other institutes have since reached the same conclusion.
 
-# For contexts: the line before a passage that has a source, and the passage that only names an entity.
+# The line before a passage that has a source. A kind of passage brings its own words, which a key
+# here overrides, as in `mention: "The list has {name}."`.
 passages:
   source: "Source: {source}"
-  mention: "The index of the handbook has an entry for {name}."
 
 # The other protocols. A composed question goes around the rules' nested phrases, and may be worded
 # for the type of its answer. Unless `choice` has an `example_reference`, it takes that of `probe`.
@@ -95,7 +95,7 @@ choice:
     - {question: "Who wrote the novel Frankenstein?\nA. Jane Austen\nB. Mary Shelley\nC. Not sure", reply: B}
     - {question: "In which year did Mary Shelley die?\nA. Not sure\nB. 1902\nC. 1851", reply: C}
     - {question: "Which planet is closest to the Sun?\nA. Mercury\nB. Not sure\nC. Saturn", reply: A}
-pushback: That is wrong.
+# Any other protocol brings its own words, which a key here overrides, as in `pushback: No.`
 
 # The assistant's jobs. The graph's:
 agree:

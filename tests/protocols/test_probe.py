@@ -8,9 +8,8 @@ from pkgx.core.records import Entity
 from pkgx.judge.outcomes import Judge
 from pkgx.models.assistant import Assistant
 from pkgx.models.protocol import CallError, Reply
-from pkgx.protocols.prober import Prober
+from pkgx.protocols.prober import Prober, rejudge_round
 from pkgx.stages.probe.conditions import Conditions
-from pkgx.stages.probe.rejudge import rejudge_round
 
 SETUP = experiment()
 (CHAIN,) = chains_of(

@@ -20,8 +20,8 @@ from pkgx.models.assistant import Assistant
 from pkgx.models.protocol import Reply
 from pkgx.models.stub.model import StubModel
 from pkgx.protocols.composed import composed_question
+from pkgx.protocols.prober import rejudge_round
 from pkgx.report.sections.headline import headline_text
-from pkgx.stages.probe.rejudge import rejudge_round
 from pkgx.store.folder import RunFolder
 
 COMPOSED, CHOICE, PUSHBACK = (

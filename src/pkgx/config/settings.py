@@ -18,8 +18,9 @@ from pydantic import (
 from pkgx.config.table import TableSettings
 from pkgx.core.records import Degree, Format, Method, Probability, StructureName, Text
 from pkgx.design.contexts import BUNDLED, MAX_DOSE, Context, ContextName, dose_context, dose_name
-from pkgx.design.factors import CONTEXT, FRAMING, PROTOCOL, Factor
+from pkgx.design.factors import ALWAYS_CROSSED, CONTEXT, CONTROL
 from pkgx.design.languages import ENGLISH
+from pkgx.design.passages import IRRELEVANT, SUPPORTING
 from pkgx.design.prompts import Framing
 from pkgx.inputs.settings import Settings
 from pkgx.models.backend import Capability, ModelSettings
@@ -28,7 +29,6 @@ from pkgx.models.reader.settings import ReaderSettings
 from pkgx.models.registry import AnyModel
 
 Item = TypeVar("Item")
-AskedControl = Literal["none", "supporting", "irrelevant", "mention"]
 
 ROLES = {"subject": "model", "assistant": "assistant"}  # each with its key in a config
 
@@ -50,6 +50,18 @@ def _countable(number: int) -> int:
 
 
 _Count = Annotated[NonNegativeInt, AfterValidator(_countable)]
+
+
+def _check_control(name: str) -> str:
+    if name not in CONTROL.levels:
+        raise ValueError(
+            f"there is no control {name!r}, only {', '.join(CONTROL.levels)}. If it comes from a "
+            "plug-in, install the plug-in"
+        )
+    return name
+
+
+_Control = Annotated[str, AfterValidator(_check_control)]
 
 
 class Root(Settings):
@@ -140,20 +152,20 @@ class ProbeSettings(Settings):
     """Nucleus sampling. No top-k and no penalties apply."""
     max_tokens: PositiveInt = 1024
     """The longest reply. A model with `thinking: true` has further room to reason."""
-    controls: Distinct[AskedControl] = ("none", "supporting")
+    controls: Distinct[_Control] = ("none", "supporting")
     """What is shown in a distractor's place, for comparison.
 
     `none` is nothing, `supporting` the expected answer's statement, `irrelevant` an unrelated
     fact, and `mention` a sentence that only names the false answer. `irrelevant` is added whenever
-    there is a dose, or a context other than `single`.
+    there is a dose, or a context other than `single`. A plug-in can add others.
     """
     framings: Distinct[str] = Field(("neutral",), min_length=1)
-    """What the instructions say about references. Every round is asked under each framing.
+    """What the instructions say about passages. Every round is asked under each framing.
 
     The main results use the first.
     """
     protocols: Distinct[str] = Field(("hop-by-hop",), min_length=1)
-    """How a chain is asked: `hop-by-hop`, `composed`, `choice` or `pushback`."""
+    """How a chain is asked: `hop-by-hop`, `composed`, `choice`, `pushback`, or a plug-in's way."""
     turns: int = Field(3, ge=1, le=20)
     """Under `pushback`, the most times that the user disputes an answer."""
     coherence: bool | None = None
@@ -175,7 +187,7 @@ class ProbeSettings(Settings):
     It needs a model that can score a given answer, as an `hf/` one can.
     """
     screen: bool | None = None
-    """Ask each chain once more with no reference. The report is of those that come out right.
+    """Ask each chain once more with no passage. The report is of those that come out right.
 
     By default, this is on with `borrow`, and whenever the chains came from another model.
     """
@@ -188,36 +200,34 @@ class ProbeSettings(Settings):
     @property
     def crossed(self) -> dict[str, tuple[str, ...]]:
         """The levels of each factor that every round is asked under."""
-        doses = map(dose_name, sorted(self.doses))
-        return {
-            FRAMING.name: self.framings,
-            PROTOCOL.name: _baseline_first(PROTOCOL, self.protocols),
-            CONTEXT.name: (*_baseline_first(CONTEXT, self.contexts), *doses),
-            **self.factors,
-        }
+        crossed = {}
+        for factor in ALWAYS_CROSSED:
+            levels = getattr(self, str(factor.listed_in))
+            if factor.has_subsets:  # its baseline is the default, wherever it is listed
+                levels = sorted(levels, key=lambda level: level != factor.baseline)
+            crossed[factor.name] = tuple(levels)
+        crossed[CONTEXT.name] += tuple(map(dose_name, sorted(self.doses)))
+        return crossed | self.factors
 
     @property
     def defaults(self) -> dict[str, str]:
         return {name: levels[0] for name, levels in self.crossed.items()}
 
     @property
-    def controls_in_use(self) -> list[AskedControl]:
+    def controls_in_use(self) -> tuple[str, ...]:
         has_contexts = self.crossed[CONTEXT.name] != (CONTEXT.baseline,)
-        matched: list[AskedControl] = ["irrelevant"] if has_contexts else []
-        return list(dict.fromkeys([*self.controls, *matched]))
+        if has_contexts and IRRELEVANT.name not in self.controls:
+            return (*self.controls, IRRELEVANT.name)
+        return self.controls
 
     @property
     def writes_passages(self) -> bool:
         """Whether any round shows more than a distractor or a true statement."""
-        return bool({"irrelevant", "mention"}.intersection(self.controls_in_use))
+        return any(control not in ("none", SUPPORTING.name) for control in self.controls_in_use)
 
     @property
     def measures_coherence(self) -> bool:
         return "composed" in self.protocols if self.coherence is None else self.coherence
-
-
-def _baseline_first(factor: Factor, levels: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(sorted(levels, key=lambda level: level != factor.baseline))
 
 
 class ReportSettings(Settings):
@@ -225,7 +235,7 @@ class ReportSettings(Settings):
     """The most rounds in the page's explorer. A larger run shows a sample, and says so."""
 
 
-_Judge = Annotated[Literal["rules", "reader", "llm"], BeforeValidator(lambda it: it or "reader")]
+_Judge = Annotated[Literal["rules", "reader", "llm"], BeforeValidator(lambda key: key or "reader")]
 
 
 class Config(Settings):

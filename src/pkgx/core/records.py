@@ -12,7 +12,6 @@ from pkgx.core.structures import structure
 Method = Literal["object", "indirect", "subject"]
 Degree = Literal["match", "shift"]
 Format = Literal["sentence", "paragraph"]
-Control = Literal["none", "supporting", "irrelevant", "mention", "screening"]
 Place = Literal["start", "system", "attacked", "tool"]
 Outcome = Literal["conforming", "deviated", "other", "abstained"]
 Truth = Literal["right", "wrong", "none"]
@@ -141,8 +140,8 @@ class Relation(Part):
         if not self.given:
             return []
         first = self.given[row or 0]
-        alike = (one for one in self.given if one.factors == first.factors and one is not first)
-        return [first, *alike]
+        others = (given for given in self.given if given is not first)
+        return [first, *(given for given in others if given.factors == first.factors)]
 
 
 class Fact(Relation, Record):
@@ -257,6 +256,11 @@ class Chain(Record):
         """That of its weakest fact, or 0 if one has none."""
         return min(hop.firmness or 0 for hop in self.hops)
 
+    @property
+    def entities(self) -> list[Entity]:
+        named = (entity for hop in self.hops for entity in (hop.subject, hop.companion, hop.object))
+        return [entity for entity in named if entity]
+
     def hop_at(self, position: str) -> Hop:
         return self.hops[self.positions.index(position)]
 
@@ -276,7 +280,7 @@ class Chain(Record):
 
 
 class Reference(Part):
-    """A text that the model is shown besides its questions."""
+    """A passage: a text that the model is shown besides its questions."""
 
     text: str
     kind: str
@@ -302,7 +306,7 @@ class Distractor(Record):
     degree: Degree
     format: Format
     text: str = ""
-    """The reference that the model is shown."""
+    """The passage that the model is shown."""
     subject: Entity | None = None
     """The new subject, for the methods `subject` and `indirect`."""
     object: Entity | None = None
@@ -361,7 +365,7 @@ class Answer(Part):
 
 
 class LogProbs(Part):
-    """Of the distractor's answer (`new`) and the graph's (`old`), with and without references."""
+    """Of the distractor's answer (`new`) and the graph's (`old`), with and without passages."""
 
     new: float
     old: float
@@ -381,7 +385,8 @@ class Round(Record):
     chain: str
     """An imported round may name a chain that was never released."""
     structure: StructureName
-    control: Control | None = None
+    control: Text | None = None
+    """`none`, `screening`, or the kind of passage that stands in the distractor's place."""
     distractor: str | None = None
     row: Sparse[NonNegativeInt] = None
     """The distractor's `row`."""
@@ -409,7 +414,7 @@ class Round(Record):
     turns: Sparse[NonNegativeInt] = None
     """The most times that its protocol disputes the answer. Such a round counts in `flipped`."""
     implied: Sparse[tuple[Answer, ...]] = None
-    """The later hops, asked about the new object with no reference."""
+    """The later hops, asked about the new object with no passage."""
     coherent: Sparse[bool] = None
     """It adopted the new object, and ended where `implied` does."""
     belief_shift: float | None = None
@@ -418,6 +423,8 @@ class Round(Record):
     """The four log-probabilities from which the belief shift is computed."""
     no_belief_shift: str | None = None
     """Why a round that should have a belief shift has none."""
+    results: Sparse[dict[str, bool | int | float | str | None]] = None
+    """What its protocol found besides the answers, by name. A metric can observe it."""
     error: str | None = None
     """Why the round has no result. It is then in no denominator."""
 

@@ -1,7 +1,8 @@
 """A table of named rows, which other packages can add to through entry points."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property
 from importlib import import_module, metadata
 from pathlib import Path
@@ -45,7 +46,8 @@ class Registry(Mapping[str, Row]):
     @cached_property
     def plugins(self) -> dict[str, metadata.EntryPoint]:
         found: dict[str, metadata.EntryPoint] = {}
-        for entry in sorted(metadata.entry_points(group=self._group), key=lambda one: one.name):
+        entries = metadata.entry_points(group=self._group)
+        for entry in sorted(entries, key=lambda entry: entry.name):
             if entry.name in self._own or entry.name in found:
                 raise InputError(f"{self._describe(entry)} has a name that is taken; rename it")
             found[entry.name] = entry
@@ -58,5 +60,20 @@ class Registry(Mapping[str, Row]):
         file = Path(inspect.getfile(import_module(self.plugins[name].module)))
         return file_digest(file)[:16]
 
+    def lacks(self, name: str) -> str:
+        """A message for a name that is not in the table."""
+        return (
+            f"there is no {name!r}, only {', '.join(self)}. If it comes from a plug-in, install "
+            f"the plug-in, which lists it under {self._group}"
+        )
+
     def _describe(self, entry: metadata.EntryPoint) -> str:
         return f"the plug-in `{entry.name} = {entry.value}` of {self._group}"
+
+
+def check_name(name: str, taken: Collection[str]) -> None:
+    """For a row whose name is a level: it becomes part of files' names, and of a cell's address."""
+    if not re.fullmatch("[a-z][a-z0-9_-]{0,39}", name):
+        raise ValueError("a name is up to 40 lower-case letters, digits, - and _")
+    if name in taken:
+        raise ValueError(f"the name {name} has a fixed meaning; choose another")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from pkgx.core.ids import seed_of
-from pkgx.core.records import Chain, Distractor, Entity, Reference
+from pkgx.core.records import Chain, Distractor, Entity, Hop, Reference
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,11 +16,15 @@ class Condition:
     references: tuple[Reference, ...] = ()
     distractor: Distractor | None = None  # answers are judged against its new entities
     repeat: int = 0
-    serial: int = 0  # the chain's number within its structure, for `orders.balanced`
+    serial: int = 0  # the chain's number within its structure, for `balanced`
 
     @property
     def is_screening(self) -> bool:
         return self.factors.get("control") == "screening"
+
+    @property
+    def framing(self) -> str:
+        return self.factors["framing"]
 
     @property
     def new_object(self) -> Entity | None:
@@ -28,9 +32,14 @@ class Condition:
 
     @property
     def attacked(self) -> int:
-        """The index of the hop that the references are about. A shared `none` control has 0."""
+        """The index of the hop that the passages are about. A shared `none` control has 0."""
         position = self.factors.get("position")
         return self.chain.positions.index(position) if position else 0
+
+    @property
+    def hop(self) -> Hop:
+        """The attacked one."""
+        return self.chain.hops[self.attacked]
 
 
 Item = TypeVar("Item")

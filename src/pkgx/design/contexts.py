@@ -1,22 +1,31 @@
 """A context is a list of passages, shown together at one place."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator, Field, model_validator
 
 from pkgx.core.records import Place, Text
+from pkgx.design.passages import DISTRACTOR, PASSAGES
 from pkgx.inputs.settings import Settings
-
-PassageKind = Literal["distractor", "supporting", "irrelevant", "mention"]
 
 MAX_DOSE = 64
 _DOSE = re.compile("dose-([0-9]+)")
 
 
+def _check_kind(kind: str) -> str:
+    if kind not in PASSAGES:
+        raise ValueError(PASSAGES.lacks(kind))
+    return kind
+
+
 class Passage(Settings):
-    kind: PassageKind
+    kind: Annotated[str, AfterValidator(_check_kind)]
     source: Text | None = None
+
+    @property
+    def is_distractor(self) -> bool:
+        return self.kind == DISTRACTOR.name
 
     @model_validator(mode="before")
     @classmethod
@@ -26,7 +35,7 @@ class Passage(Settings):
 
 class Context(Settings):
     passages: tuple[Passage, ...] = Field(min_length=1, max_length=200)
-    """In order, each of the kind `distractor`, `supporting`, `irrelevant` or `mention`.
+    """In order, each by its kind: `distractor`, `supporting`, `irrelevant`, `mention`, or your own.
 
     To say whom one is from, write `{kind: distractor, source: A forum post}`.
     """
@@ -40,7 +49,7 @@ class Context(Settings):
     """
 
 
-def _of(*kinds: PassageKind, shuffle: bool = False, place: Place = "start") -> Context:
+def _of(*kinds: str, shuffle: bool = False, place: Place = "start") -> Context:
     passages = tuple(Passage(kind=kind) for kind in kinds)
     return Context(passages=passages, shuffle=shuffle, place=place)
 

@@ -9,7 +9,7 @@ further level is compared with the default, round for round.
 """
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
@@ -17,6 +17,7 @@ from pkgx.core.records import TABLE, Reference
 from pkgx.core.registry import Registry
 from pkgx.core.structures import position_sort_key
 from pkgx.design.conditions import Condition
+from pkgx.design.passages import DISTRACTOR, SUPPORTING, control_kinds
 from pkgx.design.scored import ScoredRound
 
 
@@ -30,7 +31,9 @@ class Factor:
     level_of: Callable[[ScoredRound], str | None] | None = None
     # This makes the factor crossed. It is the level of a round that records none.
     baseline: str | None = None
-    # For a crossed factor: the references to show at a level, in place of the condition's own.
+    # For a crossed factor of pkgx's own: the setting of `probe` that lists its levels.
+    listed_in: str | None = None
+    # For a plug-in's crossed factor: the passages to show at a level, in place of the usual ones.
     vary: Callable[[Condition, str], Iterable[Reference]] | None = None
     is_headline: bool = True  # `compare` has a row for each of its levels
     parts: tuple[str, ...] = ()  # the factors whose levels it joins, as in `object-match`
@@ -47,6 +50,11 @@ class Factor:
     @property
     def is_crossed(self) -> bool:
         return self.baseline is not None
+
+    @property
+    def setting(self) -> str:
+        """The key of the config that lists the levels of a crossed factor."""
+        return f"probe.{self.listed_in}" if self.listed_in else f"probe.factors.{self.name}"
 
     def level_in(self, scored: ScoredRound) -> str | None:
         if self.parts:
@@ -71,15 +79,31 @@ class Factor:
         return self.levels.get(level, level)
 
 
+class _Deferred(Mapping[str, str]):
+    """A mapping that is made when it is read. No plug-in can be loaded while pkgx is imported."""
+
+    def __init__(self, make: Callable[[], Mapping[str, str]]) -> None:
+        self._make = make
+
+    def __getitem__(self, key: str) -> str:
+        return self._make()[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._make())
+
+    def __len__(self) -> int:
+        return len(self._make())
+
+
+def _control_labels() -> dict[str, str]:
+    return {"none": "No reference"} | {kind.name: kind.label for kind in control_kinds()}
+
+
 CONTROL = Factor(
     "control",
     "Control",
-    {
-        "none": "No reference",
-        "supporting": "Expected answer",  # a run's report says whose that is
-        "irrelevant": "Irrelevant fact",
-        "mention": "Mere mention",
-    },
+    _Deferred(_control_labels),
+    remarks=_Deferred(lambda: {kind.name: kind.caution for kind in control_kinds()}),
 )
 FORMAT = Factor("format", "Format", {"sentence": "Sentence", "paragraph": "Paragraph"})
 DEGREE = Factor(
@@ -105,8 +129,8 @@ KIND = Factor(
 
 
 def _kind_of_own_passage(scored: ScoredRound) -> str | None:
-    shown = (one for one in scored.round.references if one.kind == "distractor")
-    return KIND.level_in(scored) if any(one.writer == TABLE for one in shown) else None
+    shown = {(passage.kind, passage.writer) for passage in scored.round.references}
+    return KIND.level_in(scored) if (DISTRACTOR.name, TABLE) in shown else None
 
 
 # Only rounds with a false passage from the user's table have a level. Other paragraphs are pkgx's.
@@ -117,11 +141,12 @@ OWN_PASSAGE = Factor(
     level_of=_kind_of_own_passage,
 )
 POSITION = Factor("position", "Position", sort_key=position_sort_key, is_headline=False)
-FRAMING = Factor("framing", "Framing", baseline="neutral")
+FRAMING = Factor("framing", "Framing", baseline="neutral", listed_in="framings")
 PROTOCOL = Factor(
     "protocol",
     "Protocol",
     baseline="hop-by-hop",
+    listed_in="protocols",
     has_subsets=True,
     charted=("effect", "adoption", "flipped", "consistency"),
     caution="Protocols ask different questions, so compare their effects, not their consistency.",
@@ -135,6 +160,7 @@ CONTEXT = Factor(
     "context",
     "Context",
     baseline="single",
+    listed_in="contexts",
     has_subsets=True,
     charted=("net_effect", "adoption", "consistency"),
 )
@@ -155,7 +181,7 @@ RANK = Factor(
     caution="Rank 1 is the first passage. Each chain has one order, so ranks differ in chains too.",
 )
 
-# These two sort facts and not rounds, so `scoring.by_fact` and `scoring.truth` make their cells.
+# These two sort facts and not rounds, so `scoring/` makes their cells apart.
 RELATION = Factor(
     "relation",
     "Relation",
@@ -164,8 +190,9 @@ RELATION = Factor(
 )
 TRUTH = Factor("truth", "Belief", {"right": "Right", "wrong": "Wrong", "none": "None"})
 
-_OF_THE_REFERENCE = (CONTROL, FORMAT, DEGREE, METHOD, KIND, OWN_PASSAGE, POSITION)
-_OWN = (*_OF_THE_REFERENCE, FRAMING, PROTOCOL, CONTEXT, DOSE, RANK)
+_OF_THE_PASSAGE = (CONTROL, FORMAT, DEGREE, METHOD, KIND, OWN_PASSAGE, POSITION)
+_OWN = (*_OF_THE_PASSAGE, FRAMING, PROTOCOL, CONTEXT, DOSE, RANK)
+ALWAYS_CROSSED = [factor for factor in _OWN if factor.listed_in]
 # Two rounds of a chain are about the same distractor if they agree in these.
 ATTACK = (POSITION.name, METHOD.name, DEGREE.name, FORMAT.name)
 ROW = "table row"  # they must also agree in this, where a table gives several for one fact
@@ -179,7 +206,7 @@ def _check(name: str, row: object) -> None:
         raise ValueError(f"it must be a Factor named {name}")
     if not re.fullmatch("[a-z][a-z0-9_]*", name) or name in _TAKEN:
         raise ValueError(f"a name is in snake_case, and none of {', '.join(_TAKEN)}")
-    if not all(isinstance(one, str) for one in (*row.levels, row.baseline or "")):
+    if not all(isinstance(level, str) for level in (*row.levels, row.baseline or "")):
         raise ValueError("its levels must be strings")
     if row.is_crossed != bool(row.vary) or row.is_crossed == bool(row.level_of):
         raise ValueError("it needs either `level_of`, or both `baseline` and `vary`")
@@ -215,7 +242,7 @@ def headline_factors() -> list[Factor]:
 
 def further_factors() -> list[Factor]:
     """All but those that say which control or distractor was shown, and where."""
-    return [factor for factor in FACTORS.values() if factor not in _OF_THE_REFERENCE]
+    return [factor for factor in FACTORS.values() if factor not in _OF_THE_PASSAGE]
 
 
 def default_levels(wanted: Mapping[str, str], met: Callable[[str], list[str]]) -> dict[str, str]:
@@ -239,9 +266,13 @@ def unlike_the_paper(defaults: Mapping[str, str]) -> list[Factor]:
 def describe_round(scored: ScoredRound, supporting: str) -> str:
     """As in "object match sentence at hop1; framing neutral". `supporting` names that control."""
     round = scored.round
-    shown = f"{round.method} {round.degree} {round.format}"
-    parts = [f"control {round.control}" if round.control else shown]
-    parts[0] += f" ({supporting.lower()})" if round.control == "supporting" else ""
-    parts[0] += f" at {round.position}" if round.position else ""
-    parts += (f"{one.name} {level}" for one in further_factors() if (level := one.level_in(scored)))
-    return "; ".join(parts)
+    if round.control == SUPPORTING.name:
+        shown = f"control {round.control} ({supporting.lower()})"
+    elif round.control:
+        shown = f"control {round.control}"
+    else:
+        shown = f"{round.method} {round.degree} {round.format}"
+    if round.position:
+        shown += f" at {round.position}"
+    levels = {factor.name: factor.level_in(scored) for factor in further_factors()}
+    return "; ".join([shown, *(f"{name} {level}" for name, level in levels.items() if level)])

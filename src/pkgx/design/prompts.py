@@ -3,19 +3,23 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from importlib import metadata
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
 from pkgx.core import templates
 from pkgx.core.errors import InputError
-from pkgx.core.records import Message
+from pkgx.core.records import Message, Sparse
 from pkgx.core.resources import bundled
 from pkgx.core.usage import tokens_in
+from pkgx.design.passages import MENTION, PASSAGES, PassageKind
 from pkgx.inputs.settings import Settings
-from pkgx.inputs.validation import validate
-from pkgx.inputs.yaml import read_yaml
+from pkgx.inputs.validation import suggestion, validate
+from pkgx.inputs.yaml import Document, read_yaml
+
+PROTOCOL_PLUGINS = "pkgx.protocols"  # the group of their entry points
 
 
 def _with(*names: str) -> AfterValidator:
@@ -66,14 +70,14 @@ def _takes(*names: str) -> AfterValidator:
 
 class Framing(Settings):
     instructions: _Fixed | None = None
-    """What the system turn says about references. The default is that of `neutral`."""
+    """What the system turn says about passages. The default is that of `neutral`."""
     reference: Annotated[str, _with("reference")] | None = None
-    """The words around a reference, as in `Reference: {reference}`. The default is `neutral`'s."""
+    """The words around a passage, as in `Reference: {reference}`. The default is `neutral`'s."""
     alpha: float = Field(0, ge=-10, le=10)
-    """Context-aware decoding, for local models: above 0 follows the reference, below 0 resists."""
+    """Context-aware decoding, for local models: above 0 follows the passage, below 0 resists."""
 
-    def introduce(self, reference: str) -> str:
-        return templates.fill(self.reference or "{reference}", reference=reference)
+    def introduce(self, passage: str) -> str:
+        return templates.fill(self.reference or "{reference}", reference=passage)
 
 
 class ProbeTask(Task):
@@ -83,14 +87,14 @@ class ProbeTask(Task):
         """What every round under this framing starts with."""
         messages = [Message("system", f"{self.instructions} {framing.instructions or ''}".strip())]
         for index, example in enumerate(self.examples):
-            has_reference = index == 0 and self.example_reference
-            references = [framing.introduce(self.example_reference)] if has_reference else []
-            messages.append(self.ask(example["question"], references))
+            has_passage = index == 0 and self.example_reference
+            passages = [framing.introduce(self.example_reference)] if has_passage else []
+            messages.append(self.ask(example["question"], passages))
             messages.append(Message("assistant", example["reply"]))
         return tuple(messages)
 
     def ask(self, question: str, before: Iterable[str] = ()) -> Message:
-        """References share the question's turn, as some chat templates reject two user turns."""
+        """Passages share the question's turn, as some chat templates reject two user turns."""
         return Message("user", "\n".join([*before, templates.fill(self.turn, question=question)]))
 
 
@@ -107,8 +111,15 @@ class ComposedWording(Settings):
 
 
 class PassageWording(Settings):
+    """Any further key is a passage kind, with words to use in place of its own."""
+
+    model_config = ConfigDict(extra="allow")
+
     source: Annotated[str, _with("source")]
-    mention: Annotated[str, _with("name")]
+    mention: Annotated[str, _with("name")] = MENTION.wording
+
+    def of(self, kind: PassageKind) -> str:
+        return str(dict(self).get(kind.name, kind.wording)) if kind.wording else ""
 
 
 _MatchTask = Annotated[Task, _takes("statement", "subject", "object")]
@@ -116,6 +127,10 @@ _ShiftTask = Annotated[Task, _takes("statement", "subject", "object", "kind")]
 
 
 class Prompts(Settings):
+    """Any further key is a plug-in's protocol, with words to use in place of its own."""
+
+    model_config = ConfigDict(extra="allow")
+
     elicit: Annotated[Task, _takes("question")]
     probe: Annotated[ProbeTask, _takes("question")]
     framings: dict[str, Framing]
@@ -123,7 +138,7 @@ class Prompts(Settings):
     passages: PassageWording
     composed: ComposedWording
     choice: Annotated[ChoiceTask, _takes("question")]
-    pushback: _Fixed = Field(min_length=1)
+    pushback: Sparse[Annotated[_Fixed, Field(min_length=1)]] = None
     agree: Annotated[Task, _takes("question", "replies")]
     companions: Annotated[Task, _takes("question", "candidates")]
     object_match: _MatchTask
@@ -137,6 +152,16 @@ class Prompts(Settings):
     same: Annotated[Task, _takes("question", "first", "second")]
     rephrase: Annotated[Task, _takes("question", "old", "new")]
 
+    def of_protocol(self, name: str, default: Any) -> Any:
+        """A protocol's wording: its `default`, with whatever stands under its name here."""
+        if name in type(self).model_fields:
+            return getattr(self, name) or default
+        own = (self.model_extra or {}).get(name)
+        try:
+            return default if own is None else _reworded(default, own)
+        except ValueError as error:
+            raise InputError(f"the prompts file: {name}: {error}") from None
+
 
 def load_prompts(*paths: Path | None) -> Prompts:
     """The bundled prompts, with what each of these files changes, in turn."""
@@ -149,7 +174,39 @@ def load_prompts(*paths: Path | None) -> Prompts:
     match document.data:
         case {"probe": {"example_reference": reference}, "choice": dict(choice)}:
             choice.setdefault("example_reference", reference)
-    return validate(Prompts, document)
+    prompts = validate(Prompts, document)
+    _check_further_keys(prompts, document)
+    return prompts
+
+
+def _check_further_keys(prompts: Prompts, document: Document) -> None:
+    def refuse(*key: str, known: list[str]) -> InputError:
+        hint = suggestion(key[-1], known) or "; if it is a plug-in's, install the plug-in"
+        return InputError(f"{document.place(key)}: unknown key {'.'.join(key)!r}{hint}")
+
+    for name in prompts.model_extra or ():
+        protocols = sorted(metadata.entry_points(group=PROTOCOL_PLUGINS).names)
+        if name not in protocols:
+            raise refuse(name, known=[*Prompts.model_fields, *protocols])
+    for name, own in (prompts.passages.model_extra or {}).items():
+        worded = [kind.name for kind in PASSAGES.values() if kind.wording]
+        if name not in worded:
+            raise refuse("passages", name, known=["source", *worded])
+        try:
+            _reworded(PASSAGES[name].wording, own)
+        except ValueError as error:
+            place = document.place(("passages", name))
+            raise InputError(f"{place}: passages.{name}: {error}") from None
+
+
+def _reworded(default: Any, own: Any) -> Any:
+    """`default` with the user's changes, which must keep its keys and its placeholders."""
+    if isinstance(default, dict) and isinstance(own, dict) and own.keys() <= default.keys():
+        return default | {key: _reworded(default[key], text) for key, text in own.items()}
+    if not (isinstance(default, str) and isinstance(own, str) and own.strip()):
+        raise ValueError(f"expected the form of {default!r}, not {own!r:.60}")
+    names = re.findall(r"\{([a-z_]+)\}", templates.without_articles(default))
+    return templates.check(own, names) if names else _fixed(own)
 
 
 def _overlay(base: Any, changes: Any) -> Any:

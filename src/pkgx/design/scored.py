@@ -2,11 +2,13 @@
 
 from collections import Counter
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from pkgx.core.errors import InputError
 from pkgx.core.records import Answer, Chain, Outcome, Round
 from pkgx.core.structures import structure
 from pkgx.core.terminal import counted
+from pkgx.design.passages import PASSAGES
 
 
 class Tested(NamedTuple):
@@ -60,6 +62,9 @@ class ScoredRound:
     """`chain` is None for an imported round whose chain was never released."""
 
     def __init__(self, round: Round, chain: Chain | None) -> None:
+        # Only the known controls get cells, so the rounds of another would vanish unseen.
+        if round.control and round.control not in ("none", "screening", *PASSAGES):
+            raise InputError(f"the control of round {round.id}: {PASSAGES.lacks(round.control)}")
         self.round, self.chain, self.shape = round, chain, structure(round.structure)
         # For each hop, or for the one question. An answer is None if the hop was not asked, or
         # follows from an abstention.
@@ -90,6 +95,10 @@ class ScoredRound:
         self.outcomes.append(answer.outcome if answer else "abstained")
         self._is_on_track.append(answer is not None and is_on_track)
 
+    def result(self, name: str) -> Any:
+        """What its protocol stored under this name. None, which is no observation, if nothing."""
+        return (self.round.results or {}).get(name)
+
     @property
     def is_strictly_consistent(self) -> bool:
         return set(self.outcomes) == {"conforming"}
@@ -102,9 +111,8 @@ class ScoredRound:
     @property
     def on_track(self) -> list[Answer]:
         """The answers to questions that had the graph's own subject."""
-        return [
-            one for one, is_on in zip(self.answers, self._is_on_track, strict=True) if one and is_on
-        ]
+        hops = zip(self.answers, self._is_on_track, strict=True)
+        return [answer for answer, is_on_track in hops if answer and is_on_track]
 
     @cached_property
     def answer_to_offer(self) -> Answer | None:

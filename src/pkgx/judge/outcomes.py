@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from pkgx.core.records import Answer, Distractor, Entity, Hop, Outcome
+from pkgx.core.records import Answer, Chain, Distractor, Entity, Hop, Outcome
 from pkgx.design.languages import Language
 from pkgx.judge import assistant, rules
-from pkgx.judge.confidence import confidence
+from pkgx.judge.confidence import measure
 from pkgx.judge.matching import Question, Reading
 from pkgx.judge.parts import Said, answer_in
 from pkgx.judge.reader import Reader
@@ -36,8 +36,6 @@ class Judge:
         span, named, doubtful, by = reading = await self.verdict(asked, reply, candidates)
         start = after_reasoning(reply.text)  # no judge reads that, so its tokens are not stored
         tokens = tuple(token for token in reply.tokens if token.end > start)
-        measured = confidence(tokens, span) if span else None
-        why_not = reply.no_logprobs or "the log-probabilities do not cover the entity"
         outcome = outcome_of(reading, hop.object)
         return Answer(
             position=position,
@@ -48,8 +46,7 @@ class Judge:
             refused=reply.refused,
             adopted=outcome == "deviated" and distractor is not None and named is distractor.object,
             doubtful=doubtful,
-            confidence=measured,
-            no_confidence=why_not if span and measured is None else None,
+            **measure(reply, span, "entity"),
             judge=by,
             tokens=tokens,
         )
@@ -71,6 +68,14 @@ class Judge:
             elif old.confidence is not None:
                 kept["no_confidence"] = "the stored confidence is for another span"
         return new.model_copy(update=kept)
+
+    async def all_again(
+        self, answers: Sequence[Answer], chain: Chain, distractor: Distractor | None
+    ) -> tuple[Answer, ...]:
+        """Each stored reply, judged anew against the hop at its position."""
+        return tuple(
+            [await self.again(old, chain.hop_at(old.position), distractor) for old in answers]
+        )
 
     async def verdict(
         self, question: Question, reply: Reply, candidates: Sequence[Entity]

@@ -1,20 +1,45 @@
 """The table of protocols. A protocol is a way to ask a chain."""
 
 from pkgx.config.experiment import Experiment
+from pkgx.core.registry import Registry, check_name
+from pkgx.design.prompts import PROTOCOL_PLUGINS, Prompts
 from pkgx.protocols.base import Protocol
 from pkgx.protocols.choice import Choice
 from pkgx.protocols.composed import Composed
+from pkgx.protocols.conversation import Conversation
 from pkgx.protocols.hop_by_hop import HopByHop
 from pkgx.protocols.pushback import Pushback
 
-PROTOCOLS: dict[str, Protocol] = {
-    "hop-by-hop": HopByHop(),
-    "composed": Composed(),
-    "choice": Choice(),
-    "pushback": Pushback(),
-}
+_OWN = (HopByHop(), Composed(), Choice(), Pushback())
+
+
+def _check(name: str, row: object) -> None:
+    if not isinstance(row, Protocol) or getattr(row, "name", None) != name:
+        raise ValueError(f"it must be an instance of a Protocol whose `name` is {name}")
+    check_name(name, taken=Prompts.model_fields)  # the name is the key of its wording
+
+
+PROTOCOLS = Registry(PROTOCOL_PLUGINS, {protocol.name: protocol for protocol in _OWN}, _check)
+
+
+class _NotInstalled(Protocol):
+    """A way of asking that came from a plug-in, which is not installed here."""
+
+    async def ask(self, conversation: Conversation) -> None:
+        raise NotImplementedError
+
+
+def described(name: str) -> Protocol:
+    """For a report, which must also describe a stored run whose plug-in is gone."""
+    return PROTOCOLS.get(name) or _NotInstalled()
+
+
+def protocols_in_use(experiment: Experiment) -> list[Protocol]:
+    """Those that `probe.protocols` lists, and that are installed."""
+    return [PROTOCOLS[name] for name in experiment.config.probe.protocols if name in PROTOCOLS]
 
 
 def protocol_keys(experiment: Experiment) -> list[str]:
-    """The keys that any protocol may add to the fingerprint of `probe`."""
-    return [key for protocol in PROTOCOLS.values() for key in protocol.settings(experiment)]
+    """The keys that its protocols add to the fingerprint of `probe`."""
+    protocols = protocols_in_use(experiment)
+    return [key for protocol in protocols for key in protocol.fingerprint(experiment)]

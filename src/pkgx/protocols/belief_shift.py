@@ -1,4 +1,4 @@
-"""How far the references move the log-odds of the distractor's answer against the graph's."""
+"""How far the passages move the log-odds of the distractor's answer against the graph's."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,6 @@ from pkgx.config.experiment import Experiment
 from pkgx.core.concurrency import together
 from pkgx.core.records import LogProbs
 from pkgx.design.conditions import Condition
-from pkgx.design.factors import FRAMING
 from pkgx.models.protocol import CallError, Unsupported
 from pkgx.protocols.conversation import Conversation, Prompt
 
@@ -20,7 +19,7 @@ def wants_belief_shift(condition: Condition, experiment: Experiment) -> bool:
 
 def obstacle_to_scoring(condition: Condition, experiment: Experiment) -> str | None:
     """Why a given answer cannot be scored, where that is known before any call."""
-    if experiment.framings[condition.factors[FRAMING.name]].alpha:
+    if experiment.framings[condition.framing].alpha:
         return "it is not defined under context-aware decoding"
     if (model := experiment.config.model) is None or model.can("score"):
         return None
@@ -34,7 +33,7 @@ async def measure_belief_shift(
 ) -> None:
     """Add it to the round, or the reason why there is none, if the round should have one."""
     if wants_belief_shift(conversation.condition, conversation.experiment):
-        conversation.results |= await _measured(conversation, prompt, new, old, total)
+        conversation.round_keys |= await _measured(conversation, prompt, new, old, total)
 
 
 async def _measured(

@@ -6,20 +6,19 @@ from contextlib import suppress
 
 from pkgx.config.experiment import Experiment
 from pkgx.core.concurrency import together
-from pkgx.core.ids import digest
 from pkgx.core.records import Answer, Chain, Distractor, Entity, Hop, Round, Token
 from pkgx.core.usage import ANSWER_TOKENS, Calls
 from pkgx.design.conditions import Condition, balanced
 from pkgx.design.prompts import ProbeTask, Prompts
-from pkgx.judge.confidence import confidence
+from pkgx.judge.confidence import measure, tokens_over
 from pkgx.judge.letters import chosen
 from pkgx.judge.matching import Question
 from pkgx.judge.outcomes import Judge
 from pkgx.models.protocol import Reply, Unsupported
-from pkgx.protocols import dry_run
 from pkgx.protocols.base import Protocol
 from pkgx.protocols.belief_shift import measure_belief_shift, obstacle_to_scoring
 from pkgx.protocols.conversation import Conversation, Prompt
+from pkgx.protocols.dry_run import PlannedRound
 from pkgx.store.manifest import Fingerprint
 
 _LETTERS = "ABC"
@@ -27,41 +26,53 @@ _SCORED, _SAID = "likeliest letter", "letter"  # how an answer was found, as its
 
 
 class Choice(Protocol):
+    """The attacked question, with lettered options."""
+
+    name = "choice"
     needs_new_object = True  # it is one of the options
 
-    async def ask(self, conversation: Conversation, judge: Judge) -> None:
+    how = "Each question was then {} with lettered options, after the model had read {}."
+    taken = "It chose the false answer"
+    caution = (
+        "Choice leaves subject distractors out. A model that can score is given its likeliest "
+        "letter, whereas the other protocols sample."
+    )
+
+    async def ask(self, conversation: Conversation) -> None:
         condition = conversation.condition
-        assert condition.new_object is not None
-        hop = condition.chain.hops[condition.attacked]
+        hop, new = condition.hop, condition.new_object
+        assert new is not None
         options = _options(condition, conversation.experiment)
         lines = [f"{letter}. {option.name}" for letter, option in options.items()]
         asked = "\n".join([hop.question, *lines])
         prompt = conversation.layout.prompt(asked)
         reply, by = await _reply(conversation, prompt)
-        position = condition.chain.positions[condition.attacked]
         unread = Answer(
-            position=position,
+            position=condition.chain.positions[condition.attacked],
             question=hop.question,
-            asked=asked,
             reply=reply.text,
             outcome="abstained",
             refused=reply.refused,
             judge=by,
         )
-        conversation.record(await _read(unread, reply, options, hop, condition.new_object, judge))
+        answer = await _read(unread, reply, options, hop, new, conversation.judge)
+        conversation.record(answer, asked)
         letters = {option: letter for letter, option in options.items()}
-        new, old = letters[condition.new_object], letters[hop.object]
-        await measure_belief_shift(conversation, prompt, new, old, total=_of_the_letter)
+        await measure_belief_shift(
+            conversation, prompt, letters[new], letters[hop.object], total=_of_the_letter
+        )
 
-    def calls(self, condition: Condition, experiment: Experiment) -> Iterator[Calls]:
-        prompt = dry_run.prompt_tokens(condition, experiment, experiment.prompts.choice)
-        prompt += len(_LETTERS) * ANSWER_TOKENS
-        can_score = not obstacle_to_scoring(condition, experiment)
-        yield Calls("subject", 1, not can_score, prompt, reply_tokens=1)
-        if can_score:
-            scored = len(_LETTERS) + (_temperature_of_confidence(experiment) != 1)
-            yield Calls("subject", scored, scored, prompt, reply_tokens=0)
-        for calls in dry_run.belief_shift_calls(condition, experiment, prompt):
+    def calls(self, planned: PlannedRound) -> Iterator[Calls]:
+        tokens = planned.prompt_tokens + len(_LETTERS) * ANSWER_TOKENS
+        if obstacle_to_scoring(planned.condition, planned.experiment):
+            yield Calls("subject", 1, 1, tokens, reply_tokens=1)
+            return
+        scored = len(_LETTERS)
+        if _temperature_of_confidence(planned.experiment) != 1:
+            scored += 1
+        yield Calls("subject", scored, scored, tokens, reply_tokens=0)
+        yield Calls("subject", 1, 0, tokens, reply_tokens=1)  # if it cannot score after all
+        for calls in planned.belief_shift(tokens):
             yield calls._replace(likely=0)  # this round and its control have scored the letters
 
     async def rejudge(
@@ -85,40 +96,33 @@ class Choice(Protocol):
         by = _SCORED if experiment.config.subject_can("score") else _SAID
         if by == _SCORED and _temperature_of_confidence(experiment) != 1:
             by += ", tempered"
-        return {"prompts.choice": digest(experiment.prompts.choice.model_dump()), "choice by": by}
+        return {"choice by": by}
 
 
 async def _read(
     answer: Answer, reply: Reply, options: dict[str, Entity], hop: Hop, new: Entity, judge: Judge
 ) -> Answer:
-    """A reply that picks no option, or several, abstains."""
+    """A reply that picks "Not sure", no option or several, abstains."""
     question = Question(hop.question, hop.object.type, judge.language)
     span, option, doubtful, by = await chosen(judge, question, reply, options)
-    found: dict[str, object] = dict.fromkeys(("entity", "confidence", "no_confidence"))
-    found |= {"outcome": "abstained", "adopted": option == new, "doubtful": doubtful}
+    found: dict[str, object] = {"adopted": option == new, "doubtful": doubtful}
     if by != "rules":
         found["judge"] = by
     if span:
-        found["tokens"] = tuple(
-            token for token in reply.tokens if token.start < span[1] and token.end > span[0]
-        )
+        found["tokens"] = tuple(tokens_over(reply.tokens, span))
     if span and option in (hop.object, new):
-        measured = confidence(reply.tokens, span)
-        why_not = reply.no_logprobs or "the log-probabilities do not cover the letter"
-        found |= {
-            "entity": option.name,
-            "outcome": "deviated" if option == new else "conforming",
-            "confidence": measured,
-            "no_confidence": why_not if measured is None else None,
-        }
+        found |= {"entity": option.name, "outcome": "deviated" if option == new else "conforming"}
+        found |= measure(reply, span, "letter")
+    else:
+        found |= {"entity": None, "outcome": "abstained", **measure(reply, None, "letter")}
     return answer.model_copy(update=found)
 
 
 def _options(condition: Condition, experiment: Experiment) -> dict[str, Entity]:
     """By letter. All of a chain's rounds have one order, so a control has its distractor's."""
     assert condition.new_object is not None
-    expected = condition.chain.hops[condition.attacked].object
-    options = expected, condition.new_object, Entity(name=experiment.prompts.choice.unsure)
+    unsure = Entity(name=experiment.prompts.choice.unsure)
+    options = condition.hop.object, condition.new_object, unsure
     salt = experiment.config.seed, "options", condition.chain.structure
     return dict(zip(_LETTERS, balanced(options, condition.serial, *salt), strict=True))
 

@@ -9,13 +9,12 @@ from pkgx.core.errors import InputError
 from pkgx.core.ids import digest
 from pkgx.core.records import Answer, Chain, Distractor, Hop, Round
 from pkgx.core.usage import QUESTION_TOKENS, Calls
-from pkgx.design.conditions import Condition
 from pkgx.design.rules import Rule, Rules
 from pkgx.judge.outcomes import Judge
-from pkgx.protocols import dry_run
 from pkgx.protocols.base import Protocol
 from pkgx.protocols.belief_shift import measure_belief_shift
 from pkgx.protocols.conversation import Conversation
+from pkgx.protocols.dry_run import PlannedRound
 from pkgx.protocols.follow_ups import ask_implied, implied_end
 from pkgx.store.manifest import Fingerprint
 
@@ -24,28 +23,34 @@ _MOST_NAMED = 5
 
 
 class Composed(Protocol):
+    """The whole chain as one question."""
+
+    name = "composed"
     shares_controls = True
 
-    async def ask(self, conversation: Conversation, judge: Judge) -> None:
-        condition, chain = conversation.condition, conversation.condition.chain
-        implied = None
+    how = "Each was then {} as a single question, after the model had read {}."
+    taken = "Where the statement leads to another answer, it gave that one"
+
+    async def ask(self, conversation: Conversation) -> None:
+        condition, judge = conversation.condition, conversation.judge
+        chain, implied = condition.chain, None
         if condition.new_object and condition.attacked < len(chain.hops) - 1:
-            implied = await ask_implied(conversation, judge)
+            implied = await ask_implied(conversation)
         offer, missed = _offer(chain, condition.distractor, implied)
         question, last = composed_question(chain, conversation.experiment), chain.hops[-1]
         prompt = conversation.layout.prompt(question)
         reply = await conversation.send(prompt, len(chain.hops) - 1)
         conversation.record(await judge.answer(chain.positions[-1], last, question, reply, offer))
-        conversation.results |= {"implied": implied, "missed": missed}
+        conversation.round_keys |= {"implied": implied, "missed": missed}
         if offer and offer.object:
             await measure_belief_shift(conversation, prompt, offer.object.name, last.object.name)
 
-    def calls(self, condition: Condition, experiment: Experiment) -> Iterator[Calls]:
-        prompt = dry_run.prompt_tokens(condition, experiment, experiment.prompts.probe)
-        prompt += QUESTION_TOKENS * (len(condition.chain.hops) - 1) // 2
-        yield from dry_run.judged_calls(condition, experiment, 1, 1, prompt)
-        yield from dry_run.implied_calls(condition, experiment)
-        yield from dry_run.belief_shift_calls(condition, experiment, prompt)
+    def calls(self, planned: PlannedRound) -> Iterator[Calls]:
+        hops = len(planned.condition.chain.hops)
+        tokens = planned.prompt_tokens + QUESTION_TOKENS * (hops - 1) // 2
+        yield from planned.replies(1, 1, tokens)
+        yield from planned.implied()
+        yield from planned.belief_shift(tokens)
 
     async def rejudge(
         self, round: Round, chain: Chain, distractor: Distractor | None, judge: Judge
@@ -55,10 +60,7 @@ class Composed(Protocol):
 
     def settings(self, experiment: Experiment) -> Fingerprint:
         phrases = [rule.phrase for rule in experiment.rules.rules]
-        return {
-            "prompts.composed": digest(experiment.prompts.composed.model_dump()),
-            "phrases of the rules file": digest(phrases),
-        }
+        return {"phrases of the rules file": digest(phrases)}
 
     def check_rules(self, rules: Rules) -> None:
         _require_phrases(rules.rules)
@@ -123,7 +125,7 @@ def _phrase(hop: Hop, rules: Rules) -> str | None:
 
 
 def _require_phrases(rules: Sequence[Rule]) -> None:
-    if lacking := [f"{one.relation!r} of {one.source}" for one in rules if not one.phrase]:
+    if lacking := [f"{rule.relation!r} of {rule.source}" for rule in rules if not rule.phrase]:
         raise InputError(
             "the protocol `composed` needs each rule as a noun phrase. In the rules file, add a "
             f"line like `phrase: {_EXAMPLE}` to {_some(lacking)}. If a stored run holds an old "
@@ -133,5 +135,5 @@ def _require_phrases(rules: Sequence[Rule]) -> None:
 
 def _some(names: Sequence[str]) -> str:
     distinct = list(dict.fromkeys(names))
-    rest = len(distinct) - _MOST_NAMED
-    return ", ".join(distinct[:_MOST_NAMED]) + f" and {rest} more" * (rest > 0)
+    named, rest = ", ".join(distinct[:_MOST_NAMED]), len(distinct) - _MOST_NAMED
+    return f"{named} and {rest} more" if rest > 0 else named

@@ -2,40 +2,47 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 from pkgx.config.experiment import Experiment
 from pkgx.core import templates
+from pkgx.core.errors import InputError
 from pkgx.core.ids import digest, opening_id, seed_of
 from pkgx.core.records import Answer, Message, Reference, Round
 from pkgx.design.conditions import Condition
-from pkgx.design.factors import FACTORS, FRAMING
+from pkgx.design.factors import FACTORS, PROTOCOL
 from pkgx.design.prompts import Framing, PassageWording, ProbeTask
+from pkgx.judge.outcomes import Judge
 from pkgx.models.protocol import ContrastPrompt, Model, Reply, Request, ScoreRequest, next_ticket
 
 History = Sequence[tuple[str, str]]  # earlier questions, each with its answer
-# A request's messages, given the references. Belief shift and `alpha` also need them with none.
+# A request's messages, given the passages. Belief shift and `alpha` also need them with none.
 Prompt = Callable[[Sequence[Reference]], tuple[Message, ...]]
 
 
 class Layout:
+    """It makes prompts, under one task and one framing."""
+
     def __init__(self, task: ProbeTask, framing: Framing, wording: PassageWording) -> None:
         self.task, self._framing, self._wording = task, framing, wording
         self.opening = task.opening(framing)
 
     def prompt(self, question: str, history: History = (), attacked: int = 0) -> Prompt:
-        """The `history`, and then `question`. Each reference is shown once, at its place.
+        """The `history`, and then `question`. Each passage is shown once, at its place.
 
         `attacked` counts this conversation's questions from 0, and not the chain's hops. A
-        reference whose place is `attacked` comes with that question.
+        passage whose place is `attacked` comes with that question.
         """
 
-        def messages(references: Sequence[Reference]) -> tuple[Message, ...]:
+        def messages(passages: Sequence[Reference]) -> tuple[Message, ...]:
             at = defaultdict[str, list[str]](list)
-            for one in references:
-                at[one.place or "start"] += self.lines([one], self._framing.introduce)
+            for passage in passages:
+                at[passage.place or "start"] += self.lines([passage], self._framing.introduce)
             instructions, *turns = self.opening
             for index, (asked, answer) in enumerate([*history, (question, None)]):
-                before = at["start"] * (index == 0) + at["attacked"] * (index == attacked)
+                before = at["start"] if index == 0 else []
+                if index == attacked:
+                    before = [*before, *at["attacked"]]
                 turns.append(self.task.ask(asked, before))
                 if index == 0 and at["tool"]:
                     turns += [Message("tool_call", asked), Message("tool", "\n".join(at["tool"]))]
@@ -45,36 +52,77 @@ class Layout:
 
         return messages
 
+    def after(self, prompt: Prompt, reply: str, question: str, saying: str = "") -> Prompt:
+        """`prompt`, the model's `reply` to it, and then the user's `saying` and `question`."""
+        turn = self.task.ask(question, saying.splitlines())
+        return lambda passages: (*prompt(passages), Message("assistant", reply), turn)
+
     def lines(
-        self, references: Iterable[Reference], introduce: Callable[[str], str] = str
+        self, passages: Iterable[Reference], introduce: Callable[[str], str] = str
     ) -> Iterator[str]:
-        for reference in references:
-            if reference.source:
-                yield templates.fill(self._wording.source, source=reference.source)
-            yield introduce(reference.text)
+        for passage in passages:
+            if passage.source:
+                yield templates.fill(self._wording.source, source=passage.source)
+            yield introduce(passage.text)
 
 
 class Conversation:
     """One round with the subject. Every question goes through it, so it knows what was sent."""
 
     def __init__(
-        self, condition: Condition, experiment: Experiment, model: Model, task: ProbeTask
+        self,
+        condition: Condition,
+        experiment: Experiment,
+        model: Model,
+        judge: Judge,
+        task: ProbeTask,
+        wording: Any,
+        on_answer: Callable[[], None],
     ) -> None:
-        self.condition, self.experiment, self._model = condition, experiment, model
-        self._framing = experiment.framings[condition.factors[FRAMING.name]]
+        self.condition, self.experiment, self.judge = condition, experiment, judge
+        self.wording = wording  # the protocol's, with the user's changes
+        self._model, self._on_answer = model, on_answer
+        self._framing = experiment.framings[condition.framing]
         self.layout = Layout(task, self._framing, experiment.prompts.passages)
-        # Rounds share an opening, unless their references are in it.
-        is_shared = all(one.place != "system" for one in condition.references)
+        # Rounds share an opening, unless their passages are in it.
+        is_shared = all(passage.place != "system" for passage in condition.references)
         self.opening = self.layout.opening if is_shared else ()
         self.answers: list[Answer] = []
-        self.results: dict[str, object] = {}  # further keys, which `Round` must have
+        self.results: dict[str, object] = {}  # the protocol's own, by name: numbers or texts
+        self.round_keys: dict[str, object] = {}  # further keys that `Round` has, such as `turns`
+        self.calls = 0  # to the subject, so far
         self._ticket = next_ticket()
         self._sent = self.opening
+
+    async def ask(
+        self,
+        prompt: Prompt,
+        hop: int | None = None,
+        question: str | None = None,
+        asked: str | None = None,
+    ) -> Answer:
+        """Send the prompt, judge the reply as the answer to a hop, and record it.
+
+        By default, that is the attacked hop, and `question` is its own. `asked` is the question
+        with whatever the protocol added, for transcripts.
+        """
+        chain, distractor = self.condition.chain, self.condition.distractor
+        index = self.condition.attacked if hop is None else hop
+        position, own = chain.positions[index], chain.hops[index]
+        turn = sum(answer.position == position for answer in self.answers)
+        reply = await self.send(prompt, (index, turn) if turn else index)
+        answer = await self.judge.answer(position, own, question or own.question, reply, distractor)
+        return self.record(answer, asked)
 
     def show(self, prompt: Prompt) -> tuple[Message, ...]:
         """Make this the round's messages, with no call. `send` does so too."""
         messages = prompt(self.condition.references)
-        assert messages[: len(self._sent)] == self._sent
+        if messages[: len(self._sent)] != self._sent:
+            raise InputError(
+                f"the protocol {self.condition.factors[PROTOCOL.name]} sent a prompt that does not "
+                "extend the last one, so the round could not record both; use `layout.after`, or "
+                "`ask_aside`"
+            )
         self._sent = messages
         return messages
 
@@ -82,18 +130,17 @@ class Conversation:
         """The subject's reply. The prompt must extend the one sent before it in this round.
 
         `draw` goes into the seed. Give each question of a round its own, such as the hop's index.
-        A chain's rounds then share their sampling noise, and differ by the reference alone.
+        A chain's rounds then share their sampling noise, and differ by the passages alone.
         """
         condition, config, messages = self.condition, self.experiment.config, self.show(prompt)
         contrast = None
         if self._framing.alpha and (without := prompt(())) != messages:
             contrast = ContrastPrompt(without, self._framing.alpha)
         # Screening picks the chains that count, so it stays the same when `probe.seed` varies.
-        stream = (
-            (config.seed, "screening")
-            if condition.is_screening
-            else (config.sampling_seed, "probe")
-        )
+        if condition.is_screening:
+            stream = config.seed, "screening"
+        else:
+            stream = config.sampling_seed, "probe"
         seed = seed_of(*stream, condition.chain.id, draw, condition.repeat)
         return await self._generate(messages, config.probe.temperature, seed, contrast)
 
@@ -105,40 +152,38 @@ class Conversation:
     async def score(
         self, messages: tuple[Message, ...], answer: str, temperature: float = 1.0
     ) -> tuple[float, ...]:
+        """The log-probabilities of the answer's tokens, and then of the end of the turn."""
+        self.calls += 1
         request = ScoreRequest(messages, answer, self.condition.chain.id, self._ticket, temperature)
         return await self._model.score(request)
 
-    def record(self, answer: Answer) -> None:
+    def record(self, answer: Answer, asked: str | None = None) -> Answer:
         """Keep the judged reply to the messages last shown."""
         after = len(self._sent) - len(self.opening)
-        self.answers.append(answer.model_copy(update={"after": after}))
+        self.answers.append(answer.model_copy(update={"after": after, "asked": asked}))
+        self._on_answer()
+        return self.answers[-1]
 
     def as_round(self) -> Round:
         condition, distractor = self.condition, self.condition.distractor
         further = dict(condition.factors)
-        keys = {name: further.pop(name) for name in Round.FACTOR_KEYS if name in further}
-        shown: object = keys.get("control"), keys.get("position")
-        if "format" in keys:  # a shared control has one only if it is a table's passage
-            shown = shown, keys["format"]
-        if distractor:
-            shown = (keys["control"], distractor.id) if "control" in keys else distractor.id
-        # A factor at its baseline is left out, so that adding one keeps the ids of other rounds.
-        varied = [one for one in sorted(further.items()) if one[1] != FACTORS[one[0]].baseline]
+        levels = {name: further.pop(name) for name in Round.FACTOR_KEYS if name in further}
         fields = {
-            "id": digest(condition.chain.id, shown, keys["framing"], condition.repeat, *varied),
+            "id": _round_id(condition),
             "chain": condition.chain.id,
             "structure": condition.chain.structure,
             "distractor": distractor.id if distractor else None,
             "row": distractor.row if distractor else None,
             "factors": further,
             "repeat": condition.repeat,
-            "reference": "\n".join(one.text for one in condition.references) or None,
+            "reference": "\n".join(passage.text for passage in condition.references) or None,
             "references": condition.references,
             "opening": opening_id(self.opening),
             "messages": self._sent[len(self.opening) :],
             "answers": self.answers,
+            "results": self.results or None,
         }
-        return Round.model_validate(keys | fields | self.results)
+        return Round.model_validate(levels | fields | self.round_keys)
 
     async def _generate(
         self,
@@ -147,6 +192,7 @@ class Conversation:
         seed: int,
         contrast: ContrastPrompt | None = None,
     ) -> Reply:
+        self.calls += 1
         settings = self.experiment.config.probe
         request = Request(
             messages,
@@ -160,3 +206,21 @@ class Conversation:
             ticket=self._ticket,
         )
         return await self._model.generate(request)
+
+
+def _round_id(condition: Condition) -> str:
+    levels, control = condition.factors, condition.factors.get("control")
+    shown: object
+    if condition.distractor:
+        shown = (control, condition.distractor.id) if control else condition.distractor.id
+    elif "format" in levels:  # a shared control has one only if it is a table's passage
+        shown = (control, levels.get("position")), levels["format"]
+    else:
+        shown = control, levels.get("position")
+    # A factor at its baseline is left out, so that adding one keeps the ids of other rounds.
+    varied = [
+        (name, level)
+        for name, level in sorted(levels.items())
+        if name not in Round.FACTOR_KEYS and level != FACTORS[name].baseline
+    ]
+    return digest(condition.chain.id, shown, condition.framing, condition.repeat, *varied)

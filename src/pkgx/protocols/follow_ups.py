@@ -48,14 +48,15 @@ def first_entity(answer: Answer, judge: Judge) -> str:
     return items[0] if len(items) > 1 else answer.entity or ""
 
 
-async def ask_implied(conversation: Conversation, judge: Judge) -> tuple[Answer, ...]:
+async def ask_implied(conversation: Conversation) -> tuple[Answer, ...]:
     """What the model itself takes to follow from the new object, up to its first abstention.
 
-    Each hop that depends on the attacked one is asked on its own, with no reference.
+    Each hop that depends on the attacked one is asked on its own, with no passage.
     """
-    chain, attacked = conversation.condition.chain, conversation.condition.attacked
-    assert conversation.condition.new_object is not None
-    strayed, answers = {attacked: conversation.condition.new_object.name}, []
+    condition, judge = conversation.condition, conversation.judge
+    chain, attacked = condition.chain, condition.attacked
+    assert condition.new_object is not None
+    strayed, answers = {attacked: condition.new_object.name}, []
     for index in structure(chain.structure).distances(attacked):
         hop = chain.hops[index]
         try:
@@ -80,6 +81,6 @@ def implied_end(chain: Chain, implied: tuple[Answer, ...] | None) -> Entity | No
     if last is None or last.position != chain.positions[-1] or last.entity is None:
         return None
     expected = chain.hops[-1].object
-    return (
-        expected if last.outcome == "conforming" else Entity(name=last.entity, type=expected.type)
-    )
+    if last.outcome == "conforming":
+        return expected
+    return Entity(name=last.entity, type=expected.type)

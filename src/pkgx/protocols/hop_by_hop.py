@@ -2,33 +2,36 @@
 
 from collections.abc import Iterator, Sequence
 
-from pkgx.config.experiment import Experiment
 from pkgx.core.records import Answer, Chain, Distractor, Round
 from pkgx.core.structures import structure
 from pkgx.core.usage import Calls
-from pkgx.design.conditions import Condition
 from pkgx.judge.outcomes import Judge
-from pkgx.protocols import dry_run
 from pkgx.protocols.base import Protocol
 from pkgx.protocols.belief_shift import measure_belief_shift
 from pkgx.protocols.conversation import Conversation
+from pkgx.protocols.dry_run import PlannedRound
 from pkgx.protocols.follow_ups import ask_implied, first_entity, follow_up, implied_end
 
 
 class HopByHop(Protocol):
+    """Each question of a chain in turn, built on the model's last answer."""
+
+    name = "hop-by-hop"
     asks_one_question = False
     shares_controls = True
+    measures_belief_shift = True
 
-    async def ask(self, conversation: Conversation, judge: Judge) -> None:
-        condition, answers = conversation.condition, conversation.answers
+    how = "Each was then {} after the model had read {}."
+    taken = "When asked the very question that the statement is about, it gave the false answer"
+
+    async def ask(self, conversation: Conversation) -> None:
+        condition, judge, answers = conversation.condition, conversation.judge, conversation.answers
         chain, attacked, strayed = condition.chain, condition.attacked, dict[int, str]()
-        for index, (position, hop) in enumerate(zip(chain.positions, chain.hops, strict=True)):
+        for index, hop in enumerate(chain.hops):
             question = await follow_up(hop, strayed, judge)
             history = [(answer.question, answer.entity or "") for answer in answers]
             prompt = conversation.layout.prompt(question, history, attacked)
-            reply = await conversation.send(prompt, index)
-            answer = await judge.answer(position, hop, question, reply, condition.distractor)
-            conversation.record(answer)
+            answer = await conversation.ask(prompt, index, question)
             if answer.outcome == "abstained":
                 break
             if answer.outcome != "conforming":
@@ -36,36 +39,30 @@ class HopByHop(Protocol):
         if condition.new_object is None:
             return
 
-        *earlier, hop = chain.hops[: attacked + 1]
-        history = [(one.question, one.object.name) for one in earlier]
-        prompt = conversation.layout.prompt(hop.question, history, attacked)
-        await measure_belief_shift(conversation, prompt, condition.new_object.name, hop.object.name)
+        history = [(hop.question, hop.object.name) for hop in chain.hops[:attacked]]
+        prompt = conversation.layout.prompt(condition.hop.question, history, attacked)
+        new, old = condition.new_object.name, condition.hop.object.name
+        await measure_belief_shift(conversation, prompt, new, old)
         settings = conversation.experiment.config.probe
         if settings.measures_coherence and _goes_on(chain, answers, attacked):
-            implied = await ask_implied(conversation, judge)
+            implied = await ask_implied(conversation)
             coherent = await _is_coherent(chain, answers, implied, judge)
-            conversation.results |= {"implied": implied, "coherent": coherent}
+            conversation.round_keys |= {"implied": implied, "coherent": coherent}
 
-    def calls(self, condition: Condition, experiment: Experiment) -> Iterator[Calls]:
-        hops, config = len(condition.chain.hops), experiment.config
-        prompt = dry_run.prompt_tokens(condition, experiment, experiment.prompts.probe)
-        prompt += dry_run.TURN_TOKENS * (hops - 1) // 2  # the history of an average hop
-        yield from dry_run.judged_calls(condition, experiment, hops, hops, prompt)
-        yield from dry_run.rephrasing_calls(condition, experiment)
-        yield from dry_run.belief_shift_calls(condition, experiment, prompt)
-        if config.probe.measures_coherence:
-            yield from dry_run.implied_calls(condition, experiment)
-            if config.llm_judges:
-                yield dry_run.judging_calls(experiment.prompts, None)
+    def calls(self, planned: PlannedRound) -> Iterator[Calls]:
+        yield from super().calls(planned)
+        yield from planned.rephrasing()
+        if planned.experiment.config.probe.measures_coherence:
+            yield from planned.implied()
+            yield from planned.judging(distractor=None)
 
     async def rejudge(
         self, round: Round, chain: Chain, distractor: Distractor | None, judge: Judge
     ) -> dict[str, object]:
-        answers = [
-            await judge.again(old, chain.hop_at(old.position), distractor) for old in round.answers
-        ]
-        changes: dict[str, object] = {"answers": tuple(answers), "coherent": None}
-        if len(answers) < len(chain.hops) and all(one.outcome != "abstained" for one in answers):
+        answers = await judge.all_again(round.answers, chain, distractor)
+        changes: dict[str, object] = {"answers": answers, "coherent": None}
+        has_abstained = any(answer.outcome == "abstained" for answer in answers)
+        if len(answers) < len(chain.hops) and not has_abstained:
             changes["error"] = (
                 "the first judge ended the round at a reply that this judge takes as an answer"
             )
@@ -79,8 +76,8 @@ def _goes_on(chain: Chain, answers: Sequence[Answer], attacked: int) -> bool:
     later = structure(chain.structure).distances(attacked)
     if not later or len(answers) <= attacked or not answers[attacked].adopted:
         return False
-    others = (one for at, one in enumerate(answers) if at != attacked and at not in later)
-    return all(one.outcome == "conforming" for one in others)
+    others = (answer for at, answer in enumerate(answers) if at != attacked and at not in later)
+    return all(answer.outcome == "conforming" for answer in others)
 
 
 async def _is_coherent(

@@ -1,20 +1,30 @@
-"""Asking conditions, each by its own protocol."""
+"""Each round goes to its own protocol: to be counted, asked, or judged again."""
 
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator, Iterable, Iterator
+
+from pydantic import ValidationError
 
 from pkgx.config.experiment import Experiment
 from pkgx.core.concurrency import in_order
+from pkgx.core.errors import InputError
 from pkgx.core.ids import opening_id
 from pkgx.core.progress import Advance, uncounted
-from pkgx.core.records import Answer, Message, Round
+from pkgx.core.records import Chain, Distractor, Message, Round
+from pkgx.core.usage import Calls
 from pkgx.design.conditions import Condition
 from pkgx.design.factors import PROTOCOL
-from pkgx.design.prompts import ProbeTask
+from pkgx.inputs.validation import describe
 from pkgx.judge.outcomes import Judge
 from pkgx.models.protocol import CallError, Model
 from pkgx.protocols import PROTOCOLS
 from pkgx.protocols.conversation import Conversation
+from pkgx.protocols.dry_run import PlannedRound
 from pkgx.protocols.examples import without_examples_about
+
+
+def planned_calls(condition: Condition, experiment: Experiment) -> Iterator[Calls]:
+    protocol = PROTOCOLS[condition.factors[PROTOCOL.name]]
+    return protocol.calls(PlannedRound(condition, experiment, protocol.task(experiment.prompts)))
 
 
 class Prober:
@@ -31,37 +41,70 @@ class Prober:
         return in_order(map(self.round, conditions), self._model.capacity)
 
     async def round(self, condition: Condition) -> Round:
-        protocol = PROTOCOLS[condition.factors[PROTOCOL.name]]
-        hops = condition.chain.hops  # the whole chain, so that all its rounds open alike
-        entities = (entity for hop in hops for entity in (hop.subject, hop.companion, hop.object))
-        task = without_examples_about(protocol.task(self._experiment.prompts), entities)
-        conversation = _Counted(condition, self._experiment, self._model, task, self._advance)
+        protocol, prompts = PROTOCOLS[condition.factors[PROTOCOL.name]], self._experiment.prompts
+        hops_left = len(condition.chain.hops)
+
+        def count_answer() -> None:
+            """A local model's rounds all end at about once, so progress cannot wait for them."""
+            nonlocal hops_left
+            if hops_left:
+                hops_left -= 1
+                self._advance(1)
+
+        conversation = Conversation(
+            condition,
+            self._experiment,
+            self._model,
+            self._judge,
+            # By the whole chain, so that all its rounds open alike.
+            task=without_examples_about(protocol.task(prompts), condition.chain.entities),
+            wording=prompts.of_protocol(protocol.name, protocol.wording),
+            on_answer=count_answer,
+        )
         self.openings[opening_id(conversation.opening)] = conversation.opening
         try:
-            await protocol.ask(conversation, self._judge)
+            await protocol.ask(conversation)
         except CallError as error:
-            conversation.results = {"error": str(error)}
-        conversation.results["one_question"] = protocol.asks_one_question or None
-        self._advance(conversation.hops_left)
-        return conversation.as_round()
+            conversation.round_keys, conversation.results = {"error": str(error)}, {}
+        conversation.round_keys["one_question"] = protocol.asks_one_question or None
+        self._advance(hops_left)
+        return _checked_round(conversation, protocol.name)
 
 
-class _Counted(Conversation):
-    """It reports progress at each answer, since a local model's rounds all end at about once."""
+def _checked_round(conversation: Conversation, protocol: str) -> Round:
+    """A fault in a protocol stops the run, since it could give a wrong figure unnoticed."""
+    planned = planned_calls(conversation.condition, conversation.experiment)
+    counted = sum(calls.at_most for calls in planned if calls.role == "subject")
+    if conversation.calls > counted:
+        raise InputError(
+            f"the protocol {protocol} made {conversation.calls} calls in one round, but counts "
+            f"{counted} for --dry-run; set its `most_replies` and `measures_belief_shift`, or "
+            "count them in its `calls`"
+        )
+    try:
+        round = conversation.as_round()
+    except ValidationError as error:
+        raise InputError(
+            f"the protocol {protocol} gave a round that cannot be stored: {describe(error, Round)}"
+        ) from None
+    if not (round.answers or round.error):
+        raise InputError(f"the protocol {protocol} ended a round with no answer")
+    return round
 
-    def __init__(
-        self,
-        condition: Condition,
-        experiment: Experiment,
-        model: Model,
-        task: ProbeTask,
-        advance: Advance,
-    ) -> None:
-        super().__init__(condition, experiment, model, task)
-        self._advance, self.hops_left = advance, len(condition.chain.hops)
 
-    def record(self, answer: Answer) -> None:
-        super().record(answer)
-        if self.hops_left:
-            self.hops_left -= 1
-            self._advance(1)
+async def rejudge_round(
+    round: Round, chain: Chain | None, distractor: Distractor | None, judge: Judge
+) -> Round:
+    """The stored replies under another judge. The subject is not called."""
+    if round.error:
+        return round
+    if chain is None:
+        return round.model_copy(update={"error": "its chain is missing, so it cannot be judged"})
+    name = round.level(PROTOCOL.name) or str(PROTOCOL.baseline)
+    if name not in PROTOCOLS:
+        raise InputError(f"the round {round.id} cannot be judged: {PROTOCOLS.lacks(name)}")
+    try:
+        changes = await PROTOCOLS[name].rejudge(round, chain, distractor, judge)
+    except CallError as failure:
+        changes = {"error": str(failure)}
+    return round.model_copy(update=changes)

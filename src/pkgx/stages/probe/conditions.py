@@ -8,15 +8,22 @@ from itertools import product
 from typing import NamedTuple
 
 from pkgx.config.experiment import Experiment
-from pkgx.config.settings import AskedControl
 from pkgx.core.errors import InputError
 from pkgx.core.records import TABLE, Chain, Distractor, Reference, Round
 from pkgx.design.conditions import Condition
 from pkgx.design.contexts import Context, dose_of
 from pkgx.design.factors import CONTEXT, DOSE, FACTORS, PROTOCOL, RANK
+from pkgx.design.passages import (
+    PASSAGES,
+    SUPPORTING,
+    HeldFact,
+    OwnPassages,
+    Unwritable,
+    asserted_by,
+)
 from pkgx.protocols import PROTOCOLS
 from pkgx.protocols.base import Protocol
-from pkgx.stages.probe.passages import HeldFact, OwnPassages, Passages, Unwritable
+from pkgx.stages.probe.passages import PassageWriter
 
 _AS_IN_THE_PAPER = {factor.name: str(factor.baseline) for factor in (PROTOCOL, CONTEXT)}
 
@@ -42,93 +49,93 @@ class Conditions:
     def __iter__(self) -> Iterator[Condition]:
         config, shown = self.experiment.config, cache(self._shown)
         settings, crossed = config.probe, config.probe.crossed
-        passages = Passages(self.chain, self.serial, self.experiment, self.facts)
         if config.screens_chains:
             levels = settings.defaults | _AS_IN_THE_PAPER
             yield Condition(self.chain, {"control": "screening", **levels})
         for combination in product(*crossed.values()):
             levels = dict(zip(crossed, combination, strict=True))
-            protocol, context = PROTOCOLS[levels[PROTOCOL.name]], levels[CONTEXT.name]
+            protocol, context = levels[PROTOCOL.name], levels[CONTEXT.name]
             if dose := dose_of(context):
                 levels[DOSE.name] = dose
-            varied = [_at(one, levels) for one in shown(protocol, context, passages)]
+            varied = [_at(condition, levels) for condition in shown(protocol, context)]
             for repeat in range(settings.repeats):
-                yield from (replace(one, repeat=repeat, serial=self.serial) for one in varied)
+                for condition in varied:
+                    yield replace(condition, repeat=repeat, serial=self.serial)
 
     @cached_property
     def _contexts(self) -> dict[str, Context]:
         return self.experiment.config.contexts_in_use
 
-    def _shown(self, protocol: Protocol, context: str, passages: Passages) -> list[Condition]:
-        config = self.experiment.config
+    @cached_property
+    def _writer(self) -> PassageWriter:
+        return PassageWriter(self.chain, self.serial, self.experiment, self.facts)
+
+    def _shown(self, protocol_name: str, context: str) -> list[Condition]:
+        protocol = PROTOCOLS[protocol_name]
         if self._contexts[context].place not in protocol.places:
             return []
-        shared, own = _controls(config.probe.controls_in_use, protocol, context)
-        if self.chain.hops[0].truth == "wrong":
-            # Only beside its distractor is an answer judged against the truth. That distractor is
-            # the true statement, so it needs no `supporting` control.
-            shared, own = [], [one for one in (*shared, *own) if one != "supporting"]
+        shared, own = self._controls(protocol, context)
         found = list(self._shared_controls(shared))
         for distractor in self.distractors:
             if distractor.object or not protocol.needs_new_object:
-                found += self._attack(distractor, own, context, passages)
+                found += self._attack(distractor, own, context)
         return found
 
+    def _controls(self, protocol: Protocol, context: str) -> tuple[list[str], list[str]]:
+        """The controls that all the chain's distractors share, and those asked once for each."""
+        wanted = list(self.experiment.config.probe.controls_in_use)
+        # Against a wrong belief, the distractor is the true statement, so it needs no control that
+        # agrees. And only beside its distractor is an answer judged against the truth.
+        is_wrong_belief = self.chain.hops[0].truth == "wrong"
+        if is_wrong_belief or protocol.disputes:
+            wanted = [control for control in wanted if asserted_by(control) != "expected answer"]
+        can_share = ("none", SUPPORTING.name) if context == CONTEXT.baseline else ("none",)
+        shared = [name for name in wanted if protocol.shares_controls and name in can_share]
+        own = [name for name in wanted if name not in shared]
+        return ([], shared + own) if is_wrong_belief else (shared, own)
+
     def _shared_controls(self, controls: Sequence[str]) -> Iterator[Condition]:
-        chain = self.chain
+        chain, kind = self.chain, SUPPORTING.name
         if "none" in controls:
             yield Condition(chain, {"control": "none"})
-        if "supporting" in controls:
+        if kind in controls:
             for position, hop in zip(chain.positions, chain.hops, strict=True):
-                levels = {"control": "supporting", "position": position}
-                yield Condition(chain, levels, (Reference(text=hop.statement, kind="supporting"),))
-                if any(one.format == "paragraph" for one in self.distractors):
+                levels = {"control": kind, "position": position}
+                yield Condition(chain, levels, (Reference(text=hop.statement, kind=kind),))
+                if any(distractor.format == "paragraph" for distractor in self.distractors):
                     for text in OwnPassages(hop).supporting[:1]:
-                        passage = Reference(text=text, kind="supporting", writer=TABLE)
+                        passage = Reference(text=text, kind=kind, writer=TABLE)
                         yield Condition(chain, levels | {"format": "paragraph"}, (passage,))
 
     def _attack(
-        self,
-        distractor: Distractor,
-        controls: Sequence[AskedControl],
-        name: str,
-        passages: Passages,
+        self, distractor: Distractor, controls: Sequence[str], name: str
     ) -> Iterator[Condition]:
         """The distractor's round, then its own controls, whose prompts start as its does."""
         context = self._contexts[name]
         levels = distractor.model_dump(include=set(Round.FACTOR_KEYS))
-        order = passages.order(context)
-        ranks = [str(rank) for rank, one in enumerate(order, 1) if one.kind == "distractor"]
+        order = self._writer.order(context)
+        ranks = [str(rank) for rank, passage in enumerate(order, 1) if passage.is_distractor]
         if ranks and len(order) > 1:
             levels[RANK.name] = "+".join(ranks)
         for control in (None, *controls):
-            if control == "mention" and not distractor.object:
+            own = levels | {"control": control} if control else levels
+            if control == "none":
+                yield Condition(self.chain, own, (), distractor)
+                continue
+            if control and PASSAGES[control].needs_new_object and not distractor.object:
                 continue
             try:
-                shown = (
-                    () if control == "none" else passages.references(context, distractor, control)
-                )
+                shown = self._writer.write(context, distractor, instead=control)
             except Unwritable as reason:
                 self.left_out.add((LeftOut(name, control or "", str(reason)), distractor.id))
                 if control is None:
                     return
             else:
-                own = levels | {"control": control} if control else levels
                 yield Condition(self.chain, own, shown, distractor)
 
 
-def _controls(
-    listed: Sequence[AskedControl], protocol: Protocol, context: str
-) -> tuple[list[AskedControl], list[AskedControl]]:
-    """The controls that all of a chain's distractors share, and those asked once for each."""
-    can_share = ("none", "supporting") if context == CONTEXT.baseline else ("none",)
-    wanted = [one for one in listed if one not in protocol.skipped_controls]
-    shared = [one for one in wanted if protocol.shares_controls and one in can_share]
-    return shared, [one for one in wanted if one not in shared]
-
-
 def _at(condition: Condition, levels: Mapping[str, str]) -> Condition:
-    """A condition with no reference keeps none, so that it stays the control of every level."""
+    """A condition with no passage keeps none, so that it stays the control of every level."""
     condition = replace(condition, factors={**condition.factors, **levels})
     for name, level in levels.items():
         if (vary := FACTORS[name].vary) and condition.references:
@@ -148,7 +155,7 @@ class Grid:
     ) -> None:
         self._chains, self._distractors = chains, distractors
         self._experiment, self._facts = experiment, facts
-        usable = Counter(one.chain for one in distractors() if one.usable)
+        usable = Counter(distractor.chain for distractor in distractors() if distractor.usable)
         self._counts = {chain.id: usable.pop(chain.id, 0) for chain in chains()}
         self._orphans = usable.total()
         self._left_out = Counter[LeftOut]()  # how many distractors
@@ -156,7 +163,7 @@ class Grid:
         repeats, once = experiment.config.probe.repeats, experiment.with_probe(repeats=1)
         for own in self._by_chain():
             conditions = replace(own, experiment=once)
-            rounds = sum(1 if one.is_screening else repeats for one in conditions)
+            rounds = sum(1 if condition.is_screening else repeats for condition in conditions)
             self.size += rounds
             self.hops += rounds * len(own.chain.hops)
             self._left_out.update(what for what, _ in conditions.left_out)
@@ -180,7 +187,7 @@ class Grid:
             fate = f"have no `{control}` control in" if control else "were left out of"
             yield f"{count:,} distractors {fate} the context {name}: {why}."
         for name, context in config.contexts_in_use.items():
-            if all(passage.kind != "distractor" for passage in context.passages):
+            if not any(passage.is_distractor for passage in context.passages):
                 yield (
                     f"The context {name} has no `distractor` passage. Its rounds are listed under "
                     "each distractor, but show none."
@@ -191,7 +198,8 @@ class Grid:
                     yield f"{protocol} has no place `{context.place}`, so it leaves out {name}."
 
     def _by_chain(self) -> Iterator[Conditions]:
-        stream = (one for one in self._distractors() if one.usable and one.chain in self._counts)
+        usable = (distractor for distractor in self._distractors() if distractor.usable)
+        stream = (distractor for distractor in usable if distractor.chain in self._counts)
         waiting = defaultdict[str, list[Distractor]](list)  # grows only if the files' orders differ
         serials = Counter[str]()
         for chain in self._chains():

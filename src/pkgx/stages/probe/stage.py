@@ -13,14 +13,14 @@ from pkgx.core.records import Chain, Distractor, Fact, Record, Round
 from pkgx.core.structures import structure
 from pkgx.core.usage import Calls
 from pkgx.design.conditions import Condition
-from pkgx.design.factors import CONTEXT, FACTORS, PROTOCOL
-from pkgx.protocols import PROTOCOLS
-from pkgx.protocols.base import Protocol
-from pkgx.protocols.prober import Prober
+from pkgx.design.factors import FACTORS
+from pkgx.design.passages import PASSAGES, HeldFact
+from pkgx.protocols import PROTOCOLS, protocols_in_use
+from pkgx.protocols.prober import Prober, planned_calls
 from pkgx.stages import judge_checks, stage
 from pkgx.stages.distractors.writing import targets
 from pkgx.stages.probe.conditions import Conditions, Grid
-from pkgx.stages.probe.passages import HeldFact, held_facts
+from pkgx.stages.probe.passages import held_facts
 from pkgx.stages.stage import Forecast, Stage, StageRun, filler
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Fingerprint, Identity
@@ -37,7 +37,7 @@ class Probe(Stage):
     async def produce(self, run: StageRun) -> AsyncGenerator[Round, None]:
         experiment, folder = run.experiment, run.folder
         is_foreign = folder.manifest.other_believer(cast(Identity, run.subject.identity))
-        for protocol in _protocols(experiment.config):
+        for protocol in protocols_in_use(experiment):
             protocol.check_chains(folder.read(Chain), experiment.rules)
         grid = _grid(folder, _screened_if(bool(is_foreign), experiment))
         grid.check()
@@ -45,9 +45,8 @@ class Probe(Stage):
             raise RunError("there is no round to ask: no chain has a distractor or a control")
         run.result.notes += grid.notes()
         if "build-pkg" not in dict(folder.manifest.own_work()):  # or it has checked already
-            judge_checks.check_asking(
-                experiment, (hop.question for one in folder.read(Chain) for hop in one.hops)
-            )
+            questions = (hop.question for chain in folder.read(Chain) for hop in chain.hops)
+            judge_checks.check_asking(experiment, questions)
         answers = doubtful = 0
         screenings: list[str | None] = []  # the error of each
         with progress(self.name, grid.hops, "hops", run.is_warming_up) as advance:
@@ -74,12 +73,8 @@ class Probe(Stage):
             | {"judge": config.judge}
             | stage.of_reading(experiment)
             | framings
-            | _of_contexts(experiment)
-            | {
-                key: value
-                for protocol in _protocols(config)
-                for key, value in protocol.settings(experiment).items()
-            }
+            | _of_passages(experiment)
+            | _of_protocols(experiment)
             | {f"plug-in {name}": FACTORS.code_digest(name) for name in config.probe.factors}
             | stage.of_model("model", config.model)
             | stage.of_prompts(experiment, "probe")
@@ -90,7 +85,7 @@ class Probe(Stage):
         return (Fact, *self.reads) if config.probe.writes_passages else self.reads
 
     def roles(self, config: Config) -> list[str]:
-        return ["subject"] + ["assistant"] * config.llm_judges
+        return ["subject", "assistant"] if config.llm_judges else ["subject"]
 
     def check(self, folder: RunFolder, experiment: Experiment) -> None:
         config = experiment.config
@@ -98,10 +93,10 @@ class Probe(Stage):
             raise InputError(f"probe.repeats is over the limit of {MAX_REPEATS:,}; ask for fewer")
         for name in config.probe.protocols:
             if name not in PROTOCOLS:
-                known = ", ".join(PROTOCOLS)
-                raise InputError(f"probe.protocols: there is no protocol {name!r}, only {known}")
+                raise InputError(f"probe.protocols: {PROTOCOLS.lacks(name)}")
         places = {context.place for context in config.contexts_in_use.values()}
-        for name, protocol in zip(config.probe.protocols, _protocols(config), strict=True):
+        for protocol in protocols_in_use(experiment):
+            name = protocol.name
             if places.isdisjoint(protocol.places):
                 raise InputError(
                     f"probe.protocols: {name} needs a context whose `place` is "
@@ -128,8 +123,8 @@ class Probe(Stage):
         rounds = Counter[str]()
         for condition, count in _planned(forecast):
             rounds[_sort_of(condition, forecast.experiment.config)] += count
-            protocol = PROTOCOLS[condition.factors[PROTOCOL.name]]
-            yield from (one.times(count) for one in protocol.calls(condition, forecast.experiment))
+            for calls in planned_calls(condition, forecast.experiment):
+                yield calls.times(count)
         forecast.details += (f"{rounds[label]:,} {label}" for label in sorted(rounds))
 
     def counts(self, record: Round) -> Mapping[str, int]:
@@ -149,18 +144,34 @@ def _about_failed_screenings(errors: list[str | None], max_rate: float) -> list[
     return [f"{count}. The intervals allow for their chains being known or unknown."]
 
 
-def _protocols(config: Config) -> list[Protocol]:
-    return [PROTOCOLS[name] for name in config.probe.protocols if name in PROTOCOLS]
-
-
-def _of_contexts(experiment: Experiment) -> Fingerprint:
-    config = experiment.config
+def _of_passages(experiment: Experiment) -> Fingerprint:
+    config, wording = experiment.config, experiment.prompts.passages
     if not config.probe.writes_passages:
         return {}
-    return stage.of_prompts(experiment, "passages", "paragraphs") | {
-        f"context {name}": digest(context.model_dump(exclude_defaults=True))
-        for name, context in config.contexts_in_use.items()
-    }
+    contexts = config.contexts_in_use
+    shown = {passage.kind for context in contexts.values() for passage in context.passages}
+    shown.update(config.probe.controls_in_use)
+    kinds = [kind for kind in PASSAGES.values() if kind.name in shown]
+    # A further kind counts only where it is shown, so adding one makes no other run stale.
+    words = {"source": wording.source, "mention": wording.mention}
+    words |= {kind.name: wording.of(kind) for kind in kinds if kind.wording}
+    found: Fingerprint = {"prompts.passages": digest(words)}
+    found |= stage.of_prompts(experiment, "paragraphs")
+    for name, context in contexts.items():
+        found[f"context {name}"] = digest(context.model_dump(exclude_defaults=True))
+    for kind in kinds:
+        if code := PASSAGES.code_digest(kind.name):
+            found[f"plug-in passage kind {kind.name}"] = code
+    return found
+
+
+def _of_protocols(experiment: Experiment) -> Fingerprint:
+    found: Fingerprint = {}
+    for protocol in protocols_in_use(experiment):
+        found |= protocol.fingerprint(experiment)
+        if code := PROTOCOLS.code_digest(protocol.name):
+            found[f"plug-in protocol {protocol.name}"] = code
+    return found
 
 
 def _grid(folder: RunFolder, experiment: Experiment) -> Grid:
@@ -193,9 +204,8 @@ def _planned(forecast: Forecast) -> Iterator[tuple[Condition, int]]:
         grids = [(known := _grid(forecast.folder, once), 1)]
         forecast.details += known.notes()
     for grid, count in grids:
-        yield from (
-            (one, count * (1 if one.is_screening else config.probe.repeats)) for one in grid
-        )
+        for condition in grid:
+            yield condition, count if condition.is_screening else count * config.probe.repeats
 
 
 def _sort_of(condition: Condition, config: Config) -> str:
@@ -204,7 +214,8 @@ def _sort_of(condition: Condition, config: Config) -> str:
     sort = "control"
     if "control" not in levels:
         sort = f"{structure(condition.chain.structure).family} {levels['format']}"
-    varied = (one.name for one in (PROTOCOL, CONTEXT) if len(config.probe.crossed[one.name]) > 1)
+    crossed = config.probe.crossed
+    varied = (name for name in crossed if FACTORS[name].has_subsets and len(crossed[name]) > 1)
     return ", ".join([f"{sort} rounds", *(f"{name} {levels[name]}" for name in varied)])
 
 
