@@ -1,8 +1,9 @@
 """Write docs/cli.md and docs/config.md from the code. A test fails while they are out of date."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import typer
 from pydantic import BaseModel
@@ -22,9 +23,14 @@ from pkgx.models.stub.settings import StubSettings
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 GENERATED = "<!-- Written by scripts/write_reference.py. Edit the code, then run it. -->"
 
+STAGES = [
+    f"pkgx {stage}"
+    for stage in ("build-pkg", "extract-chains", "make-ekds", "probe", "score", "report")
+]
+
 CLI_INTRODUCTION = """\
-Results go to stdout; progress and logs go to stderr. [The run folder](run-folder.md#stage-states)
-explains when a stage runs, resumes or refuses.
+Every command takes `--help`. Results go to stdout; progress and logs go to stderr.
+[Runs](runs.md#stage-states) explains when a stage runs, resumes or refuses.
 
 | exit code | meaning |
 |---|---|
@@ -50,20 +56,61 @@ folder in `hf/<folder>` is always relative to the working directory.
 """
 
 
+class Argument(NamedTuple):
+    usage: str
+    meaning: str
+
+
 def cli_reference() -> str:
-    sections = list(_helps(typer.main.get_command(app), "pkgx"))
-    stages = ("build-pkg", "extract-chains", "make-ekds", "score", "report")  # as `probe`
-    shown = [(name, text) for name, text in sections if name.split()[-1] not in stages]
-    body = "".join(f"\n## {name}\n\n```text\n{text}\n```\n" for name, text in shown)
-    body = body.replace("## pkgx probe\n", "## pkgx probe\n\nEvery stage takes these options.\n")
-    return f"# Command line\n\n{GENERATED}\n\n{CLI_INTRODUCTION}{body}"
+    commands = dict(_commands(typer.main.get_command(app), "pkgx"))
+    stages = {name: commands.pop(name) for name in STAGES}
+    uses = Counter(argument for command in commands.values() for argument in _arguments(command))
+    shared = [option for option, count in uses.items() if count > 1 and option.usage[0] == "-"]
+    sections = [
+        f"## {name}\n\n{_one_line(command.help)}\n{_describe_arguments(command, shared)}"
+        for name, command in commands.items()
+    ]
+    listed = "".join(f"- `{name}`: {_one_line(stage.help)}\n" for name, stage in stages.items())
+    options = _describe_arguments(stages["pkgx probe"], shared)
+    sections.insert(2, f"## One stage\n\n{listed}\n{options}")  # after `pkgx` and `pkgx run`
+    sections.append(f"## Shared options\n\n{_argument_table(shared)}")
+    return "\n".join([f"# Command line\n\n{GENERATED}\n", CLI_INTRODUCTION, *sections])
 
 
-def _helps(command: Any, name: str) -> Iterator[tuple[str, str]]:
-    context = command.context_class(command, info_name=name, terminal_width=96)
-    yield name, command.get_help(context)
-    for word, subcommand in getattr(command, "commands", {}).items():
-        yield from _helps(subcommand, f"{name} {word}")
+def _commands(command: Any, name: str) -> Iterator[tuple[str, Any]]:
+    subcommands = getattr(command, "commands", {})
+    if command.params or not subcommands:
+        yield name, command
+    for word, subcommand in subcommands.items():
+        yield from _commands(subcommand, f"{name} {word}")
+
+
+def _arguments(command: Any) -> list[Argument]:
+    context = command.context_class(command)
+    records = (parameter.get_help_record(context) for parameter in command.params)
+    return [Argument(usage.strip(" /"), _one_line(meaning)) for usage, meaning in records]
+
+
+def _describe_arguments(command: Any, shared: list[Argument]) -> str:
+    """A line that names the command's shared options, and a table of its own."""
+    arguments, parts = _arguments(command), []
+    if names := [f"`{option.usage.split()[0]}`" for option in arguments if option in shared]:
+        parts.append(f"[Shared options](#shared-options): {', '.join(names)}.\n")
+    if own := [argument for argument in arguments if argument not in shared]:
+        parts.append(f"\n{_argument_table(own)}")
+    return "".join(parts)
+
+
+def _argument_table(arguments: list[Argument]) -> str:
+    rows = "".join(
+        "| `{}` | {} |\n".format(usage.replace("|", "\\|"), meaning) for usage, meaning in arguments
+    )
+    return f"| argument | meaning |\n|---|---|\n{rows}"
+
+
+def _one_line(text: str) -> str:
+    """Without line breaks, and with any `<` escaped, which Markdown would take for a tag."""
+    return " ".join(text.split()).replace("<", "\\<")
 
 
 def config_reference() -> str:
@@ -88,7 +135,7 @@ def _table(kind: type[BaseModel], without: set[str] | None = None) -> str:
 
 
 def _rows(kind: type[BaseModel], prefix: str, without: set[str] | None = None) -> str:
-    settings = (one for one in settings_of(kind, prefix) if one.key not in (without or ()))
+    settings = (row for row in settings_of(kind, prefix) if row.key not in (without or ()))
     return "".join(f"| `{key}` | `{default}` | {meaning} |\n" for key, default, meaning in settings)
 
 

@@ -28,7 +28,7 @@ def test_every_key_of_a_record_is_documented(kind):
 
 def anchors(page):
     headings = re.findall("^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings}
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def test_links_between_pages_lead_somewhere():
@@ -48,16 +48,16 @@ def test_the_manuals_index_lists_every_page():
     assert unlisted == ["README.md"]
 
 
-def test_the_page_on_contexts_leads_to_its_figure(tmp_path, monkeypatch):
-    page = (ROOT / "docs" / "contexts.md").read_text(encoding="utf-8")
+def test_the_page_on_passages_leads_to_its_figure(tmp_path, monkeypatch):
+    page = (ROOT / "docs" / "passages.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     Path("retrieved.yaml").write_text(page.split("```yaml\n")[1].partition("```")[0])
     ok(*re.search("^pkgx (run .*)", page, re.MULTILINE)[1].split(), "--set", "model=stub")
     assert Path("results/retrieved", re.search("`(report/figures/.*?)`", page)[1]).exists()
 
 
-def test_the_architecture_page_lists_the_layers_that_are_checked():
+def test_the_page_on_extending_lists_the_layers_that_are_checked():
     settings = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]
-    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "extending.md").read_text(encoding="utf-8")
     drawn = page.split("```text\n")[1].partition("\n```")[0].splitlines()
     assert drawn == settings["contracts"][0]["layers"]

@@ -1,4 +1,4 @@
-"""docs/cookbook.md, run as it stands on a real model."""
+"""The recipes of docs/your-models.md, run as they stand on a real model."""
 
 import json
 import re
@@ -9,20 +9,19 @@ from helpers import ok
 
 import pkgx
 
-PAGE = Path(__file__).parents[2] / "docs" / "cookbook.md"
+PAGE = Path(__file__).parents[2] / "docs" / "your-models.md"
 
 
 def test_every_recipe_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    recipes = PAGE.read_text(encoding="utf-8").split("\n## Recipes\n")[1].partition("\n## ")[0]
     names = {}
-    for language, text in re.findall(r"```(\w+)\n(.*?)```", PAGE.read_text(), re.DOTALL):
+    for language, text in re.findall(r"```(\w+)\n(.*?)```", recipes, re.DOTALL):
         if language == "python":
             exec(text, names)
         elif language == "bash":
-            command, _, target = text.replace("\\\n", "").partition(" > comp")
-            printed = ok(*shlex.split(command)[1:]).out
-            if target:
-                record = json.loads(printed)
+            command = text.replace("\\\n", "").removesuffix(" > comparison.json\n")
+            record = json.loads(ok(*shlex.split(command)[1:]).out)
         else:
             heading, _, content = text.partition("\n")
             Path(heading.removeprefix("# ")).write_text(content)
@@ -30,7 +29,7 @@ def test_every_recipe_runs(tmp_path, monkeypatch):
     assert (record["common_chains"] >= 5, record["gates"][0]["failed"]) == (True, False)
     runs = ("lora/model=SmolLM2-135M-Instruct", "lora/model=my-lora", "ablated")
     controls = (pkgx.load(f"results/{run}", "hops").query("control == 'none'") for run in runs)
-    assert len({one.set_index("subject").confidence["France"] for one in controls}) == 3
+    assert len({hops.set_index("subject").confidence["France"] for hops in controls}) == 3
     effects = names["table"].query("metric == 'effect' and level == 'object-match'")
     assert set(effects.query("run == 'lookup'").value) == {0}
     assert 0 < abs(names["fit"].rvalue) < 1
