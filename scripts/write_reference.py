@@ -1,7 +1,7 @@
 """Write docs/cli.md and docs/config.md from the code. A test fails while they are out of date."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -64,8 +64,7 @@ class Argument(NamedTuple):
 def cli_reference() -> str:
     commands = dict(_commands(typer.main.get_command(app), "pkgx"))
     stages = {name: commands.pop(name) for name in STAGES}
-    uses = Counter(argument for command in commands.values() for argument in _arguments(command))
-    shared = [option for option, count in uses.items() if count > 1 and option.usage[0] == "-"]
+    shared = _shared_options(commands.values())
     sections = [
         f"## {name}\n\n{_one_line(command.help)}\n{_describe_arguments(command, shared)}"
         for name, command in commands.items()
@@ -89,6 +88,16 @@ def _arguments(command: Any) -> list[Argument]:
     context = command.context_class(command)
     records = (parameter.get_help_record(context) for parameter in command.params)
     return [Argument(usage.strip(" /"), _one_line(meaning)) for usage, meaning in records]
+
+
+def _shared_options(commands: Iterable[Any]) -> list[Argument]:
+    """Those that several commands take. Of two with one name, only the commoner is shared."""
+    uses = Counter(argument for command in commands for argument in _arguments(command))
+    shared: dict[str, Argument] = {}
+    for argument, count in uses.most_common():
+        if count > 1 and argument.usage.startswith("--"):
+            shared.setdefault(argument.usage, argument)
+    return sorted(shared.values())
 
 
 def _describe_arguments(command: Any, shared: list[Argument]) -> str:
