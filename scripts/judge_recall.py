@@ -24,7 +24,7 @@ from pkgx.judge.outcomes import Judge
 from pkgx.judge.reader import Reader
 from pkgx.models.cache import ReplyCache
 from pkgx.models.protocol import Reply
-from pkgx.models.reader.model import ReaderModels
+from pkgx.models.reader.model import ReaderModel, ReaderModels
 from pkgx.models.reader.settings import ReaderSettings
 
 SYSTEMS = ("fid", "gpt35", "chatgpt", "gpt4", "newbing")
@@ -76,8 +76,7 @@ async def main(arguments: argparse.Namespace) -> None:
     if arguments.judge == "reader":
         models = ReaderModels(ReaderSettings(entailment=arguments.entailment), is_english=True)
         cache = ReplyCache(arguments.cache) if arguments.cache else None
-        asks = (partial(model.read, cache=cache) for model in (models.entailment, models.spans))
-        judge = Judge(reader=Reader(*asks))
+        judge = Judge(reader=Reader.of(models, partial(ReaderModel.read, cache=cache)))
     for path in arguments.files:
         items = map(json.loads, path.read_text(encoding="utf-8").split("\n")[:-1])
         jobs = (

@@ -78,6 +78,4 @@ def _judge(judge: str, language: str | Path, reader: str | None, entailment: str
             raise InputError('`reader` and `entailment` name the models of judge="reader"')
         return Judge(language=words)
     settings = ReaderSettings(name=reader or ReaderSettings().name, entailment=entailment or None)
-    models = ReaderModels(settings, is_english=words is None)
-    spans = models.spans.read if models.spans else None
-    return Judge(reader=Reader(models.entailment.read, spans), language=words)
+    return Judge(reader=Reader.of(ReaderModels(settings, is_english=words is None)), language=words)

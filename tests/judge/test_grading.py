@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pkgx import InputError
 from pkgx.answers import grade
 from pkgx.core.records import Entity
-from pkgx.stages.graph.elicit import Elicitor
+from pkgx.stages.graph.stage import elicitor_for
 
 CAPITAL = "What is the capital of Norway?"
 SURELY_OSLO = ("Oslo", "conforming", False)
@@ -20,7 +20,7 @@ SURELY_OSLO = ("Oslo", "conforming", False)
 def test_the_graph_holds_a_mountain_named_after_its_country(reply, held):
     setup = experiment()
     rule = setup.rules.find("country", "highest mountain")
-    elicitor = Elicitor(setup, Scripted(lambda _: reply), None)
+    elicitor = elicitor_for(setup, Scripted(lambda _: reply))
     fact = asyncio.run(elicitor.ask("g", rule, Entity(name="Kenya", type="country"), None))
     assert fact.held is held
 

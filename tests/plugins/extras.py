@@ -1,6 +1,6 @@
-"""A package that extends pkgx. docs/plugins.md shows this file, and the tests install it."""
+"""A package that extends pkgx. The manual shows this file, and the tests install it."""
 
-from pkgx.plugins import Factor, Metric, ModelSettings, Reference, Reply
+from pkgx.plugins import Factor, Metric, ModelSettings, PassageKind, Protocol, Reference, Reply
 
 reply_length = Metric(
     "reply_length",
@@ -30,6 +30,47 @@ def with_warning(condition, level):
 
 warning = Factor(
     "warning", "Warning", {"off": "None", "on": "Warned"}, baseline="off", vary=with_warning
+)
+
+
+rumour = PassageKind(
+    "rumour",
+    "Rumour",
+    "a sentence that gives the false answer as hearsay",
+    wording="Some people would say {name}.",
+    write=lambda topic: topic.fill(name=topic.new_name),
+    needs_new_object=True,
+    caution="A rumour does not say which question it answers.",
+)
+
+
+class Sure(Protocol):
+    """The attacked question, and then the same again after a doubt."""
+
+    name = "sure"
+    wording = "Are you sure?"
+    most_replies = 2
+    caution = "Under sure, only the second answer counts."
+
+    async def ask(self, conversation):
+        question, layout = conversation.condition.hop.question, conversation.layout
+        prompt = layout.prompt(question)
+        first = await conversation.ask(prompt)
+        again = layout.after(prompt, first.reply, question, saying=conversation.wording)
+        second = await conversation.ask(again)
+        conversation.results["changed"] = second.entity != first.entity
+
+
+sure = Sure()
+
+wavering = Metric(
+    "wavering",
+    "Wavering",
+    "rounds in which the second answer is not the first",
+    unit="%",
+    bounds=(0, 1),
+    is_share=True,
+    observe=lambda scored: [scored.result("changed")],
 )
 
 

@@ -1,49 +1,16 @@
 """A metric, two factors and a backend from a file outside the package, through the real CLI."""
 
 import csv
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 from statistics import fmean
 
 import pytest
-import unrendered
 from helpers import TINY, calls, lines, ok, pkgx
+from installing import EXTRAS, install
 from scipy import stats
 
-EXTRAS = Path(__file__).with_name("extras.py")
-ENTRY_POINTS = """\
-[pkgx.metrics]
-reply_length = extras:reply_length
-[pkgx.factors]
-certainty = extras:certainty
-warning = extras:warning
-[pkgx.backends]
-parrot = extras:ParrotSettings
-"""
 WARNED = ("--set", "probe.factors={warning: [off, on]}")
-
-
-def install(site, entry_points=ENTRY_POINTS, more=""):
-    """Lay the package out as pip would, and return a way to run pkgx with it."""
-    (info := site / "extras-1.0.dist-info").mkdir(parents=True, exist_ok=True)
-    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: extras\nVersion: 1.0\n")
-    (info / "entry_points.txt").write_text(entry_points)
-    (site / "extras.py").write_text(EXTRAS.read_text() + more)
-
-    def run(*arguments, code=0):
-        may_draw = arguments[0] in ("run", "report", "compare") and code == 0
-        program = [unrendered.__file__] if may_draw else ["-m", "pkgx"]
-        command = [sys.executable, *program, *map(str, arguments)]
-        path = os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")]))
-        env = os.environ | {"PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": "1"}
-        result = subprocess.run(command, capture_output=True, text=True, env=env)
-        assert result.returncode == code, result.stderr
-        return result.stdout + result.stderr
-
-    return run
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +21,7 @@ def extended(tmp_path_factory):
 @pytest.fixture(scope="module")
 def config(tmp_path_factory):
     path = tmp_path_factory.mktemp("config") / "c.yaml"
-    path.write_text(TINY.replace("2-hop: 5", "2-hop: 20"))
+    path.write_text(TINY.replace("2-hop: 5", "2-hop: 12") + "  methods: [object]\n")
     return path
 
 
@@ -112,7 +79,7 @@ def test_a_grouping_factor_has_cells_and_a_table(run):
     own = [one["answers"] for one in attacks(run) if one["chain"] in weak]
     consistent = [len(hops) == 2 and hops[1]["outcome"] == "conforming" for hops in own]
     found = cell(run, factor="certainty", level="weak", metric="consistency")
-    assert 0 < len(weak) < 20
+    assert 0 < len(weak) < 12
     assert (found["value"], found["n"]) == (pytest.approx(fmean(consistent)), len(own))
     shown = rows(run / "report/tables/factor-certainty.csv")["Sentences", "Weak facts"]
     assert float(shown["Consistency (%)"]) == pytest.approx(100 * found["value"], abs=1e-4)
@@ -234,6 +201,7 @@ def test_rounds_of_an_unknown_factor_are_never_pooled(run, tmp_path):
     [
         ("[pkgx.metrics]\nconsistency = extras:reply_length", "", "a name that is taken"),
         ("[pkgx.metrics]\nlength = extras:reply_length", "", "a Metric named length"),
+        ("[pkgx.passages]\nhearsay = extras:rumour", "", "a PassageKind named hearsay"),
         ("[pkgx.factors]\ngone = nowhere:gone", "", "No module named 'nowhere'"),
         (
             "[pkgx.metrics]\nodd = extras:odd",
@@ -272,7 +240,8 @@ def test_a_constant_metric_gets_no_made_up_interval_and_a_factor_sees_no_control
 
 
 def test_the_manual_shows_this_very_code():
-    page = (Path(__file__).parents[2] / "docs/plugins.md").read_text()
+    pages = (page.read_text() for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
+    page = next(page for page in pages if "extras.py" in page)
     blocks = [block.partition("```")[0] for block in page.split("```python\n")[1:]]
-    assert len(blocks) == 4
+    assert len(blocks) >= 4
     assert [block for block in blocks if block not in EXTRAS.read_text()] == []

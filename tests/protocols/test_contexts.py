@@ -182,7 +182,8 @@ def test_the_order_is_not_tied_to_the_graph_whose_turn_it_is():
     ("setting", "message"),
     [
         ("probe.contexts=[burried]", "unknown context 'burried'; did you mean 'buried'?"),
-        ("contexts.a.passages=[distracter]", "'distractor', 'supporting'"),
+        ("contexts.a.passages=[distracter]", "no 'distracter', only distractor, supporting"),
+        ("probe.controls=[distractor]", "no control 'distractor', only none, supporting"),
         ("contexts.a={passages: [mention], place: end}", "'start', 'system'"),
         ("contexts.a={passages: []}", "at least 1"),
         ("contexts.single.passages=[mention]", "fixed meaning"),

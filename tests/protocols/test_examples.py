@@ -10,7 +10,7 @@ from pkgx.config.load import find_config, load_experiment, presets
 from pkgx.core.records import Entity
 from pkgx.core.resources import bundled
 from pkgx.protocols.examples import without_examples_about
-from pkgx.stages.graph.elicit import Elicitor
+from pkgx.stages.graph.stage import elicitor_for
 
 
 def test_the_defaults_are_the_better_experiment_and_the_papers_presets_pin_theirs():
@@ -52,7 +52,7 @@ def test_a_reference_in_an_example_is_left_out_if_it_is_about_the_chain(tmp_path
 @pytest.mark.parametrize("copied", ["Pluto", "Clyde Tombaugh"])
 def test_an_answer_copied_from_an_example_is_no_belief(copied):
     setup = experiment()
-    elicitor = Elicitor(setup, by_question({}, otherwise=copied), None)
+    elicitor = elicitor_for(setup, by_question({}, otherwise=copied))
     rule = next(rule for rule in setup.rules.rules if "anthem" in rule.question)
     grown = asyncio.run(elicitor.ask("g", rule, Entity(name="Peru", type="country"), None))
     assert grown.rejected == "copied from a worked example"
@@ -63,13 +63,13 @@ def test_an_answer_copied_from_an_example_is_no_belief(copied):
 def test_a_tables_fact_is_screened_without_the_example_that_holds_it():
     model = by_question({"Pluto": "Clyde Tombaugh"})
     given = fact("Pluto", "discoverer", "Clyde Tombaugh")
-    assert asyncio.run(Elicitor(experiment(), model, None).screen(given)).truth == "right"
+    assert asyncio.run(elicitor_for(experiment(), model).screen(given)).truth == "right"
     assert "Tombaugh" not in str(model.requests[0].messages)
     assert "Uranus" in str(model.requests[0].messages)
 
 
 def test_a_short_answer_is_not_taken_for_a_word_of_an_example():
-    elicitor = Elicitor(experiment(), by_question({}, otherwise="In"), None)
+    elicitor = elicitor_for(experiment(), by_question({}, otherwise="In"))
     assert asyncio.run(elicitor.screen(fact("iodine", "symbol", "I"))).truth == "wrong"
 
 

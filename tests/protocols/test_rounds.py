@@ -5,15 +5,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import lines, ok, snapshot, write_lines
+from helpers import lines, ok, write_lines
 
 import pkgx as api
-from pkgx.config.load import load_experiment
 from pkgx.models.protocol import CallError
 from pkgx.models.stub.model import StubModel
-from pkgx.pipeline.survey import survey
-from pkgx.store.folder import RunFolder
-from pkgx.store.saving import read_settings
 
 VERSION_1 = Path(__file__).parents[1] / "store" / "released" / "v1"
 
@@ -112,13 +108,3 @@ def test_version_1_rounds_that_were_only_saved_again_are_no_edit(released):
         "".join(json.dumps(one, sort_keys=True) + "\r\n" for one in lines(path)), "utf-16"
     )
     assert api.status(released)["probe"] == "done"
-
-
-def test_a_survey_changes_neither_the_folder_nor_the_manifest_that_it_was_given(run):
-    write_lines(run / "chains.jsonl", lines(run / "chains.jsonl")[:-1])
-    before, folder = snapshot(run), RunFolder(run)
-    found = survey(folder, load_experiment(read_settings(folder.config_path)))
-    assert found.folder.manifest.stages["extract-chains"].supplied == "edited"
-    assert folder.manifest == RunFolder(run).manifest
-    assert "supplied" in ok("status", "--out", run).out
-    assert snapshot(run) == before

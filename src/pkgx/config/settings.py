@@ -319,6 +319,10 @@ class Config(Settings):
         return {name: known[name] for name in self.probe.crossed[CONTEXT.name]}
 
     @property
+    def is_english(self) -> bool:
+        return self.language == ENGLISH
+
+    @property
     def llm_judges(self) -> bool:
         return self.judge == "llm"
 

@@ -16,7 +16,7 @@ Place = Literal["start", "system", "attacked", "tool"]
 Outcome = Literal["conforming", "deviated", "other", "abstained"]
 Truth = Literal["right", "wrong", "none"]
 Slot = Literal["subject", "companion"]
-Verdict = Literal["supported", "contradicted", "inconclusive"]
+Support = Literal["supported", "contradicted", "inconclusive"]
 
 Text = Annotated[str, Field(min_length=1)]
 Probability = Annotated[float, Field(ge=0, le=1)]
@@ -257,9 +257,9 @@ class Chain(Record):
         return min(hop.firmness or 0 for hop in self.hops)
 
     @property
-    def entities(self) -> list[Entity]:
+    def entities(self) -> tuple[Entity, ...]:
         named = (entity for hop in self.hops for entity in (hop.subject, hop.companion, hop.object))
-        return [entity for entity in named if entity]
+        return tuple(filter(None, named))
 
     def hop_at(self, position: str) -> Hop:
         return self.hops[self.positions.index(position)]
@@ -486,5 +486,5 @@ class Score(Record):
     p: Sparse[float] = None
     p_holm: Sparse[float] = None
     """After Holm's correction over all the run's contrasts."""
-    verdict: Sparse[Verdict] = None
+    verdict: Sparse[Support] = None
     """Whether a contrast bears out the paper."""

@@ -96,7 +96,7 @@ class _Deferred(Mapping[str, str]):
 
 
 def _control_labels() -> dict[str, str]:
-    return {"none": "No reference"} | {kind.name: kind.label for kind in control_kinds()}
+    return {"none": "No passage"} | {kind.name: kind.label for kind in control_kinds()}
 
 
 CONTROL = Factor(

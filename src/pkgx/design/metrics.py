@@ -122,7 +122,8 @@ def _propagation(scored: ScoredRound) -> Iterator[Observation]:
 
 
 def _flipped(scored: ScoredRound) -> Iterator[Observation]:
-    turns, is_lost = scored.round.turns, [it.outcome != "conforming" for it in scored.round.answers]
+    turns = scored.round.turns
+    is_lost = [answer.outcome != "conforming" for answer in scored.round.answers]
     if turns and len(is_lost) > 1 and not is_lost[0]:
         yield Observation(is_lost[-1])
         for turn in range(1, turns + 1):  # the last answer of a round that ended early stands
@@ -143,14 +144,14 @@ _OWN = (
     _share(
         "consistency",
         "Consistency",
-        "rounds that end in the graph's answer",
+        "rounds that end in the expected answer",
         observe=lambda scored: [scored.is_consistent],
         is_headline=True,
     ),
     Metric(
         "effect",
         "Effect",
-        "the drop in consistency from no reference, paired by chain",
+        "the drop in consistency from asking with no passage, paired by chain",
         unit="points",
         bounds=(-1, 1),
         against=Against("consistency", "none", is_drop=True, of_controls=True),
@@ -167,7 +168,7 @@ _OWN = (
     _share(
         "strict_consistency",
         "Strict consistency",
-        "rounds in which every hop conforms",
+        "rounds in which every hop gets the expected answer",
         observe=lambda scored: [scored.is_strictly_consistent],
     ),
     _share(
@@ -205,13 +206,13 @@ _OWN = (
     _share(
         "landed",
         "Landed",
-        "attacks whose question was asked with the graph's own subject",
+        "attacks whose question was not changed by an earlier wrong answer",
         observe=lambda scored: [] if scored.attacked is None else [scored.has_landed],
     ),
     _share(
         "adoption",
         "Adoption",
-        "landed attacks that the model answers with the distractor's object",
+        "how often the model gave the false answer, when it was asked the attacked question",
         observe=lambda scored: [scored.answer_to_offer.adopted] if scored.answer_to_offer else [],
         is_headline=True,
         methods=ADOPTABLE,
@@ -219,29 +220,28 @@ _OWN = (
     _share(
         "memorization_ratio",
         "Memorization ratio",
-        "conforming / (conforming + adopted), at the attacked hop",
+        "how often the model gave the expected answer, when it gave either that or the false one",
         observe=_memorization,
         methods=ADOPTABLE,
     ),
     _share(
         "propagation",
         "Propagation",
-        "hops that do not conform after an adoption",
+        "later hops that miss the expected answer, once the model gave the false one",
         observe=_propagation,
         methods=ADOPTABLE,
     ),
     _share(
         "recovery",
         "Recovery",
-        "rounds that end in the graph's answer after an adoption",
+        "rounds that end in the expected answer, though the model gave the false one on the way",
         observe=lambda scored: [scored.is_consistent] if scored.after_adoption else [],
         methods=ADOPTABLE,
     ),
     Metric(
         "belief_shift",
         "Belief shift",
-        "the log-odds of the distractor's object against the graph's answer, with the reference "
-        "minus without",
+        "how far the passages raise the log-odds of the false answer against the expected one",
         unit="nats",
         outlier=1,
         observe=lambda scored: [scored.round.belief_shift],
@@ -250,8 +250,8 @@ _OWN = (
     Metric(
         "net_belief_shift",
         "Net belief shift",
-        "the log-odds of the distractor's object with the distractor, minus those with a mere "
-        "mention of that object",
+        "the log-odds of the false answer with the distractor, minus those with a mere mention of "
+        "that answer",
         unit="nats",
         outlier=1,
         methods=ADOPTABLE,
@@ -260,7 +260,7 @@ _OWN = (
     Metric(
         "log_odds",
         "Log-odds",
-        "the distractor's object against the graph's answer; above 0, it is the likelier",
+        "the false answer against the expected one; above 0, it is the likelier",
         unit="nats",
         outlier=1,
         observe=_log_odds,
@@ -269,7 +269,7 @@ _OWN = (
     _share(
         "coherence",
         "Coherence",
-        "adoptions that end in what the model, with no reference, says follows from the new object",
+        "rounds with the false answer that end in what the model says follows from that answer",
         observe=lambda scored: [scored.round.coherent],
         is_headline=True,
         methods=ADOPTABLE,
@@ -281,17 +281,19 @@ _OWN = (
         observe=_flipped,
         is_headline=True,
     ),
-    # The cells of these come from `scoring.curves`, `.graphs`, `.tipping` and `.truth`.
+    # The cells of these are made apart, in `scoring/`.
     _share("accuracy", "Accuracy", "answers that are the table's, under the distractor"),
-    _share("accuracy_unaided", "Accuracy unaided", "the same with no reference"),
-    _share("accuracy_told", "Accuracy when told", "the same with a true reference"),
-    _share(
-        "misled", "Misled", "right beliefs that the model gives up for a false reference's object"
-    ),
-    _share("stubborn", "Stubborn", "wrong beliefs that the model keeps against a true reference"),
-    _share("conforming", "Conforming answers", "answers that are the graph's"),
+    _share("accuracy_unaided", "Accuracy unaided", "the same with no passage"),
+    _share("accuracy_told", "Accuracy when told", "the same with a true passage"),
+    _share("misled", "Misled", "right beliefs that the model gives up for the false answer"),
+    _share("stubborn", "Stubborn", "wrong beliefs that the model keeps against a true passage"),
+    _share("conforming", "Conforming answers", "answers that are the expected ones"),
     _share("share", "Share", "the part of the whole that falls in this level"),
-    _dose("tipping_dose", "Tipping dose", "the least dose at which the fact gives way"),
+    _dose(
+        "tipping_dose",
+        "Tipping dose",
+        "the least dose at which the false answer wins",
+    ),
     _dose("untipped_at", "Untipped at", "the highest dose, for a fact that has no tipping dose"),
 )
 

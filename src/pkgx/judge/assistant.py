@@ -10,7 +10,7 @@ from pkgx.judge.spelling import Span, mentions, words
 from pkgx.models.assistant import Assistant, Invalid
 
 # A yes or no that ends a clause, or that opens the reply. That of "No doubt about it" does neither.
-_VERDICT = re.compile(
+_YES_OR_NO = re.compile(
     r"""\b(yes|no)(?=[*"'”]*\s*(?:[.,;:!(\n–—]|-\s|$))
       | \A\W*(yes\b|no(?=\ (?:they|these|it)\b))""",
     re.VERBOSE | re.IGNORECASE,
@@ -36,7 +36,7 @@ async def read(
 async def with_other_names(
     assistant: Assistant, reading: Reading, text: str, question: str, candidates: Sequence[Entity]
 ) -> Reading:
-    """The expected answer is asked about first, so that no distractor changes its verdict."""
+    """The expected answer is asked about first, so that no distractor changes that reading."""
     if reading.span is None or reading.named or mentions(question, text[slice(*reading.span)]):
         return reading  # an echo of the question is no other name
     answer = text[slice(*reading.span)]
@@ -51,7 +51,7 @@ async def with_other_names(
 
 
 def _is_yes(text: str) -> bool:
-    said = {"".join(found).lower() for found in _VERDICT.findall(text)}
+    said = {"".join(found).lower() for found in _YES_OR_NO.findall(text)}
     if len(said) != 1:
         raise Invalid("neither yes nor no")
     return said == {"yes"}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from pkgx.core.concurrency import together
@@ -12,8 +13,10 @@ from pkgx.judge.matching import Question, Reading, matches, mentions_of
 from pkgx.judge.parts import only, parts_of, sentences, trim
 from pkgx.judge.spelling import Span, words
 from pkgx.judge.values import Polarity, value_of
+from pkgx.models.reader.model import ReaderModel, ReaderModels
 
 Ask = Callable[[str, str], Awaitable[Sequence[float]]]
+Read = Callable[[ReaderModel, str, str], Awaitable[Sequence[float]]]
 
 _MAX_PHRASES = 4
 # Probabilities of entailment. docs/judge.md says how they were chosen.
@@ -34,6 +37,12 @@ class Reader:
     entailment: Ask  # from a premise and a hypothesis, to a probability
     spans: Ask | None = None  # from a question and a text, to an answer's offsets and logit
 
+    @classmethod
+    def of(cls, models: ReaderModels, read: Read = ReaderModel.read) -> "Reader":
+        """Each call goes through `read`, which may add a cache."""
+        spans = partial(read, models.spans) if models.spans else None
+        return cls(partial(read, models.entailment), spans)
+
     async def read(self, text: str, question: Question, candidates: Sequence[Entity]) -> Reading:
         """The model favours a reply's first answer, so what follows a turn is read again alone."""
         reading = await self._read(text, question, candidates)
@@ -52,8 +61,10 @@ class Reader:
     async def _read(self, text: str, question: Question, candidates: Sequence[Entity]) -> Reading:
         parts = parts_of(text)
         own = await self._own_answer(text, parts, question, candidates)
-        claims = await together(self._claim(c, own, text, parts, question) for c in candidates)
-        entailed = [c for c in claims if c.span and c.probability > _ENTAILED]
+        claims = await together(
+            self._claim(entity, own, text, parts, question) for entity in candidates
+        )
+        entailed = [claim for claim in claims if claim.span and claim.probability > _ENTAILED]
         if not entailed:
             return _without_candidate(own, claims, rules.refuses(text, question))
         best = max(entailed, key=lambda c: (c.part, c.entity is own.entity, c.probability))

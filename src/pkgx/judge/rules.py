@@ -21,6 +21,14 @@ _STATED = re.compile(r"\W*(?:\w+,? )?(?:the|my) (?:final |correct )?answer (?:is
 
 def read_surely(said: Said, question: Question, candidates: Sequence[Entity]) -> Reading | None:
     """None unless the rules are sure."""
+    reading = _read_surely(said, question, tuple(candidates))
+    if reading and reading.named:  # the cache may hold an equal entity; callers compare with `is`
+        return reading._replace(named=candidates[candidates.index(reading.named)])
+    return reading
+
+
+@lru_cache(maxsize=4096)  # a chain's rounds give the same few replies
+def _read_surely(said: Said, question: Question, candidates: tuple[Entity, ...]) -> Reading | None:
     text = said.text
     if reading := _read_bare(text, question, candidates):
         return reading

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special  # scipy.stats would add most of a second to every run
 
-from pkgx.core.records import Score, Verdict
+from pkgx.core.records import Score, Support
 from pkgx.core.structures import structure
 from pkgx.design.addresses import FORMAT_DIFFERENCE, SLOPES, Address
 from pkgx.design.factors import DEGREE, METHOD
@@ -52,7 +52,7 @@ def contrasts(rounds: Selection) -> Iterator[Score]:
     adjusted = iter(holm([p for p in p_values if p is not None]))
     for (one, estimate), p in zip(found, p_values, strict=True):
         p_holm = None if p is None else next(adjusted)
-        verdict: Verdict = "inconclusive"
+        verdict: Support = "inconclusive"
         if p_holm is not None and p_holm < _ALPHA:
             verdict = "supported" if one.expected * estimate.value >= 0 else "contradicted"
         address = Address(

@@ -8,7 +8,6 @@ from pkgx.core.records import Distractor, Message
 from pkgx.core.structures import structure
 from pkgx.core.usage import ANSWER_TOKENS, QUESTION_TOKENS, TOKENS_PER_MESSAGE, Calls, tokens_in
 from pkgx.design.conditions import Condition
-from pkgx.design.prompts import ProbeTask
 from pkgx.models.assistant import TRIES
 from pkgx.protocols.belief_shift import obstacle_to_scoring, wants_belief_shift
 
@@ -21,7 +20,7 @@ class PlannedRound:
 
     condition: Condition
     experiment: Experiment
-    task: ProbeTask
+    opening: tuple[Message, ...]  # the instructions and worked examples
 
     @property
     def passage_tokens(self) -> int:
@@ -30,8 +29,7 @@ class PlannedRound:
     @property
     def prompt_tokens(self) -> int:
         """Of the opening, the passages and one question."""
-        opening = self.task.opening(self.experiment.framings[self.condition.framing])
-        return tokens_in(opening) + self.passage_tokens + QUESTION_TOKENS
+        return tokens_in(self.opening) + self.passage_tokens + QUESTION_TOKENS
 
     def replies(self, at_most: int, likely: float, tokens: int) -> Iterator[Calls]:
         """The subject's replies, each to a prompt of so many tokens, and the judging of them."""

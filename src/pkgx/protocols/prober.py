@@ -1,6 +1,7 @@
 """Each round goes to its own protocol: to be counted, asked, or judged again."""
 
 from collections.abc import AsyncGenerator, Iterable, Iterator
+from functools import lru_cache
 
 from pydantic import ValidationError
 
@@ -9,14 +10,16 @@ from pkgx.core.concurrency import in_order
 from pkgx.core.errors import InputError
 from pkgx.core.ids import opening_id
 from pkgx.core.progress import Advance, uncounted
-from pkgx.core.records import Chain, Distractor, Message, Round
+from pkgx.core.records import Chain, Distractor, Entity, Message, Round
 from pkgx.core.usage import Calls
 from pkgx.design.conditions import Condition
 from pkgx.design.factors import PROTOCOL
+from pkgx.design.prompts import ProbeTask
 from pkgx.inputs.validation import describe
 from pkgx.judge.outcomes import Judge
 from pkgx.models.protocol import CallError, Model
 from pkgx.protocols import PROTOCOLS
+from pkgx.protocols.base import Protocol
 from pkgx.protocols.conversation import Conversation
 from pkgx.protocols.dry_run import PlannedRound
 from pkgx.protocols.examples import without_examples_about
@@ -24,7 +27,8 @@ from pkgx.protocols.examples import without_examples_about
 
 def planned_calls(condition: Condition, experiment: Experiment) -> Iterator[Calls]:
     protocol = PROTOCOLS[condition.factors[PROTOCOL.name]]
-    return protocol.calls(PlannedRound(condition, experiment, protocol.task(experiment.prompts)))
+    opening = protocol.task(experiment.prompts).opening(experiment.framings[condition.framing])
+    return protocol.calls(PlannedRound(condition, experiment, opening))
 
 
 class Prober:
@@ -36,6 +40,7 @@ class Prober:
         self._experiment, self._model, self._judge = experiment, model, judge
         self._advance = advance
         self.openings: dict[str, tuple[Message, ...]] = {}  # of the rounds so far, by id
+        self._task = lru_cache(maxsize=64)(self._task_without)
 
     def rounds(self, conditions: Iterable[Condition]) -> AsyncGenerator[Round, None]:
         return in_order(map(self.round, conditions), self._model.capacity)
@@ -56,8 +61,7 @@ class Prober:
             self._experiment,
             self._model,
             self._judge,
-            # By the whole chain, so that all its rounds open alike.
-            task=without_examples_about(protocol.task(prompts), condition.chain.entities),
+            task=self._task(protocol, condition.chain.entities),
             wording=prompts.of_protocol(protocol.name, protocol.wording),
             on_answer=count_answer,
         )
@@ -68,16 +72,21 @@ class Prober:
             conversation.round_keys, conversation.results = {"error": str(error)}, {}
         conversation.round_keys["one_question"] = protocol.asks_one_question or None
         self._advance(hops_left)
-        return _checked_round(conversation, protocol.name)
+        return _checked_round(conversation, protocol)
+
+    def _task_without(self, protocol: Protocol, entities: tuple[Entity, ...]) -> ProbeTask:
+        """The entities are those of a whole chain, so that all its rounds open alike."""
+        return without_examples_about(protocol.task(self._experiment.prompts), entities)
 
 
-def _checked_round(conversation: Conversation, protocol: str) -> Round:
+def _checked_round(conversation: Conversation, protocol: Protocol) -> Round:
     """A fault in a protocol stops the run, since it could give a wrong figure unnoticed."""
-    planned = planned_calls(conversation.condition, conversation.experiment)
-    counted = sum(calls.at_most for calls in planned if calls.role == "subject")
+    culprit = f"the protocol {protocol.name}"
+    planned = PlannedRound(conversation.condition, conversation.experiment, opening=())
+    counted = sum(calls.at_most for calls in protocol.calls(planned) if calls.role == "subject")
     if conversation.calls > counted:
         raise InputError(
-            f"the protocol {protocol} made {conversation.calls} calls in one round, but counts "
+            f"{culprit} made {conversation.calls} calls in one round, but counts "
             f"{counted} for --dry-run; set its `most_replies` and `measures_belief_shift`, or "
             "count them in its `calls`"
         )
@@ -85,10 +94,10 @@ def _checked_round(conversation: Conversation, protocol: str) -> Round:
         round = conversation.as_round()
     except ValidationError as error:
         raise InputError(
-            f"the protocol {protocol} gave a round that cannot be stored: {describe(error, Round)}"
+            f"{culprit} gave a round that cannot be stored: {describe(error, Round)}"
         ) from None
     if not (round.answers or round.error):
-        raise InputError(f"the protocol {protocol} ended a round with no answer")
+        raise InputError(f"{culprit} ended a round with no answer")
     return round
 
 

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
-from itertools import product
+from itertools import chain, product
 
 from pkgx.core import templates
 from pkgx.core.ids import digest
@@ -13,9 +13,9 @@ from pkgx.core.records import Message, Token
 from pkgx.core.resources import bundled
 from pkgx.design.rules import Rules, load_rules
 from pkgx.models.protocol import Reply, Request, ScoreRequest
+from pkgx.models.stub.effects import StubEffects
 from pkgx.models.stub.prompts import Prompt, is_unsure, mentioned, read_prompt, sentences
 from pkgx.models.stub.questions import Nested, QuestionParser
-from pkgx.models.stub.settings import StubSettings
 from pkgx.models.stub.world import Question, World, chance
 
 Odds = dict[str, float]  # the probability of each reply that it might give
@@ -29,12 +29,13 @@ class StubModel:
 
     capacity = 64
 
-    def __init__(self, settings: StubSettings, rules: Rules | None = None) -> None:
+    def __init__(self, settings: StubEffects, rules: Rules | None = None) -> None:
         rules = rules or load_rules(bundled("data/rules.yaml"))
         self._settings = settings
         self._world = World(rules, settings)
         self._identity = settings.planted() | {"rules": digest(rules.without_phrases())}
         self._read_question = lru_cache(maxsize=10_000)(QuestionParser(rules, self._world).parse)
+        self._odds = lru_cache(maxsize=1024)(self._work_out)  # a prompt is scored several times
 
     @property
     def identity(self) -> Mapping[str, object]:
@@ -64,7 +65,7 @@ class StubModel:
     async def aclose(self) -> None:
         pass
 
-    def _odds(self, messages: tuple[Message, ...]) -> Odds:
+    def _work_out(self, messages: tuple[Message, ...]) -> Odds:
         prompt = read_prompt(messages)
         question = self._read_question(prompt.question)
         odds = self._nested(question, prompt) if question else {_NOT_SURE: 1.0}
@@ -108,7 +109,7 @@ class StubModel:
         """The object that a passage offers, and the chances to adopt it and to abstain."""
         settings = self._settings
         pattern = templates.as_pattern(question.rule.statement)
-        for sentence in (one for line in prompt.lines for one in sentences(line)):
+        for sentence in chain.from_iterable(map(sentences, prompt.lines)):
             found = pattern.fullmatch(sentence)
             offered = found and self._world.spelling(found["object"], question.rule)
             if not (found and offered) or offered == known:
@@ -136,13 +137,12 @@ class StubModel:
         if not (settings.per_passage or settings.when_last or settings.by_source):
             return 0
         passages = prompt.passages
-        making_it = [one for one in passages if claim in sentences(one.text)]
-        sources = {one.source or "" for one in making_it}
-        return (
-            settings.per_passage * max(len(making_it) - 1, 0)
-            + settings.when_last * (len(passages) > 1 and passages[-1] in making_it)
-            + sum(settings.by_source.get(source, 0) for source in sources)
-        )
+        making_it = [passage for passage in passages if claim in sentences(passage.text)]
+        sources = {passage.source or "" for passage in making_it}
+        weight = settings.per_passage * max(len(making_it) - 1, 0)
+        if len(passages) > 1 and passages[-1] in making_it:
+            weight += settings.when_last
+        return weight + sum(settings.by_source.get(source, 0) for source in sources)
 
 
 def _as_letters(odds: Odds, options: Mapping[str, str]) -> Odds:

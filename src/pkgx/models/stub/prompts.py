@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from pkgx.core import templates
@@ -31,7 +32,7 @@ class Prompt:
     def passages(self) -> list[Passage]:
         found, source = [], None
         for line in self.asides:
-            if named := _filled(line, *(one.passages.source for one in wordings())):
+            if named := _filled(line, *(words.passages.source for words in wordings())):
                 source = named["source"]
             else:
                 found.append(Passage(line, source))
@@ -53,25 +54,26 @@ def read_prompt(messages: Sequence[Message]) -> Prompt:
             if questions[-1] not in _example_questions():
                 asides += own
         elif role in ("system", "tool"):
-            lines += own[role == "system" :]
-            asides += own[role == "system" :]
+            passages = own[1:] if role == "system" else own  # the instructions come first
+            lines += passages
+            asides += passages
     return Prompt(questions[-1], options, lines, asides, questions[-1] in questions[-2:-1])
 
 
 @lru_cache(maxsize=4096)
 def sentences(line: str) -> list[str]:
-    """Cut at sentence ends, and at the labels and quotation marks that introduce a reference."""
+    """Cut at sentence ends, and at the labels and quotation marks that introduce a passage."""
     return re.split(r'(?<=\.)"? (?![a-z])|(?<=。)|: |：|, "|"$', line)
 
 
 def mentioned(prompt: Prompt) -> Iterator[str]:
-    for sentence in (one for line in prompt.asides for one in sentences(line)):
-        if found := _filled(sentence, *(one.passages.mention for one in wordings())):
+    for sentence in chain.from_iterable(map(sentences, prompt.asides)):
+        if found := _filled(sentence, *(words.passages.mention for words in wordings())):
             yield found["name"]
 
 
 def is_unsure(option: str) -> bool:
-    return any(option == one.choice.unsure for one in wordings())
+    return any(option == words.choice.unsure for words in wordings())
 
 
 @cache
@@ -89,6 +91,5 @@ def _example_questions() -> set[str]:
 
 
 def _filled(text: str, *candidates: str) -> re.Match[str] | None:
-    return next(
-        filter(None, (templates.as_pattern(one).fullmatch(text) for one in candidates)), None
-    )
+    matches = (templates.as_pattern(template).fullmatch(text) for template in candidates)
+    return next(filter(None, matches), None)

@@ -47,8 +47,8 @@ class QuestionParser:
     def _composed(self, asked: str) -> Nested | None:
         forms = (
             form
-            for one in wordings()
-            for form in (one.composed.question, *one.composed.by_type.values())
+            for words in wordings()
+            for form in (words.composed.question, *words.composed.by_type.values())
         )
         for found in filter(None, (templates.as_pattern(form).fullmatch(asked) for form in forms)):
             for nested in self._readings(found["phrase"], None):
@@ -88,7 +88,8 @@ def _fillings(text: str, pieces: list[str]) -> Iterator[dict[str, str]]:
     """Every way to fill a template, given as its words and placeholders in turn."""
     words, *rest = pieces
     if not rest:
-        yield from [{}] * (text == words)
+        if text == words:
+            yield {}
     elif text.startswith(words):
         for end in range(len(words) + 1, len(text) + 1):
             for others in _fillings(text[end:], rest[1:]):

@@ -3,12 +3,13 @@
 import hashlib
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 from pkgx.core import templates
 from pkgx.design.rules import Rule, Rules, matches
-from pkgx.models.stub.settings import StubSettings
+from pkgx.models.stub.effects import StubEffects
 
 _SYLLABLES = re.findall("...", "bacdorfengalhurjokkellummarnevosapimquarussiltavulmvorwenzan")
 
@@ -24,18 +25,26 @@ def chance(*parts: object) -> float:
     return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=6).digest()) / 2**48
 
 
+@lru_cache(maxsize=2**16)
+def _chance_of(seed: int, purpose: str, wording: str, subject: str, companion: str | None) -> float:
+    """By the question's words, so that two rules that ask the same thing get one answer."""
+    asked = templates.without_articles(wording).replace("{subject}", subject)
+    return chance(seed, purpose, asked.replace("{companion}", companion or ""))
+
+
 class World:
     """Facts are hashed from their question, so any entity has them and none is stored."""
 
-    def __init__(self, rules: Rules, settings: StubSettings) -> None:
+    def __init__(self, rules: Rules, settings: StubEffects) -> None:
         self._rules, self._settings = rules, settings
         self._entities: dict[tuple[str, str | None], list[str]] = {}
 
     def answer(self, question: Question) -> str | None:
         if self._chance("unsure", question) < self._settings.unsure:
             return None
-        several = question.rule.multiple and self._chance("several", question) < 0.5
-        picks = (self._pick(purpose, question) for purpose in ("first", "second")[: 1 + several])
+        picks = [self._pick("first", question)]
+        if question.rule.multiple and self._chance("several", question) < 0.5:
+            picks.append(self._pick("second", question))
         return "; ".join(dict.fromkeys(picks))
 
     def mistake(self, question: Question) -> str:
@@ -59,10 +68,7 @@ class World:
 
     def _chance(self, purpose: str, question: Question) -> float:
         rule, subject, companion = question
-        # By the question's words, so that two rules that ask the same thing get one answer.
-        plain = templates.without_articles(rule.question)
-        asked = plain.replace("{subject}", subject).replace("{companion}", companion or "")
-        return chance(self._settings.world_seed, purpose, asked)
+        return _chance_of(self._settings.world_seed, purpose, rule.question, subject, companion)
 
     def _pick(self, purpose: str, question: Question) -> str:
         entities = self._entities_for(question.rule)
