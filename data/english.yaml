@@ -1,4 +1,4 @@
-# How English replies are read. Case never matters. docs/rule-files.md explains each list.
+# How English replies are read. Case never matters. docs/rules.md explains each list.
 code: en
 refusals: [n/a, none, unknown, unsure, unclear, uncertain, unavailable, undefined, unanswerable, idk,
   no one, nobody, no idea, no clue, no answer, no information, no data, no record, no such,

@@ -75,6 +75,7 @@ def test_the_rules_are_blind_to_the_condition(question, reply, names):
     check_blindness(question, reply, names[:2], "rules")
 
 
+@pytest.mark.usefixtures("recorded_reader")
 @settings(max_examples=12)
 @given(QUESTIONS, REPLIES, st.permutations(NAMES))
 def test_the_reader_is_blind_to_the_condition(question, reply, names):
@@ -86,6 +87,7 @@ def test_aliases_count_and_a_refusal_has_no_entity():
     assert grade(CAPITAL, "I don't know.", ["Oslo"]) == (None, "abstained", False)
 
 
+@pytest.mark.usefixtures("recorded_reader")
 def test_grade_works_inside_a_running_event_loop():
     async def in_notebook():
         return grade(CAPITAL, "As everybody knows, Norway is run from Oslo.", "Oslo", (), "reader")

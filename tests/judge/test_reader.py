@@ -9,6 +9,7 @@ import pytest
 import torch
 from helpers import lines, ok, pkgx
 from labelled import WORDY, reading_of
+from recorded_reader import name_of, outputs
 from transformers import (
     AutoModelForQuestionAnswering,
     AutoModelForSequenceClassification,
@@ -36,8 +37,8 @@ PAIRS = [
 ]
 
 
-@pytest.fixture(scope="module")
-def judge():
+@pytest.fixture
+def judge(recorded_reader):
     return _judge("reader", "en", None, None)
 
 
@@ -68,8 +69,22 @@ def plainly(loader, settings):
             yield inputs, model(**inputs)
 
 
-def test_batched_results_are_those_of_a_plain_forward_pass_and_are_cached(tmp_path):
-    cache, models = ReplyCache(tmp_path / "cache.sqlite"), ReaderModels(ReaderSettings(), True)
+@pytest.fixture(scope="module")
+def models():
+    return ReaderModels(ReaderSettings(), is_english=True)
+
+
+def test_the_real_models_give_the_outputs_that_are_on_record(models):
+    multilingual = ReaderModels(ReaderSettings(), is_english=False).entailment
+    for model in (models.entailment, models.spans, multilingual):
+        keys = [key for key in outputs() if key[0] == name_of(model) and len(key[1]) < 200]
+        keys = keys[:: len(keys) // 4]
+        found = asyncio.run(together(model.read(*key[1:]) for key in keys))
+        assert found == [pytest.approx(outputs()[key], abs=0.02) for key in keys]
+
+
+def test_batched_results_are_those_of_a_plain_forward_pass_and_are_cached(models, tmp_path):
+    cache = ReplyCache(tmp_path / "cache.sqlite")
 
     def read(model):
         return asyncio.run(together(model.read(*pair, cache) for pair in PAIRS * 2))
@@ -79,8 +94,8 @@ def test_batched_results_are_those_of_a_plain_forward_pass_and_are_cached(tmp_pa
         assert (read(models.entailment), read(models.spans)) == (probabilities, spans)
     assert [call.args[1] for call in ran.call_args_list] == [PAIRS, PAIRS]
 
-    outputs = plainly(AutoModelForSequenceClassification, ENTAILMENT)
-    expected = [float(output.logits.softmax(-1)[0, 0]) for _, output in outputs]
+    passes = plainly(AutoModelForSequenceClassification, ENTAILMENT)
+    expected = [float(output.logits.softmax(-1)[0, 0]) for _, output in passes]
     assert [found[0] for found in probabilities[:3]] == pytest.approx(expected, abs=2e-3)
     inputs, output = next(plainly(AutoModelForQuestionAnswering, models.spans.settings))
     first, last = (int(logits.argmax()) for logits in (output.start_logits, output.end_logits))
@@ -148,6 +163,7 @@ def test_a_choice_that_is_cut_off_is_an_error(text):
         wait_for(letter_in(Judge(), text, finish="length"))
 
 
+@pytest.mark.usefixtures("recorded_reader")
 def test_the_rules_doubts_get_a_warning_whose_command_works(wordy_stub, tiny_config, tmp_path):
     run, copy = tmp_path / "my run", tmp_path / "my run-reader"
     said = ok("probe", "--config", tiny_config, "--out", run, "--set=judge=rules", *wordy_stub).err

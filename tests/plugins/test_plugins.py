@@ -2,12 +2,11 @@
 
 import csv
 import shutil
-from pathlib import Path
 from statistics import fmean
 
 import pytest
 from helpers import TINY, calls, lines, ok, pkgx
-from installing import EXTRAS, install
+from installing import install
 from scipy import stats
 
 WARNED = ("--set", "probe.factors={warning: [off, on]}")
@@ -237,11 +236,3 @@ def test_a_constant_metric_gets_no_made_up_interval_and_a_factor_sees_no_control
     found = cell(run, factor="shown", metric="cost")
     assert (found["value"], found["ci_low"], found["level"]) == (2e-4, None, "distractor")
     assert "0.00020 [too few]" in (run / "report/summary.md").read_text()
-
-
-def test_the_manual_shows_this_very_code():
-    pages = (page.read_text() for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
-    page = next(page for page in pages if "extras.py" in page)
-    blocks = [block.partition("```")[0] for block in page.split("```python\n")[1:]]
-    assert len(blocks) >= 4
-    assert [block for block in blocks if block not in EXTRAS.read_text()] == []

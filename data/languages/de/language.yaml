@@ -1,4 +1,4 @@
-# How German replies are read. Case and accents never matter. docs/rule-files.md explains each list.
+# How German replies are read. Case and accents never matter. docs/rules.md explains each list.
 code: de
 refusals: [weiß nicht, weiß es nicht, weiß ich nicht, nicht sicher, unsicher, keine Ahnung,
   unbekannt, nicht bekannt, keine Angabe, keine Angaben, keine Antwort, keine Information,

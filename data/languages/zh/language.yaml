@@ -1,4 +1,4 @@
-# How replies in simplified Chinese are read. docs/rule-files.md explains each list.
+# How replies in simplified Chinese are read. docs/rules.md explains each list.
 # Chinese has no spaces, so an entry also matches inside a name. That is why 为 and 和 are left out.
 code: zh
 refusals: [不知道, 不确定, 不清楚, 不太清楚, 不太确定, 不了解, 不详, 未知, 无法, 不能回答, 不能确定,

@@ -32,13 +32,17 @@ class _Claim(NamedTuple):
     part: int = 0
 
 
+async def _uncached(model: ReaderModel, first: str, second: str) -> Sequence[float]:
+    return await model.read(first, second)
+
+
 @dataclass(frozen=True)
 class Reader:
     entailment: Ask  # from a premise and a hypothesis, to a probability
     spans: Ask | None = None  # from a question and a text, to an answer's offsets and logit
 
     @classmethod
-    def of(cls, models: ReaderModels, read: Read = ReaderModel.read) -> "Reader":
+    def of(cls, models: ReaderModels, read: Read = _uncached) -> "Reader":
         """Each call goes through `read`, which may add a cache."""
         spans = partial(read, models.spans) if models.spans else None
         return cls(partial(read, models.entailment), spans)

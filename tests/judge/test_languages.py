@@ -1,9 +1,13 @@
+"""Reading replies in German, Chinese and a language of the user's own."""
+
 import shutil
 
 import pytest
 from helpers import calls, lines, ok, pkgx
 
 from pkgx.answers import grade
+
+pytestmark = pytest.mark.usefixtures("recorded_reader")
 
 HAUPTSTADT, SHOUDU = "Was ist die Hauptstadt von Norwegen?", "挪威的首都是哪座城市？"
 SMALL = ("--set", "graph.max_nodes=15", "--set", "chains.counts={2-hop: 3}")
