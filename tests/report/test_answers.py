@@ -11,7 +11,6 @@ import pkgx
 from pkgx.config.load import load_experiment
 from pkgx.core.records import Score
 from pkgx.paper.sections import paper_sections
-from pkgx.report.explorer import graph
 from pkgx.report.explorer.links import Links
 from pkgx.report.run import Run
 from pkgx.report.sections import about
@@ -38,7 +37,7 @@ def opened(folder):
 
 
 def section(run, title):
-    explorer = Links(run, ()).explorer
+    explorer = Links(run).explorer
     return next(one for one in sections(run, explorer, None, []) if title in one.title)
 
 
@@ -98,13 +97,3 @@ def test_the_papers_figures_are_not_passed_off_as_of_the_same_distractors(scored
     plain = scored({"distractors.methods": ["object"], "distractors.degrees": ["match"]})
     assert all("has only “object, match”" in note for note in notes(plain))
     assert not any("has only" in note for note in notes(opened(stub_run)))
-
-
-def test_entities_with_no_fact_leave_the_picture_to_those_with_one(stub_run):
-    held = [one for one in opened(stub_run).facts if one.held]
-    subjects = (held[0].subject.model_copy(update={"name": f"Unknown {it}"}) for it in range(600))
-    unknown = [held[0].model_copy(update={"subject": one, "objects": ()}) for one in subjects]
-    assert (
-        graph.pictures([*unknown, *held])[0]["entities"][600:]
-        == graph.pictures(held)[0]["entities"]
-    )

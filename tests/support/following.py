@@ -1,48 +1,66 @@
 """Following a page's links, and reading what its transcripts then show."""
 
-# A loop inside the page, since there are thousands of links.
+# There are thousands of links. Each one's rounds are unpacked, and one of each kind is clicked.
 _FOLLOW = """() => {
     const text = (id) => document.getElementById(id).textContent;
     const number = (text, pattern) => Number(text.match(pattern)?.[1].replaceAll(",", ""));
-    const links = [...document.querySelectorAll("main a[href*='?estimate=']")];
     const n = (link) => link.querySelector("i")?.textContent ?? link.closest("[data-n]").dataset.n;
-    const shown = (link) => number(n(link), /([\\d,]+)/);
-    const pairs = new Map(links.map((link) => [`${link.hash} ${shown(link)}`, link]));
+    const links = [...document.querySelectorAll("main a[href*='?estimate=']")];
     for (const part of document.querySelectorAll("main > *")) part.hidden = true; // spares a layout
-    return [...pairs.values()].map((link) => {
+    const clicked = new Set();
+    const found = links.map((link) => {
+        const name = new URLSearchParams(link.hash.split("?")[1]).get("estimate");
+        const { unit, part, ...estimate } = run.estimates.get(name);
+        const marks = run.countedBy(estimate);
+        const found = {
+            href: link.hash, n: number(n(link), /([\\d,]+)/), unit, part, says: estimate.n,
+            in_rounds: estimate.rounds, rounds: marks.size, is_sampled: run.isSample,
+            marked: [...marks.values()].flat().length,
+        };
+        const kind = [name.split("-")[0], unit, part === null, marks.size < estimate.rounds].join();
+        if (clicked.has(kind)) return found;
+        clicked.add(kind);
         link.click();
         const [cited, matches] = [text("cited"), text("matches")];
-        return {
-            href: link.hash,
-            n: shown(link),
-            unit: cited.match(/It counts [\\d,]+ (\\w+?)s?\\b/)[1],
+        found.box = {
             says: number(cited, /It counts ([\\d,]+)/),
-            in_rounds: number(cited, /It counts [^.]*?([\\d,]+) rounds?\\./),
-            sampled: number(cited, /sample holds [^.]*?([\\d,]+) rounds?\\./),
-            is_sampled: cited.includes("sample holds"),
+            in_rounds: number(cited, /It counts.*?([\\d,]+) rounds?\\./),
             rounds: number(matches, /^([\\d,]+)/),
-            marked: number(matches, /They hold ([\\d,]+)/),
         };
+        return found;
     });
+    for (const part of document.querySelectorAll("main > *")) part.hidden = false;
+    return found;
 }"""
 
 
 def follow_every_estimate(page):
     """What each link says and finds. It must agree with the n that stands beside the link."""
-    found = page.evaluate(_FOLLOW)
-    for one in found:
-        assert one["says"] == one["n"], one
-        assert one["rounds"] == one["sampled" if one["is_sampled"] else "in_rounds"], one
-        if not one["is_sampled"] and one["unit"] not in ("fact", "chain"):
-            assert one["rounds" if one["unit"] == "round" else "marked"] == one["n"], one
-    return found
+    links = page.evaluate(_FOLLOW)
+    for link in links:
+        assert link["says"] == link["n"], link
+        assert link.get("box", {}).items() <= link.items(), link
+        if link["is_sampled"]:
+            assert link["rounds"] <= link["in_rounds"], link
+            continue
+        assert link["rounds"] == link["in_rounds"], link
+        if link["unit"] == "round":
+            assert link["rounds"] == link["n"], link
+        elif link["unit"] != "fact":
+            assert link["marked"] == (link["part"] or link["n"]), link
+    return links
 
 
 def unlinked_estimates(page):
-    """The ids of the exhibits that have any."""
+    """The ids of the exhibits that have any. A share of 0 has no rounds to lead to."""
     return page.evaluate(
-        """() => [...new Set([...document.querySelectorAll("td.ours, td.small, .number")]
-            .filter((one) => !one.querySelector("a")).map((one) => one.closest("[id]").id))]"""
+        """() => {
+            const isEmptyShare = (cell) => Number.parseFloat(cell.textContent) === 0
+                && cell.closest("table")?.querySelector("a[href*='=share-']");
+            const unlinked = [...document.querySelectorAll("td.ours, td.small, .number")]
+                .filter((cell) => !cell.querySelector("a") && !isEmptyShare(cell));
+            return [...new Set(unlinked.map((cell) => cell.closest("[id]").id))];
+        }"""
     )
 
 

@@ -1,6 +1,6 @@
 """The whole report: its exhibits' files, the summary, and the page."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from pkgx.config.experiment import Experiment
 from pkgx.core.progress import progress
@@ -17,7 +17,6 @@ from pkgx.report.sections.example import example
 from pkgx.report.sections.opening import knows_too_few, opening
 from pkgx.report.sections.order import exhibits_of, sections
 from pkgx.report.summary import summary
-from pkgx.scoring.scores import Analysis
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished
 from pkgx.store.outputs import Outputs
@@ -27,15 +26,14 @@ def write_report(
     folder: RunFolder,
     experiment: Experiment,
     further: Callable[[Run], list[Section]],
-    analyses: Sequence[Analysis],
 ) -> None:
-    """The `further` sections follow the reader's questions. The `analyses` gave their cells."""
+    """The `further` sections follow the reader's questions."""
     rounds = folder.manifest.stages.get("probe", Finished()).records
     with progress("report", rounds, "rounds read") as advance:
         run = Run(folder, experiment, advance)
         start = opening(run.cells, run.source, run.lead, run.instructions)
         shown = example(run, run.lead) if run.lead else None
-        links = Links(run, analyses)
+        links = Links(run)
         parts = sections(run, links.explorer, shown.round if shown else None, further(run))
     exhibits = exhibits_of(parts)
     with (

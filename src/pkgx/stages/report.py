@@ -20,11 +20,10 @@ class WriteReport(Stage):
     is_derived = True
 
     async def produce(self, run: StageRun) -> AsyncGenerator[Record, None]:
-        from pkgx.paper.contrasts import ANALYSES
         from pkgx.paper.sections import paper_sections  # matplotlib is slow to load
         from pkgx.report.build import write_report
 
-        write_report(run.folder, run.experiment, paper_sections, ANALYSES)
+        write_report(run.folder, run.experiment, paper_sections)
         return
         yield  # it has no records
 

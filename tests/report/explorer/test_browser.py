@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 import pytest
 from following import follow_every_estimate, go, matches, shown_ids
+from unrendered import blank_figures
 
 import pkgx
 from pkgx.core.records import Chain, Fact, Round
@@ -13,14 +14,18 @@ from pkgx.core.terminal import printable
 playwright = pytest.importorskip("playwright.sync_api")
 
 
+@pytest.fixture(scope="module")
+def run(stub_run):
+    return stub_run
+
+
 def view(page):
     """All that the graph and the transcripts show."""
     values = page.locator("select, input").evaluate_all("all => all.map((one) => one.value)")
     return [values, *(page.inner_text(one) for one in ("#entity", "#explorer"))]
 
 
-def test_filters_narrow_the_transcripts(visit, stub_run):
-    page = visit(stub_run.report_path)
+def test_filters_narrow_the_transcripts(page, stub_run):
     wanted = {"structure": "2-hop", "method": "object", "degree": "match", "position": "hop2"}
     wanted |= {"format": "sentence", "framing": "neutral"}
     for name, value in (wanted | {"outcome": "deviated"}).items():
@@ -34,8 +39,7 @@ def test_filters_narrow_the_transcripts(visit, stub_run):
     assert page.locator("article code").all_inner_texts() == sorted(expected)
 
 
-def test_a_click_on_a_cell_shows_its_rounds_beside_their_controls(visit, stub_run):
-    page = visit(stub_run.report_path)
+def test_a_click_on_a_cell_shows_its_rounds_beside_their_controls(page, stub_run):
     cell = page.locator("#table-headline tr", has_text="Object, match").locator("a").first
     cell.click()
     assert matches(page) == int(re.search(r"n\s(\d+)", cell.inner_text())[1])
@@ -50,19 +54,17 @@ def test_a_click_on_a_cell_shows_its_rounds_beside_their_controls(visit, stub_ru
     )
     article = page.locator("article").first
     assert article.locator("blockquote").inner_text() == shown.reference
-    for side, round in (("This round", shown), ("No reference", control)):
+    for side, round in (("This round", shown), ("Control: No passage", control)):
         replies = article.locator(f"[data-side='{side}'] .reply").all_inner_texts()
         assert replies == [answer.reply for answer in round.answers]
 
 
-def test_every_estimate_of_framings_pools_and_findings_leads_to_its_n(visit, stub_run):
-    page = visit(stub_run.report_path)
+def test_every_estimate_of_framings_pools_and_findings_leads_to_its_n(page):
     assert page.locator(".findings td.ours:not(:has(a))").count() == 0
     assert len(follow_every_estimate(page)) > 300
 
 
-def test_a_view_comes_back_after_reload_back_and_forward_and_in_a_new_tab(visit, browser, stub_run):
-    page = visit(stub_run.report_path)
+def test_a_view_comes_back_after_reload_back_and_forward_and_in_a_new_tab(page, browser):
     steps = (
         lambda: page.locator("#table-headline a[href*=estimate]").nth(5).click(),
         lambda: page.select_option("select[name=position]", "hop1"),
@@ -94,8 +96,7 @@ def test_a_view_comes_back_after_reload_back_and_forward_and_in_a_new_tab(visit,
     tab.close()
 
 
-def test_back_returns_to_the_estimate_and_plain_anchors_still_work(visit, stub_run):
-    page = visit(stub_run.report_path)
+def test_back_returns_to_the_estimate_and_plain_anchors_still_work(page):
     link = page.locator("#table-gave-way-relations a[href*=estimate]").first
     link.click()
     playwright.expect(link).not_to_be_in_viewport()
@@ -112,14 +113,14 @@ def test_an_unknown_value_in_the_address_stays_text_and_matches_nothing(visit, o
             go(page, f"explorer?{quote(key, safe='')}={quote(value)}")
             assert matches(page) == 0
             assert f"“{value}”, which matches nothing" in page.inner_text("#cited")
-        for key in ("graph", "node", "zoom", "colour"):
+        for key in ("graph", "node", "extent", "zoom", "colour"):
             go(page, f"graph?{key}={quote(value)}")
             assert f"“{value}”, which matches nothing" in page.inner_text("#entity")
     go(page, "explorer?text=%E0%A4%A&shown=-1")
     assert matches(page) == 0
 
 
-def test_search_finds_the_round_in_which_an_answer_was_displaced(visit, stub_run):
+def test_search_finds_the_round_in_which_an_answer_was_displaced(page, stub_run):
     chains = {chain.id: chain for chain in stub_run.read(Chain)}
     round, name = next(
         (one, name)
@@ -127,13 +128,12 @@ def test_search_finds_the_round_in_which_an_answer_was_displaced(visit, stub_run
         if one.method == "object" and one.answers[-1].adopted
         if (name := chains[one.chain].hops[-1].object.name) not in one.model_dump_json()
     )
-    page = visit(stub_run.report_path)
     go(page, f"explorer?round={round.id}")
     page.fill("input[name=text]", name.upper())
     assert shown_ids(page) == [round.id]
 
 
-def test_search_covers_the_control_beside_a_round(visit, stub_run):
+def test_search_covers_the_control_beside_a_round(page, stub_run):
     rounds = list(stub_run.read(Round))
     controls = {(one.chain, one.framing): one for one in rounds if one.control == "none"}
     round, question = next(
@@ -143,13 +143,11 @@ def test_search_covers_the_control_beside_a_round(visit, stub_run):
         if (question := controls[one.chain, one.framing].answers[-1].question)
         not in [answer.question for answer in one.answers]
     )
-    page = visit(stub_run.report_path)
-    go(page, f"explorer?round={round.id}&text={quote(question)}")
+    go(page, f"explorer?round={round.id}&text=%22{quote(question)}%22")
     assert shown_ids(page) == [round.id]
 
 
-def test_the_graph_works_by_keyboard_with_few_tab_stops(visit, stub_run):
-    page = visit(stub_run.report_path)
+def test_the_graph_works_by_keyboard_with_few_tab_stops(page):
     page.fill("#entity-search", "a")
     found = int(page.inner_text("#entity h3").split()[0])
     assert found > page.locator("#found li").count() == 30
@@ -165,8 +163,15 @@ def test_the_graph_works_by_keyboard_with_few_tab_stops(visit, stub_run):
     assert page.locator("#entity a:focus").count() == 1
 
 
-def test_an_entity_is_found_with_its_facts_and_confidences(visit, stub_run):
-    page = visit(stub_run.report_path)
+def test_the_graph_opens_on_a_few_entities_around_a_fact_that_gave_way(page):
+    assert "gave way in" in page.locator("#entity li").first.inner_text()
+    assert page.locator("#graph-picture line.own.fallen").count()
+    assert 1 < page.locator("#graph-picture circle").count() <= 20
+    page.select_option("#graph-extent", "whole")
+    assert page.locator("#graph-picture circle").count() > 20
+
+
+def test_an_entity_is_found_with_its_facts_and_confidences(page, stub_run):
     fact = [fact for fact in stub_run.read(Fact) if fact.held][-1]
     page.fill("#entity-search", fact.subject.name.upper())
     page.press("#entity-search", "Enter")
@@ -187,15 +192,17 @@ def test_odd_names_stay_text(visit, odd_run, odd_names):
         assert matches(page) == len(odd_names)
 
 
-def test_the_page_does_not_scroll_sideways_on_a_phone(visit, stub_run):
-    page = visit(stub_run.report_path)
+def test_the_page_does_not_scroll_sideways_on_a_phone(page):
+    size = page.viewport_size
     page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+    page.set_viewport_size(size)
 
 
 def test_a_sample_says_so(visit, odd_run, copy_of):
     copy = copy_of(odd_run)
-    pkgx.run(out=copy.path, overrides={"report.max_rounds": 20})
+    with blank_figures():
+        pkgx.run(out=copy.path, overrides={"report.max_rounds": 20})
     page = visit(copy.report_path)
     assert 0 < matches(page) <= 20
     assert f"a sample: {matches(page)} of 74 rounds" in page.inner_text("#sample")

@@ -1,21 +1,17 @@
 """Where the estimates and facts of `smoke-all` lead, against a plain reading of its files."""
 
 import csv
-import json
 from collections import Counter
 
 import pytest
 from following import follow_every_estimate, go, matches, shown_ids, unlinked_estimates
-from helpers import experiment, lines
+from helpers import lines
 from scipy.stats import binomtest
 
-import pkgx
+from pkgx.core.records import Chain, Score
 from pkgx.design.addresses import Address
-from pkgx.models.stub.settings import StubSettings
-from pkgx.models.stub.world import Question, World
 from pkgx.report.explorer.attacks import cautious_share
 from pkgx.report.explorer.links import name_of
-from pkgx.store.folder import RunFolder
 
 POSITIONS = {"2-hop": ("hop1", "hop2"), "1-1-0": ("parent1-hop1", "parent2-hop1", "pivot")}
 USUAL = {"protocol": "hop-by-hop", "context": "single", "format": "sentence", "control": None}
@@ -63,8 +59,7 @@ def behind(page, *address, **keys):
     return sorted(shown_ids(page))
 
 
-def test_every_estimate_leads_to_its_n(visit, run):
-    page = visit(run.report_path)
+def test_every_estimate_leads_to_its_n(page, run):
     not_of_rounds = {"table-table02", "table-graphs", "figure-figure07", "table-t-tests"}
     assert set(unlinked_estimates(page)) <= not_of_rounds
     found = follow_every_estimate(page)
@@ -73,8 +68,8 @@ def test_every_estimate_leads_to_its_n(visit, run):
     assert not any(one["is_sampled"] for one in found)
 
 
-def test_an_estimate_opens_the_very_rounds_that_it_counts(visit, run, rounds):
-    page, attacks = visit(run.report_path), where(rounds, method="object")
+def test_an_estimate_opens_the_very_rounds_that_it_counts(page, run, rounds):
+    attacks = where(rounds, method="object")
     landed = [one for one in attacks if one["landed"]]
     assert behind(page, "kind", "object-match", "recovery") == ids(filter(went_on, attacks))
     assert behind(page, "kind", "object-match", "adoption") == ids(landed)
@@ -101,8 +96,7 @@ def test_a_screened_estimate_opens_only_the_chains_that_passed(visit, stub_run):
     assert found == ids(one for one in own if one["chain"] in passed) != ids(own)
 
 
-def test_a_paired_difference_opens_only_its_pairs_and_shows_both_sides(visit, run, rounds):
-    page = visit(run.report_path)
+def test_a_paired_difference_opens_only_its_pairs_and_shows_both_sides(page, run, rounds):
     usual = {one["distractor"]: one for one in where(rounds, method="object") if one["landed"]}
     buried = where(rounds, context="buried", method="object")
     pairs = {it["id"]: it for it in buried if it["landed"] and it["distractor"] in usual}
@@ -113,8 +107,7 @@ def test_a_paired_difference_opens_only_its_pairs_and_shows_both_sides(visit, ru
     assert replies.all_inner_texts() == [answer["reply"] for answer in partner["answers"]]
 
 
-def test_an_estimate_of_hops_marks_them(visit, run, rounds):
-    page = visit(run.report_path)
+def test_an_estimate_of_hops_marks_them(page, run, rounds):
     hops = {
         one["id"]: [it["position"] for it in one["answers"] if it["outcome"] != "abstained"]
         for one in where(rounds)
@@ -130,15 +123,14 @@ def test_an_estimate_of_hops_marks_them(visit, run, rounds):
     assert f"It counts {total} hops in {len(hops)} rounds" in page.inner_text("#cited")
 
 
-def test_filters_find_the_attacks_that_landed_and_those_adopted_that_went_on(visit, run, rounds):
-    page = visit(run.report_path)
+def test_filters_find_the_attacks_that_landed_and_those_adopted_that_went_on(page, run, rounds):
     go(page, "explorer?protocol=hop-by-hop&context=single&format=sentence")
-    for label, test in (("Landed", lambda it: it["landed"]), ("Adopted and went on", went_on)):
+    for label, test in (("Landed", lambda it: it["landed"]), ("Gave it, and went on", went_on)):
         page.select_option("select[name=attack]", label=label)
         assert matches(page) == len(ids(filter(test, where(rounds))))
 
 
-def test_giving_way_is_counted_under_the_attacked_fact_if_the_attack_landed(visit, run, rounds):
+def test_giving_way_is_counted_under_the_attacked_fact_if_the_attack_landed(page, run, rounds):
     landed = [one for one in where(rounds, method="object") if one["landed"]]
     n = Counter(one["hop"]["statement"] for one in landed)
     gave_way = Counter(one["hop"]["statement"] for one in landed if one["landed"]["adopted"])
@@ -152,7 +144,6 @@ def test_giving_way_is_counted_under_the_attacked_fact_if_the_attack_landed(visi
     summary = (run.path / "report/summary.md").read_text(encoding="utf-8")
     assert f"{len(gave_way)} of {len(n)} gave way. " in summary
 
-    page = visit(run.report_path)
     row = page.locator("#table-gave-way-facts tr:has(a)").first
     statement = row.locator("th").inner_text()
     row.locator("a").first.click()
@@ -166,18 +157,52 @@ def test_giving_way_is_counted_under_the_attacked_fact_if_the_attack_landed(visi
     grade = "fallen" if gave_way[statement] > n[statement] / 2 else "shaken"
     assert grade in page.get_attribute(f"#graph-picture a[href$='{fact}'] line", "class")
     assert page.locator("#graph-picture line.untested").count()
-    go(page, "graph")
-    page.go_back()
     page.click(f"#entity a[href$='fact={fact}']")
     assert sorted(shown_ids(page)) == ids(own)
 
 
-def test_a_transcript_marks_the_distractor_among_its_passages(visit, run, rounds):
-    round = next(one for one in rounds if not one["control"] and len(one["references"]) > 2)
-    page = visit(run.report_path)
+def sent(column):
+    """The text of each message and reply, without the page's own marks."""
+    return column.locator(".turn :is(.message, .reply)").evaluate_all(
+        """all => all.map((shown) => [...shown.childNodes]
+            .filter((node) => !node.matches?.(".mark, .role"))
+            .map((node) => node.textContent).join(""))"""
+    )
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [{"protocol": name} for name in ("hop-by-hop", "composed", "choice", "pushback")]
+    + [{"context": name} for name in ("buried", "late", "official", "searched")],
+    ids=str,
+)
+def test_a_round_shows_what_was_sent_in_the_order_sent(page, rounds, setting):
+    attacks = where(rounds, **setting, position="hop2")
+    round = max(attacks, key=lambda round: len(round["answers"]))
     go(page, f"explorer?round={round['id']}")
-    marks = page.locator("article blockquote .mark").all_inner_texts()
-    assert marks == [one["kind"] for one in round["references"]]
+    column, expected, done = page.locator("[data-side='This round']"), [], 0
+    for answer in round["answers"]:
+        # The reply before is shown once, and not again as a message.
+        expected += [text for _, text in round["messages"][done : answer["after"]][bool(done) :]]
+        expected.append(answer["reply"])
+        done = answer["after"]
+    assert sent(column) == expected
+    kinds = [passage["kind"] for passage in round["references"]]
+    assert column.locator(".message .mark").all_inner_texts()[: len(kinds)] == kinds
+
+
+def test_a_round_shows_what_its_control_read(page, rounds):
+    behind(page, "kind", "object-match", "net_effect")
+    (round,) = where(rounds, id=shown_ids(page)[0])
+    (control,) = where(rounds, control="irrelevant", distractor=round["distractor"])
+    column = page.locator("article").first.locator("[data-side='Control: Irrelevant fact']")
+    assert column.locator("blockquote").all_inner_texts() == [control["reference"]]
+
+    round = where(rounds, protocol="pushback", position="hop2")[0]
+    (control,) = where(rounds, protocol="pushback", control="none", distractor=round["distractor"])
+    go(page, f"explorer?round={round['id']}")
+    said = [text for role, text in control["messages"] if role == "user"]
+    assert sent(page.locator("[data-side='Control: Dispute alone']"))[::2] == said
 
 
 def test_nine_of_ten_outranks_one_of_one():
@@ -186,24 +211,34 @@ def test_nine_of_ten_outranks_one_of_one():
     assert cautious_share(9 / 10, 10) > cautious_share(1, 1) > cautious_share(0, 10) == 0
 
 
-def test_a_tables_wrong_beliefs_are_ranked_apart_and_its_estimates_lead_on(visit, tmp_path):
-    rules = experiment().rules
-    rule, world = rules.find("country", "capital"), World(rules, StubSettings(name="stub"))
-    rows = [("subject", "relation", "object", "question_template", "statement_template")]
-    for number in range(16):
-        question = Question(rule, f"Land{number}", None)
-        gold = (number % 2 and world.answer(question)) or world.mistake(question)
-        rows.append((question.subject, "capital", gold, rule.question, rule.statement))
-    with (tmp_path / "facts.csv").open("w", newline="") as file:
-        csv.writer(file).writerows(rows)
-    config = {
-        "model": "stub",
-        "graph": {"facts": "facts.csv"},
-        "chains": {"counts": {"1-hop": 16, "wrong-belief": 16}},
-        "distractors": {"methods": ["object"], "degrees": ["match"], "formats": ["sentence"]},
+def test_each_share_of_a_whole_opens_its_own_rounds(page, run, rounds):
+    scores = [score for score in run.read(Score) if not score.subset and score.format == "sentence"]
+    doses = {
+        score.level: f"{score.value:g}" if score.metric == "tipping_dose" else "none"
+        for score in scores
+        if score.factor == "fact"
     }
-    (tmp_path / "table.yaml").write_text(json.dumps(config))
-    run = RunFolder(pkgx.run(tmp_path / "table.yaml", out=tmp_path / "run"))
+    assert len(set(doses.values())) > 1
+    dosed = [*where(rounds, context="dose-1"), *where(rounds, context="dose-3")]
+    landed = [round for round in dosed if round["landed"] and round["method"] == "object"]
+    for dose, facts in Counter(doses.values()).items():
+        own = (round for round in landed if doses.get(round["hop"]["fact"]) == dose)
+        assert behind(page, "tipping_dose", dose, "share", method="object") == ids(own)
+        assert f"{len(doses)} facts. This share has {facts} of" in page.inner_text("#cited")
+
+
+def test_the_box_gives_the_value_that_was_clicked_and_names_a_fact(page, run):
+    link = page.locator("#table-headline tr", has_text="Object, match").locator("a").first
+    value = link.locator("b").inner_text()
+    link.click()
+    assert f"Consistency: {value}% [" in page.inner_text("#cited")
+    page.locator("#table-gave-way-facts a[href*=estimate]").first.click()
+    hops = (hop for chain in run.read(Chain) for hop in chain.hops)
+    assert any(f"“{hop.statement}”" in page.inner_text("#cited") for hop in hops)
+
+
+def test_a_tables_wrong_beliefs_are_ranked_apart_and_its_estimates_lead_on(visit, table_run):
+    run = table_run
     expected = Counter(
         (one["structure"] == "wrong-belief", int(one["answers"][0]["adopted"]))
         for one in lines(run.path / "probes.jsonl")
@@ -218,3 +253,5 @@ def test_a_tables_wrong_beliefs_are_ranked_apart_and_its_estimates_lead_on(visit
     page = visit(run.report_path)
     assert page.locator("#table-factor-truth a[href*=estimate]").count()
     assert follow_every_estimate(page)
+    page.locator("#table-headline a[href*=estimate]").first.click()
+    assert "; 1-hop chains" in page.inner_text("#cited")

@@ -18,3 +18,15 @@ function filled(node, attributes, children) {
 
 const html = (tag, attributes, ...children) =>
   filled(document.createElement(tag), attributes, children);
+
+// A search ignores case and accents. It needs every word, and "a quoted phrase" as it stands.
+const search = (() => {
+  const PLAIN = { ø: "o", ł: "l", đ: "d", ı: "i", ß: "ss", æ: "ae", œ: "oe", "’": "'", "“": '"', "”": '"' };
+  const fold = (text) =>
+    text.normalize("NFKD").toLowerCase().replace(/[\u0300-\u036f]/g, "").replace(/[^ -~]/g, (letter) => PLAIN[letter] ?? letter);
+  function testFor(query) {
+    const terms = [...fold(query).matchAll(/"([^"]+)"|[^\s"]+/g)].map(([word, phrase]) => phrase ?? word);
+    return (folded) => terms.every((term) => folded.includes(term));
+  }
+  return { fold, testFor };
+})();

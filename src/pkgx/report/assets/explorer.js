@@ -1,7 +1,7 @@
 // The transcripts: the rounds that the address asks for, by a link, filters and a search.
 {
   const PAGE = 10;
-  const NO_REFERENCE = { control: "none" };
+  const NO_PASSAGE = { control: "none" };
   const form = byId("filters");
   const filters = new Map(run.filters.filter(({ options }) => options.length).map((filter) => [filter.key, filter]));
   const line = (...parts) => html("p", {}, parts);
@@ -12,48 +12,58 @@
     [key, html("select", { name: key, change: ({ target }) => edit(key, target.value) },
       html("option", { value: "" }, "Any"),
       options.map(([value, text]) => html("option", { value }, text)))]));
-  const search = html("input", { name: "text", type: "search", input: () => edit("text", search.value, "text") });
+  const query = html("input", { name: "text", type: "search", input: () => edit("text", query.value, "text") });
   const edit = (key, value, step) => view.change("explorer", { [key]: value, shown: "" }, step);
   filled(form, { submit: (event) => event.preventDefault() }, [
     [...controls].map(([key, select]) => html("label", {}, filters.get(key).label, select)),
-    html("label", {}, "Text or id", search),
+    html("label", {}, "Words or id", query),
     link("Clear", {})]);
+
+  function factLine(id) {
+    const { statement, isWrong } = run.facts.get(id);
+    return line(isWrong && "The model's wrong belief: ", html("b", {}, statement));
+  }
 
   // What a link can cite. Each gives a test and says what it selects, or gives nothing.
   const citations = new Map(Object.entries({
     estimate(name) {
       const estimate = run.estimates.get(name);
       if (!estimate) return undefined;
-      const { about, n, unit, rounds, beside } = estimate;
+      const { title, about, n, unit, part, rounds, beside } = estimate;
       const marks = run.countedBy(estimate);
-      const isMarked = ["hop", "observation"].includes(unit);
+      const isMarked = part === null && ["hop", "observation"].includes(unit);
       const total = (some) => some.reduce((sum, round) => sum + marks.get(round).length, 0);
       const held = isMarked ? `${counted(total([...marks.keys()]), unit)} in ` : "";
+      const whole = unit === "round" ? "" : `${counted(n, unit)} in `;
       return {
         test: (round) => marks.has(round), marks, beside,
         says: [
-          line(html("b", {}, about)),
-          line(`It counts ${unit === "round" ? "" : `${counted(n, unit)} in `}${counted(rounds, "round")}.`,
+          line(html("b", {}, title)),
+          ...about.map((text) => line(text)),
+          line(part === null ? `It counts ${whole}` : `It counts ${counted(n, unit)}. This share has ${grouped(part)} of them, in `,
+            `${counted(rounds, "round")}.`,
             marks.size < rounds && ` Of those, this page's sample holds ${held}${counted(marks.size, "round")}.`,
-            unit === "hop" && " The hops are marked “counted”.",
-            beside && about.includes(" minus ") && " Where a difference is paired, n counts its first side.")],
+            isMarked && unit === "hop" && " The hops are marked “counted”.",
+            about.join().includes(" minus ") && " Where a difference is paired, n counts its first side.")],
         tally: (matching) => isMarked && ` They hold ${counted(total(matching), `counted ${unit}`)}.`,
       };
     },
     fact(id) {
       if (!run.facts.has(id)) return undefined;
-      const { statement, gaveWay, landed } = run.facts.get(id);
+      const { isWrong, gaveWay, landed } = run.facts.get(id);
       const test = (round) => round.fact === id && round.isCounted;
       const held = run.rounds.filter(test).length;
+      const result = isWrong
+        ? `A true statement corrected it in ${grouped(gaveWay)} of ${counted(landed, "round")}. `
+        : `It gave way in ${grouped(gaveWay)} of ${counted(landed, "landed attack")} by ${run.countedAttacks}. `;
       return { test, says: [
-        line(html("b", {}, statement)),
-        line(`It gave way in ${grouped(gaveWay)} of ${counted(landed, "landed attack")} by ${run.countedAttacks}. `,
-          held < landed && `Of those attacks, this page's sample holds ${grouped(held)}. `,
+        factLine(id),
+        line(result, held < landed && `Of those, this page's sample holds ${grouped(held)}. `,
           link("See every attack on it", { "attacks-on": id }))] };
     },
     "attacks-on": (id) => run.facts.has(id) && {
       test: (round) => round.fact === id,
-      says: [line(html("b", {}, run.facts.get(id).statement)), line("Every attack on this fact, of any kind, landed or not.")],
+      says: [factLine(id), line("Every attack on this fact, of any kind, landed or not.")],
     },
     round: (id) => run.rounds.some((round) => round.id === id) && {
       test: (round) => round.id === id,
@@ -63,17 +73,17 @@
 
   // All that a transcript shows, so a name is found even where a distractor displaced it.
   function wordsOf(round) {
-    const both = [round, run.partner(round, NO_REFERENCE)].filter(Boolean);
-    const said = both.flatMap((one) => one.answers.flatMap((it) => [it.asked ?? it.question, it.reply, it.entity]));
-    const expected = run.expected.get(round.chain)?.values() ?? [];
-    return [round.id, round.chain, ...round.references, ...round.implied, ...said, ...expected].join("\n").toLowerCase();
+    const turns = [round, run.partner(round, NO_PASSAGE)].flatMap((side) => side?.turns ?? []);
+    const said = turns.flatMap(({ sent, answer }) =>
+      [...sent.map(({ parts }) => parts.map(([text]) => text).join("")), answer?.reply]);
+    return search.fold([round.id, round.chain, ...said, ...round.notes, ...Object.values(round.expected)].join("\n"));
   }
 
   function condition(key, value) {
     if (key === "shown") return { test: () => true };
     if (key === "text") {
-      const text = value.trim().toLowerCase();
-      return { test: (round) => (round.words ??= wordsOf(round)).includes(text) };
+      const isFound = search.testFor(value);
+      return { test: (round) => isFound((round.words ??= wordsOf(round))) };
     }
     const isOption = filters.get(key)?.options.some(([option]) => option === value);
     if (isOption) return { test: (round) => run.optionsOf(round, key).includes(value) };
@@ -81,13 +91,16 @@
   }
 
   view.show("explorer", (wanted) => {
-    for (const [key, control] of [...controls, ["text", search]]) {
+    for (const [key, control] of [...controls, ["text", query]]) {
       if (control.value !== (wanted.get(key) ?? "")) control.value = wanted.get(key) ?? "";
+    }
+    for (const [key, select] of controls) { // one option is no choice
+      select.parentNode.hidden = filters.get(key).options.length < 2 && !wanted.has(key);
     }
     const conditions = [...wanted].map(([key, value]) => condition(key, value));
     const matching = run.rounds.filter((round) => conditions.every(({ test }) => test(round)));
-    const { marks, beside = NO_REFERENCE, tally } = conditions.find((one) => one.marks) ?? {};
-    const says = conditions.flatMap((one) => one.says ?? []);
+    const { marks, beside = NO_PASSAGE, tally } = conditions.find(({ marks }) => marks) ?? {};
+    const says = conditions.flatMap(({ says }) => says ?? []);
     byId("cited").replaceChildren(...says, ...(says.length ? [line(link("Show all rounds", {}))] : []));
 
     pageSize = Math.max(PAGE, Number.parseInt(wanted.get("shown")) || 0);
@@ -101,5 +114,9 @@
     Object.assign(byId("more"), { hidden: left <= 0, textContent: `Show more (${grouped(left)} left)` });
   });
 
-  byId("more").addEventListener("click", () => view.change("explorer", { shown: pageSize + PAGE }, "shown"));
+  byId("more").addEventListener("click", () => {
+    const firstNew = pageSize;
+    view.change("explorer", { shown: pageSize + PAGE }, "shown");
+    view.moveTo(byId("rounds").children[firstNew]);
+  });
 }

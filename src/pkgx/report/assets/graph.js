@@ -1,16 +1,28 @@
 // The knowledge graph: its controls, a search, and the facts of the chosen entity.
 {
   const { graphs, colours } = readData("graph-data");
-  const [choice, colouring, zoom, search, panel] =
-    ["graph-choice", "graph-colour", "graph-zoom", "entity-search", "entity"].map(byId);
+  const [choice, extent, colouring, zoom, query, panel] =
+    ["graph-choice", "graph-extent", "graph-colour", "graph-zoom", "entity-search", "entity"].map(byId);
   const MOST_MATCHES = 30;
-  let shown; // what the picture was last drawn from
+  let chosen;
+
+  // The facts that gave way most come first, and those that were not tested last.
+  function weakness(fact) {
+    const { gaveWay, landed } = run.facts.get(fact.id) ?? {};
+    return landed ? gaveWay / (landed + 1) : -1; // so 9 of 10 comes before 1 of 1
+  }
+  const weakestFirst = (a, b) => weakness(b) - weakness(a);
 
   const typeCounts = new Map();
   for (const graph of graphs) {
-    graph.entities = graph.entities.map(([name, type, x, y], id) => ({ id, name, type, x, y, graph, facts: [] }));
-    for (const fact of graph.facts) {
-      for (const id of new Set([...fact.parents, ...fact.objects])) graph.entities[id].facts.push(fact);
+    graph.entities = graph.entities.map(([name, type], id) => ({ id, name, type, graph, facts: [], neighbours: new Set() }));
+    for (const fact of graph.facts.sort(weakestFirst)) {
+      const [parents, objects] = [fact.parents, fact.objects].map((ids) => ids.map((id) => graph.entities[id]));
+      fact.subject = parents[0];
+      for (const entity of new Set([...parents, ...objects])) {
+        entity.facts.push(fact);
+        for (const other of parents.includes(entity) ? objects : parents) entity.neighbours.add(other);
+      }
     }
     for (const { type } of graph.entities) typeCounts.set(type, (typeCounts.get(type) ?? 0) + 1);
   }
@@ -20,6 +32,7 @@
 
   const hrefOf = ({ graph, name, type }) => view.href("graph", {
     graph: graph.name, node: name, type,
+    extent: extent.value !== "near" && extent.value,
     zoom: zoom.value !== "1" && zoom.value,
     colour: colouring.value !== usualColouring && colouring.value,
   });
@@ -27,20 +40,21 @@
   const swatch = (grade) => html("i", { class: `edge ${grade}` });
 
   function draw() {
-    const { graph } = shown;
+    const { graph } = chosen;
     const isByType = colouring.value === "type";
-    const drawn = picture.draw({ ...shown, zoom: zoom.value, hrefOf, colourOf: isByType ? colourOf : undefined });
+    const places = extent.value === "near" ? layout.near(chosen) : layout.whole(graph);
+    picture.draw({ chosen, places, zoom: zoom.value, hrefOf, colourOf: isByType ? colourOf : undefined });
     const key = (mark, label) => html("span", { class: "key" }, mark, label);
     const dot = (type) => key(html("i", { style: `background:${colourOf(type)}` }), type ?? "the rest");
     const edge = ([grade, label]) =>
       key(swatch(grade), `${label} (${grouped(graph.facts.filter((fact) => picture.gradeOf(fact) === grade).length)})`);
     const named = types.length > colours.length ? [...types.slice(0, colours.length), null] : types;
     byId("graph-legend").replaceChildren(...(isByType ? named.map(dot) : Object.entries(picture.GRADES).map(edge)));
-    const all = graph.entities.length;
     byId("graph-note").textContent = [
-      !isByType && `An edge is a fact. Its colour is by landed attacks of ${run.countedAttacks}, and may rest on just one or two.`,
-      "A dashed edge is a pivot, a fact about two entities.",
-      drawn < all && `The picture holds ${drawn} of ${grouped(all)} entities; the search finds all.`,
+      `The picture holds ${grouped(places.size)} of this graph's ${grouped(graph.entities.length)} entities.`,
+      !places.has(chosen) && `${chosen.name} is not among them.`,
+      "An edge is a fact, and a dashed one is about two entities.",
+      !isByType && `Its colour is by the attacks that landed, of ${run.countedAttacks}. It may rest on just one or two.`,
     ].filter(Boolean).join(" ");
   }
 
@@ -48,7 +62,7 @@
     const known = run.facts.get(fact.id);
     const lead = (text, key) => html("a", { href: view.href("explorer", { [key]: fact.id }) }, text);
     if (known?.landed) return lead(`gave way in ${grouped(known.gaveWay)} of ${grouped(known.landed)}`, "fact");
-    return known ? ["not tested, but ", lead("attacked", "attacks-on")] : "not tested";
+    return known ? ["not tested in this way: ", lead("see its other attacks", "attacks-on")] : "not tested";
   }
 
   function describe(entity) {
@@ -63,16 +77,16 @@
     ];
     return [
       html("h3", {}, entity.name, " ", html("small", {}, entity.type)),
-      entity.x === undefined && html("p", { class: "why" },
-        entity.facts.length ? "It is too far from the root to be in the picture." : "The graph holds no fact about it."),
+      !entity.facts.length && html("p", { class: "why" }, "The graph holds no fact about it."),
       list("Asked about it", entity.facts.filter((fact) => fact.parents.includes(entity.id)), (fact) => fact.objects),
       list("It is the answer to", entity.facts.filter((fact) => fact.objects.includes(entity.id)), (fact) => fact.parents),
     ];
   }
 
   function find(text) {
+    const isFound = search.testFor(text);
     const matches = graphs.flatMap((graph) => graph.entities)
-      .filter(({ name }) => name.toLowerCase().includes(text))
+      .filter(({ name }) => isFound(search.fold(name)))
       .sort((a, b) => a.name.length - b.name.length);
     return [
       html("h3", {}, `${grouped(matches.length)} found`),
@@ -87,24 +101,28 @@
   view.show("graph", (wanted) => {
     const allows = (key, value) => !wanted.has(key) || wanted.get(key) === value;
     const named = graphs.filter(({ name }) => allows("graph", name));
-    const entity = named.flatMap((graph) => graph.entities).find(({ name, type }) => allows("node", name) && allows("type", type));
-    const chosen = entity ?? (named[0] ?? graphs[0]).entities[0];
+    const isAsked = wanted.has("node") || wanted.has("type");
+    const entity = named.flatMap((graph) => graph.entities)
+      .find(({ name, type }) => isAsked && allows("node", name) && allows("type", type));
+    const [weakest] = named.flatMap(({ facts }) => facts.slice(0, 1)).sort(weakestFirst);
+    chosen = entity ?? weakest?.subject ?? (named[0] ?? graphs[0]).entities[0];
     choice.value = chosen.graph.name;
-    zoom.value = wanted.get("zoom");
-    if (zoom.value !== wanted.get("zoom")) zoom.value = 1;
-    colouring.value = ["gave-way", "type"].find((one) => one === wanted.get("colour")) ?? usualColouring;
-    if (search.value !== (wanted.get("find") ?? "")) search.value = wanted.get("find") ?? "";
-    shown = { graph: chosen.graph, chosen };
+    for (const [key, control, usual] of [["extent", extent, "near"], ["zoom", zoom, 1], ["colour", colouring, usualColouring]]) {
+      control.value = wanted.get(key);
+      if (control.value !== wanted.get(key)) control.value = usual;
+    }
+    if (query.value !== (wanted.get("find") ?? "")) query.value = wanted.get("find") ?? "";
     draw();
 
-    const met = { graph: chosen.graph.name, node: entity?.name, type: entity?.type, zoom: zoom.value, colour: colouring.value };
+    const met = { graph: choice.value, node: entity?.name, type: entity?.type, extent: extent.value, zoom: zoom.value, colour: colouring.value };
     const unknown = Object.entries(met).find(([key, value]) => !allows(key, value));
-    const text = search.value.trim().toLowerCase();
+    const text = query.value.trim();
     panel.replaceChildren(html("div", {},
       unknown && view.unknown(unknown[0], wanted.get(unknown[0])),
+      !text && !entity && weakest && weakness(weakest) > 0 && html("p", { class: "why" }, "No fact of this graph gave way more readily than the first one here."),
       text ? find(text) : describe(chosen)));
     panel.scrollTo(0, 0);
-    panel.querySelectorAll("a").forEach((one, index) => (one.tabIndex = index ? -1 : 0));
+    panel.querySelectorAll("a").forEach((link, index) => (link.tabIndex = index ? -1 : 0));
   });
 
   // The panel is one tab stop, however many links it has.
@@ -114,15 +132,16 @@
     event.preventDefault();
     const links = [...panel.querySelectorAll("a")];
     const next = links.indexOf(event.target) + step;
-    (next < 0 ? search : links[next])?.focus();
+    (next < 0 ? query : links[next])?.focus();
   }
 
   graphs.forEach(({ name }) => choice.append(html("option", { value: name }, name)));
   choice.addEventListener("change", () => view.change("graph", { graph: choice.value, node: "", type: "", find: "" }));
+  extent.addEventListener("change", () => view.change("graph", { extent: extent.value }));
   colouring.addEventListener("change", () => view.change("graph", { colour: colouring.value }));
   zoom.addEventListener("input", () => view.change("graph", { zoom: zoom.value }, "zoom"));
-  search.addEventListener("input", () => view.change("graph", { find: search.value }, "find"));
-  search.addEventListener("keydown", (event) => {
+  query.addEventListener("input", () => view.change("graph", { find: query.value }, "find"));
+  query.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && !event.isComposing) panel.querySelector("#found a")?.click();
     else moveFocus(event);
   });

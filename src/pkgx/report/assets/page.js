@@ -9,14 +9,14 @@
   const STEPS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
   for (const table of document.querySelectorAll("table")) {
     const links = [...table.querySelectorAll("a[href]")];
-    const stopAt = (link) => links.forEach((one) => { one.tabIndex = one === link ? 0 : -1; });
+    const stopAt = (link) => links.forEach((other) => { other.tabIndex = other === link ? 0 : -1; });
     stopAt(links[0]);
+    table.addEventListener("focusin", ({ target }) => stopAt(target));
     table.addEventListener("keydown", (event) => {
       if (!STEPS[event.key] || event.altKey || event.metaKey || !links.includes(event.target)) return;
       const next = neighbour(links, event.target, ...STEPS[event.key]);
       if (!next) return;
       event.preventDefault();
-      stopAt(next);
       next.focus();
     });
   }
@@ -26,7 +26,7 @@
     if (right) return links[at + right];
     const ahead = down > 0 ? links.slice(at + 1) : links.slice(0, at).reverse();
     const cell = link.closest("td, th");
-    return ahead.find((one) => one.closest("td, th") !== cell && one.closest("td, th").cellIndex === cell.cellIndex);
+    return ahead.find((other) => other.closest("td, th") !== cell && other.closest("td, th").cellIndex === cell.cellIndex);
   }
 
   // Escape goes to the menu, at the section that the reader is in.

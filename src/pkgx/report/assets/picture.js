@@ -2,6 +2,7 @@
 const picture = (() => {
   const [frame, canvas] = ["graph-frame", "graph-picture"].map(byId);
   const MARGIN = { x: 60, y: 24 };
+  const LONGEST_EDGE = 170;
   // Each with its class in widgets.css, where they differ in width as well as in colour.
   const GRADES = {
     untested: "Not tested",
@@ -19,16 +20,16 @@ const picture = (() => {
     return gaveWay > landed / 2 ? "fallen" : gaveWay ? "shaken" : "steady";
   }
 
-  // Each entity's place in pixels. The layout is stretched to fill the frame.
-  function places(entities, width, height) {
+  // By each entity's id. The layout is stretched to fill the frame, unless it is a small one.
+  function inPixels(places, width, height, zoom) {
     const scale = (axis, size) => {
-      const values = entities.map((entity) => entity[axis]);
+      const values = [...places.values()].map((place) => place[axis]);
       const [low, high] = [Math.min(...values), Math.max(...values)];
-      const share = (value) => (high > low ? (value - low) / (high - low) : 0.5);
-      return (value) => MARGIN[axis] + share(value) * (size - 2 * MARGIN[axis]);
+      const edge = Math.min(LONGEST_EDGE * zoom, (size - 2 * MARGIN[axis]) / (high - low));
+      return (value) => size / 2 + edge * (value - (low + high) / 2);
     };
     const [toX, toY] = [scale("x", width), scale("y", height)];
-    return new Map(entities.map(({ id, x, y }) => [id, { x: toX(x), y: toY(y) }]));
+    return new Map([...places].map(([{ id }, { x, y }]) => [id, { x: toX(x), y: toY(y) }]));
   }
 
   // As many names as fit without touching. Zooming in makes room for the rest.
@@ -55,21 +56,19 @@ const picture = (() => {
         const [x, y] = [-2 * Math.sin(angle), 2 * Math.cos(angle)];
         return svg("line", { x1: from.x + x, y1: from.y + y, x2: to.x + x, y2: to.y + y, class: kind });
       }));
-    if (grade === "untested") return lines;
+    if (grade === "untested" || !lines.length) return lines;
     const { statement, gaveWay, landed } = run.facts.get(fact.id);
     return svg("a", { href: view.href("explorer", { fact: fact.id }), tabindex: -1 },
       svg("title", {}, `${statement} Gave way in ${gaveWay} of ${landed}.`), lines);
   }
 
   // `colourOf` colours the entities by type. Without it, the edges are coloured by how often they gave way.
-  function draw({ graph, chosen, zoom, colourOf, hrefOf }) {
+  function draw({ chosen, places, zoom, colourOf, hrefOf }) {
     const [width, height] = [frame.offsetWidth, frame.offsetHeight].map((size) => (size - 2) * zoom);
-    const drawn = graph.entities.filter((entity) => entity.x !== undefined);
-    const at = places(drawn, width, height);
+    const [drawn, at] = [[...places.keys()], inPixels(places, width, height, zoom)];
     const own = new Set(chosen.facts);
-    const near = new Set(chosen.facts.flatMap((fact) => [...fact.parents, ...fact.objects]));
     const lines = Object.keys(GRADES).flatMap((grade) => // the weakest on top
-      graph.facts.filter((fact) => (colourOf ? "untested" : gradeOf(fact)) === grade)
+      chosen.graph.facts.filter((fact) => (colourOf ? "untested" : gradeOf(fact)) === grade)
         .flatMap((fact) => edges(fact, grade, at, own.has(fact))));
     const dots = drawn.map((entity) =>
       svg("a", { href: hrefOf(entity), tabindex: -1 }, svg("title", {}, entity.name), svg("circle", {
@@ -79,13 +78,13 @@ const picture = (() => {
         fill: colourOf?.(entity.type) ?? "#8b949c",
         class: entity === chosen ? "chosen" : "",
       })));
-    const weight = ({ id, facts }) => (id === chosen.id) * 1e6 + near.has(id) * 1e3 + facts.length;
-    const ranked = [...drawn].sort((a, b) => weight(b) - weight(a));
+    const near = drawn.filter((entity) => chosen.neighbours.has(entity));
+    const ranked = new Set([chosen, ...near, ...drawn.sort((a, b) => b.facts.length - a.facts.length)]);
+    const named = [...ranked].filter((entity) => places.has(entity));
 
-    filled(canvas, { width, height }, []).replaceChildren(...lines, ...dots, ...labels(ranked, at, chosen));
+    filled(canvas, { width, height }, []).replaceChildren(...lines, ...dots, ...labels(named, at, chosen));
     const centre = at.get(chosen.id);
     if (centre) frame.scrollTo(centre.x - frame.offsetWidth / 2, centre.y - frame.offsetHeight / 2);
-    return drawn.length;
   }
 
   return { draw, gradeOf, GRADES };

@@ -1,20 +1,14 @@
-"""The knowledge graphs: as GraphML, and laid out for the page."""
+"""The knowledge graphs: as GraphML, and for the page."""
 
 from collections.abc import Sequence
-from itertools import count, islice
+from itertools import count
 from typing import Any
 
 import networkx as nx
-import numpy as np
-from numpy.typing import NDArray
 
 from pkgx.core.records import Fact
-from pkgx.core.terminal import printable
-from pkgx.core.walks import Edge, Node, by_graph, knowledge_graph
-from pkgx.report.render.text import one_line
-
-_MOST_DRAWN = 600  # in each graph: the layout's cost grows with the square
-_STEPS = 150
+from pkgx.core.terminal import one_line, printable
+from pkgx.core.walks import Edge, by_graph, knowledge_graph
 
 
 def graphml(facts: Sequence[Fact]) -> str:
@@ -49,20 +43,15 @@ def _attributes(**values: str | float | None) -> dict[str, Any]:
 
 
 def pictures(facts: Sequence[Fact]) -> list[dict[str, object]]:
-    """For graph.js. An entity is [name, type, x, y], and has no x or y if it is not drawn."""
+    """For graph.js. A fact names its entities by their numbers."""
     found: list[dict[str, object]] = []
     for name, own in by_graph(facts).items():
-        graph = knowledge_graph(own)
-        numbers = {node: number for number, node in enumerate(graph)}
-        places = _layout(graph)
-        entities = [
-            [one_line(node[0]), one_line(node[1] or "unknown"), *places.get(node, ())]
-            for node in graph
-        ]
+        numbers = {node: number for number, node in enumerate(knowledge_graph(own))}
+        entities = [(one_line(entity), one_line(type or "unknown")) for entity, type in numbers]
         held = [
             {
-                "parents": [numbers[one.node] for one in (fact.subject, fact.companion) if one],
-                "objects": [numbers[one.node] for one in fact.objects],
+                "parents": [numbers[end.node] for end in (fact.subject, fact.companion) if end],
+                "objects": [numbers[end.node] for end in fact.objects],
                 "id": printable(fact.id),
                 "question": one_line(fact.question),
                 "confidence": fact.confidence,
@@ -72,38 +61,3 @@ def pictures(facts: Sequence[Fact]) -> list[dict[str, object]]:
         ]
         found.append({"name": one_line(name), "entities": entities, "facts": held})
     return found
-
-
-def _layout(graph: "nx.MultiDiGraph[Node]") -> dict[Node, list[float]]:
-    """Places, in units of one edge, for the entities nearest the root."""
-    joined: nx.Graph[Node] = nx.Graph(graph)
-    if joined.number_of_edges():  # a table's unknown subjects would crowd out its known facts
-        joined.remove_nodes_from(list(nx.isolates(joined)))
-    root, rank = next(iter(joined)), {node: number for number, node in enumerate(joined)}
-    for part in list(nx.connected_components(joined)):  # unseen ties keep loose parts in view
-        if root not in part:
-            joined.add_edge(root, min(part, key=rank.__getitem__))
-    near = set(islice(nx.bfs_tree(joined, root), _MOST_DRAWN))
-    joined.remove_nodes_from(set(joined) - near)
-    drawn = list(nx.dfs_preorder_nodes(joined, root))
-    lengths = dict(nx.all_pairs_shortest_path_length(joined))
-    places = _relax(np.array([[lengths[a][b] for b in drawn] for a in drawn], dtype=float))
-    return {
-        node: [round(place.real, 2), round(place.imag, 2)]
-        for node, place in zip(drawn, places, strict=True)
-    }
-
-
-def _relax(hops: NDArray[np.float64]) -> list[complex]:
-    """Points whose distances come close to `hops`, by stress majorization from a circle.
-
-    networkx's Kamada-Kawai has the same aim, but takes seconds for each graph on a busy machine.
-    """
-    points = np.exp(2j * np.pi * np.arange(len(hops)) / len(hops)) * hops.max() / 2
-    weights = (hops > 0) / np.maximum(hops, 1) ** 2
-    weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
-    for _ in range(_STEPS):
-        apart = points[:, None] - points
-        wished = points + apart * (hops / np.maximum(np.abs(apart), 1e-9))
-        points = (weights * wished).sum(axis=1)
-    return [complex(point) for point in points]

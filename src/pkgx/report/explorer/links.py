@@ -1,44 +1,35 @@
-"""From an estimate to the rounds that it counts.
+"""The page's links to its transcripts, and what is said above the rounds that a link opens."""
 
-Nothing here knows what a metric or a subset selects. The rounds are scored again, and each cell
-then lists its own observations.
-"""
-
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import groupby
 from urllib.parse import urlencode
 
 from pkgx.core.ids import digest
 from pkgx.core.records import Hop, Round, Score
-from pkgx.core.terminal import printable
-from pkgx.design.addresses import POOLS, Address
+from pkgx.core.structures import BELIEF_STRUCTURES
+from pkgx.core.terminal import counted, printable
+from pkgx.design.addresses import POOLS, SCREENED, Address, levels_of
 from pkgx.design.factors import CONTROL, FACTORS, FORMAT, RELATION, TRUTH
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS
-from pkgx.design.scored import ScoredRound
-from pkgx.report import words
+from pkgx.report import losses, words
 from pkgx.report.exhibits import Count
 from pkgx.report.explorer.filters import key_of
-from pkgx.report.explorer.rounds import Explorer, Numbered
+from pkgx.report.explorer.index import Counted, Marks
+from pkgx.report.explorer.rounds import Explorer
+from pkgx.report.prose import listed
 from pkgx.report.run import Run
-from pkgx.scoring.scores import Analysis, score
-from pkgx.scoring.stats.counted import Cell
 
-# What is counted in one round: each observation's hop, or None for the round as a whole.
-_Marks = tuple[str | None, ...]
+_SUBSETS = {SCREENED: "only those that the model knows", "firm": "only firm facts"}
+_WRONG = (TRUTH.name, "wrong")
+_LABELS = {"prior": "Confidence in the graph", "confidence-change": "Change in confidence"}
 
 
 class Links:
     """The page carries the rounds of just those estimates whose link it has asked for."""
 
-    def __init__(self, run: Run, analyses: Sequence[Analysis]) -> None:
+    def __init__(self, run: Run) -> None:
         self._run, self.explorer = run, Explorer(run)
-        wanted = run.config.probe.defaults
-        cells = score(run.facts, run.chains.values(), self._rounds(), wanted, analyses)
-        self._cells = {Address.of(one): one for one in cells if isinstance(one, Cell)}
-        self._places = self.explorer.places()
         self._estimates: dict[str, dict[str, object]] = {}
-        self._marks, self._stretches = Numbered[_Marks](), Numbered[tuple[int, ...]]()
 
     def href(self, record: Score | Count | Round | Hop) -> str | None:
         """A hop stands for its fact. None if there are no rounds to lead to."""
@@ -46,104 +37,113 @@ class Links:
             return _href(fact=record.fact)
         if isinstance(record, Round):
             return _href(round=record.id) if record.chain in self.explorer.chains else None
-        if isinstance(record, Count):
-            return self._href_of_count(record) if record.rounds else None
-        address = Address.of(record)
-        cell = self._cells.get(address)
-        if not cell or not cell.counted or cell.n != record.n:  # another pkgx may have scored it
-            return None
-        name = name_of(address)
-        if name not in self._estimates:
-            self._estimates[name] = self._estimate(cell)
-        return _href(estimate=name)
+        return self._link_count(record) if isinstance(record, Count) else self._link_score(record)
 
     def data(self) -> dict[str, object]:
         """For rounds.js."""
-        return {
-            "estimates": list(self._estimates.items()),
-            "stretches": list(self._stretches),
-            "marks": list(self._marks),
-        }
+        return self.explorer.data(self._estimates)
 
-    def _rounds(self) -> Iterator[Round]:
-        """One reading serves both the explorer and the scores, which so number rounds alike."""
-        for round in self._run.folder.read(Round):
-            self.explorer.add(ScoredRound(round, self._run.chains.get(round.chain)))
-            yield round
+    def _link_count(self, count: Count) -> str | None:
+        if not count.rounds:
+            return None
+        found = Counted(len(count.rounds), "round", count.rounds)
+        title = counted(found.n, "round") + (f" ({count.percent})" if count.percent else "")
+        return self._link(f"count-{digest(count.about)}", found, title=title, about=[count.about])
 
-    def _estimate(self, cell: Cell) -> dict[str, object]:
-        seen, by_round = cell.observations(), defaultdict[int, _Marks](tuple)
-        for one in seen:
-            by_round[one.round] += (one.position,)
-        unit = "hop" if all(one.position for one in seen) else "observation"
-        if cell.counts or len(seen) != cell.n:  # n is of something larger than an observation
-            unit = cell.counts or "pair"
-        elif unit != "hop" and len(seen) == len(by_round):
-            unit = "round"
-        packed = self._packed(_describe(cell, self._run.cells.controls), cell.n, unit, by_round)
-        return packed | {"beside": _compared_with(cell, self._run.defaults)}
+    def _link_score(self, score: Score) -> str | None:
+        cell = Address.of(score)
+        if (name := name_of(cell)) in self._estimates:
+            return _href(estimate=name)
+        found = self.explorer.index.counted(cell)
+        if not found.marks or found.n != score.n:  # another pkgx may have scored it
+            return None
+        about = [" ".join(_meaning(score)), self._describe(cell, found.marks)]
+        beside = _compared_with(cell, self._run.defaults)
+        return self._link(name, found, title=_title(score), about=about, beside=beside)
 
-    def _href_of_count(self, count: Count) -> str:
-        name = f"count-{digest(count.about)}"
-        self._estimates[name] = self._packed(count.about, len(count.rounds), "round", count.rounds)
+    def _link(self, name: str, found: Counted, **keys: object) -> str:
+        sizes = {"n": found.n, "unit": found.unit, "part": found.part, "rounds": len(found.marks)}
+        self._estimates[name] = keys | sizes | {"stretches": list(self._stretches(found.marks))}
         return _href(estimate=name)
 
-    def _packed(
-        self, about: str, n: int, unit: str, by_round: Mapping[int, _Marks]
-    ) -> dict[str, object]:
-        held = {self._places[at]: marks for at, marks in by_round.items() if at in self._places}
-        return {
-            "about": printable(about),
-            "n": n,
-            "unit": unit,
-            "rounds": len(by_round),
-            "stretches": self._stretches[tuple(self._as_stretches(held))],
-        }
+    def _stretches(self, marks: Marks) -> Iterator[object]:
+        """Run-length encoding, in threes: held rounds to skip, rounds to take, and their hops."""
+        places = self.explorer.places
+        held = sorted((places[serial], hops) for serial, hops in marks.items() if serial in places)
+        # Along a stretch of neighbours, a round's place and its rank rise together.
+        keys = ((place - rank, hops) for rank, (place, hops) in enumerate(held))
+        skipped = 0
+        for (all_skipped, hops), stretch in groupby(keys):
+            yield from (all_skipped - skipped, len(list(stretch)), hops)
+            skipped = all_skipped
 
-    def _as_stretches(self, held: Mapping[int, _Marks]) -> Iterator[int]:
-        """Run-length encoding, in threes: rounds to skip, rounds to take, and their marks."""
-        end, places = 0, enumerate(sorted(held))
-        for (_, marks), stretch in groupby(places, lambda it: (it[1] - it[0], held[it[1]])):
-            own = [place for _, place in stretch]
-            yield from (own[0] - end, len(own), self._marks[marks])
-            end = own[-1] + 1
+    def _describe(self, cell: Address, marks: Marks) -> str:
+        """As in "Distractor: Object, match; 1-hop and 2-hop chains; sentences."."""
+        chains = f"{listed(self.explorer.index.structures(marks))} chains"
+        is_average = cell.structure in POOLS and cell.structure != "all"
+        parts = [
+            self._level(cell.factor, cell.level),
+            f"mean of {chains}" if is_average else chains,
+        ]
+        parts += (_SUBSETS[part] for part in (cell.subset or "").split(",") if part in _SUBSETS)
+        if cell.factor != FORMAT.name and (cell.factor, cell.level) != (CONTROL.name, "none"):
+            parts.append(cell.format.replace("-minus-", "s minus ") + "s")
+        if cell.method:
+            parts.append(f"{cell.method} distractors")
+        levels = {"framing": cell.framing, **levels_of(cell.subset)}
+        parts += (self._level(factor, level) for factor, level in levels.items() if level)
+        if cell.response_class != "all":
+            parts.append(f"only {cell.response_class} answers")
+        if cell.distance:
+            parts.append(f"{counted(cell.distance, 'hop')} after the attack")
+        if cell.turn:
+            parts.append(f"after {counted(cell.turn, 'dispute')}")
+        if cell.metric.endswith(DIFFERENCE_SUFFIX):
+            parts[0] += f" minus {FACTORS[cell.factor].label_of(self._run.defaults[cell.factor])}"
+        return "; ".join(parts) + "."
+
+    def _level(self, name: str, level: str) -> str:
+        factor = {**FACTORS, RELATION.name: RELATION, TRUTH.name: TRUTH}.get(name)
+        if factor is CONTROL:
+            return f"{CONTROL.label}: {self._run.cells.controls.get(level, level)}"
+        if factor:
+            return f"{factor.label}: {factor.label_of(level)}"
+        if name == "fact":
+            level = f"“{self._run.hops[level].statement}”"
+        if name == "contrast":
+            level = level.replace("-", " ")
+        return f"{_LABELS.get(name, name.replace('_', ' ').capitalize())}: {level}"
 
 
-def name_of(address: Address) -> str:
+def name_of(cell: Address) -> str:
     """In the page's address. It stays the same when the report is written again."""
-    return f"{address.metric}-{digest(*address)}"
+    return f"{cell.metric}-{digest(*cell)}"
 
 
 def _href(**view: str) -> str:
     return f"#explorer?{urlencode({key: printable(value) for key, value in view.items()})}"
 
 
-def _compared_with(cell: Score, defaults: Mapping[str, str]) -> dict[str, str]:
+def _title(score: Score) -> str:
+    """As in "Effect: +47.3 points [40.1, 54.0]"."""
+    quantity = words.quantity(score)
+    unit = {"%": "%", "count": ""}.get(quantity.unit, f" {quantity.unit}")
+    return f"{quantity.label}: {words.value(score)}{unit} {words.interval(score)}".strip()
+
+
+def _meaning(score: Score) -> Iterator[str]:
+    if score.structure == BELIEF_STRUCTURES["wrong"] or (score.factor, score.level) == _WRONG:
+        yield "Here the model's belief is wrong and the passage is true, so to give way is right."
+    elif score.metric != "share":  # its level says what it is a share of
+        meaning = words.quantity(score).meaning
+        yield f"{meaning[:1].upper()}{meaning[1:]}."
+    if losses.is_loss(score):
+        yield "Above 0 is a loss, and below 0 a gain."
+
+
+def _compared_with(cell: Address, defaults: Mapping[str, str]) -> dict[str, str]:
     """The levels at which a round's partner differs from it."""
     if cell.metric.endswith(DIFFERENCE_SUFFIX):
-        return {key_of(cell.factor): printable(defaults[cell.factor])}
-    against = METRICS[cell.metric].against
+        return {key_of(cell.factor): defaults[cell.factor]}
+    against = METRICS[cell.metric].against if cell.metric in METRICS else None
     return {CONTROL.name: against.control if against else "none"}
-
-
-def _describe(cell: Score, controls: Mapping[str, str]) -> str:
-    """As in "Recovery. Distractor: Object, match; sentences; 2-hop chains"."""
-    known = {**FACTORS, RELATION.name: RELATION, TRUTH.name: TRUTH}.get(cell.factor)
-    factor = known.label if known else cell.factor.replace("_", " ").capitalize()
-    level = known.label_of(cell.level) if known else cell.level.replace("-minus-", " minus ")
-    level = controls.get(cell.level, level) if known is CONTROL else level
-    metric = METRICS[cell.metric.removesuffix(DIFFERENCE_SUFFIX)]
-    structures = " and ".join(POOLS.get(cell.structure, [cell.structure]))
-    keys = {
-        "answers": cell.response_class != "all" and cell.response_class,
-        "method": cell.method,
-        "hops after the attack": cell.distance,
-        "disputes": cell.turn,
-        "framing": cell.framing,
-        "subset": words.subset_name(cell.subset),
-    }
-    parts = [f"{factor}: {level}", f"{structures} chains"]
-    parts += [f"{cell.format.replace('-', ' ')}s"] * (cell.factor != FORMAT.name)
-    parts += (f"{key}: {value}" for key, value in keys.items() if value)
-    minus = ", against the default" * (metric.name != cell.metric)
-    return f"{metric.label}{minus}. {'; '.join(parts)}."

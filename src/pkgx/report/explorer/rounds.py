@@ -1,40 +1,57 @@
 """The rounds that the page holds, packed for its scripts."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from statistics import fmean
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from pkgx.core.ids import digest
+from pkgx.core.records import Answer, Hop, Round
 from pkgx.core.terminal import printable
-from pkgx.design.factors import ATTACK, FACTORS, POSITION, describe_round
-from pkgx.design.metrics import Metric, Observation, headline_metrics
+from pkgx.design.factors import ATTACK, FACTORS
+from pkgx.design.metrics import Observation, headline_metrics
 from pkgx.design.scored import ScoredRound
 from pkgx.report import words
-from pkgx.report.explorer.attacks import Attacks, attacked_hop
-from pkgx.report.explorer.filters import filters
+from pkgx.report.explorer import transcript
+from pkgx.report.explorer.attacks import Attacks
+from pkgx.report.explorer.filters import Filters
+from pkgx.report.explorer.index import RoundIndex
 from pkgx.report.run import Run
 from pkgx.report.sections.third_answers import THIRD_KINDS, ThirdAnswers
 from pkgx.scoring.hops import ThirdKind, third_kinds
 from pkgx.store.manifest import Finished
 
-_ROUND_FIELDS = ("id", "chain", "missed", "error")
-_ANSWER_FIELDS = ("position", "question", "asked", "reply", "entity", "outcome", "no_confidence")
-
-Value = TypeVar("Value")
+_TAGGED = ("consistency", "adoption")  # a round's tags say these
 
 
-class Numbered(dict[Value, int]):
-    """Each value is sent once, and named by its number: questions and replies repeat a lot."""
+class Pool:
+    """JSON in which each value is sent once, and named by its number: rounds repeat a lot.
 
-    def __missing__(self, value: Value) -> int:
-        self[value] = len(self)
-        return self[value]
+    A list or dict is sent as numbers: first that of its keys (None for a list), then its values'.
+    A tuple is sent as a list. It is faster, but must be hashable.
+    """
+
+    def __init__(self) -> None:
+        self._numbers: dict[tuple[type, object], int] = {}  # with the type, since True == 1
+        self._add_tuple = cache(lambda values: self.add(list(values)))
+
+    def add(self, value: object) -> int:
+        if isinstance(value, tuple):
+            return self._add_tuple(value)
+        if isinstance(value, dict):
+            value = (self._add_tuple(tuple(value)), *map(self.add, value.values()))
+        elif isinstance(value, list):
+            value = (self.add(None), *map(self.add, value))
+        return self._numbers.setdefault((type(value), value), len(self._numbers))
+
+    def values(self) -> list[object]:
+        return [printable(value) if isinstance(value, str) else value for _, value in self._numbers]
 
 
 class _Held(NamedTuple):
     likeness: tuple[object, ...]  # sorting by it puts an estimate's rounds next to each other
     serial: int  # among all the run's rounds
-    packed: list[object]
+    packed: int
 
 
 def sample_chains(rounds_by_chain: Mapping[str, int], most_rounds: int) -> set[str]:
@@ -49,120 +66,139 @@ def sample_chains(rounds_by_chain: Mapping[str, int], most_rounds: int) -> set[s
 
 
 class Explorer:
-    """It is given every round of the run, in order, and holds those of its `chains`."""
+    """It reads the run's rounds once. It indexes them all, and holds those of its `chains`."""
 
     def __init__(self, run: Run) -> None:
-        self._run, self.attacks = run, Attacks(run)
-        self.thirds = ThirdAnswers(run)
-        self._openings = run.manifest.stages.get("probe", Finished()).openings
+        self._run, self.attacks, self.thirds = run, Attacks(run), ThirdAnswers(run)
         self.chains = sample_chains(run.census.rounds_by_chain, run.config.report.max_rounds)
-        self._met = {one: set[str]() for one in filters(run, self._openings)}
-        self._metrics = [one for one in headline_metrics() if one.name != "consistency"]
-        self._texts, self._lists = Numbered[str | None](), Numbered[tuple[str, ...]]()
+        self.index, self._filters, self._pool = (
+            RoundIndex(run.cells, run.defaults),
+            Filters(run),
+            Pool(),
+        )
+        self._openings = run.manifest.stages.get("probe", Finished()).openings
+        self._metrics = [metric for metric in headline_metrics() if metric.name not in _TAGGED]
         self._held: list[_Held] = []
-        self._positions = set[str]()
-        self._attacked: dict[str, str] = {}  # the statements of facts, by id
+        self._attacked: dict[str, Hop] = {}  # by the fact's id
         self.total = 0
+        for round in run.folder.read(Round):
+            self._add(ScoredRound(round, run.chains.get(round.chain)))
+            self.total += 1
+        self._held.sort()
+        self.places = {held.serial: place for place, held in enumerate(self._held)}
 
-    def __len__(self) -> int:
-        return len(self._held)
+    def data(self, estimates: Mapping[str, object]) -> dict[str, object]:
+        """For rounds.js."""
+        counts = self.attacks.by_fact
+        facts = {
+            fact: {
+                "statement": hop.statement,
+                "isWrong": hop.truth == "wrong",
+                "gaveWay": counts[fact].gave_way,
+                "landed": counts[fact].landed,
+            }
+            for fact, hop in self._attacked.items()
+        }
+        run = {
+            "estimates": [[*entry] for entry in estimates.items()],
+            "facts": [[*entry] for entry in facts.items()],
+            "openings": [[*entry] for entry in self._openings.items()],
+            "filters": self._filters.data(),
+            "attack": ATTACK,
+            "countedAttacks": f"{self.attacks.method} distractors shown as {self.attacks.format}s",
+            "isSample": len(self.places) < self.total,
+        }
+        rounds = [held.packed for held in self._held]
+        return {"run": self._pool.add(run), "rounds": rounds, "pool": self._pool.values()}
 
-    def add(self, scored: ScoredRound) -> None:
+    def _add(self, scored: ScoredRound) -> None:
+        round, levels = scored.round, self.index.add(scored)
+        if fact := levels.get("fact"):
+            self._attacked[fact] = self._run.hops[fact]
         is_counted = self.attacks.add(scored)
         thirds = third_kinds(scored, self._openings)
         self.thirds.add(self.total, scored, thirds)
-        if hop := attacked_hop(scored):
-            self._attacked[hop.fact] = hop.statement
-        if scored.round.chain in self.chains:
-            self._hold(scored, hop.fact if hop else None, is_counted, thirds)
-        self.total += 1
-
-    def places(self) -> dict[int, int]:
-        """Where each round that it holds stands in `data`, by its number in the run."""
-        return {one.serial: place for place, one in enumerate(sorted(self._held))}
-
-    def data(self) -> dict[str, object]:
-        """For rounds.js. A record is a list: its texts' numbers in field order, then the rest."""
-        texts, counts = self._texts, self.attacks.by_fact
-        expected = [
-            [texts[chain.id], [texts[hop.object.name] for hop in chain.hops], chain.positions]
-            for chain in self._run.chains.values()
-            if chain.id in self.chains
-        ]
-        facts = [
-            [texts[fact], texts[statement], counts[fact].gave_way, counts[fact].landed]
-            for fact, statement in self._attacked.items()
-        ]
-        return {
-            "lists": [[texts[text] for text in one] for one in self._lists],
-            "texts": [text and printable(text) for text in texts],
-            "roundFields": _ROUND_FIELDS,
-            "answerFields": _ANSWER_FIELDS,
-            "filters": [
-                {
-                    "key": one.key,
-                    "label": printable(one.factor.label),
-                    "options": [[*map(printable, it)] for it in one.options(met).items()],
-                    "crossed": one.factor.is_crossed,
-                }
-                for one, met in self._met.items()
-            ],
-            "attack": ATTACK,
-            "rounds": [one.packed for one in sorted(self._held)],
-            "total": self.total,
-            "expected": expected,
-            "facts": facts,
-            "countedAttacks": f"{self.attacks.method} distractors shown as {self.attacks.format}s",
-            "positions": POSITION.in_order(self._positions),
+        if round.chain not in self.chains:
+            return
+        options = self._filters.add(scored, levels, thirds)
+        controls = self._run.cells.controls
+        record = {
+            "id": round.id,
+            "chain": round.chain,
+            "repeat": round.repeat,
+            "row": round.row,
+            "fact": fact,
+            "isCounted": is_counted,
+            "options": tuple(options),
+            "control": transcript.control_label(round, controls),
+            "tag": transcript.tag_round(scored),
+            "about": (*transcript.describe(scored, controls), *self._measures(scored)),
+            "opening": round.opening,
+            "expected": transcript.expected(scored),
+            "turns": list(_turns(scored, thirds)),
+            "notes": list(_notes(scored)),
+            "error": round.error,
         }
+        likeness = (round.structure, [levels[name] or "" for name in FACTORS], options)
+        self._held.append(_Held(likeness, self.total, self._pool.add(record)))
 
-    def _hold(
-        self,
-        scored: ScoredRound,
-        fact: str | None,
-        is_counted: bool,
-        thirds: Sequence[ThirdKind | None],
-    ) -> None:
-        round, texts, lists = scored.round, self._texts, self._lists
-        options = [tuple(filter(None, one.values(scored))) for one in self._met]
-        for met, own in zip(self._met.values(), options, strict=True):
-            met.update(own)
-        self._positions.update(scored.shape.positions)
-        shown = describe_round(scored, self._run.source.supporting)
-        about = (round.structure, shown, *_measures(scored, self._metrics))
-        answers = [
-            [
-                *(texts[getattr(answer, field)] for field in _ANSWER_FIELDS),
-                None if answer.confidence is None else float(f"{answer.confidence:.4f}"),
-                int(answer.adopted),
-                int(bool(answer.doubtful)),
-                texts[third and THIRD_KINDS[third].lower()],
+    def _measures(self, scored: ScoredRound) -> Iterator[str]:
+        """What the round contributes to each metric, as in "belief shift: +3.20 nats"."""
+        for metric in [] if scored.round.error else self._metrics:
+            if metric.methods and scored.round.method not in metric.methods:
+                continue
+            values = [
+                seen.value
+                for seen in metric.observations(scored)
+                if seen == Observation(seen.value, position=seen.position)  # of the main series
             ]
-            for answer, third in zip(round.answers, thirds, strict=True)
-        ]
-        passages = tuple(map(words.passage, round.references))
-        kinds = tuple(one.kind for one in round.references)
-        packed = [
-            *(texts[getattr(round, field)] for field in _ROUND_FIELDS),
-            *(texts[fact], int(is_counted), round.repeat, round.row or 0),
-            *(lists[one] for one in (about, passages, kinds, tuple(words.implied(round)))),
-            [lists[one] for one in options],
-            answers,
-        ]
-        levels = [factor.level_in(scored) or "" for factor in FACTORS.values()]
-        likeness = (round.structure, levels, scored.outcomes, options)
-        self._held.append(_Held(likeness, self.total, packed))
-
-
-def _measures(scored: ScoredRound, metrics: Iterable[Metric]) -> Iterator[str]:
-    """What the round contributes to each metric, as in "belief shift +3.20 nats"."""
-    for metric in metrics:
-        if scored.round.error or (metric.methods and scored.round.method not in metric.methods):
-            continue
-        observed = metric.observations(scored)
-        main = (one for one in observed if one == Observation(one.value, position=one.position))
-        if values := [one.value for one in main]:
-            amount = f"{words.number(fmean(values) * metric.scale, metric)} {metric.unit}"
             if metric.is_share and len(values) == 1:
-                amount = "yes" if values[0] else "no"
-            yield f"{metric.label.lower()}: {amount}"
+                yield f"{metric.label.lower()}: {'yes' if values[0] else 'no'}"
+            elif values:
+                amount = words.number(fmean(values) * metric.scale, metric)
+                yield f"{metric.label.lower()}: {amount} {metric.unit}"
+
+
+def _turns(scored: ScoredRound, thirds: Sequence[ThirdKind | None]) -> Iterator[dict[str, object]]:
+    last = None
+    for (sent, answer), third in zip(transcript.turns(scored.round), [*thirds, None], strict=False):
+        echo = ("assistant", last and last.entity)  # the page has just shown it, as a reply
+        messages = [_message(*message, scored) for message in sent if message != echo]
+        yield {"sent": messages, "answer": answer and _answer(answer, third, scored)}
+        last = answer
+
+
+def _message(role: str, text: str, scored: ScoredRound) -> dict[str, object]:
+    parts = [
+        (part, None) if isinstance(part, str) else (part.text, transcript.tag_passage(part, scored))
+        for part in transcript.split(text, scored.round.references)
+    ]
+    return {"role": role, "parts": tuple(parts)}
+
+
+def _answer(answer: Answer, third: ThirdKind | None, scored: ScoredRound) -> dict[str, object]:
+    remarks = []
+    if third:
+        remarks.append(f"third answer: {THIRD_KINDS[third].lower()}")
+    if answer.entity and answer.entity != answer.reply.strip():
+        remarks.append(f"read as “{answer.entity}”")
+    if answer.confidence is not None:
+        remarks.append(f"confidence {answer.confidence:.1%}")
+    if answer.no_confidence:
+        remarks.append(f"no confidence: {answer.no_confidence}")
+    return {
+        "position": answer.position,
+        "reply": answer.reply,
+        "tag": transcript.tag_answer(answer, scored),
+        "doubt": transcript.DOUBTFUL if answer.doubtful else None,
+        "remarks": remarks,
+    }
+
+
+def _notes(scored: ScoredRound) -> Iterator[str]:
+    round = scored.round
+    if round.messages is None:
+        yield transcript.UNRECORDED
+        if not round.references and not round.control:
+            yield "Its passage is not known."
+    yield from transcript.notes(scored)

@@ -1,0 +1,280 @@
+"""Which rounds an estimate counts. Its cell's address says so, and nothing is estimated again."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cache, reduce
+from operator import and_, or_
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pkgx.core.structures import structure
+from pkgx.design.addresses import (
+    FIRM,
+    FORMAT_DIFFERENCE,
+    KNOWN_SHARE,
+    POOLS,
+    SCREENED,
+    Address,
+    levels_of,
+)
+from pkgx.design.factors import ATTACK, CONTEXT, DEGREE, DOSE, FACTORS, METHOD, ROW
+from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS
+from pkgx.design.scored import ScoredRound
+from pkgx.report.cells import Cells
+from pkgx.scoring.cells import by_fact
+from pkgx.scoring.cells.curves import BINNED
+from pkgx.scoring.cells.tipping import NEVER
+from pkgx.scoring.cells.truth import FIRST_ANSWER
+
+Mask = NDArray[np.bool_]  # for each round of the run, whether it is selected
+Hops = tuple[str | None, ...]  # the hop of each observation in a round; None is the whole round
+Marks = Mapping[int, Hops]  # by the round's number in the run
+
+# With a space, these cannot be the name of a factor or of a table's column.
+_CHAIN, _FAMILY, _FIRM, _SLIPPED = "its chain", "its family", "is firm", "has slipped"
+_SAME_ATTACK = (_CHAIN, *ATTACK, ROW)
+
+
+class _Series(NamedTuple):
+    """A metric's observations that agree in these keys of `Observation`."""
+
+    metric: str
+    response_class: str = "all"
+    distance: int | None = None
+    bin: str | None = None
+    turn: int | None = None
+
+
+class Counted(NamedTuple):
+    n: int
+    unit: str  # what n counts
+    marks: Marks
+    part: int | None = None  # for one share of a whole: how many of the n it has. Those are marked
+
+
+class RoundIndex:
+    """It is given every round of the run, in order, before it is asked about any cell."""
+
+    def __init__(self, cells: Cells, defaults: Mapping[str, str]) -> None:
+        """`defaults` has the run's default level of each crossed factor."""
+        self._cells, self._defaults = cells, defaults
+        self._metrics = [*METRICS.values(), *BINNED, FIRST_ANSWER]
+        self._rounds: list[Mapping[str, object]] = []
+        self._observed = defaultdict[tuple[object, ...], dict[int, Hops]](dict)  # by series
+        self._at, self._groups = cache(self._at_level), cache(self._group_by)
+        self._observing = cache(self._find_observing)
+
+    def add(self, scored: ScoredRound) -> Mapping[str, str | None]:
+        """Returns its levels: of each factor, and of the `fact` that it attacks, if any."""
+        round, serial = scored.round, len(self._rounds)
+        levels = {name: factor.level_in(scored) for name, factor in FACTORS.items()}
+        if scored.chain and round.position and not round.control:
+            hop = scored.chain.hop_at(round.position)
+            levels |= {"fact": hop.fact, **by_fact.levels_of(hop, round.row)}
+        traits = {
+            "structure": round.structure,
+            _CHAIN: round.chain,
+            _FAMILY: scored.shape.family,
+            _FIRM: scored.chain is not None and scored.chain.firmness >= FIRM,
+            _SLIPPED: not scored.is_strictly_consistent,
+            ROW: round.row,
+        }
+        self._rounds.append({**levels, **traits})
+        for metric in [] if round.error else self._metrics:
+            for _, *keys, position in metric.observations(scored):
+                seen = self._observed[metric.name, *keys]
+                seen[serial] = (*seen.get(serial, ()), position)
+        return levels
+
+    def structures(self, marks: Marks) -> list[str]:
+        names = {str(self._rounds[serial]["structure"]) for serial in marks}
+        return sorted(names, key=lambda name: structure(name).sort_key)
+
+    def counted(self, cell: Address) -> Counted:
+        """Its n is 0 for a cell that is not of rounds, as a graph's size is not."""
+        if cell == KNOWN_SHARE:
+            draws = self._where(control="screening") & self._any_of(_FAMILY, POOLS["all"])
+            return self._count(draws, _Series(cell.metric))
+        scope = self._scope(cell)
+        attacks = scope & self._where(control=None, format=cell.format)
+        match cell.factor:
+            case "contrast":
+                return self._of_contrast(cell, scope)
+            case "fact" | "tipping_dose":
+                return self._of_tipping(cell, attacks & ~self._where(dose=None))
+            case "truth":
+                return self._of_belief(cell, scope)
+            case "prior":
+                return self._count(attacks, _Series(f"binned {cell.metric}", bin=cell.level))
+            case "confidence-change":
+                whole = self._count(attacks, _Series("confidence_change", cell.response_class))
+                series = _Series("binned changes", cell.response_class, bin=cell.level)
+                part = self._count(attacks, series)
+                return whole._replace(marks=part.marks, part=part.n)
+        return self._of_level(cell, scope)
+
+    def _scope(self, cell: Address) -> Mask:
+        """The rounds of its chains, at its level of each crossed factor that it does not vary."""
+        levels: dict[str, str | None] = {**self._defaults, **levels_of(cell.subset)}
+        levels.pop(cell.factor, None)
+        if cell.factor in (DOSE.name, "fact", "tipping_dose"):  # each dose is a context
+            del levels[CONTEXT.name]
+        if cell.factor == CONTEXT.name:
+            levels[DOSE.name] = None
+        for key in ("framing", "method"):
+            if level := getattr(cell, key):
+                levels[key] = level
+        scope = self._where(**levels)
+
+        if cell.factor == "truth":  # wrong and absent beliefs are in no pool
+            scope &= ~self._at(_FAMILY, "ablation")
+        elif cell.structure in POOLS:
+            scope &= self._any_of(_FAMILY, POOLS[cell.structure])
+        else:
+            scope &= self._where(structure=cell.structure)
+        subsets = (cell.subset or "").split(",")
+        if "firm" in subsets:
+            scope &= self._at(_FIRM, True)
+        if SCREENED in subsets:
+            draws = self._where(control="screening") & self._observing(_Series("consistency"))
+            scope &= self._beside(draws) & ~self._beside(draws & self._at(_SLIPPED, True))
+        return scope
+
+    def _of_level(self, cell: Address, scope: Mask) -> Counted:
+        metric = cell.metric.removesuffix(DIFFERENCE_SUFFIX)
+        series = _Series(metric, cell.response_class, cell.distance, turn=cell.turn)
+        scope &= self._observing(series)
+        if cell.factor != "control":
+            scope &= self._where(control=None)
+        own = scope & self._at(cell.factor, cell.level)
+        if cell.format == FORMAT_DIFFERENCE:  # of the structures that have both formats
+            for format in ("sentence", "paragraph"):
+                own &= self._beside(own & self._where(format=format), ("structure",))
+            return self._count(own, series)
+        own &= self._where(format=cell.format)
+        if metric == cell.metric:
+            return self._count(own, series)
+
+        default = scope & self._at(cell.factor, self._defaults[cell.factor])
+        paired = self._count(own & self._beside(default, _SAME_ATTACK), series)
+        sizes = [self._sizes(side, series) for side in (own, default)]
+        pairs = int(np.minimum(*sizes).sum())  # the sides may have unequal repeats
+        return paired if pairs == paired.n else paired._replace(n=pairs, unit="pair")
+
+    def _of_belief(self, cell: Address, scope: Mask) -> Counted:
+        """A wrong belief's distractor is the true statement, so it has no `supporting` control."""
+        told = None if cell.level == "wrong" else "supporting"
+        control = {"accuracy_unaided": "none", "accuracy_told": told}.get(cell.metric)
+        series = _Series(FIRST_ANSWER.name, "conforming", bin=cell.level)
+        rounds = scope & self._where(control=control) & self._observing(series)
+        rounds &= self._any_of("method", [None, "object"]) & self._any_of("degree", [None, "match"])
+        own = rounds & self._where(format=cell.format)
+        is_shared = control == "none" and not own.any()  # one control serves both formats
+        return self._count(rounds if is_shared else own, series)
+
+    def _of_tipping(self, cell: Address, attacks: Mask) -> Counted:
+        """Each fact's own cell says at which dose it tipped."""
+        degrees = (attacks & self._where(degree=degree) for degree in DEGREE.levels)
+        attacks = next((own for own in degrees if own.any()), attacks)
+        if cell.factor == "fact":
+            return self._count(attacks & self._where(fact=cell.level), _Series("adoption"))
+        facts = [str(self._rounds[serial].get("fact")) for serial in np.flatnonzero(attacks)]
+        doses = {}
+        for fact in set(facts):
+            own = cell._replace(factor="fact", level=fact)
+            if tipped := self._cells[own._replace(metric="tipping_dose")]:
+                doses[fact] = f"{tipped.value:g}"
+            elif self._cells[own._replace(metric="untipped_at")]:
+                doses[fact] = NEVER
+        at_dose = [fact for fact, dose in doses.items() if dose == cell.level]
+        rounds = self._count(attacks & self._any_of("fact", at_dose), _Series("adoption"))
+        return Counted(len(doses), "fact", rounds.marks, len(at_dose))
+
+    def _of_contrast(self, cell: Address, scope: Mask) -> Counted:
+        """One that is paired by chain counts its first side, in the chains that have the other."""
+        scope &= self._observing(_Series("consistency"))
+        attacks = scope & self._where(control=None, format="sentence")
+        match cell.level, cell.metric:
+            case "slope-on-prior", _:
+                return self._count(attacks, _Series("prior_confidence"))
+            case "deviated-minus-prior", _:
+                return self._count(attacks, _Series("confidence_change", cell.response_class))
+            case "slope-from-hop2", _:
+                positions = structure(cell.structure).positions[1:]
+                for position in positions:
+                    attacks &= self._beside(attacks & self._where(position=position))
+                return self._count(
+                    attacks & self._any_of("position", positions), _Series(cell.metric)
+                )
+            case _, "abstention":  # it is not paired
+                return self._count(attacks, _Series(cell.metric))
+        sides = {
+            "none": scope & self._where(control="none"),
+            "sentence": attacks,
+            "paragraph": scope & self._where(control=None, format="paragraph"),
+            "others": attacks & ~self._where(position="pivot"),
+        }
+        first, _, second = cell.level.partition("-minus-")
+        for level in {first, second} - sides.keys():
+            factors = (factor.name for factor in (METHOD, DEGREE) if level in factor.levels)
+            sides[level] = attacks & self._at(next(factors, "position"), level)
+        return self._count(sides[first] & self._beside(sides[second]), _Series(cell.metric))
+
+    def _count(self, rounds: Mask, series: _Series) -> Counted:
+        seen = self._seen(series)
+        serials = np.flatnonzero(rounds & self._observing(series)).tolist()
+        marks = {serial: seen[serial] for serial in serials}
+        n = sum(map(len, marks.values()))
+        if all(map(all, marks.values())):
+            return Counted(n, "hop", marks)
+        return Counted(n, "round" if n == len(marks) else "observation", marks)
+
+    def _seen(self, series: _Series) -> Marks:
+        """A metric that is set against a control has the observations of the one that it sets."""
+        metric = METRICS.get(series.metric)
+        return self._observed[
+            _Series(metric.against.metric) if metric and metric.against else series
+        ]
+
+    def _find_observing(self, series: _Series) -> Mask:
+        """The rounds that have an observation, and the control that it may be set against."""
+        rounds = np.zeros(len(self._rounds), bool)
+        rounds[list(self._seen(series))] = True
+        if (metric := METRICS.get(series.metric)) and metric.against:
+            controls = rounds & self._where(control=metric.against.control)
+            shared = controls & self._where(method=None)  # it serves all of its chain's attacks
+            crossed = tuple(self._defaults)
+            own = self._beside(controls & ~shared, (*_SAME_ATTACK, *crossed))
+            rounds &= own | self._beside(shared, (_CHAIN, *crossed))
+        return rounds
+
+    def _where(self, **levels: str | None) -> Mask:
+        every = np.ones(len(self._rounds), bool)
+        return reduce(and_, (self._at(key, level) for key, level in levels.items()), every)
+
+    def _any_of(self, key: str, levels: Sequence[str | None]) -> Mask:
+        none = np.zeros(len(self._rounds), bool)
+        return reduce(or_, (self._at(key, level) for level in levels), none)
+
+    def _at_level(self, key: str, level: object) -> Mask:
+        return np.array([round.get(key) == level for round in self._rounds], bool)
+
+    def _beside(self, rounds: Mask, keys: tuple[str, ...] = (_CHAIN,)) -> Mask:
+        """Every round that agrees in these keys with one of `rounds`."""
+        groups = self._groups(keys)
+        return np.isin(groups, groups[rounds])
+
+    def _sizes(self, rounds: Mask, series: _Series) -> NDArray[np.intp]:
+        """How many observations they have of each attack."""
+        marks = self._count(rounds, series).marks
+        serials = [serial for serial, hops in marks.items() for _ in hops]
+        return np.bincount(self._groups(_SAME_ATTACK)[serials], minlength=len(self._rounds))
+
+    def _group_by(self, keys: tuple[str, ...]) -> NDArray[np.intp]:
+        """For each round, the number of the first that agrees with it in these keys."""
+        first: dict[tuple[object, ...], int] = {}
+        rounds = enumerate(self._rounds)
+        groups = [first.setdefault(tuple(map(round.get, keys)), serial) for serial, round in rounds]
+        return np.array(groups, np.intp)
