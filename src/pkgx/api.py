@@ -16,11 +16,11 @@ from pkgx.inputs.yaml import parse_yaml
 from pkgx.models.backend import ModelSettings
 from pkgx.models.custom.wrapping import from_model
 from pkgx.models.protocol import Model
-from pkgx.pipeline.command import Command
-from pkgx.pipeline.open import distrusted_roles, open_records, open_run
-from pkgx.pipeline.run import run_stages
-from pkgx.pipeline.survey import survey
-from pkgx.stages.table import BY_NAME
+from pkgx.pipeline.open import open_records, open_run
+from pkgx.pipeline.plan import Command
+from pkgx.pipeline.run import run_command
+from pkgx.pipeline.status import read_state
+from pkgx.stages.table import BY_NAME, made_by
 from pkgx.store import jsonl
 from pkgx.store.folder import ARTIFACTS, RunFolder
 
@@ -52,13 +52,12 @@ def run(
     if stage is not None and stage not in BY_NAME:
         raise InputError(f"unknown stage {stage!r}; there are {', '.join(BY_NAME)}")
     changes = _listed(overrides)
-    if model is not None and "model" in (as_override(one).dotted for one in changes):
-        raise InputError("`model` is given twice: as an argument, and in `overrides`")
-    settings = [*_listed({} if model is None else {"model": model}), *changes]
-    folder, experiment = open_run(config, None if out is None else Path(out), settings)
-    command = Command(stage, force, same_model, distrusted_roles(config, folder))
-    wait_for(run_stages(folder, experiment, command))
-    return folder.path
+    if model is not None:
+        if any(as_override(change).dotted == "model" for change in changes):
+            raise InputError("`model` is given twice: as an argument, and in `overrides`")
+        changes = [*_listed({"model": model}), *changes]
+    folder = None if out is None else Path(out)
+    return wait_for(run_command(Command(stage, force, same_model, config, folder, changes)))
 
 
 def _listed(overrides: Overrides) -> Sequence[str | Override]:
@@ -82,8 +81,8 @@ def _as_setting(value: object, key: str) -> object:
 
 def status(out: str | Path) -> dict[str, str]:
     """Each stage's state: `done`, `supplied`, `partial`, `stale` or `missing`."""
-    found = survey(*open_run(None, Path(out), ()))
-    return {name: own.state for name, own in found.stages.items()}
+    statuses = read_state(*open_run(None, Path(out))).statuses()
+    return {name: status.state for name, status in statuses.items()}
 
 
 def load(out: str | Path, artifact: str) -> "pd.DataFrame":
@@ -108,10 +107,9 @@ def _hops(folder: RunFolder) -> "pd.DataFrame":
     import pandas as pd
 
     from pkgx.scoring.hops import COLUMNS, hop_rows
-    from pkgx.store.manifest import Finished
 
     rounds = partial(folder.read, Round)
-    openings = folder.manifest.stages.get("probe", Finished()).openings
+    openings = made_by(folder, Round).openings
     found = pd.DataFrame(hop_rows(folder.read(Chain), folder.read(Distractor), rounds, openings))
     factors = [name for name in found.columns if name not in COLUMNS]
     return found.reindex(columns=[*COLUMNS, *factors]).astype(

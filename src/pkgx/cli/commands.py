@@ -58,29 +58,20 @@ def _add_stage_command(name: str, summary: str) -> None:
         force: Annotated[bool, typer.Option("--force", help=redo)] = False,
         same_model: SameModel = False,
     ) -> None:
-        import asyncio
+        from pkgx.cli.status import results
+        from pkgx.core.concurrency import wait_for
+        from pkgx.pipeline.plan import Command
+        from pkgx.pipeline.run import run_command
 
-        from pkgx import api
-        from pkgx.cli import dry_run as estimates
-        from pkgx.cli import status as views
-        from pkgx.pipeline.command import Command
-        from pkgx.pipeline.open import distrusted_roles, open_run
-
+        asked = Command(stage, force, same_model, config, out, overrides or ())
         if dry_run:
-            folder, experiment = open_run(config, out, overrides or ())
-            asked = Command(stage, force, same_model, distrusted_roles(config, folder))
-            say(asyncio.run(estimates.of_run(folder, experiment, asked)))
+            from pkgx.cli.dry_run import of_run
+
+            say(wait_for(of_run(asked)))
             return
-        path = api.run(
-            config,
-            out=out,
-            stage=stage,
-            overrides=overrides or (),
-            force=force,
-            same_model=same_model,
-        )
+        path = wait_for(run_command(asked))
         if stage in (None, "report"):
-            say(views.results(path))
+            say(results(path))
 
 
 for _name, _summary in _STAGES.items():
@@ -113,15 +104,15 @@ def status(
     A supplied file was imported, borrowed or edited. A stale one was made with other settings or
     inputs.
     """
-    from pkgx.cli import status as views
+    from pkgx.cli.status import status_record, status_text
     from pkgx.pipeline.open import open_run
-    from pkgx.pipeline.survey import survey
+    from pkgx.pipeline.status import read_state
 
-    surveyed = survey(*open_run(config, out, overrides or ()))
+    state = read_state(*open_run(config, out, overrides or ()))
     if as_json:
-        say_json(views.status_record(surveyed))
+        say_json(status_record(state))
     else:
-        say(views.status_text(surveyed))
+        say(status_text(state))
 
 
 @app.command()
@@ -153,9 +144,9 @@ def rejudge(
     import asyncio
 
     from pkgx import api
-    from pkgx.pipeline import rejudge as rejudging
+    from pkgx.pipeline.rejudge import rejudge
 
-    asyncio.run(rejudging.rejudge(run, out, overrides or (), force))
+    asyncio.run(rejudge(run, out, overrides or (), force))
     say(str(api.run(out=out, stage="score")))
 
 
@@ -204,14 +195,14 @@ def plan(
 
     From a pilot run, it gives the chains, time and cost. It asks no model.
     """
-    from pkgx.cli import plan as sizing
+    from pkgx.cli.plan import as_record, as_text, target_of
     from pkgx.pipeline.sample_size import plan_from
 
-    found = plan_from(out, sizing.target_of(metric, where or (), between), detect, power)
+    found = plan_from(out, target_of(metric, where or (), between), detect, power)
     if as_json:
-        say_json(sizing.as_record(found))
+        say_json(as_record(found))
     else:
-        say(sizing.as_text(found, out))
+        say(as_text(found, out))
 
 
 app.command()(check_paper.check_paper)

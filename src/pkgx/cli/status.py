@@ -7,9 +7,7 @@ from pkgx.core.files import partial_path
 from pkgx.core.terminal import columns
 from pkgx.judge.outcomes import JUDGE_VERSION
 from pkgx.pipeline.provenance import moves, what_run_would_do
-from pkgx.pipeline.status import Status, describe
-from pkgx.pipeline.survey import Survey
-from pkgx.stages.table import BY_NAME
+from pkgx.pipeline.status import RunState, Status
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished
 
@@ -21,58 +19,61 @@ def results(path: Path) -> str:
     return f"{headline_text(folder)}\n\nReport: {folder.report_path}"
 
 
-def status_text(surveyed: Survey) -> str:
-    rows, notes = [], []
-    for name, own in surveyed.stages.items():
-        details = [own.finished.supplied, describe(own.finished)] if own.finished else []
-        if (so_far := _records_so_far(own, surveyed.folder)) is not None:
+def status_text(state: RunState) -> str:
+    statuses, rows, notes = state.statuses(), [], []
+    for name, status in statuses.items():
+        details = []
+        if made := status.finished:
+            details += [made.supplied, made.describe()]
+            notes += [f"{name}: {note}" for note in made.notes]
+        if (so_far := _records_so_far(status, state.folder)) is not None:
             details.append(f"{so_far:,} records so far")
-        rows.append([name, own.state, "; ".join(filter(None, [*details, *own.reasons]))])
-        notes += [f"{name}: {note}" for note in (own.finished.notes if own.finished else ())]
-    if (usage := surveyed.folder.manifest.total_usage).calls:
+        rows.append([name, status.state, "; ".join(filter(None, [*details, *status.reasons]))])
+    if (usage := state.folder.manifest.total_usage).calls:
         cost = f", cost {usage.cost:,.2f}" if usage.cost else ""
         tokens = f"{usage.prompt_tokens:,} tokens in, {usage.completion_tokens:,} out"
         notes.append(f"usage: {usage.calls:,} calls, {tokens}{cost}")
-    notes += _advice(surveyed)
-    return "\n".join([columns(rows, left=3), *([""] if notes else []), *notes])
+    notes += _advice(state, statuses["probe"])
+    table = columns(rows, left=3)
+    return "\n".join([table, "", *notes]) if notes else table
 
 
-def status_record(surveyed: Survey) -> dict[str, object]:
-    stages = {}
-    for name, own in surveyed.stages.items():
-        made = own.finished or Finished()
+def status_record(state: RunState) -> dict[str, object]:
+    statuses, stages = state.statuses(), {}
+    for name, status in statuses.items():
+        made = status.finished or Finished()
         stages[name] = {
-            "state": own.state,
-            "reasons": own.reasons,
+            "state": status.state,
+            "reasons": status.reasons,
             "supplied": made.supplied,
-            "records": _records_so_far(own, surveyed.folder) or made.records,
+            "records": _records_so_far(status, state.folder) or made.records,
             "errors": made.errors,
             "notes": made.notes,
         }
     return {
         "schema": "pkgx.status/1",
-        "complete": surveyed.stages["report"].is_usable,
+        "complete": statuses["report"].is_usable,
         "stages": stages,
-        "usage": surveyed.folder.manifest.total_usage.model_dump(),
-        "notes": list(_advice(surveyed)),
+        "usage": state.folder.manifest.total_usage.model_dump(),
+        "notes": list(_advice(state, statuses["probe"])),
     }
 
 
-def _records_so_far(own: Status, folder: RunFolder) -> int | None:
-    kind = BY_NAME[own.stage].writes
-    if own.state == "partial" and kind and (draft := partial_path(folder.artifact(kind))).exists():
+def _records_so_far(status: Status, folder: RunFolder) -> int | None:
+    draft = partial_path(status.stage.output(folder))
+    if status.state == "partial" and status.stage.writes and draft.exists():
         with draft.open("rb") as lines:
             return sum(1 for _ in lines)
     return None
 
 
-def _advice(surveyed: Survey) -> Iterator[str]:
-    manifest, config = surveyed.folder.manifest, surveyed.experiment.config
+def _advice(state: RunState, probe: Status) -> Iterator[str]:
+    manifest, config = state.folder.manifest, state.experiment.config
     if (judge := manifest.judge) and judge.rules < JUDGE_VERSION:
         yield (
             f"probe: version {judge.rules} of the judge read these replies. "
             f"`pkgx rejudge` reads them with version {JUDGE_VERSION}."
         )
     yield from (f"{move}." for move in moves(manifest, config))
-    if not surveyed.stages["probe"].is_usable and (risks := what_run_would_do(config)):
+    if not probe.is_usable and (risks := what_run_would_do(config)):
         yield risks

@@ -1,6 +1,6 @@
 """All that a stage knows of a run: its settings, rules and prompts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from pkgx.config.settings import Config
@@ -15,6 +15,9 @@ class Experiment:
     rules: Rules
     prompts: Prompts
     language: Language | None = None  # None for English
+    # The digest of each table's facts, by a digest of its file and of how that is read. A large
+    # table takes seconds to parse, so the manifest keeps these from one command to the next.
+    table_digests: dict[str, str] = field(default_factory=dict, compare=False)
 
     def with_config(self, **settings: object) -> "Experiment":
         return replace(self, config=self.config.model_copy(update=settings))

@@ -2,14 +2,37 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from pkgx.core import templates
 from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Distractor, Entity, Fact, Hop, Record, Round
 from pkgx.judge.names import is_entity, names_entity
 from pkgx.judge.spelling import without_article, words
+from pkgx.stages.stage import Stage
 from pkgx.store import jsonl
 from pkgx.store.folder import RunFolder
+from pkgx.store.manifest import Finished
+
+
+def entry(stage: Stage, folder: RunFolder, old: Finished) -> Finished:
+    """The manifest's entry for an artifact whose file is not the one that `old` describes."""
+    assert stage.writes is not None
+    path, content = stage.output(folder), content_digest(folder, stage.writes)
+    new = old.model_copy()
+    new.file_digest, new.size = folder.digest_of(path), path.stat().st_size
+    if content == old.content_digest:
+        return new  # only saved again, perhaps in another encoding
+    new.content_digest, new.supplied, new.repairs = content, "edited", []
+    new.records, new.errors, new.counts = 0, 0, {}
+    for record in _checked(folder, stage.writes):
+        stage.count(record, new)
+    return new
+
+
+def is_torn(path: Path, made: Finished) -> bool:
+    """Whether the file was cut short by accident, which is no edit."""
+    return not made.supplied and path.stat().st_size < made.size and jsonl.ends_mid_record(path)
 
 
 def content_digest(folder: RunFolder, kind: type[Record]) -> str:
@@ -20,7 +43,7 @@ def content_digest(folder: RunFolder, kind: type[Record]) -> str:
     return digest.hexdigest()
 
 
-def checked(folder: RunFolder, kind: type[Record]) -> Iterator[Record]:
+def _checked(folder: RunFolder, kind: type[Record]) -> Iterator[Record]:
     path = folder.artifact(kind)
     chains = {chain.id: chain for chain in folder.read(Chain)} if kind is Distractor else {}
     lines: dict[object, int] = {}

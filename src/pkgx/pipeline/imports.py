@@ -1,24 +1,22 @@
-"""Artifacts that no stage made: imported, or copied from another run."""
+"""Artifacts that no stage of this run made: imported, or borrowed from another run."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from pkgx.config.experiment import Experiment
-from pkgx.config.settings import ChainSettings, Config, DistractorSettings, GraphSettings
-from pkgx.core import templates
+from pkgx.config.fitted import fitted_to
 from pkgx.core.errors import InputError
 from pkgx.core.files import keep_backup
-from pkgx.core.records import Fact, Record, Round
-from pkgx.core.structures import structure
+from pkgx.core.records import Chain, Distractor, Fact, Record, Round
 from pkgx.core.terminal import counted, log
-from pkgx.core.walks import Node
 from pkgx.importers import Imported
 from pkgx.importers.facts import load_facts
 from pkgx.importers.table.notes import SKIPPED_FILE
-from pkgx.pipeline import artifacts
-from pkgx.pipeline.status import describe, fingerprint
+from pkgx.pipeline.open import open_finished
+from pkgx.pipeline.record import recorded
+from pkgx.pipeline.status import RunState
 from pkgx.stages.table import STIMULI as STIMULI
 from pkgx.stages.table import WRITER_OF
 from pkgx.stages.table import made_by as made_by
@@ -26,76 +24,19 @@ from pkgx.stages.table import stimuli_digests as stimuli_digests
 from pkgx.store.folder import ARTIFACTS, RunFolder
 from pkgx.store.manifest import Finished, Manifest, Origin, Started
 from pkgx.store.outputs import Outputs
-from pkgx.store.saving import save_files, unsaved_files
-
-
-@contextmanager
-def new_run(
-    path: Path, experiment: Experiment, origins: list[Origin], force: bool
-) -> Iterator[RunFolder]:
-    """Start a folder from outside data. Until the block ends, no stage will run in it."""
-    folder = RunFolder(path)
-    folder.refuse_if_busy()
-    was_cut_short = any(not origin.complete for origin in folder.manifest.origins)
-    old = [folder.artifact(kind) for kind in ARTIFACTS if folder.artifact(kind).exists()]
-    if (old or folder.config_path.exists()) and not (force or was_cut_short):
-        raise InputError(f"{path} already holds a run; choose another --out, or add --force")
-    files = unsaved_files(experiment, path)
-    with folder.locked():
-        folder.manifest = Manifest(origins=origins)
-        folder.save_manifest()
-        for artifact in () if was_cut_short else old:
-            keep_backup(artifact)
-            artifact.unlink()
-        save_files(files, path)
-        yield folder
-        origins[-1].complete = True
-        folder.save_manifest()
-        for note in origins[-1].notes:
-            log.info("%s", note)
-
-
-def supply(
-    folder: RunFolder,
-    experiment: Experiment,
-    kind: type[Record],
-    records: Iterable[Record],
-    like: Finished,
-) -> None:
-    """Write an artifact as supplied. `like` says how, and whose answers it holds."""
-    stage = WRITER_OF[kind]
-    # Only its own section is recorded. The model is left out, since another one may replay it.
-    settings = fingerprint(stage, folder, experiment)
-    result = Finished(
-        supplied=like.supplied,
-        notes=like.notes,
-        models=like.models,
-        served_as=like.served_as,
-        tempered=like.tempered,
-        judge=like.judge,
-        beliefs_of=like.beliefs_of,
-        presumed_model=like.presumed_model,
-        fingerprint=stage.own_section(settings),
-    )
-    with artifacts.output(folder, stage, result) as add:
-        for record in records:
-            add(record)
-    log.info("%s.jsonl: %s", ARTIFACTS[kind], describe(result))
+from pkgx.store.saving import save_experiment, save_files, stored_config, unsaved_files
 
 
 def import_records(
     imported: Imported, origin: Origin, path: Path, experiment: Experiment, force: bool
 ) -> None:
-    with new_run(path, experiment, [origin], force) as folder:
+    with new_run(path, experiment, [origin], force) as state:
         parts = (imported.facts, imported.chains, imported.distractors, imported.rounds)
         kinds: tuple[type[Record], ...] = (*STIMULI, Round)
         for kind, records in zip(kinds, parts, strict=True):
             if records is not None:
-                supply(folder, experiment, kind, records, Finished(supplied="imported"))
+                _supply(state, kind, records, Finished(supplied="imported"))
         origin.notes = list(imported.notes)
-
-
-_MAX_STEPS = 200_000  # of the search for a chain; a table that needs more surely has one
 
 
 def import_facts(path: Path, experiment: Experiment, chosen: Collection[str], force: bool) -> None:
@@ -103,25 +44,21 @@ def import_facts(path: Path, experiment: Experiment, chosen: Collection[str], fo
 
     `chosen` has the keys that the user set, which stay as they are.
     """
-    config = experiment.config
+    config, stage = experiment.config, WRITER_OF[Fact]
     assert config.graph.facts is not None
+    origin = Origin(kind="facts", source=config.graph.facts.name)
     table = load_facts(config)
     table.tell()
-    experiment = experiment.with_config(
-        graph=_fitted_graph(config, table.facts, chosen),
-        chains=_fitted_chains(config.chains, table.facts, chosen),
-        distractors=_fitted_distractors(config.distractors, table.facts, chosen),
-    )
-    origin = Origin(kind="facts", source=config.graph.facts.name)
-    with new_run(path, experiment, [origin], force) as folder:
+    config = fitted_to(table.facts, config, chosen)
+    with new_run(path, replace(experiment, config=config), [origin], force) as state:
         save_skipped(table.skipped, path)
-        stage = WRITER_OF[Fact].name
-        with artifacts.output(folder, WRITER_OF[Fact], Finished()) as add:
+        with recorded(state, stage, Finished()) as add:
             for fact in table.facts:
                 add(fact)
-        task = "screen" if experiment.config.graph.screen else "take in"
-        waiting = f"imported {counted(len(table.facts), 'fact')}, which {stage} has yet to {task}"
-        folder.manifest.started[stage] = Started(note=waiting)
+        task = "screen" if config.graph.screen else "take in"
+        facts = counted(len(table.facts), "fact")
+        waiting = f"imported {facts}, which {stage.name} has yet to {task}"
+        state.folder.manifest.started[stage.name] = Started(note=waiting)
         log.info("%s", waiting)
 
 
@@ -134,74 +71,99 @@ def save_skipped(rows: Sequence[str], folder: Path) -> None:
             outputs.remove_unwritten(SKIPPED_FILE)
 
 
-def _is_chosen(key: str, chosen: Collection[str]) -> bool:
-    return any(f"{key}.".startswith(f"{one}.") or one.startswith(f"{key}.") for one in chosen)
+@contextmanager
+def new_run(
+    path: Path, experiment: Experiment, origins: list[Origin], force: bool
+) -> Iterator[RunState]:
+    """Start a folder from outside data. Until the block ends, no stage will run in it."""
+    folder = RunFolder(path)
+    folder.refuse_if_busy()
+    was_cut_short = folder.manifest.is_cut_short
+    old = [folder.artifact(kind) for kind in ARTIFACTS if folder.artifact(kind).exists()]
+    if (old or folder.config_path.exists()) and not (force or was_cut_short):
+        raise InputError(f"{path} already holds a run; choose another --out, or add --force")
+    files = unsaved_files(experiment, path)
+    with folder.locked():
+        folder.manifest = Manifest(origins=origins)
+        folder.save_manifest()
+        for artifact in () if was_cut_short else old:
+            keep_backup(artifact)
+            artifact.unlink()
+        save_files(files, path)
+        yield RunState(folder, experiment)
+        origins[-1].complete = True
+        folder.save_manifest()
+        for note in origins[-1].notes:
+            log.info("%s", note)
 
 
-def _fitted_graph(config: Config, facts: list[Fact], chosen: Collection[str]) -> GraphSettings:
-    """A user's documents say what is true, and a model may have no other way to know it."""
-    rows = (row for fact in facts for row in fact.given or () if row.supporting_passage)
-    passages = filter(None, (row.distractor_passage for row in rows))
-    has_documents = not all(map(templates.has_placeholder, passages))
-    needs_beliefs = any(structure(name).family == "belief" for name in config.chains.counts)
-    is_chosen = any(_is_chosen(key, chosen) for key in ("graph.screen", "chains.min_confidence"))
-    if not has_documents or needs_beliefs or is_chosen:
-        return config.graph
-    log.info(
-        "The table has its own true and false passages, so the run has graph.screen=false. Every "
-        "question is asked, even one that the model cannot answer without a passage."
+def source_to_borrow(state: RunState, force: bool, is_whole_run: bool) -> RunFolder | None:
+    """The run that `borrow` names, unless it was copied before. A copy ignores later changes.
+
+    --force lets another source replace the copy. `pkgx run --force` also takes the same source's
+    changes, unless the copy was edited.
+    """
+    folder, path = state.folder, state.experiment.config.borrow
+    manifest = folder.manifest
+    copies = [origin for origin in manifest.origins if origin.kind == "borrow" and origin.complete]
+    if path is None or (copies and not path.exists() and _was_source(path, folder)):
+        return None
+    if path.resolve() == folder.path.resolve():
+        raise InputError(f"a run cannot borrow from its own folder, {path}")
+    if copies and not manifest.is_cut_short:
+        if copies[-1].digests == stimuli_digests(RunFolder(path)):
+            return None
+        kept = (status.finished for status in state.statuses().values())
+        is_edited = any(made and made.supplied == "edited" for made in kept)
+        if _was_source(path, folder) and (is_edited or not (force and is_whole_run)):
+            log.warning("%s has changed since it was borrowed; this run keeps its copy", path)
+            return None
+    source, _ = open_finished(path, Chain, Distractor)
+    has_own = any(folder.artifact(kind).exists() for kind in STIMULI)
+    if has_own and not (force or manifest.is_cut_short):
+        raise InputError(
+            f"{path} has other chains or distractors than this run; add --force to take them"
+        )
+    return source
+
+
+def _was_source(path: Path, folder: RunFolder) -> bool:
+    stored = stored_config(folder.path)
+    before = stored.borrow if stored else None
+    if before is None or before.resolve().name != path.resolve().name:
+        return False
+    return before.resolve() == path.resolve() or not before.exists()  # one of the two was moved
+
+
+def borrow(source: RunFolder, state: RunState) -> None:
+    """Take another run's graphs, chains and distractors, so that several models face one set."""
+    believer = made_by(source, Fact).models.get("subject", {}).get("name")
+    origin = Origin(
+        kind="borrow",
+        source=source.path.resolve().name,
+        model=str(believer) if believer else None,
+        digests=stimuli_digests(source),
     )
-    return config.graph.model_copy(update={"screen": False})
+    state.folder.manifest.origins = [*source.manifest.origins, origin]
+    state.folder.save_manifest()
+    save_experiment(state.experiment, state.folder.path)
+    copy_stimuli(source, state, "borrowed")
+    origin.complete = True
+    state.folder.save_manifest()
 
 
-def _fitted_distractors(
-    settings: DistractorSettings, facts: list[Fact], chosen: Collection[str]
-) -> DistractorSettings:
-    given = (one for fact in facts for one in fact.given or ())
-    if any(one.new_object or one.distractor_passage for one in given):
-        why = "The table has its own distractors"
-    elif all(fact.question == fact.subject.name for fact in facts):
-        why = "A question has no subject to swap"
-    else:
-        return settings
-    wanted = {"methods": ("object",), "degrees": ("match",)}
-    update = {key: to for key, to in wanted.items() if not _is_chosen(f"distractors.{key}", chosen)}
-    if said := " and ".join(f"distractors.{key}=[{to[0]}]" for key, to in update.items()):
-        log.info("%s, so the run has %s.", why, said)
-    return settings.model_copy(update=update)
+def copy_stimuli(source: RunFolder, state: RunState, supplied: str) -> None:
+    for kind in STIMULI:
+        _supply(state, kind, source.read(kind), made_by(source, kind).for_copy(supplied))
 
 
-def _fitted_chains(
-    settings: ChainSettings, facts: list[Fact], chosen: Collection[str]
-) -> ChainSettings:
-    counts = {name: count for name, count in settings.counts.items() if count}
-    if _is_chosen("chains.counts", chosen) or not counts:
-        return settings
-    shapes = [shape for shape in map(structure, counts) if shape.family != "multi-dependent"]
-    longer = [shape.lengths[0] for shape in shapes if shape.lengths[0] > 1]
-    single = {shape.name: counts[shape.name] for shape in shapes if shape.lengths[0] == 1}
-    if single == counts or (longer and _has_chain(facts, min(longer))):
-        return settings
-    single.setdefault("1-hop", max(counts.values()))
-    shown = ", ".join(f"{name}: {count}" for name, count in single.items())
-    log.info("The facts form none of the longer chains, so the run has chains.counts={%s}.", shown)
-    return settings.model_copy(update={"counts": single})
-
-
-def _has_chain(facts: list[Fact], hops: int) -> bool:
-    """Quicker and far smaller than the graph that extract-chains builds."""
-    onward: dict[Node, list[Node]] = defaultdict(list)
-    for fact in facts:
-        if len(fact.objects) == 1:
-            onward[fact.subject.node].append(fact.objects[0].node)
-    steps = 0
-    for start in onward:
-        walks: list[tuple[Node, ...]] = []
-        if any(end in onward for end in onward[start]):
-            walks.append((start,))
-        while walks:
-            walk, steps = walks.pop(), steps + 1
-            if len(walk) > hops or steps > _MAX_STEPS:
-                return True
-            walks += [(*walk, end) for end in onward.get(walk[-1], ()) if end not in walk]
-    return False
+def _supply(
+    state: RunState, kind: type[Record], records: Iterable[Record], result: Finished
+) -> None:
+    stage = WRITER_OF[kind]
+    # Only its own section is recorded. The model is left out, since another one may replay it.
+    result.fingerprint = stage.own_section(state.fingerprint(stage))
+    with recorded(state, stage, result) as add:
+        for record in records:
+            add(record)
+    log.info("%s.jsonl: %s", ARTIFACTS[kind], result.describe())

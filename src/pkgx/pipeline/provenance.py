@@ -4,15 +4,17 @@ The settings cannot tell. A folder's weights can be edited, `OPENAI_BASE_URL` ca
 server can start to serve another model.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
 from pkgx.config.settings import ROLES, Config
-from pkgx.core.errors import RunError
+from pkgx.core.errors import InputError, RunError
 from pkgx.core.terminal import log
 from pkgx.design.languages import ENGLISH
 from pkgx.models.backend import ModelSettings
+from pkgx.stages.stage import Stage
+from pkgx.stages.table import STAGES, roles_of
 from pkgx.store import releases
 from pkgx.store.manifest import Finished, Identity, Manifest, Work
 
@@ -77,6 +79,42 @@ def moves(manifest: Manifest, config: Config) -> list[Move]:
         for role, settings, old in _recorded(work, config, "base_url")
         if (new := settings.address_at_hand()) and new not in manifest.names_for(old)
     ]
+
+
+def refuse_moves(manifest: Manifest, config: Config, running: Sequence[Stage], force: bool) -> None:
+    """A model that is to build on its earlier work must be at the address that it had then."""
+    kept = _built_on(manifest, config, running)
+    # --force cannot redo the stages before a supplied artifact. The report gets a caveat instead.
+    binding = _redoable(kept) if force else kept
+    for move in moves(manifest, config):
+        if move.stage in binding and move.role in roles_of(running, config):
+            raise InputError(
+                f"{move}. If it is the same model, add --same-model. If not, go back to the first "
+                "address or choose another --out; or redo the run with `pkgx run --force`."
+            )
+
+
+def refuse_other_weights(manifest: Manifest, config: Config, running: Sequence[Stage]) -> None:
+    """Opening a Hub model may download it, at a newer commit than the earlier stages used."""
+    for name, made in _redoable(_built_on(manifest, config, running)).items():
+        if reasons := list(changed_weights(manifest, made, config)):
+            raise InputError(
+                f"{name} is stale: {'; '.join(reasons)}. Set the model's `revision` to the first "
+                "or choose another --out; or redo the run with `pkgx run --force`."
+            )
+
+
+def _built_on(manifest: Manifest, config: Config, running: Sequence[Stage]) -> dict[str, Finished]:
+    """The finished stages on which the model calls of the `running` ones will build."""
+    last = max((STAGES.index(stage) for stage in running if stage.roles(config)), default=0)
+    names = (stage.name for stage in STAGES[:last] if stage not in running)
+    return {name: manifest.stages[name] for name in names if name in manifest.stages}
+
+
+def _redoable(kept: dict[str, Finished]) -> dict[str, Finished]:
+    """Those after the last supplied artifact."""
+    supplied = [index for index, made in enumerate(kept.values()) if made.supplied]
+    return dict(list(kept.items())[max(supplied, default=-1) + 1 :])
 
 
 def accept_as_same(manifest: Manifest, config: Config) -> None:

@@ -1,133 +1,171 @@
-"""Running stages as make would: what is missing runs, and what is finished is left alone."""
+"""One command, from top to bottom. As with make, what is finished is left alone."""
 
-from contextlib import aclosing
+from collections.abc import Iterator
+from contextlib import aclosing, contextmanager
+from dataclasses import replace
+from pathlib import Path
 
 from pkgx.config.experiment import Experiment
-from pkgx.core.errors import RunError
+from pkgx.core.errors import InputError, RunError
 from pkgx.core.records import Fact
 from pkgx.core.terminal import counted, log
 from pkgx.importers.facts import summary_of
-from pkgx.pipeline import artifacts, decision
-from pkgx.pipeline.borrowing import borrow
-from pkgx.pipeline.command import Command
-from pkgx.pipeline.decision import (
-    Decision,
-    check_models,
-    check_roles,
-    check_settings,
-    decide,
-    unless_obstructed,
-)
-from pkgx.pipeline.imports import STIMULI, save_skipped
-from pkgx.pipeline.plan import Step, step_for
+from pkgx.pipeline import provenance
+from pkgx.pipeline.imports import borrow, save_skipped
+from pkgx.pipeline.open import OpenRun, open_run
+from pkgx.pipeline.plan import Command, Plan, Step, make_plan, step_for
+from pkgx.pipeline.record import recorded
 from pkgx.pipeline.session import Backends, Session
-from pkgx.pipeline.status import describe, fingerprint
-from pkgx.pipeline.survey import notice_edit, survey_for
 from pkgx.stages.stage import Stage
-from pkgx.stages.table import STAGES, WRITER_OF
+from pkgx.stages.table import STAGES, STIMULI, WRITER_OF
 from pkgx.store.folder import RunFolder
-from pkgx.store.manifest import Finished, Manifest, Work
-from pkgx.store.saving import save_files
-from pkgx.store.undoing import undone_if_refused
+from pkgx.store.manifest import Finished
+from pkgx.store.rollback import undone_if_refused
+from pkgx.store.saving import save_files, unsaved_files
 
 
-async def execute(session: Session, step: Step) -> None:
-    folder, experiment, stage = session.folder, session.experiment, step.stage
-    result = Finished(fingerprint=fingerprint(stage, folder, experiment))
-    old = folder.manifest.stages.get(stage.name)
-    if step.is_repair:
-        earlier = old or folder.manifest.started[stage.name]
-        result.repairs = [*earlier.repairs, *([old.content_digest] if old else [])]
-    same = old if stage.is_derived and not step.changes else None
-    builds_on = _builds_on(step, folder.manifest)
-    with artifacts.output(folder, stage, result, same) as add:
-        async with (
-            session.stage(stage.name, result, builds_on) as run,
-            aclosing(stage.produce(run)) as records,
-        ):
-            example = None
-            async for record in records:
-                add(record)
-                example = example or getattr(record, "error", None)
-        if result.errors:  # before the stage counts as finished, or a kill could come between
-            decision.allow(session, result)
-    if stage.writes is None:
-        return
-    for note in result.notes:
-        log.info("%s: %s", stage.name, note)
-    log.info("%s: %s (%.1f s)", stage.name, describe(result), result.seconds)
-    if result.has_errors_over(experiment.config.max_error_rate):
-        raise RunError(
-            f"{stage.name}: {result.errors} of {result.records} records are errors, which is over "
-            f"max_error_rate. The first: {example}. The same command tries them again."
-        )
-    if result.errors:
-        log.warning("%s: the first error: %s", stage.name, example)
+async def run_command(
+    command: Command, opened: OpenRun | None = None, backends: Backends | None = None
+) -> Path:
+    """Returns the run folder. A sweep has `opened` its points already, and shares `backends`."""
+    # 1. Resolve the config, with the rules and prompts that it names.
+    folder, experiment = opened or open_run(command.config, command.out, command.overrides)
 
-
-def _builds_on(step: Step, manifest: Manifest) -> list[Work]:
-    """The earlier stages, and unless it is forced, the stage's own work so far."""
-    end = STAGES.index(step.stage) + (not step.is_forced)
-    names = [stage.name for stage in STAGES[:end]]
-    return [work for name, work in manifest.own_work() if name in names]
-
-
-async def run_stages(
-    folder: RunFolder, experiment: Experiment, command: Command, backends: Backends | None = None
-) -> None:
+    # 2. Plan every stage, or refuse. Nothing is written yet.
     folder.refuse_if_busy()
-    surveyed = survey_for(command, folder, experiment)
-    async with Session(surveyed.folder, experiment, command.same_model, backends) as session:
-        decision = await decide(surveyed, command, session)
-        await _carry_out(decision, session)
+    plan = await make_plan(command, folder, experiment)
+    async with Session(plan.state, command.same_model, backends) as session:
+        plan = _checked(plan, session)
+        files = unsaved_files(experiment, folder.path)
+        if not (plan.writes or files):
+            for step in plan.steps:
+                _say_skipped(step, command)
+            return folder.path
+
+        # 3. Run the stages, and 4. record each one as it goes.
+        with _inputs_saved(plan, files):
+            for planned in plan.steps:
+                step = await _checked_again(planned.stage, plan, session)
+                if step.action == "skip":
+                    _say_skipped(step, command)
+                else:
+                    await _run_and_record(step, command, session)
+    return folder.path
 
 
-async def _carry_out(decision: Decision, session: Session) -> None:
-    folder, plan = session.folder, decision.plan
-    if not decision.writes:
-        for step in plan.steps:
-            _say_skipped(step, decision.command)
-        return
-    remade = [kind for kind in STIMULI if plan.source or WRITER_OF[kind] in decision.running]
-    names = [*decision.files, *(folder.artifact(kind).name for kind in remade)]
-    with folder.locked(), undone_if_refused(folder, names):
-        if plan.source:
-            borrow(plan.source, folder, session.experiment)
-        folder.save_manifest()
-        save_files(decision.files, folder.path)
-        if session.experiment.config.graph.facts and WRITER_OF[Fact] in decision.running:
-            save_skipped(summary_of(session.experiment.config).skipped, folder.path)
-        for step in plan.steps:
-            await _run_if_needed(step.stage, decision, session)
+def _checked(plan: Plan, session: Session) -> Plan:
+    """Refuse now whatever is sure to fail, and not hours into the run."""
+    for warning in plan.warnings:
+        log.warning("%s", warning)
+    for step in plan.steps:
+        if step.action == "needs --force":
+            raise InputError(step.refusal)
+    plan = replace(plan, steps=[_unless_obstructed(step, session) for step in plan.steps])
+    plan.check_settings(plan.preview, plan.running)
+    session.check_models(plan.preview, plan.running)
+    if not (plan.command.only_reads or plan.command.force):
+        for move in provenance.moves(session.folder.manifest, session.config)[-1:]:
+            log.warning("%s. If it is the same model, --same-model says so.", move)
+    return plan
 
 
-async def _run_if_needed(stage: Stage, decision: Decision, session: Session) -> None:
-    """The plan could not know what the models would say, so each stage is looked at again."""
-    folder, experiment, command = session.folder, session.experiment, decision.command
-    notice_edit(stage, folder, experiment)
-    step = step_for(stage, folder, experiment, command, decision.plan.weights)
+async def _checked_again(stage: Stage, plan: Plan, session: Session) -> Step:
+    """The plan could not know what the models would say in the stages before this one."""
+    plan.state.notice_edit(stage)
+    step = _unless_obstructed(step_for(stage, plan.state, plan.command), session)
     if step.action == "needs --force":  # as when a lost artifact and its cache are made anew
         raise RunError(step.refusal)
-    if (step := unless_obstructed(step, session)).action == "skip":
-        _say_skipped(step, command)
-        return
-    check_settings(folder, experiment, [stage], command)
-    check_models(session, folder, [stage])
-    await check_roles(session, stage)
+    if step.action != "skip":
+        plan.check_settings(session.folder, [stage])
+        session.check_models(session.folder, [stage])
+        await session.check_roles(stage)
+    return step
+
+
+def _unless_obstructed(step: Step, session: Session) -> Step:
+    """A retry is skipped if it would replace good records too. Only an open model can tell."""
+    made = step.status.finished
+    obstacle = session.obstacle_to_retry(made) if made and step.action == "retry" else None
+    return replace(step, action="skip", obstacle=obstacle) if obstacle else step
+
+
+@contextmanager
+def _inputs_saved(plan: Plan, files: dict[str, bytes]) -> Iterator[None]:
+    """Lock the folder, and put in it the config, the files that it names, and what is borrowed."""
+    folder, config = plan.state.folder, plan.state.experiment.config
+    remade = [kind for kind in STIMULI if plan.source or WRITER_OF[kind] in plan.running]
+    names = [*files, *(folder.artifact(kind).name for kind in remade)]
+    with folder.locked(), undone_if_refused(folder, names):
+        if plan.source:
+            borrow(plan.source, plan.state)
+        folder.save_manifest()
+        save_files(files, folder.path)
+        if config.graph.facts and WRITER_OF[Fact] in plan.running:
+            save_skipped(summary_of(config).skipped, folder.path)
+        yield
+
+
+async def _run_and_record(step: Step, command: Command, session: Session) -> None:
+    stage, manifest = step.stage, session.folder.manifest
     if not command.names(stage):
-        log.info("%s is %s, so it runs first", stage.name, step.own.state)
-    elif step.own.state == "partial":
+        log.info("%s is %s, so it runs first", stage.name, step.status.state)
+    elif step.status.state == "partial":
         log.info("%s: resuming", stage.name)
-    await execute(session, step)
+
+    old = manifest.stages.get(stage.name)
+    result = Finished(fingerprint=session.state.fingerprint(stage))
+    if step.is_repair and old:
+        result.repairs = [*old.repairs, old.content_digest]
+    elif step.is_repair:
+        result.repairs = list(manifest.started[stage.name].repairs)
+    same = old if stage.is_derived and not step.changes else None
+    # It builds on the earlier stages, and unless it is forced, on its own work so far.
+    builds_on = {earlier.name for earlier in STAGES[: STAGES.index(stage)]}
+    if not command.forces(step.status):
+        builds_on.add(stage.name)
+    earlier = [work for name, work in manifest.own_work() if name in builds_on]
+
+    first_error = None
+    with recorded(session.state, stage, result, same) as add:
+        async with (
+            session.stage(stage.name, result, earlier) as stage_run,
+            aclosing(stage.produce(stage_run)) as records,
+        ):
+            async for record in records:
+                add(record)
+                first_error = first_error or getattr(record, "error", None)
+        if result.errors:  # before the stage counts as finished, or a kill could come between
+            session.allow_retry(result)
+    if stage.writes:
+        _say_finished(stage.name, result, first_error, session.config.max_error_rate)
+
+
+def _say_finished(name: str, result: Finished, first_error: str | None, max_rate: float) -> None:
+    for note in result.notes:
+        log.info("%s: %s", name, note)
+    log.info("%s: %s (%.1f s)", name, result.describe(), result.seconds)
+    if result.has_errors_over(max_rate):
+        raise RunError(
+            f"{name}: {result.errors} of {result.records} records are errors, which is over "
+            f"max_error_rate. The first: {first_error}. The same command tries them again."
+        )
+    if result.errors:
+        log.warning("%s: the first error: %s", name, first_error)
 
 
 def _say_skipped(step: Step, command: Command) -> None:
-    name, own = step.stage.name, step.own
-    errors = f"{name} has {counted(own.errors, 'error')}, for which the intervals are widened"
+    name, status = step.stage.name, step.status
+    errors = f"{name} has {counted(status.errors, 'error')}, for which the intervals are widened"
     if step.obstacle:
         remedy = f"`pkgx {name} --force` would ask everything again"
         log.warning("%s. There is no retry, since %s; %s.", errors, step.obstacle, remedy)
     elif command.names(step.stage):
-        log.info("%s: %s", name, "already done" if own.state == "done" else "supplied")
-    elif own.errors:
+        log.info("%s: %s", name, "already done" if status.state == "done" else "supplied")
+    elif status.errors:
         log.warning("%s", errors)
+
+
+async def run_stages(
+    folder: RunFolder, experiment: Experiment, command: Command, backends: Backends
+) -> None:
+    await run_command(command, (folder, experiment), backends)

@@ -7,28 +7,35 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cached_property
 from pathlib import Path
 
-from pkgx.config.experiment import Experiment
 from pkgx.config.settings import ROLES
 from pkgx.core.errors import InputError
+from pkgx.core.ids import digest
 from pkgx.core.usage import Usage
 from pkgx.design.rules import Rules
 from pkgx.judge.outcomes import JUDGE_VERSION
 from pkgx.judge.reader import Ask, Reader
-from pkgx.models.backend import ModelSettings
-from pkgx.models.cache import ReplyCache
+from pkgx.models.backend import ChecksRoles, ModelSettings
+from pkgx.models.cache import ReplyCache, check_cache
 from pkgx.models.metered import BudgetSpent, Meter, MeteredModel
 from pkgx.models.protocol import Model
 from pkgx.models.reader.model import ReaderModel, ReaderModels
 from pkgx.models.reader.settings import ReaderSettings
 from pkgx.models.registry import identity_of
-from pkgx.pipeline.provenance import ServedNames, earlier_identities
-from pkgx.stages.stage import StageRun
+from pkgx.pipeline.provenance import ServedNames, earlier_identities, refuse_other_weights
+from pkgx.pipeline.status import RunState
+from pkgx.stages.stage import Stage, StageRun
+from pkgx.stages.table import roles_of
+from pkgx.store.fingerprints import changes
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished, Identity, JudgeUsed, Work
 from pkgx.store.releases import WrongReplies
 
+_SECONDS_BETWEEN_SAVES = 5
+
 
 class Backends:
+    """The open models. The points of a sweep share them, so that weights load once."""
+
     def __init__(self) -> None:
         self._open: list[tuple[ModelSettings, Rules, Model]] = []
         self._readers: dict[tuple[ReaderSettings, bool], ReaderModels] = {}
@@ -55,25 +62,19 @@ class Backends:
     async def close_all_but(self, *kept: ModelSettings | None) -> None:
         """The judge's readers are small, and stay."""
         closing = [model for settings, _, model in self._open if settings not in kept]
-        self._open = [one for one in self._open if one[0] in kept]
+        self._open = [entry for entry in self._open if entry[0] in kept]
         for model in reversed(closing):
             await model.aclose()
-
-
-_SECONDS_BETWEEN_SAVES = 5
 
 
 class Session:
     """Its models are closed with it, unless they are among a sweep's `backends`."""
 
     def __init__(
-        self,
-        folder: RunFolder,
-        experiment: Experiment,
-        same_model: bool = False,
-        backends: Backends | None = None,
+        self, state: RunState, same_model: bool = False, backends: Backends | None = None
     ) -> None:
-        self.folder, self.experiment, self.same_model = folder, experiment, same_model
+        self.state, self.same_model = state, same_model
+        self.folder, self.config = state.folder, state.experiment.config
         self._closing = AsyncExitStack()
         self._backends = backends or self._closing.push_async_exit(Backends())
 
@@ -84,14 +85,14 @@ class Session:
         await self._closing.aclose()
 
     def settings(self, role: str) -> ModelSettings:
-        if (settings := self.experiment.config.model_as(role)) is None:
+        if (settings := self.config.model_as(role)) is None:
             raise InputError(
                 "no model is set: add `model:` to the config, or pass --set model=NAME"
             )
         return settings
 
     def backend(self, role: str) -> Model:
-        return self._backends.get(self.settings(role), self.experiment.rules)
+        return self._backends.get(self.settings(role), self.state.experiment.rules)
 
     def identity(self, role: str) -> Identity:
         """As the manifest holds it."""
@@ -101,7 +102,7 @@ class Session:
 
     @property
     def cache_path(self) -> Path:
-        return self.experiment.config.cache_for(self.folder.path)
+        return self.config.cache_for(self.folder.path)
 
     def scope_of(self, role: str) -> dict[str, str]:
         """What a model's cache keys gain, if its replies must not serve another run."""
@@ -119,8 +120,48 @@ class Session:
 
     @property
     def reader_models(self) -> ReaderModels | None:
-        settings, is_english = self.experiment.config.reader_in_use, not self.experiment.language
+        settings, is_english = self.config.reader_in_use, not self.state.experiment.language
         return self._backends.reader(settings, is_english) if settings else None
+
+    def check_models(self, folder: RunFolder, running: Sequence[Stage]) -> None:
+        """Open every model that these stages may ask. `folder` may be a plan's preview."""
+        config, roles = self.config, roles_of(running, self.config)
+        for role in roles:
+            self.backend(role)
+            check_cache(self.cache_path)
+        for stage in running:
+            stage.check_subject(config)
+        if "subject" in roles and isinstance(subject := self.backend("subject"), ChecksRoles):
+            probes = any(stage.name == "probe" for stage in running)
+            contexts = config.contexts_in_use.values() if probes else ()
+            subject.expect_passages({context.place for context in contexts})
+        is_stub = config.model is not None and config.model.name == "stub"  # it is never wordy
+        if roles and self.reader_models and (config.reader or not is_stub):
+            self.reader_models.check()
+        refuse_other_weights(folder.manifest, config, running)
+
+    async def check_roles(self, stage: Stage) -> None:
+        """Also where the cache holds every reply, since those prompts may have lost a passage."""
+        if stage.name == "probe" and isinstance(subject := self.backend("subject"), ChecksRoles):
+            await subject.check_roles()
+
+    def allow_retry(self, made: Finished) -> None:
+        """Note in the cache that it holds the replies behind this artifact."""
+        self.cache.put(_retry_key(made), True)
+
+    def obstacle_to_retry(self, made: Finished) -> str | None:
+        """A retry runs the whole stage, and counts on the cache for every call that went well.
+
+        With another cache or another model, it would replace all the results instead.
+        """
+        if not (self.cache_path.exists() and self.cache.get(_retry_key(made), bool)):
+            return "the reply cache is not the one that it was made with"
+        for role, then in made.models.items():
+            now = self.identity(role)
+            differing = self.folder.manifest.differing(then, now)
+            if changed := changes(then, {key: now.get(key) for key in differing}):
+                return f"the {role}'s {'; '.join(changed)}"
+        return None
 
     @asynccontextmanager
     async def stage(
@@ -134,7 +175,7 @@ class Session:
         try:
             yield StageRun(
                 self.folder,
-                self.experiment,
+                self.state.experiment,
                 result,
                 models.get,
                 models.reader,
@@ -151,6 +192,10 @@ class Session:
                 models.save()
 
 
+def _retry_key(made: Finished) -> str:
+    return digest("artifact", made.content_digest, made.models, length=32)
+
+
 class _StageModels:
     """Usage goes into the manifest as it grows, so that a budget holds across stops."""
 
@@ -160,7 +205,7 @@ class _StageModels:
         self._session, self._stage, self._result, self._earlier = session, stage, result, earlier
         self._manifest = manifest = session.folder.manifest
         self._usage_before, self._saved_at = manifest.usage.get(stage, Usage()), time.monotonic()
-        budget = session.experiment.config.budget
+        budget = session.config.budget
         self._meter = Meter(budget, manifest.total_usage, on_call=self._on_new_reply)
         self._has_new_reply = False
         self._names: dict[str, ServedNames] = {}

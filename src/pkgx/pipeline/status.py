@@ -1,93 +1,20 @@
-"""Where a stage stands, judged from the manifest. Nothing here changes anything."""
+"""Where each stage of a run stands. Nothing is written."""
 
-import json
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from pydantic import JsonValue
-
 from pkgx.config.experiment import Experiment
-from pkgx.config.settings import ROLES, Config
-from pkgx.core.files import file_digest
-from pkgx.core.resources import bundled
-from pkgx.core.terminal import counted
-from pkgx.design.prompts import load_prompts
-from pkgx.design.rules import load_rules
-from pkgx.pipeline import provenance
+from pkgx.core.errors import InputError
+from pkgx.core.terminal import log
+from pkgx.pipeline import edits, provenance
 from pkgx.stages.stage import Stage
 from pkgx.stages.table import STAGES, WRITER_OF
 from pkgx.store import releases
+from pkgx.store.fingerprints import changes, differences
+from pkgx.store.fingerprints import completed as completed
 from pkgx.store.folder import ARTIFACTS, RunFolder
-from pkgx.store.manifest import Fingerprint, Finished, Manifest, Started, Work
-from pkgx.store.saving import first_defaults
-
-# How the keys of digests start.
-_DIGESTED = ("prompts.", "framing ", "context ", "plug-in", "caveats")
-_LONGEST_SHOWN = 400  # characters of a value in a message
-
-
-def completed(
-    old: Fingerprint,
-    new: Fingerprint,
-    of: Callable[[Experiment], Fingerprint],
-    experiment: Experiment,
-) -> Fingerprint:
-    """A stored fingerprint, with the keys of `new` that it lacks.
-
-    Where a release lacked a setting, the value that says how it behaved fills in.
-    Some keys exist only while a feature is on, such as the assistant's prompts, and have no
-    default. They count as None. If the key that turned the feature on differs already, they are
-    left out, so that the message names that key alone.
-    """
-    if not (missing := [key for key in new if key not in old]):
-        return old
-    defaults = of(_with_defaults(experiment.config))
-    old = {key: defaults[key] for key in missing if key in defaults} | old
-    return old if differences(old, new) else dict.fromkeys(missing) | old
-
-
-def differences(old: Fingerprint, new: Fingerprint) -> list[str]:
-    """The keys that both have, and that differ. A stored fingerprint must be `completed` first."""
-    return [key for key in new if key in old and old[key] != new[key]]
-
-
-def changes(old: Fingerprint, new: Fingerprint) -> list[str]:
-    """What differs, in words."""
-    return [one for key in differences(old, new) for one in _changes(key, old[key], new[key])]
-
-
-def _changes(key: str, old: JsonValue, new: JsonValue) -> Iterator[str]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        for name in old | new:
-            if name not in old.keys() & new.keys() or old[name] != new[name]:
-                before, after = (
-                    _shown(one[name]) if name in one else "unset" for one in (old, new)
-                )
-                yield f"{key}.{name} changed from {before} to {after}"
-    elif key.endswith((" file", ".jsonl")) or key.startswith(_DIGESTED):
-        yield f"{key} changed"  # its digests would tell nobody anything
-    else:
-        yield f"{key} changed from {_shown(old)} to {_shown(new)}"
-
-
-def _shown(value: JsonValue) -> str:
-    """As --set takes it."""
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
-
-
-def _with_defaults(config: Config) -> Experiment:
-    """The same models, with every setting, rule and prompt at its first default."""
-    models = {  # not validated, since a plug-in's backend may have settings with no default
-        key: type(model).model_construct(name=model.name)
-        for role, key in ROLES.items()
-        if (model := config.model_as(role))
-    }
-    defaults = first_defaults().model_copy(update=models)
-    rules = load_rules(bundled("data/rules.yaml"), defaults.articles)
-    return Experiment(defaults, rules, load_prompts())
-
+from pkgx.store.manifest import Fingerprint, Finished, Started, Work
+from pkgx.store.saving import stored_config
 
 # An artifact is "supplied" if no stage of this run made it: it was imported, borrowed or edited.
 State = Literal["missing", "partial", "stale", "done", "supplied"]
@@ -95,10 +22,13 @@ State = Literal["missing", "partial", "stale", "done", "supplied"]
 
 @dataclass(frozen=True)
 class Status:
-    stage: str
+    stage: Stage
     state: State
     reasons: list[str] = field(default_factory=list)  # what changed, or why it is partial
     finished: Finished | None = None
+
+    def __str__(self) -> str:
+        return f"{self.state} ({'; '.join(self.reasons)})" if self.reasons else self.state
 
     @property
     def is_usable(self) -> bool:
@@ -108,101 +38,138 @@ class Status:
     def errors(self) -> int:
         return self.finished.errors if self.finished else 0
 
-
-def fingerprint(stage: Stage, folder: RunFolder, experiment: Experiment) -> Fingerprint:
-    inputs: Fingerprint = {}
-    for kind in stage.inputs(experiment.config):
-        made = folder.manifest.stages.get(WRITER_OF[kind].name)
-        inputs[f"{ARTIFACTS[kind]}.jsonl"] = made.content_digest if made else None
-    return stage.settings(experiment) | inputs | stage.circumstances(folder.manifest)
+    @property
+    def asked_a_model(self) -> bool:
+        return bool(self.finished and self.finished.models)
 
 
-def statuses(folder: RunFolder, experiment: Experiment, weights: bool) -> dict[str, Status]:
-    """Each stage's status, in order. A stage that reads from an unfinished one is stale too."""
-    found = {stage.name: status(stage, folder, experiment, weights) for stage in STAGES}
-    first_needed = max(
-        (n for n, one in enumerate(found.values()) if one.state == "supplied"), default=0
-    )
-    blocker = None
-    for own in list(found.values())[first_needed:]:
-        if blocker and own.state == "done":
-            reason = f"it depends on {blocker.stage}, which is {blocker.state}"
-            found[own.stage] = Status(own.stage, "stale", [reason], own.finished)
-        blocker = blocker or (None if own.is_usable else own)
-    return found
+@dataclass(frozen=True)
+class RunState:
+    """A run's folder, held against the settings that the run has today."""
+
+    folder: RunFolder
+    experiment: Experiment
+    checks_weights: bool = True  # not to read results, on a machine that may hold other weights
+
+    def statuses(self) -> dict[str, Status]:
+        """By name, in order. A stage that reads from an unfinished one is stale too."""
+        found = [self.status(stage) for stage in STAGES]
+        supplied = [index for index, status in enumerate(found) if status.state == "supplied"]
+        blocker = None
+        for index in range(max(supplied, default=0), len(found)):
+            if blocker and found[index].state == "done":
+                reason = f"it depends on {blocker.stage.name}, which is {blocker.state}"
+                found[index] = replace(found[index], state="stale", reasons=[reason])
+            elif not (blocker or found[index].is_usable):
+                blocker = found[index]
+        return {status.stage.name: status for status in found}
+
+    def status(self, stage: Stage) -> Status:
+        """One stage's own status. Any edit of its artifact must have been noticed."""
+        path, finished = stage.output(self.folder), self.folder.manifest.stages.get(stage.name)
+        if started := self._resumable(stage):
+            return Status(stage, "partial", [started.note or "the same command resumes it"])
+        if not (finished and path.exists()):
+            return Status(stage, "missing")
+        if stage.writes and self.folder.digest_of(path) != finished.file_digest:
+            if stage.is_derived:
+                return Status(stage, "stale", [f"{path.name} changed"], finished)
+            return Status(stage, "partial", [f"the last line of {path.name} is torn"])
+        reasons = self.what_changed(stage)
+        if finished.supplied:
+            return Status(stage, "supplied", reasons, finished)
+        return Status(stage, "stale" if reasons else "done", reasons, finished)
+
+    def fingerprint(self, stage: Stage) -> Fingerprint:
+        """All that the stage would be made from."""
+        manifest, inputs = self.folder.manifest, Fingerprint()
+        for kind in stage.inputs(self.experiment.config):
+            made = manifest.stages.get(WRITER_OF[kind].name)
+            inputs[f"{ARTIFACTS[kind]}.jsonl"] = made.content_digest if made else None
+        return stage.settings(self.experiment) | inputs | stage.circumstances(manifest)
+
+    def what_changed(self, stage: Stage) -> list[str]:
+        """In words, what is no longer as it was when the stage last finished."""
+        manifest = self.folder.manifest
+        made = manifest.stages.get(stage.name)
+        if made is None or not (made.fingerprint or made.supplied):  # imported, not yet screened
+            return []
+        reasons = changes(*self._then_and_now(stage, made))
+        reasons += [*made.doubts, *releases.faults_of(stage.name, self.folder)]
+        if self.checks_weights and made.supplied in (None, "edited"):
+            reasons += provenance.changed_weights(manifest, made, self.experiment.config)
+        return reasons
+
+    def is_repair(self, stage: Stage, changed: list[str]) -> bool:
+        """Whether running the stage again only retries errors, its own or an earlier stage's.
+
+        That is part of finishing a run, so it needs no --force.
+        """
+        manifest = self.folder.manifest
+        if (made := manifest.stages.get(stage.name)) is None:
+            return bool(manifest.started.get(stage.name, Started()).repairs)
+        repaired = set()
+        for kind in stage.inputs(self.experiment.config):
+            file, writer = f"{ARTIFACTS[kind]}.jsonl", WRITER_OF[kind].name
+            source = manifest.stages.get(writer) or manifest.started.get(writer) or Work()
+            if made.fingerprint.get(file) in source.repairs:
+                repaired.add(f"{file} changed")
+        return bool(changed or made.errors) and repaired.issuperset(changed)
+
+    def notice_edit(self, stage: Stage) -> None:
+        """Enter an artifact in the manifest, unsaved, if somebody has edited or supplied it."""
+        manifest, path = self.folder.manifest, stage.output(self.folder)
+        if stage.is_derived or not path.exists():
+            return
+        if (old := manifest.stages.get(stage.name)) is None:
+            if stage.name not in manifest.started:
+                manifest.stages[stage.name] = edits.entry(stage, self.folder, self._presumed(stage))
+            return
+        if self.folder.digest_of(path) == old.file_digest or edits.is_torn(path, old):
+            return
+        started = self._resumable(stage)
+        new = manifest.stages[stage.name] = edits.entry(stage, self.folder, old)
+        if started and new.content_digest != old.content_digest:
+            del manifest.started[stage.name]  # resuming would write over the edit
+            if started.note:
+                edited = f"{path.name} was edited before it was screened"
+                new.notes = [*new.notes, f"{edited}."]
+                log.warning("%s, so it is taken as it is", edited)
+
+    def _presumed(self, stage: Stage) -> Finished:
+        """The entry for an artifact of which the manifest knows nothing."""
+        config = stored_config(self.folder.path)
+        model = config.model.name if config and config.model else None
+        return Finished(fingerprint=self.fingerprint(stage), presumed_model=model)
+
+    def _resumable(self, stage: Stage) -> Started | None:
+        """The stage's unfinished attempt. One to redo it lapses once the settings are others."""
+        started = self.folder.manifest.started.get(stage.name)
+        is_redo = stage.name in self.folder.manifest.stages and not stage.is_derived
+        if not started or started.note or not is_redo:
+            return started
+        return None if differences(*self._then_and_now(stage, started)) else started
+
+    def _then_and_now(self, stage: Stage, work: Work) -> tuple[Fingerprint, Fingerprint]:
+        now = compared = self.fingerprint(stage)
+        if isinstance(work, Finished) and work.supplied:  # only its own section can matter
+            if not work.fingerprint:
+                return {}, now
+            compared = stage.own_section(now)
+        return completed(work.fingerprint, compared, stage.settings, self.experiment), now
 
 
-def status(stage: Stage, folder: RunFolder, experiment: Experiment, weights: bool) -> Status:
-    """One stage's own status. Any edit of its artifact must be in the manifest already."""
-    name, path = stage.name, stage.output(folder)
-    finished = folder.manifest.stages.get(name)
-    if started := resumable(stage, folder, experiment):
-        return Status(name, "partial", [started.note or "the same command resumes it"])
-    if not (finished and path.exists()):
-        return Status(name, "missing")
-    if stage.writes and file_digest(path) != finished.file_digest:
-        if stage.is_derived:
-            return Status(name, "stale", [f"{path.name} changed"], finished)
-        return Status(name, "partial", [f"the last line of {path.name} is torn"])
-    reasons = what_changed(stage, folder, experiment, weights)
-    state: State = "supplied" if finished.supplied else "stale" if reasons else "done"
-    return Status(name, state, reasons, finished)
+def read_state(
+    folder: RunFolder, experiment: Experiment, checks_weights: bool = True, may_ask: bool = False
+) -> RunState:
+    """It has a copy of `folder`, whose unsaved manifest holds any edits that were noticed.
 
-
-def resumable(stage: Stage, folder: RunFolder, experiment: Experiment) -> Started | None:
-    """The stage's unfinished attempt.
-
-    An attempt to redo a finished stage is ignored once the settings are no longer the attempt's.
+    `may_ask` is for a command that would go on to ask the models.
     """
-    started = folder.manifest.started.get(stage.name)
-    if not started or started.note or stage.is_derived or stage.name not in folder.manifest.stages:
-        return started
-    current = fingerprint(stage, folder, experiment)
-    return None if differences(_recorded(stage, started, current, experiment), current) else started
-
-
-def what_changed(
-    stage: Stage, folder: RunFolder, experiment: Experiment, weights: bool
-) -> list[str]:
-    """In words, what is no longer as it was when the stage last finished."""
-    made = folder.manifest.stages.get(stage.name)
-    if made is None or not (made.fingerprint or made.supplied):  # imported, and not yet screened
-        return []
-    current = fingerprint(stage, folder, experiment)
-    reasons = changes(_recorded(stage, made, current, experiment), current)
-    reasons += [*made.doubts, *releases.faults_of(stage.name, folder)]
-    if weights and made.supplied in (None, "edited"):
-        reasons += provenance.changed_weights(folder.manifest, made, experiment.config)
-    return reasons
-
-
-def is_repair(stage: Stage, manifest: Manifest, config: Config, changed: list[str]) -> bool:
-    """Whether running the stage again only retries errors, its own or those of an earlier stage.
-
-    That is part of finishing a run, so it needs no --force.
-    """
-    if (made := manifest.stages.get(stage.name)) is None:
-        return stage.name in manifest.started and bool(manifest.started[stage.name].repairs)
-    repaired = set()
-    for kind in stage.inputs(config):
-        file, writer = f"{ARTIFACTS[kind]}.jsonl", WRITER_OF[kind].name
-        source = manifest.stages.get(writer) or manifest.started.get(writer) or Work()
-        if made.fingerprint.get(file) in source.repairs:
-            repaired.add(f"{file} changed")
-    return bool(changed or made.errors) and repaired.issuperset(changed)
-
-
-def _recorded(
-    stage: Stage, work: Work, current: Fingerprint, experiment: Experiment
-) -> Fingerprint:
-    if isinstance(work, Finished) and work.supplied:  # only its own section can matter
-        current = stage.own_section(current)
-        if not work.fingerprint:
-            return {}
-    return completed(work.fingerprint, current, stage.settings, experiment)
-
-
-def describe(finished: Finished) -> str:
-    parts = [counted(finished.records, "record")] if finished.file_digest else []
-    parts += [f"{number:,} {label}" for label, number in finished.counts.items()]
-    return ", ".join([*parts, counted(finished.errors, "error")] if finished.errors else parts)
+    if any(not origin.complete for origin in folder.manifest.origins if origin.kind != "borrow"):
+        raise InputError(f"the command that made {folder.path} did not finish; run it again")
+    state = RunState(folder.copy(), experiment, checks_weights)
+    provenance.notice_doubts(state.folder.manifest, experiment.config, may_ask)
+    for stage in STAGES:
+        state.notice_edit(stage)
+    return state

@@ -184,6 +184,15 @@ class Stage(ABC):
         """What one of its records adds to the counts that `status` shows."""
         return {}
 
+    def count(self, record: Record, into: Finished) -> None:
+        into.records += 1
+        if getattr(record, "error", None):
+            into.errors += 1
+            return
+        for label, number in self.counts(record).items():
+            if number:
+                into.counts[label] = into.counts.get(label, 0) + number
+
     def own_section(self, fingerprint: Fingerprint) -> Fingerprint:
         return {key: value for key, value in fingerprint.items() if key.startswith(self.section)}
 

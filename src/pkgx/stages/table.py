@@ -1,5 +1,8 @@
 """The six stages, in order."""
 
+from collections.abc import Iterable
+
+from pkgx.config.settings import Config
 from pkgx.core.records import Chain, Distractor, Fact, Record
 from pkgx.stages.chains import ExtractChains
 from pkgx.stages.distractors.stage import MakeDistractors
@@ -22,6 +25,11 @@ STAGES: tuple[Stage, ...] = (
 BY_NAME = {stage.name: stage for stage in STAGES}
 WRITER_OF = {stage.writes: stage for stage in STAGES if stage.writes}
 STIMULI: tuple[type[Record], ...] = (Fact, Chain, Distractor)  # what one run may lend another
+
+
+def roles_of(stages: Iterable[Stage], config: Config) -> list[str]:
+    """The models that any of these stages may ask."""
+    return list(dict.fromkeys(role for stage in stages for role in stage.roles(config)))
 
 
 def made_by(folder: RunFolder, kind: type[Record]) -> Finished:

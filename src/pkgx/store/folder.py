@@ -42,13 +42,7 @@ class RunFolder:
         self._bytes_as_read = contents(self.manifest_path)
         self.manifest = self._read_manifest()
         self._manifest_as_read = self.manifest.model_copy(deep=True)
-
-    @classmethod
-    def existing(cls, path: Path) -> "RunFolder":
-        folder = cls(path)
-        if not folder.config_path.exists():
-            raise InputError(f"{path} is not a run folder: it has no config.yaml")
-        return folder
+        self._digests: dict[object, str] = {}
 
     def copy(self) -> Self:
         """The same folder, with a manifest in memory that can change without changing this one."""
@@ -94,13 +88,21 @@ class RunFolder:
     def artifact(self, kind: type[Record]) -> Path:
         return self.path / f"{ARTIFACTS[kind]}.jsonl"
 
+    def digest_of(self, path: Path) -> str:
+        """A large artifact is hashed once for each command, unless it is written to meanwhile."""
+        stat = path.stat()
+        key = (path, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+        if key not in self._digests:
+            self._digests[key] = file_digest(path)
+        return self._digests[key]
+
     def read(self, kind: type[AnyRecord]) -> Iterator[AnyRecord]:
         """An artifact's records; none if a later, supplied one made it unnecessary."""
         path = self.artifact(kind)
         if not path.exists():
             return iter(())
         as_written = {made.content_digest for made in self.manifest.stages.values()}
-        if file_digest(path) in as_written:
+        if self.digest_of(path) in as_written:
             return jsonl.read_own(path, kind)
         return (line.record for line in jsonl.read_any(path, kind))
 

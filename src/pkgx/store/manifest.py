@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from pkgx.core.records import Message, Record
+from pkgx.core.terminal import counted
 from pkgx.core.usage import Usage
 
 Fingerprint = dict[str, JsonValue]
@@ -55,6 +56,19 @@ class Finished(Work):
     def has_errors_over(self, rate: float) -> bool:
         return self.errors > rate * self.records
 
+    def for_copy(self, supplied: str) -> "Finished":
+        """The entry that a copy of the artifact starts from. It says whose replies those are."""
+        of_models = {"models", "served_as", "tempered", "judge", "beliefs_of", "presumed_model"}
+        kept = self.model_dump(include={*of_models, "notes", "openings"})
+        return Finished(supplied=supplied, **kept)
+
+    def describe(self) -> str:
+        parts = [counted(self.records, "record")] if self.file_digest else []
+        parts += [f"{number:,} {label}" for label, number in self.counts.items()]
+        if self.errors:
+            parts.append(counted(self.errors, "error"))
+        return ", ".join(parts)
+
 
 class Started(Work):
     """A stage that began and has not finished."""
@@ -86,10 +100,16 @@ class Manifest(Record):
     same_model: list[list[str]] = []  # each lists addresses, names or revisions of one model
     # In a shared cache, it marks the replies of a server with no `version` as this run's alone.
     cache_scope: str | None = Field(default_factory=lambda: secrets.token_hex(8))
+    table_digests: dict[str, str] = {}  # see `Experiment.table_digests`
 
     @property
     def total_usage(self) -> Usage:
         return sum(self.usage.values(), Usage())
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether a command stopped while it was bringing in artifacts from elsewhere."""
+        return any(not origin.complete for origin in self.origins)
 
     @property
     def subject(self) -> str:
@@ -100,7 +120,8 @@ class Manifest(Record):
         if probe.presumed_model == "stub":  # a needless warning harms less than a missing one
             return "stub"
         imported = (origin.model for origin in self.origins if origin.kind == "release")
-        return (not probe.presumed_model and next(imported, None)) or "an unknown model"
+        name = None if probe.presumed_model else next(imported, None)
+        return name or "an unknown model"
 
     @property
     def judge(self) -> JudgeUsed | None:
@@ -118,7 +139,9 @@ class Manifest(Record):
 
     def own_work(self) -> Iterator[tuple[str, Work]]:
         """By stage, what this run's own models did, leaving out what came from elsewhere."""
-        yield from (one for one in self.stages.items() if one[1].supplied in (None, "edited"))
+        for name, made in self.stages.items():
+            if made.supplied in (None, "edited"):
+                yield name, made
         yield from self.started.items()
 
     def names_for(self, name: JsonValue) -> list[JsonValue]:

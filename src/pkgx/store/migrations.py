@@ -8,6 +8,13 @@ from pkgx.store.old_tables import as_first_read
 
 Fields = dict[str, Any]
 
+# By section, the defaults of version 1 of a config that differ from today's.
+FIRST_DEFAULTS: dict[str, Fields] = {
+    "graph": {"max_tokens": 32},
+    "chains": {"min_confidence": 0, "sampling": "uniform"},
+    "probe": {"max_tokens": 32},
+}
+
 
 class Migration(NamedTuple):
     apply: Callable[[Fields], Fields]
@@ -33,13 +40,10 @@ def upgrade(kind: str, fields: object) -> tuple[int, Fields]:
         raise ValueError(f'expected "schema": "{expected}", but found {schema!r:.60}')
     if int(version) > latest_version(kind):
         raise ValueError(f"{schema} is from a newer pkgx; this one reads {expected}. Upgrade pkgx")
-    return int(version), migrate(kind, int(version), fields)
-
-
-def migrate(kind: str, version: int, fields: Fields) -> Fields:
-    for migration in MIGRATIONS.get(kind, [])[version - 1 :]:
-        fields = migration.apply(fields)
-    return fields
+    upgraded: Fields = fields
+    for migration in MIGRATIONS.get(kind, [])[int(version) - 1 :]:
+        upgraded = migration.apply(upgraded)
+    return int(version), upgraded
 
 
 def keys_added_after(kind: str, version: int) -> Fields:
@@ -96,12 +100,7 @@ def _manifest_3(fields: Fields) -> Fields:
 
 def _config_2(fields: Fields) -> Fields:
     """Version 2 has other defaults. A setting that the file leaves out keeps its old value."""
-    old: dict[str, Fields] = {
-        "graph": {"max_tokens": 32},
-        "chains": {"min_confidence": 0, "sampling": "uniform"},
-        "probe": {"max_tokens": 32},
-    }
-    for name, values in old.items():
+    for name, values in FIRST_DEFAULTS.items():
         if isinstance(section := fields.get(name) or {}, dict):
             fields = fields | {name: values | section}
     graph, table = fields["graph"], fields.get("table") or {}

@@ -11,7 +11,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pkgx.core.files import contents, file_digest
+from pkgx import __version__
+from pkgx.core.files import contents
 from pkgx.core.records import Fact, Round
 from pkgx.models.backend import ModelSettings
 from pkgx.models.cache import ReplyCache
@@ -20,10 +21,11 @@ from pkgx.models.local.settings import LocalSettings
 from pkgx.models.metered import is_empty
 from pkgx.models.protocol import Model, Reply, without_end_token
 from pkgx.store.folder import RunFolder
-from pkgx.store.manifest import Finished, Identity, Manifest
+from pkgx.store.manifest import Finished, Identity, JudgeUsed, Manifest
 
 _USUAL_PORTS = {":11434/": "Ollama", ":30000/": "SGLang"}
 _WITH_REPLIES: dict[str, type[Fact | Round]] = {"build-pkg": Fact, "probe": Round}
+_FIRST_CAUTIOUS_RULES = 3  # the version from which the rules call a wordy reply doubtful
 _MANY_CUT_OFF = 0.05  # of a table's facts; fewer were left out just as errors are
 _found: dict[tuple[str, bool], list[str]] = {}  # by file digest, since a command asks many times
 
@@ -58,6 +60,21 @@ class WrongReplies:
         return isinstance(self._backend, OpenAIModel) and await self._backend.is_ollama_or_sglang()
 
 
+def is_of_this_release(made: Finished) -> bool:
+    return made.versions.get("pkgx") == __version__
+
+
+def was_begun_by_another_release(manifest: Manifest) -> bool:
+    if not manifest.stages:  # only a finished stage records its version
+        return manifest.cache_scope is None
+    return not all(map(is_of_this_release, manifest.stages.values()))
+
+
+def rules_read_wordy_replies(manifest: Manifest) -> bool:
+    """Whether the run's `judge: rules` did the job that belongs to `judge: reader` today."""
+    return (manifest.judge or JudgeUsed()).rules < _FIRST_CAUTIOUS_RULES
+
+
 def faults_of(stage: str, folder: RunFolder) -> list[str]:
     """Why a finished stage has to ask its model again."""
     made = folder.manifest.stages.get(stage, Finished())
@@ -65,7 +82,7 @@ def faults_of(stage: str, folder: RunFolder) -> list[str]:
         return []
     kind, faults = _WITH_REPLIES[stage], list(_recorded_faults(made))
     path = folder.artifact(kind)
-    if path.exists() and file_digest(path) == made.file_digest:
+    if path.exists() and folder.digest_of(path) == made.file_digest:
         is_compatible = made.models.get("subject", {}).get("dialect") == "compatible"
         if (key := (made.file_digest, is_compatible)) not in _found:
             _found[key] = _faults_in(folder.read(kind), is_compatible)

@@ -11,16 +11,17 @@ import yaml
 
 from pkgx.config.experiment import Experiment
 from pkgx.config.load import config_from, read_config
-from pkgx.config.settings import Config
+from pkgx.config.settings import ROLES, Config
 from pkgx.core.errors import InputError
-from pkgx.core.files import contents
-from pkgx.design.languages import load_language
+from pkgx.core.files import contents, file_digest
+from pkgx.core.resources import bundled
+from pkgx.design.languages import bundled_file, load_language
 from pkgx.design.prompts import load_prompts
 from pkgx.design.rules import load_rules
 from pkgx.inputs.grids import MAX_BYTES
 from pkgx.inputs.text import read_bytes
 from pkgx.inputs.yaml import Document
-from pkgx.store.migrations import schema_of, upgrade
+from pkgx.store.migrations import FIRST_DEFAULTS, schema_of, upgrade
 from pkgx.store.outputs import Outputs, refuse_linked_folders
 
 _Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
@@ -41,9 +42,38 @@ def stored_config(folder: Path) -> Config | None:
         return None
 
 
-def first_defaults() -> Config:
-    """Every setting at the value that pkgx used before that setting existed."""
-    return config_from(_upgraded(read_config(None), is_stored=True))
+def with_first_defaults(config: Config) -> Experiment:
+    """The same models, with every setting at the value that pkgx used before it existed."""
+    models = {  # not validated, since a plug-in's backend may have settings with no default
+        key: type(model).model_construct(name=model.name)
+        for role, key in ROLES.items()
+        if (model := config.model_as(role))
+    }
+    defaults = config_from(_upgraded(read_config(None), is_stored=True)).model_copy(update=models)
+    rules = load_rules(bundled("data/rules.yaml"), defaults.articles)
+    return Experiment(defaults, rules, load_prompts())
+
+
+def with_defaults_of(stored: Config, experiment: Experiment) -> Experiment:
+    """An earlier release's prompts, and its value wherever a changed default was left to apply."""
+    config = experiment.config
+    kept: dict[str, Any] = {
+        key: getattr(stored, key) for key in {"articles", "judge"} - config.model_fields_set
+    }
+    for name, keys in FIRST_DEFAULTS.items():
+        section = getattr(config, name)
+        old = getattr(stored, name).model_dump(include=set(keys) - section.model_fields_set)
+        kept[name] = section.model_copy(update=old)
+    table, facts = config.table, config.graph.facts
+    if facts and stored.graph.facts and file_digest(facts) == file_digest(stored.graph.facts):
+        chosen = {key: getattr(table, key) for key in table.model_fields_set}
+        columns = stored.table.columns | table.columns
+        kept["table"] = stored.table.model_copy(update=chosen | {"columns": columns})
+    config = config.model_copy(update=kept)
+    rules = load_rules(config.rules or bundled_file(config.language, "rules"), config.articles)
+    return Experiment(
+        config, rules, load_prompts(stored.prompts, config.prompts), experiment.language
+    )
 
 
 def _upgraded(document: Document, is_stored: bool) -> Document:

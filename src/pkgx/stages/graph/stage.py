@@ -2,9 +2,13 @@
 
 from collections import Counter
 from collections.abc import AsyncGenerator, Iterator, Mapping
+from pathlib import Path
 
+from pkgx import __version__
 from pkgx.config.experiment import Experiment
 from pkgx.config.settings import Config
+from pkgx.core.files import file_digest
+from pkgx.core.ids import digest
 from pkgx.core.records import Fact
 from pkgx.core.usage import Calls
 from pkgx.importers.facts import FactsTable, load_facts, summary_of
@@ -58,7 +62,7 @@ class BuildGraphs(Stage):
         if config.measures_agreement:
             eliciting["further samples for chains.min_confidence"] = FURTHER_SAMPLES
         if graph.facts:
-            facts = summary_of(config).digest
+            facts = _digest_of_table(graph.facts, experiment)
             given: Fingerprint = {"facts file": facts, "graph.screen": graph.screen}
             return given | (eliciting if graph.screen else {})
         return (
@@ -109,6 +113,16 @@ def draw_graphs(
     experiment: Experiment, model: Model, assistant: Assistant | None = None
 ) -> AsyncGenerator[Fact, None]:
     return build_graphs(experiment, model, assistant)
+
+
+def _digest_of_table(path: Path, experiment: Experiment) -> str:
+    """Of its facts, however the file is saved. A file that was parsed before is only hashed."""
+    config, known = experiment.config, experiment.table_digests
+    contents = file_digest(path) if path.is_file() else None
+    reading = (path.suffix.lower(), config.table.model_dump_json(), config.articles, __version__)
+    if (key := digest(contents, reading)) not in known:
+        known[key] = summary_of(config).digest
+    return known[key]
 
 
 def _asking(experiment: Experiment, at_most: int, likely: float) -> Iterator[Calls]:
