@@ -26,19 +26,21 @@ def check_paper(source: Clone) -> None:
     from pkgx.paper.check import check_release
 
     checked = check_release(source)
-    say("\n\n".join([*_details(checked, source), _totals(checked), _verdict(checked)]))
-    if any(one.result == "differ" for one in checked):
+    say("\n\n".join([*_details(checked, source), _totals(checked), _conclusion(checked)]))
+    if any(number.result == "differ" for number in checked):
         raise typer.Exit(GATE_FAILED)
 
 
 def _details(checked: Sequence["Checked"], source: Path) -> Iterator[str]:
-    if misprinted := [one for one in checked if one.is_misprinted]:
+    if misprinted := [number for number in checked if number.is_misprinted]:
         heading = f"Known misprints in the paper ({len(misprinted)}). These count as matches:"
         yield f"{heading}\n{_listing(misprinted)}"
-    if missing := sorted({path.relative_to(source) for one in checked for path in one.missing}):
+    if missing := sorted(
+        {path.relative_to(source) for number in checked for path in number.missing}
+    ):
         heading = f"Some numbers were not checked, since {source} lacks these files:"
         yield "\n  ".join([heading, *(path.as_posix() for path in missing)])
-    if differing := [one for one in checked if one.result == "differ"]:
+    if differing := [number for number in checked if number.result == "differ"]:
         yield f"Unexplained differences ({len(differing)}):\n{_listing(differing)}"
 
 
@@ -64,8 +66,8 @@ def _totals(checked: Sequence["Checked"]) -> str:
     from pkgx.paper.check import Result
 
     results, counts = get_args(Result), defaultdict[str, Counter[str]](Counter)
-    for one in checked:
-        counts[one.paper.source.split()[0]][one.result] += 1
+    for number in checked:
+        counts[number.paper.source.split()[0]][number.result] += 1
     rows = [
         [label, *(str(counts[kind][result]) for result in results), str(counts[kind].total())]
         for kind, label in _KINDS.items()
@@ -73,8 +75,8 @@ def _totals(checked: Sequence["Checked"]) -> str:
     return columns([["", *results, "in all"], *rows])
 
 
-def _verdict(checked: Sequence["Checked"]) -> str:
-    counts = Counter(one.result for one in checked)
+def _conclusion(checked: Sequence["Checked"]) -> str:
+    counts = Counter(number.result for number in checked)
     if counts["differ"]:
         return (
             f"Failed: pkgx differs from the expected value in {counted(counts['differ'], 'place')}."

@@ -44,9 +44,9 @@ def find_config(name: str | Path) -> Path:
 def load_experiment(source: Path | Document | None, overrides: Overrides = ()) -> Experiment:
     """Read and check a config, and every file that it names."""
     document = source if isinstance(source, Document) else read_config(source)
-    changes = [as_override(one) for one in overrides]
+    changes = [as_override(override) for override in overrides]
     given = {key: document.place((key,)) for key in document.data}
-    given |= {one.dotted.partition(".")[0]: one.place for one in changes}
+    given |= {change.dotted.partition(".")[0]: change.place for change in changes}
     for key in ("sweep", "share_chains"):
         if key in given:
             raise InputError(f"{given[key]}: `{key}` is for a sweep; run it with `pkgx sweep`")

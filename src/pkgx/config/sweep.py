@@ -22,90 +22,13 @@ from pkgx.inputs.validation import validate
 from pkgx.inputs.yaml import Document, Key, as_json
 from pkgx.models.backend import ModelSettings
 
+MAX_POINTS = 500
+SEEDS = ("seed", "probe.seed")
+
 _MODELS = [key + suffix for key in ROLES.values() for suffix in ("", ".name")]
 _LONGEST_LABEL = 40
 _DEEPEST = 4  # the most parts of a path in a label
 _HOST = re.compile(r"\w+://(?:[^/]*@)?([^/?#]*)")
-
-
-def labels_of(key: str, values: Sequence[Override]) -> list[str]:
-    """A path or a model goes by its last part, or by as many as set it apart from the others.
-
-    Where nothing that may be shown does, the label ends in the value's place in the list.
-    """
-    given = [value.value for value in values]
-    described = [_described(value) for value in given]
-    if len({digest(value) for value in described}) < len(values):
-        raise InputError(
-            f"{values[0].place}: sweep {key} lists a value twice"
-            + (", or two models of one name" if key in _MODELS else "")
-        )
-    names = [value.name if isinstance(value, ModelSettings) else value for value in given]
-    attempts = [
-        [_label(_without_shared(value, own), key in _MODELS, depth) for value in own]
-        for depth in range(1, _DEEPEST + 1)
-        for own in (names, described)
-    ]
-    labels = [
-        next(
-            (own[index] for own in attempts if _is_distinct(own[index], own)),
-            f"{attempts[0][index]}~{index + 1}",
-        )
-        for index in range(len(values))
-    ]
-    return [
-        label if _is_distinct(label, labels) else f"{label}~{place}"
-        for place, label in enumerate(labels, 1)
-    ]
-
-
-def slug(text: str) -> str:
-    return re.sub(r"[^\w.+-]+", "_", text)
-
-
-def _is_distinct(label: str, labels: Sequence[str]) -> bool:
-    """Some file systems ignore case."""
-    return bool(label) and [other.casefold() for other in labels].count(label.casefold()) == 1
-
-
-def _described(value: object) -> object:
-    if isinstance(value, ModelSettings):
-        return value.model_dump(mode="json", exclude_defaults=True)
-    return value
-
-
-def _without_shared(value: object, values: Sequence[object]) -> object:
-    """An entry that every mapping has tells nothing, and may be a credential."""
-    if not isinstance(value, dict):
-        return value
-    mappings = [other if isinstance(other, dict) else {} for other in values]
-    return {
-        name: _without_shared(item, [other.get(name) for other in mappings])
-        for name, item in value.items()
-        if name == "name" or not all((name, item) in other.items() for other in mappings)
-    }
-
-
-def _label(value: object, is_model: bool, depth: int) -> str:
-    label, half = slug(_words(value, is_model, depth)), _LONGEST_LABEL // 2 - 1
-    return label if len(label) <= _LONGEST_LABEL else f"{label[:half]}..{label[-half:]}"
-
-
-def _words(value: object, is_model: bool, depth: int) -> str:
-    if isinstance(value, dict):
-        return "+".join(
-            ("" if is_model and name == "name" else f"{name}-") + _words(item, False, depth)
-            for name, item in value.items()
-        )
-    if isinstance(value, list):
-        return "+".join(_words(item, False, depth) for item in value)
-    if address := _HOST.match(str(value)):
-        return address[1]  # a gateway's path may hold an account or a token
-    return "null" if value is None else "/".join(str(value).rstrip("/").split("/")[-depth:])
-
-
-MAX_POINTS = 500
-SEEDS = ("seed", "probe.seed")
 
 
 class SweepSettings(Settings):
@@ -124,7 +47,7 @@ class Point:
     @property
     def name(self) -> str:
         """That of its folder, unless it has one already."""
-        return ",".join(f"{slug(key)}={label}" for key, label in self.labels.items())
+        return ",".join(f"{_slug(key)}={label}" for key, label in self.labels.items())
 
     @property
     def side(self) -> str:
@@ -153,19 +76,19 @@ def load_sweep(document: Document, overrides: Overrides = ()) -> Sweep:
     _check(axes, changes, path)
     for key, values in axes.items():
         _check_dropped(key, values, document, {*axes, *(change.dotted for change in changes)})
-    labels = {key: labels_of(key, values) for key, values in axes.items()}
+    labels = {key: _labels(key, values) for key, values in axes.items()}
     points = []
     for indices in product(*(range(len(values)) for values in axes.values())):
         chosen = {key: axes[key][index] for key, index in zip(axes, indices, strict=True)}
         # `model` comes before `model.dtype`, which it would otherwise replace.
-        ordered = sorted([*changes, *chosen.values()], key=lambda one: one.dotted.count("."))
-        fresh = [one._replace(value=_copy(one.value)) for one in ordered]
+        ordered = sorted([*changes, *chosen.values()], key=lambda change: change.dotted.count("."))
+        fresh = [change._replace(value=_copy(change.value)) for change in ordered]
         experiment = experiment_from(deepcopy(document), fresh)
         if shares_chains and experiment.config.probe.screen is None:
             experiment = experiment.with_probe(screen=True)
         points.append(
             Point(
-                {key: _for_table(one.value) for key, one in chosen.items()},
+                {key: _for_table(swept.value) for key, swept in chosen.items()},
                 {key: labels[key][index] for key, index in zip(axes, indices, strict=True)},
                 experiment,
             )
@@ -221,7 +144,7 @@ def _check(axes: Mapping[str, list[Override]], changes: Sequence[Override], path
     if (count := prod(map(len, axes.values()))) > MAX_POINTS:
         raise InputError(f"{path}: the sweep has {count:,} points, over the limit of {MAX_POINTS}")
     for dotted, values in axes.items():
-        inside = (key for one in values for key, _ in _leaves({dotted: one.value}, ()))
+        inside = (key for swept in values for key, _ in _leaves({dotted: swept.value}, ()))
         owned = {dotted, *(".".join(map(str, key)) for key in inside)}
         for other in [*changes, *(own[0] for key, own in axes.items() if key != dotted)]:
             if other.dotted in owned:
@@ -241,7 +164,8 @@ def _check_dropped(
     if not isinstance(old, dict):
         return
     old = {key: value for key, value in old.items() if f"{dotted}.{key}" not in set_again}
-    kept = [it.value if isinstance(it.value, dict) else {"name": it.value} for it in values]
+    given = [swept.value for swept in values]
+    kept = [value if isinstance(value, dict) else {"name": value} for value in given]
     for own in kept if old.get("base_url") else ():
         if str(own.get("name")).startswith("openai/") and "base_url" not in own:
             raise InputError(
@@ -264,3 +188,79 @@ def _copy(value: object) -> object:
 def _for_table(value: object) -> object:
     value = value.name if isinstance(value, ModelSettings) else as_json(value)
     return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
+
+
+def _labels(key: str, values: Sequence[Override]) -> list[str]:
+    """A path or a model goes by its last part, or by as many as set it apart from the others.
+
+    Where nothing that may be shown does, the label ends in the value's place in the list.
+    """
+    given = [value.value for value in values]
+    described = [_described(value) for value in given]
+    if len({digest(value) for value in described}) < len(values):
+        raise InputError(
+            f"{values[0].place}: sweep {key} lists a value twice"
+            + (", or two models of one name" if key in _MODELS else "")
+        )
+    names = [value.name if isinstance(value, ModelSettings) else value for value in given]
+    attempts = [
+        [_label(_without_shared(value, own), key in _MODELS, depth) for value in own]
+        for depth in range(1, _DEEPEST + 1)
+        for own in (names, described)
+    ]
+    labels = [
+        next(
+            (own[index] for own in attempts if _is_distinct(own[index], own)),
+            f"{attempts[0][index]}~{index + 1}",
+        )
+        for index in range(len(values))
+    ]
+    return [
+        label if _is_distinct(label, labels) else f"{label}~{place}"
+        for place, label in enumerate(labels, 1)
+    ]
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[^\w.+-]+", "_", text)
+
+
+def _is_distinct(label: str, labels: Sequence[str]) -> bool:
+    """Some file systems ignore case."""
+    return bool(label) and [other.casefold() for other in labels].count(label.casefold()) == 1
+
+
+def _described(value: object) -> object:
+    if isinstance(value, ModelSettings):
+        return value.model_dump(mode="json", exclude_defaults=True)
+    return value
+
+
+def _without_shared(value: object, values: Sequence[object]) -> object:
+    """An entry that every mapping has tells nothing, and may be a credential."""
+    if not isinstance(value, dict):
+        return value
+    mappings = [other if isinstance(other, dict) else {} for other in values]
+    return {
+        name: _without_shared(item, [other.get(name) for other in mappings])
+        for name, item in value.items()
+        if name == "name" or not all((name, item) in other.items() for other in mappings)
+    }
+
+
+def _label(value: object, is_model: bool, depth: int) -> str:
+    label, half = _slug(_words(value, is_model, depth)), _LONGEST_LABEL // 2 - 1
+    return label if len(label) <= _LONGEST_LABEL else f"{label[:half]}..{label[-half:]}"
+
+
+def _words(value: object, is_model: bool, depth: int) -> str:
+    if isinstance(value, dict):
+        return "+".join(
+            ("" if is_model and name == "name" else f"{name}-") + _words(item, False, depth)
+            for name, item in value.items()
+        )
+    if isinstance(value, list):
+        return "+".join(_words(item, False, depth) for item in value)
+    if address := _HOST.match(str(value)):
+        return address[1]  # a gateway's path may hold an account or a token
+    return "null" if value is None else "/".join(str(value).rstrip("/").split("/")[-depth:])
