@@ -11,7 +11,6 @@ from typing import NamedTuple
 from pkgx.config.settings import ROLES, Config
 from pkgx.core.errors import InputError, RunError
 from pkgx.core.terminal import log
-from pkgx.design.languages import ENGLISH
 from pkgx.models.backend import ModelSettings
 from pkgx.stages.stage import Stage
 from pkgx.stages.table import STAGES, roles_of
@@ -45,10 +44,9 @@ def changed_weights(manifest: Manifest, work: Work, config: Config) -> Iterator[
         else:
             yield f"{ROLES[role]}.weights changed from {old} to {new}"
     if isinstance(work, Finished) and work.judge and (reader := config.reader_in_use):
-        is_english = config.language == ENGLISH
         for then, model in (
-            (work.judge.reader, reader.span_model(is_english)),
-            (work.judge.entailment, reader.entailment_model(is_english)),
+            (work.judge.reader, reader.span_model(config.is_english)),
+            (work.judge.entailment, reader.entailment_model(config.is_english)),
         ):
             if not (then and model and model.name == then["name"]):
                 continue

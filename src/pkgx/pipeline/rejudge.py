@@ -18,9 +18,9 @@ from pkgx.pipeline.imports import copy_stimuli, new_run
 from pkgx.pipeline.open import open_finished, open_run
 from pkgx.pipeline.record import recorded
 from pkgx.pipeline.session import Session
-from pkgx.protocols import protocol_keys
+from pkgx.protocols import PROTOCOLS, protocol_keys
+from pkgx.protocols.prober import rejudge_round
 from pkgx.stages import judge_checks
-from pkgx.stages.probe.rejudge import rejudge_round
 from pkgx.stages.table import WRITER_OF, made_by
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Origin
@@ -83,11 +83,14 @@ def _implied(overrides: Sequence[str], source: RunFolder, config: Config) -> Ite
 async def _check_judge(experiment: Experiment, chains: Iterable[Chain], out: Path) -> None:
     """Refuse a judge that cannot be had, before --out is touched."""
     config = experiment.config
+    for name in config.probe.protocols:
+        if name not in PROTOCOLS:
+            raise InputError(f"probe.protocols: {PROTOCOLS.lacks(name)}")
     judge_checks.check_judge(experiment, (hop.question for chain in chains for hop in chain.hops))
     if config.llm_judges and config.assistant:
         await config.assistant.open(experiment.rules).aclose()
     if reader := config.reader_in_use:
-        ReaderModels(reader, is_english=not experiment.language).check()
+        ReaderModels(reader, config.is_english).check()
     if config.judge != "rules":
         check_cache(config.cache_for(out))
 

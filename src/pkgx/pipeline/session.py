@@ -13,7 +13,7 @@ from pkgx.core.ids import digest
 from pkgx.core.usage import Usage
 from pkgx.design.rules import Rules
 from pkgx.judge.outcomes import JUDGE_VERSION
-from pkgx.judge.reader import Ask, Reader
+from pkgx.judge.reader import Reader
 from pkgx.models.backend import ChecksRoles, ModelSettings
 from pkgx.models.cache import ReplyCache, check_cache
 from pkgx.models.metered import BudgetSpent, Meter, MeteredModel
@@ -120,8 +120,8 @@ class Session:
 
     @property
     def reader_models(self) -> ReaderModels | None:
-        settings, is_english = self.config.reader_in_use, not self.state.experiment.language
-        return self._backends.reader(settings, is_english) if settings else None
+        settings = self.config.reader_in_use
+        return self._backends.reader(settings, self.config.is_english) if settings else None
 
     def check_models(self, folder: RunFolder, running: Sequence[Stage]) -> None:
         """Open every model that these stages may ask. `folder` may be a plan's preview."""
@@ -239,15 +239,11 @@ class _StageModels:
         if (models := self._session.reader_models) is None:
             return None
 
-        def asking(model: ReaderModel, key: str) -> Ask:
-            async def ask(first: str, second: str) -> list[float]:
-                setattr(used, key, model.identity)
-                return await model.read(first, second, self._session.cache)
+        async def read(model: ReaderModel, first: str, second: str) -> list[float]:
+            setattr(used, "entailment" if model is models.entailment else "reader", model.identity)
+            return await model.read(first, second, self._session.cache)
 
-            return ask
-
-        spans = asking(models.spans, "reader") if models.spans else None
-        return Reader(asking(models.entailment, "entailment"), spans)
+        return Reader.of(models, read)
 
     def is_warming_up(self) -> bool:
         usage = self._meter.usage

@@ -33,7 +33,7 @@ def check_language(config: Config, questions: Iterable[str]) -> None:
     """A judge of the wrong language would take "Je ne sais pas" for an answer."""
     distinct = list(dict.fromkeys(map(templates.wording, questions)))
     sample = distinct[:: len(distinct) // _QUESTIONS_READ + 1]
-    if config.language == ENGLISH and sum(map(_is_english, sample)) > len(sample) / 2:
+    if config.is_english and sum(map(_is_english, sample)) > len(sample) / 2:
         return
     others = [question for question in sample if _is_surely_not_in(config.language, question)]
     if len(others) > len(sample) / 2:

@@ -16,7 +16,6 @@ from pkgx.core.records import Chain, Entity, Given, Hop, Record, Slot
 from pkgx.core.structures import BELIEF_STRUCTURES, structure
 from pkgx.core.usage import CHARACTERS_PER_TOKEN, REFERENCE_TOKENS, Calls
 from pkgx.design.factors import FACTORS
-from pkgx.design.languages import ENGLISH
 from pkgx.design.metrics import METRICS
 from pkgx.importers.facts import summary_of
 from pkgx.judge.outcomes import Judge
@@ -90,7 +89,7 @@ def of_reading(experiment: Experiment) -> Fingerprint:
     """The judge's version is left out, so that a better judge makes no stored run stale."""
     language, reader = experiment.config.language, experiment.config.reader_in_use
     own = experiment.language if isinstance(language, Path) else None
-    spans = reader.span_model(language == ENGLISH) if reader else None
+    spans = reader.span_model(experiment.config.is_english) if reader else None
     return {
         "language": "your own" if own else str(language),
         "language file": digest(own.model_dump(exclude_defaults=True)) if own else None,
