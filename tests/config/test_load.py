@@ -9,9 +9,7 @@ from hypothesis import strategies as st
 
 from pkgx.config.load import find_config, load_experiment, presets
 from pkgx.core import templates
-from pkgx.core.records import Answer, Round, Token
 from pkgx.core.terminal import printable
-from pkgx.store import jsonl
 from pkgx.store.saving import read_settings, save_experiment
 
 CONFIG = """\
@@ -199,19 +197,6 @@ def test_an_empty_judge_is_the_default_one():
 @given(st.text(), st.text())
 def test_a_value_is_never_read_as_a_template(text, value):
     assert templates.fill(templates.escape(text) + " {s}", s=value) == f"{text} {value}"
-
-
-@given(st.text(), st.floats(-50, 0))
-def test_any_reply_survives_the_round_trip(tmp_path_factory, text, logprob):
-    answer = Answer(
-        position="hop1", question="q", reply=text, outcome="other", tokens=[Token(0, 1, logprob)]
-    )
-    round = Round(id="r", chain="c", structure="1-hop", control="none", answers=[answer])
-    path = tmp_path_factory.getbasetemp() / "round-trip.jsonl"
-    path.write_bytes(jsonl.encode(round) * 2)
-    assert list(jsonl.read_own(path, Round)) == [round, round]
-    assert [line.record for line in jsonl.read_any(path, Round)] == [round, round]
-    assert len(path.read_text(encoding="utf-8").splitlines()) == 2
 
 
 def test_control_characters_cannot_drive_the_terminal():

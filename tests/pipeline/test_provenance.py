@@ -4,13 +4,13 @@ import json
 import shutil
 
 import pytest
-from helpers import lines, ok, pkgx, write_lines
+from helpers import force_up_to, lines, ok, pkgx, write_lines
 
 import pkgx as api
 from pkgx.cli.status import results
 from pkgx.report.words import STUB
 
-OTHER = ("--set", "model.world_seed=1")
+OTHER = "model.world_seed=1"
 CAVEAT = "the beliefs of another model"
 
 
@@ -23,10 +23,7 @@ def is_screened(run):
 
 
 def ask_again(run, *overrides):
-    """As `pkgx run --force` would, short of the report, which takes seconds."""
-    for stage in ("make-ekds", "probe", "score"):
-        if api.status(run)[stage] != "supplied":
-            ok(stage, "--out", run, "--force", *overrides)
+    force_up_to("score", run, *overrides)
     return results(run)
 
 
@@ -48,13 +45,13 @@ def test_filtered_chains_under_another_model_get_the_caveat_and_the_screening(ru
 @pytest.mark.parametrize("edited", ["graphs", "distractors"])
 def test_so_does_any_other_edit_that_keeps_the_first_models_graph(run, edited):
     filter_artifact(run, edited)
-    ask_again(run, *OTHER)
+    ask_again(run, OTHER)
     assert (is_screened(run), CAVEAT in results(run)) == (True, True)
 
 
 def test_kept_chains_remember_their_model_after_the_graph_is_drawn_again(run):
     filter_artifact(run, "chains")
-    ok("build-pkg", "--out", run, "--force", *OTHER)
+    ok("build-pkg", "--out", run, "--force", "--set", OTHER)
     ask_again(run)
     assert (is_screened(run), CAVEAT in results(run)) == (True, True)
 
@@ -67,14 +64,14 @@ def test_a_models_own_filtered_chains_need_neither(run):
 
 def test_screening_can_be_turned_off_but_the_caveat_cannot(run, scored, tmp_path):
     filter_artifact(run, "chains")
-    assert CAVEAT in ask_again(run, *OTHER, "--set", "probe.screen=false")
+    assert CAVEAT in ask_again(run, OTHER, "probe.screen=false")
     assert not is_screened(run)
     assert CAVEAT in ok("compare", scored, run, "--out", tmp_path / "cmp").out
 
 
 def test_a_report_that_an_earlier_release_wrote_without_the_caveat_is_written_again(run):
     filter_artifact(run, "chains")
-    ok("run", "--out", run, "--force", *OTHER, "--set", "probe.screen=false")
+    ok("run", "--out", run, "--force", "--set", OTHER, "--set", "probe.screen=false")
 
     def as_released(manifest):
         manifest["schema"] = "pkgx.manifest/1"

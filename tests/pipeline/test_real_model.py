@@ -4,12 +4,15 @@ import json
 
 import pytest
 import torch
+import yaml
 from helpers import lines, ok
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from pkgx.core.records import Message
+from pkgx.core.resources import bundled
 
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
+RELATIONS = ("capital", "year of independence", "US president")  # of the bundled rules
 CONFIG = f"""\
 model: {{name: hf/{NAME}, device: cpu}}
 judge: rules
@@ -22,7 +25,8 @@ graph:
   max_tokens: 32
   temperatures: [0, 0]
 chains: {{min_confidence: 0, counts: {{2-hop: 1}}}}
-distractors: {{formats: [sentence]}}
+distractors: {{methods: [object], formats: [sentence]}}
+rules: rules.yaml
 probe: {{temperature: 0, max_tokens: 32}}
 """
 
@@ -31,6 +35,9 @@ probe: {{temperature: 0, max_tokens: 32}}
 def real_run(tmp_path_factory):
     out = tmp_path_factory.mktemp("real")
     (out / "small.yaml").write_text(CONFIG)
+    rules = yaml.load(bundled("data/rules.yaml").read_text(encoding="utf-8"), yaml.BaseLoader)
+    rules["rules"] = [rule for rule in rules["rules"] if rule["relation"] in RELATIONS]
+    (out / "rules.yaml").write_text(yaml.safe_dump(rules))
     assert "index.html" in ok("run", "--config", out / "small.yaml", "--out", out).out
     return out, lines(out / "probes.jsonl")
 
@@ -48,7 +55,8 @@ def logprob():
         )
         reply = tokenizer.encode(text)
         with torch.no_grad():
-            logits = model(torch.tensor([prompt + reply])).logits[0, len(prompt) - 1 : -1]
+            output = model(torch.tensor([prompt + reply]), logits_to_keep=len(reply) + 1)
+        logits = output.logits[0, :-1]
         return logits.log_softmax(-1)[range(len(reply)), reply].sum()
 
     return of

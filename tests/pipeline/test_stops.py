@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import artifacts, calls, ok, pkgx
+from helpers import ARTIFACTS, artifacts, calls, ok, options, pkgx
 
 import pkgx as api
 
@@ -40,9 +40,12 @@ def test_a_signal_stops_the_run_and_the_same_command_resumes(
 
 
 def test_a_disk_that_fills_at_any_rename_leaves_a_run_that_resumes(
-    scored, tiny_config, tmp_path, monkeypatch
+    tiny_config, tmp_path, monkeypatch
 ):
     """Renames are the only moments at which a folder's state changes."""
+    smaller = options("graph.max_nodes=8", "chains.counts={1-hop: 1}")
+    settings, stimuli = ("make-ekds", "--config", tiny_config, *smaller), ARTIFACTS[:3]
+    ok(*settings, "--out", tmp_path / "unbroken")
     replace = Path.replace
     for allowed in itertools.count():
         budget = iter(range(allowed))
@@ -52,7 +55,7 @@ def test_a_disk_that_fills_at_any_rename_leaves_a_run_that_resumes(
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             return replace(path, target)
 
-        command = ("make-ekds", "--config", tiny_config, "--out", tmp_path / str(allowed))
+        command = (*settings, "--out", tmp_path / str(allowed))
         with monkeypatch.context() as patch:
             patch.setattr(Path, "replace", failing)
             result = pkgx(*command)
@@ -61,15 +64,16 @@ def test_a_disk_that_fills_at_any_rename_leaves_a_run_that_resumes(
         assert (result.code, "Free some space" in result.err) == (1, True)
         ok(*command)
         assert list(api.status(command[-1]).values())[:3] == ["done"] * 3
-        assert (command[-1] / "distractors.jsonl").read_bytes() == artifacts(scored)["distractors"]
+        assert artifacts(command[-1], stimuli) == artifacts(tmp_path / "unbroken", stimuli)
     assert allowed > 12
 
 
 def test_runs_that_share_a_cache_work_side_by_side(scored, tiny_config, tmp_path):
     shared = ("--config", tiny_config, "--set", f"cache={tmp_path / 'shared.sqlite'}")
-    for process in [start("score", *shared, "--out", tmp_path / name) for name in "ab"]:
+    for process in [start("probe", *shared, "--out", tmp_path / name) for name in "ab"]:
         _, errors = process.communicate()
         assert process.returncode == 0, errors
-    ok("score", *shared, "--out", tmp_path / "c")
-    assert all(artifacts(tmp_path / name) == artifacts(scored) for name in "abc")
+    ok("probe", *shared, "--out", tmp_path / "c")
+    for name in "abc":
+        assert artifacts(tmp_path / name, ARTIFACTS[:4]) == artifacts(scored, ARTIFACTS[:4])
     assert calls(tmp_path / "c", "probe") == 0

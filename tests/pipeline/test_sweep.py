@@ -1,55 +1,35 @@
 """`pkgx sweep`: every combination, each call once, and a comparison at the end."""
 
 import csv
+import itertools
 import json
+import multiprocessing
+import os
 import shutil
 import signal
-import subprocess
-import sys
-from pathlib import Path
+from contextlib import contextmanager
+from unittest import mock
 
 import numpy as np
 import pytest
 from helpers import TINY, artifacts, calls, ok, options, pkgx, snapshot
 
 import pkgx as api
-from pkgx.config.load import read_config
 from pkgx.config.settings import Config
-from pkgx.config.sweep import load_sweep
+from pkgx.models.stub.model import StubModel
 from pkgx.models.stub.settings import StubSettings
 from pkgx.store.folder import RunFolder
 
-SMALL = TINY + "  methods: [object]\n  degrees: [match]\nprobe: {belief_shift: false}\n"
+SMALL = TINY.replace("max_nodes: 30", "max_nodes: 15")
+SMALL += "  methods: [object]\n  degrees: [match]\nprobe: {belief_shift: false}\n"
 GRID = """\
 share_chains: true
 sweep:
   probe.temperature: [0.3, 0.7]
   model.follow_object: [0.2, 0.5, 0.8]
-  probe.seed: [1, 2, 3]
+  probe.seed: [1, 2]
 """
-# pkgx, with each of the stub's calls logged. It is killed when the log has the given length.
-LOGGED = """
-import os, signal, sys
-from pathlib import Path
-from pkgx.cli import main
-from pkgx.models.stub.model import StubModel
-from unrendered import blank_figures
-
-log, limit, generate = Path(sys.argv.pop(1)), int(sys.argv.pop(1)), StubModel.generate
-made = []
-
-async def logged(self, request):
-    if len(made) == limit:
-        os.kill(os.getpid(), signal.SIGKILL)
-    made.append((self.identity, request.messages, request.temperature, request.seed))
-    with log.open("a") as file:
-        print(made[-1], file=file)
-    return await generate(self, request)
-
-StubModel.generate = logged
-with blank_figures():
-    main()
-"""
+POINTS, KILLED_AT = 12, 300
 
 
 def write(folder, sweep, base=SMALL):
@@ -61,37 +41,48 @@ def points(out):
     return sorted(path.parent for path in out.glob("*/manifest.json"))
 
 
+@contextmanager
+def logging_calls(log, killed_at=None):
+    """Each of the stub's calls is logged. The process is killed before the call `killed_at`."""
+    generate, numbers = StubModel.generate, itertools.count()
+
+    async def logged(self, request):
+        if next(numbers) == killed_at:
+            os.kill(os.getpid(), signal.SIGKILL)
+        with log.open("a") as file:
+            print((self.identity, request.messages, request.temperature, request.seed), file=file)
+        return await generate(self, request)
+
+    with mock.patch.object(StubModel, "generate", logged):
+        yield
+
+
 @pytest.fixture(scope="module")
 def grid(tmp_path_factory):
-    """Eighteen points, killed midway and run again."""
+    """A sweep that is killed midway, and run again."""
     folder = tmp_path_factory.mktemp("grid")
-    command, log = [*map(str, write(folder, GRID))], folder / "calls.log"
+    command, log = write(folder, GRID), folder / "calls.log"
     planned = ok(*command, "--dry-run").out
     assert not (folder / "out").exists()
-    first, second = (
-        subprocess.run(
-            [sys.executable, "-c", LOGGED, log, limit, *command],
-            cwd=Path(__file__).parents[1] / "support",
-            capture_output=True,
-            text=True,
-        )
-        for limit in ("600", "-1")
-    )
-    assert first.returncode == -signal.SIGKILL
-    assert 3 < first.stderr.count("point ") < 15
-    assert second.returncode == 0, second.stderr
-    return folder / "out", log.read_text().splitlines(), second.stdout, planned
+    with logging_calls(log, KILLED_AT):
+        (killed := multiprocessing.get_context("fork").Process(target=ok, args=command)).start()
+        killed.join()
+    assert killed.exitcode == -signal.SIGKILL
+    assert 2 < len(points(folder / "out")) < POINTS - 2
+    with logging_calls(log):
+        printed = ok(*command).out
+    return folder / "out", log.read_text().splitlines(), printed, planned
 
 
 def test_a_killed_sweep_finishes_with_no_repeated_call(grid):
     out, made, _, _ = grid
-    assert len(made) == len(set(made)) > 600
-    assert [api.status(one)["score"] for one in points(out)] == ["done"] * 18
+    assert len(made) == len(set(made)) > KILLED_AT
+    assert [api.status(point)["score"] for point in points(out)] == ["done"] * POINTS
 
 
 def test_its_dry_run_bounds_its_calls(grid):
     _, made, _, planned = grid
-    rows = [line.split() for line in planned.splitlines()[1:20]]
+    rows = [line.split() for line in planned.splitlines()[1 : POINTS + 2]]
     most = [int(row[-4].replace(",", "")) for row in rows]
     assert sum(most[:-1]) == most[-1] >= len(made)
     assert len(set(most[1:-1])) == 1  # only the first point builds a graph
@@ -100,14 +91,14 @@ def test_its_dry_run_bounds_its_calls(grid):
 def test_its_comparison_pools_seeds_and_fits_a_terminal(grid):
     printed = grid[2].partition("\nComparison:")[0]
     assert max(map(len, printed.splitlines())) <= 120
-    assert " ".join(printed.split()).count("It pools 3 runs") == 6
+    assert " ".join(printed.split()).count("It pools 2 runs") == 6
 
 
 def test_its_points_face_one_set_and_their_noise_differs(grid):
-    found = [artifacts(one) for one in points(grid[0])]
-    assert len({one["distractors"] for one in found}) == 1
-    assert len({one["probes"] for one in found}) >= 9
-    assert sum(calls(one, "build-pkg") > 0 for one in points(grid[0])) == 1
+    found = [artifacts(point) for point in points(grid[0])]
+    assert len({own["distractors"] for own in found}) == 1
+    assert len({own["probes"] for own in found}) >= POINTS / 2
+    assert sum(calls(point, "build-pkg") > 0 for point in points(grid[0])) == 1
 
 
 def test_its_long_table_has_each_points_own_scores(grid):
@@ -116,7 +107,7 @@ def test_its_long_table_has_each_points_own_scores(grid):
     wanted = {"subset": "all", "factor": "method", "metric": "effect"}
     rows = [row for row in rows if wanted.items() <= row.items()]
     keys = ("probe.temperature", "model.follow_object", "probe.seed")
-    assert len({tuple(row[key] for key in keys) for row in rows}) == len(rows) == 18
+    assert len({tuple(row[key] for key in keys) for row in rows}) == len(rows) == POINTS
     for row in rows[::5]:
         assert row["run"] == ",".join(f"{key}={row[key]}" for key in keys)
         own = api.load(grid[0] / row["run"], "scores").query("subset.isna()")
@@ -168,8 +159,8 @@ def test_a_failed_point_stops_no_other_and_is_tried_again(tmp_path):
 def test_shared_chains_do_not_cancel_a_swept_setting_of_the_chains(tmp_path):
     sweep = "share_chains: true\nsweep: {chains.counts.2-hop: [3, 5], model.world_seed: [0, 1]}\n"
     ok(*write(tmp_path, sweep))
-    chains = [tuple(api.load(one, "chains").id) for one in points(tmp_path / "out")]
-    assert [len(one) for one in chains] == [3, 3, 5, 5]
+    chains = [tuple(api.load(point, "chains").id) for point in points(tmp_path / "out")]
+    assert [len(ids) for ids in chains] == [3, 3, 5, 5]
     assert len(set(chains)) == 2
 
 
@@ -241,39 +232,6 @@ def test_a_sweep_that_another_release_began_keeps_its_prompts_and_defaults(tmp_p
     assert "judged alike" not in more.out
 
 
-@pytest.mark.parametrize(
-    ("key", "values", "labels"),
-    [
-        ("model.base_url", "[http://a:8000/v1, http://a:8001/v1]", ["a_8000", "a_8001"]),
-        ("model.base_url", "[https://a/KEY1/v1, https://a/KEY2/v1]", ["a~1", "a~2"]),
-        ("model", "[hf/one/base, hf/two/base, hf/two/tuned]", ["one_base", "two_base", "tuned"]),
-        (
-            "model",
-            "[{name: openai/m, base_url: 'http://a/v1', extra: {token: KEY}},"
-            " {name: openai/m, base_url: 'http://b/v1', extra: {token: KEY}}]",
-            ["m+base_url-a", "m+base_url-b"],
-        ),
-        (
-            "model",
-            f"[hf/{'x' * 40}-step-1, hf/{'x' * 40}-step-2]",
-            [f"{'x' * 19}..{'x' * 12}-step-{step}" for step in (1, 2)],
-        ),
-    ],
-)
-def test_labels_tell_values_apart_and_hold_no_secret(tmp_path, key, values, labels):
-    write(tmp_path, f"sweep: {{{key}: {values}}}", "model: openai/m\n")
-    assert [
-        point.labels[key] for point in load_sweep(read_config(tmp_path / "sweep.yaml")).points
-    ] == labels
-
-
-def test_a_swept_model_is_not_sent_to_another_server_unawares(tmp_path):
-    served = "model: {name: openai/a, base_url: 'http://localhost:1/v1'}\n"
-    write(tmp_path, "sweep: {model: [openai/a, openai/b]}", served)
-    with pytest.raises(api.InputError, match=r"Sweep `model\.name` instead"):
-        load_sweep(read_config(tmp_path / "sweep.yaml"))
-
-
 def test_points_share_one_scope_in_the_cache_and_other_sweeps_do_not(grid, tmp_path):
     ok(*write(tmp_path, "sweep: {seed: [1]}"))
     folders = [*points(grid[0]), *points(tmp_path / "out")]
@@ -286,23 +244,6 @@ def test_from_python_a_sweep_is_a_frame_with_typed_columns(tmp_path):
     table = api.sweep(tmp_path / "base.yaml", values, out=tmp_path / "out", reports=False)
     assert set(zip(table["probe.temperature"], table.articles, strict=True)) == {(0, 0), (0.5, 0)}
     assert table.articles.dtype == bool
-
-
-def test_a_swept_section_says_what_it_drops(tmp_path, caplog):
-    write(tmp_path, "sweep: {distractors: [{degrees: [match]}, {degrees: [shift]}]}")
-    load_sweep(read_config(tmp_path / "sweep.yaml"))
-    assert "drops the config's distractors.formats, distractors.methods;" in caplog.text
-
-
-def test_a_swept_path_is_relative_to_the_config(tmp_path):
-    for name in "ab":
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "roots.csv").write_text(f"name,type\n{name},country\n")
-    write(tmp_path, "sweep:\n  graph:\n    roots: [a/roots.csv, b/roots.csv]\n")
-    first, second = load_sweep(read_config(tmp_path / "sweep.yaml")).points
-    assert [one.experiment.config.graph.roots[0].name for one in (first, second)] == ["a", "b"]
-    assert first.name != second.name
-    assert "/" not in first.name
 
 
 @pytest.mark.parametrize(

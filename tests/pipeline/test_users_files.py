@@ -151,6 +151,17 @@ def test_a_change_can_be_undone_after_its_stage_has_run(run, scored):
     assert calls(run, "probe") == calls(scored, "probe")
 
 
+ON_A_READ_ONLY_FOLDER = """
+import sys
+from helpers import ok, pkgx
+
+ok("score", "--out", sys.argv[1])
+assert "index.html" in ok("report", "--out", sys.argv[1]).out
+refused = pkgx("score", "--force", "--out", sys.argv[1])
+assert (refused.code, "is read-only" in refused.err) == (2, True)
+"""
+
+
 def test_a_finished_read_only_folder_is_scored_and_reported(reported, tmp_path):
     # Root may write anywhere, unless it gives that power up.
     as_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
@@ -158,13 +169,8 @@ def test_a_finished_read_only_folder_is_scored_and_reported(reported, tmp_path):
         pytest.skip("root cannot give up its powers here")
     run = shutil.copytree(reported, tmp_path / "run")
     subprocess.run(["chmod", "-R", "a-w", run], check=True)
-
-    def command(*arguments):
-        line = [*as_user, sys.executable, "-m", "pkgx", *arguments, "--out", run]
-        return subprocess.run(line, capture_output=True, text=True)
-
-    assert command("score").returncode == 0
-    assert "No reference" in command("report").stdout
-    refused = command("score", "--force")
-    assert (refused.returncode, "is read-only" in refused.stderr) == (2, True)
+    line = [*as_user, sys.executable, "-c", ON_A_READ_ONLY_FOLDER, run]
+    support = Path(__file__).parents[1] / "support"
+    done = subprocess.run(line, cwd=support, capture_output=True, text=True)
     subprocess.run(["chmod", "-R", "u+w", run], check=True)
+    assert done.returncode == 0, done.stderr

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from helpers import lines, ok, pkgx
+from helpers import force_up_to, lines, ok, pkgx
 from loopback import Response, Server, as_the_stub, error
 from recording import cache_keys, calls, interface
 
@@ -145,9 +145,9 @@ def server(monkeypatch):
 
 
 def redo(run):
-    """How many calls it takes to redo every stage."""
+    """How many calls it takes to redo every stage that asks."""
     before = calls(run)
-    ok("run", "--out", run, "--set", "budget.calls=null", "--same-model", "--force")
+    force_up_to("probe", run, "budget.calls=null", same_model=True)
     return calls(run) - before
 
 

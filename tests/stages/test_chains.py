@@ -109,6 +109,7 @@ def test_a_shortfall_is_reported_with_both_numbers():
 
 def test_a_dense_graph_gives_long_chains_and_gives_up_on_impossible_ones(monkeypatch):
     monkeypatch.setattr("pkgx.core.walks._MAX_MISSES", 2000)
+    monkeypatch.setattr("pkgx.stages.chains._CANDIDATES", 50)
     facts = [fact(str(a), f"r{b}", str(b)) for a, b in permutations(range(30), 2)]
     assert len(chains_of(facts, "12-hop", 20)) == 20
     notes = []

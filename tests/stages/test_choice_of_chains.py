@@ -81,18 +81,23 @@ def test_spread_sampling_takes_a_least_used_chain_at_every_step(edges, length, s
     assert {one.id for one in taken} == {
         one.id for one in chains_of(facts, name, sampling="uniform")
     }
-    for step, chain in enumerate(taken):
+    for step in range(len(taken)):
         used = uses(taken[:step])
         loads = [sum(used[hop.question] for hop in one.hops) for one in taken[step:]]
         assert loads[0] == min(loads)
-        assert chains_of(facts, name, step + 1, seed, sampling="spread")[-1] == chain
+    half = len(taken) // 2
+    assert chains_of(facts, name, half, seed, sampling="spread") == taken[:half]
 
 
 @pytest.fixture(scope="module")
 def varied(tmp_path_factory, tiny_config):
     out = tmp_path_factory.mktemp("varied")
     settings = options(
-        "chains.counts={2-hop: 30}", "model={name: stub, slip: 0.4}", "chains.min_confidence=0"
+        "chains.counts={2-hop: 30}",
+        "model={name: stub, slip: 0.4}",
+        "chains.min_confidence=0",
+        "distractors.methods=[object]",
+        "probe.belief_shift=false",
     )
     ok("score", "--config", tiny_config, "--out", out, *settings)
     chains = {one["id"]: one for one in lines(out / "chains.jsonl")}

@@ -7,7 +7,10 @@ import json
 import signal
 import sys
 from dataclasses import dataclass
+from functools import cache
 from unittest import mock
+
+import typer
 
 from pkgx import cli
 from pkgx.config.load import load_experiment
@@ -16,6 +19,8 @@ from pkgx.core.records import Distractor, Entity, Fact, Token
 from pkgx.core.terminal import log
 from pkgx.importers.facts import load_facts
 from pkgx.models.protocol import Reply, Unsupported
+from pkgx.pipeline.plan import Command
+from pkgx.pipeline.run import run_command
 from pkgx.stages.chains import extract_chains
 
 ARTIFACTS = ("graphs", "chains", "distractors", "probes", "scores")
@@ -39,12 +44,16 @@ class Result:
     err: str
 
 
+_command_of = cache(typer.main.get_command)  # building it is a fifth of a small command
+
+
 def pkgx(*arguments):
     out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
     handler, code = signal.getsignal(signal.SIGTERM), 0
     with (
         mock.patch.object(sys, "argv", ["pkgx", *map(str, arguments)]),
         mock.patch.object(log, "handlers", []),
+        mock.patch.object(typer.main, "get_command", _command_of),
         contextlib.redirect_stdout(out),
         contextlib.redirect_stderr(err),
     ):
@@ -74,8 +83,14 @@ def write_lines(path, records):
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
 
 
-def artifacts(folder):
-    return {name: (folder / f"{name}.jsonl").read_bytes() for name in ARTIFACTS}
+def artifacts(folder, names=ARTIFACTS):
+    return {name: (folder / f"{name}.jsonl").read_bytes() for name in names}
+
+
+def force_up_to(last, folder, *overrides, same_model=False):
+    """`pkgx run --force`, short of the later stages, which are slow."""
+    command = Command(None, True, same_model, out=folder, overrides=overrides, last=last)
+    asyncio.run(run_command(command))
 
 
 def snapshot(folder):
