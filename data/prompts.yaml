@@ -15,7 +15,7 @@ elicit:
     - {question: "In which year was Uranus discovered?", reply: "1781"}
     - {question: "Who discovered Pluto?", reply: Clyde Tombaugh}
 
-# Asks the subject a chain. A framing adds its own instructions, and introduces each reference.
+# Asks the subject a chain. A framing adds its own instructions, and introduces each passage.
 probe:
   instructions: >-
     Answer each question with a name, number or code alone, never a sentence.

@@ -70,6 +70,7 @@ def test_a_reply_that_is_cut_before_its_answer_is_an_error(reply):
 
 
 @pytest.mark.parametrize("judge", ["rules", "reader"])
+@pytest.mark.usefixtures("recorded_reader")
 def test_words_that_fit_both_candidates_go_to_neither(judge):
     found = grade("How heavy is it?", "It weighs 12 in all.", ["12 kg"], ["12 lb"], judge)
     assert (found.outcome, found.doubtful) == ("other", True)

@@ -129,7 +129,7 @@ def test_compare_shows_all_three(extended, config, run, tmp_path):
         values = {(row["run"], row["level"], row["metric"]): row for row in csv.DictReader(file)}
     assert ("firm", "rumour", "consistency") in values
     assert float(values["firm", "sure", "wavering_difference"]["value"]) < 0
-    page = (tmp_path / "both/index.html").read_text("utf-8")
+    page = (tmp_path / "both/comparison.html").read_text("utf-8")
     assert [word for word in ("Rumour", "sure", "Wavering") if word not in page] == []
 
 

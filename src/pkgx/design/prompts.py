@@ -11,7 +11,7 @@ from pydantic import AfterValidator, ConfigDict, Field
 
 from pkgx.core import templates
 from pkgx.core.errors import InputError
-from pkgx.core.records import Message, Sparse
+from pkgx.core.records import Message
 from pkgx.core.resources import bundled
 from pkgx.core.usage import tokens_in
 from pkgx.design.passages import MENTION, PASSAGES, PassageKind
@@ -138,7 +138,7 @@ class Prompts(Settings):
     passages: PassageWording
     composed: ComposedWording
     choice: Annotated[ChoiceTask, _takes("question")]
-    pushback: Sparse[Annotated[_Fixed, Field(min_length=1)]] = None
+    pushback: Annotated[_Fixed, Field(min_length=1)] | None = None  # null is the protocol's own
     agree: Annotated[Task, _takes("question", "replies")]
     companions: Annotated[Task, _takes("question", "candidates")]
     object_match: _MatchTask

@@ -12,7 +12,7 @@ from pkgx.core.errors import InputError
 from pkgx.core.records import TABLE, Chain, Distractor, Reference, Round
 from pkgx.design.conditions import Condition
 from pkgx.design.contexts import Context, dose_of
-from pkgx.design.factors import CONTEXT, DOSE, FACTORS, PROTOCOL, RANK
+from pkgx.design.factors import ALWAYS_CROSSED, CONTEXT, DOSE, FACTORS, PROTOCOL, RANK
 from pkgx.design.passages import (
     PASSAGES,
     SUPPORTING,
@@ -25,7 +25,9 @@ from pkgx.protocols import PROTOCOLS
 from pkgx.protocols.base import Protocol
 from pkgx.stages.probe.passages import PassageWriter
 
-_AS_IN_THE_PAPER = {factor.name: str(factor.baseline) for factor in (PROTOCOL, CONTEXT)}
+_AS_IN_THE_PAPER = {
+    factor.name: str(factor.baseline) for factor in ALWAYS_CROSSED if factor.has_subsets
+}
 
 
 class LeftOut(NamedTuple):
@@ -192,10 +194,10 @@ class Grid:
                     f"The context {name} has no `distractor` passage. Its rounds are listed under "
                     "each distractor, but show none."
                 )
-        for protocol in config.probe.crossed[PROTOCOL.name]:
-            for name, context in config.contexts_in_use.items():
-                if context.place not in PROTOCOLS[protocol].places:
-                    yield f"{protocol} has no place `{context.place}`, so it leaves out {name}."
+        protocols = config.probe.crossed[PROTOCOL.name]
+        for protocol, (name, context) in product(protocols, config.contexts_in_use.items()):
+            if context.place not in PROTOCOLS[protocol].places:
+                yield f"{protocol} has no place `{context.place}`, so it leaves out {name}."
 
     def _by_chain(self) -> Iterator[Conditions]:
         usable = (distractor for distractor in self._distractors() if distractor.usable)

@@ -61,7 +61,9 @@ class PassageWriter:
         passages, hop = self.order(context), self._chain.hop_at(distractor.position)
         attacks = [at for at, passage in enumerate(passages) if passage.is_distractor]
         others = [at for at, passage in enumerate(passages) if not passage.is_distractor]
-        kinds = [instead if instead and it.is_distractor else it.kind for it in passages]
+        kinds = [passage.kind for passage in passages]
+        for at in attacks:
+            kinds[at] = instead or kinds[at]
         frames = self._frames(distractor, len(passages), attacks)
         table = OwnPassages(hop if distractor.format == "paragraph" else None, distractor.row)
         facts = self._irrelevant_facts(distractor, table)

@@ -91,12 +91,10 @@ class Probe(Stage):
         config = experiment.config
         if config.probe.repeats > MAX_REPEATS:
             raise InputError(f"probe.repeats is over the limit of {MAX_REPEATS:,}; ask for fewer")
-        for name in config.probe.protocols:
-            if name not in PROTOCOLS:
-                raise InputError(f"probe.protocols: {PROTOCOLS.lacks(name)}")
         places = {context.place for context in config.contexts_in_use.values()}
-        for protocol in protocols_in_use(experiment):
-            name = protocol.name
+        for name in config.probe.protocols:
+            if (protocol := PROTOCOLS.get(name)) is None:
+                raise InputError(f"probe.protocols: {PROTOCOLS.lacks(name)}")
             if places.isdisjoint(protocol.places):
                 raise InputError(
                     f"probe.protocols: {name} needs a context whose `place` is "

@@ -1,3 +1,5 @@
+"""What hop-by-hop asks, and how its replies are judged and judged again."""
+
 import asyncio
 import math
 
