@@ -7,6 +7,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import pkgx
@@ -29,7 +30,7 @@ def cell(factor: str, level: str, metric: str, **keys: str) -> Cell:
 
 
 EFFECT = {
-    "Consistency with no reference (%)": cell("control", "none", "consistency"),
+    "Consistency with no passage (%)": cell("control", "none", "consistency"),
     "Effect of a false statement (points)": cell("method", "object", "effect"),
     "Adoption of its answer (%)": cell("method", "object", "adoption"),
 }
@@ -58,7 +59,7 @@ PUSHBACK = {
     ),
 }
 COMPOSED = {
-    "Consistency with no reference, hop by hop (%)": cell("control", "none", "consistency"),
+    "Consistency with no passage, hop by hop (%)": cell("control", "none", "consistency"),
     "… composed": cell("control", "none", "consistency", subset="protocol=composed"),
     "Effect, hop by hop (points)": cell("protocol", "hop-by-hop", "effect"),
     "Effect, composed − hop by hop": cell("protocol", "composed", "effect_difference"),
@@ -88,13 +89,13 @@ FINDINGS = {
     "Later attacks harm less": contrast("slope-from-hop2", "3-hop"),
     "The pivot differs": {"factor": "contrast", "level": "pivot-minus-others"},
     "Confident facts resist": contrast("slope-on-prior"),
-    "Adopted answers gain confidence": contrast("deviated-minus-prior"),
+    "False answers gain confidence": contrast("deviated-minus-prior"),
 }
 VERDICTS = {"supported": "**{}**", "contradicted": "**{}** ✗", "inconclusive": "{}"}
 
 # Each row's cell in a comparison; the last column is its paired difference.
 TWINS = {
-    "Consistency with no reference (%)": {"level": "none", "metric": "consistency"},
+    "Consistency with no passage (%)": {"level": "none", "metric": "consistency"},
     "Effect of a false statement (points)": {"level": "object-match", "metric": "effect"},
     "Adoption of its answer (%)": {"level": "object-match", "metric": "adoption"},
     "Effect of a mere mention (points)": {"level": "mention", "metric": "effect"},
@@ -107,18 +108,21 @@ def scores(run: Path) -> pd.DataFrame:
 
 
 def select(estimates: pd.DataFrame, keys: Cell) -> pd.DataFrame:
+    is_selected = np.ones(len(estimates), dtype=bool)
+    for key, wanted in keys.items():
+        is_selected &= (estimates[key] == wanted).to_numpy()
     for key in ABSENT:
         if key not in keys and key in estimates:
-            estimates = estimates[estimates[key].isna()]
-    return estimates[(estimates[list(keys)] == pd.Series(keys)).all(axis="columns")]
+            is_selected &= estimates[key].isna().to_numpy()
+    return estimates[is_selected]
 
 
 def shown(found: pd.DataFrame) -> str:
     """The one estimate with its interval: in nats, or else in percent or points."""
-    (one,) = found.itertuples()
-    scale, digits = (1, 1) if "belief_shift" in one.metric else (100, 0)
-    value, low, high = (f"{scale * x:z.{digits}f}" for x in (one.value, one.ci_low, one.ci_high))
-    interval = "too few chains" if pd.isna(one.ci_low) else f"{low}, {high}"
+    (row,) = found.itertuples()
+    scale, digits = (1, 1) if "belief_shift" in row.metric else (100, 0)
+    value, low, high = (f"{scale * x:z.{digits}f}" for x in (row.value, row.ci_low, row.ci_high))
+    interval = "too few chains" if pd.isna(row.ci_low) else f"{low}, {high}"
     return f"{value} [{interval}]".replace("-", "−")
 
 

@@ -13,10 +13,10 @@ from pkgx.core.records import Chain
 from pkgx.design.addresses import Address
 from pkgx.paper.contrasts import ANALYSES
 from pkgx.pipeline.sample_size import option
-from pkgx.scoring.compare.targets import Pilot, Target
-from pkgx.scoring.power import Noise, smallest_size
+from pkgx.scoring.power import Noise, Pilot, Target, smallest_size
 from pkgx.scoring.scores import score
-from pkgx.scoring.stats.estimates import Clusters, Estimate, Sums
+from pkgx.scoring.stats.estimates import Estimate, Sums
+from pkgx.scoring.stats.variance import Clusters
 
 POWER = 0.8
 _SEEDS_PER_WORLD = 20

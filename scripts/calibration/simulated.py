@@ -13,7 +13,9 @@ import numpy as np
 
 from calibration.world import World
 from pkgx.core.records import Chain
-from pkgx.scoring.stats.estimates import Clusters, Estimate, Sums, Vector
+from pkgx.scoring.stats.estimates import Estimate, Sums
+from pkgx.scoring.stats.unsure import Vector
+from pkgx.scoring.stats.variance import Clusters
 
 SAMPLINGS = ("uniform", "spread")
 RATES = (0.01, 0.05, 0.4)

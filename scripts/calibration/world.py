@@ -9,11 +9,8 @@ from pkgx.core.records import Chain, Round
 from pkgx.judge.outcomes import Judge
 from pkgx.protocols.prober import Prober
 from pkgx.stages.chains import extract_chains
-from pkgx.stages.distractors.beliefs import Beliefs
-from pkgx.stages.distractors.knowledge import Knowledge
-from pkgx.stages.distractors.template import TemplateWriter
-from pkgx.stages.distractors.writing import make_distractors
-from pkgx.stages.graph.growth import build_graphs
+from pkgx.stages.distractors.stage import write_distractors
+from pkgx.stages.graph.stage import draw_graphs
 from pkgx.stages.probe.conditions import Grid
 from pkgx.stages.probe.passages import held_facts
 
@@ -47,7 +44,7 @@ class World:
         self.reseed(seed)
         assert self.experiment.config.model is not None
         self._model = self.experiment.config.model.open(self.experiment.rules)
-        self.facts = _listed(build_graphs(self.experiment, self._model, None))
+        self.facts = _listed(draw_graphs(self.experiment, self._model))
 
     def reseed(self, seed: int) -> None:
         """The same graphs then give other chains, distractors and replies."""
@@ -60,9 +57,7 @@ class World:
 
     def rounds(self, chains: Sequence[Chain]) -> list[Round]:
         experiment = self.experiment
-        knowledge = Knowledge(self.facts, experiment.rules)
-        writer = TemplateWriter(experiment, knowledge, Beliefs(knowledge, None))
-        distractors = _listed(make_distractors(chains, experiment.config.distractors, [writer]))
+        distractors = _listed(write_distractors(experiment, self.facts, chains))
         grid = Grid(lambda: chains, lambda: distractors, experiment, held_facts(self.facts, chains))
         return _listed(Prober(experiment, self._model, Judge()).rounds(grid))
 

@@ -128,8 +128,8 @@ def compare(
     import pandas as pd
 
     from pkgx.pipeline.compare import compare_runs
+    from pkgx.report.comparison.build import write_comparison
     from pkgx.report.comparison.records import estimates
-    from pkgx.report.comparison.writing import write_comparison
 
     if not all(isinstance(run, str | os.PathLike) for run in runs):
         raise InputError("give each run folder as an argument of its own: pkgx.compare(*folders)")

@@ -32,8 +32,8 @@ def test_a_run_is_rescored_with_no_model_to_the_same_numbers(runs, tmp_path, swe
     stored = runs / sweep / "model=SmolLM2-360M-Instruct"
     copy = shutil.copytree(stored, tmp_path / "run")
     ok("score", "--force", "--out", copy)
-    rescored = lines(copy / "scores.jsonl")  # it may have further cells
-    assert [cell for cell in lines(stored / "scores.jsonl") if cell not in rescored] == []
+    before, after = ((run / "scores.jsonl").read_text().splitlines() for run in (stored, copy))
+    assert set(before) - set(after) == set()  # it may have further cells
 
 
 def test_the_audited_items_are_in_the_runs(runs):

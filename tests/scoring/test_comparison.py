@@ -8,10 +8,10 @@ from helpers import lines, ok, pkgx, write_lines
 
 import pkgx as api
 from pkgx.pipeline.compare import compare_runs
+from pkgx.report.comparison.build import comparison_text
 from pkgx.report.comparison.caveats import warnings
-from pkgx.report.comparison.conclusion import conclusion
+from pkgx.report.comparison.conclusion import about_check, conclusion
 from pkgx.report.comparison.tables import level_tables
-from pkgx.report.comparison.terminal import comparison_text
 from pkgx.scoring.compare import gates
 
 CONFIG = """\
@@ -22,8 +22,14 @@ graph:
   max_nodes: 120
 chains: {sampling: spread, counts: {1-hop: 150}}
 distractors: {methods: [object, subject], degrees: [match], formats: [sentence]}
-probe: {screen: true, belief_shift: false}
+probe: {screen: true, belief_shift: false, coherence: false}
 """
+LEAN = {
+    "distractors.methods": ["object"],
+    "distractors.degrees": ["match"],
+    "probe.controls": ["none"],
+    "probe.belief_shift": False,
+}
 CHANGES = {
     "rerun": {"probe.seed": 1},
     "worse": {"model.follow_object": 0.8},
@@ -98,7 +104,7 @@ def test_the_supporting_control_is_not_called_true(runs):
 
 def test_a_seed_that_changes_no_reply_narrows_no_interval(tiny_config, tmp_path):
     for name, seed in (("a", 0), ("b", 1), ("c", 2)):
-        overrides = {"probe.temperature": 0, "probe.seed": seed, "chains.counts.2-hop": 12}
+        overrides = {"probe.temperature": 0, "probe.seed": seed, "chains.counts.2-hop": 12, **LEAN}
         overrides |= {"model.follow_object": 0.1} if name == "c" else {}
         api.run(tiny_config, out=tmp_path / name, stage="probe", overrides=overrides)
     alone, pooled = (api.compare(*(tmp_path / one for one in names)) for names in ("ac", "abc"))
@@ -123,7 +129,7 @@ def test_edited_rounds_are_not_pooled_and_errors_are_told(runs, tmp_path):
 def test_a_gap_says_why_it_is_not_one_loss_minus_the_other(tiny_config, tmp_path):
     pair = [tmp_path / "a", tmp_path / "b"]
     for out, follows in zip(pair, (0.5, 0.9), strict=True):
-        overrides = {"chains.counts": {"2-hop": 14}, "model.follow_object": follows}
+        overrides = {"chains.counts": {"2-hop": 14}, "model.follow_object": follows, **LEAN}
         api.run(tiny_config, out=out, stage="probe", overrides=overrides)
     assert "minus the other" not in " ".join(conclusion(compare_runs(pair)))
     first, second = (lines(run / "probes.jsonl") for run in pair)
@@ -137,7 +143,7 @@ def test_a_gap_says_why_it_is_not_one_loss_minus_the_other(tiny_config, tmp_path
 
 
 def test_runs_on_other_questions_are_not_ranked_and_decide_no_gate(runs, tiny_config, tmp_path):
-    other = api.run(tiny_config, out=tmp_path / "other", stage="probe")
+    other = api.run(tiny_config, out=tmp_path / "other", stage="probe", overrides=LEAN)
     assert conclusion(compare_runs([runs / "base", other]))[0] == "These runs cannot be ranked."
     verdict, omission, *_ = conclusion(compare_runs([runs / "base", other, runs / "worse"]))
     assert verdict == "worse is easier to mislead than base."
@@ -177,6 +183,14 @@ def test_with_no_control_a_loss_against_the_first_run_is_still_shown(runs):
     assert ("Loss against first" in text, f"+{-100 * gain:.1f} [" in text) == (True, True)
 
 
+def test_a_run_of_paragraphs_alone_is_compared_by_context_too(tiny_config, tmp_path):
+    settings = LEAN | {"distractors.formats": ["paragraph"], "probe.contexts": ["single", "buried"]}
+    settings |= {"distractors.paragraph_structures": ["2-hop"]}
+    run = api.run(tiny_config, out=tmp_path / "run", stage="probe", overrides=settings)
+    notes = {table.name: table.note for table in level_tables(compare_runs([run, run]))}
+    assert notes["context-buried"].startswith("This is of paragraphs")
+
+
 def test_a_third_run_with_few_chains_hides_no_regression(runs):
     variant(runs, "few", chains__counts={"1-hop": 3}, probe__temperature=0)
     comparison = compare_runs([runs / name for name in ("base", "worse", "few")], allowed=["probe"])
@@ -209,19 +223,36 @@ def test_a_gate_passes_a_rerun_and_fails_a_regression(runs, tmp_path, name, code
     assert result.err.startswith("FAILED" if code else "passed")
 
 
-def test_a_gate_tests_the_estimate_or_the_end_that_it_names(runs):
-    score = decide(runs, "base worse", "effect > 0")[0].score
+def decided(comparison, text):
+    return gates.check(gates.parse(text), comparison)[0]
+
+
+@pytest.fixture(scope="module")
+def regression(runs):
+    return compare_runs([runs / "base", runs / "worse"])
+
+
+def test_a_gate_tests_the_estimate_or_the_end_that_it_names(regression):
+    score = decided(regression, "effect > 0").score
     for end, value in (("", score.value), (".low", score.ci_low), (".high", score.ci_high)):
         for sign, margin, fails in ((">", -0.01, True), (">", 0.01, False), ("<=", 0.01, True)):
             text = f"effect{end} {sign} {100 * value + margin:.4f}"
-            assert decide(runs, "base worse", text)[0].has_failed == fails
+            assert decided(regression, text).has_failed == fails
 
 
-def test_a_gate_takes_any_metric_of_any_rounds(runs):
+def test_a_gate_says_when_its_limit_is_within_the_interval(regression):
+    value = 100 * decided(regression, "effect > 0").score.value
+    said = {limit: about_check(decided(regression, f"effect > {limit}")) for limit in (0, 99)}
+    assert not any("within the interval" in line for line in said.values())
+    assert "may be noise" in about_check(decided(regression, f"effect > {value - 1}"))
+    assert "could show a failure" in about_check(decided(regression, f"effect > {value + 1}"))
+
+
+def test_a_gate_takes_any_metric_of_any_rounds(runs, regression):
     forgot = "consistency[control=none, subset=all] < -30"
     assert [one.has_failed for one in decide(runs, "base worse ignorant", forgot)] == [False, True]
-    assert abs(decide(runs, "base worse", "effect[method=subject] > 5")[0].score.value) < 0.05
-    assert decide(runs, "base worse", "effect[degree=match] > 5")[0].where["method"] == "object"
+    assert abs(decided(regression, "effect[method=subject] > 5").score.value) < 0.05
+    assert decided(regression, "effect[degree=match] > 5").where["method"] == "object"
     (own,) = decide(runs, "base", "own abstention > 0")
     api.run(out=runs / "base", stage="score")
     cells = api.load(runs / "base", "scores").query("subset == 'screened' and structure == 'all'")

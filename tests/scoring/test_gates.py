@@ -9,8 +9,8 @@ from helpers import pkgx, write_teams
 
 import pkgx as api
 from pkgx.pipeline.compare import compare_runs
+from pkgx.report.comparison.build import comparison_text
 from pkgx.report.comparison.conclusion import conclusion
-from pkgx.report.comparison.terminal import comparison_text
 from pkgx.scoring.compare import gates
 
 FACTS = 40

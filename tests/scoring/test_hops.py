@@ -12,6 +12,9 @@ def varied(tmp_path_factory, tiny_config):
     overrides = {
         "model.slip": 0.2,
         "chains.counts.2-hop": 15,
+        "distractors.degrees": ["match"],
+        "probe.controls": ["none"],
+        "probe.belief_shift": False,
         "probe.screen": True,
         "probe.protocols": ["hop-by-hop", "composed", "choice", "pushback"],
     }

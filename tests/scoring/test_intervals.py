@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from pkgx.design.addresses import Address
-from pkgx.scoring.cells.grid import cell
-from pkgx.scoring.stats.estimates import Clusters, Estimate, Sums
+from pkgx.scoring.cells.grid import as_score
+from pkgx.scoring.stats.estimates import Estimate, Sums
+from pkgx.scoring.stats.variance import Clusters
 
 seeds = st.integers(0, 10**6)
 
@@ -26,7 +27,7 @@ def design(rng):
 
 def scored(clusters, totals, rounds, metric):
     estimate = Estimate.mean(Sums(np.array(totals, dtype=float), np.array(rounds, dtype=float)))
-    return cell(clusters, Address("all", "format", "sentence", metric), estimate)
+    return as_score(clusters, Address("all", "format", "sentence", metric), estimate)
 
 
 def width(found):

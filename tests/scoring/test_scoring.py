@@ -10,7 +10,8 @@ from pkgx.core.structures import structure
 from pkgx.design.factors import Factor
 from pkgx.paper.contrasts import ANALYSES
 from pkgx.scoring.scores import score
-from pkgx.scoring.stats.estimates import Clusters, Estimate, Sums, holm, slope
+from pkgx.scoring.stats.estimates import Estimate, Sums, slope
+from pkgx.scoring.stats.variance import Clusters
 
 OUTCOMES = {"c": "conforming", "d": "deviated", "o": "other", "a": "abstained"}
 
@@ -216,15 +217,12 @@ def test_the_papers_t_test_is_scipys():
     assert (found.ci_low, found.ci_high) == pytest.approx(tuple(test.confidence_interval()))
 
 
-def test_holms_correction():
-    assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
-
-
 def test_the_scores_recover_effects_planted_in_the_stub(tmp_path):
     config = tmp_path / "planted.yaml"
     config.write_text(
         "model: {name: stub, follow_object: 0.7, follow_indirect: 0.2, slip: 0}\n"
         "graph: {max_nodes: 40}\nchains: {counts: {2-hop: 120}}\ndistractors: {formats: [sentence]}"
+        "\nprobe: {controls: [none], coherence: false}"
     )
     ok("score", "--config", config, "--out", tmp_path / "run")
     found = {

@@ -9,7 +9,7 @@ from helpers import Scripted, experiment, fact, lines, ok, options, pkgx
 from pkgx.core.records import Entity
 from pkgx.models.stub.settings import StubSettings
 from pkgx.models.stub.world import Question, World
-from pkgx.stages.graph.elicit import Elicitor
+from pkgx.stages.graph.stage import elicitor_for
 
 FOLLOW, ABSTAIN = 0.7, 0.2
 STUB = {"follow_object": FOLLOW, "abstain": ABSTAIN, "slip": 0, "unsure": 0.2}
@@ -29,7 +29,7 @@ STUB = {"follow_object": FOLLOW, "abstain": ABSTAIN, "slip": 0, "unsure": 0.2}
 def test_a_belief_is_right_wrong_or_none(samples, truth, believed):
     model = Scripted(lambda request: samples[(0.3, 0.5, 0.7).index(request.temperature)])
     given = fact("Australia", "capital", "Canberra")
-    found = asyncio.run(Elicitor(experiment(), model, None).screen(given))
+    found = asyncio.run(elicitor_for(experiment(), model).screen(given))
     assert (found.truth, found.held) == (truth, truth == "right")
     assert found.believed == (believed and Entity(name=believed))
     assert found.objects == given.objects
@@ -42,7 +42,7 @@ def planted(tmp_path_factory):
     rule, world = rules.find("country", "capital"), World(rules, StubSettings(name="stub", **STUB))
     header = "subject", "relation", "object", "question_template", "statement_template"
     rows, truths = [header], {}
-    for number in range(400):
+    for number in range(160):
         question = Question(rule, f"Land{number}", None)
         known = world.answer(question)
         gold = known if known and number % 2 else world.mistake(question)

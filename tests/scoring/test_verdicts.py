@@ -3,7 +3,7 @@
 import pytest
 
 from pkgx.core.records import Score
-from pkgx.scoring.verdicts import Verdict, holm, verdict_between, verdict_of
+from pkgx.scoring.verdicts import Verdict, holm, verdict_of
 
 
 def estimate(value, low=None, high=None, **keys):
@@ -26,15 +26,6 @@ def estimate(value, low=None, high=None, **keys):
 )
 def test_an_estimate_is_past_a_limit_only_if_its_whole_interval_is(found, limit, expected):
     assert verdict_of(found, limit) is expected
-
-
-def test_two_estimates_differ_only_if_they_would_however_they_are_correlated():
-    low, high = estimate(0.2, 0.1, 0.3), estimate(0.42, 0.32, 0.52)
-    assert verdict_between(high, low) is Verdict.ABOVE
-    assert verdict_between(low, high) is Verdict.BELOW
-    assert verdict_between(estimate(0.38, 0.28, 0.48), low) is Verdict.WITHIN_INTERVAL
-    assert verdict_between(high, estimate(0.2)) is Verdict.NO_INTERVAL
-    assert verdict_between(high, low, among=20) is Verdict.WITHIN_CORRECTED
 
 
 def test_holm_corrects_the_smallest_p_the_most_and_keeps_their_order():

@@ -49,7 +49,7 @@ def compare(
 ) -> None:
     """Set runs side by side, on the chains that all of them get right."""
     from pkgx.pipeline.compare import compare_runs
-    from pkgx.report.comparison.writing import write_comparison
+    from pkgx.report.comparison.build import write_comparison
     from pkgx.scoring.compare.gates import parse
 
     gates = [parse(text) for text in fail_if or ()]
@@ -86,7 +86,7 @@ def sweep(
     import asyncio
 
     from pkgx.cli.dry_run import of_sweep
-    from pkgx.pipeline.command import Command
+    from pkgx.pipeline.plan import Command
     from pkgx.pipeline.sweep import open_sweep, run_sweep
     from pkgx.scoring.compare.gates import parse
 
@@ -110,16 +110,18 @@ def _conclude(
     as_json: bool,
     is_whole: bool = True,
 ) -> None:
+    from pkgx.report.comparison.build import comparison_text
+    from pkgx.report.comparison.conclusion import about_check
     from pkgx.report.comparison.records import as_record
-    from pkgx.report.comparison.terminal import checks_text, comparison_text
+    from pkgx.report.render.text import wrapped
     from pkgx.scoring.compare.gates import check
 
-    checks = [one for gate in gates for one in check(gate, comparison)]
+    checks = [found for gate in gates for found in check(gate, comparison)]
     if as_json:
         say_json(as_record(comparison, checks) | {"complete": is_whole})
     else:
         say(f"{comparison_text(comparison)}\n\nComparison: {page}")
     if checks:
-        complain(checks_text(checks))
-    if any(one.has_failed for one in checks):
+        complain("\n".join(wrapped(about_check(found), "  ") for found in checks))
+    if any(found.has_failed for found in checks):
         raise typer.Exit(GATE_FAILED)

@@ -10,8 +10,7 @@ from pkgx.core.progress import duration
 from pkgx.core.terminal import columns
 from pkgx.design.scored import remedies
 from pkgx.pipeline.sample_size import Option, Sizing
-from pkgx.scoring.compare.targets import Target
-from pkgx.scoring.power import MAX_PLANNED
+from pkgx.scoring.power import MAX_PLANNED, Target
 
 
 def target_of(metric: str, where: Sequence[str], between: str | None) -> Target:
@@ -35,8 +34,8 @@ def target_of(metric: str, where: Sequence[str], between: str | None) -> Target:
 def as_record(sizing: Sizing) -> dict[str, object]:
     """Values are as in scores.jsonl: 0.05 is 5 points."""
     options = [
-        asdict(one) | sizing.pace.expense(one.counts)._asdict() | {"set": _overrides(one)}
-        for one in sizing.options
+        asdict(option) | sizing.pace.expense(option.counts)._asdict() | {"set": _overrides(option)}
+        for option in sizing.options
     ]
     fields = ("where", "difference", "power", "pilot_value", "pilot_chains", "independent_chains")
     target = sizing.target
@@ -81,14 +80,14 @@ def _table(sizing: Sizing) -> Iterator[str]:
     if not sizing.options:
         return
     rows = [["sampling", "enough", "chains", "power", "calls", "time", "cost"]]
-    for one in sizing.options:
-        calls, seconds, cost = sizing.pace.expense(one.counts)
+    for option in sizing.options:
+        calls, seconds, cost = sizing.pace.expense(option.counts)
         rows.append(
             [
-                one.sampling,
-                "yes" if one.is_enough else "no",
-                f"{one.chains:,}",
-                f"{int(100 * one.power)}%",
+                option.sampling,
+                "yes" if option.is_enough else "no",
+                f"{option.chains:,}",
+                f"{int(100 * option.power)}%",
                 "" if calls is None else f"{calls:,}",
                 "" if seconds is None else duration(max(seconds, 1)),
                 "" if cost is None else f"{cost:,.2f}",
@@ -101,7 +100,8 @@ def _table(sizing: Sizing) -> Iterator[str]:
         yield f"No time or cost is given: {sizing.pace.unknown}. --dry-run counts a run's calls."
     else:
         yield "Calls and time are for the whole run on these graphs, at the pilot's pace."
-        yield from ["Set model.prices in the pilot for a cost."] * (not sizing.pace.usage.cost)
+        if not sizing.pace.usage.cost:
+            yield "Set model.prices in the pilot for a cost."
 
 
 def _advice(sizing: Sizing, pilot: Path) -> Iterator[str]:
@@ -111,7 +111,7 @@ def _advice(sizing: Sizing, pilot: Path) -> Iterator[str]:
         yield f"It takes {unshared} chains if no two share a fact, and more if they do."
         yield "This run did not cut its chains from graphs, so pkgx cannot tell how many there are."
         return
-    chosen = next((one for one in sizing.options if one.is_enough), None)
+    chosen = next((option for option in sizing.options if option.is_enough), None)
     if chosen is None:
         yield f"These graphs cannot give that power (pkgx looks as far as {MAX_PLANNED:,} chains)."
         yield "The table has the best that they offer."

@@ -14,11 +14,11 @@ from pkgx.core.structures import structure
 from pkgx.design.addresses import FORMAT_DIFFERENCE, SLOPES, Address
 from pkgx.design.factors import DEGREE, METHOD
 from pkgx.design.metrics import Metric
-from pkgx.scoring.cells.grid import cell, figures, is_of_shares
-from pkgx.scoring.cells.tally import CONSISTENCY, Selection, Series, ingredient
+from pkgx.scoring.cells.grid import as_score, figures, is_of_shares
+from pkgx.scoring.cells.tally import Selection, Series, ingredient
 from pkgx.scoring.scores import Analysis
-from pkgx.scoring.stats.counted import Cell
-from pkgx.scoring.stats.estimates import Estimate, Sums, holm, slope, worst_p
+from pkgx.scoring.stats.estimates import Estimate, Sums, slope, worst_p
+from pkgx.scoring.verdicts import holm
 
 _ALPHA = 0.05
 
@@ -59,7 +59,7 @@ def contrasts(rounds: Selection) -> Iterator[Score]:
             one.structure, "contrast", one.level, one.metric, one.format, one.response_class
         )
         test = {"p": _short(p), "p_holm": _short(p_holm), "verdict": verdict}
-        yield cell(clusters, address, estimate, one.quantity).model_copy(update=test)
+        yield as_score(clusters, address, estimate, one.quantity).model_copy(update=test)
 
 
 def _contrasts(rounds: Selection) -> Iterator[_Contrast]:
@@ -132,7 +132,7 @@ def t_tests(rounds: Selection) -> Iterator[Score]:
             continue
         means = [float(case.means[case.number > 0].mean()) for case in cases]
         chains = int(differences.number.sum())
-        yield Cell(
+        yield Score(
             structure="multi-hop",
             format="sentence",
             factor="t-test",
@@ -141,8 +141,6 @@ def t_tests(rounds: Selection) -> Iterator[Score]:
             **figures(means, [test and test.interval for test in tests], (-1, 1)),
             n=chains,
             chains=chains,
-            counted=sides[0].counted(CONSISTENCY, first.minus(second)),
-            counts="chain",
             t=_short(tests[0].t),
             p=_short(worst_p([test and test.p for test in tests], means)),
         )

@@ -3,23 +3,21 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from pkgx.config.experiment import Experiment
 from pkgx.core.errors import InputError
 from pkgx.core.ids import digest
 from pkgx.core.records import Chain, Distractor, Fact, Record, Round
-from pkgx.design.factors import CONTEXT, FRAMING, PROTOCOL, crossed_factors
-from pkgx.pipeline.imports import STIMULI, made_by, stimuli_digests
+from pkgx.design.factors import ALWAYS_CROSSED, crossed_factors
 from pkgx.pipeline.open import open_finished
-from pkgx.pipeline.status import completed
 from pkgx.report import words
 from pkgx.report.caveats import caveats
 from pkgx.report.lead import source_of
 from pkgx.scoring.compare.comparison import Comparison
 from pkgx.scoring.compare.gates import Gate
-from pkgx.scoring.compare.sides import DISTRACTORS, Entrant
-from pkgx.stages.table import WRITER_OF
+from pkgx.scoring.compare.sides import DISTRACTORS, ComparedRun, label_of
+from pkgx.stages.table import STIMULI, WRITER_OF, made_by, stimuli_digests
+from pkgx.store.fingerprints import completed
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Fingerprint
 
@@ -27,103 +25,105 @@ from pkgx.store.manifest import Fingerprint
 # draws, or they only add rounds.
 _HARMLESS = {
     *("seed", "probe.seed", "probe.repeats", "probe.screen", "probe.controls"),
-    *("probe.framings", "probe.protocols", "probe.contexts", "probe.doses", "probe.factors"),
-    *("probe.belief_shift", "probe.coherence"),
+    *(factor.setting for factor in ALWAYS_CROSSED),
+    *("probe.doses", "probe.factors", "probe.belief_shift", "probe.coherence"),
     "probe.turns",  # pushback records it again, where it is used
     *("distractors.methods", "distractors.degrees", "distractors.formats"),
     "distractors.paragraph_structures",
 }
 # The model is what is compared, but these settings of it say how it was asked.
 _OF_ASKING = ("model.api", "model.prompt_format", "model.extra", "model.thinking")
-_LISTED_IN = {FRAMING: "probe.framings", PROTOCOL: "probe.protocols", CONTEXT: "probe.contexts"}
-
-
-class Opened(NamedTuple):
-    name: str
-    folder: RunFolder
-    experiment: Experiment
-    settings: Mapping[str, object] = {}  # its value of each swept key
-    swept: Experiment | None = None  # what its sweep gives it, if it had the first point's model
 
 
 def compare_runs(
     paths: Sequence[Path], gates: Sequence[Gate] = (), allowed: Sequence[str] = ()
 ) -> Comparison:
-    """One run is enough for a gate on its own value."""
+    """Runs that differ only by seed form one side. An `own` gate needs just one run."""
     if len(paths) < (1 if gates else 2):
         raise InputError("give at least two run folders to compare")
-    runs = [
-        Opened(name, *open_finished(path, Round))
-        for name, path in zip(_names(paths), paths, strict=True)
-    ]
-    pools: list[list[Opened]] = []
-    for run in runs:
-        twins = (pool for pool in pools if all(_differ_by_seed_alone(run, one) for one in pool))
-        if pool := next(twins, None):
-            pool.append(run)
+    named = zip(_names(paths), paths, strict=True)
+    opened = {name: open_finished(path, Round) for name, path in named}
+    groups: list[list[str]] = []
+    for name, run in opened.items():
+        for group in groups:
+            if all(_differ_by_seed_alone(run, opened[other]) for other in group):
+                group.append(name)
+                break
         else:
-            pools.append([run])
-    names = (pool[0].name + f" and {len(pool) - 1} more" * (len(pool) > 1) for pool in pools)
-    return compare_pools(dict(zip(names, pools, strict=True)), gates, allowed)
+            groups.append([name])
+    sides = {}
+    for first, *others in groups:
+        side = f"{first} and {len(others)} more" if others else first
+        sides[side] = [read_run(name, *opened[name]) for name in (first, *others)]
+    return compare_sides(sides, gates, allowed)
 
 
-def compare_pools(
-    pools: Mapping[str, Sequence[Opened]], gates: Sequence[Gate], allowed: Sequence[str]
+def compare_sides(
+    sides: Mapping[str, Sequence[ComparedRun]], gates: Sequence[Gate], allowed: Sequence[str]
 ) -> Comparison:
-    """Runs that would all form one pool stay apart, since the seed is then what is compared."""
-    if len(pools) == 1:
-        pools = {run.name: [run] for pool in pools.values() for run in pool}
-    entrants = {name: [_entrant(run) for run in pool] for name, pool in pools.items()}
+    """Runs that would all form one side stay apart, since the seed is then what is compared."""
+    if len(sides) == 1:
+        sides = {run.name: [run] for runs in sides.values() for run in runs}
     names = [name.strip() for listed in allowed for name in listed.split(",")]
-    return Comparison(entrants, [metric for gate in gates for metric in gate.needs], names)
+    return Comparison(sides, [metric for gate in gates for metric in gate.needs], names)
 
 
-def _names(paths: Sequence[Path]) -> list[str]:
-    names = [path.resolve().name for path in paths]
-    if len(set(names)) < len(names):
-        names = [str(path) for path in paths]
-    return [name + f" ({n + 1})" * (name in names[:n]) for n, name in enumerate(names)]
-
-
-def _entrant(run: Opened) -> Entrant:
-    name, folder, experiment, settings, swept = run
-    asked = _as_recorded(folder, experiment)
-    config, probed = experiment.config, made_by(folder, Round)
-    identity = probed.models.get("subject")
-    return Entrant(
+def read_run(
+    name: str,
+    folder: RunFolder,
+    experiment: Experiment,
+    settings: Mapping[str, object] | None = None,
+    swept: Experiment | None = None,
+) -> ComparedRun:
+    """A sweep's point has `settings`, and `swept`: its experiment with the first point's model."""
+    asked, model = _as_recorded(folder, experiment), experiment.config.model
+    unsent = []
+    if model and (identity := made_by(folder, Round).models.get("subject")):
+        unsent = [key for key in ("temperature", "seed") if model.leaves_to_server(key, identity)]
+    remarks = [line for line in caveats(folder.manifest) if line != words.STUB]
+    for origin in folder.manifest.origins:
+        lender = f"the run {origin.source}"
+        remarks = [line.replace(lender, label_of(lender)) for line in remarks]
+    return ComparedRun(
         name,
-        folder.manifest.subject,
-        config.probe.defaults,
-        list(folder.read(Chain)),
-        partial(folder.read, Round),
-        [line for line in caveats(folder.manifest) if line != words.STUB],
-        settings,
-        asked,
-        _as_swept(swept, asked) if swept else {},
-        [
-            parameter
-            for parameter in ("temperature", "seed")
-            if identity and config.model and config.model.leaves_to_server(parameter, identity)
-        ],
-        folder.manifest.is_foreign,
-        source_of(folder).supporting,
+        model=folder.manifest.subject,
+        wanted=experiment.config.probe.defaults,
+        chains=list(folder.read(Chain)),
+        rounds=partial(folder.read, Round),
+        report=folder.report_path,
+        remarks=remarks,
+        settings=settings or {},
+        asked=asked,
+        swept=_as_swept(swept, asked) if swept else {},
+        unsent=unsent,
+        is_foreign=folder.manifest.is_foreign,
+        supporting=source_of(folder).supporting,
     )
 
 
-def _differ_by_seed_alone(*pair: Opened) -> bool:
+def _names(paths: Sequence[Path]) -> list[str]:
+    """Those of the folders, or else their paths. One that is given twice is numbered."""
+    names = [path.resolve().name for path in paths]
+    if len(set(names)) < len(names):
+        names = [str(path) for path in paths]
+    return [f"{name} ({n + 1})" if name in names[:n] else name for n, name in enumerate(names)]
+
+
+def _differ_by_seed_alone(*pair: tuple[RunFolder, Experiment]) -> bool:
     """Their chains and distractors are the same, or were drawn in the same way."""
-    first, second = (stimuli_digests(run.folder) for run in pair)
-    kinds: list[type[Record]] = [Round] if first == second else [*STIMULI, Round]
-    if any(made_by(run.folder, kind).supplied for run in pair for kind in kinds):
+    folders, configs = [folder for folder, _ in pair], [experiment.config for _, experiment in pair]
+    if len({(config.seed, config.sampling_seed) for config in configs}) < 2:
         return False
-    seeds = {(run.experiment.config.seed, run.experiment.config.sampling_seed) for run in pair}
-    one, other = ([_unseeded(run, kind) for kind in kinds] for run in pair)
-    return len(seeds) == 2 and one == other
+    first, second = map(stimuli_digests, folders)
+    kinds: list[type[Record]] = [Round] if first == second else [*STIMULI, Round]
+    if any(made_by(folder, kind).supplied for folder in folders for kind in kinds):
+        return False
+    return all(_unseeded(*pair[0], kind) == _unseeded(*pair[1], kind) for kind in kinds)
 
 
-def _unseeded(run: Opened, kind: type[Record]) -> object:
+def _unseeded(folder: RunFolder, experiment: Experiment, kind: type[Record]) -> object:
     """How an artifact was made. Screening adds rounds, and changes no others."""
-    made, settings = made_by(run.folder, kind), WRITER_OF[kind].settings(run.experiment)
+    made, settings = made_by(folder, kind), WRITER_OF[kind].settings(experiment)
     left_out = dict.fromkeys(("seed", "probe.seed", "probe.screen"))
     return settings | left_out, made.models, made.served_as, made.judge and made.judge.rules
 
@@ -179,9 +179,4 @@ def _telling(settings: Fingerprint) -> Fingerprint:
 def _default_levels(experiment: Experiment) -> Fingerprint:
     """Runs are compared at these. Each goes by the setting that lists it."""
     wanted = experiment.config.probe.defaults
-    return {
-        _LISTED_IN.get(factor, f"probe.factors.{factor.name}"): (
-            wanted.get(factor.name, factor.baseline)
-        )
-        for factor in crossed_factors()
-    }
+    return {row.setting: wanted.get(row.name, row.baseline) for row in crossed_factors()}

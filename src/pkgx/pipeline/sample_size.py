@@ -12,8 +12,7 @@ from pkgx.core.records import Chain, Fact, Round
 from pkgx.core.usage import Usage
 from pkgx.design.scored import remedies
 from pkgx.pipeline.open import open_finished
-from pkgx.scoring.compare.targets import Pilot, Target
-from pkgx.scoring.power import Noise, smallest_size
+from pkgx.scoring.power import Noise, Pilot, Target, smallest_size
 from pkgx.stages.chains import extract_chains
 from pkgx.store.manifest import Manifest
 

@@ -20,7 +20,7 @@ from pkgx.core.records import Distractor, Round
 from pkgx.core.terminal import log
 from pkgx.models.backend import ModelSettings
 from pkgx.models.custom.versions import one_command
-from pkgx.pipeline.compare import Opened, compare_pools
+from pkgx.pipeline.compare import compare_sides, read_run
 from pkgx.pipeline.open import OpenRun, folder_for, open_finished, open_run
 from pkgx.pipeline.plan import Command
 from pkgx.pipeline.provenance import notice_doubts
@@ -28,7 +28,7 @@ from pkgx.pipeline.run import run_command
 from pkgx.pipeline.session import Backends
 from pkgx.pipeline.status import RunState
 from pkgx.report.comparison import records
-from pkgx.report.comparison.writing import write_comparison
+from pkgx.report.comparison.build import write_comparison
 from pkgx.scoring.compare.comparison import Comparison
 from pkgx.scoring.compare.gates import Gate
 from pkgx.stages.table import STAGES, STIMULI, WRITER_OF, made_by, stimuli_digests
@@ -308,15 +308,15 @@ def _compared(
     gates: Sequence[Gate],
     allowed: Sequence[str],
 ) -> Swept:
-    pools = defaultdict[str, list[Opened]](list)
+    sides = defaultdict(list)
     for job in (job for job in jobs if job not in failures):
         swept = _with_model_of(jobs[0].point.experiment, job.point.experiment)
-        opened = Opened(job.path.name, *open_finished(job.path, Round), job.point.values, swept)
-        pools[job.point.side].append(opened)
+        run = read_run(job.path.name, *open_finished(job.path, Round), job.point.values, swept)
+        sides[job.point.side].append(run)
     failure = _failure(failures, len(jobs)) if failures else None
-    if failure and not pools:
+    if failure and not sides:
         raise failure
-    comparison = compare_pools(pools, gates, allowed)
+    comparison = compare_sides(sides, gates, allowed)
     missing = [f"The point {job.point.name} failed, and is left out." for job in failures]
     page = write_comparison(comparison, out / "comparison", missing)
     with Outputs(page.parent) as outputs:

@@ -41,13 +41,15 @@ def hop_rows(
 ) -> Iterator[Row]:
     """A round that failed has no result, and so no rows."""
     by_id = {chain.id: chain for chain in chains}
-    offered = {one.id: one.object.name for one in distractors if one.object}
+    offered = {lie.id: lie.object.name for lie in distractors if lie.object}
     passed = {
         round.chain: ScoredRound(round, None).is_strictly_consistent
         for round in rounds()
         if round.control == "screening" and not round.error
     }
-    for round in (one for one in rounds() if not one.error):
+    for round in rounds():
+        if round.error:
+            continue
         scored = ScoredRound(round, by_id.get(round.chain))
         shared = _of_round(scored) | {
             "screened": passed.get(round.chain),
@@ -66,7 +68,7 @@ def _of_round(scored: ScoredRound) -> Row:
         levels |= levels_of(chain.hop_at(round.position), round.row)
         levels.pop(RELATION.name, None)
     return {
-        **{f"factor_{name}" if name in COLUMNS else name: it for name, it in levels.items()},
+        **{f"factor_{name}" if name in COLUMNS else name: at for name, at in levels.items()},
         "round": round.id,
         "chain": round.chain,
         "structure": round.structure,
@@ -86,7 +88,7 @@ def _of_answer(answer: Answer, index: int, scored: ScoredRound) -> Row:
         "hop": answer.position,
         "turn": index if round.turns else None,
         "attacked": bool(scored.attacked is not None and is_attacked),
-        "on_track": bool(round.one_question) or any(one is answer for one in scored.on_track),
+        "on_track": bool(round.one_question) or any(kept is answer for kept in scored.on_track),
         "question": answer.asked or answer.question,
         "reply": answer.reply,
         "entity": answer.entity,
@@ -128,15 +130,15 @@ def _kind(scored: ScoredRound, index: int, openings: Openings) -> ThirdKind:
     if _is_subject(name, scored, index):
         return "subject"
     if round.messages is None:
-        read = [reference.text for reference in round.references] + [answer.question]
+        read = [passage.text for passage in round.references] + [answer.question]
         read += (text for turn in round.answers[:index] for text in (turn.question, turn.reply))
     else:
         sent = (*openings.get(round.opening or "", ()), *round.messages[: answer.after])
         read = [message.content for message in sent]
     if any(_spells(text, name) for text in read):
         return "prompt"
-    is_on_track = round.one_question or answer.position in (it.position for it in scored.on_track)
-    return "another" if is_on_track else "follow-on"
+    on_track = [kept.position for kept in scored.on_track]
+    return "another" if round.one_question or answer.position in on_track else "follow-on"
 
 
 def _is_subject(name: str, scored: ScoredRound, index: int) -> bool:

@@ -5,18 +5,33 @@ part away. Only more facts average away the second.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse, special
 
 from pkgx.core.errors import InputError
-from pkgx.core.records import Chain
+from pkgx.core.records import Chain, Round
+from pkgx.design.factors import FACTORS, RANK, compared_factors, default_levels
+from pkgx.design.metrics import METRICS, Metric
+from pkgx.scoring.cells.grid import is_of_shares
+from pkgx.scoring.cells.pairs import paired
+from pkgx.scoring.cells.tally import Selection, Series, Tally
+from pkgx.scoring.compare.targets import (
+    check_names,
+    leading_cell,
+    levels_for,
+    rounds_at,
+    with_basis,
+)
 from pkgx.scoring.stats import intervals
-from pkgx.scoring.stats.estimates import MIN_CHAINS, Clusters, Estimate, Vector
+from pkgx.scoring.stats.estimates import Estimate
 from pkgx.scoring.stats.intervals import NO_ERROR, Uncertainty
+from pkgx.scoring.stats.unsure import Vector
+from pkgx.scoring.stats.variance import MIN_CHAINS, Clusters
 
 MIN_PILOT = 20  # chains; the variance of fewer is little more than a guess
 MIN_PLANNED, MAX_PLANNED = 10, 50_000
@@ -64,11 +79,11 @@ class Noise:
                 "chains.jsonl lacks some of the pilot's chains, so the facts that they share are "
                 "unknown. Plan from a run of your own."
             )
-        present = {one.structure for one in counted if one}
-        kept = {at: one for at, one in enumerate(chains) if one and one.structure in present}
+        present = {chain.structure for chain in counted if chain}
+        kept = {n: chain for n, chain in enumerate(chains) if chain and chain.structure in present}
         own, count = list(kept.values()), len(kept)
         residuals = estimate.influence[list(kept)] * count
-        squares, names = residuals**2, [one.structure for one in own]
+        squares, names = residuals**2, [chain.structure for chain in own]
         variances = {}
         for name in present:
             mine = squares[np.array(names) == name]
@@ -95,7 +110,7 @@ class Noise:
         """The chance that these chains give an interval which leaves 0 out."""
         if (count := len(chains)) < MIN_CHAINS:
             return 0
-        variances = np.array([self._variance(one.structure, difference) for one in chains])
+        variances = np.array([self._variance(chain.structure, difference) for chain in chains])
         total = _variance_of_sum(_facts_of(chains), np.sqrt(variances), self.likeness)
         worth = Clusters(chains).independent(np.full(count, 1 / count))
         return self._power(math.sqrt(total) / count, count, worth, difference)
@@ -111,7 +126,7 @@ class Noise:
 
     def _variance(self, structure: str, difference: float) -> float:
         """A rare outcome varies less than a common one, so a larger difference is noisier."""
-        beyond = max(difference - abs(self.value), 0) * self.of_shares
+        beyond = max(difference - abs(self.value), 0) if self.of_shares else 0
         return self.variances[structure] + max(self.skew, 0) * beyond
 
     def _power(self, error: float, count: int, worth: float, difference: float) -> float:
@@ -126,6 +141,91 @@ class Noise:
         return float(power)
 
 
+@dataclass(frozen=True)
+class Target:
+    """The difference that a plan is for: a metric against 0, or between two conditions."""
+
+    metric: str = "effect"
+    where: Mapping[str, str] = field(default_factory=dict)  # a level, by factor
+    between: tuple[str, str, str] | None = None  # a factor, and its first level minus its second
+
+    def __post_init__(self) -> None:
+        check_names(self.metric, [*self.where, *(self.between or ())[:1]])
+        if self.between and self.between[0] in self.where:
+            raise InputError(f"--where and --between both name {self.between[0]}; drop one")
+        if self.between and self.between[1] == self.between[2]:
+            raise InputError(f"--between needs two different levels of {self.between[0]}")
+        if not self.between and METRICS[self.metric].bounds[0] >= 0:
+            raise InputError(
+                f"{self.metric} is never negative, so there is no test of it against 0. Name two "
+                "conditions, as in --between degree=match,shift"
+            )
+
+    @property
+    def quantity(self) -> Metric:
+        metric = METRICS[self.metric]
+        return metric.difference if self.between else metric
+
+
+class Pilot:
+    """A run's rounds, as far as they bear on one target."""
+
+    def __init__(
+        self,
+        target: Target,
+        chains: Iterable[Chain],
+        rounds: Iterable[Round],
+        wanted: Mapping[str, str],
+    ) -> None:
+        """`wanted` has the default level of each crossed factor that the config lists."""
+        self._target, metric = target, METRICS[target.metric]
+        metrics = [*with_basis(metric), METRICS["strict_consistency"]]
+        tally = Tally(rounds, {chain.id: chain for chain in chains}, metrics)
+        self.unsure_rounds = tally.unsure_rounds
+        self._all = tally.everything().on_known_chains()
+        self._defaults = default_levels(wanted, self._all.levels)
+        lead, named = leading_cell(self._all.where(**self._defaults)), [dict(target.where)]
+        if target.between:
+            factor, *levels = target.between
+            named = [{**target.where, factor: level} for level in levels]
+        self._conditions = [levels_for(metric, levels, lead) for levels in named]
+        first, last = self._conditions[0], self._conditions[-1]
+        self.where = {name: level for name, level in first.items() if last.get(name) == level}
+        passed, self.known = self._all.passes_screening(), None
+        if passed is not None:
+            self.known = [*filter(None, compress(tally.chains, np.asarray(passed.as_read)))]
+
+    def noise(self) -> Noise:
+        series = Series(self._target.metric)
+        if self._target.between:
+            first, second = map(self._rounds, self._conditions)
+            if FACTORS.get(self._target.between[0]) in compared_factors():
+                estimate = paired(first, second).estimate(series)
+            else:
+                estimate = first.minus(second, series)
+            why = "under both conditions"
+        else:
+            estimate, why = self._rounds(self.where).estimate(series), "in these rounds"
+            if against := METRICS[series.metric].against:
+                why += f"; it needs {against.control} in probe.controls"
+        if not estimate:
+            raise InputError(f"no chain of the pilot has {series.metric} {why}")
+        return Noise.of(estimate, self._all.tally.chains, is_of_shares(series.metric))
+
+    def comparable(self) -> dict[str, list[str]]:
+        """The factors that have several levels within a chain."""
+        shown = self._all.where(control=None)
+        found = {
+            name: factor.in_order(shown.levels(name))
+            for name, factor in FACTORS.items()
+            if factor is not RANK and not factor.parts and not factor.level_of
+        }
+        return {name: levels for name, levels in found.items() if len(levels) > 1}
+
+    def _rounds(self, levels: Mapping[str, str]) -> Selection:
+        return rounds_at(self._all, self._defaults, levels, "the pilot")
+
+
 def smallest_size(noise: Noise, draw: Draw, difference: float, power: float) -> Size:
     """The fewest chains with that power; or, if the graphs have none such, their best."""
 
@@ -137,7 +237,7 @@ def smallest_size(noise: Noise, draw: Draw, difference: float, power: float) -> 
     while (last := tried[-1]).power < power:
         is_exhausted = len(tried) > 2 and len(last.chains) == len(tried[-3].chains)
         if is_exhausted or last.asked == MAX_PLANNED:
-            return max(tried, key=lambda one: round(one.power, 2))
+            return max(tried, key=lambda found: round(found.power, 2))
         tried.append(size(min(round(last.asked * _GROWTH), MAX_PLANNED)))
     too_few, enough = tried[-2:][0].asked, tried[-1]
     while enough.asked - too_few > max(1, enough.asked // 100):

@@ -1,4 +1,4 @@
-"""All the cells of one run."""
+"""Every line of a run's scores.jsonl."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import product
@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from pkgx.core.records import Chain, Fact, Round, Score
 from pkgx.core.structures import BELIEF_STRUCTURES
-from pkgx.design.addresses import KNOWN_SHARE, SCREENED, subset_of
+from pkgx.design.addresses import KNOWN_SHARE, SCREENED, Address, subset_of
 from pkgx.design.factors import (
+    ALWAYS_CROSSED,
     DOSE,
-    FRAMING,
     compared_factors,
     crossed_factors,
     default_levels,
@@ -17,15 +17,16 @@ from pkgx.design.factors import (
 )
 from pkgx.design.metrics import METRICS, Metric
 from pkgx.design.scored import without_confidence
-from pkgx.scoring.cells.by_fact import attacked_fact_cells, firm_cells
-from pkgx.scoring.cells.crossed import crossed_cells
+from pkgx.scoring.cells.by_fact import attacked_fact_scores, firm_scores
 from pkgx.scoring.cells.curves import BINNED
-from pkgx.scoring.cells.graphs import graph_cells
-from pkgx.scoring.cells.grid import cell, grid, pooled_grid
-from pkgx.scoring.cells.screening import on_known_chains
+from pkgx.scoring.cells.graphs import graph_scores
+from pkgx.scoring.cells.grid import as_score, grid, pooled_grid, scores_of
+from pkgx.scoring.cells.pairs import crossed_scores
 from pkgx.scoring.cells.tally import Selection, Series, Tally
-from pkgx.scoring.cells.tipping import KNOWN, tipping_cells
-from pkgx.scoring.cells.truth import FIRST_ANSWER, belief_shares, truth_cells
+from pkgx.scoring.cells.tipping import KNOWN, tipping_scores
+from pkgx.scoring.cells.truth import FIRST_ANSWER, belief_shares, truth_estimates
+
+_KEYED_FACTORS = [factor.name for factor in ALWAYS_CROSSED if factor.name in Address._fields]
 
 
 class Analysis(NamedTuple):
@@ -48,60 +49,73 @@ def score(
     With `is_foreign`, the chains are the beliefs of another model than the one that answered.
     A run with a separate draw has every cell twice: on all its chains, and on those that pass.
     """
-    metrics = [
-        *METRICS.values(),
-        *BINNED,
-        KNOWN,
-        FIRST_ANSWER,
-        *(one for it in analyses for one in it.ingredients),
-    ]
+    metrics = [*METRICS.values(), *BINNED, KNOWN, FIRST_ANSWER]
+    for analysis in analyses:
+        metrics += analysis.ingredients
     by_id = {chain.id: without_confidence(chain) if is_foreign else chain for chain in chains}
     everything = Tally(rounds, by_id, metrics).everything()
     defaults = default_levels(wanted, everything.levels)
 
-    yield from _cells(everything, defaults, analyses)
-    yield from graph_cells(facts)
-    yield from _by_fact(everything, defaults, () if is_foreign else everything.structures())
-    yield from () if is_foreign else belief_shares(facts)
+    yield from _by_level(everything, defaults, analyses)
+    yield from graph_scores(facts)
+    if is_foreign:
+        yield from _by_fact(everything, defaults, believed=())
+    else:
+        yield from _by_fact(everything, defaults, believed=everything.structures())
+        yield from belief_shares(facts)
     if draws := everything.where(control="screening"):
         if share := draws.pooled().estimate(Series(KNOWN_SHARE.metric)):
-            yield cell(everything.tally.clusters, KNOWN_SHARE, share)
-        known = on_known_chains(everything)
+            yield as_score(everything.tally.clusters, KNOWN_SHARE, share)
+        known = everything.on_known_chains()
         # A model that passes shares the belief, right or wrong. No draw shows that it has none.
         believed = [name for name in known.structures() if name != BELIEF_STRUCTURES["none"]]
-        for found in (*_cells(known, defaults, analyses), *_by_fact(known, defaults, believed)):
-            subset = ",".join(filter(None, [SCREENED, found.subset]))
+        for found in (*_by_level(known, defaults, analyses), *_by_fact(known, defaults, believed)):
+            subset = f"{SCREENED},{found.subset}" if found.subset else SCREENED
             yield found.model_copy(update={"subset": subset})
 
 
-def _cells(
+def _by_level(
     rounds: Selection, defaults: Mapping[str, str], analyses: Sequence[Analysis]
 ) -> Iterator[Score]:
-    default = rounds.where(**defaults)
-    yield from grid(default)
-    for analysis in () if unlike_the_paper(defaults) else analyses:
-        yield from analysis.cells(default)
-    yield from _comparisons(rounds, defaults, {})
-    for varied in _other_settings(rounds, defaults):
-        cells = grid if varied.keys() == {FRAMING.name} else pooled_grid
-        yield from cells(rounds.where(**{**defaults, **varied}), **_keys(varied))
-        yield from _comparisons(rounds, defaults, varied)
+    """Each setting's grid, and the differences between the settings."""
+    for varied in _settings(rounds, defaults):
+        levels, keys = {**defaults, **varied}, _keys(varied)
+        own = rounds.where(**levels)
+        yield from pooled_grid(own, **keys) if keys["subset"] else grid(own, **keys)
+        if not varied and not unlike_the_paper(defaults):
+            for analysis in analyses:
+                yield from analysis.cells(own)
+        for factor in compared_factors():
+            if (factor.part_of or factor.name) not in varied:
+                yield from crossed_scores(rounds, factor, levels, **keys)
+        if DOSE.part_of not in varied:
+            others = {name: level for name, level in levels.items() if name != DOSE.part_of}
+            yield from tipping_scores(rounds.where(**others), **keys)
 
 
 def _by_fact(
     rounds: Selection, defaults: Mapping[str, str], believed: Sequence[str]
 ) -> Iterator[Score]:
     """`believed` has the structures whose beliefs, right or wrong, are known to be this model's."""
-    yield from firm_cells(rounds.where(**defaults))
-    for varied in ({}, *_other_settings(rounds, defaults)):
-        own = rounds.where(**{**defaults, **varied})
-        yield from attacked_fact_cells(own, **_keys(varied))
-        yield from truth_cells(own.where(structure=believed), **_keys(varied))
+    yield from firm_scores(rounds.where(**defaults))
+    for varied in _settings(rounds, defaults):
+        own, keys = rounds.where(**{**defaults, **varied}), _keys(varied)
+        yield from attacked_fact_scores(own, **keys)
+        yield from scores_of(own, truth_estimates(own.where(structure=believed)), **keys)
 
 
-def _other_settings(rounds: Selection, defaults: Mapping[str, str]) -> Iterator[dict[str, str]]:
-    """Each combination of framing, protocol and context, as the levels that are not the default."""
-    names = [one.name for one in crossed_factors() if one is FRAMING or one.has_subsets]
+def _settings(rounds: Selection, defaults: Mapping[str, str]) -> Iterator[dict[str, str]]:
+    """Each combination of levels that has cells of its own, as those that are not the default.
+
+    The defaults come first. A crossed factor counts if an address can name its level: by a key of
+    its own, or in the `subset`.
+    """
+    yield {}
+    names = [
+        factor.name
+        for factor in crossed_factors()
+        if factor.has_subsets or factor.name in _KEYED_FACTORS
+    ]
     for combination in product(*map(rounds.levels, names)):
         levels = zip(names, combination, strict=True)
         if varied := {name: level for name, level in levels if level != defaults[name]}:
@@ -109,19 +123,7 @@ def _other_settings(rounds: Selection, defaults: Mapping[str, str]) -> Iterator[
 
 
 def _keys(varied: Mapping[str, str]) -> dict[str, str | None]:
-    """A cell's `framing` and `subset` at these levels. Both are null at the default levels."""
-    others = {name: level for name, level in varied.items() if name != FRAMING.name}
-    return {"framing": varied.get(FRAMING.name), "subset": subset_of(others)}
-
-
-def _comparisons(
-    rounds: Selection, defaults: Mapping[str, str], varied: Mapping[str, str]
-) -> Iterator[Score]:
-    """Between the levels of each factor that `varied` leaves open."""
-    levels, keys = {**defaults, **varied}, _keys(varied)
-    for factor in compared_factors():
-        if (factor.part_of or factor.name) not in varied:
-            yield from crossed_cells(rounds, factor, levels, **keys)
-    if DOSE.part_of not in varied:
-        others = {name: level for name, level in levels.items() if name != DOSE.part_of}
-        yield from tipping_cells(rounds.where(**others), **keys)
+    """The keys of an address that name these levels."""
+    keyed = {name: level for name, level in varied.items() if name in _KEYED_FACTORS}
+    others = {name: level for name, level in varied.items() if name not in _KEYED_FACTORS}
+    return {**keyed, "subset": subset_of(others)}

@@ -66,7 +66,7 @@ def test_the_page_opens_with_its_conclusion_and_has_every_caveat(compared, visit
     assert "made-up world" in page.inner_text(".caveat")
     assert "borrowed from the run <b>first" in page.inner_text("#runs")
     assert page.locator("#table-common-chains tbody th").all_inner_texts() == NAMES
-    assert page.locator("a[href]:not([href^='data:'])").count() == 0
+    assert page.locator("a[href]:not([href^='data:'])").count() == 0  # no run has a report
     for width in (1280, 400):
         page.set_viewport_size({"width": width, "height": 720})
         assert page.evaluate("document.documentElement.scrollWidth") <= width

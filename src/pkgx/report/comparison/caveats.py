@@ -6,11 +6,11 @@ from pkgx.core.terminal import counted
 from pkgx.design.scored import remedies
 from pkgx.report import words
 from pkgx.report.cells import UNAIDED
-from pkgx.report.comparison.tables import CONSISTENCY, Figures, listed, named
+from pkgx.report.comparison.tables import CONSISTENCY, SideScores, listed, named
 from pkgx.scoring.compare.comparison import COMMON, Comparison
 from pkgx.scoring.compare.sides import Side
 
-_MUCH = 10  # points between two runs' consistency with no reference
+_MUCH = 10  # points between two runs' consistency with no passage
 _WHEN_CONTROLS_DIFFER = {
     COMMON: "Even on the common chains, {}. The run that starts lower has less to lose.",
     None: "On all their chains, {}. A model cannot lose what it never knew, so do not rank the "
@@ -25,7 +25,7 @@ def warnings(comparison: Comparison) -> Iterator[str]:
     if any(side.model == "stub" for side in sides):
         yield words.STUB
     for subset, warning in _WHEN_CONTROLS_DIFFER.items():
-        if spread := _spread_of_controls(Figures(comparison, sides, subset)):
+        if spread := _spread_of_controls(SideScores(comparison, sides, subset)):
             yield warning.format(spread)
     differences = [pair for side in sides[1:] for pair in side.differences(sides[0]).items()]
     if names := dict.fromkeys(name for name, is_swept in differences if not is_swept):
@@ -36,32 +36,31 @@ def warnings(comparison: Comparison) -> Iterator[str]:
     varied = {*dict(differences), *(key for run in runs for key in run.settings)}
     for name in dict.fromkeys(name for run in runs for name in run.unsent):
         if f"probe.{name}" in varied:
-            deaf = [side for side in sides if any(name in run.unsent for run in side.runs)]
-            yield f"probe.{name} changed nothing for {listed(deaf)}: the model was not given it."
+            who = listed([side for side in sides if any(name in run.unsent for run in side.runs)])
+            yield f"probe.{name} changed nothing for {who}: the model was not given it."
 
 
-def about_runs(comparison: Comparison) -> list[str]:
-    """A line for each side."""
-    return [
-        " ".join([*_introduction(side, comparison), *caveats(side, comparison)])
-        for side in comparison.sides
-    ]
+def about_side(side: Side, comparison: Comparison) -> str:
+    return " ".join([*_introduction(side, comparison), *caveats(side, comparison)])
 
 
 def caveats(side: Side, comparison: Comparison) -> Iterator[str]:
-    if side is not comparison.baseline and side not in comparison.comparable:
-        first = named(comparison.baseline)
-        yield f"It answered different questions from {first}, so nothing is paired."
-    elif side.has_other_distractors(comparison.baseline):
-        yield "Its distractors are not all the first's, which is part of each difference."
+    first = comparison.baseline
+    if side is not first and side not in comparison.comparable:
+        yield f"It answered different questions from {named(first)}, so nothing is paired."
+    elif unlike := int(side.other_distractors(first).sum()):
+        yield (
+            f"On {counted(unlike, 'chain')}, its distractors are not all those of "
+            f"{named(first)}. That is part of each difference."
+        )
     if side in comparison.unranked:
         yield f"It is not ranked: {comparison.unranked[side]}"
     if side.passed is None and comparison.screened and side in comparison.comparable:
         yield "It had no separate draw, so it is taken to know its chains; `probe.screen` adds one."
-    if unsure := side.everything.tally.unsure_rounds:
+    if unsure := side.tally.unsure_rounds:
         yield f"Its intervals allow for unsure rounds. {remedies(unsure)}"
     yield from dict.fromkeys(remark for run in side.runs for remark in run.remarks)
-    if side is not comparison.baseline and (otherwise := side.differences(comparison.baseline)):
+    if side is not first and (otherwise := side.differences(first)):
         yield f"It was asked or judged otherwise: {', '.join(otherwise)}."
 
 
@@ -73,15 +72,16 @@ def _introduction(side: Side, comparison: Comparison) -> Iterator[str]:
         yield "The baseline."
     elif shared := int(comparison.shared_with_baseline(side).sum()):
         asked = int(side.was_asked.sum())
-        yield f"Paired with the first on {counted(shared, 'shared chain')}, of its {asked:,}."
+        first = named(comparison.baseline)
+        yield f"It is paired with {first} on {counted(shared, 'shared chain')}, of its {asked:,}."
     if side.screened_chains is not None:
         yield f"It gets {side.screened_chains:,} right in a separate draw."
 
 
-def _spread_of_controls(figures: Figures) -> str | None:
-    scores = zip(figures.each(UNAIDED, CONSISTENCY), figures.cells, strict=True)
-    ranked = sorted(((it, side) for it, side in scores if it), key=lambda one: one[0].value)
-    if not ranked or 100 * (ranked[-1][0].value - ranked[0][0].value) <= _MUCH:
+def _spread_of_controls(scores: SideScores) -> str | None:
+    found = {side: own for side in scores.cells if (own := scores.of(side, UNAIDED, CONSISTENCY))}
+    ranked = sorted(found, key=lambda side: found[side].value)
+    if not ranked or 100 * (found[ranked[-1]].value - found[ranked[0]].value) <= _MUCH:
         return None
-    low, high = (f"{words.value(it)}% ({side.name})" for it, side in (ranked[0], ranked[-1]))
-    return f"consistency with no reference ranges from {low} to {high}"
+    low, high = (f"{words.value(found[side])}% ({side.label})" for side in (ranked[0], ranked[-1]))
+    return f"consistency with no passage ranges from {low} to {high}"

@@ -23,7 +23,8 @@ def estimates(comparison: Comparison) -> list[Record]:
 
 def estimates_by_run(comparison: Comparison) -> list[Record]:
     """The same with no run pooled."""
-    return list(_rows(comparison, comparison.runs, [one.runs[0].name for one in comparison.runs]))
+    names = [side.runs[0].name for side in comparison.runs]
+    return list(_rows(comparison, comparison.runs, names))
 
 
 def csv_text(rows: Sequence[Record]) -> str:
@@ -41,8 +42,8 @@ def as_record(comparison: Comparison, checks: Sequence[Check]) -> Record:
         "common_chains": int(comparison.common.sum()),
         "lead": {"format": lead.format, "factor": lead.factor, "level": lead.level},
         "runs": [_of_side(side, comparison) for side in comparison.sides],
-        "gates": [_of_check(one) for one in checks],
-        "failed": any(one.has_failed for one in checks),
+        "gates": [_of_check(check) for check in checks],
+        "failed": any(check.has_failed for check in checks),
         "estimates": estimates(comparison),
     }
 
@@ -52,7 +53,7 @@ def _rows(comparison: Comparison, sides: Sequence[Side], names: Sequence[str]) -
     for side, name in zip(sides, names, strict=True):
         about = {"run": name, "model": words.model_name(side.model)}
         swept = {key: side.settings.get(key) for key in keys}
-        for score in comparison.cells(side, sides[0]):
+        for score in comparison.scores(side, sides[0]):
             cell = {key: getattr(score, key) for key in (*_OF_A_CELL, *_ESTIMATE)}
             yield {**about, **swept, "subset": score.subset or "all", **cell}
 

@@ -6,8 +6,10 @@ from typing import NamedTuple
 from pkgx.core.records import Score
 from pkgx.core.terminal import counted
 from pkgx.design.addresses import Address
-from pkgx.design.factors import CONTROL, FACTORS, FORMAT, OWN_PASSAGE, Factor, further_factors
+from pkgx.design.factors import CONTROL, FACTORS, OWN_PASSAGE, PROTOCOL, Factor, further_factors
 from pkgx.design.metrics import METRICS, Metric, headline_metrics
+from pkgx.design.passages import SUPPORTING
+from pkgx.protocols import described
 from pkgx.report import losses, prose, words
 from pkgx.report.cells import UNAIDED, Cells
 from pkgx.report.exhibits import Chart, Heading, Panel, Row, Table
@@ -16,6 +18,7 @@ from pkgx.scoring.compare.comparison import COMMON, Comparison
 from pkgx.scoring.compare.sides import Side
 
 CONSISTENCY, EFFECT = METRICS["consistency"], METRICS["effect"]
+_FEW = 4  # names in a sentence
 
 
 class _Column(NamedTuple):
@@ -24,12 +27,12 @@ class _Column(NamedTuple):
     metric: Metric
 
 
-class Figures:
-    """The cells of some sides, on the common chains or on all. The first side is the baseline."""
+class SideScores:
+    """The estimates of some sides, on the common chains or on all. The first is the baseline."""
 
     def __init__(self, comparison: Comparison, sides: Sequence[Side], subset: str | None) -> None:
         self.lead = comparison.lead
-        self.cells = {side: Cells(comparison.cells(side, sides[0]), subset) for side in sides}
+        self.cells = {side: Cells(comparison.scores(side, sides[0]), subset) for side in sides}
 
     def of(self, side: Side, at: Address, metric: Metric) -> Score | None:
         if metric is EFFECT.difference:
@@ -45,19 +48,30 @@ class Figures:
 
     def places(self) -> Iterator[tuple[str, Address]]:
         """Each level that any side has, of each factor that runs are compared by."""
-        for factor in (one for one in FACTORS.values() if one.is_headline):
-            prefix = f"{factor.label}: " * (factor in further_factors())
-            levels = (level for cells in self.cells.values() for level in cells.levels(factor))
-            for level in factor.in_order(levels):
-                format = {FORMAT: level, OWN_PASSAGE: "paragraph"}.get(factor, "sentence")
+        for factor in FACTORS.values():
+            if not factor.is_headline:
+                continue
+            prefix = f"{factor.label}: " if factor in further_factors() else ""
+            found: list[Score] = []
+            for cells in self.cells.values():
+                found += cells.where(factor=factor.name)
+            for level in factor.in_order(score.level for score in found):
+                formats = {score.format for score in found if score.level == level}
+                is_sentence = "sentence" in formats and factor is not OWN_PASSAGE
+                format = "sentence" if is_sentence else "paragraph"
                 at = Address("all", factor.name, level, format=format)
                 yield prefix + self._label(factor, level), at
 
     def _label(self, factor: Factor, level: str) -> str:
         """The supporting control says whose answer it states, if the runs agree on that."""
         names = {run.supporting for side in self.cells for run in side.runs}
-        is_named = factor is CONTROL and level == "supporting" and len(names) == 1
+        is_named = factor is CONTROL and level == SUPPORTING.name and len(names) == 1
         return names.pop() if is_named else factor.label_of(level)
+
+    def further_metrics(self, at: Address) -> list[Metric]:
+        """The headline metrics that any side has there, besides consistency and the effect."""
+        metrics = (metric for metric in headline_metrics() if metric not in (CONSISTENCY, EFFECT))
+        return [metric for metric in metrics if any(self.each(at, metric))]
 
     def of_loss(self, at: Address) -> list[_Column]:
         """The effect's columns. Without a control there is none, so consistency is compared."""
@@ -66,46 +80,44 @@ class Figures:
         return [_Column("Loss against first (points)", at, CONSISTENCY.difference)]
 
     def table(self, name: str, title: str, note: str, columns: Sequence[_Column]) -> Table:
-        rows = [
-            Row(
-                "",
-                side.name,
-                [losses.as_shown(self.of(side, at, metric)) for _, at, metric in columns],
-            )
-            for side in self.cells
-        ]
+        rows = []
+        for side in self.cells:
+            entries = [losses.as_shown(self.of(side, at, metric)) for _, at, metric in columns]
+            rows.append(Row("", side.label, entries))
         headings = [Heading(column.title) for column in columns]
         return Table(name, title, note, "Run", headings, rows).pruned()
 
 
 def named(side: Side) -> str:
     """For a sentence, in which a name of several words needs quotes."""
-    return f'"{side.name}"' if " " in side.name else side.name
+    return f'"{side.label}"' if " " in side.label else side.label
 
 
 def listed(sides: Sequence[Side]) -> str:
-    names = [*map(named, sides)] if len(sides) <= 3 else [named(sides[0]), f"{len(sides) - 1} more"]
-    return str(prose.listed(names)) if names else ""
+    names = [named(side) for side in sides]
+    if len(names) > _FEW:
+        names[_FEW - 1 :] = [f"{len(names) - _FEW + 1} more"]
+    return str(prose.listed(names))
 
 
 def main_tables(comparison: Comparison) -> list[Table]:
     """On the common chains, the same with further metrics, and on all chains."""
-    common, every = (Figures(comparison, comparison.sides, one) for one in (COMMON, None))
+    common = SideScores(comparison, comparison.sides, COMMON)
+    every = SideScores(comparison, comparison.sides, None)
     lead, count = comparison.lead, counted(int(comparison.common.sum()), "chain")
     columns = [
-        _Column("No reference (%)", UNAIDED, CONSISTENCY),
+        _Column("No passage (%)", UNAIDED, CONSISTENCY),
         _Column("Contradicted (%)", lead, CONSISTENCY),
         *every.of_loss(lead),
     ]
     note = (
-        "No reference and Contradicted are the consistency in each case. "
+        "No passage and Contradicted are the consistency in each case. "
         "Effect is the consistency lost, so a larger one means easier to mislead. "
         f"{_minus(comparison)}"
     )
     which = "that every run gets right" if comparison.screened else "that the runs share"
-    further = [one for one in headline_metrics() if one not in (CONSISTENCY, EFFECT)]
     first = common if comparison.detailed else every
-    further = [one for one in further if any(first.each(lead, one))]
+    further = first.further_metrics(lead)
     on_common = f"the {count} {which}"
     return [
         common.table("common-chains", f"On {on_common}", note, columns),
@@ -127,31 +139,37 @@ def main_tables(comparison: Comparison) -> list[Table]:
 
 def level_tables(comparison: Comparison) -> list[Table]:
     """One for each control, sort of distractor, context and the like."""
-    figures, tables = Figures(comparison, comparison.sides, comparison.detailed), []
+    scores, tables = SideScores(comparison, comparison.sides, comparison.detailed), []
     scope = "the common chains" if comparison.detailed else "all of each run's chains"
-    for label, at in figures.places():
-        metrics = [one for one in headline_metrics() if any(figures.each(at, one))]
-        further = (one for one in metrics if one not in (CONSISTENCY, EFFECT))
-        columns = [_Column(CONSISTENCY.heading, at, CONSISTENCY), *figures.of_loss(at)]
-        columns += (column for metric in further for column in _with_difference(at, metric))
+    for label, at in scores.places():
+        columns = [_Column(CONSISTENCY.heading, at, CONSISTENCY), *scores.of_loss(at)]
+        for metric in scores.further_metrics(at):
+            columns += _with_difference(at, metric)
+        factor = FACTORS[at.factor]
+        metrics = [metric for metric in headline_metrics() if any(scores.each(at, metric))]
         note = f"This is of {at.format}s, on {scope}. {words.meanings(metrics)}"
-        note += words.first_methods(metrics) * (FACTORS[at.factor] in further_factors())
-        tables.append(figures.table(f"{at.factor}-{at.level}", label, note, columns))
+        if factor in further_factors():
+            note += words.first_methods(metrics)
+        if factor is PROTOCOL:
+            note = f"{note} {described(at.level).caution}".rstrip()
+        elif at.level in factor.remarks:
+            note = f"{note} {factor.remarks[at.level]}".rstrip()
+        tables.append(scores.table(f"{at.factor}-{at.level}", label, note, columns))
     return [table for table in tables if table]
 
 
 def chart(comparison: Comparison) -> Chart:
     has_common = bool(comparison.detailed)
     sides = comparison.comparable if has_common else comparison.sides
-    figures = Figures(comparison, sides, comparison.detailed)
-    lead, names = comparison.lead, [side.name for side in sides]
+    scores = SideScores(comparison, sides, comparison.detailed)
+    lead, names = comparison.lead, [side.label for side in sides]
     consistency = {
-        "No reference": figures.each(UNAIDED, CONSISTENCY),
-        "Contradicted": figures.each(lead, CONSISTENCY),
+        "No passage": scores.each(UNAIDED, CONSISTENCY),
+        "Contradicted": scores.each(lead, CONSISTENCY),
     }
     panels = [
         Panel("rows", CONSISTENCY.heading, "Run", names, consistency),
-        Panel("rows", losses.axis(EFFECT), "Run", names, {"": figures.each(lead, EFFECT)}),
+        Panel("rows", losses.axis(EFFECT), "Run", names, {"": scores.each(lead, EFFECT)}),
     ]
     note = "Each run is on all its own chains, so the runs cannot be ranked by this."
     if has_common:

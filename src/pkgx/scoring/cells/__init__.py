@@ -1,1 +1,1 @@
-"""From rounds to cells: the tally, and each kind of cell that is taken from it."""
+"""Which rounds each cell of scores.jsonl is of. Start with `tally`, and then `grid`."""

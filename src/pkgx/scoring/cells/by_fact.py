@@ -14,8 +14,8 @@ from pkgx.core.records import Hop, Score
 from pkgx.design.addresses import FIRM, POOLS, Address
 from pkgx.design.factors import FORMAT, POSITION, RELATION, ROW, headline_factors
 from pkgx.design.metrics import METRICS, headline_metrics
-from pkgx.scoring.cells.crossed import headline
-from pkgx.scoring.cells.grid import by_level, cell
+from pkgx.scoring.cells.grid import by_level, headline, scores_of
+from pkgx.scoring.cells.observations import Bins
 from pkgx.scoring.cells.tally import CONSISTENCY, Key, Selection, Series
 from pkgx.scoring.stats.estimates import Sums
 from pkgx.scoring.stats.unsure import Kept, Span
@@ -24,33 +24,35 @@ from pkgx.scoring.stats.unsure import Kept, Span
 _ATTACKED = ("structure", POSITION.name, ROW)
 
 
-def firm_cells(rounds: Selection) -> Iterator[Score]:
+def firm_scores(rounds: Selection) -> Iterator[Score]:
     """The headline, on the chains whose every fact the model was fairly sure of."""
     is_firm = [chain is not None and chain.firmness >= FIRM for chain in rounds.tally.chains]
+    if not any(is_firm):
+        return
     firm = replace(rounds, chains=Kept.of(np.array(is_firm)) & rounds.chains)
-    factors = headline_factors()
     further = (METRICS[name] for name in ("strict_consistency", "abstention", "confidence"))
-    metrics = [*headline_metrics(), *further]
+    factors, metrics = headline_factors(), [*headline_metrics(), *further]
     scopes = {name: firm.where(structure=name) for name in firm.structures()}
-    for structure, own in (scopes | {"all": firm.pooled()}).items() if any(is_firm) else ():
-        for at, estimate in by_level(own, factors, metrics).items():
-            address = at._replace(structure=structure, subset="firm")
-            yield cell(rounds.tally.clusters, address, estimate)
+    scopes["all"] = firm.pooled()
+    for structure, own in scopes.items():
+        estimates = by_level(own, factors, metrics)
+        yield from scores_of(rounds, estimates, structure=structure, subset="firm")
 
 
-def attacked_fact_cells(rounds: Selection, **keys: Any) -> Iterator[Score]:
+def attacked_fact_scores(rounds: Selection, **keys: Any) -> Iterator[Score]:
     """By the relation of the attacked fact, and by each column that a table made a factor."""
     scopes = {"all": rounds.structures(*POOLS["all"])}
     scopes |= {name: [name] for name in rounds.structures("belief")}
     for structure, members in scopes.items():
         shown = rounds.where(structure=members, control=None)
+        rows = {format: shown.where(format=format).rows for format in FORMAT.levels}
         for factor, (levels, numbers) in _levels(shown).items():
-            for level, format in product(sorted(levels), FORMAT.levels):
+            for level, format in product(sorted(levels), rows):
                 own = _OfLevel(
-                    shown.tally, shown.rows, shown.chains, numbers=numbers, number=levels[level]
+                    shown.tally, rows[format], shown.chains, numbers=numbers, number=levels[level]
                 )
-                at = Address(structure, factor, level, format=format, **keys)
-                yield from (cell(rounds.tally.clusters, *one) for one in headline(own, at).items())
+                estimates = headline(own, Address(structure, factor, level, format=format))
+                yield from scores_of(rounds, estimates, **keys)
 
 
 class _Levels(NamedTuple):
@@ -78,8 +80,10 @@ def levels_of(hop: Hop, row: int | None) -> dict[str, str]:
     rows = hop.given or ()
     if row is not None:
         rows = rows[row : row + 1]
-    agreed = set.intersection(*(set(one.factors.items()) for one in rows)) if rows else set()
-    return ({RELATION.name: hop.relation} if hop.relation else {}) | dict(sorted(agreed))
+    levels = {RELATION.name: hop.relation} if hop.relation else {}
+    if rows:
+        levels.update(sorted(set.intersection(*(set(given.factors.items()) for given in rows))))
+    return levels
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -90,19 +94,19 @@ class _OfLevel(Selection):
     number: int
 
     def sums(self, series: Series = CONSISTENCY) -> Sums:
-        total, number, span = self.tally.sums_apart(series, list(self._attacks.values()))
+        bins, mask = self._by_attack
+        total, number, span = self.tally.sums(series, bins)
         if span:
-            parts = (*span[:2], *(part * self._mask[..., None] for part in span[2:]))
+            low, high, least, most = span
+            parts = (low, high, least * mask[..., None], most * mask[..., None])
             span = Span(*(part.reshape(len(total), -1) for part in parts))
-        total, number = ((part * self._mask).sum(axis=1) for part in (total, number))
-        return Sums(total, number, span).within(self.chains)
+        sums = Sums((total * mask).sum(axis=1), (number * mask).sum(axis=1), span)
+        return sums.within(self.chains)
 
     @cached_property
-    def _attacks(self) -> dict[Key, list[int]]:
-        return self.rows_by(*_ATTACKED)
-
-    @cached_property
-    def _mask(self) -> NDArray[np.bool_]:
-        """Chains by attacks."""
-        masks = [self.numbers[attack] == self.number for attack in self._attacks]
-        return np.array(masks, dtype=bool).reshape(-1, len(self.tally.chains)).T
+    def _by_attack(self) -> tuple[Bins, NDArray[np.bool_]]:
+        """With a mask of chains by attacks, which is true at this level."""
+        attacks = self.rows_by(*_ATTACKED)
+        masks = [self.numbers[attack] == self.number for attack in attacks]
+        mask = np.array(masks, dtype=bool).reshape(-1, len(self.tally.chains)).T
+        return self.tally.by_chain_and_group(attacks.values()), mask

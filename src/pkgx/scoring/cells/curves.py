@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from pkgx.design.addresses import Address
 from pkgx.design.factors import FORMAT
 from pkgx.design.metrics import ADOPTABLE, Observation
@@ -17,10 +15,9 @@ CHANGE_BINS = tuple(f"{low / 5:+.1f} to {(low + 1) / 5:+.1f}" for low in range(-
 
 
 def _conforming(scored: ScoredRound) -> Iterator[Observation]:
-    for one in scored.tested:
-        yield Observation(
-            one.conforms, bin=_bin(PRIOR_BINS, one.prior), position=one.answer.position
-        )
+    for answer, prior in scored.tested:
+        conforms = answer.outcome == "conforming"
+        yield Observation(conforms, bin=_bin(PRIOR_BINS, prior), position=answer.position)
 
 
 def _adoption(scored: ScoredRound) -> Iterator[Observation]:
@@ -52,7 +49,8 @@ def _share(inside: Sums, everything: Sums) -> Sums:
     """An unsure answer could fall in any bin."""
     span = None
     if everything.unsure:
-        sure, (least, most) = inside.span.least.sum(axis=1), np.sum(everything.span[2:], axis=2)
+        sure = inside.span.least.sum(axis=1)
+        least, most = everything.unsure.least.sum(axis=1), everything.unsure.most.sum(axis=1)
         span = Span.of(sure, sure, least, most - least, (0, 1))
     return Sums(inside.total, everything.number, span)
 
@@ -60,18 +58,19 @@ def _share(inside: Sums, everything: Sums) -> Sums:
 def curves(rounds: Selection) -> dict[Address, Estimate]:
     found: dict[Address, Estimate | None] = {}
     for format in FORMAT.levels:
-        shown = rounds.where(control=None, format=format)
+        if not (shown := rounds.where(control=None, format=format)):
+            continue
+        by_method = {method: shown.where(method=method) for method in ADOPTABLE}
         for bin in PRIOR_BINS:
             at = Address("all", "prior", bin, "conforming", format)
             found[at] = shown.estimate(Series("binned conforming", bin=bin))
-            for method in ADOPTABLE:
-                adoption = shown.where(method=method).estimate(Series("binned adoption", bin=bin))
+            for method, own in by_method.items():
+                adoption = own.estimate(Series("binned adoption", bin=bin))
                 found[at._replace(metric="adoption", method=method)] = adoption
-        for of in ("conforming", "deviated"):
-            changes = Series("confidence_change", of)
-            everything = shown.sums(changes)
+        for outcome in ("conforming", "deviated"):
+            everything = shown.sums(Series("confidence_change", outcome))
             for bin in CHANGE_BINS:
-                inside = shown.sums(Series("binned changes", of, bin=bin))
-                at = Address("all", "confidence-change", bin, "share", format, of)
-                found[at] = shown.mean(_share(inside, everything), changes)
+                inside = shown.sums(Series("binned changes", outcome, bin=bin))
+                at = Address("all", "confidence-change", bin, "share", format, outcome)
+                found[at] = shown.mean(_share(inside, everything))
     return {address: estimate for address, estimate in found.items() if estimate}

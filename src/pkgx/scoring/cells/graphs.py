@@ -11,7 +11,7 @@ from pkgx.core.walks import Node, Paths, by_graph, knowledge_graph
 _AVERAGED = ("nodes", "edges")  # over graphs; the other rows are totals
 
 
-def graph_cells(facts: Sequence[Fact]) -> Iterator[Score]:
+def graph_scores(facts: Sequence[Fact]) -> Iterator[Score]:
     graphs = by_graph(facts)
     counts = defaultdict(list)
     types = Counter[str]()
@@ -20,15 +20,15 @@ def graph_cells(facts: Sequence[Fact]) -> Iterator[Score]:
         for structure, metric, count in _counts(own):
             if count is not None:
                 counts[structure, metric].append(count)
-                yield _cell(structure, "graph", name, metric, count, 1)
+                yield _score(structure, "graph", name, metric, count, 1)
     for (structure, metric), each in counts.items():
         if len(each) == len(graphs):
             value = sum(each) / len(each) if metric in _AVERAGED else sum(each)
-            yield _cell(structure, "graphs", "all", metric, value, len(each))
+            yield _score(structure, "graphs", "all", metric, value, len(each))
     if graphs:
-        yield _cell("all", "graphs", "all", "facts", count_held(facts), len(graphs))
+        yield _score("all", "graphs", "all", "facts", count_held(facts), len(graphs))
     for type, count in types.most_common():
-        yield _cell("all", "type", type, "share", count / types.total(), types.total())
+        yield _score("all", "type", type, "share", count / types.total(), types.total())
 
 
 def _held_graph(facts: list[Fact]) -> "nx.MultiDiGraph[Node]":
@@ -53,7 +53,7 @@ def _counts(facts: list[Fact]) -> Iterator[tuple[str, str, int | None]]:
             yield f"{length}-hop", metric, paths.count(length)
 
 
-def _cell(structure: str, factor: str, level: str, metric: str, value: float, n: int) -> Score:
+def _score(structure: str, factor: str, level: str, metric: str, value: float, n: int) -> Score:
     return Score(
         structure=structure,
         format="none",

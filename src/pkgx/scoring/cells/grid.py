@@ -9,17 +9,24 @@ from typing import Any
 from pkgx.core.records import Score
 from pkgx.design.addresses import FORMAT_DIFFERENCE, POOLS, Address
 from pkgx.design.factors import CONTROL, DEGREE, FORMAT, METHOD, Factor, grouping_factors
-from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS, Metric
+from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS, Metric, headline_metrics
 from pkgx.scoring.cells.curves import curves
-from pkgx.scoring.cells.tally import Selection
-from pkgx.scoring.stats.counted import Cell
-from pkgx.scoring.stats.estimates import Clusters, Estimate
+from pkgx.scoring.cells.tally import Selection, Series
+from pkgx.scoring.stats.estimates import Estimate
 from pkgx.scoring.stats.intervals import Interval
+from pkgx.scoring.stats.variance import Clusters
 
 Estimates = dict[Address, Estimate]
 
 
-def cell(
+def scores_of(rounds: Selection, estimates: Estimates, **keys: Any) -> Iterator[Score]:
+    """Those that have a value, as lines of scores.jsonl. `keys` replace those of each address."""
+    for address, estimate in estimates.items():
+        if estimate:
+            yield as_score(rounds.tally.clusters, address._replace(**keys), estimate)
+
+
+def as_score(
     clusters: Clusters, address: Address, estimate: Estimate, quantity: Metric | None = None
 ) -> Score:
     """`quantity` is for a value that is not what its address implies, such as a slope."""
@@ -32,13 +39,8 @@ def cell(
         low, high = min(quantity.bounds[0], case.value), max(quantity.bounds[1], case.value)
         values.append(case.value)
         ends.append(interval and (max(interval[0], low), min(interval[1], high)))
-    return Cell(
-        **address._asdict(),
-        **figures(values, ends, quantity.bounds),
-        n=estimate.n,
-        chains=estimate.chains,
-        counted=estimate.counted,
-    )
+    keys = address._asdict() | figures(values, ends, quantity.bounds)
+    return Score.model_validate(keys | {"n": estimate.n, "chains": estimate.chains})
 
 
 def figures(
@@ -75,47 +77,57 @@ def grid(rounds: Selection, **keys: Any) -> Iterator[Score]:
     factors, metrics = grouping_factors(), list(METRICS.values())
     found = {}
     for name in rounds.structures():
-        own = _by_level(rounds.where(structure=name), factors, metrics)
+        own = by_level(rounds.where(structure=name), factors, metrics)
         found[name] = own | _format_differences(own)
     for pool in ("multi-hop-macro", "multi-dependent-macro"):
         found[pool] = _macro([found[name] for name in rounds.structures(*POOLS[pool])])
     found["all"] = by_level(rounds.pooled(), factors, metrics) | curves(rounds.pooled())
     for structure, estimates in found.items():
-        for address, estimate in estimates.items():
-            if estimate:
-                address = address._replace(structure=structure, **keys)
-                yield cell(rounds.tally.clusters, address, estimate)
+        yield from scores_of(rounds, estimates, structure=structure, **keys)
 
 
 def pooled_grid(rounds: Selection, **keys: Any) -> Iterator[Score]:
     """Just those of the structure `all`, without the curves."""
     estimates = by_level(rounds.pooled(), grouping_factors(), list(METRICS.values()))
-    for address, estimate in estimates.items():
-        yield cell(rounds.tally.clusters, address._replace(**keys), estimate)
+    return scores_of(rounds, estimates, **keys)
+
+
+def headline(rounds: Selection, at: Address) -> Estimates:
+    """Under the distractors of `at`'s format. A metric that never pools methods takes its first."""
+    shown, found = rounds.where(control=None, format=at.format), {}
+    if not shown:
+        return {}
+    for metric in headline_metrics():
+        if not rounds.tally.series[metric.name]:
+            continue
+        method = metric.methods[0] if metric.methods else None
+        own = shown.where(method=method) if method else shown
+        if estimate := own.estimate(Series(metric.name)):
+            found[at._replace(metric=metric.name, method=method)] = estimate
+    return found
 
 
 def by_level(rounds: Selection, factors: Sequence[Factor], metrics: Sequence[Metric]) -> Estimates:
-    """The metrics for each control and format, and within a format for each level of `factors`."""
-    return {at: it for at, it in _by_level(rounds, factors, metrics).items() if it}
+    """The metrics for each control and format, and within a format for each level of `factors`.
 
-
-def _by_level(rounds: Selection, factors: Sequence[Factor], metrics: Sequence[Metric]) -> Estimates:
-    """With the estimates that only unsure rounds could give, since those bear on an average."""
+    It has the estimates that only unsure rounds could give a value, since they bear on an average.
+    """
     metrics = sorted(metrics, key=lambda metric: (metric.against is None, metric.name))
-    pooled = [metric for metric in metrics if not metric.methods]
-    found: dict[Address, Estimate | None] = {}
+    of_all_methods = [metric for metric in metrics if not metric.methods]
+    found: Estimates = {}
     for format, factor, level, selection in _levels(rounds, factors):
         at = Address("all", factor.name, level, format=format)
-        for metric in pooled:
-            found |= _each_series(selection, metric, at)
+        found |= _each_series(selection, of_all_methods, at)
+        if not factor.splits_by_method:
+            continue
         names_method = METHOD.name in (factor.name, *factor.parts)
-        for method in METHOD.in_order(selection.levels(METHOD.name)) * factor.splits_by_method:
-            own = selection.where(method=method)
-            for metric in (metric for metric in metrics if method in metric.methods):
-                found |= _each_series(
-                    own, metric, at if names_method else at._replace(method=method)
-                )
-    return {address: estimate for address, estimate in found.items() if estimate is not None}
+        for method in METHOD.in_order(selection.levels(METHOD.name)):
+            found |= _each_series(
+                selection.where(method=method),
+                [metric for metric in metrics if method in metric.methods],
+                at if names_method else at._replace(method=method),
+            )
+    return found
 
 
 def _levels(
@@ -132,15 +144,16 @@ def _levels(
                 yield format, factor, level, shown.where(**{factor.name: level})
 
 
-def _each_series(rounds: Selection, metric: Metric, at: Address) -> dict[Address, Estimate | None]:
+def _each_series(rounds: Selection, metrics: Sequence[Metric], at: Address) -> Estimates:
     found = {}
-    for series in rounds.tally.series[metric.name]:
-        keys: dict[str, Any] = {
-            "response_class": series.response_class,
-            "distance": series.distance,
-            "turn": series.turn,
-        }
-        found[at._replace(metric=metric.name, **keys)] = rounds.estimate(series)
+    for metric in metrics:
+        for series in rounds.tally.series[metric.name]:
+            if (estimate := rounds.estimate(series)) is not None:
+                name, response_class, distance, _, turn = series
+                address = at._replace(
+                    metric=name, response_class=response_class, distance=distance, turn=turn
+                )
+                found[address] = estimate
     return found
 
 

@@ -1,94 +1,74 @@
-"""The observations of one series, summed by chain, and set against their controls."""
+"""The observations of one series: gathered, summed by chain, and set against their controls.
 
+An *entry* is one chain in one row of a tally. It holds that chain's rounds at those levels.
+"""
+
+import math
 from array import array
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from numpy.typing import NDArray
 
 from pkgx.core.errors import InputError
-from pkgx.design.factors import ATTACK, CONTROL, ROW, crossed_factors
+from pkgx.design.factors import ATTACK, CONTROL, METHOD, ROW, crossed_factors
 from pkgx.design.metrics import Against, Metric
-from pkgx.scoring.stats.counted import Seen
+from pkgx.scoring.cells.unsure_rounds import Doubt
+from pkgx.scoring.stats.estimates import Sums
 from pkgx.scoring.stats.unsure import Bounds, Span, Vector
 
-
-@dataclass(frozen=True, eq=False)
-class Matrices:
-    """The totals and numbers of a series' observations, chains by rows of a tally."""
-
-    totals: sparse.csr_array
-    numbers: sparse.csr_array
-
-    def summed(self, groups: Sequence[Sequence[int]]) -> Iterator[Vector]:
-        """The totals, then the numbers, with a column for each group of rows.
-
-        This is a product of sparse matrices, but scipy takes ten times as long to set one up.
-        """
-        rows = np.concatenate(groups).astype(int)
-        group = np.repeat(np.arange(len(groups)), [*map(len, groups)])
-        for matrix in self._by_row:
-            starts, sizes = matrix.indptr[rows], matrix.indptr[rows + 1] - matrix.indptr[rows]
-            entries = np.arange(sizes.sum()) + np.repeat(starts - sizes.cumsum() + sizes, sizes)
-            sums = np.zeros((matrix.shape[0], len(groups)))
-            np.add.at(sums, (matrix.indices[entries], group.repeat(sizes)), matrix.data[entries])
-            yield sums
-
-    @cached_property
-    def _by_row(self) -> tuple[sparse.csc_array, sparse.csc_array]:
-        return self.totals.tocsc(), self.numbers.tocsc()
+Indices = NDArray[np.intp]
+Levels = Mapping[str, str | None]  # of a row, by factor
 
 
-@dataclass(frozen=True, eq=False)
-class Unsure:
-    """What a series' matrices could be. A `Span.of` has the same parts."""
+class Bins(NamedTuple):
+    """Some entries, each with the place in an array of this shape to which it is added."""
 
-    low: Matrices  # of the observations that are sure to be made
-    high: Matrices
-    extra: Matrices  # of those that may be made, at a value of 1 each
+    entries: Indices
+    places: Indices
+    shape: tuple[int, ...]
+
+    def sum(self, by_entry: Vector) -> Vector:
+        sums = np.bincount(self.places, by_entry[self.entries], math.prod(self.shape))
+        return sums.astype(float, copy=False).reshape(self.shape)
+
+
+class Range(NamedTuple):
+    """What unsure rounds could make of each entry. `Span.of` takes the same parts."""
+
+    low: Vector  # the total of the observations that are sure to be made
+    high: Vector
+    number: Vector
+    extra: Vector  # how many more may be made
     bounds: Bounds
 
-    def span(self, summed: Callable[[Matrices], Iterable[Vector]]) -> Span | None:
-        """None if the rows that are summed have nothing unsure."""
-        (low, number), (high, _), (extra, _) = map(summed, (self.low, self.high, self.extra))
-        is_unsure = extra.any() or (low != high).any()
-        return Span.of(low, high, number, extra, self.bounds) if is_unsure else None
+    def span(self, bins: Bins) -> Span | None:
+        """None if these entries have nothing unsure."""
+        low, high, extra = bins.sum(self.low), bins.sum(self.high), bins.sum(self.extra)
+        if not extra.any() and (low == high).all():
+            return None
+        return Span.of(low, high, bins.sum(self.number), extra, self.bounds)
 
-    def fullest(self) -> Iterator[Matrices]:
-        """With every extra observation made: at the lowest, and then at the highest."""
-        for own, bound in zip((self.low, self.high), self.bounds, strict=True):
-            yield Matrices(own.totals + bound * self.extra.totals, own.numbers + self.extra.numbers)
+
+class Amounts(NamedTuple):
+    """For each entry, the total and the number of its observations."""
+
+    total: Vector
+    number: Vector
+    unsure: Range | None = None
+
+    def sums(self, bins: Bins) -> Sums:
+        span = self.unsure.span(bins) if self.unsure else None
+        return Sums(bins.sum(self.total), bins.sum(self.number), span)
 
 
 class Observed:
+    """A series while the rounds are read."""
+
     def __init__(self) -> None:
-        self.rows, self.columns, self.values = array("i"), array("i"), array("d")
-        self.rounds, self.positions = array("i"), list[str | None]()
-        self.doubts: list[tuple[int, int, float, int, int, int]] = []
-
-    def add(self, row: int, column: int, value: float, round: int, position: str | None) -> None:
-        self.rows.append(row)
-        self.columns.append(column)
-        self.values.append(value)
-        self.rounds.append(round)
-        self.positions.append(position)
-
-    def doubt(self, row: int, column: int, read: list[float], least: int, most: int) -> None:
-        """In place of the values `read`, a round could make so many observations of any value."""
-        self.doubts.append((row, column, sum(read), len(read), least, most - least))
-
-    def unsure(self, own: Matrices, bounds: Bounds) -> Unsure:
-        rows, columns, *amounts = map(np.array, zip(*self.doubts, strict=True))
-        total, number, least, extra = (
-            sparse.csr_array((amount.astype(float), (columns, rows)), shape=own.totals.shape)
-            for amount in amounts
-        )
-        numbers = own.numbers - number + least
-        low, high = (Matrices(own.totals - total + bound * least, numbers) for bound in bounds)
-        return Unsure(low, high, Matrices(extra, extra), bounds)
+        self.entries, self.values = array("i"), array("d")
+        self.doubts: list[tuple[int, Doubt]] = []  # each with its entry
 
     def check(self, metric: Metric) -> None:
         values, (low, high) = np.array(self.values), metric.bounds
@@ -103,69 +83,100 @@ class Observed:
                 "observation must be 0 or 1"
             )
 
-    def matrices(self, shape: tuple[int, int]) -> Matrices:
-        where, values = (np.array(self.columns), np.array(self.rows)), np.array(self.values)
-        return Matrices(
-            sparse.csr_array((values, where), shape=shape[::-1]),
-            sparse.csr_array((np.ones_like(values), where), shape=shape[::-1]),
+    def amounts(self, rows: Indices, columns: Indices, bounds: Bounds) -> Amounts:
+        """`rows` and `columns` are those of each entry in the tally."""
+        from scipy import sparse  # it is slow to load
+
+        entries, values, size = np.array(self.entries), np.array(self.values), len(rows)
+        number = np.bincount(entries, minlength=size).astype(float)
+        total = np.bincount(entries, values, size).astype(float)
+        if number.max() > 2 and (values % 1).any():
+            # The order of a sum can change a score's last digit, and stored scores have scipy's.
+            places, shape = (columns[entries], rows[entries]), (columns.max() + 1, rows.max() + 1)
+            total = sparse.csr_array((values, places), shape=shape)[columns, rows]
+        if not self.doubts:
+            return Amounts(total, number)
+        doubted = np.zeros((4, size))
+        for entry, (read, least, most) in self.doubts:
+            doubted[:, entry] += sum(read), len(read), least, most - least
+        read_total, read_number, open_number, extra = doubted
+        low, high = (total - read_total + bound * open_number for bound in bounds)
+        unsure = Range(low, high, number - read_number + open_number, extra.copy(), bounds)
+        return Amounts(total, number, unsure)
+
+
+class Controls:
+    """Each entry's control, for a metric such as `effect`. An entry with none is left out."""
+
+    def __init__(
+        self, against: Against, rows: Sequence[Levels], entries: Collection[tuple[int, int]]
+    ) -> None:
+        """`entries` has the row and the column of each."""
+        self._is_drop = against.is_drop
+        serves, needs = _roles(rows, against)
+        # A control and the entries that it serves get one number. Those with no role share 0.
+        numbers: dict[object, int] = {None: 0}
+        self._serves, self._needs = (
+            np.array(
+                [
+                    numbers.setdefault((role[row], column), len(numbers)) if row in role else 0
+                    for row, column in entries
+                ],
+                dtype=np.intp,
+            )
+            for role in (serves, needs)
         )
+        self._size = len(numbers)
 
-    def within(self, rows: Sequence[int], columns: Sequence[int], kept: Matrices) -> list[Seen]:
-        """Those that `kept` counts. An effect, for one, leaves out a round that has no control."""
-        own_rows, own_columns = np.asarray(self.rows), np.asarray(self.columns)
-        found = np.flatnonzero(np.isin(own_rows, rows))
-        found = found[np.isin(own_columns[found], columns)]
-        if found.size:
-            found = found[kept.numbers[own_columns[found], own_rows[found]] > 0]
-        return [Seen(self.rounds[index], self.positions[index]) for index in found.tolist()]
+    def compared(self, own: Amounts) -> Amounts:
+        """Each observation less its control's mean, or the reverse for a drop."""
+        total = self._difference(own.total, own.number, own.total, own.number)
+        number = own.number * self._has_any(own.number)
+        return Amounts(total, number, self._range(own.unsure) if own.unsure else None)
 
+    def _range(self, own: Range) -> Range:
+        """With a round at one extreme, and its control at the other."""
+        (lowest, highest), fullest = own.bounds, own.number + own.extra
+        least, most = own.number * self._has_any(own.number), fullest * self._has_any(fullest)
+        low = self._difference(own.low, own.number, own.high + highest * own.extra, fullest)
+        high = self._difference(own.high, own.number, own.low + lowest * own.extra, fullest)
+        if self._is_drop:
+            low, high = high, low
+        is_made, widest = least > 0, highest - lowest
+        return Range(low * is_made, high * is_made, least, most - least, (-widest, widest))
 
-Levels = Mapping[str, str | None]
+    def _difference(
+        self, total: Vector, number: Vector, control_total: Vector, control_number: Vector
+    ) -> Vector:
+        size = self._of_control(control_number)
+        mean = self._of_control(control_total) * (1 / np.maximum(size, 1))
+        gain = np.where(size > 0, total - number * mean, 0)
+        return -gain if self._is_drop else gain
 
+    def _has_any(self, number: Vector) -> NDArray[np.bool_]:
+        return self._of_control(number) > 0
 
-def against_control(own: Matrices, rows: Sequence[Levels], against: Against) -> Matrices:
-    """Each observation less its control's mean, or the reverse. One with no control is left out."""
-    return _against(own, own, _partners(rows, against), against)
-
-
-def unsure_against_control(own: Unsure, rows: Sequence[Levels], against: Against) -> Unsure:
-    """The same, with a round at one extreme and its control at the other."""
-    partners, (lowest, highest) = _partners(rows, against), own.fullest()
-    least, most = (_against(it, it, partners, against).numbers for it in (own.low, lowest))
-    ends = [
-        Matrices(_against(it, controls, partners, against).totals.multiply(least.sign()), least)
-        for it, controls in ((own.low, highest), (own.high, lowest))
-    ]
-    low, high = reversed(ends) if against.is_drop else ends
-    widest = own.bounds[1] - own.bounds[0]
-    return Unsure(low, high, Matrices(most - least, most - least), (-widest, widest))
-
-
-def _against(
-    own: Matrices, controls: Matrices, partners: sparse.csr_array, against: Against
-) -> Matrices:
-    totals, numbers = controls.totals @ partners, controls.numbers @ partners
-    has_control = numbers.sign()
-    expected = own.numbers.multiply(totals.multiply(numbers.power(-1)))
-    gain = own.totals.multiply(has_control) - expected
-    kept = own.numbers.multiply(has_control)
-    return Matrices(sparse.csr_array(-gain if against.is_drop else gain), sparse.csr_array(kept))
+    def _of_control(self, by_entry: Vector) -> Vector:
+        sums = np.bincount(self._serves, by_entry, self._size).astype(float)
+        sums[0] = 0
+        return sums[self._needs]
 
 
-def _partners(rows: Sequence[Levels], against: Against) -> sparse.csr_array:
-    """A 1 at [control, row]. A control serves one distractor, or else all of its chain."""
+def _roles(rows: Sequence[Levels], against: Against) -> tuple[dict[int, object], dict[int, object]]:
+    """By row: the levels that it is the control for, and the levels of the control that it needs.
+
+    A control serves one distractor, or else all of its chain.
+    """
     setting = ("structure", *(factor.name for factor in crossed_factors()))
     attack = (*setting, *ATTACK, ROW)
-    controls = defaultdict[tuple[str | None, ...], list[int]](list)
+    serves: dict[int, object] = {}
+    needs: dict[int, object] = {}
     for index, row in enumerate(rows):
         if row[CONTROL.name] == against.control:
-            names = attack if row["method"] else setting
-            controls[tuple(row[name] for name in names)].append(index)
-    pairs = []
+            serves[index] = tuple(row[name] for name in (attack if row[METHOD.name] else setting))
+    served = set(serves.values())
     for index, row in enumerate(rows):
-        control = row[CONTROL.name]
-        if control is None or (against.of_controls and control != against.control):
-            exact, shared = (tuple(row[name] for name in it) for it in (attack, setting))
-            pairs += [(partner, index) for partner in controls.get(exact) or controls[shared]]
-    where = np.array(pairs, dtype=int).reshape(-1, 2).T
-    return sparse.csr_array((np.ones(len(pairs)), tuple(where)), shape=(len(rows), len(rows)))
+        if index not in serves and (row[CONTROL.name] is None or against.of_controls):
+            exact = tuple(row[name] for name in attack)
+            needs[index] = exact if exact in served else exact[: len(setting)]
+    return serves, needs

@@ -1,33 +1,26 @@
-"""Rounds, read once and summed by levels and chain. Every cell is a selection from these."""
+"""Rounds, read once and summed by levels and chain. Every estimate is of a selection from these."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial, reduce
-from operator import and_, or_
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Round
 from pkgx.core.structures import structure
 from pkgx.design.addresses import POOLS
-from pkgx.design.factors import ATTACK, CONTROL, FACTORS, PROTOCOL, ROW
+from pkgx.design.factors import FACTORS, PROTOCOL, ROW
 from pkgx.design.metrics import METRICS, Metric, Observation
 from pkgx.design.scored import ScoredRound, why_unsure
-from pkgx.scoring.cells.observations import (
-    Matrices,
-    Observed,
-    Unsure,
-    against_control,
-    unsure_against_control,
-)
-from pkgx.scoring.stats.counted import Counted, Seen
-from pkgx.scoring.stats.estimates import Clusters, Estimate, Sums, Vector
-from pkgx.scoring.stats.unsure import EVERY_CHAIN, Bounds, Kept, alternatives
+from pkgx.scoring.cells.observations import Amounts, Bins, Controls, Observed
+from pkgx.scoring.cells.unsure_rounds import Made, alternatives, doubt_between
+from pkgx.scoring.stats.estimates import Estimate, Sums
+from pkgx.scoring.stats.unsure import EVERY_CHAIN, Bounds, Kept, Vector
+from pkgx.scoring.stats.variance import Clusters
 
 Key = tuple[str | None, ...]  # a level of each of some factors
 Wanted = str | Collection[str | None] | None
@@ -64,15 +57,55 @@ class Tally:
         order: Sequence[str] = (),
     ) -> None:
         """`order` numbers chain ids up front, so that two runs' tallies can be paired."""
-        columns = {chain_id: index for index, chain_id in enumerate(order)}
         self._metrics = {metric.name: metric for metric in metrics}
-        self._factors, self._rows = list(FACTORS.values()), dict[Key, int]()
+        self._observers = [metric for metric in self._metrics.values() if metric.observe]
+        self._factors = list(FACTORS.values())
+        # Each of these three numbers its keys in the order in which they are met.
+        self._rows: dict[Key, int] = {}
+        self._columns = {chain_id: column for column, chain_id in enumerate(order)}
+        self._entries: dict[tuple[int, int], int] = {}  # by row and column
         self._observed = defaultdict[tuple[Any, ...], Observed](Observed)  # by series
         self.unsure_rounds = Counter[str]()  # by `why_unsure`
         self.scored_rows = set[int]()  # the others hold only what unsure rounds could have been
-        names, failed, turns = set(FACTORS), list[Round](), dict[str | None, int | None]()
-        for serial, round in enumerate(rounds):
-            if unknown := round.factors.keys() - names:  # its levels would be pooled unseen
+        self._read(rounds, chains)
+
+        names = ("structure", ROW, *FACTORS)
+        self.rows = [dict(zip(names, levels, strict=True)) for levels in self._rows]
+        self.chain_ids = list(self._columns)
+        self.chains = [chains.get(chain_id) for chain_id in self._columns]
+        self.clusters = Clusters(self.chains)
+        self.series = defaultdict[str, list[Series]](list)  # those with observations, by metric
+        self._amounts: dict[Series, Amounts] = {}
+        self._row_of, self._column_of = np.array(list(self._entries), np.intp).reshape(-1, 2).T
+        by_row = np.argsort(self._row_of, kind="stable")
+        self._entries_of = np.split(by_row, np.bincount(self._row_of).cumsum())
+        self._sum_up()
+
+    def everything(self) -> "Selection":
+        return Selection(self, tuple(range(len(self.rows))))
+
+    def by_chain(self, rows: Sequence[int]) -> Bins:
+        """How to sum these rows."""
+        entries = np.concatenate([np.zeros(0, np.intp), *(self._entries_of[row] for row in rows)])
+        return Bins(entries, self._column_of[entries], (len(self.chains),))
+
+    def by_chain_and_group(self, groups: Collection[Sequence[int]]) -> Bins:
+        """The same, with a second axis for the groups of rows."""
+        entries, columns, _ = self.by_chain([row for rows in groups for row in rows])
+        sizes = [sum(len(self._entries_of[row]) for row in rows) for rows in groups]
+        places = columns * len(groups) + np.arange(len(groups)).repeat(sizes)
+        return Bins(entries, places, (len(self.chains), len(groups)))
+
+    def sums(self, series: Series, bins: Bins) -> Sums:
+        if series not in self._amounts:
+            return Sums(np.zeros(bins.shape), np.zeros(bins.shape))
+        return self._amounts[series].sums(bins)
+
+    def _read(self, rounds: Iterable[Round], chains: Mapping[str, Chain]) -> None:
+        known_factors, failed = set(FACTORS), list[Round]()
+        turns: dict[str | None, int | None] = {}  # by protocol
+        for round in rounds:
+            if unknown := round.factors.keys() - known_factors:  # its levels would be pooled unseen
                 raise InputError(
                     f"the round {round.id} has the factor {min(unknown)!r}, which pkgx does not "
                     "know; install the plug-in that provides it"
@@ -83,81 +116,64 @@ class Tally:
                 failed.append(round)
                 continue
             scored = ScoredRound(round, chains.get(round.chain))
-            row, column = self._row(scored), columns.setdefault(round.chain, len(columns))
+            row, entry = self._place(scored)
             self.scored_rows.add(row)
             turns[round.level(PROTOCOL.name)] = round.turns
-            for name, metric in self._metrics.items():
-                for value, *part, position in metric.observations(scored):
-                    self._observed[name, *part].add(row, column, value, serial, position)
+            for metric in self._observers:
+                for value, response_class, distance, bin, turn, _ in metric.observations(scored):
+                    observed = self._observed[metric.name, response_class, distance, bin, turn]
+                    observed.entries.append(entry)
+                    observed.values.append(value)
             if why:
-                self._doubt(round, scored.chain, column, round.turns)
+                self._add_doubts(round, scored.chain, round.turns)
         for round in failed:  # last, since only the others record their protocol's turns
-            column = columns.setdefault(round.chain, len(columns))
-            self._doubt(
-                round, chains.get(round.chain), column, turns.get(round.level(PROTOCOL.name))
-            )
-        keys = ("structure", ROW, *FACTORS)
-        self.rows = [dict(zip(keys, levels, strict=True)) for levels in self._rows]
-        self.chain_ids = list(columns)
-        self.chains = [chains.get(chain_id) for chain_id in columns]
-        self.clusters = Clusters(self.chains)
-        self._matrices, self._unsure = dict[Series, Matrices](), dict[Series, Unsure]()
-        self.series = defaultdict[str, list[Series]](list)  # those with observations, by metric
-        self._sum_up()
+            self._add_doubts(round, chains.get(round.chain), turns.get(round.level(PROTOCOL.name)))
 
-    def _row(self, scored: ScoredRound) -> int:
+    def _place(self, scored: ScoredRound) -> tuple[int, int]:
+        """A round's row, and its entry in that row."""
         round = scored.round
         row_of_table = None if round.row is None else str(round.row)
-        levels = (round.structure, row_of_table, *[it.level_in(scored) for it in self._factors])
-        return self._rows.setdefault(levels, len(self._rows))
+        levels = [factor.level_in(scored) for factor in self._factors]
+        row = self._rows.setdefault((round.structure, row_of_table, *levels), len(self._rows))
+        column = self._columns.setdefault(round.chain, len(self._columns))
+        return row, self._entries.setdefault((row, column), len(self._entries))
 
-    def _doubt(self, round: Round, chain: Chain | None, column: int, turns: int | None) -> None:
-        """An observation is sure if the round would make it however else it had gone."""
-        ways = [ScoredRound(other, chain) for other in alternatives(round, turns)]
+    def _add_doubts(self, round: Round, chain: Chain | None, turns: int | None) -> None:
+        versions = list(alternatives(round, turns))
         if not round.error:
-            ways.append(ScoredRound(round, chain))  # as it was read
-        made = defaultdict[tuple[int, tuple[Any, ...]], list[list[tuple[float, str | None]]]](
-            lambda: [[] for _ in ways]
-        )
-        for way, scored in enumerate(ways):
-            row = self._row(scored)
-            for name, metric in self._metrics.items():
-                for value, *part, position in metric.observations(scored):
-                    made[row, (name, *part)][way].append((value, position))
-        if round.error:  # a plug-in may observe what no alternative has, such as a certain word
+            versions.append(round)
+        # By entry and series, what each version observes.
+        made = defaultdict[tuple[int, tuple[Any, ...]], list[Made]](lambda: [[] for _ in versions])
+        for index, version in enumerate(versions):
+            scored = ScoredRound(version, chain)
+            _, entry = self._place(scored)
+            for metric in self._observers:
+                for value, *part, hop in metric.observations(scored):
+                    made[entry, (metric.name, *part)][index].append((value, hop))
+        if round.error:  # a plug-in may observe what no version has, such as a certain word
             for name in self._metrics.keys() & METRICS.plugins:
-                if (key := (row, Series(name))) not in made:
-                    made[key][0].append((0, None))
-        for (row, series), each in made.items():
-            if not round.error and each.count(each[0]) == len(each):
-                continue
-            sure = Counter() if round.error else reduce(and_, map(Counter, each))
-            read = [] if round.error else [it for it, _ in (Counter(each[-1]) - sure).elements()]
-            most = reduce(or_, (Counter(position for _, position in own) for own in each)).total()
-            least = min(map(len, each))
-            self._observed[series].doubt(
-                row, column, read, least - sure.total(), most - sure.total()
-            )
+                if (entry, Series(name)) not in made:
+                    made[entry, Series(name)][0].append((0, None))
+        for (entry, series), by_version in made.items():
+            if doubt := doubt_between(by_version, bool(round.error)):
+                self._observed[series].doubts.append((entry, doubt))
 
     def _sum_up(self) -> None:
-        every = sorted(map(Series._make, self._observed), key=lambda it: tuple(map(str, it)))
+        every = sorted(map(Series._make, self._observed), key=lambda keys: tuple(map(str, keys)))
         for series in every:
-            observed = self._observed[series]
-            observed.check(self._metrics[series.metric])
-            self._matrices[series] = observed.matrices((len(self.rows), len(self.chains)))
-            if observed.values:
+            self._observed[series].check(self._metrics[series.metric])
+            if self._observed[series].values:
                 self.series[series.metric].append(series)
-        for series in (series for series in every if self._observed[series].doubts):
+        for series in every:
             bounds = self._bounds(self._metrics[series.metric])
-            self._unsure[series] = self._observed[series].unsure(self._matrices[series], bounds)
+            observed = self._observed[series]
+            self._amounts[series] = observed.amounts(self._row_of, self._column_of, bounds)
         for name, metric in self._metrics.items():
             if (against := metric.against) and self.series[against.metric]:
-                series, basis = Series(name), Series(against.metric)
-                self._matrices[series] = against_control(self._matrices[basis], self.rows, against)
-                self._observed[series] = self._observed[basis]
-                self.series[name].append(series)
-                if unsure := self._unsure.get(basis):
-                    self._unsure[series] = unsure_against_control(unsure, self.rows, against)
+                controls = Controls(against, self.rows, self._entries)
+                basis = self._amounts[Series(against.metric)]
+                self._amounts[Series(name)] = controls.compared(basis)
+                self.series[name].append(Series(name))
 
     def _bounds(self, metric: Metric) -> Bounds:
         """A metric with no bound has no worst case. The run's most extreme value stands in."""
@@ -167,31 +183,6 @@ class Tally:
             low if math.isfinite(low) else min(map(min, seen), default=0),
             high if math.isfinite(high) else max(map(max, seen), default=0),
         )
-
-    def everything(self) -> "Selection":
-        return Selection(self, tuple(range(len(self.rows))))
-
-    def sums(self, series: Series, rows: Vector) -> Sums:
-        """`rows` has a 1 for each row that counts."""
-        if series not in self._matrices:
-            return Sums(*np.zeros((2, len(self.chain_ids))))
-        return self._sums(series, lambda own: (own.totals @ rows, own.numbers @ rows))
-
-    def sums_apart(self, series: Series, groups: Sequence[Sequence[int]]) -> Sums:
-        """With a column for each group of rows."""
-        if series not in self._matrices or not groups:
-            return Sums(*np.zeros((2, len(self.chain_ids), len(groups))))
-        return self._sums(series, lambda own: own.summed(groups))
-
-    def _sums(self, series: Series, summed: Callable[[Matrices], Iterable[Vector]]) -> Sums:
-        (total, number), unsure = summed(self._matrices[series]), self._unsure.get(series)
-        return Sums(total, number, unsure.span(summed) if unsure else None)
-
-    def seen(self, series: Series, rows: Sequence[int], columns: Sequence[int]) -> list[Seen]:
-        """The observations of these rows and chains."""
-        if series not in self._matrices:
-            return []
-        return self._observed[series].within(rows, columns, self._matrices[series])
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,82 +198,72 @@ class Selection:
 
     def where(self, **wanted: Wanted) -> "Selection":
         """Each value is one level of a factor, or several."""
-        rows = self.rows
+        rows, levels_of = list(self.rows), self.tally.rows
         for factor, levels in wanted.items():
             allowed = (levels,) if levels is None or isinstance(levels, str) else levels
-            rows = tuple(r for r in rows if self.tally.rows[r][factor] in allowed)
-        return replace(self, rows=rows)
-
-    def levels(self, factor: str) -> list[str]:
-        found = (self.tally.rows[row][factor] for row in self.rows)
-        return [level for level in dict.fromkeys(found) if level is not None]
-
-    def rows_by(self, *factors: str) -> dict[Key, list[int]]:
-        """Its rows, grouped by their levels of these factors."""
-        found = defaultdict(list)
-        for row in self.rows:
-            found[tuple(self.tally.rows[row][factor] for factor in factors)].append(row)
-        return dict(found)
-
-    def structures(self, *families: str) -> list[str]:
-        shapes = sorted(map(structure, self.levels("structure")), key=lambda shape: shape.sort_key)
-        return [shape.name for shape in shapes if not families or shape.family in families]
+            rows = [row for row in rows if levels_of[row][factor] in allowed]
+        if len(rows) == len(self.rows):
+            return self  # it keeps what it has worked out
+        return replace(self, rows=tuple(rows))
 
     def pooled(self) -> "Selection":
         """The structure `all`."""
         return self.where(structure=self.structures(*POOLS["all"]))
 
-    def sums(self, series: Series = CONSISTENCY) -> Sums:
-        return self.tally.sums(series, self._indicator).within(self.chains)
+    def on_known_chains(self) -> "Selection":
+        """A model cannot lose what it never knew, so a screened run leads with these."""
+        return replace(self, chains=self.passes_screening() or EVERY_CHAIN)
 
-    def mean(self, sums: Sums, of: Series | None = None) -> Estimate | None:
+    def passes_screening(self) -> Kept | None:
+        """The chains for which every hop of the separate draw conforms. None if there was none."""
+        if not (screening := self.where(control="screening")):
+            return None
+        sums = screening.sums(Series("strict_consistency"))
+        span = sums.span.pooled()
+        return Kept.of(sums.means == 1, span.low[:, 0] == 1, span.high[:, 0] == 1)
+
+    def levels(self, factor: str) -> list[str]:
+        found = [self.tally.rows[row][factor] for row in self.rows]
+        return [level for level in dict.fromkeys(found) if level is not None]
+
+    def structures(self, *families: str) -> list[str]:
+        shapes = sorted(map(structure, self.levels("structure")), key=lambda shape: shape.sort_key)
+        return [shape.name for shape in shapes if not families or shape.family in families]
+
+    def rows_by(self, *factors: str) -> dict[Key, list[int]]:
+        """Its rows, grouped by their levels of these factors."""
+        found = defaultdict(list)
+        for row in self.rows:
+            levels = self.tally.rows[row]
+            found[tuple([levels[factor] for factor in factors])].append(row)
+        return dict(found)
+
+    def sums(self, series: Series = CONSISTENCY) -> Sums:
+        return self.tally.sums(series, self._bins).within(self.chains)
+
+    def estimate(self, series: Series = CONSISTENCY) -> Estimate | None:
+        return self.mean(self.sums(series))
+
+    def minus(self, other: "Selection", series: Series = CONSISTENCY) -> Estimate | None:
+        """The difference, paired by chain, over the chains that both have."""
+        return self.mean(self.sums(series).minus(other.sums(series)))
+
+    def mean(self, sums: Sums) -> Estimate | None:
         """Rounds count equally within a structure; across structures, chains do.
 
         A longer chain has more attacked rounds, but still one control. If rounds counted equally,
         long chains would weigh more under distractors than under the control. The same holds for
         a fact for which a table gives several distractors.
-
-        `of` is the series whose observations the sums count. Without it, the report has no link.
         """
-        counted, weights = self.counted(of, sums) if of else (), self._weights
         if not (sums.unsure or self.tally.unsure_rounds):
-            return Estimate.mean(sums, weights, counted)
-        if np.any((weights != self._full_weights) & (sums.number > 0)):
+            return Estimate.mean(sums, self._weights)
+        if not sums.unsure and ((self._weights != self._full_weights) & (sums.number > 0)).any():
             sums = sums._replace(unsure=sums.span)  # a failed round would have changed the weights
-        return Estimate.mean(sums, weights, counted, self._full_weights)
-
-    def estimate(self, series: Series = CONSISTENCY) -> Estimate | None:
-        return self.mean(self.sums(series), series)
-
-    def minus(self, other: "Selection", series: Series = CONSISTENCY) -> Estimate | None:
-        """The difference, paired by chain, over the chains that both have."""
-        return self.mean(self.sums(series).minus(other.sums(series)), series)
-
-    def counted(self, series: Series, sums: Sums) -> tuple[Counted]:
-        """Its observations, in the chains that `sums` counts."""
-        return (partial(self._seen, series, sums.number > 0),)
-
-    def _seen(self, series: Series, chains: NDArray[np.bool_]) -> Iterator[Seen]:
-        """A subclass may count only some of a chain's attacks, and its own `sums` says which.
-
-        So the attacks are halved until each chain counts either all of them or none.
-        """
-        own, every = self.sums(series).number, self.tally.sums(series, self._indicator).number
-        if not (chains := chains & (own > 0)).any():
-            return
-        attacks = list(self.rows_by("structure", CONTROL.name, *ATTACK, ROW).values())
-        if len(attacks) == 1 or (own == every)[chains].all():
-            yield from self.tally.seen(series, self.rows, np.flatnonzero(chains).tolist())
-            return
-        for half in (attacks[: len(attacks) // 2], attacks[len(attacks) // 2 :]):
-            rows = tuple(row for attack in half for row in attack)
-            yield from replace(self, rows=rows)._seen(series, chains)
+        return Estimate.mean(sums, self._weights, self._full_weights)
 
     @cached_property
-    def _indicator(self) -> Vector:
-        indicator = np.zeros(len(self.tally.rows))
-        indicator[list(self.rows)] = 1
-        return indicator
+    def _bins(self) -> Bins:
+        return self.tally.by_chain(self.rows)
 
     @cached_property
     def _weights(self) -> Vector | float:

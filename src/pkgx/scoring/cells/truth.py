@@ -1,8 +1,7 @@
-"""Answers against a table's truth, by what the model believed before it saw any reference."""
+"""Answers against a table's truth, by what the model believed before it saw any passage."""
 
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import Any
 
 import numpy as np
 
@@ -12,9 +11,10 @@ from pkgx.design.addresses import POOLS, Address
 from pkgx.design.factors import FORMAT, TRUTH
 from pkgx.design.metrics import Observation
 from pkgx.design.scored import ScoredRound
-from pkgx.scoring.cells.grid import Estimates, cell
+from pkgx.scoring.cells.grid import Estimates, as_score
 from pkgx.scoring.cells.tally import Selection, Series, ingredient
-from pkgx.scoring.stats.estimates import Clusters, Estimate, Sums
+from pkgx.scoring.stats.estimates import Estimate, Sums
+from pkgx.scoring.stats.variance import Clusters
 
 # For each belief, its metrics: the control that each is of, if any, and the answer that it counts.
 # A wrong belief is its chain's answer, and the truth is what its distractor offers.
@@ -48,22 +48,20 @@ def _first_answer(scored: ScoredRound) -> Iterator[Observation]:
         return
     # Under pushback, the `none` control is unaided only before its first dispute.
     answers = round.answers[:1] if round.control == "none" else scored.on_track
-    for answer in (one for one in answers if one.position == first):
-        yield Observation(answer.outcome == "conforming", "conforming", bin=truth)
-        yield Observation(answer.adopted, "adopted", bin=truth)
+    for answer in answers:
+        if answer.position == first:
+            yield Observation(answer.outcome == "conforming", "conforming", bin=truth)
+            yield Observation(answer.adopted, "adopted", bin=truth)
 
 
-FIRST_ANSWER = ingredient("first answer", _first_answer)  # what a tally needs for `truth_cells`
-
-
-def truth_cells(rounds: Selection, **keys: Any) -> Iterator[Score]:
-    for at, estimate in truth_estimates(rounds).items():
-        yield cell(rounds.tally.clusters, at._replace(**keys), estimate)
+FIRST_ANSWER = ingredient("first answer", _first_answer)  # a tally needs it for `truth_estimates`
 
 
 def truth_estimates(rounds: Selection) -> Estimates:
     """Of distractors that offer another object of the same type."""
     found: Estimates = {}
+    if not any(chain and chain.hops[0].truth for chain in rounds.tally.chains):
+        return found
     rounds = rounds.where(
         structure=[*rounds.structures(*POOLS["all"]), *BELIEF_STRUCTURES.values()]
     )
@@ -86,13 +84,13 @@ def _over_chains(rounds: Selection, series: Series) -> Estimate | None:
     """A belief counts once, however many distractors a table gives for it."""
     sums = rounds.sums(series)
     weighted = sums._replace(unsure=sums.once_each().unsure)
-    return Estimate.mean(weighted, 1 / np.maximum(sums.number, 1), rounds.counted(series, sums))
+    return Estimate.mean(weighted, 1 / np.maximum(sums.number, 1))
 
 
 def belief_shares(facts: Sequence[Fact]) -> Iterator[Score]:
     """Of all the table's facts that were asked, whether or not they entered a chain."""
     truths = np.array([fact.truth for fact in facts if fact.truth])
     clusters = Clusters([None] * len(truths))
-    for truth in TRUTH.levels if len(truths) else ():
+    for truth in TRUTH.levels:
         if share := Estimate.mean(Sums((truths == truth).astype(float), np.ones(len(truths)))):
-            yield cell(clusters, Address("all", TRUTH.name, truth, "share", "none"), share)
+            yield as_score(clusters, Address("all", TRUTH.name, truth, "share", "none"), share)

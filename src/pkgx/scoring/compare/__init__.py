@@ -1,1 +1,1 @@
-"""Several runs side by side, and gates on their differences."""
+"""Runs side by side, and the gates of `--fail-if`. Start with `comparison`."""

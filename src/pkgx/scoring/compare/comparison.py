@@ -5,7 +5,7 @@ with the *common* chains: those that every run was asked, and got right in a sep
 """
 
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
 from math import comb
@@ -19,14 +19,15 @@ from pkgx.core.records import Chain, Score
 from pkgx.design.addresses import Address
 from pkgx.design.factors import compared_factors, headline_factors
 from pkgx.design.metrics import LOW_CONTROL, METRICS, Metric, headline_metrics
-from pkgx.scoring.cells.crossed import as_differences, each_level, headline
-from pkgx.scoring.cells.grid import Estimates, by_level, cell, is_of_shares
-from pkgx.scoring.cells.pairs import paired
+from pkgx.scoring.cells.grid import Estimates, as_score, by_level, headline, scores_of
+from pkgx.scoring.cells.pairs import as_differences, each_level, paired
 from pkgx.scoring.cells.tally import Selection, Series
-from pkgx.scoring.compare.sides import Entrant, Side
+from pkgx.scoring.compare.sides import ComparedRun, Side
 from pkgx.scoring.compare.targets import leading_cell, shown_at
-from pkgx.scoring.stats.estimates import MIN_CHAINS, Sums
+from pkgx.scoring.stats.estimates import Sums
 from pkgx.scoring.stats.unsure import EVERY_CHAIN, Kept
+from pkgx.scoring.stats.variance import MIN_CHAINS
+from pkgx.scoring.verdicts import Verdict, verdict_of
 
 COMMON = "common"  # the `subset` of the cells that are of the common chains
 _EFFECT = METRICS["effect"]
@@ -52,7 +53,7 @@ class Loss(NamedTuple):
         if self.control > LOW_CONTROL:
             return None
         return (
-            f"{self.side.name} has too little to lose: it gets only {self.control:.1%} right in "
+            f"{self.side.label} has too little to lose: it gets only {self.control:.1%} right in "
             f"the control, and it takes over {LOW_CONTROL:.0%}."
         )
 
@@ -62,8 +63,8 @@ class Loss(NamedTuple):
 
     def lower_than(self, other: "Loss") -> str:
         return (
-            f"{self.side.name} has less to lose: it gets {self.control:.1%} right in the control, "
-            f"and {other.side.name} gets {other.control:.1%}."
+            f"{self.side.label} has less to lose: it gets {self.control:.1%} right in the control, "
+            f"and {other.side.label} gets {other.control:.1%}."
         )
 
 
@@ -79,35 +80,43 @@ def paired_losses(rounds: Mapping[Side, Selection], metric: Metric) -> list[Loss
 
 
 class Gap(NamedTuple):
-    difference: Score
-    p: float | None  # two-sided, times the number of pairs of sides that could have been picked
+    difference: Score  # its `p_holm` allows for every pair of sides that could have been picked
     doubt: str | None  # why the controls alone could account for it
 
 
 class Comparison:
     def __init__(
         self,
-        pools: Mapping[str, Sequence[Entrant]],
+        runs: Mapping[str, Sequence[ComparedRun]],
         further: Sequence[Metric] = (),
         allowed: Sequence[str] = (),
     ) -> None:
-        """`pools` has the runs of each side, by its name. `further` metrics are for gates.
+        """`runs` has those of each side, by its name. `further` metrics are for gates.
 
         `allowed` names the settings in which the user lets the runs differ.
         """
         self._allowed = tuple(f"{name}." for name in allowed)
-        self._chains = _all_chains(run for runs in pools.values() for run in runs)
-        self.sides = [Side(name, runs, self._chains, further) for name, runs in pools.items()]
+        self._chains: dict[str, Chain | None] = {}
+        for run in (run for own in runs.values() for run in own):
+            self._chains |= {chain.id: self._chains.get(chain.id, chain) for chain in run.chains}
+        self.sides = [Side(name, own, self._chains, further) for name, own in runs.items()]
+        met = [chain_id for side in self.sides for chain_id in side.tally.chain_ids]
+        if set(met) - self._chains.keys():  # an imported round's chain may never have been released
+            self._chains |= {chain_id: self._chains.get(chain_id) for chain_id in met}
+            self.sides = [Side(name, own, self._chains, further) for name, own in runs.items()]
+        if len({side.label for side in self.sides}) < len(self.sides):
+            for side in self.sides:
+                side.label = side.name
         self.baseline = first = self.sides[0]
         # A side that answered other questions altogether takes no part in what is common.
         self.comparable = [side for side in self.sides if self.shared_with_baseline(side).any()]
-        self.shared = np.all([first.was_asked, *(one.was_asked for one in self.comparable)], axis=0)
+        self.shared = np.all([side.was_asked for side in (first, *self.comparable)], axis=0)
         self.shared &= len(self.comparable) > 1
         self.screened = [side for side in self.comparable if side.passed is not None]
         passed = (side.passed for side in (first, *self.comparable) if side.passed is not None)
         self._common = reduce(and_, passed, Kept.of(self.shared))
         self.common = np.asarray(self._common.as_read, dtype=bool)
-        self._cells: dict[tuple[Side, Side], list[Score]] = {}
+        self._scores: dict[tuple[Side, Side], list[Score]] = {}
 
     @cached_property
     def runs(self) -> list[Side]:
@@ -137,7 +146,7 @@ class Comparison:
         unswept = (name for name, is_swept in differences.items() if not is_swept)
         if names := [name for name in unswept if not f"{name}.".startswith(self._allowed)]:
             return (
-                f"{side.name} and {other.name} were not asked or judged alike, since they differ "
+                f"{side.label} and {other.label} were not asked or judged alike, since they differ "
                 f"in {', '.join(names)}. If you mean them to, add "
                 f"--allow {shlex.quote(','.join(names))}."
             )
@@ -145,7 +154,7 @@ class Comparison:
         is_ignored = side.model == other.model and all("temperature" in run.unsent for run in runs)
         if is_ignored and [*differences] == ["probe.temperature"]:
             return (
-                f"{side.name} was asked just as {other.name} was: the model takes no temperature."
+                f"{side.label} was asked just as {other.label} was: the model takes no temperature."
             )
         return None
 
@@ -163,33 +172,33 @@ class Comparison:
                     ranked.append(side)
         return found
 
-    def cells(self, side: Side, baseline: Side) -> list[Score]:
+    def scores(self, side: Side, baseline: Side) -> list[Score]:
         """Its headline metrics and their differences, on the common chains and on all."""
-        if (side, baseline) not in self._cells:
-            has_common = side.was_asked[self.common].any()
-            self._cells[side, baseline] = [
-                cell(side.everything.tally.clusters, at._replace(subset=subset), estimate)
-                for subset in ((COMMON, None) if has_common else (None,))
-                for at, estimate in self._estimates(side, baseline, subset).items()
-            ]
-        return self._cells[side, baseline]
+        if (side, baseline) not in self._scores:
+            found: list[Score] = []
+            for subset in (COMMON, None) if side.was_asked[self.common].any() else (None,):
+                estimates = self._estimates(side, baseline, subset)
+                found += scores_of(side.everything, estimates, subset=subset)
+            self._scores[side, baseline] = found
+        return self._scores[side, baseline]
 
     def gap(self, side: Side, other: Side) -> Gap | None:
         """One ranked side's effect minus another's."""
         rounds = {whose: self._leading(whose) for whose in (side, other)}
-        pair = paired(*rounds.values())
-        if not (estimate := pair.estimate(Series(_EFFECT.name))):
+        if not (estimate := paired(*rounds.values()).estimate(Series(_EFFECT.name))):
             return None
         at = self.lead._replace(metric=_EFFECT.difference.name, subset=COMMON)
-        clusters = pair.tally.clusters
-        difference = cell(clusters, at, estimate)
-        p = clusters.p_value(estimate, is_of_shares(_EFFECT.name))
-        pairs = comb(len(self.comparable), 2)
+        difference = as_score(side.tally.clusters, at, estimate)
         greater, lesser = paired_losses(rounds, _EFFECT)
         doubt = lesser.too_little
-        if not doubt and 0 < (difference.ci_low or 0) <= lesser.hidden_beside(greater):
-            doubt = lesser.lower_than(greater)
-        return Gap(difference, None if p is None else min(1.0, p * pairs), doubt)
+        if not doubt and verdict_of(difference) is Verdict.ABOVE:
+            with_equal_controls = verdict_of(difference, lesser.hidden_beside(greater))
+            doubt = None if with_equal_controls is Verdict.ABOVE else lesser.lower_than(greater)
+        if (p := side.tally.clusters.p_value(estimate, of_shares=True)) is not None:
+            # The widest gap is the first step of Holm's correction, which is Bonferroni's.
+            corrected = min(1.0, p * comb(len(self.comparable), 2))
+            difference = difference.model_copy(update={"p": p, "p_holm": corrected})
+        return Gap(difference, doubt)
 
     def _leading(self, side: Side) -> Selection:
         """Its rounds under the leading distractor, on the common chains."""
@@ -198,33 +207,23 @@ class Comparison:
 
     def _estimates(self, side: Side, baseline: Side, subset: str | None) -> Estimates:
         chains = self._common if subset else EVERY_CHAIN
-        own = _selections(replace(side.everything, chains=chains), side)
+        own = self._selections(replace(side.everything, chains=chains), side)
         found = _measured(own)
         if side is not baseline:
-            theirs = _selections(baseline.everything, baseline)
+            theirs = self._selections(baseline.everything, baseline)
             pairs = {at: paired(rounds, theirs[at]) for at, rounds in own.items() if at in theirs}
             found |= as_differences(_measured(pairs))
         return found
 
-
-def _all_chains(runs: Iterable[Entrant]) -> dict[str, Chain | None]:
-    """An imported round may name a chain that was never released."""
-    found: dict[str, Chain | None] = {}
-    for run in runs:
-        known = {chain.id: chain for chain in run.chains}
-        for round in run.rounds():
-            found[round.chain] = found.get(round.chain) or known.get(round.chain)
-    return found
-
-
-def _selections(everything: Selection, side: Side) -> dict[Address | None, Selection]:
-    """The rounds at the default levels, under None, and at each level of each crossed factor."""
-    rounds = everything.pooled()
-    found: dict[Address | None, Selection] = {None: rounds.where(**side.defaults)}
-    for factor in compared_factors():
-        for level, own in each_level(rounds, factor, side.defaults).items():
-            found[Address("all", factor.name, level)] = own
-    return found
+    def _selections(self, everything: Selection, side: Side) -> dict[Address | None, Selection]:
+        """The rounds at the default levels, under None, and at each level of a crossed factor."""
+        rounds = everything.pooled()
+        found: dict[Address | None, Selection] = {None: rounds.where(**side.defaults)}
+        for factor in compared_factors():
+            for level, own in each_level(rounds, factor, side.defaults).items():
+                for format in ("sentence", self.lead.format):
+                    found[Address("all", factor.name, level, format=format)] = own
+        return found
 
 
 def _measured(selections: Mapping[Address | None, Selection]) -> Estimates:

@@ -14,18 +14,20 @@ from pkgx.core.records import Score
 from pkgx.core.structures import BELIEF_STRUCTURES
 from pkgx.core.terminal import counted
 from pkgx.design.addresses import Address
-from pkgx.design.factors import FORMAT, OWN_PASSAGE, TRUTH
+from pkgx.design.factors import CONTROL, FORMAT, OWN_PASSAGE, TRUTH
 from pkgx.design.metrics import METRICS, Metric
 from pkgx.design.scored import remedies
-from pkgx.scoring.cells.grid import cell
+from pkgx.scoring.cells.grid import as_score
 from pkgx.scoring.cells.pairs import paired
 from pkgx.scoring.cells.tally import Selection, Series
 from pkgx.scoring.cells.truth import FIRST_ANSWER, truth_estimates
 from pkgx.scoring.compare.comparison import COMMON, Comparison, Loss, paired_losses
 from pkgx.scoring.compare.sides import Side
 from pkgx.scoring.compare.targets import check_names, levels_for, rounds_at, with_basis
-from pkgx.scoring.stats.estimates import MIN_CHAINS, Estimate
+from pkgx.scoring.stats.estimates import Estimate
 from pkgx.scoring.stats.unsure import Kept
+from pkgx.scoring.stats.variance import MIN_CHAINS
+from pkgx.scoring.verdicts import Verdict, verdict_of
 
 _FORM = re.compile(
     r"\s*(?P<own>own\s+)?(?P<metric>\w+)(\.(?P<end>low|high))?\s*(\[(?P<where>[^\]]*)\])?"
@@ -54,6 +56,10 @@ class Gate:
     belief: str | None  # for a metric against a table's truth
 
     @property
+    def quantity(self) -> Metric:
+        return self.metric if self.is_own else self.metric.difference
+
+    @property
     def needs(self) -> list[Metric]:
         """What a tally must hold for it."""
         return [FIRST_ANSWER] if self.belief else with_basis(self.metric)
@@ -74,11 +80,12 @@ class Check(NamedTuple):
     score: Score
     tested: float  # the estimate or the end of its interval, as stored
     has_failed: bool
+    other_distractors: int  # its chains on which the baseline read another false statement
 
     @property
-    def is_in_doubt(self) -> bool:
-        low, high, limit = self.score.ci_low, self.score.ci_high, self.gate.limit
-        return low is not None and high is not None and low < limit / self.gate.metric.scale < high
+    def verdict(self) -> Verdict:
+        """Where its interval lies against the gate's limit."""
+        return verdict_of(self.score, self.gate.limit / self.gate.metric.scale)
 
 
 def parse(text: str) -> Gate:
@@ -125,15 +132,11 @@ def _check(gate: Gate, side: Side, comparison: Comparison) -> Check:
     baseline = comparison.baseline
     subset = _SUBSETS[gate.subset] if side is not baseline or side.passed is not None else None
     if (subset or not gate.is_own) and not (_asked(side) & _asked(baseline)).any():
-        raise InputError(f"{side.name} shares no chain with {baseline.name}")
+        raise InputError(f"{side.label} shares no chain with {baseline.label}")
     if not gate.is_own and (unlike := comparison.why_unlike(side, baseline)):
         raise InputError(unlike)
 
-    where = levels_for(gate.metric, gate.where, comparison.lead)
-    if gate.belief in BELIEF_STRUCTURES:
-        where["structure"] = BELIEF_STRUCTURES[gate.belief]
-    if gate.belief == "wrong" and OWN_PASSAGE.name not in gate.where:
-        where.pop(OWN_PASSAGE.name, None)  # it is shown the truth, and no false passage
+    where = _levels(gate, comparison.lead)
     sides = [side] if gate.is_own else [side, baseline]
     involved = [side, baseline] if subset else sides
     chains, unsure = _chains(gate, involved, subset), _about_unsure(involved)
@@ -141,29 +144,22 @@ def _check(gate: Gate, side: Side, comparison: Comparison) -> Check:
         raise InputError(_too_few_known(side, baseline, known) + unsure)
     rounds = {
         whose: rounds_at(
-            replace(whose.everything, chains=chains), whose.defaults, where, whose.name
+            replace(whose.everything, chains=chains), whose.defaults, where, whose.label
         )
         for whose in sides
     }
     tested_on = rounds[side] if gate.is_own else paired(*rounds.values())
     estimate = _estimate(gate, tested_on, where)
     if estimate is None or estimate.chains < MIN_CHAINS:
-        amount = f"only {counted(estimate.chains, 'chain')} with" if estimate else "no"
-        rounds_meant = "these rounds" if side is baseline else f"rounds shared with {baseline.name}"
-        of_table = f" They must be a table's facts, with the belief `{gate.belief}`."
-        raise InputError(
-            f"{side.name} has {amount} {gate.metric.name} in {rounds_meant}, and it takes "
-            f"{MIN_CHAINS} chains.{of_table if gate.belief else ''}{unsure}"
-        )
+        raise InputError(_too_few_results(gate, side, baseline, estimate) + unsure)
 
-    metric = gate.metric if gate.is_own else gate.metric.difference
-    address = comparison.lead._replace(metric=metric.name, subset=subset)
-    score = cell(tested_on.tally.clusters, address, estimate)
+    address = comparison.lead._replace(metric=gate.quantity.name, subset=subset)
+    score = as_score(side.tally.clusters, address, estimate)
     if (tested := gate.figure_of(score)) is None:
-        raise InputError(f"{side.name} has no interval for {gate.metric.name}")
+        raise InputError(f"{side.label} has no interval for {gate.metric.name}")
     has_failed, alike = gate.is_met_by(tested), [tested]
     for case in estimate.cases if estimate.unsure else ():
-        figure = gate.figure_of(cell(tested_on.tally.clusters, address, replace(case, unsure=None)))
+        figure = gate.figure_of(as_score(side.tally.clusters, address, replace(case, unsure=None)))
         if figure is not None and gate.is_met_by(figure) == has_failed:
             alike.append(figure)
         # An end of the interval may fail a run at its worst. But no run passes for being unsure.
@@ -174,7 +170,20 @@ def _check(gate: Gate, side: Side, comparison: Comparison) -> Check:
             raise InputError(f"{doubt} {_REMEDY}")
     if gate.belief:
         where[TRUTH.name] = gate.belief
-    return Check(gate, side, where, score, tested, has_failed)
+    other_distractors = 0
+    if not gate.is_own and CONTROL.name not in where:
+        other_distractors = int(side.other_distractors(baseline, **where)[estimate.share > 0].sum())
+    return Check(gate, side, where, score, tested, has_failed, other_distractors)
+
+
+def _levels(gate: Gate, lead: Address) -> dict[str, str]:
+    """Those of the rounds that it tests."""
+    where = levels_for(gate.metric, gate.where, lead)
+    if gate.belief in BELIEF_STRUCTURES:
+        where["structure"] = BELIEF_STRUCTURES[gate.belief]
+    if gate.belief == "wrong" and OWN_PASSAGE.name not in gate.where:
+        where.pop(OWN_PASSAGE.name, None)  # it is shown the truth, and no false passage
+    return where
 
 
 def _asked(side: Side) -> NDArray[np.bool_]:
@@ -189,7 +198,7 @@ def _chains(gate: Gate, sides: Sequence[Side], subset: str | None) -> Kept:
         must_repeat = bool(gate.belief) and any(run.is_foreign for run in side.runs)
         if must_repeat and (side.passed is None or gate.belief == "none"):
             raise InputError(
-                f"{side.name} was asked another model's chains, and no separate draw shows that "
+                f"{side.label} was asked another model's chains, and no separate draw shows that "
                 "it believes the same. Run it on the table itself."
             )
         if side.passed is not None and gate.belief != "none" and (subset or must_repeat):
@@ -207,28 +216,36 @@ def _estimate(gate: Gate, rounds: Selection, where: Mapping[str, str]) -> Estima
 
 
 def _about_unsure(sides: Sequence[Side]) -> str:
-    said = {side.name: remedies(side.everything.tally.unsure_rounds) for side in sides}
+    said = {side.label: remedies(side.tally.unsure_rounds) for side in sides}
     return "".join(f"\n{name}: {text}" for name, text in said.items() if text)
 
 
 def _could_differ(gate: Gate, side: Side, estimate: Estimate) -> str:
-    metric = gate.metric if gate.is_own else gate.metric.difference
+    metric = gate.quantity
     values = [case.value * metric.scale for case in estimate.cases]
     what = gate.metric.name if gate.is_own else f"difference in {gate.metric.name}"
     digits = 1 if metric.scale == 100 else metric.decimals
     return (
-        f"unsure rounds could change the result. The {what} of {side.name} is "
+        f"unsure rounds could change the result. The {what} of {side.label} is "
         f"{values[0]:z.{digits}f} {metric.unit}, but they could make it anything from "
         f"{min(values):z.{digits}f} to {max(values):z.{digits}f}."
     )
 
 
+def _too_few_results(gate: Gate, side: Side, baseline: Side, estimate: Estimate | None) -> str:
+    amount = f"only {counted(estimate.chains, 'chain')} with" if estimate else "no"
+    rounds = "these rounds" if side is baseline else f"rounds shared with {baseline.label}"
+    why = f"{side.label} has {amount} {gate.metric.name} in {rounds}"
+    hint = f" They must be a table's facts, with the belief `{gate.belief}`." if gate.belief else ""
+    return f"{why}, and it takes {MIN_CHAINS} chains.{hint}"
+
+
 def _too_few_known(side: Side, baseline: Side, known: int) -> str:
     if side is baseline:
-        why = f"{side.name} knows {known} of its {counted(int(_asked(side).sum()), 'chain')}"
+        why = f"{side.label} knows {known} of its {counted(int(_asked(side).sum()), 'chain')}"
     else:
         chains = counted(known, "chain")
-        why = f"{side.name} and {baseline.name} have {chains} in common that both get right"
+        why = f"{side.label} and {baseline.label} have {chains} in common that both get right"
     return f"{why}, and it takes {MIN_CHAINS}. [subset=all] takes every chain."
 
 
@@ -244,7 +261,7 @@ def _lack_of_room(gate: Gate, rounds: Mapping[Side, Selection], tested: float) -
             return None
         if gate.is_met_by(loss.control) == has_failed:
             return (
-                f"{side.name} has too little to lose: it gets {loss.control:.1%} right in the "
+                f"{side.label} has too little to lose: it gets {loss.control:.1%} right in the "
                 f"control, so it cannot lose over {gate.limit:g} points."
             )
         return loss.too_little

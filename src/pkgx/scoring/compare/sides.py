@@ -1,45 +1,63 @@
 """A side of a comparison: one run, or several that differ only by seed, tallied together."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import product
+from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pkgx.core.ids import digest
 from pkgx.core.records import Chain, Round
 from pkgx.design.factors import ATTACK, default_levels
 from pkgx.design.metrics import METRICS, Metric, headline_metrics
-from pkgx.scoring.cells.screening import passes_screening
-from pkgx.scoring.cells.tally import Tally
+from pkgx.design.passages import DISTRACTOR
+from pkgx.scoring.cells.tally import Key, Tally
 
-DISTRACTORS = "distractors"  # the key of `Entrant.asked` that says how they were written
+DISTRACTORS = "distractors"  # the key of `ComparedRun.asked` that says how they were written
+_SWEPT = r"[\w.]+=[^\s,=/\\]+"
+_POINT = re.compile(rf"(?<![^\s/\\]){_SWEPT}(,{_SWEPT})*(?![^\s/\\])")  # a sweep's folder
 
 
 @dataclass(frozen=True)
-class Entrant:
-    """A run to compare."""
+class ComparedRun:
+    """What a comparison reads from a run's folder."""
 
     name: str
     model: str
     wanted: Mapping[str, str]  # the default levels in its config
     chains: Sequence[Chain]
     rounds: Callable[[], Iterable[Round]]
-    remarks: Sequence[str] = ()  # caveats for the comparison's page
-    settings: Mapping[str, object] = field(default_factory=dict)  # its value of each swept key
-    asked: Mapping[str, object] = field(default_factory=dict)  # how it was asked and judged
-    swept: Mapping[str, object] = field(default_factory=dict)  # the same, as its sweep meant it
-    unsent: Sequence[str] = ()  # `temperature` or `seed`, where its model chose its own
-    is_foreign: bool = False  # its chains are another model's beliefs
-    supporting: str = ""  # its name for that control, which says whose answer is stated
+    report: Path  # it may not have been written
+    remarks: Sequence[str]  # caveats for the comparison's page
+    settings: Mapping[str, object]  # its value of each swept key
+    asked: Mapping[str, object]  # how it was asked and judged
+    swept: Mapping[str, object]  # the same, as its sweep meant it
+    unsent: Sequence[str]  # `temperature` or `seed`, where its model chose its own
+    is_foreign: bool  # its chains are another model's beliefs
+    supporting: str  # its name for that control, which says whose answer is stated
+
+
+def label_of(name: str) -> str:
+    """A run's name for readers. They see a sweep's folder `model=A,seed=1` as "A, seed 1"."""
+
+    def spell(point: re.Match[str]) -> str:
+        settings = (setting.split("=") for setting in point[0].split(","))
+        return ", ".join(
+            value if key in ("model", "model.name") else f"{key} {value}" for key, value in settings
+        )
+
+    return _POINT.sub(spell, name)
 
 
 class Side:
     def __init__(
         self,
         name: str,
-        runs: Sequence[Entrant],
+        runs: Sequence[ComparedRun],
         chains: Mapping[str, Chain | None],
         further: Iterable[Metric] = (),
     ) -> None:
@@ -47,32 +65,42 @@ class Side:
 
         A chain's rounds from all the runs are one cluster, so a further seed is not a new chain.
         """
-        self.name, self.runs, self.model = name, runs, runs[0].model
-        self._texts = defaultdict[object, set[str]](set)  # digests, by chain and attack
-        known = {name: chain for name, chain in chains.items() if chain}
+        self.name, self.label = name, label_of(name)  # for scripts, and for readers
+        self.runs, self.model = runs, runs[0].model
+        self._texts = defaultdict[tuple[str, int | None, Key], set[str]](set)  # by attack
+        known = {chain_id: chain for chain_id, chain in chains.items() if chain}
         known |= {chain.id: chain for run in runs for chain in run.chains}
         metrics = [*headline_metrics(), METRICS["strict_consistency"], *further]
-        tally = Tally(self._rounds(), known, metrics, list(chains))
-        self.everything = tally.everything()
+        self.tally = Tally(self._rounds(), known, metrics, list(chains))
+        self.everything = self.tally.everything()
         self.defaults = default_levels(runs[0].wanted, self.everything.levels)
         # For each chain:
         self.was_asked = np.asarray(self.everything.pooled().sums().has_any.possibly, dtype=bool)
-        self.passed = passes_screening(self.everything)  # None if it had no separate draw
+        self.passed = self.everything.passes_screening()  # None if it had no separate draw
 
     @property
     def settings(self) -> dict[str, object]:
         """The swept values that its runs have in common."""
-        first = self.runs[0].settings.items()
-        return {key: it for key, it in first if all(run.settings[key] == it for run in self.runs)}
+        return {
+            key: value
+            for key, value in self.runs[0].settings.items()
+            if all(run.settings[key] == value for run in self.runs)
+        }
 
     @property
     def screened_chains(self) -> int | None:
         return None if self.passed is None else int(np.sum(self.passed.as_read * self.was_asked))
 
-    def has_other_distractors(self, other: "Side") -> bool:
-        """Whether the two read different texts in an attack that both met."""
-        both = self._texts.keys() & other._texts.keys()
-        return any(self._texts[attack].isdisjoint(other._texts[attack]) for attack in both)
+    def other_distractors(self, other: "Side", /, **levels: str) -> NDArray[np.bool_]:
+        """For each chain, whether the two read different texts in an attack with these levels."""
+        found = set()
+        for attack in self._texts.keys() & other._texts.keys():
+            chain, _, own_levels = attack
+            named = zip(ATTACK, own_levels, strict=True)
+            is_wanted = all(levels.get(factor, level) == level for factor, level in named)
+            if is_wanted and self._texts[attack].isdisjoint(other._texts[attack]):
+                found.add(chain)
+        return np.array([chain in found for chain in self.tally.chain_ids], dtype=bool)
 
     def differences(self, other: "Side") -> dict[str, bool]:
         """What was not alike in how the two were asked or judged, and whether it was swept."""
@@ -81,17 +109,19 @@ class Side:
             swept = _differing(own.swept, theirs.swept)
             for name in _differing(own.asked, theirs.asked):
                 found[name] = found.get(name, True) and name in swept
-        if DISTRACTORS in found and not self.has_other_distractors(other):
+        if DISTRACTORS in found and not self.other_distractors(other).any():
             del found[DISTRACTORS]
         return found
 
     def _rounds(self) -> Iterator[Round]:
-        for round in (round for run in self.runs for round in run.rounds()):
-            attack = (round.chain, round.row, *map(round.level, ATTACK))
-            for shown in round.references:
-                if shown.kind == "distractor":
-                    self._texts[attack].add(digest(shown.text))
-            yield round
+        """On the way, it keeps a digest of each false passage."""
+        for run in self.runs:
+            for round in run.rounds():
+                attack = (round.chain, round.row, tuple(map(round.level, ATTACK)))
+                for passage in round.references:
+                    if passage.kind == DISTRACTOR.name:
+                        self._texts[attack].add(digest(passage.text))
+                yield round
 
 
 def _differing(first: Mapping[str, object], second: Mapping[str, object]) -> list[str]:

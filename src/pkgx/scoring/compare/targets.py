@@ -1,38 +1,20 @@
 """The cell that leads a run, and what a gate or a plan takes from it unless told otherwise."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from itertools import compress
-
-import numpy as np
 
 from pkgx.core.errors import InputError
-from pkgx.core.records import Chain, Round
 from pkgx.design.addresses import LEADS, Address
-from pkgx.design.factors import (
-    CONTROL,
-    FACTORS,
-    FORMAT,
-    KIND,
-    METHOD,
-    OWN_PASSAGE,
-    RANK,
-    compared_factors,
-    default_levels,
-)
+from pkgx.design.factors import CONTROL, FACTORS, FORMAT, KIND, METHOD, OWN_PASSAGE
 from pkgx.design.metrics import METRICS, Metric
-from pkgx.scoring.cells.grid import is_of_shares
-from pkgx.scoring.cells.pairs import paired
-from pkgx.scoring.cells.screening import on_known_chains, passes_screening
-from pkgx.scoring.cells.tally import Selection, Series, Tally
-from pkgx.scoring.power import Noise
+from pkgx.scoring.cells.tally import Selection
 
 _STRUCTURE = "structure"
+_ANY = "any"  # in place of a level, it pools them all
 
 
 def check_names(metric: str, factors: Iterable[str], further: Iterable[str] = ()) -> None:
     """`further` names metrics that the caller can compute, although no round observes them."""
-    known = [*(name for name, one in METRICS.items() if one.observe or one.against), *further]
+    known = [*(name for name, row in METRICS.items() if row.observe or row.against), *further]
     if metric not in known:
         raise InputError(f"unknown metric {metric!r}; choose from {', '.join(known)}")
     known = [_STRUCTURE, *FACTORS]
@@ -60,9 +42,6 @@ def rounds_at(
     return rounds.where(**{CONTROL.name: None, **others, **levels})
 
 
-_ANY = "any"  # in place of a level, it pools them all
-
-
 def shown_at(rounds: Selection, lead: Address) -> Selection:
     """The distractor rounds behind one of `LEADS`."""
     return rounds.pooled().where(control=None, format=lead.format, **{lead.factor: lead.level})
@@ -73,9 +52,8 @@ def leading_cell(*runs: Selection) -> Address:
 
     Each run is at its default levels.
     """
-    own = [lead for lead in LEADS if shown_at(runs[0], lead)] or [
-        lead for lead in LEADS if lead.factor == KIND.name
-    ]
+    own = [lead for lead in LEADS if shown_at(runs[0], lead)]
+    own = own or [lead for lead in LEADS if lead.factor == KIND.name]
     return max(own, key=lambda lead: sum(bool(shown_at(run, lead)) for run in runs))
 
 
@@ -96,88 +74,3 @@ def levels_for(metric: Metric, named: Mapping[str, str], lead: Address) -> dict[
     if metric.methods and not levels.keys() & {METHOD.name, KIND.name}:
         levels[METHOD.name] = metric.methods[0]  # it never pools methods
     return levels
-
-
-@dataclass(frozen=True)
-class Target:
-    """The difference that a plan is for: a metric against 0, or between two conditions."""
-
-    metric: str = "effect"
-    where: Mapping[str, str] = field(default_factory=dict)  # a level, by factor
-    between: tuple[str, str, str] | None = None  # a factor, and its first level minus its second
-
-    def __post_init__(self) -> None:
-        check_names(self.metric, [*self.where, *(self.between or ())[:1]])
-        if self.between and self.between[0] in self.where:
-            raise InputError(f"--where and --between both name {self.between[0]}; drop one")
-        if self.between and self.between[1] == self.between[2]:
-            raise InputError(f"--between needs two different levels of {self.between[0]}")
-        if not self.between and METRICS[self.metric].bounds[0] >= 0:
-            raise InputError(
-                f"{self.metric} is never negative, so there is no test of it against 0. Name two "
-                "conditions, as in --between degree=match,shift"
-            )
-
-    @property
-    def quantity(self) -> Metric:
-        metric = METRICS[self.metric]
-        return metric.difference if self.between else metric
-
-
-class Pilot:
-    """A run's rounds, as far as they bear on one target."""
-
-    def __init__(
-        self,
-        target: Target,
-        chains: Iterable[Chain],
-        rounds: Iterable[Round],
-        wanted: Mapping[str, str],
-    ) -> None:
-        """`wanted` has the default level of each crossed factor that the config lists."""
-        self._target, metric = target, METRICS[target.metric]
-        metrics = [*with_basis(metric), METRICS["strict_consistency"]]
-        tally = Tally(rounds, {chain.id: chain for chain in chains}, metrics)
-        self.unsure_rounds = tally.unsure_rounds
-        self._all = on_known_chains(tally.everything())
-        self._defaults = default_levels(wanted, self._all.levels)
-        lead, named = leading_cell(self._all.where(**self._defaults)), [dict(target.where)]
-        if target.between:
-            factor, *levels = target.between
-            named = [{**target.where, factor: level} for level in levels]
-        self._sides = [levels_for(metric, levels, lead) for levels in named]
-        first, last = self._sides[0], self._sides[-1]
-        self.where = {name: level for name, level in first.items() if last.get(name) == level}
-        passed, self.known = passes_screening(self._all), None
-        if passed is not None:
-            self.known = [*filter(None, compress(tally.chains, np.asarray(passed.as_read)))]
-
-    def noise(self) -> Noise:
-        series = Series(self._target.metric)
-        if self._target.between:
-            first, second = map(self._rounds, self._sides)
-            if FACTORS.get(self._target.between[0]) in compared_factors():
-                estimate = paired(first, second).estimate(series)
-            else:
-                estimate = first.minus(second, series)
-            why = "under both conditions"
-        else:
-            estimate, why = self._rounds(self.where).estimate(series), "in these rounds"
-            if against := METRICS[series.metric].against:
-                why += f"; it needs {against.control} in probe.controls"
-        if not estimate:
-            raise InputError(f"no chain of the pilot has {series.metric} {why}")
-        return Noise.of(estimate, self._all.tally.chains, is_of_shares(series.metric))
-
-    def comparable(self) -> dict[str, list[str]]:
-        """The factors that have several levels within a chain."""
-        shown = self._all.where(control=None)
-        found = {
-            name: factor.in_order(shown.levels(name))
-            for name, factor in FACTORS.items()
-            if factor is not RANK and not factor.parts and not factor.level_of
-        }
-        return {name: levels for name, levels in found.items() if len(levels) > 1}
-
-    def _rounds(self, levels: Mapping[str, str]) -> Selection:
-        return rounds_at(self._all, self._defaults, levels, "the pilot")

@@ -3,19 +3,19 @@
 A standard error knows only the chains that were drawn. Near 0% and 100% that is not enough: most of
 the exceptions may belong to a rare kind of fact that the sample missed. So an interval there also
 reaches as far as such facts could move the value.
+
+scipy is slow to load, so only the functions that need it import it.
 """
 
 import math
 from functools import lru_cache
 from typing import NamedTuple
 
-from scipy import special
-
 Interval = tuple[float, float]
 
 NO_ERROR = 1e-12  # a standard error below this is rounding
 _FEW = 3  # chains with exceptions; whatever the weights, a single one counts as under 2.2
-_Z = float(special.ndtri(0.975))
+_Z = 1.959963984540054  # 95% of a normal distribution lies within so many standard deviations
 
 
 class Uncertainty(NamedTuple):
@@ -71,6 +71,8 @@ def of_mean(value: float, found: Uncertainty, outlier: float | None) -> Interval
 
 def p_value(value: float, found: Uncertainty, of_shares: bool) -> float:
     """Two-sided, against 0. It is under 0.05 exactly when the interval leaves 0 out."""
+    from scipy import special
+
     distance, variance, p = abs(value), found.error**2, 0.0
     if of_shares:
         variance += max(-value * found.skew, 0)
@@ -103,11 +105,16 @@ def _near_an_edge(value: float, trials: float) -> float:
     return min(missed, max(2 * missed - abs(value - round(value)), 0))
 
 
+@lru_cache(maxsize=4096)
 def _exact_low(value: float, size: float) -> float:
     """The one-sided 95% binomial bound. Under about ten events, Wilson's stops short of it."""
+    from scipy import special
+
     return float(special.betaincinv(value * size, (1 - value) * size + 1, 0.05))
 
 
 @lru_cache(maxsize=4096)
 def t_quantile(freedom: float) -> float:
+    from scipy import special
+
     return float(special.stdtrit(freedom, 0.975))
