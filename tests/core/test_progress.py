@@ -3,7 +3,7 @@ import io
 import logging
 import sys
 import threading
-from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 from helpers import (
@@ -24,7 +24,6 @@ from pkgx.core.concurrency import in_order
 from pkgx.core.progress import Progress, progress
 from pkgx.judge.outcomes import Judge
 from pkgx.models.protocol import CallError
-from pkgx.protocols import PROTOCOLS
 from pkgx.protocols.hop_by_hop import HopByHop
 from pkgx.protocols.prober import Prober
 from pkgx.stages.probe.conditions import Conditions
@@ -33,68 +32,81 @@ SETUP = experiment("probe.controls=[none]")
 FACTS = [fact("Louvre", "city", "Paris"), fact("Paris", "country", "France")]
 (CHAIN,) = chains_of([*FACTS, fact("France", "currency", "Euro")], "3-hop")
 (CONTROL,) = Conditions(CHAIN, [], SETUP)
+CLOCK = SimpleNamespace(now=0, time=lambda: CLOCK.now)
 KNOWN = {"Louvre": "Paris", "Paris": "France", "France": "Euro"}
 
 
 class Stopwatch:
     """Work on a clock that moves only when told to."""
 
-    def __init__(self, total):
-        self.now, self.is_warming_up = 0, False
-        self.work = Progress(total, lambda: self.is_warming_up, lambda: self.now)
+    def __init__(self, total, screen=None):
+        self.is_warming_up = False
+        self.work = Progress(
+            "probe", total, "hops", lambda: self.is_warming_up, screen or io.StringIO()
+        )
 
-    def run(self, seconds, each_second, look=None):
+    def run(self, seconds, each_second):
+        """Returns what the bar then says of the time left."""
         for _ in range(seconds):
-            self.now += 1
+            CLOCK.now += 1
             self.work.advance(each_second)
-            left = (look or self.work.look)()
-        return left
+            self.work.look()
+        return self.work.bar.postfix
 
 
-def test_the_time_left_is_the_rest_of_the_work_at_its_pace():
-    watch = Stopwatch(1000)
-    assert watch.run(3, 10) is None
-    assert watch.run(27, 10) == pytest.approx(70)
-    assert watch.run(70, 10) is None
+@pytest.fixture
+def stopwatch(monkeypatch):
+    CLOCK.now, watches = 0, []
+    monkeypatch.setattr(module, "time", CLOCK)
+    monkeypatch.setattr("tqdm.std.time", CLOCK.time)
+    yield lambda *arguments: watches.append(Stopwatch(*arguments)) or watches[-1]
+    for watch in watches:
+        watch.work.bar.close()
 
 
-def test_neither_cached_replies_nor_loading_weights_set_the_pace():
-    watch = Stopwatch(100_000)
+def test_the_time_left_is_the_rest_of_the_work_at_its_pace(stopwatch):
+    watch = stopwatch(1000)
+    assert watch.run(1, 10) == ""
+    assert watch.run(29, 10) == "about 70 s left"
+    assert watch.run(70, 10) == ""
+
+
+def test_neither_cached_replies_nor_loading_weights_set_the_pace(stopwatch):
+    watch = stopwatch(92_000)
     watch.is_warming_up = True
-    assert watch.run(90, 1000) is None
-    assert watch.run(200, 0) is None
+    assert watch.run(90, 1000) == ""
+    assert watch.run(200, 0) == ""
     watch.is_warming_up = False
-    assert watch.run(10, 10) == pytest.approx(990)
+    assert watch.run(10, 10) == "about 190 s left"
 
 
-def test_a_first_batch_that_ends_all_at_once_is_soon_forgotten():
-    watch = Stopwatch(1000)
-    watch.run(2, 100)
-    assert watch.run(10, 5) == pytest.approx(150)
+def test_a_first_batch_that_ends_all_at_once_does_not_set_the_pace(stopwatch):
+    watch = stopwatch(1000)
+    watch.run(1, 200)
+    assert watch.run(10, 5) == "about 150 s left"
 
 
-def test_a_long_stage_goes_by_its_last_minutes():
-    watch = Stopwatch(100_000)
-    watch.run(9000, 10)
-    assert watch.run(600, 1) == pytest.approx(9400)
+def test_a_long_stage_goes_by_its_last_minutes(stopwatch):
+    watch = stopwatch(6800)
+    watch.run(500, 10)
+    assert watch.run(600, 1) == "about 20 min left"
 
 
-def test_a_stall_lengthens_the_estimate_and_then_withdraws_it():
-    watch = Stopwatch(1000)
-    before = watch.run(30, 10)
-    assert watch.run(10, 0) > before
-    assert watch.run(100, 0) is None
+def test_a_stall_lengthens_the_estimate(stopwatch):
+    watch = stopwatch(1000)
+    assert watch.run(30, 10) == "about 70 s left"
+    watch.run(30, 0)
+    assert watch.run(1, 10) == "about 149 s left"
 
 
 @pytest.mark.parametrize(
     ("total", "left"), [(100, "70 s"), (1230, "20 min"), (7229, "2 h 0 min"), (31, "1 s")]
 )
-def test_a_log_gets_a_line_every_half_minute(caplog, total, left):
+def test_a_log_gets_a_line_every_half_minute(stopwatch, caplog, total, left):
     caplog.set_level(logging.INFO, "pkgx")
-    watch = Stopwatch(total)
-    with module._log_lines(watch.work, "probe", "hops") as show:
-        watch.run(30, 0, show)
-        watch.run(59, 1, show)
+    watch = stopwatch(total)
+    watch.run(30, 0)
+    watch.run(59, 1)
     assert caplog.messages == [
         f"probe: 0 of {total:,} hops after 30 s",
         f"probe: 30 of {total:,} hops after 60 s, about {left} left",
@@ -104,10 +116,8 @@ def test_a_log_gets_a_line_every_half_minute(caplog, total, left):
 @pytest.mark.parametrize(
     ("total", "shown"), [(1000, "300 of 1,000 hops"), (1000, "about 70 s left]"), (0, "probe:")]
 )
-def test_a_bar_shows_the_count_and_the_time_left(capsys, total, shown):
-    watch = Stopwatch(total)
-    with module._bar(watch.work, "probe", "hops") as show:
-        watch.run(30, total // 100, show)
+def test_a_bar_shows_the_count_and_the_time_left(stopwatch, capsys, total, shown):
+    stopwatch(total, sys.stderr).run(30, total // 100)
     assert shown in capsys.readouterr().err
 
 
@@ -170,12 +180,13 @@ def test_the_hops_that_a_round_skips_are_counted_when_it_ends(model):
 
 
 def test_a_protocol_with_more_answers_than_hops_does_not_pass_the_total(monkeypatch):
-    class Twice(HopByHop):
-        async def ask(self, conversation, judge):
-            await super().ask(conversation, judge)
-            conversation.record(conversation.answers[-1])
+    ask = HopByHop.ask
 
-    monkeypatch.setitem(PROTOCOLS, "hop-by-hop", Twice())
+    async def twice(self, conversation):
+        await ask(self, conversation)
+        conversation.record(conversation.answers[-1])
+
+    monkeypatch.setattr(HopByHop, "ask", twice)
     assert counts_of(by_question(KNOWN)) == ([0, 1, 2], 3)
 
 
@@ -184,14 +195,16 @@ def shown(monkeypatch):
     """By label: the work, and whether its stage was warming up at each count."""
     found = {}
 
-    @contextmanager
-    def keep(work, label, unit):
-        warming, advance = [], work.advance
-        work.advance = lambda units: (warming.append(work._is_warming_up()), advance(units))
-        found[label] = work, warming
-        yield lambda: None
+    class Watched(Progress):
+        def __init__(self, label, *others):
+            super().__init__(label, *others)
+            found[label] = self, []
 
-    monkeypatch.setattr(module, "_log_lines", keep)
+        def advance(self, units):
+            found[self.label][1].append(self._is_warming_up())
+            super().advance(units)
+
+    monkeypatch.setattr(module, "Progress", Watched)
     return found
 
 

@@ -122,4 +122,4 @@ def test_a_run_outlives_its_terminal(reported, stream, how):
     done = subprocess.run([*PKGX, "report", "--out", reported], preexec_fn=close, **streams)
     os.close(write)
     assert done.returncode == 0
-    assert done.stderr == b"report: already done\n" or b"No reference" in done.stdout
+    assert done.stderr == b"report: already done\n" or b"No passage" in done.stdout

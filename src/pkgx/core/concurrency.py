@@ -2,6 +2,7 @@
 
 import asyncio
 import atexit
+import gc
 import os
 import signal
 import threading
@@ -15,6 +16,7 @@ from pkgx.core.progress import Advance, uncounted
 
 Result = TypeVar("Result")
 
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _BACKLOG = 8  # finished results that may wait behind a slow one, in windows
 # By process, since a forked one cannot use its parent's. Each is locked while it has a job.
 _loops = defaultdict[int, list[tuple[asyncio.AbstractEventLoop, threading.Lock]]](list)
@@ -62,7 +64,7 @@ def wait_for(job: Coroutine[Any, Any, Result]) -> Result:
 
     A user's async function may hold a client, a semaphore or a task, which belongs to its loop.
     """
-    with _idle_loop() as loop:
+    with _idle_loop() as loop, seldom_collecting():
         task = loop.create_task(job)
         try:
             with _cancelled_by_ctrl_c(task):
@@ -73,6 +75,17 @@ def wait_for(job: Coroutine[Any, Any, Result]) -> Result:
             ]:
                 _run(loop, _cancel(left))
     return task.result()
+
+
+@contextmanager
+def seldom_collecting() -> Iterator[None]:
+    """A run keeps many records and makes few cycles, so Python would search them over and over."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 @contextmanager

@@ -1,11 +1,15 @@
 """How far a stage is, and how long the rest may take: a bar in a terminal, lines in a log file."""
 
+import os
 import sys
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from tqdm import tqdm
 
 from pkgx.core.terminal import log
 
@@ -13,7 +17,7 @@ Advance = Callable[[int], None]  # told how many more units of work are done
 
 _SECONDS_BETWEEN_LOOKS = 0.5
 _SECONDS_BETWEEN_LOG_LINES = 30
-_SHORTEST_MEASURE, _LONGEST_MEASURE = 5, 600  # of the pace, in seconds
+_SMOOTHING = 0.01  # the pace is that of about the last hundred looks that found more work done
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {n:,} of {total:,} {unit} [{elapsed}{postfix}]"
 
 
@@ -21,105 +25,71 @@ def uncounted(units: int) -> None:
     """The `Advance` of a caller that shows no progress."""
 
 
-class Progress:
-    """A count of finished work. The display calls `look` at regular times, for the time left.
-
-    The pace is not measured while the stage `is_warming_up`: cached replies are far quicker than
-    what follows, and loading weights is far slower.
-    """
-
-    def __init__(
-        self,
-        total: int,
-        is_warming_up: Callable[[], bool],
-        clock: Callable[[], float] = time.monotonic,
-    ) -> None:
-        self.total, self.done = total, 0
-        self._is_warming_up, self._clock = is_warming_up, clock
-        self._started = self._warm_since = clock()
-        self._looks: deque[tuple[float, int]] = deque()  # when, and how much was done by then
-
-    def advance(self, units: int) -> None:
-        self.done += units
-
-    @property
-    def seconds(self) -> float:
-        return self._clock() - self._started
-
-    def look(self) -> float | None:
-        """Note how far the work is, and give the seconds left once the pace is known."""
-        now, done, looks = self._clock(), self.done, self._looks
-        if not done or self._is_warming_up():
-            looks.clear()
-            return None
-        if not looks:
-            self._warm_since = now
-        looks.append((now, done))
-        # The first third is forgotten: it holds a local model's first batch, which ends all at
-        # once, and any cached replies that were left.
-        span = min((now - self._warm_since) * 2 / 3, _LONGEST_MEASURE)
-        while len(looks) > 1 and looks[1][0] <= now - span:
-            looks.popleft()
-        then, done_then = looks[0]
-        if now - then < _SHORTEST_MEASURE or not done_then < done < self.total:
-            return None
-        return (self.total - done) * (now - then) / (done - done_then)
-
-
 @contextmanager
 def progress(
     label: str, total: int, unit: str, is_warming_up: Callable[[], bool] = lambda: False
 ) -> Iterator[Advance]:
     """A thread shows the count, so that it is seen even while the event loop is busy."""
-    work, is_over = Progress(total, is_warming_up), threading.Event()
-    with (_bar if sys.stderr.isatty() else _log_lines)(work, label, unit) as show:
+    with Path(os.devnull).open("w") as nowhere:
+        screen = sys.stderr if sys.stderr.isatty() else nowhere
+        work, is_over = Progress(label, total, unit, is_warming_up, screen), threading.Event()
 
-        def keep_showing() -> None:
+        def keep_looking() -> None:
             while not is_over.wait(_SECONDS_BETWEEN_LOOKS):
-                show()
+                work.look()
 
-        thread = threading.Thread(target=keep_showing, name="pkgx-progress", daemon=True)
+        thread = threading.Thread(target=keep_looking, name="pkgx-progress", daemon=True)
         thread.start()
         try:
             yield work.advance
         finally:
             is_over.set()
             thread.join()
+            work.bar.close()
 
 
-@contextmanager
-def _bar(work: Progress, label: str, unit: str) -> Iterator[Callable[[], None]]:
-    from tqdm import tqdm
+class Progress:
+    """A count of finished work. Its bar measures the pace, even where it is not on a screen."""
 
-    # With a total of 0, tqdm would give the format None for it.
-    total = max(work.total, 1)
-    with tqdm(total=total, desc=label, unit=unit, leave=False, bar_format=_BAR) as bar:
+    def __init__(
+        self, label: str, total: int, unit: str, is_warming_up: Callable[[], bool], screen: TextIO
+    ) -> None:
+        self.label, self.total, self.done = label, total, 0
+        self._is_warming_up, self._is_logged = is_warming_up, screen is not sys.stderr
+        self._last_log_line = 0.0
+        self.bar = tqdm(
+            desc=label,
+            total=max(total, 1),  # with 0, tqdm would give the format None for it
+            unit=unit,
+            file=screen,
+            leave=False,
+            miniters=1,
+            smoothing=_SMOOTHING,
+            bar_format=_BAR,
+            disable=False,  # whatever TQDM_DISABLE says, which is meant for other libraries' bars
+        )
 
-        def show() -> None:
-            left = work.look()
-            bar.n = work.done
-            bar.set_postfix_str("" if left is None else _time_left(left))
+    def advance(self, units: int) -> None:
+        self.done += units
 
-        yield show
-
-
-@contextmanager
-def _log_lines(work: Progress, label: str, unit: str) -> Iterator[Callable[[], None]]:
-    last_line = 0.0
-
-    def show() -> None:
-        nonlocal last_line
-        left = work.look()
-        if (seconds := work.seconds) - last_line >= _SECONDS_BETWEEN_LOG_LINES:
-            last_line = seconds
-            line = f"{label}: {work.done:,} of {work.total:,} {unit} after {duration(seconds)}"
-            log.info("%s", line if left is None else f"{line}, {_time_left(left)}")
-
-    yield show
-
-
-def _time_left(seconds: float) -> str:
-    return f"about {duration(max(seconds, 1))} left"
+    def look(self) -> None:
+        """Show how far the work is, and the time left once the pace is known."""
+        bar, done = self.bar, min(self.done, self.total)  # past its total, tqdm forgets it
+        if not bar.n or self._is_warming_up():
+            # These do not set the pace. Cached replies are far quicker than what follows, loading
+            # weights is far slower, and a local model's first batch ends all at once.
+            bar.n = bar.last_print_n = done
+            bar.last_print_t = time.time()
+        bar.update(done - bar.n)
+        rate, seconds = bar.format_dict["rate"], bar.format_dict["elapsed"]
+        left = ""
+        if rate and done < self.total:
+            left = f"about {duration(max((self.total - done) / rate, 1))} left"
+        bar.set_postfix_str(left)
+        if self._is_logged and seconds - self._last_log_line >= _SECONDS_BETWEEN_LOG_LINES:
+            self._last_log_line = seconds
+            line = f"{self.label}: {done:,} of {self.total:,} {bar.unit} after {duration(seconds)}"
+            log.info("%s", f"{line}, {left}" if left else line)
 
 
 def duration(seconds: float) -> str:
