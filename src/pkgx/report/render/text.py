@@ -77,17 +77,21 @@ def wrapped(paragraph: str, indent: str = "") -> str:
 
 
 def _terminal_parts(table: Table) -> Iterator[str]:
-    """Columns that do not fit go on below."""
+    return (columns(_terminal_rows(part)) for part in parts(table, WIDTH))
+
+
+def parts(table: Table, width: int) -> Iterator[Table]:
+    """Cut a table into parts of at most `width` characters, to be set one below the other."""
     start, count = 0, len(table.headings)
     for end in range(1, count + 1):
-        if end == count or not _fits(table.columns(start, end + 1)):
-            yield columns(_terminal_rows(table.columns(start, end)))
+        if end == count or _width(table.columns(start, end + 1)) > width:
+            yield table.columns(start, end)
             start = end
 
 
-def _fits(table: Table) -> bool:
+def _width(table: Table) -> int:
     widths = [max(map(cell_len, column)) for column in zip(*_terminal_rows(table), strict=True)]
-    return sum(widths) + 2 * (len(widths) - 1) <= WIDTH
+    return sum(widths) + 2 * (len(widths) - 1)
 
 
 def _terminal_rows(table: Table) -> list[list[str]]:
