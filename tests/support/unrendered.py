@@ -3,21 +3,15 @@
 Run as a script, this is the `pkgx` command.
 """
 
-from contextlib import contextmanager
 from unittest import mock
 
-from matplotlib.figure import Figure
-
 from pkgx.cli import main
+from pkgx.report.render.figures import Drawing
 
 
-@contextmanager
 def blank_figures():
-    with (
-        mock.patch.object(Figure, "draw_without_rendering"),
-        mock.patch.object(Figure, "savefig", lambda self, file, **_: file.write(b"not rendered")),
-    ):
-        yield
+    blank = Drawing(pdf=b"not rendered", png=b"not rendered")
+    return mock.patch("pkgx.report.render.figures.draw", return_value=blank)
 
 
 if __name__ == "__main__":

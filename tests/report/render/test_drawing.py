@@ -1,4 +1,4 @@
-"""A figure's axis names each point by the level that it is of."""
+"""A figure's labels: what they say, and that they stay within the picture."""
 
 import pytest
 from matplotlib.figure import Figure
@@ -37,3 +37,20 @@ def test_each_bin_of_a_tables_column_is_named_in_full(marks, levels):
 def test_narrow_bins_that_adjoin_are_marked_at_their_edges(marks):
     found = marks(["-0.2 to +0.0", "+0.0 to +0.2"])
     assert found == [(-0.5, "−0.2"), (0.5, "0"), (1.5, "0.2")]
+
+
+LONG = ["A name so long that it is wrapped over several lines, " + end for end in "abcdefg"]
+
+
+@pytest.mark.parametrize("style", ["lines", "dots", "rows", "bars"])
+def test_long_names_stay_within_the_picture(monkeypatch, style):
+    drawn = []
+    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: drawn.append(figure))
+    series = {f"The series number {n}": [cell(ci_low=0.4, ci_high=0.6)] * 7 for n in range(3)}
+    panels = [Panel(style, axis, "Name", LONG, series, "A title") for axis in ("One", "Two")]
+    draw(Chart("long", "", "", panels), "A stamp")
+    figure = drawn[0]
+    assert figure.get_figwidth() == 6.6
+    used = figure.get_tightbbox()
+    assert min(used.min) >= 0
+    assert all(used.max <= figure.get_size_inches())

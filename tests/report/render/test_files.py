@@ -9,7 +9,7 @@ import pkgx
 from pkgx.core.records import Entity, Fact, Score
 from pkgx.core.terminal import printable
 from pkgx.report.explorer.graph import graphml
-from pkgx.report.render.figures import drawable
+from pkgx.report.render.fonts import drawable
 from pkgx.report.render.text import markdown_text
 
 

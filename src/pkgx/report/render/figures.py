@@ -1,83 +1,42 @@
 """A chart as PDF and PNG, sized for a paper: one panel fills a column, and two the page's width."""
 
 import io
+import math
 import re
 import textwrap
-import unicodedata
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, NamedTuple
 
-import matplotlib
 import matplotlib.style
-from matplotlib import font_manager, patheffects
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import offset_copy
 
 from pkgx.core.records import Score
 from pkgx.design.factors import CONTROL
 from pkgx.report import words
 from pkgx.report.exhibits import Chart, Panel
-from pkgx.report.render import text as plain
-
-FONT = "DejaVu Sans"
-
-
-def drawable(text: str) -> str:
-    """A character that no font has is spelled out, since a blank box would hide which it was."""
-    return "".join(c if _family_with(c) else f"<U+{ord(c):04X}>" for c in plain.one_line(text))
-
-
-def lend_fonts(figure: Figure) -> None:
-    """Give each text the further fonts that it needs, and draw it as outlines.
-
-    Most CJK fonts are not TrueType, and matplotlib would embed them as if they were, which makes
-    an invalid PDF.
-    """
-    for text in figure.findobj(Text):
-        if further := sorted(set(filter(None, map(_family_with, text.get_text()))) - {FONT}):
-            text.set_fontfamily([FONT, *further])
-            text.set_path_effects([patheffects.Normal()])
-
-
-@cache
-def _family_with(character: str) -> str | None:
-    # Emoji are wide too, but their fonts hold bitmaps. Other scripts may need shaping.
-    is_cjk = unicodedata.east_asian_width(character) in "WFH"
-    is_cjk &= unicodedata.category(character)[0] in "LNPZ"
-    fonts = [(FONT, font_manager.findfont(FONT)), *(_installed() if is_cjk else ())]
-    return next((family for family, path in fonts if ord(character) in _glyphs(path)), None)
-
-
-def _installed() -> list[tuple[str, str]]:
-    """Each family with its file, sans-serif first. Last Resort holds only placeholders."""
-    regular = (one for one in font_manager.fontManager.ttflist if one.weight == 400)
-    fonts = {(one.name, one.fname) for one in regular if not re.match(r"\.?Last ?Resort", one.name)}
-    present = (font for font in fonts if Path(font[1]).exists())  # matplotlib's list is a cache
-    return sorted(present, key=lambda font: ("Sans" not in font[0], font))
-
-
-@cache
-def _glyphs(path: str) -> frozenset[int]:
-    return frozenset(font_manager.get_font(path).get_charmap())
-
+from pkgx.report.render.fonts import FONT, choose_font, drawable
 
 # Okabe and Ito's colours, which stay apart under colour blindness; shapes do so in grey print.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "os^Dv<>P"
 _COLUMN_INCHES = 3.3
+_DPI = 300
+# In points: a line of text, a tick with the gap to its label, and the blank edge of a panel.
+_LINE, _TICK, _EDGE = 11, 7, 4
+_LOWEST_PANEL = 80  # points
 _LABEL_WIDTH = 24  # characters in a line of a row's name
 _NARROW_BIN = re.compile(r"([-+]\d\.\d) to ([-+]\d\.\d)")
 _STYLE = {
     "font.family": FONT,
     "font.size": 7.5,
     "axes.titlesize": 8,
+    "axes.titley": 1.0,
     "axes.linewidth": 0.6,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -106,34 +65,77 @@ class Drawing(NamedTuple):
 
 def draw(chart: Chart, stamp: str = "") -> Drawing:
     """`stamp` is a warning that must stay with the picture wherever it is pasted."""
-    panels = chart.panels
     with matplotlib.style.context(["default", _STYLE]):
-        # Panels with the same rows name them once, and so have room for longer names.
-        has_one_list = all(
-            _is_sideways(one) and one.categories == panels[0].categories for one in panels
-        )
-        width = _LABEL_WIDTH * (min(len(panels), 2) if has_one_list else 1)
-        size = (_COLUMN_INCHES * len(panels), max(_height(one, width) for one in panels))
-        figure = Figure(figsize=size, layout="constrained")
-        FigureCanvasAgg(figure)
-        is_shared = len({panel.axis for panel in panels}) == 1 and not _is_sideways(panels[0])
-        grid = figure.subplots(1, len(panels), sharey=is_shared, squeeze=False)
-        for axes, panel in zip(grid[0], panels, strict=True):
-            _draw_panel(axes, panel)
-            _label_axes(axes, panel, width)
-        for axes in grid[0, 1:] if has_one_list else ():
-            axes.tick_params(labelleft=False)
-        for axes in grid[0, 1:] if is_shared else ():
-            axes.set_ylabel("")
-        if stamp:
-            figure.suptitle(stamp, color=COLOURS[1], fontsize=7)
-        lend_fonts(figure)
-        figure.draw_without_rendering()
-        figure.set_layout_engine("none")  # laid out once, not again for each format
+        figure = _figure(chart.panels, stamp)
         pdf, png = io.BytesIO(), io.BytesIO()
+        figure.savefig(png, format="png", pil_kwargs={"compress_level": 3})
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-        figure.savefig(png, format="png", dpi=300)
     return Drawing(pdf.getvalue(), png.getvalue())
+
+
+def _figure(panels: Sequence[Panel], stamp: str) -> Figure:
+    first = panels[0]
+    # Panels with the same rows name them once, and so have room for longer names.
+    share_rows = all(
+        _is_sideways(panel) and panel.categories == first.categories for panel in panels
+    )
+    share_scale = len({panel.axis for panel in panels}) == 1 and not _is_sideways(first)
+    width = _LABEL_WIDTH * (min(len(panels), 2) if share_rows else 1)
+    height = max(_height(panel, width) for panel in panels)
+    figure = Figure(figsize=(_COLUMN_INCHES * len(panels), height), dpi=_DPI)
+    FigureCanvasAgg(figure)
+    figure.subplots(1, len(panels), sharey=share_scale)
+    heads = []
+    for axes, panel in zip(figure.axes, panels, strict=True):
+        heads.append(_head(axes, panel, _draw_panel(axes, panel)))
+        _label_axes(axes, panel, width)
+    if share_rows or share_scale:
+        for axes in figure.axes[1:]:
+            axes.tick_params(labelleft=False)
+            axes.set_ylabel("")
+    if stamp:
+        figure.suptitle(stamp, color=COLOURS[1], fontsize=7, y=1 - _EDGE / 72 / height)
+    _lay_out(figure, top=_EDGE + max(heads) + (_LINE if stamp else 0))
+    return figure
+
+
+def _lay_out(figure: Figure, top: float) -> None:
+    """Make room for the labels, and give each panel an equal part of the rest. All is in points.
+
+    matplotlib's layout engines would do it by measuring everything again several times.
+    """
+    lefts, bottoms = [], []
+    for axes in figure.axes:
+        below, beside = axes.get_xticklabels(), axes.get_yticklabels()
+        legend = axes.get_legend()
+        titles = [*figure.texts, axes.title, axes.xaxis.label, axes.yaxis.label]
+        for text in [*below, *beside, *titles, *(legend.texts if legend else [])]:
+            choose_font(text)
+        left = _TICK + _points(text.get_window_extent().width for text in beside) + _EDGE
+        bottom = _TICK + _points(text.get_window_extent().height for text in below) + _EDGE
+        axes.yaxis.set_label_coords(0, 0.5, offset_copy(axes.transAxes, figure, x=-left / 72))
+        axes.xaxis.set_label_coords(0.5, 0, offset_copy(axes.transAxes, figure, y=-bottom / 72))
+        lefts.append(left + (_LINE if axes.get_ylabel() else 0))
+        bottoms.append(bottom + _LINE)
+
+    page_width, page_height = figure.get_size_inches() * 72
+    right, bottom = 2 * _EDGE, max(bottoms)
+    width = (page_width - sum(lefts)) / len(lefts) - right
+    height = max(page_height - bottom - top, _LOWEST_PANEL)
+    page_height = bottom + height + top  # long labels or a long legend make it taller
+    figure.set_figheight(page_height / 72)
+    x = 0.0
+    for axes, left in zip(figure.axes, lefts, strict=True):
+        x += left
+        axes.set_position(
+            (x / page_width, bottom / page_height, width / page_width, height / page_height)
+        )
+        x += width + right
+
+
+def _points(pixels: Iterable[float]) -> float:
+    """The largest of these sizes."""
+    return max(pixels, default=0) * 72 / _DPI
 
 
 def _is_sideways(panel: Panel) -> bool:
@@ -151,9 +153,14 @@ def _height(panel: Panel, width: int) -> float:
     return max(2.35, 0.8 + per_category * len(panel.categories))
 
 
-def _draw_panel(axes: Axes, panel: Panel) -> None:
+def _draw_panel(axes: Axes, panel: Panel) -> list[tuple[Artist, str]]:
+    """Returns the entries of its legend."""
     # A series keeps its colour when another is missing, so that figures of two runs agree.
-    series = [(i, *one) for i, one in enumerate(panel.series.items()) if any(one[1])]
+    series = [
+        (index, label, scores)
+        for index, (label, scores) in enumerate(panel.series.items())
+        if any(scores)
+    ]
     step = min(0.09 if panel.style == "lines" else 0.26, 0.7 / len(series))
     legend: list[tuple[Artist, str]] = []
     for place, (index, label, scores) in enumerate(series):
@@ -169,12 +176,20 @@ def _draw_panel(axes: Axes, panel: Panel) -> None:
     if words.quantity(panel.scores[0]).bounds[0] < 0:
         zero = axes.axvline if _is_sideways(panel) else axes.axhline
         zero(0, color="#444444", linewidth=0.7, zorder=1)
+    return legend
+
+
+def _head(axes: Axes, panel: Panel, legend: Sequence[tuple[Artist, str]]) -> float:
+    """Put the legend above the panel, and the title above that. Returns their height in points."""
     columns = 3 if all(len(label) < 15 for _, label in legend) else 1
+    height = _EDGE + _LINE * math.ceil(len(legend) / columns)
     if legend:
         handles, labels = zip(*legend, strict=True)
         axes.legend(handles, labels, loc="lower right", bbox_to_anchor=(1, 1), ncols=columns)
     if panel.title:
-        axes.set_title(drawable(panel.title), pad=6 + 11 * -(-len(legend) // columns))
+        axes.set_title(drawable(panel.title), pad=height + _EDGE)
+        height += _LINE
+    return height
 
 
 def _draw_series(

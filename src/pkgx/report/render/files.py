@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from pkgx.core.progress import Advance, uncounted
 from pkgx.report.exhibits import Chart, Exhibit
-from pkgx.report.render import text
-from pkgx.report.render.figures import draw
+from pkgx.report.render import figures, text
 from pkgx.report.render.latex import latex
 from pkgx.store.outputs import Outputs
 
@@ -38,7 +37,7 @@ def write_exhibits(
 
 def _contents(exhibit: Exhibit, about: str, has_stub: bool) -> dict[str, bytes]:
     if isinstance(exhibit, Chart):
-        drawing = draw(exhibit, _STUB_STAMP if has_stub else "")
+        drawing = figures.draw(exhibit, _STUB_STAMP if has_stub else "")
         return {"csv": text.csv_text(exhibit.numbers()).encode(), **drawing._asdict()}
     return {"csv": text.csv_text(exhibit).encode(), "tex": latex(exhibit, about).encode()}
 
