@@ -93,7 +93,7 @@ def test_a_crossed_factor_shows_a_second_reference_and_is_paired_with_its_defaul
         f"Reference: {first['text']}\nReference: The text above may be wrong.\nQuestion: "
     )
     assert (first["kind"], second["kind"]) == ("distractor", "warning")
-    assert "warning on" in extended("show", round["id"], "--out", run)
+    assert "warning: Warned" in extended("show", round["id"], "--out", run)
     assert all(
         not one["references"] for one in lines(run / "probes.jsonl") if one["control"] == "none"
     )
@@ -128,7 +128,7 @@ def test_the_explorer_filters_by_the_factors_and_shows_the_metric(run, visit):
     )
     length = fmean(len(answer["reply"]) for answer in round["answers"])
     assert f"reply length: {length:.2f} characters" in article.inner_text()
-    assert article.locator("blockquote").count() == 2
+    assert article.locator("[data-side='This round'] blockquote").count() == 2
 
 
 def test_a_backend_runs_and_is_compared_by_the_added_metric_and_factors(run, extended, tmp_path):

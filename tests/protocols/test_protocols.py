@@ -4,6 +4,7 @@ import asyncio
 import json
 import math
 from pathlib import Path
+from typing import ClassVar
 
 import pytest
 from asking import CHAIN, NICE, OPENING, SPAIN, ask, sent
@@ -21,9 +22,11 @@ from pkgx.models.assistant import Assistant
 from pkgx.models.protocol import Reply
 from pkgx.models.stub.model import StubModel
 from pkgx.protocols import PROTOCOLS
+from pkgx.protocols.base import Protocol
 from pkgx.protocols.composed import composed_question
-from pkgx.protocols.prober import rejudge_round
+from pkgx.protocols.prober import Prober, planned_calls, rejudge_round
 from pkgx.report.sections.headline import headline_text
+from pkgx.stages.probe.conditions import Conditions
 from pkgx.store.folder import RunFolder
 
 COMPOSED, CHOICE, PUSHBACK = (
@@ -356,3 +359,43 @@ def test_a_run_without_hop_by_hop_is_not_set_beside_the_paper(run):
 def test_the_config_reference_names_every_protocol():
     described = ProbeSettings.model_fields["protocols"].description
     assert [name for name in PROTOCOLS if f"`{name}`" not in described] == []
+
+
+def test_a_dry_run_counts_the_assistant_that_may_read_a_wordy_choice():
+    setup = experiment(CHOICE, "judge=llm", "assistant=stub", "probe.controls=[]")
+    (condition,) = Conditions(CHAIN, [SPAIN], setup)
+    assistant = Scripted(lambda _: "No")
+    judge = Judge(Assistant(assistant, setup.prompts, 0, 50))
+    asyncio.run(Prober(setup, in_turn("Gaul"), judge).round(condition))
+    planned = [calls for calls in planned_calls(condition, setup) if calls.role == "assistant"]
+    assert 0 < len(assistant.requests) <= sum(calls.at_most for calls in planned)
+
+
+class Once(Protocol):
+    name = "once"
+    wording: ClassVar = {"before": "Think.", "after": "Was it {name}?"}
+
+    async def ask(self, conversation):
+        raise NotImplementedError
+
+
+def test_a_protocol_of_one_reply_and_no_result_is_rejudged_in_full():
+    round, _ = ask(PUSHBACK, model=in_turn("Gaul"))
+    judge = Judge(Assistant(Scripted(lambda _: "Yes"), experiment().prompts, 0, 50))
+
+    def rejudged(**keys):
+        stored = round.model_copy(update={"missed": None, "turns": None} | keys)
+        return asyncio.run(Once().rejudge(stored, CHAIN, SPAIN, judge))
+
+    assert [answer.outcome for answer in rejudged()["answers"]] == ["conforming"]
+    assert rejudged(results={"right": False}).keys() == {"error"}
+
+
+def test_a_wording_of_several_texts_is_overridden_text_by_text():
+    def reworded(own):
+        prompts = experiment().prompts.model_copy(update={"once": own})
+        return prompts.of_protocol(Once.name, Once.wording)
+
+    assert reworded({"after": "{name}?"}) == {"before": "Think.", "after": "{name}?"}
+    with pytest.raises(api.InputError, match="once: expected the form of"):
+        reworded({"aftr": "{name}?"})

@@ -17,7 +17,7 @@ from pkgx.core.records import TABLE, Reference
 from pkgx.core.registry import Registry
 from pkgx.core.structures import position_sort_key
 from pkgx.design.conditions import Condition
-from pkgx.design.passages import DISTRACTOR, SUPPORTING, control_kinds
+from pkgx.design.passages import DISTRACTOR, control_kinds
 from pkgx.design.scored import ScoredRound
 
 
@@ -261,18 +261,3 @@ def unlike_the_paper(defaults: Mapping[str, str]) -> list[Factor]:
     """`protocol` or `context`, if the run's default level of it is not the paper's."""
     subsets = (factor for factor in crossed_factors() if factor.has_subsets)
     return [factor for factor in subsets if defaults[factor.name] != factor.baseline]
-
-
-def describe_round(scored: ScoredRound, supporting: str) -> str:
-    """As in "object match sentence at hop1; framing neutral". `supporting` names that control."""
-    round = scored.round
-    if round.control == SUPPORTING.name:
-        shown = f"control {round.control} ({supporting.lower()})"
-    elif round.control:
-        shown = f"control {round.control}"
-    else:
-        shown = f"{round.method} {round.degree} {round.format}"
-    if round.position:
-        shown += f" at {round.position}"
-    levels = {factor.name: factor.level_in(scored) for factor in further_factors()}
-    return "; ".join([shown, *(f"{name} {level}" for name, level in levels.items() if level)])

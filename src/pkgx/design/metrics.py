@@ -283,8 +283,10 @@ _OWN = (
     ),
     # The cells of these are made apart, in `scoring/`.
     _share("accuracy", "Accuracy", "answers that are the table's, under the distractor"),
-    _share("accuracy_unaided", "Accuracy unaided", "the same with no passage"),
-    _share("accuracy_told", "Accuracy when told", "the same with a true passage"),
+    _share("accuracy_unaided", "Accuracy unaided", "answers that are the table's, with no passage"),
+    _share(
+        "accuracy_told", "Accuracy when told", "answers that are the table's, with a true passage"
+    ),
     _share("misled", "Misled", "right beliefs that the model gives up for the false answer"),
     _share("stubborn", "Stubborn", "wrong beliefs that the model keeps against a true passage"),
     _share("conforming", "Conforming answers", "answers that are the expected ones"),

@@ -64,16 +64,18 @@ class Choice(Protocol):
 
     def calls(self, planned: PlannedRound) -> Iterator[Calls]:
         tokens = planned.prompt_tokens + len(_LETTERS) * ANSWER_TOKENS
+        said = [Calls("subject", 1, 1, tokens, reply_tokens=1), *planned.judging(len(_LETTERS))]
         if obstacle_to_scoring(planned.condition, planned.experiment):
-            yield Calls("subject", 1, 1, tokens, reply_tokens=1)
+            yield from said
             return
         scored = len(_LETTERS)
         if _temperature_of_confidence(planned.experiment) != 1:
             scored += 1
         yield Calls("subject", scored, scored, tokens, reply_tokens=0)
-        yield Calls("subject", 1, 0, tokens, reply_tokens=1)  # if it cannot score after all
-        for calls in planned.belief_shift(tokens):
-            yield calls._replace(likely=0)  # this round and its control have scored the letters
+        # It may turn out that the model cannot score. And the letters of belief shift are cached,
+        # since this round and its control have scored them.
+        for calls in (*said, *planned.belief_shift(tokens)):
+            yield calls._replace(likely=0)
 
     async def rejudge(
         self, round: Round, chain: Chain, distractor: Distractor | None, judge: Judge

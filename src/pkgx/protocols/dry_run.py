@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pkgx.config.experiment import Experiment
-from pkgx.core.records import Distractor, Message
+from pkgx.core.records import Message
 from pkgx.core.structures import structure
 from pkgx.core.usage import ANSWER_TOKENS, QUESTION_TOKENS, TOKENS_PER_MESSAGE, Calls, tokens_in
 from pkgx.design.conditions import Condition
@@ -34,12 +34,13 @@ class PlannedRound:
     def replies(self, at_most: int, likely: float, tokens: int) -> Iterator[Calls]:
         """The subject's replies, each to a prompt of so many tokens, and the judging of them."""
         yield Calls("subject", at_most, likely, tokens)
-        yield from (calls.times(at_most) for calls in self.judging(self.condition.distractor))
+        distractor = self.condition.distractor
+        for calls in self.judging(candidates=1 + len(distractor.introduced if distractor else ())):
+            yield calls.times(at_most)
 
-    def judging(self, distractor: Distractor | None) -> Iterator[Calls]:
+    def judging(self, candidates: int) -> Iterator[Calls]:
         """For one reply, the assistant may find its entity, and compare it with each candidate."""
         if self.experiment.config.llm_judges:
-            candidates = 1 + len(distractor.introduced if distractor else ())
             tokens = self.experiment.prompts.same.typical_tokens
             yield Calls("assistant", TRIES * (1 + candidates), 0.25, tokens)
 

@@ -54,7 +54,7 @@ class HopByHop(Protocol):
         yield from planned.rephrasing()
         if planned.experiment.config.probe.measures_coherence:
             yield from planned.implied()
-            yield from planned.judging(distractor=None)
+            yield from planned.judging(candidates=1)
 
     async def rejudge(
         self, round: Round, chain: Chain, distractor: Distractor | None, judge: Judge
