@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache, reduce
-from operator import and_, or_
+from operator import and_
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +51,7 @@ class Counted(NamedTuple):
     n: int
     unit: str  # what n counts
     marks: Marks
-    part: int | None = None  # for one share of a whole: how many of the n it has. Those are marked
+    part: int | None = None  # for a share of a whole: how many of the n are in it, and in `marks`
 
 
 class RoundIndex:
@@ -63,8 +63,7 @@ class RoundIndex:
         self._metrics = [*METRICS.values(), *BINNED, FIRST_ANSWER]
         self._rounds: list[Mapping[str, object]] = []
         self._observed = defaultdict[tuple[object, ...], dict[int, Hops]](dict)  # by series
-        self._at, self._groups = cache(self._at_level), cache(self._group_by)
-        self._observing = cache(self._find_observing)
+        self._groups, self._observing = cache(self._group_by), cache(self._find_observing)
 
     def add(self, scored: ScoredRound) -> Mapping[str, str | None]:
         """Returns its levels: of each factor, and of the `fact` that it attacks, if any."""
@@ -85,7 +84,7 @@ class RoundIndex:
         for metric in [] if round.error else self._metrics:
             for _, *keys, position in metric.observations(scored):
                 seen = self._observed[metric.name, *keys]
-                seen[serial] = (*seen.get(serial, ()), position)
+                seen[serial] = _appended(seen.get(serial, ()), position)
         return levels
 
     def structures(self, marks: Marks) -> list[str]:
@@ -139,7 +138,8 @@ class RoundIndex:
             scope &= self._at(_FIRM, True)
         if SCREENED in subsets:
             draws = self._where(control="screening") & self._observing(_Series("consistency"))
-            scope &= self._beside(draws) & ~self._beside(draws & self._at(_SLIPPED, True))
+            scope &= self._beside(draws, _CHAIN)
+            scope &= ~self._beside(draws & self._at(_SLIPPED, True), _CHAIN)
         return scope
 
     def _of_level(self, cell: Address, scope: Mask) -> Counted:
@@ -151,14 +151,14 @@ class RoundIndex:
         own = scope & self._at(cell.factor, cell.level)
         if cell.format == FORMAT_DIFFERENCE:  # of the structures that have both formats
             for format in ("sentence", "paragraph"):
-                own &= self._beside(own & self._where(format=format), ("structure",))
+                own &= self._beside(own & self._where(format=format), "structure")
             return self._count(own, series)
         own &= self._where(format=cell.format)
         if metric == cell.metric:
             return self._count(own, series)
 
         default = scope & self._at(cell.factor, self._defaults[cell.factor])
-        paired = self._count(own & self._beside(default, _SAME_ATTACK), series)
+        paired = self._count(own & self._beside(default, *_SAME_ATTACK), series)
         sizes = [self._sizes(side, series) for side in (own, default)]
         pairs = int(np.minimum(*sizes).sum())  # the sides may have unequal repeats
         return paired if pairs == paired.n else paired._replace(n=pairs, unit="pair")
@@ -180,9 +180,8 @@ class RoundIndex:
         attacks = next((own for own in degrees if own.any()), attacks)
         if cell.factor == "fact":
             return self._count(attacks & self._where(fact=cell.level), _Series("adoption"))
-        facts = [str(self._rounds[serial].get("fact")) for serial in np.flatnonzero(attacks)]
         doses = {}
-        for fact in set(facts):
+        for fact in {str(self._rounds[serial].get("fact")) for serial in np.flatnonzero(attacks)}:
             own = cell._replace(factor="fact", level=fact)
             if tipped := self._cells[own._replace(metric="tipping_dose")]:
                 doses[fact] = f"{tipped.value:g}"
@@ -204,10 +203,9 @@ class RoundIndex:
             case "slope-from-hop2", _:
                 positions = structure(cell.structure).positions[1:]
                 for position in positions:
-                    attacks &= self._beside(attacks & self._where(position=position))
-                return self._count(
-                    attacks & self._any_of("position", positions), _Series(cell.metric)
-                )
+                    attacks &= self._beside(attacks & self._where(position=position), _CHAIN)
+                attacks &= self._any_of("position", positions)
+                return self._count(attacks, _Series(cell.metric))
             case _, "abstention":  # it is not paired
                 return self._count(attacks, _Series(cell.metric))
         sides = {
@@ -220,7 +218,7 @@ class RoundIndex:
         for level in {first, second} - sides.keys():
             factors = (factor.name for factor in (METHOD, DEGREE) if level in factor.levels)
             sides[level] = attacks & self._at(next(factors, "position"), level)
-        return self._count(sides[first] & self._beside(sides[second]), _Series(cell.metric))
+        return self._count(sides[first] & self._beside(sides[second], _CHAIN), _Series(cell.metric))
 
     def _count(self, rounds: Mask, series: _Series) -> Counted:
         seen = self._seen(series)
@@ -232,11 +230,10 @@ class RoundIndex:
         return Counted(n, "round" if n == len(marks) else "observation", marks)
 
     def _seen(self, series: _Series) -> Marks:
-        """A metric that is set against a control has the observations of the one that it sets."""
-        metric = METRICS.get(series.metric)
-        return self._observed[
-            _Series(metric.against.metric) if metric and metric.against else series
-        ]
+        """A metric that is set against a control has no observations of its own."""
+        if (metric := METRICS.get(series.metric)) and metric.against:
+            series = _Series(metric.against.metric)
+        return self._observed[series]
 
     def _find_observing(self, series: _Series) -> Mask:
         """The rounds that have an observation, and the control that it may be set against."""
@@ -245,36 +242,42 @@ class RoundIndex:
         if (metric := METRICS.get(series.metric)) and metric.against:
             controls = rounds & self._where(control=metric.against.control)
             shared = controls & self._where(method=None)  # it serves all of its chain's attacks
-            crossed = tuple(self._defaults)
-            own = self._beside(controls & ~shared, (*_SAME_ATTACK, *crossed))
-            rounds &= own | self._beside(shared, (_CHAIN, *crossed))
+            own = self._beside(controls & ~shared, *_SAME_ATTACK, *self._defaults)
+            rounds &= own | self._beside(shared, _CHAIN, *self._defaults)
         return rounds
 
     def _where(self, **levels: str | None) -> Mask:
-        every = np.ones(len(self._rounds), bool)
-        return reduce(and_, (self._at(key, level) for key, level in levels.items()), every)
+        return reduce(and_, (self._at(key, level) for key, level in levels.items()))
 
     def _any_of(self, key: str, levels: Sequence[str | None]) -> Mask:
-        none = np.zeros(len(self._rounds), bool)
-        return reduce(or_, (self._at(key, level) for level in levels), none)
+        groups, numbers = self._groups(key)
+        return np.isin(groups, [numbers.get((level,), -1) for level in levels])
 
-    def _at_level(self, key: str, level: object) -> Mask:
-        return np.array([round.get(key) == level for round in self._rounds], bool)
+    def _at(self, key: str, level: object) -> Mask:
+        groups, numbers = self._groups(key)
+        return np.equal(groups, numbers.get((level,), -1))
 
-    def _beside(self, rounds: Mask, keys: tuple[str, ...] = (_CHAIN,)) -> Mask:
+    def _beside(self, rounds: Mask, *keys: str) -> Mask:
         """Every round that agrees in these keys with one of `rounds`."""
-        groups = self._groups(keys)
-        return np.isin(groups, groups[rounds])
+        groups, numbers = self._groups(*keys)
+        return np.bincount(groups[rounds], minlength=len(numbers))[groups] > 0
 
     def _sizes(self, rounds: Mask, series: _Series) -> NDArray[np.intp]:
         """How many observations they have of each attack."""
+        groups, numbers = self._groups(*_SAME_ATTACK)
         marks = self._count(rounds, series).marks
         serials = [serial for serial, hops in marks.items() for _ in hops]
-        return np.bincount(self._groups(_SAME_ATTACK)[serials], minlength=len(self._rounds))
+        return np.bincount(groups[serials], minlength=len(numbers))
 
-    def _group_by(self, keys: tuple[str, ...]) -> NDArray[np.intp]:
-        """For each round, the number of the first that agrees with it in these keys."""
-        first: dict[tuple[object, ...], int] = {}
-        rounds = enumerate(self._rounds)
-        groups = [first.setdefault(tuple(map(round.get, keys)), serial) for serial, round in rounds]
-        return np.array(groups, np.intp)
+    def _group_by(self, *keys: str) -> tuple[NDArray[np.intp], dict[object, int]]:
+        """The number of each round's group, and that of each combination of these keys' levels."""
+        numbers: dict[object, int] = {}
+        levels = (tuple(map(round.get, keys)) for round in self._rounds)
+        groups = [numbers.setdefault(level, len(numbers)) for level in levels]
+        return np.array(groups, np.intp), numbers
+
+
+@cache
+def _appended(hops: Hops, hop: str | None) -> Hops:
+    """Cached, so that a large run's rounds share these few tuples."""
+    return (*hops, hop)
