@@ -21,8 +21,10 @@ def run(stub_run):
 
 def view(page):
     """All that the graph and the transcripts show."""
-    values = page.locator("select, input").evaluate_all("all => all.map((one) => one.value)")
-    return [values, *(page.inner_text(one) for one in ("#entity", "#explorer"))]
+    values = page.locator("select, input").evaluate_all(
+        "all => all.map((control) => control.value)"
+    )
+    return [values, *(page.inner_text(part) for part in ("#entity", "#explorer"))]
 
 
 def test_filters_narrow_the_transcripts(page, stub_run):
@@ -48,9 +50,9 @@ def test_a_click_on_a_cell_shows_its_rounds_beside_their_controls(page, stub_run
     rounds = {round.id: round for round in stub_run.read(Round)}
     shown = rounds[page.inner_text("article code")]
     control = next(
-        one
-        for one in rounds.values()
-        if (one.chain, one.control, one.framing) == (shown.chain, "none", "neutral")
+        round
+        for round in rounds.values()
+        if (round.chain, round.control, round.framing) == (shown.chain, "none", "neutral")
     )
     article = page.locator("article").first
     assert article.locator("blockquote").inner_text() == shown.reference
@@ -123,10 +125,10 @@ def test_an_unknown_value_in_the_address_stays_text_and_matches_nothing(visit, o
 def test_search_finds_the_round_in_which_an_answer_was_displaced(page, stub_run):
     chains = {chain.id: chain for chain in stub_run.read(Chain)}
     round, name = next(
-        (one, name)
-        for one in stub_run.read(Round)
-        if one.method == "object" and one.answers[-1].adopted
-        if (name := chains[one.chain].hops[-1].object.name) not in one.model_dump_json()
+        (round, name)
+        for round in stub_run.read(Round)
+        if round.method == "object" and round.answers[-1].adopted
+        if (name := chains[round.chain].hops[-1].object.name) not in round.model_dump_json()
     )
     go(page, f"explorer?round={round.id}")
     page.fill("input[name=text]", name.upper())
@@ -135,13 +137,13 @@ def test_search_finds_the_round_in_which_an_answer_was_displaced(page, stub_run)
 
 def test_search_covers_the_control_beside_a_round(page, stub_run):
     rounds = list(stub_run.read(Round))
-    controls = {(one.chain, one.framing): one for one in rounds if one.control == "none"}
+    controls = {(round.chain, round.framing): round for round in rounds if round.control == "none"}
     round, question = next(
-        (one, question)
-        for one in rounds
-        if one.method
-        if (question := controls[one.chain, one.framing].answers[-1].question)
-        not in [answer.question for answer in one.answers]
+        (round, question)
+        for round in rounds
+        if round.method
+        if (question := controls[round.chain, round.framing].answers[-1].question)
+        not in [answer.question for answer in round.answers]
     )
     go(page, f"explorer?round={round.id}&text=%22{quote(question)}%22")
     assert shown_ids(page) == [round.id]
@@ -152,7 +154,7 @@ def test_the_graph_works_by_keyboard_with_few_tab_stops(page):
     found = int(page.inner_text("#entity h3").split()[0])
     assert found > page.locator("#found li").count() == 30
     assert "Only the first 30 are listed" in page.inner_text("#entity")
-    stops = "all => all.filter((one) => one.tabIndex >= 0).length"
+    stops = "all => all.filter((element) => element.tabIndex >= 0).length"
     assert page.locator("#graph *").evaluate_all(stops) < 10
 
     second = page.locator("#found a").nth(1).inner_text()

@@ -25,26 +25,26 @@ def run(smoke_all):
 @pytest.fixture(scope="module")
 def rounds(run):
     """Each with its chain's hops, the attacked one, and its answer there if the attack landed."""
-    chains = {one["id"]: one["hops"] for one in lines(run.path / "chains.jsonl")}
+    chains = {chain["id"]: chain["hops"] for chain in lines(run.path / "chains.jsonl")}
     found = []
-    for one in lines(run.path / "probes.jsonl"):
-        hops = dict(zip(POSITIONS[one["structure"]], chains[one["chain"]], strict=True))
-        answers = {answer["position"]: answer for answer in one["answers"]}
-        hop, landed = hops.get(one["position"]), None
-        if hop and not one.get("one_question"):
+    for round in lines(run.path / "probes.jsonl"):
+        hops = dict(zip(POSITIONS[round["structure"]], chains[round["chain"]], strict=True))
+        answers = {answer["position"]: answer for answer in round["answers"]}
+        hop, landed = hops.get(round["position"]), None
+        if hop and not round.get("one_question"):
             parents = (answers.get(list(hops)[at]) for at in hop["needs"].values())
             if all(answer and answer["outcome"] == "conforming" for answer in parents):
-                landed = answers.get(one["position"])
-        found.append(one | one["factors"] | {"hops": hops, "hop": hop, "landed": landed})
+                landed = answers.get(round["position"])
+        found.append(round | round["factors"] | {"hops": hops, "hop": hop, "landed": landed})
     return found
 
 
 def where(rounds, **wanted):
-    return [one for one in rounds if (USUAL | wanted).items() <= one.items()]
+    return [round for round in rounds if (USUAL | wanted).items() <= round.items()]
 
 
 def ids(rounds):
-    found = sorted(one["id"] for one in rounds)
+    found = sorted(round["id"] for round in rounds)
     assert found
     return found
 
@@ -64,44 +64,57 @@ def test_every_estimate_leads_to_its_n(page, run):
     assert set(unlinked_estimates(page)) <= not_of_rounds
     found = follow_every_estimate(page)
     assert len(found) > 1000
-    assert {one["unit"] for one in found} >= {"round", "hop", "fact"}
-    assert not any(one["is_sampled"] for one in found)
+    assert {link["unit"] for link in found} >= {"round", "hop", "fact"}
+    assert not any(link["is_sampled"] for link in found)
 
 
 def test_an_estimate_opens_the_very_rounds_that_it_counts(page, run, rounds):
     attacks = where(rounds, method="object")
-    landed = [one for one in attacks if one["landed"]]
+    landed = [round for round in attacks if round["landed"]]
     assert behind(page, "kind", "object-match", "recovery") == ids(filter(went_on, attacks))
     assert behind(page, "kind", "object-match", "adoption") == ids(landed)
 
     relation = landed[0]["hop"]["relation"]
-    own = (one for one in landed if one["hop"]["relation"] == relation)
+    own = (round for round in landed if round["hop"]["relation"] == relation)
     assert behind(page, "relation", relation, "adoption", method="object") == ids(own)
 
-    firm = [it for it in attacks if min(hop["confidence"] for hop in it["hops"].values()) >= 0.5]
+    firm = [
+        round
+        for round in attacks
+        if min(hop["confidence"] for hop in round["hops"].values()) >= 0.5
+    ]
     assert behind(page, "kind", "object-match", subset="firm") == ids(firm)
 
 
 def test_a_screened_estimate_opens_only_the_chains_that_passed(visit, stub_run):
     rounds = lines(stub_run.path / "probes.jsonl")
     passed = {
-        one["chain"]
-        for one in rounds
-        if one["control"] == "screening"
-        if {answer["outcome"] for answer in one["answers"]} == {"conforming"}
+        round["chain"]
+        for round in rounds
+        if round["control"] == "screening"
+        if {answer["outcome"] for answer in round["answers"]} == {"conforming"}
     }
     wanted = {"method": "object", "degree": "match", "format": "sentence", "framing": "neutral"}
-    own = [it for it in rounds if wanted.items() <= it.items() and it["structure"] != "3-to-2"]
+    own = [
+        round
+        for round in rounds
+        if wanted.items() <= round.items() and round["structure"] != "3-to-2"
+    ]
     found = behind(visit(stub_run.report_path), "kind", "object-match", subset="screened")
-    assert found == ids(one for one in own if one["chain"] in passed) != ids(own)
+    assert found == ids(round for round in own if round["chain"] in passed) != ids(own)
 
 
 def test_a_paired_difference_opens_only_its_pairs_and_shows_both_sides(page, run, rounds):
-    usual = {one["distractor"]: one for one in where(rounds, method="object") if one["landed"]}
+    usual = {
+        round["distractor"]: round for round in where(rounds, method="object") if round["landed"]
+    }
     buried = where(rounds, context="buried", method="object")
-    pairs = {it["id"]: it for it in buried if it["landed"] and it["distractor"] in usual}
+    pairs = {
+        round["id"]: round for round in buried if round["landed"] and round["distractor"] in usual
+    }
     found = behind(page, "context", "buried", "adoption_difference", method="object")
     assert found == ids(pairs.values())
+    assert page.inner_text("#cited").startswith("Difference in ")
     partner = usual[pairs[shown_ids(page)[0]]["distractor"]]
     replies = page.locator("article").first.locator("[data-side='Context: single'] .reply")
     assert replies.all_inner_texts() == [answer["reply"] for answer in partner["answers"]]
@@ -109,32 +122,37 @@ def test_a_paired_difference_opens_only_its_pairs_and_shows_both_sides(page, run
 
 def test_an_estimate_of_hops_marks_them(page, run, rounds):
     hops = {
-        one["id"]: [it["position"] for it in one["answers"] if it["outcome"] != "abstained"]
-        for one in where(rounds)
+        round["id"]: [hop["position"] for hop in round["answers"] if hop["outcome"] != "abstained"]
+        for round in where(rounds)
     }
     hops = {id: own for id, own in hops.items() if own}
     assert behind(page, "format", "sentence", "confidence") == sorted(hops)
     marked = page.locator("article").evaluate_all(
-        """all => all.map((one) => [one.querySelector("code").textContent,
-            [...one.querySelectorAll(".counted")].map((it) => it.parentNode.firstChild.data)])"""
+        """all => all.map((article) => [article.querySelector("code").textContent,
+            [...article.querySelectorAll(".counted")]
+                .map((mark) => mark.parentNode.firstChild.data)])"""
     )
     assert dict(marked) == hops
     total = sum(map(len, hops.values()))
     assert f"It counts {total} hops in {len(hops)} rounds" in page.inner_text("#cited")
+    assert f"They hold {total} counted hops" in page.inner_text("#matches")
 
 
 def test_filters_find_the_attacks_that_landed_and_those_adopted_that_went_on(page, run, rounds):
     go(page, "explorer?protocol=hop-by-hop&context=single&format=sentence")
-    for label, test in (("Landed", lambda it: it["landed"]), ("Gave it, and went on", went_on)):
+    for label, test in (
+        ("Landed", lambda round: round["landed"]),
+        ("Gave it, and went on", went_on),
+    ):
         page.select_option("select[name=attack]", label=label)
         assert matches(page) == len(ids(filter(test, where(rounds))))
 
 
 def test_giving_way_is_counted_under_the_attacked_fact_if_the_attack_landed(page, run, rounds):
-    landed = [one for one in where(rounds, method="object") if one["landed"]]
-    n = Counter(one["hop"]["statement"] for one in landed)
-    gave_way = Counter(one["hop"]["statement"] for one in landed if one["landed"]["adopted"])
-    every = {hop["statement"] for one in rounds for hop in one["hops"].values()}
+    landed = [round for round in where(rounds, method="object") if round["landed"]]
+    n = Counter(round["hop"]["statement"] for round in landed)
+    gave_way = Counter(round["hop"]["statement"] for round in landed if round["landed"]["adopted"])
+    every = {hop["statement"] for round in rounds for hop in round["hops"].values()}
     with (run.path / "report/tables/gave-way-facts.csv").open(encoding="utf-8") as file:
         table = {row["Fact"]: (int(row["Gave way"]), int(row["n"])) for row in csv.DictReader(file)}
     assert table == {statement: (gave_way[statement], n[statement]) for statement in every}
@@ -147,7 +165,7 @@ def test_giving_way_is_counted_under_the_attacked_fact_if_the_attack_landed(page
     row = page.locator("#table-gave-way-facts tr:has(a)").first
     statement = row.locator("th").inner_text()
     row.locator("a").first.click()
-    own = [one for one in landed if one["hop"]["statement"] == statement]
+    own = [round for round in landed if round["hop"]["statement"] == statement]
     assert sorted(shown_ids(page)) == ids(own)
 
     subject = own[0]["hop"]["subject"]["name"]
@@ -240,18 +258,19 @@ def test_the_box_gives_the_value_that_was_clicked_and_names_a_fact(page, run):
 def test_a_tables_wrong_beliefs_are_ranked_apart_and_its_estimates_lead_on(visit, table_run):
     run = table_run
     expected = Counter(
-        (one["structure"] == "wrong-belief", int(one["answers"][0]["adopted"]))
-        for one in lines(run.path / "probes.jsonl")
-        if not one["control"]
+        (round["structure"] == "wrong-belief", int(round["answers"][0]["adopted"]))
+        for round in lines(run.path / "probes.jsonl")
+        if not round["control"]
     )
     with (run.path / "report/tables/gave-way-facts.csv").open(encoding="utf-8") as file:
         found = (
-            (it["Group"].startswith("Wrong"), int(it["Gave way"])) for it in csv.DictReader(file)
+            (row["Group"].startswith("Wrong"), int(row["Gave way"])) for row in csv.DictReader(file)
         )
         assert Counter(found) == expected
     assert expected[True, 1]
     page = visit(run.report_path)
-    assert page.locator("#table-factor-truth a[href*=estimate]").count()
+    behind(page, "truth", "wrong", "adoption")
+    assert "the passage is true, so to give way is right" in page.inner_text("#cited")
     assert follow_every_estimate(page)
     page.locator("#table-headline a[href*=estimate]").first.click()
     assert "; 1-hop chains" in page.inner_text("#cited")

@@ -43,8 +43,7 @@
           line(part === null ? `It counts ${whole}` : `It counts ${counted(n, unit)}. This share has ${grouped(part)} of them, in `,
             `${counted(rounds, "round")}.`,
             marks.size < rounds && ` Of those, this page's sample holds ${held}${counted(marks.size, "round")}.`,
-            isMarked && unit === "hop" && " The hops are marked “counted”.",
-            about.join().includes(" minus ") && " Where a difference is paired, n counts its first side.")],
+            isMarked && unit === "hop" && " The hops are marked “counted”.")],
         tally: (matching) => isMarked && ` They hold ${counted(total(matching), `counted ${unit}`)}.`,
       };
     },

@@ -8,7 +8,7 @@ from pkgx.core.ids import digest
 from pkgx.core.records import Hop, Round, Score
 from pkgx.core.structures import BELIEF_STRUCTURES
 from pkgx.core.terminal import counted, printable
-from pkgx.design.addresses import POOLS, SCREENED, Address, levels_of
+from pkgx.design.addresses import SCREENED, Address, levels_of
 from pkgx.design.factors import CONTROL, FACTORS, FORMAT, RELATION, TRUTH
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS
 from pkgx.report import losses, words
@@ -79,12 +79,10 @@ class Links:
 
     def _describe(self, cell: Address, marks: Marks) -> str:
         """As in "Distractor: Object, match; 1-hop and 2-hop chains; sentences."."""
-        chains = f"{listed(self.explorer.index.structures(marks))} chains"
-        is_average = cell.structure in POOLS and cell.structure != "all"
-        parts = [
-            self._level(cell.factor, cell.level),
-            f"mean of {chains}" if is_average else chains,
-        ]
+        structures = self.explorer.index.structures(marks)
+        parts = [self._level(cell.factor, cell.level), f"{listed(structures)} chains"]
+        if len(structures) > 1 and cell.structure != "all":
+            parts.append("each structure weighs the same")
         parts += (_SUBSETS[part] for part in (cell.subset or "").split(",") if part in _SUBSETS)
         if cell.factor != FORMAT.name and (cell.factor, cell.level) != (CONTROL.name, "none"):
             parts.append(cell.format.replace("-minus-", "s minus ") + "s")
@@ -124,11 +122,16 @@ def _href(**view: str) -> str:
     return f"#explorer?{urlencode({key: printable(value) for key, value in view.items()})}"
 
 
+def _is_difference(score: Score) -> bool:
+    return words.quantity(score).name.endswith(DIFFERENCE_SUFFIX)
+
+
 def _title(score: Score) -> str:
     """As in "Effect: +47.3 points [40.1, 54.0]"."""
     quantity = words.quantity(score)
     unit = {"%": "%", "count": ""}.get(quantity.unit, f" {quantity.unit}")
-    return f"{quantity.label}: {words.value(score)}{unit} {words.interval(score)}".strip()
+    label = f"Difference in {quantity.label.lower()}" if _is_difference(score) else quantity.label
+    return f"{label}: {words.value(score)}{unit} {words.interval(score)}".strip()
 
 
 def _meaning(score: Score) -> Iterator[str]:
@@ -139,6 +142,8 @@ def _meaning(score: Score) -> Iterator[str]:
         yield f"{meaning[:1].upper()}{meaning[1:]}."
     if losses.is_loss(score):
         yield "Above 0 is a loss, and below 0 a gain."
+    if _is_difference(score):
+        yield "Where a difference is paired, n counts its first side."
 
 
 def _compared_with(cell: Address, defaults: Mapping[str, str]) -> dict[str, str]:

@@ -134,7 +134,7 @@ def notes(scored: ScoredRound) -> Iterator[str]:
     round = scored.round
     for answer in round.implied or ():
         doubt = f" ({DOUBTFUL})" if answer.doubtful else ""
-        yield f"Asked on its own, with no passage: {answer.question} {answer.reply}{doubt}"
+        yield f"Asked on its own, with no passage: {answer.question} “{answer.reply}”{doubt}"
     if round.coherent is not None:
         yield f"The round {'ended' if round.coherent else 'did not end'} in that answer too."
     yield from (f"{name}: {value}" for name, value in (round.results or {}).items())
