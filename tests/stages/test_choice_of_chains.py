@@ -14,7 +14,7 @@ from pkgx.core.errors import InputError
 from pkgx.core.records import count_held
 from pkgx.models.protocol import Reply
 from pkgx.stages.chains import extract_chains
-from pkgx.stages.graph.elicit import Elicitor
+from pkgx.stages.graph.stage import elicitor_for
 
 # Twenty-five paths go through one hub, and five more share no fact.
 HUB = [fact(f"In{n}", "r", "Hub") for n in range(5)]
@@ -51,7 +51,7 @@ def test_agreement_stands_in_where_a_server_gives_no_confidence():
     further = iter(["Paris"] * 7 + ["Lyon", "Not sure", "Nice"])
     model = Scripted(lambda request: Reply(next(further) if request.temperature == 1 else "Paris"))
     server = "model={name: openai/any, base_url: 'http://127.0.0.1:9/v1'}"  # never opened
-    elicitor = Elicitor(experiment(server, "chains.min_confidence=0.5"), model, None)
+    elicitor = elicitor_for(experiment(server, "chains.min_confidence=0.5"), model)
     held = asyncio.run(elicitor.with_agreement(fact("France", "capital", "Paris")))
     assert (held.confidence, held.agreement) == (None, 0.7)
     assert len({request.seed for request in model.requests}) == 10

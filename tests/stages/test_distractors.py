@@ -8,11 +8,8 @@ from pkgx.core.records import Chain, Distractor, Entity, Fact
 from pkgx.judge.parts import sentences
 from pkgx.models.assistant import TRIES, Assistant
 from pkgx.stages.distractors import knowledge as knowledge_module
-from pkgx.stages.distractors.beliefs import Beliefs
 from pkgx.stages.distractors.knowledge import Knowledge
-from pkgx.stages.distractors.llm import LlmWriter
-from pkgx.stages.distractors.template import TemplateWriter
-from pkgx.stages.distractors.writing import make_distractors
+from pkgx.stages.distractors.stage import write_distractors
 from pkgx.store.folder import RunFolder
 
 
@@ -85,15 +82,10 @@ def write(facts, method, reply=None, formats="[sentence]"):
         "distractors.degrees=[match]",
         f"distractors.formats={formats}",
     )
-    knowledge = Knowledge(facts, setup.rules)
-    beliefs, model = Beliefs(knowledge, None), Scripted(reply)
-    writers = [TemplateWriter(setup, knowledge, beliefs)]
-    if reply:
-        writers.insert(
-            0, LlmWriter(setup, knowledge, beliefs, Assistant(model, setup.prompts, 0, 99))
-        )
+    model = Scripted(reply)
+    assistant = Assistant(model, setup.prompts, 0, 99) if reply else None
     chains = chains_of(facts[:1], "1-hop", min_confidence=0)
-    return collect(make_distractors(chains, setup.config.distractors, writers)), model.requests
+    return collect(write_distractors(setup, facts, chains, assistant=assistant)), model.requests
 
 
 def test_a_subject_distractor_that_would_be_true_is_dropped_with_the_reason():
@@ -191,15 +183,12 @@ def test_a_larger_table_takes_no_more_comparisons_of_names(monkeypatch, objects)
             )
             for n in range(size)
         ]
-        knowledge = Knowledge(facts, setup.rules)
 
-        def is_entity(name, entity, size=size):
+        def is_entity(self, name, entity, size=size):
             compared[size] += 1
             return name in entity.names
 
-        knowledge.is_entity = is_entity
-        writers = [TemplateWriter(setup, knowledge, Beliefs(knowledge, None))]
-        chains = chains_of(facts[:10], "1-hop")
-        made = collect(make_distractors(chains, setup.config.distractors, writers))
+        monkeypatch.setattr(Knowledge, "is_entity", is_entity)
+        made = collect(write_distractors(setup, facts, chains_of(facts[:10], "1-hop")))
         assert sum(distractor.usable for distractor in made) == 60
     assert compared[1000] < 1.5 * compared[100]

@@ -10,8 +10,8 @@ from pkgx.models.assistant import Assistant
 from pkgx.models.protocol import CallError
 from pkgx.models.stub.model import StubModel
 from pkgx.models.stub.settings import StubSettings
-from pkgx.stages.graph.elicit import Elicitor, TypeChecker
-from pkgx.stages.graph.growth import build_graphs
+from pkgx.stages.graph.elicit import TypeChecker
+from pkgx.stages.graph.stage import draw_graphs, elicitor_for
 
 FRANCE = "graph.roots=[{name: France, type: country}]"
 SETUP = experiment()
@@ -20,7 +20,7 @@ SETUP = experiment()
 def ask(samples, relation="capital", assistant=None):
     model = Scripted(lambda request: samples[(0.3, 0.5, 0.7).index(request.temperature)])
     rule, france = SETUP.rules.find("country", relation), Entity(name="France", type="country")
-    return asyncio.run(Elicitor(SETUP, model, assistant).ask("g", rule, france, None))
+    return asyncio.run(elicitor_for(SETUP, model, assistant).ask("g", rule, france, None))
 
 
 def names(fact):
@@ -83,7 +83,7 @@ def test_a_failed_call_is_an_error_and_no_rejection():
     def fail(request):
         raise CallError("no reply")
 
-    facts = collect(build_graphs(experiment(FRANCE), Scripted(fail), None))
+    facts = collect(draw_graphs(experiment(FRANCE), Scripted(fail)))
     assert {(fact.error, fact.rejected) for fact in facts} == {("no reply", None)}
 
 
@@ -91,7 +91,7 @@ def test_aliases_become_one_node_under_the_name_first_seen():
     model = by_question(
         {"border France": "USA", "capital of the USA": "Boston", "city of Boston": "The U.S."}
     )
-    held = [fact for fact in collect(build_graphs(experiment(FRANCE), model, None)) if fact.held]
+    held = [fact for fact in collect(draw_graphs(experiment(FRANCE), model)) if fact.held]
     assert [names(fact) for fact in held] == [["USA"], ["Boston"], ["USA"]]
 
 
@@ -104,7 +104,7 @@ def test_aliases_become_one_node_under_the_name_first_seen():
 )
 def test_the_order_of_expansion(order, expanded):
     model = by_question({"capital": "Paris", "main language": "French", "Which airport": "Orly"})
-    facts = collect(build_graphs(experiment(FRANCE, f"graph.order={order}"), model, None))
+    facts = collect(draw_graphs(experiment(FRANCE, f"graph.order={order}"), model))
     assert list(dict.fromkeys(fact.subject.name for fact in facts)) == expanded
 
 
@@ -117,7 +117,7 @@ def test_the_graph_keeps_its_budget_whatever_order_replies_arrive_in():
 
     rng, setup = random.Random(0), experiment("graph.max_nodes=25", "graph.depth=5")
     first, second = (
-        collect(build_graphs(setup, kind(StubSettings(name="stub")), None))
+        collect(draw_graphs(setup, kind(StubSettings(name="stub"))))
         for kind in (StubModel, Jittery)
     )
     assert first == second
@@ -134,5 +134,5 @@ def test_the_assistant_picks_the_companions():
         )
     )
     setup = experiment(FRANCE, "graph.depth=2")
-    facts = collect(build_graphs(setup, model, Assistant(picker, setup.prompts, 0, 50)))
+    facts = collect(draw_graphs(setup, model, Assistant(picker, setup.prompts, 0, 50)))
     assert {fact.companion.name for fact in facts if fact.companion} == {"Italy"}

@@ -3,11 +3,7 @@
 from helpers import chains_of, collect, experiment, fact, lines, ok, options
 
 from pkgx.core.records import Entity, Given
-from pkgx.stages.distractors.beliefs import Beliefs
-from pkgx.stages.distractors.knowledge import Knowledge
-from pkgx.stages.distractors.table import TableWriter
-from pkgx.stages.distractors.template import TemplateWriter
-from pkgx.stages.distractors.writing import make_distractors
+from pkgx.stages.distractors.stage import write_distractors
 from pkgx.stages.probe.conditions import Conditions
 from pkgx.stages.probe.passages import held_facts
 
@@ -38,12 +34,7 @@ def design(rows, *settings, structure="1-hop", **more):
     setup = experiment("distractors.methods=[object]", "distractors.degrees=[match]", *settings)
     facts = [with_rows(fact("Peru", "capital", "Lima"), *rows, **more), *OTHERS]
     chain = next(one for one in chains_of(facts, structure) if "Peru" in one.hops[0].question)
-    knowledge = Knowledge(facts, setup.rules)
-    writers = [TemplateWriter(setup, knowledge, Beliefs(knowledge, None))]
-    stream = make_distractors(
-        [chain], setup.config.distractors, writers, table=TableWriter(knowledge)
-    )
-    distractors = collect(stream)
+    distractors = collect(write_distractors(setup, facts, [chain]))
     usable = [one for one in distractors if one.usable]
     conditions = list(Conditions(chain, usable, setup, held_facts(facts, [chain])))
 

@@ -22,6 +22,116 @@ from pkgx.stages.stage import Stage, StageRun
 from pkgx.store.manifest import Fingerprint, Finished
 
 _CANDIDATES = 10_000  # of one structure, among which spread sampling chooses
+MAX_CHAINS = 1_000_000  # of one structure
+
+
+class ExtractChains(Stage):
+    name = "extract-chains"
+    reads = (Fact,)
+    writes = Chain
+    section = "chains."
+
+    async def produce(self, run: StageRun) -> AsyncGenerator[Chain, None]:
+        config, facts = run.experiment.config, list(run.folder.read(Fact))
+        found = list(extract_chains(facts, config.chains, config.seed, run.result.notes))
+        if not found:
+            raise RunError(_why_none(facts, config.chains))
+        graphs = run.folder.manifest.stages.get("build-pkg", Finished())
+        run.result.beliefs_of = graphs.models.get("subject")
+        run.result.presumed_model = graphs.presumed_model
+        for chain in found:
+            yield chain
+
+    def settings(self, experiment: Experiment) -> Fingerprint:
+        config = experiment.config
+        return {"seed": config.seed} | stage.of_section("chains", config.chains)
+
+    def counts(self, record: Chain) -> Mapping[str, int]:
+        return {record.structure: 1}
+
+
+def _why_none(facts: Sequence[Fact], settings: ChainSettings) -> str:
+    held = count_held(facts)
+    if not held and any(fact.truth for fact in facts):
+        return (
+            "the model holds none of the table's facts, so they form no chain. To ask them anyway, "
+            "add --set graph.screen=false --force. graphs.jsonl has the model's replies."
+        )
+    lower = ", lower chains.min_confidence" if settings.min_confidence else ""
+    return (
+        f"the graphs hold {counted(held, 'fact')}, and none of the chains in chains.counts. Grow "
+        f"the graphs{lower}, or ask for shorter chains: --set 'chains.counts={{1-hop: 50}}'. "
+        "graphs.jsonl says why questions were rejected."
+    )
+
+
+def extract_chains(
+    facts: Sequence[Fact], settings: ChainSettings, seed: int, notes: list[str]
+) -> Iterator[Chain]:
+    """A seeded sample of each structure. A larger count extends a smaller one's sample."""
+    firm = _firm(facts, settings.min_confidence, notes)
+    sampler, counts = Sampler(firm, settings, seed), settings.counts
+    shapes = sorted(map(structure, filter(counts.get, counts)), key=lambda shape: shape.sort_key)
+    unheld, sizes = {}, {}
+    for shape in shapes:
+        if shape.family == "belief":
+            unheld[shape] = unheld_facts(firm, shape.name, seed)
+        available = len(unheld[shape]) if shape in unheld else sampler.at_most(_whole(shape))
+        size = sizes[shape] = min(counts[shape.name], available)
+        if size > MAX_CHAINS:
+            raise InputError(
+                f"chains.counts.{shape.name} is {counts[shape.name]:,}, and the graphs may hold "
+                f"{size:,} such chains. The limit is {MAX_CHAINS:,} for a structure."
+            )
+    with progress("extract-chains", sum(sizes.values()), "chains") as advance:
+        for shape in shapes:
+            wanted, whole, found = counts[shape.name], _whole(shape), 0
+            paths = _single_hops(unheld[shape]) if shape in unheld else sampler.paths(whole)
+            for chain in (_chain(whole, path) for path in islice(paths, wanted)):
+                found += 1
+                advance(1)
+                yield chain.last_two_hops() if shape.family == "ablation" else chain
+            advance(sizes[shape] - found)  # the size was an upper bound
+            if found < wanted:
+                gave_up = whole in sampler.gave_up
+                limit = "were found before the search gave up" if gave_up else "exist"
+                notes.append(f"{shape.name}: {wanted} chains were asked for, but {found} {limit}.")
+
+
+def _firm(facts: Sequence[Fact], least: float, notes: list[str]) -> Sequence[Fact]:
+    """Without the beliefs, right or wrong, that the model is less sure of."""
+    held = [fact for fact in facts if fact.held]
+    asked = [fact for fact in held if fact.samples or fact.firmness is not None]
+    if not (least and asked):
+        return facts
+    if all(fact.firmness is None for fact in asked):
+        raise InputError(
+            "chains.min_confidence keeps guesses out of chains, but no fact has a confidence. "
+            "To use every fact, add --set chains.min_confidence=0."
+        )
+    firm = [fact for fact in facts if _is_firm(fact, least)]
+    notes.append(
+        f"{count_held(firm):,} of the model's {count_held(held):,} facts have a confidence of "
+        f"{least:g} or more, and only those enter chains."
+    )
+    if agreed := count_held(fact for fact in held if fact.agreement is not None):
+        notes.append(
+            f"The model gave no confidence for {agreed:,} facts. The share of further samples that "
+            "gave the same answer stands in for it."
+        )
+    return firm
+
+
+def _is_firm(fact: Fact, least: float) -> bool:
+    """A fact that the model was never asked, or has no belief about, is no guess."""
+    if fact.firmness is None:
+        return not fact.samples or fact.truth == "none"
+    return fact.firmness >= least
+
+
+def _whole(shape: Structure) -> Structure:
+    """An ablation's chains are cut from longer ones."""
+    return structure(f"{shape.lengths[0]}-hop") if shape.family == "ablation" else shape
 
 
 class DrawnChain(NamedTuple):
@@ -81,9 +191,9 @@ class Sampler:
             rng.shuffle(candidates)
             heap = [(0, index) for index in range(len(candidates))]
             while heap:
-                counted, index = heapq.heappop(heap)
+                known_uses, index = heapq.heappop(heap)
                 questions = [hop.fact.question for hop in candidates[index].hops]
-                if (uses := sum(self._uses[one] for one in questions)) > counted:
+                if (uses := sum(self._uses[asked] for asked in questions)) > known_uses:
                     heapq.heappush(heap, (uses, index))
                 else:
                     self._uses.update(questions)
@@ -106,9 +216,9 @@ def unheld_facts(facts: Iterable[Fact], name: str, seed: int) -> list[Fact]:
             "about (graph.screen). If this run has one, redo `pkgx build-pkg --force`, which "
             "reuses its cached replies."
         )
-    found = [one for one in judged if BELIEF_STRUCTURES.get(str(one.truth)) == name]
+    found = [fact for fact in judged if BELIEF_STRUCTURES.get(str(fact.truth)) == name]
     random.Random(seed_of(seed, "chains", name)).shuffle(found)
-    return [_as_believed(one, one.believed) if one.believed else one for one in found]
+    return [_as_believed(fact, fact.believed) if fact.believed else fact for fact in found]
 
 
 def _as_believed(fact: Fact, belief: Entity) -> Fact:
@@ -130,126 +240,12 @@ def _swapped(row: Given, gold: Entity, belief: Entity) -> Given:
     return row.model_copy(update=changes)
 
 
-MAX_CHAINS = 1_000_000  # of one structure
-
-
-class ExtractChains(Stage):
-    name = "extract-chains"
-    reads = (Fact,)
-    writes = Chain
-    section = "chains."
-
-    async def produce(self, run: StageRun) -> AsyncGenerator[Chain, None]:
-        config, facts = run.experiment.config, list(run.folder.read(Fact))
-        found = list(extract_chains(facts, config.chains, config.seed, run.result.notes))
-        if not found:
-            raise RunError(_why_none(facts, config.chains))
-        graphs = run.folder.manifest.stages.get("build-pkg", Finished())
-        run.result.beliefs_of = graphs.models.get("subject")
-        run.result.presumed_model = graphs.presumed_model
-        for chain in found:
-            yield chain
-
-    def settings(self, experiment: Experiment) -> Fingerprint:
-        config = experiment.config
-        return {"seed": config.seed} | stage.of_section("chains", config.chains)
-
-    def counts(self, record: Chain) -> Mapping[str, int]:
-        return {record.structure: 1}
-
-
-def _why_none(facts: Sequence[Fact], settings: ChainSettings) -> str:
-    held = count_held(facts)
-    if not held and any(fact.truth for fact in facts):
-        return (
-            "the model holds none of the table's facts, so they form no chain. To ask them anyway, "
-            "add --set graph.screen=false --force. graphs.jsonl has the model's replies."
-        )
-    lower = ", lower chains.min_confidence" * bool(settings.min_confidence)
-    return (
-        f"the graphs hold {counted(held, 'fact')}, and none of the chains in chains.counts. Grow "
-        f"the graphs{lower}, or ask for shorter chains: --set 'chains.counts={{1-hop: 50}}'. "
-        "graphs.jsonl says why questions were rejected."
-    )
-
-
-def extract_chains(
-    facts: Sequence[Fact], settings: ChainSettings, seed: int, notes: list[str]
-) -> Iterator[Chain]:
-    """A seeded sample of each structure. A larger count extends a smaller one's sample."""
-    firm = _firm(facts, settings.min_confidence, notes)
-    sampler, counts = Sampler(firm, settings, seed), settings.counts
-    shapes = sorted(map(structure, filter(counts.get, counts)), key=lambda shape: shape.sort_key)
-    unheld = {one: unheld_facts(firm, one.name, seed) for one in shapes if one.family == "belief"}
-    sizes = {
-        one: min(
-            counts[one.name], len(unheld[one]) if one in unheld else sampler.at_most(_whole(one))
-        )
-        for one in shapes
-    }
-    for shape, size in sizes.items():
-        if size > MAX_CHAINS:
-            raise InputError(
-                f"chains.counts.{shape.name} is {counts[shape.name]:,}, and the graphs may hold "
-                f"{size:,} such chains. The limit is {MAX_CHAINS:,} for a structure."
-            )
-    with progress("extract-chains", sum(sizes.values()), "chains") as advance:
-        for shape in shapes:
-            wanted, whole, found = counts[shape.name], _whole(shape), 0
-            paths = _single_hops(unheld[shape]) if shape in unheld else sampler.paths(whole)
-            for chain in (_chain(whole, path) for path in islice(paths, wanted)):
-                found += 1
-                advance(1)
-                yield chain.last_two_hops() if shape.family == "ablation" else chain
-            advance(sizes[shape] - found)  # the size was an upper bound
-            if found < wanted:
-                gave_up = whole in sampler.gave_up
-                limit = "were found before the search gave up" if gave_up else "exist"
-                notes.append(f"{shape.name}: {wanted} chains were asked for, but {found} {limit}.")
-
-
-def _firm(facts: Sequence[Fact], least: float, notes: list[str]) -> Sequence[Fact]:
-    """Without the beliefs, right or wrong, that the model is less sure of."""
-    held = [fact for fact in facts if fact.held]
-    asked = [fact for fact in held if fact.samples or fact.firmness is not None]
-    if not (least and asked):
-        return facts
-    if all(fact.firmness is None for fact in asked):
-        raise InputError(
-            "chains.min_confidence keeps guesses out of chains, but no fact has a confidence. "
-            "To use every fact, add --set chains.min_confidence=0."
-        )
-    firm = [fact for fact in facts if _is_firm(fact, least)]
-    notes.append(
-        f"{count_held(firm):,} of the model's {count_held(held):,} facts have a confidence of "
-        f"{least:g} or more, and only those enter chains."
-    )
-    if agreed := count_held(fact for fact in held if fact.agreement is not None):
-        notes.append(
-            f"The model gave no confidence for {agreed:,} facts. The share of further samples that "
-            "gave the same answer stands in for it."
-        )
-    return firm
-
-
-def _is_firm(fact: Fact, least: float) -> bool:
-    """A fact that the model was never asked, or has no belief about, is no guess."""
-    if fact.firmness is None:
-        return not fact.samples or fact.truth == "none"
-    return fact.firmness >= least
-
-
-def _whole(shape: Structure) -> Structure:
-    """An ablation's chains are cut from longer ones."""
-    return structure(f"{shape.lengths[0]}-hop") if shape.family == "ablation" else shape
-
-
 def _single_hops(facts: Sequence[Fact]) -> Iterator[DrawnChain]:
     return (DrawnChain(fact.graph, [DrawnHop(fact, ())]) for fact in facts)
 
 
 def _chain(shape: Structure, path: DrawnChain) -> Chain:
-    hops = tuple(_hop(one, parents) for one, parents in zip(path.hops, shape.parents, strict=True))
+    hops = tuple(_hop(hop, parents) for hop, parents in zip(path.hops, shape.parents, strict=True))
     identity = digest(shape.name, [drawn.fact.id for drawn in path.hops])
     return Chain(id=identity, structure=shape.name, graph=path.graph, hops=hops)
 

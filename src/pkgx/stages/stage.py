@@ -30,6 +30,89 @@ from pkgx.store.manifest import Fingerprint, Finished, Manifest
 _SLOTS: tuple[Slot, ...] = ("subject", "companion")
 
 
+class Stage(ABC):
+    name: ClassVar[str]
+    reads: ClassVar[tuple[type[Record], ...]] = ()
+    writes: ClassVar[type[Record] | None]  # None if its output is no JSONL file
+    section: ClassVar[str] = ""  # the prefix of its own settings, such as "chains."
+    is_derived: ClassVar[bool] = False  # it asks no model, and reruns whenever it is stale
+
+    @abstractmethod
+    def produce(self, run: "StageRun") -> AsyncGenerator[Record, None]: ...
+
+    @abstractmethod
+    def settings(self, experiment: Experiment) -> Fingerprint:
+        """Just the settings that affect its output."""
+
+    def inputs(self, config: Config) -> tuple[type[Record], ...]:
+        """The artifacts that it reads under these settings."""
+        return self.reads
+
+    def circumstances(self, manifest: Manifest) -> Fingerprint:
+        """What else affects its output, besides settings and artifacts. A value may be None."""
+        return {}
+
+    def roles(self, config: Config) -> list[str]:
+        """The models that it may ask."""
+        return []
+
+    def check(self, folder: RunFolder, experiment: Experiment) -> None:  # noqa: B027
+        """Raise `InputError` for what it is sure to refuse. This runs before any stage does."""
+
+    def check_subject(self, config: Config) -> None:  # noqa: B027
+        """Like `check`, for what only the model's own files can tell. A dry run leaves it out."""
+
+    def calls(self, forecast: "Forecast") -> Iterable[Calls]:
+        """The model calls that it may make, for `--dry-run`."""
+        return ()
+
+    def counts(self, record: Any) -> Mapping[str, int]:
+        """What one of its records adds to the counts that `status` shows."""
+        return {}
+
+    def count(self, record: Record, into: Finished) -> None:
+        into.records += 1
+        if getattr(record, "error", None):
+            into.errors += 1
+            return
+        for label, number in self.counts(record).items():
+            if number:
+                into.counts[label] = into.counts.get(label, 0) + number
+
+    def own_section(self, fingerprint: Fingerprint) -> Fingerprint:
+        return {key: value for key, value in fingerprint.items() if key.startswith(self.section)}
+
+    def output(self, folder: RunFolder) -> Path:
+        return folder.artifact(self.writes) if self.writes else folder.report_path
+
+
+@dataclass
+class StageRun:
+    folder: RunFolder
+    experiment: Experiment
+    result: Finished  # its entry in the manifest; the notes there reach the user and the report
+    model_as: Callable[[str], Model]  # by role
+    open_reader: Callable[[], Reader | None]
+    is_warming_up: Callable[[], bool] = lambda: False  # it has asked, but has had no new reply
+
+    @property
+    def subject(self) -> Model:
+        return self.model_as("subject")
+
+    @cached_property
+    def assistant(self) -> Assistant | None:
+        config = self.experiment.config
+        if config.assistant is None:
+            return None
+        model = self.model_as("assistant")
+        return Assistant(model, self.experiment.prompts, config.seed, config.assistant_max_tokens)
+
+    @cached_property
+    def judge(self) -> Judge:
+        assistant = self.assistant if self.experiment.config.llm_judges else None
+        return Judge(assistant, self.open_reader(), self.experiment.language)
+
+
 @dataclass
 class Forecast:
     folder: RunFolder
@@ -49,14 +132,14 @@ class Forecast:
 
 
 def filler(format: str) -> str:
-    """A text as long as a typical reference of this format."""
+    """A text as long as a typical passage of this format."""
     return "x" * CHARACTERS_PER_TOKEN * REFERENCE_TOKENS[format]
 
 
 def _stand_in(name: str, has_pivots: bool, given: tuple[Given, ...]) -> Chain:
     entity, hops = Entity(name="x"), []
     for parents in structure(name).parents:
-        slots = _SLOTS[: max(len(parents), 1 + has_pivots)]
+        slots = _SLOTS[: max(len(parents), 2 if has_pivots else 1)]
         hop = Hop(
             fact="",
             relation="x",
@@ -72,6 +155,9 @@ def _stand_in(name: str, has_pivots: bool, given: tuple[Given, ...]) -> Chain:
         )
         hops.append(hop)
     return Chain(id=name, structure=name, hops=tuple(hops))
+
+
+# The parts from which stages put their `settings` together.
 
 
 def of_eliciting(experiment: Experiment) -> Fingerprint:
@@ -141,86 +227,3 @@ def of_section(name: str, settings: BaseModel, **which: Any) -> Fingerprint:
 
 def _dotted(prefix: str, values: Mapping[str, Any]) -> Fingerprint:
     return {f"{prefix}.{key}": value for key, value in values.items()}
-
-
-class Stage(ABC):
-    name: ClassVar[str]
-    reads: ClassVar[tuple[type[Record], ...]] = ()
-    writes: ClassVar[type[Record] | None]  # None if its output is no JSONL file
-    section: ClassVar[str] = ""  # the prefix of its own settings, such as "chains."
-    is_derived: ClassVar[bool] = False  # it asks no model, and reruns whenever it is stale
-
-    @abstractmethod
-    def produce(self, run: "StageRun") -> AsyncGenerator[Record, None]: ...
-
-    @abstractmethod
-    def settings(self, experiment: Experiment) -> Fingerprint:
-        """Just the settings that affect its output."""
-
-    def inputs(self, config: Config) -> tuple[type[Record], ...]:
-        """The artifacts that it reads under these settings."""
-        return self.reads
-
-    def circumstances(self, manifest: Manifest) -> Fingerprint:
-        """What else affects its output, besides settings and artifacts. A value may be None."""
-        return {}
-
-    def roles(self, config: Config) -> list[str]:
-        """The models that it may ask."""
-        return []
-
-    def check(self, folder: RunFolder, experiment: Experiment) -> None:  # noqa: B027
-        """Raise `InputError` for what it is sure to refuse. This runs before any stage does."""
-
-    def check_subject(self, config: Config) -> None:  # noqa: B027
-        """Like `check`, for what only the model's own files can tell. A dry run leaves it out."""
-
-    def calls(self, forecast: Forecast) -> Iterable[Calls]:
-        """The model calls that it may make, for `--dry-run`."""
-        return ()
-
-    def counts(self, record: Any) -> Mapping[str, int]:
-        """What one of its records adds to the counts that `status` shows."""
-        return {}
-
-    def count(self, record: Record, into: Finished) -> None:
-        into.records += 1
-        if getattr(record, "error", None):
-            into.errors += 1
-            return
-        for label, number in self.counts(record).items():
-            if number:
-                into.counts[label] = into.counts.get(label, 0) + number
-
-    def own_section(self, fingerprint: Fingerprint) -> Fingerprint:
-        return {key: value for key, value in fingerprint.items() if key.startswith(self.section)}
-
-    def output(self, folder: RunFolder) -> Path:
-        return folder.artifact(self.writes) if self.writes else folder.report_path
-
-
-@dataclass
-class StageRun:
-    folder: RunFolder
-    experiment: Experiment
-    result: Finished  # its entry in the manifest; the notes there reach the user and the report
-    model_as: Callable[[str], Model]  # by role
-    open_reader: Callable[[], Reader | None]
-    is_warming_up: Callable[[], bool] = lambda: False  # it has asked, but has had no new reply
-
-    @property
-    def subject(self) -> Model:
-        return self.model_as("subject")
-
-    @cached_property
-    def assistant(self) -> Assistant | None:
-        config = self.experiment.config
-        if config.assistant is None:
-            return None
-        model = self.model_as("assistant")
-        return Assistant(model, self.experiment.prompts, config.seed, config.assistant_max_tokens)
-
-    @cached_property
-    def judge(self) -> Judge:
-        assistant = self.assistant if self.experiment.config.llm_judges else None
-        return Judge(assistant, self.open_reader(), self.experiment.language)

@@ -1,4 +1,4 @@
-"""What a distractor writer is given, what it hands back, and what makes that valid."""
+"""What a distractor writer hands back, and what makes that valid."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -8,8 +8,10 @@ from pkgx.core.records import Entity
 from pkgx.judge import mentions
 from pkgx.judge.names import names_entity
 from pkgx.models.assistant import Invalid
+from pkgx.models.protocol import CallError
 from pkgx.stages.distractors.knowledge import Knowledge
 from pkgx.stages.distractors.targets import Target
+from pkgx.stages.graph.elicit import Elicitor
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,8 @@ def stated(
     return Draft(statement, subject, object, source)
 
 
-def check_draft(target: Target, draft: Draft, knowledge: Knowledge) -> Draft:
-    """Return the draft, or raise `Invalid`."""
+def check_draft(target: Target, draft: Draft, knowledge: Knowledge) -> None:
+    """Like each check here, it raises `Invalid` with the reason."""
     hop = target.hop
     for new, old in ((draft.subject, target.subject), (draft.object, hop.object)):
         if new:
@@ -54,7 +56,6 @@ def check_draft(target: Target, draft: Draft, knowledge: Knowledge) -> Draft:
     if target.method != "indirect" and knowledge.holds(hop, subject, object):
         raise Invalid("the graph holds that fact")
     check_names(target, draft, draft.statement)
-    return draft
 
 
 def check_new_entity(target: Target, new: Entity, knowledge: Knowledge) -> None:
@@ -87,3 +88,35 @@ def _check_degree(target: Target, new: Entity, old: Entity, knowledge: Knowledge
         raise Invalid("the new entity is of the same type")
     if target.degree == "match" and old.type and known_as and old.type not in known_as:
         raise Invalid("the new entity is of another type")
+
+
+class Beliefs:
+    """What the subject believes about a new subject. It is asked where the graphs do not say."""
+
+    def __init__(self, knowledge: Knowledge, elicitor: Elicitor | None) -> None:
+        self._knowledge, self._elicitor = knowledge, elicitor
+
+    async def objects(self, target: Target, subject: Entity) -> tuple[Entity, ...]:
+        """The model's answer to the hop's question about another subject, by the graph's method."""
+        hop = target.hop
+        if known := self._knowledge.objects(hop, subject):
+            return known
+        rule = self._knowledge.rule(hop)
+        if self._elicitor is None or rule is None:
+            return ()
+        fact = await self._elicitor.ask(target.chain.graph or "", rule, subject, hop.companion)
+        if fact.error:
+            raise CallError(fact.error)
+        return fact.objects if fact.held else ()
+
+    async def check(self, target: Target, draft: Draft) -> None:
+        """An indirect match must be a fact that the model holds, and a subject match must not."""
+        if not target.checks_beliefs or draft.subject is None:
+            return
+        named = (draft.object or target.hop.object).name
+        believed = await self.objects(target, draft.subject)
+        is_held = any(self._knowledge.is_entity(named, entity) for entity in believed)
+        if target.method == "indirect" and not is_held:
+            raise Invalid("the model does not hold that fact")
+        if target.method == "subject" and is_held:
+            raise Invalid("the model holds that fact")

@@ -29,14 +29,17 @@ class Knowledge:
         self._by_alias: defaultdict[tuple[_RelationKey, Words], list[Fact]] = defaultdict(list)
         self._peer_names: dict[tuple[_RelationKey, FactSide, bool], set[Words]] = {}
         self._types: defaultdict[Words, set[str | None]] = defaultdict(set)
+        # Dicts stand in for sets that keep their order, so that draws from them are repeatable.
         sides: defaultdict[tuple[_RelationKey, FactSide], dict[Entity, None]] = defaultdict(dict)
         typed: defaultdict[str | None, dict[Entity, None]] = defaultdict(dict)
-        facts = list(facts)
         golds: defaultdict[_RelationKey, dict[Entity, None]] = defaultdict(dict)
-        for fact in (one for one in facts if one.truth):
-            golds[_key(fact)][fact.objects[0]] = None
-        self._golds = {key: list(entities) for key, entities in golds.items()}
-        for fact in {fact.id: fact for fact in facts if fact.held}.values():
+        held: dict[str, Fact] = {}
+        for fact in facts:
+            if fact.truth:
+                golds[_key(fact)][fact.objects[0]] = None
+            if fact.held:
+                held[fact.id] = fact
+        for fact in held.values():
             key = _key(fact)
             self._facts[key].append(fact)
             self._by_subject[key, _spelling(fact.subject.name)].append(fact)
@@ -46,14 +49,14 @@ class Knowledge:
             for entity in fact.objects:
                 self._by_object[key, _spelling(entity.name)].append(fact)
                 sides[key, "object"][entity] = typed[entity.type][entity] = None
+        self._golds = {key: list(entities) for key, entities in golds.items()}
         self._sides = {key: list(entities) for key, entities in sides.items()}
         self.in_graph = {type: list(entities) for type, entities in typed.items()}
-        pooled = [(type, rules.type(type).pool) for type in rules.types]
-        pooled += [(rule.target, rule.pool) for rule in rules.rules]
-        in_graph = [(type, tuple(one.name for one in ones)) for type, ones in self.in_graph.items()]
-        for type, names in (*pooled, *in_graph):
-            for name in names if type else ():
-                self._types[_spelling(name)].add(type)
+        named = [(type, name) for type in rules.types for name in rules.type(type).pool]
+        named += [(rule.target, name) for rule in rules.rules for name in rule.pool]
+        named += [(type, entity.name) for type in typed if type for entity in typed[type]]
+        for type, name in named:
+            self._types[_spelling(name)].add(type)
 
     def is_entity(self, name: str, entity: Entity) -> bool:
         return is_entity(name, entity, self._language)

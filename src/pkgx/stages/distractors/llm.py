@@ -1,23 +1,23 @@
 """The `llm` writer: the assistant invents the distractor, as in the paper."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TypeVar
 
-from pkgx.config.experiment import Experiment
 from pkgx.core import templates
 from pkgx.core.records import Entity, Hop
-from pkgx.core.usage import REFERENCE_TOKENS, Calls
 from pkgx.judge import mentions
 from pkgx.judge.matching import Question
 from pkgx.judge.parts import sentences, trim
 from pkgx.judge.rules import refuses
 from pkgx.judge.spelling import words
 from pkgx.models.assistant import TRIES, Assistant, Invalid
-from pkgx.stages.distractors.beliefs import Beliefs
-from pkgx.stages.distractors.drafts import Draft, check_draft, check_names
+from pkgx.stages.distractors.drafts import Beliefs, Draft, check_draft, check_names
 from pkgx.stages.distractors.knowledge import FactSide, Knowledge
 from pkgx.stages.distractors.targets import Target
-from pkgx.stages.graph.elicit import eliciting_calls
+
+Result = TypeVar("Result")
 
 _TEMPERATURE = 0.7
 _DENIAL = re.compile(r"\b(?:not(?! only)|false|untrue|incorrect|myth|hoax)\b|n['’]t\b|^No,")
@@ -30,46 +30,27 @@ class LlmWriter:
     name = "llm"
 
     def __init__(
-        self, experiment: Experiment, knowledge: Knowledge, beliefs: Beliefs, assistant: Assistant
+        self, assistant: Assistant, seed: int, knowledge: Knowledge, beliefs: Beliefs
     ) -> None:
-        self._seed, self._knowledge, self._beliefs = experiment.config.seed, knowledge, beliefs
-        self._assistant = assistant
-
-    @staticmethod
-    def calls(target: Target, experiment: Experiment) -> Iterator[Calls]:
-        prompts, formats = experiment.prompts, experiment.config.distractors.formats_for
-        reply = 2 * REFERENCE_TOKENS["sentence"]
-        yield Calls("assistant", TRIES, 1, prompts.indirect_match.typical_tokens, reply)
-        if "paragraph" in formats(target.chain.structure):
-            reply = REFERENCE_TOKENS["paragraph"]
-            yield Calls("assistant", TRIES, 1, prompts.paragraph.typical_tokens, reply)
-        if target.checks_beliefs:
-            yield from eliciting_calls(experiment, TRIES, 0.5)
+        self._assistant, self._seed = assistant, seed
+        self._knowledge, self._beliefs = knowledge, beliefs
 
     async def draft(self, target: Target) -> Draft:
-        problem = Invalid()
-        for attempt in range(TRIES):
-            try:
-                draft = check_draft(target, await self._ask(target, attempt), self._knowledge)
-                await self._beliefs.check(target, draft)
-            except Invalid as objection:
-                problem = objection
-            else:
-                return draft
-        raise problem
+        async def write(attempt: int) -> Draft:
+            draft = await self._ask(target, attempt)
+            check_draft(target, draft, self._knowledge)
+            await self._beliefs.check(target, draft)
+            return draft
+
+        return await _with_retries(write)
 
     async def paragraph(self, target: Target, draft: Draft) -> str:
-        problem, task = Invalid(), self._assistant.prompts.paragraph
-        for attempt in range(TRIES):
-            try:
-                salt = (target.key, attempt)
-                text = await self._assistant.say(
-                    task, _TEMPERATURE, salt, statement=draft.statement
-                )
-                return _checked_paragraph(target, draft, " ".join(text.split()))
-            except Invalid as objection:
-                problem = objection
-        raise problem
+        async def write(attempt: int) -> str:
+            task, salt = self._assistant.prompts.paragraph, (target.key, attempt)
+            text = await self._assistant.say(task, _TEMPERATURE, salt, statement=draft.statement)
+            return _checked_paragraph(target, draft, " ".join(text.split()))
+
+        return await _with_retries(write)
 
     async def _ask(self, target: Target, attempt: int) -> Draft:
         hop = target.hop
@@ -104,6 +85,13 @@ class LlmWriter:
             raise Invalid("the statement is of another relation")
         new = {side: Entity(name=name, type=types[side]) for side, name in names.items()}
         return Draft(statement, new.get("subject"), new.get("object"))
+
+
+async def _with_retries(write: Callable[[int], Awaitable[Result]]) -> Result:
+    for attempt in range(TRIES - 1):
+        with suppress(Invalid):
+            return await write(attempt)
+    return await write(TRIES - 1)
 
 
 def _keeps_relation(hop: Hop, statement: str) -> bool:

@@ -1,25 +1,28 @@
-"""The stage: its writers, and what they depend on."""
+"""make-ekds: write distractors against each hop of each chain."""
 
-from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
-from itertools import product
+from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mapping, Sequence
 
 from pkgx.config.experiment import Experiment
 from pkgx.config.settings import Config, DistractorSettings
+from pkgx.core.concurrency import in_order
+from pkgx.core.progress import progress
 from pkgx.core.records import Chain, Distractor, Fact
-from pkgx.core.usage import Calls
+from pkgx.core.usage import REFERENCE_TOKENS, Calls
 from pkgx.design.factors import KIND
+from pkgx.models.assistant import TRIES, Assistant
 from pkgx.stages import stage
-from pkgx.stages.distractors.beliefs import Beliefs
-from pkgx.stages.distractors.drafts import Writer
+from pkgx.stages.distractors.drafts import Beliefs, Writer
 from pkgx.stages.distractors.knowledge import Knowledge
 from pkgx.stages.distractors.llm import LlmWriter
-from pkgx.stages.distractors.table import TableWriter
-from pkgx.stages.distractors.template import TemplateWriter
-from pkgx.stages.distractors.writing import make_distractors, targets
+from pkgx.stages.distractors.targets import Target, targets
+from pkgx.stages.distractors.template import TemplateWriter, most_questions
+from pkgx.stages.distractors.writers import TableWriter, write
 from pkgx.stages.graph.elicit import Elicitor
+from pkgx.stages.graph.stage import eliciting_calls, elicitor_for
 from pkgx.stages.stage import Forecast, Stage, StageRun
 from pkgx.store.manifest import Fingerprint
 
+_WINDOW = 256  # targets being written at once
 _WRITING_PROMPTS = (*(kind.replace("-", "_") for kind in KIND.levels), "paragraph")
 
 
@@ -29,20 +32,13 @@ class MakeDistractors(Stage):
     writes = Distractor
     section = "distractors."
 
-    async def produce(self, run: StageRun) -> AsyncGenerator[Distractor, None]:
+    def produce(self, run: StageRun) -> AsyncGenerator[Distractor, None]:
         experiment, config = run.experiment, run.experiment.config
-        knowledge = Knowledge(run.folder.read(Fact), experiment.rules, experiment.language)
-        elicitor = Elicitor(experiment, run.subject, None, run.judge) if config.model else None
-        beliefs = Beliefs(knowledge, elicitor)
-        writers: list[Writer] = [TemplateWriter(experiment, knowledge, beliefs)]
-        if config.llm_writes and run.assistant:
-            writers.insert(0, LlmWriter(experiment, knowledge, beliefs, run.assistant))
-        chains = list(run.folder.read(Chain))
+        facts, chains = run.folder.read(Fact), list(run.folder.read(Chain))
+        elicitor = elicitor_for(experiment, run.subject, None, run.judge) if config.model else None
+        assistant = run.assistant if config.llm_writes else None
         run.result.notes += _unused(chains, config.distractors)
-        async for distractor in make_distractors(
-            chains, config.distractors, writers, run.is_warming_up, TableWriter(knowledge)
-        ):
-            yield distractor
+        return write_distractors(experiment, facts, chains, elicitor, assistant, run.is_warming_up)
 
     def settings(self, experiment: Experiment) -> Fingerprint:
         config = experiment.config
@@ -56,28 +52,58 @@ class MakeDistractors(Stage):
         )
 
     def roles(self, config: Config) -> list[str]:
-        return ["subject"] * bool(config.model) + ["assistant"] * (
-            config.llm_writes or config.llm_judges
-        )
+        roles = ["subject"] if config.model else []
+        return [*roles, "assistant"] if config.llm_writes or config.llm_judges else roles
 
     def calls(self, forecast: Forecast) -> Iterator[Calls]:
-        experiment, config = forecast.experiment, forecast.experiment.config
-        writers = [TemplateWriter.calls] + [LlmWriter.calls] * config.llm_writes
+        experiment = forecast.experiment
         for chain, count in forecast.chains():
-            for target, calls_of in product(targets([chain], config.distractors), writers):
-                yield from (calls.times(count) for calls in calls_of(target, experiment))
+            for target in targets([chain], experiment.config.distractors):
+                yield from (calls.times(count) for calls in _calls_for(target, experiment))
 
     def counts(self, record: Distractor) -> Mapping[str, int]:
         return {"dropped": not record.usable, "fallbacks": bool(record.fallback)}
 
 
-def write_distractors(
-    experiment: Experiment, facts: Sequence[Fact], chains: Sequence[Chain]
+async def write_distractors(
+    experiment: Experiment,
+    facts: Iterable[Fact],
+    chains: Sequence[Chain],
+    elicitor: Elicitor | None = None,
+    assistant: Assistant | None = None,
+    is_warming_up: Callable[[], bool] = lambda: False,
 ) -> AsyncGenerator[Distractor, None]:
+    """With no `elicitor`, only the graphs say what the subject believes."""
+    settings, seed = experiment.config.distractors, experiment.config.seed
     knowledge = Knowledge(facts, experiment.rules, experiment.language)
-    writer = TemplateWriter(experiment, knowledge, Beliefs(knowledge, None))
-    settings = experiment.config.distractors
-    return make_distractors(chains, settings, [writer], table=TableWriter(knowledge))
+    beliefs, table = Beliefs(knowledge, elicitor), TableWriter(knowledge)
+    writers: list[Writer] = [LlmWriter(assistant, seed, knowledge, beliefs)] if assistant else []
+    writers.append(TemplateWriter(experiment.prompts.paragraphs, seed, knowledge, beliefs))
+    jobs = (
+        write(target, settings.formats_for(target.chain.structure), writers, table)
+        for target in targets(chains, settings)
+    )
+    total = sum(1 for _ in targets(chains, settings))
+    with progress("make-ekds", total, "statements", is_warming_up) as advance:
+        async for distractors in in_order(jobs, _WINDOW, advance):
+            for distractor in distractors:
+                yield distractor
+
+
+def _calls_for(target: Target, experiment: Experiment) -> Iterator[Calls]:
+    config, prompts = experiment.config, experiment.prompts
+    if target.checks_beliefs:
+        questions = most_questions(target, experiment.rules)
+        yield from eliciting_calls(experiment, at_most=questions, likely=0.3)
+    if not config.llm_writes:
+        return
+    reply = 2 * REFERENCE_TOKENS["sentence"]
+    yield Calls("assistant", TRIES, 1, prompts.indirect_match.typical_tokens, reply)
+    if "paragraph" in config.distractors.formats_for(target.chain.structure):
+        reply = REFERENCE_TOKENS["paragraph"]
+        yield Calls("assistant", TRIES, 1, prompts.paragraph.typical_tokens, reply)
+    if target.checks_beliefs:
+        yield from eliciting_calls(experiment, at_most=TRIES, likely=0.5)
 
 
 def _unused(chains: Sequence[Chain], settings: DistractorSettings) -> Iterator[str]:
@@ -89,9 +115,9 @@ def _unused(chains: Sequence[Chain], settings: DistractorSettings) -> Iterator[s
             "The table's own distractors are of the method `object` and the degree `match`, which "
             "distractors.methods or distractors.degrees leaves out."
         )
-    has_format = any("paragraph" in settings.formats_for(one.structure) for one in chains)
+    has_format = any("paragraph" in settings.formats_for(chain.structure) for chain in chains)
     passages = (
-        (one.distractor_passage, one.supporting_passage, one.irrelevant_passage) for one in rows
+        (row.distractor_passage, row.supporting_passage, row.irrelevant_passage) for row in rows
     )
     if not has_format and any(map(any, passages)):
         yield "The table's own passages are not shown. Add `paragraph` to distractors.formats."

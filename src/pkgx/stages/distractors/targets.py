@@ -110,5 +110,8 @@ def _own_rows(hop: Hop) -> list[int | None]:
     found: list[int | None] = []
     for rows in by_level.values():
         plain = rows.pop((None, None), None)
-        found += rows.values() or [plain] * (len(by_level) > 1)
+        if rows:
+            found += rows.values()
+        elif len(by_level) > 1:
+            found.append(plain)
     return found

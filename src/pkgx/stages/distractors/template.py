@@ -5,44 +5,32 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
 
-from pkgx.config.experiment import Experiment
 from pkgx.core import templates
 from pkgx.core.records import Entity
-from pkgx.core.usage import Calls
+from pkgx.design.rules import Rules
 from pkgx.models.assistant import Invalid
-from pkgx.stages.distractors.beliefs import Beliefs
-from pkgx.stages.distractors.drafts import Draft, check_draft, check_new_entity, stated
+from pkgx.stages.distractors.drafts import Beliefs, Draft, check_draft, check_new_entity, stated
 from pkgx.stages.distractors.knowledge import FactSide, Knowledge
 from pkgx.stages.distractors.targets import Target
-from pkgx.stages.graph.elicit import eliciting_calls
 
 Item = TypeVar("Item")
 
 _DRAWS = 40  # from each source
 _QUESTIONS = 12  # to the subject, for one indirect distractor
-_LIKELY_QUESTIONS = 0.3
 
 
 class TemplateWriter:
     name = "template"
 
-    def __init__(self, experiment: Experiment, knowledge: Knowledge, beliefs: Beliefs) -> None:
-        self._experiment, self._knowledge, self._beliefs = experiment, knowledge, beliefs
-
-    @staticmethod
-    def calls(target: Target, experiment: Experiment) -> Iterator[Calls]:
-        """It asks the subject about each new subject of which the graphs say nothing."""
-        if not target.checks_beliefs:
-            return
-        rules, questions = experiment.rules, _QUESTIONS
-        if target.method == "subject":
-            pooled = max(len(rules.type(name).pool) for name in rules.type_names)
-            questions = min(pooled, _DRAWS) + _DRAWS * bool(target.hop.companion)
-        yield from eliciting_calls(experiment, questions, _LIKELY_QUESTIONS)
+    def __init__(
+        self, paragraphs: Sequence[str], seed: int, knowledge: Knowledge, beliefs: Beliefs
+    ) -> None:
+        self._paragraphs, self._seed = paragraphs, seed
+        self._knowledge, self._beliefs = knowledge, beliefs
 
     async def draft(self, target: Target) -> Draft:
         problem = Invalid("no entity to draw")
-        async for draft in self._drafts(target, target.rng(self._experiment.config.seed, "entity")):
+        async for draft in self._drafts(target, target.rng(self._seed, "entity")):
             try:
                 check_draft(target, draft, self._knowledge)
                 await self._beliefs.check(target, draft)
@@ -53,8 +41,7 @@ class TemplateWriter:
         raise problem
 
     async def paragraph(self, target: Target, draft: Draft) -> str:
-        rng = target.rng(self._experiment.config.seed, "paragraph")
-        template = rng.choice(self._experiment.prompts.paragraphs)
+        template = target.rng(self._seed, "paragraph").choice(self._paragraphs)
         return templates.fill(template, statement=draft.statement)
 
     async def _drafts(self, target: Target, rng: random.Random) -> AsyncIterator[Draft]:
@@ -83,7 +70,7 @@ class TemplateWriter:
         for fact in _some(alike, rng):
             yield stated(target, fact.subject, fact.objects[0], None)
         subjects = (entity for entity, _ in self._entities(target, "subject", rng))
-        new = (one for one in subjects if _is_new(target, one, self._knowledge))
+        new = (entity for entity in subjects if _is_new(target, entity, self._knowledge))
         for subject in islice(new, _QUESTIONS):
             for object in (await self._beliefs.objects(target, subject))[:1]:
                 yield stated(target, subject, object, "asked the model")
@@ -105,6 +92,14 @@ class TemplateWriter:
             entity = rng.choice(in_graph or knowledge.pool(type) or knowledge.in_graph[type])
             if old.type or not knowledge.is_peer(entity.name, hop, side):
                 yield entity, None if in_graph else "pool"
+
+
+def most_questions(target: Target, rules: Rules) -> int:
+    """The writer asks the subject about each new subject of which the graphs say nothing."""
+    if target.method != "subject":
+        return _QUESTIONS
+    pooled = min(max(len(rules.type(name).pool) for name in rules.type_names), _DRAWS)
+    return pooled + _DRAWS if target.hop.companion else pooled
 
 
 def _some(items: Sequence[Item], rng: random.Random) -> list[Item]:

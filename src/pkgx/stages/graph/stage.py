@@ -1,23 +1,25 @@
 """build-pkg: draw the model's parametric knowledge graph, or screen a user's facts."""
 
 from collections import Counter
-from collections.abc import AsyncGenerator, Iterator, Mapping
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping
 from pathlib import Path
 
 from pkgx import __version__
 from pkgx.config.experiment import Experiment
 from pkgx.config.settings import Config
+from pkgx.core.concurrency import in_order
 from pkgx.core.files import file_digest
 from pkgx.core.ids import digest
+from pkgx.core.progress import progress
 from pkgx.core.records import Fact
 from pkgx.core.usage import Calls
-from pkgx.importers.facts import FactsTable, load_facts, summary_of
+from pkgx.importers.facts import load_facts, summary_of
 from pkgx.judge.outcomes import Judge
 from pkgx.models.assistant import TRIES, Assistant
 from pkgx.models.protocol import Model
 from pkgx.stages import judge_checks, stage
-from pkgx.stages.graph.elicit import FURTHER_SAMPLES, Elicitor, eliciting_calls
-from pkgx.stages.graph.growth import build_graphs, screen_facts
+from pkgx.stages.graph.elicit import FURTHER_SAMPLES, Elicitor, ElicitSettings
+from pkgx.stages.graph.growth import grow_graphs
 from pkgx.stages.stage import Forecast, Stage, StageRun
 from pkgx.store.manifest import Fingerprint
 
@@ -29,32 +31,8 @@ class BuildGraphs(Stage):
     writes = Fact
     section = "graph."
 
-    async def produce(self, run: StageRun) -> AsyncGenerator[Fact, None]:
-        experiment, settings = run.experiment, run.experiment.config.graph
-        table = load_facts(experiment.config) if settings.facts else FactsTable([], [])
-        given = table.facts
-        run.result.notes += table.notes
-        judge_checks.check_asking(
-            experiment, (one.question for one in given or experiment.rules.rules)
-        )
-        if settings.facts and not settings.screen:
-            for fact in given:
-                yield fact
-            return
-        judge, is_warming_up = run.judge, run.is_warming_up
-        if given:
-            stream = screen_facts(experiment, given, run.subject, judge, is_warming_up)
-        else:
-            stream = build_graphs(experiment, run.subject, run.assistant, judge, is_warming_up)
-        held, truths = Counter[str](), Counter[str | None]()
-        async for fact in stream:
-            held.update([fact.question] * fact.held)
-            truths[fact.truth] += 1
-            yield fact
-        if given:
-            run.result.notes += _about_table(len(held), truths, experiment.config)
-        elif held.total() > len(held):
-            run.result.notes.append(f"The graphs overlap, and hold {len(held):,} distinct facts.")
+    def produce(self, run: StageRun) -> AsyncGenerator[Fact, None]:
+        return _from_table(run) if run.experiment.config.graph.facts else _from_roots(run)
 
     def settings(self, experiment: Experiment) -> Fingerprint:
         config, graph = experiment.config, experiment.config.graph
@@ -87,7 +65,9 @@ class BuildGraphs(Stage):
             return
         entities, rules = len(graph.roots) * graph.max_nodes, experiment.rules
         by_type = [rules.about(type) for type in rules.type_names]
-        asked = max(sum(graph.companions if one.companion else 1 for one in own) for own in by_type)
+        asked = max(
+            sum(graph.companions if rule.companion else 1 for rule in own) for own in by_type
+        )
         likely = entities * min(asked, _LIKELY_QUESTIONS)
         yield from _asking(experiment, entities * asked, likely)
         if experiment.config.assistant:
@@ -100,19 +80,83 @@ class BuildGraphs(Stage):
         return {"held" if record.held else "rejected": 1}
 
 
+async def _from_roots(run: StageRun) -> AsyncGenerator[Fact, None]:
+    experiment, held = run.experiment, Counter[str]()
+    judge_checks.check_asking(experiment, (rule.question for rule in experiment.rules.rules))
+    judge = run.judge
+    async for fact in draw_graphs(experiment, run.subject, run.assistant, judge, run.is_warming_up):
+        if fact.held:
+            held[fact.question] += 1
+        yield fact
+    if held.total() > len(held):
+        run.result.notes.append(f"The graphs overlap, and hold {len(held):,} distinct facts.")
+
+
+async def _from_table(run: StageRun) -> AsyncGenerator[Fact, None]:
+    """A user's facts. If they are screened, those that the model does not hold are rejected."""
+    config, table = run.experiment.config, load_facts(run.experiment.config)
+    run.result.notes += table.notes
+    judge_checks.check_asking(run.experiment, (fact.question for fact in table.facts))
+    if not config.graph.screen:
+        for fact in table.facts:
+            yield fact
+        return
+    elicitor = elicitor_for(run.experiment, run.subject, None, run.judge)
+
+    async def screened(fact: Fact) -> Fact:
+        return await elicitor.with_agreement(await elicitor.screen(fact))
+
+    held, truths = set(), Counter[str | None]()
+    with progress("build-pkg", len(table.facts), "facts", run.is_warming_up) as advance:
+        async for fact in in_order(map(screened, table.facts), elicitor.capacity, advance):
+            if fact.held:
+                held.add(fact.question)
+            truths[fact.truth] += 1
+            yield fact
+    run.result.notes += _about_table(len(held), truths, config)
+
+
+async def draw_graphs(
+    experiment: Experiment,
+    model: Model,
+    assistant: Assistant | None = None,
+    judge: Judge | None = None,
+    is_warming_up: Callable[[], bool] = lambda: False,
+) -> AsyncGenerator[Fact, None]:
+    settings, rules, seed = experiment.config.graph, experiment.rules, experiment.config.seed
+    elicitor = elicitor_for(experiment, model, assistant, judge)
+    total = len(settings.roots) * settings.max_nodes
+    with progress("build-pkg", total, "entities", is_warming_up) as advance:
+        async for fact in grow_graphs(settings, rules, seed, elicitor, assistant, advance):
+            yield fact
+
+
 def elicitor_for(
     experiment: Experiment,
     model: Model,
     assistant: Assistant | None = None,
     judge: Judge | None = None,
 ) -> Elicitor:
-    return Elicitor(experiment, model, assistant, judge)
+    """With no `judge`, the rules alone read the replies."""
+    config = experiment.config
+    settings = ElicitSettings(
+        prompt=experiment.prompts.elicit,
+        temperatures=config.graph.temperatures,
+        max_tokens=config.graph.max_tokens,
+        seed=config.seed,
+        is_tempered=config.probe.confidence == "tempered",
+        needs_confidence=config.chains.min_confidence > 0,
+    )
+    judge = judge or Judge(language=experiment.language)
+    return Elicitor(settings, experiment.rules, model, assistant, judge)
 
 
-def draw_graphs(
-    experiment: Experiment, model: Model, assistant: Assistant | None = None
-) -> AsyncGenerator[Fact, None]:
-    return build_graphs(experiment, model, assistant)
+def eliciting_calls(experiment: Experiment, at_most: int, likely: float) -> Iterator[Calls]:
+    """The calls behind this many questions."""
+    samples, prompts = len(experiment.config.graph.temperatures), experiment.prompts
+    yield Calls("subject", at_most, likely, prompts.elicit.typical_tokens).times(samples)
+    if experiment.config.llm_judges:  # it reads the wordy replies
+        yield Calls("assistant", at_most * TRIES, 0, prompts.extract.typical_tokens).times(samples)
 
 
 def _digest_of_table(path: Path, experiment: Experiment) -> str:
