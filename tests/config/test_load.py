@@ -179,15 +179,22 @@ def test_a_mistyped_override_is_blamed_on_the_command_line():
 def test_init_writes_its_preset(preset, tmp_path):
     ok("init", preset, "--out", tmp_path, "--rules", "--prompts")
     written, bundled = load_experiment(tmp_path / "pkgx.yaml"), load_experiment(find_config(preset))
-    chains = {"min_confidence", "sampling"}
-    added = dict.fromkeys(["rules", "prompts", "articles"], True)
-    added |= {"chains": chains, "graph": {"facts"}}
+    added = {"rules": True, "prompts": True, "graph": {"facts"}}
     if table := bundled.config.graph.facts:
         assert written.config.graph.facts.read_bytes() == table.read_bytes()
     assert written.config.model_dump(exclude=added) == bundled.config.model_dump(exclude=added)
-    assert written.rules.without_articles().rules == bundled.rules.without_articles().rules
+    assert written.rules == bundled.rules
     assert written.prompts == bundled.prompts
     assert pkgx("init", preset, "--out", tmp_path).code == 2
+
+
+@pytest.mark.parametrize("preset", presets())
+def test_only_the_papers_presets_keep_guesses_and_sample_uniformly(preset):
+    config = load_experiment(find_config(preset)).config
+    chosen = (config.chains.min_confidence, config.chains.sampling, config.articles)
+    assert (chosen == (0, "uniform", False)) == preset.startswith("paper")
+    if preset in ("quickstart", "truth", "german"):
+        assert chosen == (0.5, "spread", True)
 
 
 def test_an_empty_judge_is_the_default_one():

@@ -8,7 +8,6 @@ from helpers import Scripted, chains_of, experiment, fact, lines, ok, options
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pkgx.config.load import load_experiment
 from pkgx.config.settings import ChainSettings
 from pkgx.core.errors import InputError
 from pkgx.core.records import count_held
@@ -132,18 +131,3 @@ def test_a_round_counts_under_the_relation_that_it_attacks(varied):
         by_relation.setdefault(hop["relation"], []).append(one)
     assert len(by_relation) > 3
     assert found(scores, factor="relation") == {k: consistency(v) for k, v in by_relation.items()}
-
-
-@pytest.mark.parametrize(
-    ("preset", "expected"),
-    [
-        ("quickstart", (0.5, "spread", True)),
-        ("truth", (0.5, "spread", True)),
-        ("german", (0.5, "spread", True)),
-        ("paper-mpt-7b", (0, "uniform", False)),
-    ],
-)
-def test_init_chooses_firm_facts_and_spread_sampling(tmp_path, preset, expected):
-    ok("init", preset, "--out", tmp_path)
-    config = load_experiment(tmp_path / "pkgx.yaml").config
-    assert (config.chains.min_confidence, config.chains.sampling, config.articles) == expected
