@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import artifacts, calls, lines, ok, pkgx, write_lines
+from helpers import artifacts, calls, lines, ok, options, pkgx, write_lines
 
 import pkgx as api
 
@@ -139,3 +139,12 @@ def test_facts_that_were_just_imported_are_not_said_to_have_changed(tmp_path):
     planned = ok("run", "--out", tmp_path / "run", "--set", "model=stub", "--dry-run")
     assert "build-pkg" in planned.out
     assert "changed" not in planned.out + planned.err
+
+
+def test_a_setting_that_an_edited_file_overrules_gets_a_warning(run):
+    write_lines(run / "distractors.jsonl", lines(run / "distractors.jsonl")[:-1])
+    unused = options("distractors.degrees=[match]", "chains.counts.2-hop=3")
+    said = ok("make-ekds", "--out", run, *unused).err
+    assert "make-ekds is supplied, so it is kept although distractors.degrees changed" in said
+    assert "from 5 to 3), but a later artifact is supplied" in said
+    assert len(lines(run / "chains.jsonl")) == 5

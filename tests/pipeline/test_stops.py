@@ -12,6 +12,8 @@ import pytest
 from helpers import ARTIFACTS, artifacts, calls, ok, options, pkgx
 
 import pkgx as api
+from pkgx.models.protocol import CallError
+from pkgx.models.stub.model import StubModel
 
 
 def start(*arguments):
@@ -77,3 +79,25 @@ def test_runs_that_share_a_cache_work_side_by_side(scored, tiny_config, tmp_path
     for name in "abc":
         assert artifacts(tmp_path / name, ARTIFACTS[:4]) == artifacts(scored, ARTIFACTS[:4])
     assert calls(tmp_path / "c", "probe") == 0
+
+
+def test_errors_are_retried_only_with_the_cache_that_holds_the_good_replies(
+    scored, tiny_config, tmp_path, monkeypatch
+):
+    generate, run = StubModel.generate, tmp_path / "run"
+
+    async def flaky(self, request):
+        if "capital" in request.conversation:
+            raise CallError("timed out")
+        return await generate(self, request)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(StubModel, "generate", flaky)
+        ok("build-pkg", "--config", tiny_config, "--out", run, "--set", "max_error_rate=1")
+    with_errors = artifacts(run, ["graphs"])
+    (run / "cache.sqlite").rename(tmp_path / "aside")
+    assert "There is no retry, since the reply cache" in ok("build-pkg", "--out", run).err
+    assert artifacts(run, ["graphs"]) == with_errors
+    (tmp_path / "aside").rename(run / "cache.sqlite")
+    ok("build-pkg", "--out", run)
+    assert artifacts(run, ["graphs"]) == artifacts(scored, ["graphs"]) != with_errors

@@ -17,10 +17,7 @@ from pkgx.importers.table.notes import SKIPPED_FILE
 from pkgx.pipeline.open import open_finished
 from pkgx.pipeline.record import recorded
 from pkgx.pipeline.status import RunState
-from pkgx.stages.table import STIMULI as STIMULI
-from pkgx.stages.table import WRITER_OF
-from pkgx.stages.table import made_by as made_by
-from pkgx.stages.table import stimuli_digests as stimuli_digests
+from pkgx.stages.table import STIMULI, WRITER_OF, made_by, stimuli_digests
 from pkgx.store.folder import ARTIFACTS, RunFolder
 from pkgx.store.manifest import Finished, Manifest, Origin, Started
 from pkgx.store.outputs import Outputs

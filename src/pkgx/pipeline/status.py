@@ -10,8 +10,7 @@ from pkgx.pipeline import edits, provenance
 from pkgx.stages.stage import Stage
 from pkgx.stages.table import STAGES, WRITER_OF
 from pkgx.store import releases
-from pkgx.store.fingerprints import changes, differences
-from pkgx.store.fingerprints import completed as completed
+from pkgx.store.fingerprints import changes, completed, differences
 from pkgx.store.folder import ARTIFACTS, RunFolder
 from pkgx.store.manifest import Fingerprint, Finished, Started, Work
 from pkgx.store.saving import stored_config
