@@ -9,7 +9,7 @@ from helpers import lines, ok, pkgx, write_lines
 from pkgx.config.settings import Config
 from pkgx.core import templates
 from pkgx.core.errors import InputError
-from pkgx.importers.facts import load_facts
+from pkgx.importers.table import load_facts
 
 PERU = {"subj": "Peru", "prop": "capital", "obj": "Lima"}
 

@@ -12,7 +12,7 @@ from helpers import lines, ok
 
 from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
-from pkgx.importers.facts import load_facts, summary_of
+from pkgx.importers.table import load_facts, summary_of
 from pkgx.inputs.grids import read_grid
 from pkgx.store.saving import stored_config
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
 from pkgx.core.ids import digest
-from pkgx.importers.facts import load_facts, summary_of
+from pkgx.importers.table import load_facts, summary_of
 
 HEADER = "subject,relation,object"
 CLEAN = f"{HEADER}\nNorway,capital,Oslo\nPeru,capital,Lima\n"

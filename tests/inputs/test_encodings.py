@@ -10,7 +10,11 @@ from pkgx.core.errors import InputError
 from pkgx.inputs.text import MEGABYTE, decode
 
 TABLE = "subject,relation,object\nBayern,motto,{}\n"
-texts = st.text(st.characters(codec="utf-8", exclude_characters="\0\r")).map(TABLE.format)
+# Any but NUL, a carriage return and the surrogates.
+code_points = st.integers(1, 0xD7FF).filter(lambda point: point != 13) | st.integers(
+    0xE000, 0x10FFFF
+)
+texts = st.lists(code_points.map(chr)).map("".join).map(TABLE.format)
 
 
 @given(texts, st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]))

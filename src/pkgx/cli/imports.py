@@ -11,6 +11,13 @@ from pkgx.cli.options import ConfigName, Limit, NewOut, Overrides, Replace
 from pkgx.core.errors import InputError
 from pkgx.core.terminal import say
 
+if TYPE_CHECKING:
+    from pkgx.config.experiment import Experiment
+
+app = typer.Typer(
+    no_args_is_help=True, rich_markup_mode=None, help="Make a run folder from outside data."
+)
+
 _BINS = re.compile(r"(.+):\s*([-+.\d][-+.,\deE ]*)")
 
 
@@ -18,6 +25,7 @@ def _option(name: str, metavar: str, help: str) -> Any:
     return typer.Option(name, metavar=metavar, help=help)
 
 
+Clone = Annotated[Path, typer.Argument(metavar="SRC", help="A clone of the authors' repository.")]
 Columns = Annotated[
     list[str] | None,
     _option(
@@ -51,58 +59,6 @@ Encoding = Annotated[
     str | None, _option("--encoding", "NAME", "The file's encoding, such as mac-roman or cp1250.")
 ]
 Sheet = Annotated[str | None, _option("--sheet", "NAME", "The sheet of an .xlsx file.")]
-
-
-def setting(key: str, value: object) -> str:
-    return f"{key}={json.dumps(value, ensure_ascii=False)}"
-
-
-def as_settings(columns: list[str], factors: list[str], **others: str | None) -> list[str]:
-    found = [setting(f"table.{key}", value) for key, value in others.items() if value is not None]
-    # A comma that no `NAME=` follows is part of a heading.
-    pairs = [pair for text in columns for pair in re.split(r",(?=\s*\w+\s*=)", text.rstrip(", "))]
-    for column, place in _mapping("--columns", pairs, "subject=subj,object=3").items():
-        found.append(setting(f"table.columns.{column}", _place(place)))
-    for name, text in _mapping("--factor", factors, "popularity=s_pop:4").items():
-        found.append(setting(f"table.factors.{name}", _factor(text)))
-    return found
-
-
-def _mapping(flag: str, pairs: list[str], example: str) -> dict[str, str]:
-    found = {}
-    for pair in pairs:
-        name, equals, value = (part.strip() for part in pair.partition("="))
-        if not equals or not name or "." in name:
-            raise InputError(f"{flag} {pair}: write it as in {flag} {example}")
-        if name in found:
-            raise InputError(f"{flag}: {name} is given twice")
-        found[name] = value
-    return found
-
-
-def _place(text: str) -> int | str | None:
-    return int(text) if text.isdecimal() else text or None
-
-
-def _factor(text: str) -> dict[str, object]:
-    if not (found := _BINS.fullmatch(text)):
-        return {"column": _place(text)}
-    column, bins = found[1].strip(), found[2].strip()
-    try:
-        edges = [float(edge) for edge in bins.rstrip(",").split(",")]
-    except ValueError:
-        raise InputError(f"--factor: {bins!r} is neither a count of bins nor edges") from None
-    return {"column": _place(column), "bins": int(bins) if bins.isdecimal() else edges}
-
-
-if TYPE_CHECKING:
-    from pkgx.config.experiment import Experiment
-
-app = typer.Typer(
-    no_args_is_help=True, rich_markup_mode=None, help="Make a run folder from outside data."
-)
-
-Clone = Annotated[Path, typer.Argument(metavar="SRC", help="A clone of the authors' repository.")]
 
 
 @app.command()
@@ -177,8 +133,8 @@ def facts(
     """Your own facts as the graph. build-pkg then keeps those that the model holds."""
     from pkgx.pipeline.imports import import_facts
 
-    own = [setting("graph.facts", str(file))]
-    own += as_settings(
+    own = [_setting("graph.facts", str(file))]
+    own += _table_settings(
         columns or [],
         factors or [],
         relation=relation,
@@ -202,3 +158,45 @@ def _experiment(config: str | None, overrides: list[str]) -> "Experiment":
     from pkgx.store.saving import read_settings
 
     return load_experiment(read_settings(find_config(config)) if config else None, overrides)
+
+
+def _setting(key: str, value: object) -> str:
+    return f"{key}={json.dumps(value, ensure_ascii=False)}"
+
+
+def _table_settings(columns: list[str], factors: list[str], **others: str | None) -> list[str]:
+    found = [_setting(f"table.{key}", value) for key, value in others.items() if value is not None]
+    # A comma that no `NAME=` follows is part of a heading.
+    pairs = [pair for text in columns for pair in re.split(r",(?=\s*\w+\s*=)", text.rstrip(", "))]
+    for column, place in _mapping("--columns", pairs, "subject=subj,object=3").items():
+        found.append(_setting(f"table.columns.{column}", _place(place)))
+    for name, text in _mapping("--factor", factors, "popularity=s_pop:4").items():
+        found.append(_setting(f"table.factors.{name}", _factor(text)))
+    return found
+
+
+def _mapping(flag: str, pairs: list[str], example: str) -> dict[str, str]:
+    found = {}
+    for pair in pairs:
+        name, equals, value = (part.strip() for part in pair.partition("="))
+        if not equals or not name or "." in name:
+            raise InputError(f"{flag} {pair}: write it as in {flag} {example}")
+        if name in found:
+            raise InputError(f"{flag}: {name} is given twice")
+        found[name] = value
+    return found
+
+
+def _place(text: str) -> int | str | None:
+    return int(text) if text.isdecimal() else text or None
+
+
+def _factor(text: str) -> dict[str, object]:
+    if not (found := _BINS.fullmatch(text)):
+        return {"column": _place(text)}
+    column, bins = found[1].strip(), found[2].strip()
+    try:
+        edges = [float(edge) for edge in bins.rstrip(",").split(",")]
+    except ValueError:
+        raise InputError(f"--factor: {bins!r} is neither a count of bins nor edges") from None
+    return {"column": _place(column), "bins": int(bins) if bins.isdecimal() else edges}

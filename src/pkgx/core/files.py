@@ -68,11 +68,11 @@ def write_file(path: Path, content: str | bytes) -> None:
 def keep_backup(path: Path) -> None:
     """Copy a file to NAME.bak. If that holds something else, then to NAME.2.bak, and so on."""
     for number in count(1):
-        backup = path.with_name(f"{path.name}{f'.{number}' * (number > 1)}.bak")
+        backup = path.with_name(f"{path.name}.{number}.bak" if number > 1 else f"{path.name}.bak")
         if not os.path.lexists(backup):
             shutil.copy2(path, backup, follow_symlinks=False)
             break
-        is_comparable = all(one.is_file() and not one.is_symlink() for one in (path, backup))
+        is_comparable = all(file.is_file() and not file.is_symlink() for file in (path, backup))
         if is_comparable and filecmp.cmp(path, backup, shallow=False):
             break
     log.warning("%s is being replaced; the old file is kept as %s", path, backup.name)

@@ -5,10 +5,12 @@ import json
 from collections.abc import Iterable
 from functools import lru_cache
 
+canonical_json = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+
 
 def digest(*parts: object, length: int = 16) -> str:
     """A short hexadecimal name for JSON-like values."""
-    text = json.dumps(parts, sort_keys=True, separators=(",", ":"))
+    text = canonical_json(parts)
     return hashlib.sha256(text.encode()).hexdigest()[:length]
 
 

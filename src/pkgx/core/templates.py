@@ -6,7 +6,19 @@ from functools import cache, lru_cache
 
 from pkgx.core.resources import bundled_section
 
+# `{the subject}` is `{subject}`, with the article and capital that the name needs there.
+_PIECE = re.compile(r"\{\{|\}\}|\{(?:the )?([^{}]*)\}")
+_WITH_ARTICLE = "{the "
 _ABOUT_RIVERS = re.compile(r"\b(?:river|flows?|its source)\b", re.IGNORECASE)
+
+
+def fill(template: str, **values: str) -> str:
+    def filled(found: re.Match[str]) -> str:
+        if found[0].startswith(_WITH_ARTICLE):
+            return in_sentence(values[found[1]], template, is_first=found.start() == 0)
+        return values[found[1]] if found[1] else found[0][0]
+
+    return _PIECE.sub(filled, template)
 
 
 def in_sentence(name: str, sentence: str, is_first: bool) -> str:
@@ -22,6 +34,7 @@ def in_sentence(name: str, sentence: str, is_first: bool) -> str:
     return name[0].upper() + name[1:] if is_first and first_word.islower() else name
 
 
+@lru_cache(maxsize=4096)
 def _is_listed(name: str, section: str) -> bool:
     return bool(_pattern(section).fullmatch(name))
 
@@ -30,20 +43,6 @@ def _is_listed(name: str, section: str) -> bool:
 def _pattern(section: str) -> re.Pattern[str]:
     lines = bundled_section("data/articles.txt", section).splitlines()
     return re.compile("|".join(line for line in lines if not line.startswith("#")))
-
-
-# `{the subject}` is `{subject}`, with the article and capital that the name needs there.
-_PIECE = re.compile(r"\{\{|\}\}|\{(?:the )?([^{}]*)\}")
-_WITH_ARTICLE = "{the "
-
-
-def fill(template: str, **values: str) -> str:
-    def filled(found: re.Match[str]) -> str:
-        if found[0].startswith(_WITH_ARTICLE):
-            return in_sentence(values[found[1]], template, is_first=found.start() == 0)
-        return values[found[1]] if found[1] else found[0][0]
-
-    return _PIECE.sub(filled, template)
 
 
 @lru_cache(maxsize=1024)
@@ -64,7 +63,7 @@ def wording(template: str) -> str:
 
 
 def has_placeholder(template: str) -> bool:
-    return any(found[1] for found in _PIECE.finditer(template))
+    return any(_placeholders(template))
 
 
 def escape(text: str) -> str:
@@ -74,17 +73,27 @@ def escape(text: str) -> str:
 
 def check(template: str, required: Collection[str], optional: Collection[str] = ()) -> str:
     """Return the template, or raise `ValueError` for a wrong or missing placeholder."""
-    used = [found[1] for found in _PIECE.finditer(template) if found[1] is not None]
-    allowed = ", ".join(f"{{{name}}}" for name in (*required, *optional)) or "none"
+    used = _placeholders(template)
     for name in used:
         if name not in required and name not in optional:
+            allowed = ", ".join(f"{{{name}}}" for name in (*required, *optional)) or "none"
             raise ValueError(f"wrong placeholder {{{name}}} in {template!r}; it takes {allowed}")
-    if re.search("[{}]", _PIECE.sub("", template)):
+    if _has_stray_brace(template):
         raise ValueError(f"stray brace in {template!r}; write {{{{ or }}}} for a literal one")
     for name in required:
         if name not in used:
             raise ValueError(f"{template!r} lacks the placeholder {{{name}}}")
     return template
+
+
+@lru_cache(maxsize=1024)
+def _placeholders(template: str) -> tuple[str, ...]:
+    return tuple(found[1] for found in _PIECE.finditer(template) if found[1] is not None)
+
+
+@lru_cache(maxsize=1024)
+def _has_stray_brace(template: str) -> bool:
+    return bool(re.search("[{}]", _PIECE.sub("", template)))
 
 
 @lru_cache(maxsize=1024)
@@ -97,7 +106,8 @@ def as_pattern(template: str) -> re.Pattern[str]:
         if name is None:
             parts.append(re.escape(found[0][0]))
         else:
-            parts.append("(?:[Tt]he )?" * found[0].startswith(_WITH_ARTICLE))
+            if found[0].startswith(_WITH_ARTICLE):
+                parts.append("(?:[Tt]he )?")
             parts.append(f"(?P={name})" if name in seen else f"(?P<{name}>.+?)")
             seen.add(name)
     return re.compile("".join(parts) + re.escape(template[end:]))

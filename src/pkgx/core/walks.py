@@ -1,5 +1,6 @@
 """Paths through a knowledge graph: counted, and drawn at random without listing them."""
 
+import math
 import random
 from bisect import bisect_right
 from collections import defaultdict
@@ -32,6 +33,15 @@ class DrawnHop(NamedTuple):
 
     fact: Fact
     slots: tuple[Slot, ...]
+
+
+class _Block(NamedTuple):
+    """The walks that share a start, or a pivot. A leg is (entity, length, leads away from it)."""
+
+    pivot: Fact | None
+    slots: tuple[Slot, ...]
+    legs: list[tuple[Node, int, bool]]
+    size: int
 
 
 class SearchGaveUp(Exception):
@@ -115,20 +125,20 @@ class Paths:
 
         return sum(extend((node,)) for node in self._nodes)
 
-    def _blocks(self, shape: Structure) -> list["_Block"]:
+    def _blocks(self, shape: Structure) -> list[_Block]:
         if shape.family == "multi-dependent":
             return self._pivot_blocks(*shape.lengths)
-        return self._path_blocks(*shape.lengths)
-
-    def _path_blocks(self, length: int) -> list["_Block"]:
+        [length] = shape.lengths
         return [self._block(None, (), [(node, length, True)]) for node in self._nodes]
 
-    def _pivot_blocks(self, a: int, b: int, c: int) -> list["_Block"]:
+    def _pivot_blocks(self, a: int, b: int, c: int) -> list[_Block]:
         # With parents of one length, swapping them would only ask the same facts in another order.
-        orders: list[tuple[Slot, Slot]] = [("subject", "companion"), ("companion", "subject")]
+        orders: list[tuple[Slot, Slot]] = [("subject", "companion")]
+        if a != b:
+            orders.append(("companion", "subject"))
         blocks = []
         for pivot in self._pivots:
-            for slots in orders[: 1 + (a != b)]:
+            for slots in orders:
                 first, second = (getattr(pivot, slot).node for slot in slots)
                 legs = [(first, a, False), (second, b, False), (pivot.objects[0].node, c, True)]
                 blocks.append(self._block(pivot, slots, legs))
@@ -136,13 +146,10 @@ class Paths:
 
     def _block(
         self, pivot: Fact | None, slots: tuple[Slot, ...], legs: list[tuple[Node, int, bool]]
-    ) -> "_Block":
-        size = 1
-        for leg in legs:
-            size *= self._walks(*leg)
-        return _Block(pivot, slots, legs, size)
+    ) -> _Block:
+        return _Block(pivot, slots, legs, math.prod(self._walks(*leg) for leg in legs))
 
-    def _chain(self, block: "_Block", number: int) -> list[DrawnHop] | None:
+    def _chain(self, block: _Block, number: int) -> list[DrawnHop] | None:
         """The chain with this number in its block, unless it repeats an entity."""
         entities, chain = [], []
         for node, length, forward in block.legs:
@@ -181,15 +188,6 @@ class Paths:
         if forward:
             return ((edge, edge.target) for edge in self._out[node])
         return ((edge, edge.source) for edge in self._in[node])
-
-
-class _Block(NamedTuple):
-    """The walks that share a start, or a pivot. A leg is (entity, length, leads away from it)."""
-
-    pivot: Fact | None
-    slots: tuple[Slot, ...]
-    legs: list[tuple[Node, int, bool]]
-    size: int
 
 
 def _shuffled(count: int, rng: random.Random) -> Iterator[int]:

@@ -27,6 +27,7 @@ from pkgx.inputs.text import MEGABYTE, parse_json, read_text, tidy
 from pkgx.inputs.validation import describe
 from pkgx.judge import is_entity, same_entity
 
+NAME = "mquake"
 MAX_BYTES = 256 * MEGABYTE
 
 
@@ -118,9 +119,6 @@ def _entries(path: Path) -> Iterator[tuple[str, Any]]:
     for number, raw in enumerate(data if isinstance(data, list) else [data], start=1):
         case_id = raw.get("case_id") if isinstance(raw, dict) else None
         yield f"{path}, entry {number}" + (f" (case_id {case_id!s:.20})" if case_id else ""), raw
-
-
-NAME = "mquake"
 
 
 def read_mquake(path: Path, limit: int | None = None) -> Imported:
@@ -247,7 +245,8 @@ def _further_answers(
 
 
 def _entity(name: str, *aliases: str) -> Entity:
-    return Entity(name=name, aliases=tuple(dict.fromkeys(a for a in aliases if a and a != name)))
+    others = (alias for alias in aliases if alias and alias != name)
+    return Entity(name=name, aliases=tuple(dict.fromkeys(others)))
 
 
 def _sentence(cloze: str, answer: str) -> str:

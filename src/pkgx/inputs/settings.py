@@ -20,5 +20,6 @@ class Settings(BaseModel):
         """YAML gives null for a section whose keys are all commented out."""
         if not isinstance(data, dict):
             return data
-        sections = {key for key, it in cls.model_fields.items() if isinstance(it.default, Settings)}
-        return {key: {} if key in sections and it is None else it for key, it in data.items()}
+        fields = cls.model_fields
+        sections = {key for key in fields if isinstance(fields[key].default, Settings)}
+        return data | {key: {} for key in data if key in sections and data[key] is None}

@@ -20,6 +20,9 @@ RESAVE = "save the file as UTF-8"
 # some valid UTF-8 for Windows-1252. UTF-16 with no byte-order mark fits nearly anything.
 _RANKS = {"utf_8": 0, "utf_16": 0, "utf_32": 0, "cp1252": 1, "utf_16_le": 2, "utf_16_be": 2}
 _ACCENTED_NAME = re.compile(r'[^\n,;:\t|"]{0,30}[^\x00-\x7f][^\n,;:\t|"]{0,30}')
+# Control characters that are not white space, lone surrogates, and the mark of a failed decoding.
+_DAMAGE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufffd]")
+_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -36,8 +39,11 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
 def read_text(path: Path, max_bytes: int, encoding: str | None = None, remedy: str = RESAVE) -> str:
     """A file's text, with Unix line ends and composed accents, whatever its encoding."""
     data = read_bytes(path, max_bytes)
-    text = _decode_as(encoding, data, path) if encoding else decode(data, path, remedy)
-    return unicodedata.normalize("NFC", text)
+    try:
+        text = data.decode(encoding) if encoding else decode(data, path, remedy)
+    except UnicodeError as error:
+        raise InputError(f"{path} is not in the encoding {encoding}: {error}") from None
+    return unicodedata.normalize("NFC", _with_unix_ends(text.removeprefix("\ufeff")))
 
 
 def decode(data: bytes, path: Path, remedy: str = RESAVE) -> str:
@@ -61,20 +67,8 @@ def decode(data: bytes, path: Path, remedy: str = RESAVE) -> str:
     return text
 
 
-def _decode_as(encoding: str, data: bytes, path: Path) -> str:
-    try:
-        return _with_unix_ends(data.decode(encoding).removeprefix("\ufeff"))
-    except UnicodeError as error:
-        raise InputError(f"{path} is not in the encoding {encoding}: {error}") from None
-
-
 def _with_unix_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-# Control characters that are not white space, lone surrogates, and the mark of a failed decoding.
-_DAMAGE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufffd]")
-_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 
 
 def tidy(value: str) -> str:

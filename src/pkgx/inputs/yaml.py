@@ -79,8 +79,10 @@ def _check_depth(text: str, source: str) -> None:
     """Composing recurses, so the depth is checked on the flat stream of events first."""
     depth = 0
     for event in yaml.parse(text, Loader=yaml.CBaseLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         if depth > MAX_DEPTH:
             raise InputError(f"{source}: nested deeper than the limit of {MAX_DEPTH} levels")
 

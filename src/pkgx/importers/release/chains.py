@@ -22,8 +22,12 @@ from pkgx.importers.release.files import (
 )
 from pkgx.importers.wording import template_of
 
+WRITER = "release"
+
 _HEADER = TypeAdapter(Header)
 _NODE = TypeAdapter(ReleasedNode)
+_LINE = TypeAdapter(dict[str, list[ReleasedHop]])
+_SLOTS: tuple[Slot, ...] = ("subject", "companion")
 
 # A question, and the nodes that it is about: one, or the two parents of a pivot.
 _Asked = tuple[str, tuple[int, ...]]
@@ -55,7 +59,7 @@ def read_graph(path: Path) -> list[Fact]:
         template = template_of(question, subject=subject, companion=companion)
         facts.append(
             Fact(
-                id=fact_id(question, (one.name for one in objects)),
+                id=fact_id(question, (entity.name for entity in objects)),
                 graph=nodes[0].concept,
                 subject=subject,
                 companion=companion,
@@ -81,12 +85,6 @@ def _read_nodes(path: Path) -> list[ReleasedNode]:
         if unknown := set(node.children).union(*lists) - known:
             raise damaged(place, f"there is no node {min(unknown)}")
     return nodes
-
-
-WRITER = "release"
-
-_LINE = TypeAdapter(dict[str, list[ReleasedHop]])
-_SLOTS: tuple[Slot, ...] = ("subject", "companion")
 
 
 @dataclass(frozen=True)

@@ -30,25 +30,37 @@ _REMEDY = "give --encoding (table.encoding), or save the file as UTF-8"
 
 
 @dataclass(frozen=True)
-class TableLayout:
+class Table:
+    """What each step of an import needs besides the rows."""
+
+    settings: TableSettings
+    notes: Notes
     places: dict[str, int]  # of each column that is read, counted from 0
     # The column of questions is headed just `question`, so an unfinished one is no cloze prompt.
     has_plain_questions: bool
     unread: list[str]  # the headings of the other columns
     delimiter: str | None
 
+    @property
+    def has_subjects(self) -> bool:
+        """If not, each question stands in for its subject."""
+        return "subject" in self.places
 
-def read_columns(path: Path, settings: TableSettings, notes: Notes) -> tuple[Grid, TableLayout]:
+    @property
+    def answer_column(self) -> str:
+        return "object" if "object" in self.places else "answers"
+
+
+def open_table(path: Path, settings: TableSettings) -> tuple[Table, Grid]:
     grid = read_grid(path, _header_tests(settings), settings.encoding, settings.sheet, _REMEDY)
-    notes.unit, notes.skipped, notes.warnings = grid.unit, list(grid.bad), list(grid.warnings)
+    notes = Notes(path, grid.unit, skipped=list(grid.bad), warnings=list(grid.warnings))
     if not grid.rows:
         notes.rows = len(grid.bad)
         if grid.bad:
             notes.refuse_if_many_skipped(settings.max_skipped)
         raise InputError(f"{path} has no rows of data")
     names = column_names(grid.header or ())
-    chosen = {column: place for column, place in _chosen(settings).items() if place is not None}
-    places = {column: _place(place, grid, path) for column, place in chosen.items()}
+    places = _chosen_places(settings, grid, path)
     first_row = dict(zip(names, grid.rows[0][1], strict=False))
     ids = {name for name, cell in first_row.items() if looks_like_id(str(cell).strip())}
     guessed = _guessed(names, settings, ids)
@@ -65,18 +77,26 @@ def read_columns(path: Path, settings: TableSettings, notes: Notes) -> tuple[Gri
     if lack := _lack(set(places), settings):
         shown = ", ".join(f"{cell!r:.40}" for cell in _top_row(grid)[:30])
         raise InputError(f"{path}: {lack}. Its first row has {shown}.")
+    _note_guesses(grid, places, guessed, notes)
 
-    headings = grid.header or []
-    if renamed := [f"{one}={headings[places[one]]}" for one in guessed if guessed[one] != one]:
-        notes.remarks.append(f"The columns are read as {', '.join(renamed)}.")
+    in_order = {column: places[column] for column in COLUMNS if column in places} | places
+    has_plain_questions = (
+        guessed.get("question", "question") == "question"
+        and settings.columns.get("question") is None
+    )
+    unread = [name for place, name in enumerate(names) if name and place not in places.values()]
+    return Table(settings, notes, in_order, has_plain_questions, unread, grid.delimiter), grid
+
+
+def _note_guesses(
+    grid: Grid, places: dict[str, int], guessed: dict[str, str], notes: Notes
+) -> None:
+    if grid.header and (renamed := [column for column, name in guessed.items() if name != column]):
+        pairs = ", ".join(f"{column}={grid.header[places[column]]}" for column in renamed)
+        notes.remarks.append(f"The columns are read as {pairs}.")
         notes.guesses = f"{notes.remarks[-1]} `--columns NAME=` leaves one out."
     if ignored := about_ignored(grid, places, COLUMNS):
         (notes.warnings if "did you mean" in ignored else notes.remarks).append(ignored)
-    unread = [name for place, name in enumerate(names) if name and place not in places.values()]
-    has_plain_questions = guessed.get("question", "question") == "question"
-    has_plain_questions &= settings.columns.get("question") is None
-    in_order = {column: places[column] for column in COLUMNS if column in places}
-    return grid, TableLayout(in_order | places, has_plain_questions, unread, grid.delimiter)
 
 
 def _top_row(grid: Grid) -> list[Any]:
@@ -85,16 +105,18 @@ def _top_row(grid: Grid) -> list[Any]:
     return grid.header or max(top, key=lambda cells: min(sum(map(bool, cells)), 2))
 
 
-def _chosen(settings: TableSettings) -> dict[str, int | str | None]:
-    factors = {FACTOR + name: factor.column for name, factor in settings.factors.items()}
-    return {**{str(column): place for column, place in settings.columns.items()}, **factors}
+def _chosen_places(settings: TableSettings, grid: Grid, path: Path) -> dict[str, int]:
+    factors = [(FACTOR + name, factor.column) for name, factor in settings.factors.items()]
+    chosen = [*settings.columns.items(), *factors]
+    return {column: _place(wanted, grid, path) for column, wanted in chosen if wanted is not None}
 
 
 def _header_tests(settings: TableSettings) -> list[HeaderTest]:
     """The strictest first. The last two accept a faulty header, so that an error can quote it."""
-    named = {column_name(one) for one in settings.columns.values() if isinstance(one, str)}
+    wanted = settings.columns.values()
+    named = {column_name(place) for place in wanted if isinstance(place, str)}
+    numbers = [place for place in wanted if isinstance(place, int)]
     chosen = {column for column, place in settings.columns.items() if place is not None}
-    numbers = [one for one in settings.columns.values() if isinstance(one, int)]
 
     def names_a_fact(names: list[str]) -> bool:
         guessed = _guessed(names, settings)

@@ -4,10 +4,11 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 from urllib.parse import unquote
 
 from pkgx.core.records import Entity
-from pkgx.importers.table.notes import Notes
+from pkgx.importers.table.columns import Table
 from pkgx.importers.table.rows import Row
 from pkgx.inputs.headings import looks_like_id
 
@@ -30,11 +31,11 @@ def uncapitalised(text: str) -> str:
     return re.sub(r"\w+", lambda word: word[0].lower() if word[0].istitle() else word[0], text)
 
 
-def make_names_plain(rows: list[Row], is_wanted: bool | None, notes: Notes) -> None:
+def make_names_plain(rows: list[Row], table: Table) -> None:
     """`<Marie_Curie>` becomes `Marie Curie`, in a table where that is the usual way to write."""
     names = {name for row in rows for role in _ROLES for name in row.every(role)}
     coded = sorted(name for name in names if _plain(name) != name)
-    if is_wanted is None:
+    if (is_wanted := table.settings.plain_names) is None:
         # `read_csv` and `<div>` are more likely meant as they are.
         titles = [name for name in coded if _plain(name).istitle()]
         is_wanted = len(titles) > sum(" " in name for name in names)
@@ -44,7 +45,7 @@ def make_names_plain(rows: list[Row], is_wanted: bool | None, notes: Notes) -> N
         for column in {*_ROLES, "answers", "false_object"}.intersection(row.values):
             row.values[column] = tuple(map(_plain, row.values[column]))
     example = coded[len(coded) // 2]
-    notes.remarks.append(
+    table.notes.remarks.append(
         f"Names such as {example!r} are asked as {_plain(example)!r}. To keep them as they are, "
         "set table.plain_names=false."
     )
@@ -63,22 +64,26 @@ class Entities:
     """A type or an alias that is given once holds wherever the name is."""
 
     def __init__(self, rows: list[Row]) -> None:
-        self._keys: dict[str, str] = {}
+        self._key = cache(name_key)
         self._types: dict[str, dict[str, str]] = defaultdict(dict)
+        # A large table names most entities many times, in the same way.
+        mentions = dict.fromkeys(
+            (row.every(role), _type(row, role), row.every(f"{role}_aliases"))
+            for row in rows
+            for role in _ROLES
+        )
         spellings: dict[str, str] = {}
-        cells = [(row, role) for row in rows for role in _ROLES]
-        for row, role in cells:
-            if given := _type(row, role):
-                folded = self._key(given).casefold()
-                for name in row.every(role):
-                    self._types[self._key(name)][folded] = spellings.setdefault(folded, given)
-        names: dict[_Node, list[str]] = {}
-        for row, role in cells:
-            aliases = row.every(f"{role}_aliases") if len(row.every(role)) == 1 else ()
-            for name in row.every(role):
-                if node := self._node(name, _type(row, role)):
-                    names.setdefault(node, [name]).extend(aliases)
-        self._entities = {node: _entity(own, node[1]) for node, own in names.items()}
+        for names, type, _ in mentions:
+            if type:
+                folded = self._key(type).casefold()
+                for name in names:
+                    self._types[self._key(name)][folded] = spellings.setdefault(folded, type)
+        known: dict[_Node, list[str]] = {}
+        for names, type, aliases in mentions:
+            for name in names:
+                if node := self._node(name, type):
+                    known.setdefault(node, [name]).extend(aliases if len(names) == 1 else ())
+        self._entities = {node: _entity(names, node[1]) for node, names in known.items()}
 
     def of(self, row: Row, role: str) -> list[Entity]:
         if len(row.every(role)) > 1 and row.every(f"{role}_aliases"):
@@ -108,11 +113,6 @@ class Entities:
             return key, known[self._key(given).casefold()]
         return None if len(known) > 1 else (key, next(iter(known.values()), None))
 
-    def _key(self, name: str) -> str:
-        if name not in self._keys:
-            self._keys[name] = name_key(name)
-        return self._keys[name]
-
 
 def with_names(entity: Entity, names: Iterable[str]) -> Entity:
     every = [*entity.names, *names]
@@ -125,5 +125,5 @@ def _entity(names: Iterable[str], type: str | None) -> Entity:
 
 
 def _type(row: Row, role: str) -> str | None:
-    given = row.one(f"{role}_type")
+    given = row.first(f"{role}_type")
     return None if given in ("", "NA") else given  # NA is how R writes a blank

@@ -1,32 +1,50 @@
-"""A further column as a factor: its values as levels, or its numbers in bins."""
+"""Further columns as factors, by which the results are broken down."""
 
-import json
 import re
-from bisect import bisect_right
-from collections import Counter
-from decimal import Decimal
+from collections import Counter, defaultdict
+from itertools import combinations
+from pathlib import Path
 
 from pkgx.config.table import MAX_LEVELS, ColumnFactor
 from pkgx.core.errors import InputError
-from pkgx.inputs.tables import text_of
-
-_NO_NUMBER = ("", "-", "–", "na", "n/a", "#n/a", "nan", "none", "null")
-_UNIT = re.compile(r"[$€£¥] ?| ?[%$€£¥]")
-_PLAIN_SIGNS = str.maketrans("−－．，０１２３４５６７８９", "--.,0123456789")
-_MARKS = {"point": (".", ","), "comma": (",", ".")}  # before decimals, and between thousands
-
-
-def level_text(cell: object, factor: ColumnFactor) -> str:
-    """The cell's text, or nothing if the row has no level."""
-    text = json.dumps(cell) if isinstance(cell, bool) else text_of(cell)
-    if factor.bins is None or any(_number(text, decimal) is not None for decimal in _MARKS):
-        return text
-    if text.lower() in _NO_NUMBER:
-        return ""
-    raise ValueError(f"is put in bins, so {text!r} must be a plain number such as 1234.5")
+from pkgx.core.records import Fact, Given
+from pkgx.core.terminal import counted
+from pkgx.importers.table.columns import FACTOR, Table
+from pkgx.importers.table.numbers import binned_levels, decimal_mark
+from pkgx.importers.table.triples import Triple
 
 
-def named_levels(name: str, factor: ColumnFactor, values: list[str]) -> dict[str, str]:
+def add_levels(triples: list[Triple], table: Table) -> None:
+    for name, factor in table.settings.factors.items():
+        filled = [triple for triple in triples if FACTOR + name in triple.row.values]
+        if not filled:
+            raise InputError(f"the column {factor.column!r}, for the factor {name}, has no values")
+        values = [triple.row.first(FACTOR + name) for triple in filled]
+        if factor.bins is None:
+            levels = _named_levels(name, factor, values)
+        else:
+            levels = binned_levels(factor.bins, values, _decimal_mark(filled, name, table))
+        for triple, value in zip(filled, values, strict=True):
+            triple.levels[name] = levels[value]
+        if blank := len(triples) - len(filled):
+            rows = counted(blank, "row")
+            table.notes.warnings.append(f"The factor {name} has no level in {rows}.")
+    for triple in triples:
+        if triple.levels:
+            update = {"factors": triple.levels}
+            triple.given = [given.model_copy(update=update) for given in triple.given or [Given()]]
+
+
+def _decimal_mark(triples: list[Triple], name: str, table: Table) -> str:
+    rows = (triple.row for triple in triples)
+    cells = {f"{table.notes.unit} {row.line}": row.first(FACTOR + name) for row in rows}
+    try:
+        return decimal_mark(cells, table.settings.decimal, table.delimiter)
+    except ValueError as error:
+        raise InputError(f"{table.notes.path}, {error}.") from None
+
+
+def _named_levels(name: str, factor: ColumnFactor, values: list[str]) -> dict[str, str]:
     """`Wiki` and `wiki` are one level, as `2` and `2.0` are. It takes its commonest spelling."""
     spellings: dict[str, str] = {}
     levels = {}
@@ -41,66 +59,17 @@ def named_levels(name: str, factor: ColumnFactor, values: list[str]) -> dict[str
     return levels
 
 
-def binned_levels(bins: int | tuple[float, ...], values: list[str], decimal: str) -> dict[str, str]:
-    """`values` has one for each row, repeats included, so that quantiles are of the rows."""
-    number_of = {value: _number(value, decimal) or 0.0 for value in set(values)}
-    numbers = sorted(number_of[value] for value in values)
-    if isinstance(bins, int):
-        edges, labels = _quantile_bins(numbers, bins)
-    else:
-        edges = list(bins)
-        lows = map(_plain, [numbers[0], *edges])
-        labels = [f"{low} to under {_plain(high)}" for low, high in zip(lows, edges, strict=False)]
-        labels.append(f"{_plain(edges[-1])} or more")
-    return {value: labels[bisect_right(edges, number)] for value, number in number_of.items()}
-
-
-def decimal_mark(cells: dict[str, str], chosen: str | None, delimiter: str | None) -> str:
-    """`point` or `comma`, for a column whose values are keyed by their place, such as `line 2`."""
-    misfits = {
-        decimal: next((at for at, value in cells.items() if _number(value, decimal) is None), None)
-        for decimal in ([chosen] if chosen else _MARKS)
-    }
-    fitting = [decimal for decimal, at in misfits.items() if at is None]
-    if not fitting:
-        found = (f"{at}: {cells[str(at)]!r} has no decimal {mark}" for mark, at in misfits.items())
-        raise ValueError(f"{', but '.join(found)}. Write all the numbers in one way")
-    marked = [at for at, value in cells.items() if re.search("[.,]", value)]
-    if len(fitting) == 1 or not marked or delimiter is None:
-        return fitting[0]
-    # Where decimals take a comma, CSV takes another delimiter. But 1.420 beside 35 is doubtful.
-    if delimiter == "," and len({"." in value for value in cells.values()}) == 1:
-        return "point"
-    raise ValueError(
-        f"{marked[0]}: the mark in {cells[marked[0]]!r} may stand before decimals or between "
-        "thousands. Add --set table.decimal=point or --set table.decimal=comma"
-    )
-
-
-def _number(text: str, decimal: str) -> float | None:
-    """Such as `1,234.5`, `1 234,5`, `$12` or `25%`, which is 25."""
-    point, group = _MARKS[decimal]
-    whole = rf"\d*|[1-9]\d{{0,2}}(?:(?:[{group} '’]\d\d\d?)*[{group} '’]\d{{3}})"
-    bare = _UNIT.sub("", text).translate(_PLAIN_SIGNS)
-    if not re.fullmatch(
-        rf"[-+]?(?=[{point}]?\d)(?:{whole})(?:[{point}]\d*)?([eE][-+]?\d\d?)?", bare
-    ):
-        return None
-    return float(re.sub(f"[{group} '’]", "", bare).replace(point, "."))
-
-
-def _quantile_bins(numbers: list[float], bins: int) -> tuple[list[float], list[str]]:
-    """Equal numbers share a bin, so there may be fewer bins than were asked for."""
-    ends = {bisect_right(numbers, numbers[(len(numbers) * k - 1) // bins]) for k in range(1, bins)}
-    if len(numbers) in ends:  # the highest number is a common one, and gets a bin to itself
-        ends.add(numbers.index(numbers[-1]))
-    starts = sorted((ends | {0}) - {len(numbers)})
-    labels = []
-    for start, end in zip(starts, [*starts[1:], len(numbers)], strict=True):
-        low, high = _plain(numbers[start]), _plain(numbers[end - 1])
-        labels.append(low if low == high else f"{low} to {high}")
-    return [numbers[start] for start in starts[1:]], labels
-
-
-def _plain(number: float) -> str:
-    return format(Decimal(repr(number + 0.0)).normalize(), "f")
+def refuse_levels_asked_alike(facts: list[Fact], name: str, path: Path) -> None:
+    """What tells such levels apart is in a column that is not read, so neither would be tested."""
+    asked = defaultdict[str, set[object]](set)
+    for fact in facts:
+        for row in (row for row in fact.given or () if name in row.factors):
+            shown = (value for key, value in row if key != "factors")
+            asked[row.factors[name]].add((fact.id, *shown))
+    for first, second in combinations(asked, 2):
+        if asked[first] == asked[second] and len(asked[first]) > max(len(facts) / 2, 1):
+            raise InputError(
+                f"{path}: the levels {first!r} and {second!r} of the factor {name} have the same "
+                "facts, questions and passages. Name the column in which they differ, as in "
+                "--columns question=NAME or --columns false_passage=NAME."
+            )

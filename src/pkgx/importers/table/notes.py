@@ -32,6 +32,9 @@ class Notes:
         if not found or found[-1].line != line:
             found.append(Problem(line, example))
 
+    def refusal(self, line: int, message: str) -> InputError:
+        return InputError(f"{self.path}, {self.unit} {line}: {message}")
+
     def refuse_if_many_skipped(self, share: float) -> None:
         bad = len(self.skipped)
         few = min(_ALWAYS_FEW, (self.rows - 1) // 2) if share else 0

@@ -2,25 +2,27 @@
 
 import html
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from pkgx.config.table import TableSettings
 from pkgx.core.errors import InputError
-from pkgx.importers.table.columns import CHOICE, FACTOR, TableLayout
-from pkgx.importers.table.factors import level_text
+from pkgx.importers.table.columns import CHOICE, FACTOR, Table
 from pkgx.importers.table.notes import Notes
-from pkgx.inputs.grids.grid import Grid
-from pkgx.inputs.tables import (
+from pkgx.importers.table.numbers import level_text
+from pkgx.inputs.cells import (
     MAX_PASSAGE_LENGTH,
     MAX_VALUE_LENGTH,
-    cells_by_column,
     is_broken_list,
     list_in,
     may_be_interval,
     passage_of,
     text_of,
 )
+from pkgx.inputs.grids.grid import Grid
+from pkgx.inputs.tables import cells_by_column
+
+_Reader = Callable[[object], list[str]]  # from a cell to its texts
 
 _SPREADSHEET_ERRORS = {"#N/A", "#NV", "#DIV/0!", "#NAME?"} | {
     f"#{word}!" for word in ("REF", "VALUE", "NULL", "NUM", "SPILL", "CALC", "ERROR", "WERT")
@@ -35,33 +37,41 @@ class Row:
     # Each column that is not blank. Most hold one text; names and passages may hold several.
     values: dict[str, tuple[str, ...]]
 
-    def one(self, column: str) -> str:
+    def first(self, column: str) -> str:
         return self.values.get(column, ("",))[0]
 
     def every(self, column: str) -> tuple[str, ...]:
         return self.values.get(column, ())
 
 
-def read_rows(grid: Grid, layout: TableLayout, settings: TableSettings, notes: Notes) -> list[Row]:
-    places = layout.places
-    required = ["subject" if "subject" in places else "question"]
-    required.append("object" if "object" in places else "answers")
-    if "relation" in places:
-        required.append("relation")
+def read_rows(grid: Grid, table: Table) -> list[Row]:
+    places, notes = table.places, table.notes
+    required = {"subject" if table.has_subjects else "question", "relation", table.answer_column}
+    readers = {column: _reader(column, table) for column in places}
     lines = list(cells_by_column(grid, places, notes.path))
     for column in places.keys() & _SEVERAL:
         _settle_intervals([cells for _, cells in lines], column)
     rows = []
     for line, cells in lines:
         try:
-            rows.append(Row(line, _values(cells, required, settings)))
+            rows.append(Row(line, _values(cells, readers, required)))
         except ValueError as error:
             notes.skip(line, error)
-    if not settings.separator:
+    if not table.settings.separator:
         for column in places:
             _check_lists(rows, column, notes)
     notes.rows = len(rows) + len(notes.skipped)
+    if not notes.rows:
+        raise InputError(f"{notes.path} has no rows of data")
     return rows
+
+
+def take_objects_from_answers(rows: list[Row], table: Table) -> None:
+    """Where there are answers and no object, the first answer is the object."""
+    for row in rows:
+        if not (table.has_subjects and "object" in row.values):
+            names = (*row.every("object"), *row.every("answers"))
+            row.values |= {"object": names[:1], "answers": names[1:]}
 
 
 def _settle_intervals(rows: list[dict[str, Any]], column: str) -> None:
@@ -75,12 +85,12 @@ def _settle_intervals(rows: list[dict[str, Any]], column: str) -> None:
 
 
 def _values(
-    cells: dict[str, Any], required: list[str], settings: TableSettings
+    cells: dict[str, Any], readers: dict[str, _Reader], required: set[str]
 ) -> dict[str, tuple[str, ...]]:
     values = {}
     for column, cell in cells.items():
         try:
-            texts = _texts(column, cell, settings)
+            texts = readers[column](cell)
         except ValueError as error:
             raise ValueError(f"{column.removeprefix(FACTOR)!r} {error}") from None
         if column == "choices":  # a blank one keeps its place, since a key counts them
@@ -93,33 +103,47 @@ def _values(
     return values
 
 
-def _texts(column: str, cell: object, settings: TableSettings) -> list[str]:
+def _reader(column: str, table: Table) -> _Reader:
+    separator = table.settings.separator
     if column == "subject" or column.startswith(CHOICE):
-        return [_name(cell)]
+        return lambda cell: [_name(cell)]
     if column.startswith(FACTOR):
-        return [level_text(cell, settings.factors[column.removeprefix(FACTOR)])]
+        factor = table.settings.factors[column.removeprefix(FACTOR)]
+        return lambda cell: [level_text(cell, factor)]
     if column.endswith("passage"):
-        return [passage_of(item) for item in _listed(cell, list_in(cell))]
-    if (column in _SEVERAL or column.endswith("aliases")) and is_broken_list(cell):
-        raise ValueError(f"holds {cell!r:.60}, which is no plain list; write it as ['a', 'b']")
-    if column == "choices":
-        return _choices(cell, settings.separator)
+        return lambda cell: [passage_of(item) for item in _listed(cell, list_in(cell))]
     if column.endswith("aliases"):
-        items = list_in(cell)
-        if items is None and isinstance(cell, str):
-            items = list(cell.split("\n"))
-        marks = re.escape(settings.separator) if settings.separator else "[;|]"
-        texts = (_name(item, MAX_PASSAGE_LENGTH) for item in _listed(cell, items))
-        return [part.strip() for text in texts for part in re.split(marks, text)]
+        return lambda cell: _aliases(cell, separator)
     if column in _SEVERAL:
-        items = list_in(cell)
-        if items is None and settings.separator and isinstance(cell, str):
-            is_error = cell.strip() in _SPREADSHEET_ERRORS
-            items = [cell] if is_error else list(_unescaped(cell).split(settings.separator))
-        return [_name(item) for item in _listed(cell, items)]
-    if column == "question" and isinstance(cell, list) and cell:
-        cell = cell[0]  # the others say the same in other words
-    return [text_of(cell)]
+        return lambda cell: _names(cell, separator)
+    if column == "choices":
+        return lambda cell: _choices(cell, separator)
+    if column == "question":  # in a list, the others say the same in other words
+        return lambda cell: [text_of(cell[0] if isinstance(cell, list) and cell else cell)]
+    return lambda cell: [text_of(cell)]
+
+
+def _names(cell: object, separator: str | None) -> list[str]:
+    items = _plain_list_in(cell)
+    is_text = isinstance(cell, str) and cell.strip() not in _SPREADSHEET_ERRORS
+    if items is None and separator and is_text:
+        items = list(_unescaped(str(cell)).split(separator))
+    return [_name(item) for item in _listed(cell, items)]
+
+
+def _aliases(cell: object, separator: str | None) -> list[str]:
+    items = _plain_list_in(cell)
+    if items is None and isinstance(cell, str):
+        items = list(cell.split("\n"))
+    marks = re.escape(separator) if separator else "[;|]"
+    texts = (_name(item, MAX_PASSAGE_LENGTH) for item in _listed(cell, items))
+    return [part.strip() for text in texts for part in re.split(marks, text)]
+
+
+def _plain_list_in(cell: object) -> list[object] | None:
+    if is_broken_list(cell):
+        raise ValueError(f"holds {cell!r:.60}, which is no plain list; write it as ['a', 'b']")
+    return list_in(cell)
 
 
 def _choices(cell: object, separator: str | None) -> list[str]:
@@ -152,18 +176,18 @@ def _check_lists(rows: list[Row], column: str, notes: Notes) -> None:
         return
     filled = [row for row in rows if row.every(column)]
     single = [row for row in filled if len(row.every(column)) == 1]
-    marked = [row for row in single if re.search(marks, row.one(column))]
+    marked = [row for row in single if re.search(marks, row.first(column))]
     if len(marked) > max(most * len(filled), 1):
-        raise InputError(
-            f"{notes.path}, {notes.unit} {marked[0].line}: is {marked[0].one(column)!r} one name "
-            f"or several? {len(marked):,} values of {column!r} are like it. If they are lists, "
-            "give their mark, as in --separator ';'. If not, give a mark that no cell has, as in "
-            "--separator '#'."
+        raise notes.refusal(
+            marked[0].line,
+            f"is {marked[0].first(column)!r} one name or several? {len(marked):,} values of "
+            f"{column!r} are like it. If they are lists, give their mark, as in --separator ';'. "
+            "If not, give a mark that no cell has, as in --separator '#'.",
         )
     if column == "answers":
-        marked = [row for row in single if re.search("[;|/]", row.one(column))]
+        marked = [row for row in single if re.search("[;|/]", row.first(column))]
     sentence = "a value such as {} is one name. If it is a list, give --separator."
     if column.endswith("aliases"):
         sentence = "{} is one alias; put | between several."
     for row in marked:
-        notes.doubt(sentence, row.line, row.one(column))
+        notes.doubt(sentence, row.line, row.first(column))

@@ -1,4 +1,7 @@
-"""A table's file as a header and rows of cells, whatever its format."""
+"""A table's file as a header and rows of cells, whatever its format.
+
+Each format has a module here that gives a `Grid`, and a branch in `read_grid`.
+"""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +10,7 @@ from pathlib import Path
 from pkgx.core.errors import InputError
 from pkgx.inputs.grids.delimited import CODE_FENCE, delimited_grid
 from pkgx.inputs.grids.grid import Grid, HeaderTest
-from pkgx.inputs.grids.records import json_grid
+from pkgx.inputs.grids.json_rows import json_grid
 from pkgx.inputs.grids.workbook import workbook_grid
 from pkgx.inputs.text import MEGABYTE, RESAVE, read_bytes, read_text
 

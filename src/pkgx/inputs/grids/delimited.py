@@ -3,7 +3,7 @@
 import csv
 import re
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -22,6 +22,7 @@ CODE_FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # around a table that was pa
 
 _DELIMITERS = ",;\t|"
 _WITHOUT_HEADER = "\t|;, "  # the least likely to occur in a name goes first
+_PROSE_COMMA = re.compile(r'[^"]*\w[,;] \w')  # one that no quote precedes
 _BLANK_OR_RULE = re.compile(r"[-:\s]*")  # Markdown draws one under the header
 
 
@@ -29,7 +30,9 @@ def delimited_grid(text: str, path: Path, tests: Sequence[HeaderTest]) -> Grid:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     lines = text.split("\n")
     top = list(enumerate(lines[: MAX_ROWS_ABOVE_HEADER + 1], start=1))
-    candidates = [(number, _cells(line, mark)) for number, line in top for mark in _DELIMITERS]
+    candidates = [
+        (number, next(_reader([line], mark), [])) for number, line in top for mark in _DELIMITERS
+    ]
     if (index := first_header(candidates, tests)) is None:
         header, start, delimiter = None, 0, _usual_delimiter(lines)
     else:
@@ -39,18 +42,14 @@ def delimited_grid(text: str, path: Path, tests: Sequence[HeaderTest]) -> Grid:
     return _of_one_width(grid, delimiter, lines) if rows else grid
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+def _reader(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
 def _usual_delimiter(lines: list[str]) -> str:
     filled = [line for line in lines if line.strip()]
     for delimiter in _WITHOUT_HEADER:
-        reader = csv.reader(filled, delimiter=delimiter, skipinitialspace=True, strict=True)
-        try:
-            rows = list(islice(reader, MAX_ROWS_ABOVE_HEADER))
-        except csv.Error:  # the file may use no quoting, so each line is taken as a row
-            rows = [_cells(line, delimiter) for line in filled[:MAX_ROWS_ABOVE_HEADER]]
+        rows = list(islice(_reader(filled, delimiter), MAX_ROWS_ABOVE_HEADER))
         if 2 * sum(len(cells) > 1 for cells in rows) > len(rows):
             return delimiter
     return ","
@@ -94,7 +93,7 @@ def _of_one_width(grid: Grid, delimiter: str, lines: list[str]) -> Grid:
     named = len(grid.header) if grid.header else usual
     # Some programs end every row with spare separators. In just a few rows, they are a fault.
     width = max(named, min(len(cells) for _, cells in grid.rows))
-    in_prose = {line for line, _ in grid.rows if re.search(r"^[^\"]*\w[,;] \w", lines[line - 1])}
+    in_prose = {line for line, _ in grid.rows if _PROSE_COMMA.match(lines[line - 1])}
     # If few rows have ", ", and one of them has a value more than most, a name was cut in two.
     cut = in_prose if delimiter in ",;" and 2 * len(in_prose) < len(grid.rows) else set()
     rows = []

@@ -36,7 +36,9 @@ def column_name(heading: str) -> str:
 
 def column_names(cells: Iterable[object]) -> list[str]:
     """Blank for a cell that is no text, or too long for a heading."""
-    return [column_name(one) if isinstance(one, str) and len(one) < 200 else "" for one in cells]
+    return [
+        column_name(cell) if isinstance(cell, str) and len(cell) < 200 else "" for cell in cells
+    ]
 
 
 def first_header(candidates: Sequence[Line], tests: Sequence[HeaderTest]) -> int | None:

@@ -44,11 +44,11 @@ def given_by(
             sentence = "the false object is a name of the true one, as {} is, and is left out."
             notes.doubt(sentence, row.line, new.name)
             new, passage = None, passage if has_place else None
-        if new and passage and not has_place and not _names(passage, new):
+        if new and passage and not has_place and not _mentions(passage, new):
             sentence = "the false passage does not name its false object, such as {}."
             notes.doubt(sentence, row.line, new.name)
         distractors.append((new, passage and _template(passage, subject)))
-    supporting = [templates.fill(_template(one, subject), object=gold.name) for one in true]
+    supporting = [templates.fill(_template(text, subject), object=gold.name) for text in true]
     every = zip_longest(
         distractors, _repeated(supporting, count), _repeated(row.every("irrelevant_passage"), count)
     )
@@ -76,14 +76,14 @@ def _passages(
         if _PLACEHOLDER.search(passage):
             false.append(passage)
             true.append(passage)
-        elif _names(passage, gold) == any(_names(passage, one) for one in objects):
+        elif _mentions(passage, gold) == any(_mentions(passage, new) for new in objects):
             sentence = (
                 "a passage such as {} has no [ENTITY], and is left out. To say what it is, name "
                 "its column true_passage, false_passage or irrelevant_passage."
             )
             notes.doubt(sentence, row.line, passage)
         else:
-            (true if _names(passage, gold) else false).append(passage)
+            (true if _mentions(passage, gold) else false).append(passage)
     return row.every("false_passage") or false, row.every("true_passage") or true
 
 
@@ -91,7 +91,7 @@ def _refuse_mixed_up(
     false: Sequence[str], true: Sequence[str], gold: Entity, objects: list[Entity]
 ) -> None:
     def named(passage: str) -> tuple[bool, bool]:
-        return _names(passage, gold), any(_names(passage, new) for new in objects)
+        return _mentions(passage, gold), any(_mentions(passage, new) for new in objects)
 
     for passage in (passage for passage in false if not _PLACEHOLDER.search(passage)):
         if passage in true:
@@ -105,20 +105,20 @@ def _refuse_mixed_up(
 
 def _template(passage: str, subject: Entity) -> str:
     parts = (part.replace("{subject}", subject.name) for part in _PLACEHOLDER.split(passage))
-    slots = [one if one == "{the object}" else "{object}" for one in _PLACEHOLDER.findall(passage)]
+    marks = _PLACEHOLDER.findall(passage)
+    slots = [mark if mark == "{the object}" else "{object}" for mark in marks]
     pairs = zip(parts, [*slots, ""], strict=True)
     return "".join(templates.escape(part) + slot for part, slot in pairs)
 
 
 def _repeated(items: Sequence[Item], count: int) -> list[Item]:
-    return list(items) * (max(count, 1) if len(items) == 1 else 1)
+    return [items[0]] * max(count, 1) if len(items) == 1 else list(items)
 
 
 def _is_named(name: str, entity: Entity) -> bool:
     return name_key(name) in map(name_key, entity.names)
 
 
-def _names(passage: str, entity: Entity) -> bool:
-    return any(name in passage or mentions(passage, name) for name in entity.names[:1]) or any(
-        len(alias) > 3 and mentions(passage, alias) for alias in entity.aliases
-    )
+def _mentions(passage: str, entity: Entity) -> bool:
+    names = [entity.name, *(alias for alias in entity.aliases if len(alias) > 3)]
+    return entity.name in passage or any(mentions(passage, name) for name in names)

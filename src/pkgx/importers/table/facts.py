@@ -5,16 +5,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from pkgx.core import templates
-from pkgx.core.errors import InputError
 from pkgx.core.ids import digest, fact_id
 from pkgx.core.records import Entity, Fact
 from pkgx.core.templates import in_sentence
 from pkgx.core.terminal import counted
 from pkgx.importers.table.entities import with_names
 from pkgx.importers.table.notes import Notes
-from pkgx.importers.table.relations import default_wording
-from pkgx.importers.table.sentences import answering
 from pkgx.importers.table.triples import Triple
+from pkgx.importers.table.wording import answering, default_wording
 
 GRAPH = "facts"
 
@@ -52,7 +50,8 @@ def _usual_wording(
     usual = {name: _made_for(first[name], own, notes) | own for name, own in given.items()}
     wanting = [name for name in lacking if lacking[name]]
     for name in wanting[:_RELATIONS_SHOWN]:
-        used = {one: repr(_in_use(usual[name][one], articles)) for one in sorted(lacking[name])}
+        shown = usual[name] if articles else _without_articles(usual[name])
+        used = {kind: repr(shown[kind]) for kind in sorted(lacking[name])}
         notes.remarks += _about_wording(name, used, given[name])
     if more := len(wanting[_RELATIONS_SHOWN:]):
         notes.remarks.append(f"graphs.jsonl has the wording of {counted(more, 'more relation')}.")
@@ -65,10 +64,11 @@ def _made_for(triple: Triple, own: dict[str, str], notes: Notes) -> dict[str, st
     if "question" in own and not (made and triple.is_named):
         return {"statement": answering(own["question"])}
     if made is None:
-        raise InputError(
-            f"{notes.path}, {notes.unit} {triple.row.line}: the relation {triple.relation!r} does "
-            "not show how to ask for it. Give a question such as 'What does {subject} treat?', in "
-            "a column `question` or with --question. One row of each relation is enough."
+        raise notes.refusal(
+            triple.row.line,
+            f"the relation {triple.relation!r} does not show how to ask for it. Give a question "
+            "such as 'What does {subject} treat?', in a column `question` or with --question. One "
+            "row of each relation is enough.",
         )
     return made
 
@@ -85,8 +85,8 @@ def _about_wording(relation: str, used: dict[str, str], own: Collection[str]) ->
             yield f"{start} has no {kind}, so it gets this one: {template}"
 
 
-def _in_use(template: str, articles: bool) -> str:
-    return template if articles else templates.without_articles(template)
+def _without_articles(wording: dict[str, str]) -> dict[str, str]:
+    return {kind: templates.without_articles(template) for kind, template in wording.items()}
 
 
 def _facts(group: list[Triple], usual: dict[str, str], articles: bool, notes: Notes) -> list[Fact]:
@@ -125,7 +125,7 @@ def _as_paraphrase(fact: Fact, original: Fact) -> Fact:
 def _fact(group: list[Triple], rows: list[Triple], wording: dict[str, str], articles: bool) -> Fact:
     """The objects are those of the whole `group`, and the passages and levels those of `rows`."""
     if not articles:
-        wording = {kind: templates.without_articles(one) for kind, one in wording.items()}
+        wording = _without_articles(wording)
     subject = group[0].subject
     for slot, name in (("subject", subject.name), ("object", group[0].objects[0].name)):
         if articles and _loses_capital(name) and not re.search("colou?r", wording["question"]):
@@ -136,9 +136,9 @@ def _fact(group: list[Triple], rows: list[Triple], wording: dict[str, str], arti
     for entity in (entity for triple in group for entity in triple.objects):
         first = objects.setdefault(entity.node, entity)
         objects[entity.node] = first if first is entity else with_names(first, entity.aliases)
-    given = {one.model_dump_json(): one for triple in rows for one in triple.given or ()}
+    given = {own.model_dump_json(): own for triple in rows for own in triple.given or ()}
     return Fact(
-        id=fact_id(question, (one.name for one in objects.values())),
+        id=fact_id(question, (entity.name for entity in objects.values())),
         graph=GRAPH,
         subject=subject,
         relation=group[0].relation,
