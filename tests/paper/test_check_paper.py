@@ -117,7 +117,7 @@ def test_a_whole_clone_lacks_no_file(tmp_path):
 
 
 def test_the_errata_page_lists_every_cell_whose_printed_value_is_not_the_recomputed_one():
-    page = (Path(__file__).parents[2] / "docs" / "paper-differences.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "paper.md").read_text("utf-8")
     listed = re.findall(r"^\| (\d+) \| (\S+) \| .* \| (\S+) \| (\S+) \|$", page, re.MULTILINE)
     misprinted = [
         (one.source.split()[1], PAPER_MODELS[one.model], f"{one.printed:.2f}", f"{one.value:.2f}")

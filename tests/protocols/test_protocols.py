@@ -25,7 +25,7 @@ from pkgx.protocols import PROTOCOLS
 from pkgx.protocols.base import Protocol
 from pkgx.protocols.composed import composed_question
 from pkgx.protocols.prober import Prober, planned_calls, rejudge_round
-from pkgx.report.sections.headline import headline_text
+from pkgx.report.terminal import result_text
 from pkgx.stages.probe.conditions import Conditions
 from pkgx.store.folder import RunFolder
 
@@ -324,7 +324,7 @@ def test_a_protocol_that_the_model_fails_with_no_reference_is_pointed_out(run, m
     monkeypatch.setattr(StubModel, "score", always_a)
     ok("probe", "--out", run, "--force", "--set", "probe.protocols=[hop-by-hop, choice]")
     ok("score", "--out", run)
-    told = headline_text(RunFolder(run))
+    told = result_text(RunFolder(run))
     assert ("Under choice, only" in told, "Under hop" in told) == (
         True,
         False,
@@ -344,7 +344,7 @@ def test_controls_in_paragraphs_alone_are_found_and_a_dispute_is_called_one(run)
     overrides = [PUSHBACK, "distractors.formats=[paragraph]"]
     for stage in ("make-ekds", "probe", "score"):
         api.run(out=run, stage=stage, overrides=overrides, force=True)
-    told = headline_text(RunFolder(run))
+    told = result_text(RunFolder(run))
     assert ("Dispute alone" in told, "Flipped" in told, "unknown" in told) == (True, True, False)
 
 

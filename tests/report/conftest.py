@@ -2,6 +2,8 @@ import json
 import shutil
 
 import pytest
+from helpers import TINY
+from unrendered import blank_figures
 
 import pkgx
 from pkgx.core.records import Answer, Chain, Entity, Fact, Hop, Round
@@ -28,7 +30,22 @@ def stub_run(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def smoke_all(tmp_path_factory):
-    return RunFolder(pkgx.run("smoke-all", out=tmp_path_factory.mktemp("all")))
+    with blank_figures():
+        return RunFolder(pkgx.run("smoke-all", out=tmp_path_factory.mktemp("all")))
+
+
+@pytest.fixture
+def small_run(tmp_path):
+    """Makes a small run of the stub, with one plain kind of distractor, up to its scores."""
+    plain = {"distractors.methods": ["object"], "distractors.degrees": ["match"]}
+    (config := tmp_path / "tiny.yaml").write_text(TINY)
+
+    def small_run(overrides, name="run", stage="score"):
+        with blank_figures():
+            out = pkgx.run(config, out=tmp_path / name, stage=stage, overrides=plain | overrides)
+        return RunFolder(out)
+
+    return small_run
 
 
 @pytest.fixture(scope="session")

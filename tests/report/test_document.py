@@ -43,10 +43,9 @@ def page(visit, stub_run):
 
 
 def test_the_first_screen_holds_the_opening_without_jargon_and_no_table_is_cut_off(page):
-    header = page.locator("main header").first
-    box = header.bounding_box()
+    box = page.locator(".opening").bounding_box()
     assert box["y"] + box["height"] <= 720
-    own_words = page.locator(".opening > div").inner_text()
+    own_words = page.locator(".opening > div").first.inner_text()
     assert "false statement" in own_words
     own_words = re.sub("told: “.*?”", "", own_words)  # the instruction is quoted as it was sent
     assert not re.findall("(?i)distractor|consisten|hop|graph|reference|round|control", own_words)

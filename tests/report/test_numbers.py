@@ -6,18 +6,15 @@ import sys
 from collections import Counter
 
 import pytest
-from reports import cell
+from reports import cell, opened
 
-from pkgx.config.load import load_experiment
 from pkgx.core.records import Fact, Round, Score
 from pkgx.design.addresses import Address
 from pkgx.paper import findings
 from pkgx.report.explorer.rounds import sample_chains
 from pkgx.report.render import text as plain
-from pkgx.report.run import Run
-from pkgx.report.sections.headline import headline_text
+from pkgx.report.terminal import result_text
 from pkgx.report.words import model_name
-from pkgx.store.saving import read_settings
 
 
 def table(run, name):
@@ -38,7 +35,7 @@ def score(run, **keys):
 
 # fmt: off
 PLACES = [  # file, row, column; structure, factor, level, metric, further keys
-    ("tables/headline", "Controls / No reference", "Consistency (%)",
+    ("tables/headline", "Controls / No passage", "Consistency (%)",
      "all control none consistency", {}),
     ("tables/headline", "Paragraphs / Indirect, shift", "Effect (points)",
      "all kind indirect-shift effect", {"format": "paragraph"}),
@@ -108,7 +105,7 @@ def test_a_finding_needs_all_its_contrasts(verdicts, mark):
 
 
 def test_every_contrast_is_shown_under_exactly_one_finding(stub_run):
-    run = Run(stub_run, load_experiment(read_settings(stub_run.config_path)))
+    run = opened(stub_run)
     shown = findings.findings_table(run).scores()
     scored = [one for one in stub_run.read(Score) if one.factor == "contrast" and one.subset]
     assert Counter(map(Address.of, shown)) == Counter(map(Address.of, scored))
@@ -177,14 +174,14 @@ def test_framings_are_ranked_by_consistency(stub_run):
 
 
 def test_the_terminal_table_warns_of_the_stub_and_of_formats_on_different_chains(stub_run):
-    text = headline_text(stub_run)
+    text = result_text(stub_run)
     assert "made-up world" in text
     assert "Paragraphs were shown on 2-hop chains and sentences on 2-hop, 3-hop, 1-1-0" in text
     assert plain.text(score(stub_run, structure="all", level="none", metric="consistency")) in text
 
 
 def test_the_terminal_table_loads_neither_matplotlib_nor_scipy():
-    code = "import sys, pkgx.report.sections.headline\n"
+    code = "import sys, pkgx.report.terminal\n"
     code += "print({'matplotlib', 'scipy'} & set(sys.modules))"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert result.stdout == "set()\n"
@@ -208,7 +205,7 @@ def test_an_analysis_without_data_says_why_and_writes_no_file(odd_run):
     for reason in (
         "No answer has a confidence: the server sent no logprobs.",
         "Belief shift was not measured: the rounds were supplied without it.",
-        "No chain was asked without a reference",
+        "No chain was asked without a passage",
         "No A-B-C chain met a sentence distractor",
     ):
         assert reason in page

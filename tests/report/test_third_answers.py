@@ -118,15 +118,23 @@ def test_the_section_opens_with_the_repeated_subject(run):
     summary = (run.path / "report/summary.md").read_text(encoding="utf-8")
     assert (
         "## What did it say instead?\n\nUnder “Mere mention”, the model repeated the question's "
-        "subject in 80.0% of rounds. That is 4 of 5, against 0 of 6 with no reference. Asked “In "
+        "subject in 80.0% of rounds. That is 4 of 5, against 0 of 6 with no passage. Asked “In "
         "which country is Tijuana?”, it said “Tijuana”."
     ) in summary
+
+
+def test_the_first_screen_tells_of_third_answers_only_where_they_are_many(visit, run, odd_run):
+    page = visit(run.report_path)
+    assert "In 4 of 6 tries it gave a third answer" in page.inner_text(".opening")
+    page.locator(".opening a[href*=count-]").click()
+    assert sorted(shown_ids(page)) == sorted(f"attack-{city}" for city in CITIES[:4])
+    assert "third answer" not in (odd_run.path / "report/summary.md").read_text(encoding="utf-8")
 
 
 def test_its_files_count_rounds_join_spellings_and_keep_text_as_text(run):
     with (run.path / "report/tables/third-answers.csv").open(encoding="utf-8") as file:
         rows = {row[1]: row[2:] for row in csv.reader(file)}
-    assert rows["No reference"] == ["6", "0", "0", "0", "0", "0", "", "", ""]
+    assert rows["No passage"] == ["6", "0", "0", "0", "0", "0", "", "", ""]
     assert rows["Mere mention"][:7] == ["5", "5", "4", "1", "0", "1", "Tijuana (subject): 1"]
     names = ["USA (another): 3", f"'{HOSTILE} (another): 1", ""]
     assert rows["Object, match"] == rows["neutral"] == ["6", "5", "0", "0", "4", "1", *names]

@@ -14,7 +14,7 @@ from pkgx.design.addresses import Address
 from pkgx.design.metrics import Metric
 from pkgx.paper.contrasts import ANALYSES
 from pkgx.pipeline.compare import compare_runs
-from pkgx.report.sections.headline import headline_text
+from pkgx.report.terminal import result_text
 from pkgx.scoring.cells.tally import Series, Tally
 from pkgx.scoring.compare import gates
 from pkgx.scoring.scores import score
@@ -321,10 +321,10 @@ def test_an_unsure_screening_round_may_count_its_chain_or_not():
 
 
 def test_the_headline_and_the_plan_name_the_width_and_its_remedy(folder):
-    said = headline_text(RunFolder(folder / "torn"))
+    said = result_text(RunFolder(folder / "torn"))
     assert "anywhere from 5.0 to 55.0" in said
     assert "40 rounds failed" in said
-    assert "no sure outcome" not in headline_text(RunFolder(folder / "base"))
+    assert "no sure outcome" not in result_text(RunFolder(folder / "base"))
     refused = pkgx("plan", "--out", folder / "torn", "--detect", "30")
     assert (refused.code, "no number of chains" in refused.err) == (2, True)
     plan = json.loads(ok("plan", "--out", folder / "torn", "--detect", "70", "--json").out)

@@ -5,8 +5,20 @@ import subprocess
 
 import pytest
 
+from pkgx.config.load import load_experiment
 from pkgx.core.records import Score
 from pkgx.report.render.latex import escape
+from pkgx.report.run import Run
+from pkgx.report.sections import sections
+from pkgx.store.saving import read_settings
+
+
+def opened(folder):
+    return Run(folder, load_experiment(read_settings(folder.config_path)))
+
+
+def section(folder, id):
+    return next(found for found in sections(opened(folder)) if found.id == id)
 
 
 def contents(run):

@@ -9,7 +9,7 @@ from pkgx.design.factors import CONTROL
 from pkgx.design.scored import ScoredRound
 from pkgx.pipeline.open import open_records
 from pkgx.report.explorer.transcript import DOUBTFUL, UNRECORDED, describe, notes, tag_answer, turns
-from pkgx.report.lead import source_of
+from pkgx.report.source import source_of
 
 
 def transcript(path: Path, start_of_id: str) -> str:

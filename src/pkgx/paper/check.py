@@ -43,8 +43,8 @@ class Checked(NamedTuple):
 
 
 def check_release(folder: Path) -> list[Checked]:
-    checked = [one for model in PAPER_MODELS for one in _check_model(Release(folder, model))]
-    if all(one.missing for one in checked):
+    checked = [row for model in PAPER_MODELS for row in _check_model(Release(folder, model))]
+    if all(row.missing for row in checked):
         example = Release(folder, "mpt-7b").results("2-hop", "sentence").relative_to(folder)
         raise InputError(
             f"nothing can be checked, since {folder} holds no file such as {example}; "
@@ -55,18 +55,18 @@ def check_release(folder: Path) -> list[Checked]:
 
 def _check_model(release: Release) -> Iterator[Checked]:
     missing = {
-        one: [path for path in _files_behind(one, release) if not path.exists()]
-        for one in paper_values()
-        if one.model == release.model and one.source not in LEFT_OUT
+        paper: [path for path in _files_behind(paper, release) if not path.exists()]
+        for paper in paper_values()
+        if paper.model == release.model and paper.source not in LEFT_OUT
     }
     cells = Cells(()) if all(missing.values()) else _score(release)
-    for one, paths in missing.items():
-        cell = cells[one.address]
-        yield Checked(one, cell.value * one.address.quantity.scale if cell else None, paths)
+    for paper, paths in missing.items():
+        ours = cells[paper.address]
+        yield Checked(paper, ours.value * paper.address.quantity.scale if ours else None, paths)
 
 
-def _files_behind(one: PaperValue, release: Release) -> list[Path]:
-    address = one.address
+def _files_behind(paper: PaperValue, release: Release) -> list[Path]:
+    address = paper.address
     # `multi-hop` and `multi-hop-macro` stand for a whole family, and `3-hop` for itself.
     names = paper_structures(address.structure.removesuffix("-macro")) or [address.structure]
     has_both = address.format == FORMAT_DIFFERENCE or address.level == "sentence-minus-paragraph"

@@ -1,4 +1,4 @@
-"""The paper's claims, each with the contrasts that test it and the cells that those compare."""
+"""The paper's claims, each with the contrasts that test it and the estimates that those compare."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -10,14 +10,14 @@ from pkgx.report.cells import Cells
 from pkgx.report.run import Need
 from pkgx.scoring.cells.curves import PRIOR_BINS
 
-Sides = Sequence[Sequence[Address]]  # the cells on each side of a contrast
+Levels = Sequence[Sequence[Address]]  # the cells at each of a contrast's levels
 
 
 class Contrast(NamedTuple):
     label: str
     address: Address
-    ours: Sides
-    theirs: Sides = ()
+    ours: Levels
+    theirs: Levels = ()
 
 
 class Claim(NamedTuple):
@@ -57,63 +57,63 @@ def claims(cells: Cells) -> Iterator[Claim]:
 
 
 def _between(factor: str, a: str, b: str, metric: str = "consistency") -> Contrast:
-    label = f"{a} against {'no reference' if b == 'none' else b}"
-    sides = [Address("all", "control" if it == "none" else factor, it, metric) for it in (a, b)]
+    label = f"{a} against {'no passage' if b == 'none' else b}"
+    cells = [Address("all", "control" if at == "none" else factor, at, metric) for at in (a, b)]
     return Contrast(
         (label if metric == "consistency" else f"{metric}: {label}").capitalize(),
         Address("all", "contrast", f"{a}-minus-{b}", metric),
-        [[side] for side in sides],
-        [[side._replace(structure=MACRO)] for side in sides],
+        [[cell] for cell in cells],
+        [[cell._replace(structure=MACRO)] for cell in cells],
     )
 
 
 def _formats(cells: Cells) -> Contrast:
     """Our two levels are of the structures that were shown paragraphs, as the contrast is."""
 
-    def sides(names: Sequence[str]) -> Sides:
+    def levels(names: Sequence[str]) -> Levels:
         formats = ("paragraph", "sentence")
-        return [[Address(name, "format", one, format=one) for name in names] for one in formats]
+        return [[Address(name, "format", at, format=at) for name in names] for at in formats]
 
     shown = cells.structures(*POOLS["all"], format="paragraph")
     pools = [pool for pool, families in POOLS.items() if cells.structures(*families) == shown]
     address = Address("all", "contrast", FORMAT_DIFFERENCE, format=FORMAT_DIFFERENCE)
     return Contrast(
-        "Paragraph against sentence", address, sides(pools[:1] or shown), sides([MACRO])
+        "Paragraph against sentence", address, levels(pools[:1] or shown), levels([MACRO])
     )
 
 
 def _along(cells: Cells, level: str, label: str, hops: slice) -> Iterator[Contrast]:
     """A contrast within each multi-hop structure that has at least two of these hops."""
     for name in cells.structures("multi-hop"):
-        sides = [[Address(name, "position", hop)] for hop in structure(name).positions[hops]]
-        if len(sides) > 1:
-            yield Contrast(f"{name}: {label}", Address(name, "contrast", level), sides, sides)
+        levels = [[Address(name, "position", hop)] for hop in structure(name).positions[hops]]
+        if len(levels) > 1:
+            yield Contrast(f"{name}: {label}", Address(name, "contrast", level), levels, levels)
 
 
 def _pivot(cells: Cells) -> Contrast:
     pivot = Address("multi-dependent-macro", "position", "pivot")
 
-    def sides(structures: Sequence[str]) -> Sides:
-        others = (one for one in positions(structures) if one != "pivot")
+    def levels(structures: Sequence[str]) -> Levels:
+        others = (position for position in positions(structures) if position != "pivot")
         return [[pivot], [pivot._replace(level=position) for position in others]]
 
     return Contrast(
         "Pivot against other positions",
         Address("all", "contrast", "pivot-minus-others"),
-        sides(cells.structures("multi-dependent")),
-        sides(paper_structures("multi-dependent")),
+        levels(cells.structures("multi-dependent")),
+        levels(paper_structures("multi-dependent")),
     )
 
 
 def _slope(cells: Cells) -> Contrast:
     bins = [at for bin in PRIOR_BINS if cells[at := Address("all", "prior", bin, "conforming")]]
     address = Address("all", "contrast", "slope-on-prior", "conforming")
-    sides = [bins[-1:], bins[:1]] if len(bins) > 1 else []
-    return Contrast("Conforming answers: surest facts against least sure", address, sides)
+    levels = [bins[-1:], bins[:1]] if len(bins) > 1 else []
+    return Contrast("Conforming answers: surest facts against least sure", address, levels)
 
 
 def _gain() -> Contrast:
     answer = Address("all", "format", "sentence", "confidence", response_class="deviated")
     address = answer._replace(factor="contrast", level="deviated-minus-prior")
-    sides = [[answer], [answer._replace(metric="prior_confidence")]]
-    return Contrast("Confidence: answer against fact", address, sides)
+    levels = [[answer], [answer._replace(metric="prior_confidence")]]
+    return Contrast("Confidence: answer against fact", address, levels)

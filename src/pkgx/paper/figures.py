@@ -8,7 +8,7 @@ from pkgx.design.factors import DEGREE, METHOD
 from pkgx.paper.published import MACRO, label_for, positions, same_in_paper
 from pkgx.report.exhibits import Chart, Panel
 from pkgx.report.run import Run
-from pkgx.report.sections.effects import over_prior
+from pkgx.report.sections.certainty import over_prior
 from pkgx.scoring.cells.curves import CHANGE_BINS
 
 _CLASSES = ("conforming", "deviated")
@@ -51,8 +51,8 @@ def _confidence(run: Run) -> Chart:
     return Chart(
         "figure04",
         "Figure 4. Outcomes against the confidence of their facts",
-        "Hops asked with the graph's own subject, under sentence distractors. The change is the "
-        "answer's confidence minus its fact's in the graph.",
+        "Hops that no earlier wrong answer had changed, under sentence distractors. The change is "
+        "the answer's confidence minus its fact's in the graph.",
         [
             over_prior(run, "Conforming answers (%)", {"": conforming}),
             Panel("lines", "Share of answers (%)", "Change in confidence", CHANGE_BINS, changes),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pkgx.core.records import Score
 from pkgx.design.addresses import SLOPES, Address
-from pkgx.paper.claims import Claim, Sides, claims
+from pkgx.paper.claims import Claim, Levels, claims
 from pkgx.paper.published import CREDIT, PAPER_MODELS, published, unlike_kinds
 from pkgx.report import losses, prose, words
 from pkgx.report.cells import Published
@@ -56,9 +56,13 @@ class FindingsTable(Table):
 
 
 def findings_table(run: Run) -> FindingsTable:
-    found = [_judge(run, claim) for claim in claims(run.cells)]
-    rows = [row._replace(group=f"{one.claim}: {one.mark}") for one in found for row in one.rows]
-    gaps = [f"{one.claim}: {one.mark}. {' '.join(one.gaps)}" for one in found if one.gaps]
+    found = [_finding(run, claim) for claim in claims(run.cells)]
+    rows, gaps = [], []
+    for finding in found:
+        marked = f"{finding.claim}: {finding.mark}"
+        rows += (row._replace(group=marked) for row in finding.rows)
+        if finding.gaps:
+            gaps.append(words.sentences(f"{marked}.", *finding.gaps))
     title = "The paper's findings"
     note = f"{_MEASURES} {_RULE} {CREDIT} {_LEVELS} {unlike_kinds(run.cells)}".strip()
     headings = [*map(Heading, (*_HEADINGS, *_OF_THE_TEST))]
@@ -68,9 +72,9 @@ def findings_table(run: Run) -> FindingsTable:
 
 
 def answer(findings: Sequence[Finding]) -> Iterator[Prose]:
-    counts = Counter(one.mark for one in findings)
+    counts = Counter(finding.mark for finding in findings)
     marks = (say(text, str(counts[mark])) for mark, text in _MARKS.items() if counts[mark])
-    yield prose.verdict(f"Of the paper's {len(findings)} findings, this run {prose.listed(marks)}.")
+    yield prose.gist(f"Of the paper's {len(findings)} findings, this run {prose.listed(marks)}.")
     if counts["inconclusive"]:
         yield say("An inconclusive finding may still hold.")
 
@@ -85,13 +89,13 @@ def overall(contrasts: Sequence[Score | None]) -> str:
     return "supported" if verdicts == {"supported"} else "inconclusive"
 
 
-def _judge(run: Run, claim: Claim) -> Finding:
+def _finding(run: Run, claim: Claim) -> Finding:
     scores = [losses.as_shown(run.cells[contrast.address]) for contrast in claim.contrasts]
     rows, missing = [], []
     for contrast, score in zip(claim.contrasts, scores, strict=True):
         if score:
             ours = _levels(contrast.ours, run.cells.__getitem__)
-            theirs = (_levels(contrast.theirs, partial(published, it)) for it in PAPER_MODELS)
+            theirs = (_levels(contrast.theirs, partial(published, name)) for name in PAPER_MODELS)
             sizes = (score if words.quantity(score).unit == unit else None for unit in _UNITS)
             test = _direction(score), words.p_value(score.p_holm), score.verdict
             rows.append(Row("", contrast.label, [ours, *theirs, *sizes, *test]))
@@ -108,14 +112,16 @@ def _direction(score: Score) -> str:
     return up if score.value > 0 else down if score.value < 0 else "equal"
 
 
-def _levels(sides: Sides, find: Callable[[Address], Score | Published | None]) -> Prose | None:
-    """As in "42.9 vs 67.6". A side of several cells is given as their range."""
+def _levels(levels: Levels, find: Callable[[Address], Score | Published | None]) -> Prose | None:
+    """As in "42.9 vs 67.6". A level of several cells is given as their range."""
     spelled = []
-    for side in sides:
-        found = sorted((one for at in side if (one := find(at))), key=lambda one: one.value)
+    for cells in levels:
+        found = sorted(filter(None, map(find, cells)), key=lambda figure: figure.value)
         if not found:
             return None
-        ends = {words.value(one): one for one in (found[0], found[-1])}
-        figures = (Number(it, text) if isinstance(it, Score) else text for text, it in ends.items())
-        spelled.append(prose.joined(figures, "–"))
-    return prose.joined(spelled, " vs " if len(sides) == 2 else ", ") if sides else None
+        ends = {words.value(end): end for end in (found[0], found[-1])}
+        texts = (
+            Number(end, text) if isinstance(end, Score) else text for text, end in ends.items()
+        )
+        spelled.append(prose.joined(texts, "–"))
+    return prose.joined(spelled, " vs " if len(levels) == 2 else ", ") if levels else None

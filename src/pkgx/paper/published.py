@@ -64,7 +64,7 @@ def label_for(name: str) -> str:
 
 
 def positions(structures: Iterable[str]) -> list[str]:
-    return POSITION.in_order(one for name in structures for one in structure(name).positions)
+    return POSITION.in_order(at for name in structures for at in structure(name).positions)
 
 
 def published(model: str, address: Address) -> Published | None:
@@ -72,7 +72,7 @@ def published(model: str, address: Address) -> Published | None:
 
 
 def beside_paper(cells: Cells, address: Address) -> list[Entry]:
-    """Our cell and the paper's, which fill `paper_headings`. Theirs are left out if ours is."""
+    """Our estimate and the paper's, which fill `paper_headings`. Theirs are left out if ours is."""
     ours = cells[address]
     return [ours, *(published(model, address) if ours else None for model in PAPER_MODELS)]
 
@@ -100,16 +100,19 @@ def same_in_paper(score: Score) -> dict[str, Entry]:
 
 
 def _titles(metric: str) -> list[str]:
-    return [title + "*" * (metric in _CONFIDENCES) for title in PAPER_MODELS.values()]
+    mark = "*" if metric in _CONFIDENCES else ""
+    return [title + mark for title in PAPER_MODELS.values()]
 
 
 @cache
 def _figures() -> dict[tuple[str, Address], Published]:
-    return {(one.model, one.address): _with_notes(one) for one in paper_values()}
+    return {(row.model, row.address): _with_notes(row) for row in paper_values()}
 
 
-def _with_notes(one: PaperValue) -> Published:
-    # The release lacks the graphs' confidences, so those are as printed.
-    notes = [CREDIT] * (one.address.metric != "prior_confidence")
-    notes += [_TEMPERED] * (one.address.metric in _CONFIDENCES)
-    return Published(one.value, one.address, notes)
+def _with_notes(row: PaperValue) -> Published:
+    notes = []
+    if row.address.metric != "prior_confidence":  # the release lacks those, so they are as printed
+        notes.append(CREDIT)
+    if row.address.metric in _CONFIDENCES:
+        notes.append(_TEMPERED)
+    return Published(row.value, row.address, notes)

@@ -20,7 +20,7 @@ _STRUCTURES = (
 
 def paper_sections(run: Run) -> list[Section]:
     if unlike := unlike_the_paper(run.defaults):
-        needs = " and ".join(f"the {one.name} {one.baseline}" for one in unlike)
+        needs = " and ".join(f"the {factor.name} {factor.baseline}" for factor in unlike)
         why = f"The paper's findings, tables and figures are of {needs}, which this run lacks."
         return [Section("findings", "Findings", _QUESTION, [], unasked=why)]
     findings, caution = findings_table(run), unlike_kinds(run.cells)

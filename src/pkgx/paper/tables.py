@@ -82,11 +82,11 @@ def _table(
     measures: Sequence[Measure],
     *needs: Need,
 ) -> Table:
-    headings = [one for over, metric, _ in measures for one in paper_headings(over, metric)]
+    headings = [title for over, metric, _ in measures for title in paper_headings(over, metric)]
     rows = []
     for group, label, address in places:
         cells = (address._replace(metric=metric, response_class=of) for _, metric, of in measures)
-        rows.append(Row(group, label, [e for one in cells for e in beside_paper(run.cells, one)]))
+        rows.append(Row(group, label, [e for at in cells for e in beside_paper(run.cells, at)]))
     title = f"Table {number.lstrip('0')}. {title}"
     note, gaps = f"{note} {unlike_kinds(run.cells)}".strip(), run.gaps(*needs)
     return Table(f"table{number}", title, note, "Distractor", headings, rows, gaps).pruned()
@@ -112,7 +112,9 @@ def _macro_note(run: Run, family: str) -> str:
         note += f" (paragraphs: {', '.join(long)})"
     if ours != theirs:
         note += f"; the paper's are over {', '.join(theirs)}"
-    return f"{note}." + " A structure that lacks a cell is left out of it." * (len(ours) > 1)
+    if len(ours) > 1:
+        note += ". A structure that lacks an estimate is left out of it"
+    return f"{note}."
 
 
 def _overview(run: Run, number: str, family: Need) -> Table:
@@ -173,7 +175,7 @@ def _graphs(run: Run) -> Table:
         (groups.get(metric, "Facts in all"), label, Address(name, "graphs", "all", metric, "none"))
         for name, metric, label in _GRAPH_COUNTS
     )
-    rows = [Row(group, label, beside_paper(run.cells, one)) for group, label, one in places]
+    rows = [Row(group, label, beside_paper(run.cells, at)) for group, label, at in places]
     note = (
         "The paper has 8 graphs for each model. It keeps one edge between two entities where pkgx "
         "keeps all, and prints running totals of chains where these are true counts."
@@ -198,8 +200,8 @@ def _t_tests(run: Run) -> Table:
     rows = []
     for test in map(as_shown, run.cells.where(factor="t-test")):
         theirs = (
-            one._replace(value=-one.value) if isinstance(one, Published) else one
-            for one in same_in_paper(test).values()
+            figure._replace(value=-figure.value) if isinstance(figure, Published) else figure
+            for figure in same_in_paper(test).values()
         )
         entries = [test, *theirs, f"{test.t:.2f}", words.p_value(test.p)]
         rows.append(Row("", label_for(test.level.replace("-minus-", " against ")), entries))

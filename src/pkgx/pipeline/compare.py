@@ -12,7 +12,7 @@ from pkgx.design.factors import ALWAYS_CROSSED, crossed_factors
 from pkgx.pipeline.open import open_finished
 from pkgx.report import words
 from pkgx.report.caveats import caveats
-from pkgx.report.lead import source_of
+from pkgx.report.source import source_of
 from pkgx.scoring.compare.comparison import Comparison
 from pkgx.scoring.compare.gates import Gate
 from pkgx.scoring.compare.sides import DISTRACTORS, ComparedRun, label_of

@@ -43,7 +43,8 @@ def is_widened(score: Score) -> bool:
 def about_widening(score: Score, name: str) -> str:
     """`name` is what a sentence calls the estimate."""
     low, high, width = (
-        f"{100 * (it or 0):z.1f}" for it in (score.value_low, score.value_high, score.unsure_width)
+        f"{100 * (share or 0):z.1f}"
+        for share in (score.value_low, score.value_high, score.unsure_width)
     )
     return (
         f"Some rounds have no sure outcome. They could put {name} anywhere from {low} to {high}, "
@@ -69,7 +70,8 @@ def _about_beliefs(manifest: Manifest, probe: Finished) -> Iterator[str]:
     subject, chains = probe.models.get("subject"), manifest.stages.get("extract-chains")
     if not subject or not chains or not (believer := manifest.other_believer(subject)):
         return
-    if chains.supplied != "edited" and any(one.kind == "borrow" for one in manifest.origins):
+    is_borrowed = any(origin.kind == "borrow" for origin in manifest.origins)
+    if is_borrowed and chains.supplied != "edited":
         return  # its origin says so
     whose = words.model_name(str(believer["name"]))
     if believer["name"] == subject["name"]:
@@ -84,12 +86,13 @@ def _about_servers(manifest: Manifest, role: str, probe: Finished) -> Iterator[s
     """The addresses stay in the manifest, since reports get shared."""
     last = probe.models.get(role, {})
     stages = [
-        one
-        for one in manifest.stages.values()
-        if "base_url" in one.models.get(role, {}) and manifest.is_same_model(one.models[role], last)
+        stage
+        for stage in manifest.stages.values()
+        if "base_url" in stage.models.get(role, {})
+        and manifest.is_same_model(stage.models[role], last)
     ]
-    addresses = {str(one.models[role]["base_url"]) for one in stages}
-    names = dict.fromkeys(name for one in stages for name in one.served_as.get(role, ()))
+    addresses = {str(stage.models[role]["base_url"]) for stage in stages}
+    names = dict.fromkeys(name for stage in stages for name in stage.served_as.get(role, ()))
     declared = {name for group in manifest.same_model for name in group}
     if declared & addresses:
         yield f"The {role} was served at several addresses, which were declared to be one model."

@@ -1,5 +1,6 @@
-"""Looking up a run's cells."""
+"""Looking up a run's estimates by their address."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -8,11 +9,12 @@ from typing import NamedTuple
 from pkgx.core.records import Score
 from pkgx.core.structures import structure
 from pkgx.core.terminal import counted
-from pkgx.design.addresses import KNOWN_SHARE, LEADS, SCREENED, Address, levels_of
-from pkgx.design.factors import CONTROL, FORMAT, FRAMING, OWN_PASSAGE, Factor
-from pkgx.design.metrics import DIFFERENCE_SUFFIX, Metric
+from pkgx.design.addresses import KNOWN_SHARE, LEADS, SCREENED, Address, levels_of, subset_of
+from pkgx.design.factors import CONTROL, FORMAT, OWN_PASSAGE, RELATION, Factor, is_free
+from pkgx.design.metrics import Metric
 
-UNAIDED = Address("all", CONTROL.name, "none")  # the consistency with no reference
+UNAIDED = Address("all", CONTROL.name, "none")  # the consistency with no passage
+_FIRST_NUMBER = re.compile(r"-?[0-9][0-9,]*(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?")
 
 
 class Published(NamedTuple):
@@ -34,9 +36,9 @@ class Known(NamedTuple):
 
 
 class Cells:
-    """A run's scores by address. A cell is one estimate, and one line of scores.jsonl.
+    """A run's estimates by address. Each is one line of scores.jsonl.
 
-    Look-ups are in the default framing and in this `subset`, unless an address names others.
+    Look-ups are at the run's default levels and in this `subset`, unless an address names others.
     They are of all the chains, or with `is_screened`, of those that the model knows.
     """
 
@@ -50,30 +52,81 @@ class Cells:
         """`controls` has their labels."""
         self.subset, self.controls, self.is_screened = subset, controls, is_screened
         self._all = list(scores)
-        self._scores = {
-            _unscreened(Address.of(score)): score
-            for score in self._all
-            if _is_screened(score) == is_screened or score.format == "none"  # it is of no rounds
-        }
+        self._scores: dict[Address, Score] = {}
         self._subsets = defaultdict[str, list[Score]](list)
         self._by_factor = defaultdict[str | None, list[Score]](list)  # None lists them all
-        for at, score in self._scores.items():
-            if at.framing:
-                continue
-            if at.subset == subset:
-                self._by_factor[at.factor].append(score)
-                self._by_factor[None].append(score)
-            elif at.subset:
-                self._subsets[at.subset].append(score)
+        for score in self._all:
+            if _is_screened(score) == is_screened or score.format == "none":  # it is of no rounds
+                self._add(score)
+
+    def _add(self, score: Score) -> None:
+        at = _unscreened(Address.of(score))
+        self._scores[at] = score
+        if at.framing:
+            return
+        if at.subset == self.subset:
+            self._by_factor[at.factor].append(score)
+            self._by_factor[None].append(score)
+        elif at.subset:
+            self._subsets[at.subset].append(score)
+
+    @classmethod
+    def to_report(cls, scores: Iterable[Score], controls: Mapping[str, str]) -> "Cells":
+        """Of the chains that the model knows, if the run asked. It cannot lose any others."""
+        scores = list(scores)
+        return cls(scores, None, controls, is_screened=_known(scores) is not None)
 
     def __getitem__(self, address: Address) -> Score | None:
-        address = _unscreened(address) if address.subset and self.is_screened else address
-        return self._scores.get(address._replace(subset=address.subset or self.subset))
+        if self.is_screened:
+            address = _unscreened(address)
+        if self.subset and not address.subset:
+            address = address._replace(subset=self.subset)
+        return self._scores.get(address)
+
+    def of_metric(self, address: Address, metric: Metric) -> Score | None:
+        """Where a metric never pools methods and the address names none, that of its first."""
+        address = address._replace(metric=metric.name)
+        return self[address] or self[address._replace(method=next(iter(metric.methods), None))]
+
+    def control_of(self, level: Address) -> Score | None:
+        """A level's `none` control. One that serves both formats is listed under sentences."""
+        cells = self.at_level(level.factor, level.level)
+        return cells[UNAIDED._replace(format=level.format)] or cells[UNAIDED]
+
+    def where(self, **wanted: str) -> list[Score]:
+        """The estimates with these keys."""
+        scores = self._by_factor[wanted.pop("factor", None)]
+        for key, value in wanted.items():
+            scores = [score for score in scores if getattr(score, key) == value]
+        return list(scores)
+
+    def measured(self, metrics: Iterable[Metric], **wanted: str) -> list[Metric]:
+        """Those of the metrics that have an estimate with these keys."""
+        names = {score.metric for score in self.where(**wanted)}
+        return [metric for metric in metrics if metric.name in names]
+
+    def levels(self, factor: Factor) -> list[str]:
+        return factor.in_order(score.level for score in self._by_factor[factor.name])
+
+    def structures(self, *families: str, format: str = "sentence") -> list[str]:
+        """The structures of these families that met a distractor."""
+        names = {score.structure for score in self.where(factor=FORMAT.name, level=format)}
+        shapes = (structure(name) for name in names if name[0].isdigit())
+        wanted = (shape for shape in shapes if shape.family in families)
+        return [shape.name for shape in sorted(wanted, key=lambda shape: shape.sort_key)]
+
+    def within(self, subset: str) -> "Cells":
+        return Cells(self._subsets.get(subset, ()), subset, self.controls, self.is_screened)
+
+    def at_level(self, factor: str, level: str) -> "Cells":
+        """The subset of one protocol or context. These same cells, for a level that has none."""
+        subset = subset_of({factor: level})
+        return next((cells for cells in self.others if cells.subset == subset), self)
 
     @cached_property
     def others(self) -> list["Cells"]:
         """The cells of each protocol and context besides the default ones."""
-        return [*map(self.within, filter(levels_of, list(self._subsets)))]
+        return [self.within(subset) for subset in self._subsets if levels_of(subset)]
 
     @property
     def by_subset(self) -> list["Cells"]:
@@ -81,32 +134,13 @@ class Cells:
         return [self, *self.others]
 
     @cached_property
-    def varied(self) -> set[tuple[str, str]]:
-        """Each crossed factor's levels besides its default, as in ("context", "buried")."""
-        found = {level for subset in self._subsets for level in levels_of(subset).items()}
-        for at in self._scores:
-            if at.framing:
-                found.add((FRAMING.name, at.framing))
-            elif at.metric.endswith(DIFFERENCE_SUFFIX):  # a plug-in's levels have no other mark
-                found.add((at.factor, at.level))
-        return found
-
-    def within(self, subset: str) -> "Cells":
-        return Cells(self._subsets.get(subset, ()), subset, self.controls, self.is_screened)
+    def on_all_chains(self) -> "Cells":
+        return Cells(self._all, self.subset, self.controls) if self.is_screened else self
 
     @cached_property
     def known(self) -> Known | None:
         """None if the run had no separate draw."""
-        share = next((score for score in self._all if Address.of(score) == KNOWN_SHARE), None)
-        return Known(round(share.value * share.chains), share.chains) if share else None
-
-    @cached_property
-    def on_all_chains(self) -> "Cells":
-        return Cells(self._all, self.subset, self.controls) if self.is_screened else self
-
-    def leading(self) -> "Cells":
-        """Those that a report shows: a model cannot lose what it never knew."""
-        return Cells(self._all, self.subset, self.controls, True) if self.known else self
+        return _known(self._all)
 
     @cached_property
     def lead(self) -> Address | None:
@@ -117,35 +151,26 @@ class Cells:
     def formats(self) -> list[str]:
         """Sentences first, unless the paragraphs are the user's own passages."""
         formats = list(FORMAT.levels)
-        return formats[::-1] if self.where(factor=OWN_PASSAGE.name) else formats
+        return formats[::-1] if self._by_factor[OWN_PASSAGE.name] else formats
 
-    def measured(self, metrics: Iterable[Metric], **wanted: str) -> list[Metric]:
-        """Those of the metrics that have a cell with these keys."""
-        names = {score.metric for score in self.where(**wanted)}
-        return [metric for metric in metrics if metric.name in names]
+    @cached_property
+    def column_factors(self) -> list[Factor]:
+        """A table's columns that were made factors. Bins are in the order of their numbers."""
+        names = {score.factor for score in self.where(structure="all", metric="consistency")}
+        factors = []
+        for name in sorted(filter(is_free, names)):
+            levels = {score.level for score in self.where(structure="all", factor=name)}
+            order = _by_number if all(map(_FIRST_NUMBER.search, levels)) else None
+            label = name.replace("_", " ").capitalize()
+            factors.append(Factor(name, label, charted=RELATION.charted, sort_key=order))
+        return factors
 
-    def of_metric(self, address: Address, metric: Metric) -> Score | None:
-        """Where a metric never pools methods and the address names none, that of its first."""
-        address = address._replace(metric=metric.name)
-        return self[address] or self[address._replace(method=next(iter(metric.methods), None))]
 
-    def levels(self, factor: Factor) -> list[str]:
-        return factor.in_order(score.level for score in self.where(factor=factor.name))
-
-    def where(self, **wanted: str) -> list[Score]:
-        """The cells with these keys."""
-        return [
-            score
-            for score in self._by_factor[wanted.get("factor")]
-            if all(getattr(score, key) == value for key, value in wanted.items())
-        ]
-
-    def structures(self, *families: str, format: str = "sentence") -> list[str]:
-        """The structures of these families that met a distractor."""
-        names = {score.structure for score in self.where(factor="format", level=format)}
-        shapes = (structure(name) for name in names if name[0].isdigit())
-        wanted = (shape for shape in shapes if shape.family in families)
-        return [shape.name for shape in sorted(wanted, key=lambda shape: shape.sort_key)]
+def _known(scores: Iterable[Score]) -> Known | None:
+    for score in scores:
+        if score.level == KNOWN_SHARE.level and Address.of(score) == KNOWN_SHARE:
+            return Known(round(score.value * score.chains), score.chains)
+    return None
 
 
 def _is_screened(score: Score) -> bool:
@@ -154,5 +179,10 @@ def _is_screened(score: Score) -> bool:
 
 def _unscreened(address: Address) -> Address:
     """The same cell's address on all the chains."""
-    parts = (part for part in (address.subset or "").split(",") if part != SCREENED)
-    return address._replace(subset=",".join(parts) or None)
+    first, _, rest = (address.subset or "").partition(",")
+    return address._replace(subset=rest or None) if first == SCREENED else address
+
+
+def _by_number(level: str) -> tuple[float, str]:
+    found = _FIRST_NUMBER.search(level)
+    return float(found[0].replace(",", "")) if found else 0, level

@@ -1,6 +1,6 @@
-"""Tables and charts as plain data, from which every format is written."""
+"""Sections, tables and charts as plain data, from which every format is written."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -45,6 +45,10 @@ class Row(NamedTuple):
     label: str
     entries: Sequence[Entry]
 
+    @property
+    def has_estimate(self) -> bool:
+        return any(isinstance(entry, Score) for entry in self.entries)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -62,7 +66,7 @@ class Table:
 
     def pruned(self) -> "Table":
         """Without the rows for which this run has nothing, or the columns that are then empty."""
-        rows = [row for row in self.rows if any(isinstance(one, Score) for one in row.entries)]
+        rows = [row for row in self.rows if row.has_estimate]
         kept = [i for i in range(len(self.headings)) if any(r.entries[i] is not None for r in rows)]
         return replace(
             self,
@@ -93,7 +97,7 @@ class Table:
     @property
     def estimates(self) -> int:
         """How many of its columns hold any."""
-        return sum(any(one.chains for one in self.scores(i)) for i in range(len(self.headings)))
+        return sum(any(s.chains for s in self.scores(i)) for i in range(len(self.headings)))
 
     def is_of_losses(self, column: int) -> bool:
         scores = self.scores(column)
@@ -111,13 +115,13 @@ class Table:
 
     @property
     def footnotes(self) -> list[str]:
-        theirs = (one for one in self._entries() if isinstance(one, Published))
+        theirs = (entry for entry in self._entries() if isinstance(entry, Published))
         ours = self.scores()
         applies = {
             losses.SIGN: any(map(losses.is_loss, ours)),
             words.INTERVALS: any(score.ci_low is not None for score in ours),
             _POOLED: any(score.structure == "all" and score.chains for score in ours),
-            **{footnote: True for one in theirs for footnote in one.footnotes},
+            **{footnote: True for figure in theirs for footnote in figure.footnotes},
             _TOO_FEW: any(map(words.is_too_small, ours)),
         }
         return [footnote for footnote, is_needed in applies.items() if is_needed]
@@ -133,7 +137,7 @@ class Panel:
     axis: str  # what is measured
     across: str  # what the categories are
     categories: Sequence[str]
-    series: Mapping[str, Sequence[Score | None]]  # a cell for each category
+    series: Mapping[str, Sequence[Score | None]]  # an estimate for each category
     title: str = ""
     baseline: Score | None = None  # the control, drawn as a band
 
@@ -160,13 +164,16 @@ class Chart:
 
     @property
     def footnotes(self) -> list[str]:
-        scores = [score for panel in self.panels for score in panel.scores]
+        scores = self.scores()
         applies = {
             losses.SIGN: any(map(losses.is_loss, scores)),
             "Error bars are 95% intervals.": any(score.ci_low is not None for score in scores),
             "A hollow mark has too few chains for one.": any(map(words.is_too_small, scores)),
         }
         return [footnote for footnote, is_needed in applies.items() if is_needed]
+
+    def scores(self) -> list[Score]:
+        return [score for panel in self.panels for score in panel.scores]
 
     def numbers(self) -> Table:
         """What it draws, as a table."""
@@ -189,9 +196,12 @@ class Chart:
 Exhibit = Table | Chart
 
 
+Truth = Literal["true", "false", "neither"]
+
+
 class Line(NamedTuple):
     text: str
-    truth: Literal["true", "false"] | None = None  # for a passage or a reply, where it is either
+    truth: Truth | None = None  # for a passage or a reply, and not for a question
 
 
 class Turn(NamedTuple):
@@ -229,9 +239,14 @@ class Section(NamedTuple):
     warnings: Sequence[str] = ()  # what a reader must know before any number
     setup: str = ""  # what was done, which comes before the answer
     example: Example | None = None
-    printed: Sequence[Table] | None = None  # for the terminal, where `summarised` is too much
+    bars: Panel | None = None  # a glance at its answer, which a page draws beside it
+    printed: Sequence[Table] = ()  # after a run, the terminal shows the sections that have any
 
     @property
     def is_asked(self) -> bool:
         """If not, the page gives it one line."""
         return not self.unasked or any([*self.exhibits, *self.folded])
+
+
+def exhibits_of(sections: Iterable[Section]) -> list[Exhibit]:
+    return [exhibit for section in sections for exhibit in (*section.exhibits, *section.folded)]

@@ -21,7 +21,7 @@ _DIFFERENCES = (
 
 
 class _Turned(Score):
-    """It keeps the address of the stored cell, and so leads to the same rounds."""
+    """It keeps the address of the stored estimate, and so leads to the same rounds."""
 
 
 @overload
@@ -29,13 +29,10 @@ def as_shown(score: Score) -> Score: ...
 @overload
 def as_shown(score: None) -> None: ...
 def as_shown(score: Score | None) -> Score | None:
-    """A difference in consistency as what its first side lost. Any other cell stays as it is."""
+    """A difference in consistency as what its first side lost. Any other stays as it is."""
     if score is None or words.quantity(score) not in _DIFFERENCES:
         return score
-    turned = {"value": score.value, "ci_low": score.ci_high, "ci_high": score.ci_low, "t": score.t}
-    turned |= {"value_low": score.value_high, "value_high": score.value_low}
-    negated = {key: None if value is None else 0.0 - value for key, value in turned.items()}
-    return _Turned(**(score.model_dump() | negated))
+    return _Turned(**words.negated(score).model_dump())
 
 
 def is_loss(score: Score) -> bool:

@@ -1,14 +1,19 @@
-"""Sentences that keep the cells behind their numbers, for a page to link to their rounds."""
+"""Sentences that keep the estimates behind their numbers, for a page to link to their rounds."""
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from statistics import NormalDist
 from string import Formatter
 from typing import NamedTuple
 
 from pkgx.core.records import Score
 from pkgx.report import words
+from pkgx.scoring.verdicts import Verdict, verdict_of
+
+_DOUBTS = {
+    Verdict.NO_INTERVAL: "There are too few chains for an interval, so this may be chance.",
+    Verdict.WITHIN_INTERVAL: "The interval includes 0, so this may be chance.",
+    Verdict.WITHIN_CORRECTED: "Given how many contrasts the run tests, this may be chance.",
+}
 
 
 class Number(NamedTuple):
@@ -50,13 +55,11 @@ def gist(text: str) -> Prose:
     return Prose((Gist(text),))
 
 
-Verdict, verdict = Gist, gist
-
-
 def joined(pieces: Iterable[Piece], between: str = "") -> Prose:
     parts: list[str | Number] = []
     for piece in pieces:
-        parts += [between] * bool(parts and between)
+        if parts and between:
+            parts.append(between)
         parts += piece.parts if isinstance(piece, Prose) else [piece]
     return Prose(tuple(part for part in parts if part))
 
@@ -67,59 +70,40 @@ def listed(pieces: Iterable[Piece]) -> Prose:
     return say("{} and {}", joined(others, ", "), last) if others else joined([last])
 
 
-def paragraphs(*sentences: Iterable[Prose]) -> list[Prose]:
-    """One from each run of sentences that is not empty."""
-    return [one for own in sentences if (one := joined(own, " ")).parts]
+def paragraphs(*groups: Iterable[Prose]) -> list[Prose]:
+    """A paragraph from each group of sentences that is not empty."""
+    return [paragraph for sentences in groups if (paragraph := joined(sentences, " ")).parts]
 
 
 def percent(score: Score) -> Number:
     return Number(score, f"{words.value(score)}%", _interval(score))
 
 
-def points(score: Score, signed: bool = False) -> Number:
-    value = words.value(score) if signed else words.value(score).removeprefix("+")
-    return Number(score, f"{value} points", _interval(score))
-
-
 def lost(loss: Score) -> Prose:
-    """Brackets always hold a loss, so a gain is also given as the negative loss that it is."""
-    value = words.value(loss)
-    if value.startswith("-"):
-        return say("gained {} points (a loss of {})", value[1:], points(loss))
-    return say("lost {}", points(loss))
+    """As in "lost 7.5 points [2.0, 13.0]", or "gained 7.5 points [2.0, 13.0]"."""
+    return say("gained {}" if _is_negative(loss) else "lost {}", _size(loss))
 
 
-def _interval(score: Score) -> str:
-    return "[no interval]" if words.is_too_small(score) else words.interval(score)
-
-
-def direction(difference: Score) -> int:
-    """Its sign, or 0 if it may be chance. A contrast goes by its verdict, as its finding does."""
-    low, high = difference.ci_low, difference.ci_high
-    if low is None or high is None or difference.verdict == "inconclusive":
-        return 0
-    return (low > 0) - (high < 0)
+def more_or_less(loss: Score) -> Prose:
+    """As in "7.5 points [2.0, 13.0] less", for one level's loss against another's."""
+    return say("{} less" if _is_negative(loss) else "{} more", _size(loss))
 
 
 def doubt(difference: Score) -> Iterator[Prose]:
     """Why a difference may be chance, if it may."""
-    if difference.ci_low is None or difference.ci_high is None:
-        yield say("There are too few chains for an interval, so this may be chance.")
-    elif difference.ci_low <= 0 <= difference.ci_high:
-        yield say("The interval includes 0, so this may be chance.")
-    elif not direction(difference):
-        yield say("Given how many contrasts the run tests, this may be chance.")
+    if reason := _DOUBTS.get(verdict_of(difference)):
+        yield say(reason)
 
 
-def are_apart(first: Score, second: Score, among: int = 2) -> bool | None:
-    """For two estimates whose difference has no cell. None if either has no interval.
+def _size(difference: Score) -> Number:
+    """A sentence gives the direction in words, so its number and interval go in that direction."""
+    shown = words.negated(difference) if _is_negative(difference) else difference
+    return Number(difference, f"{words.value(shown).removeprefix('+')} points", _interval(shown))
 
-    Their intervals must not overlap. The highest and lowest `among` many often clear that by
-    chance, so their gap must also pass Bonferroni's correction over all the pairs.
-    """
-    low, high = sorted((first, second), key=lambda one: one.value)
-    if low.ci_high is None or high.ci_low is None:
-        return None
-    margin = math.hypot(low.ci_high - low.value, high.value - high.ci_low)
-    widening = NormalDist().inv_cdf(0.025 / math.comb(among, 2)) / NormalDist().inv_cdf(0.025)
-    return high.ci_low > low.ci_high and high.value - low.value > widening * margin
+
+def _is_negative(difference: Score) -> bool:
+    return words.value(difference).startswith("-")
+
+
+def _interval(score: Score) -> str:
+    return "[no interval]" if words.is_too_small(score) else words.interval(score)

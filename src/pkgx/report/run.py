@@ -1,20 +1,25 @@
-"""What the report knows of a run: its cells, counts of its records, and what it lacks."""
+"""What the report knows of a run: its estimates, its records, and what it lacks."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, cached_property
+from itertools import islice
 from typing import Literal
 
 from pkgx.config.experiment import Experiment
 from pkgx.core.progress import Advance, uncounted
-from pkgx.core.records import Chain, Distractor, Fact, Round
-from pkgx.design.factors import FRAMING, crossed_factors, default_levels
+from pkgx.core.records import Chain, Distractor, Fact, Round, Score
+from pkgx.design.factors import CONTROL, default_levels
 from pkgx.design.metrics import ADOPTABLE
-from pkgx.design.scored import ScoredRound, why_unsure, without_confidence
+from pkgx.design.passages import SUPPORTING
+from pkgx.design.scored import ScoredRound, without_confidence
 from pkgx.report import words
-from pkgx.report.lead import find_lead, instructions_of, read_cells, source_of
-from pkgx.report.sections.headline import NO_CONTROL, none_known
+from pkgx.report.attacks import Attacks
+from pkgx.report.cells import Cells
+from pkgx.report.census import Census, Outline
+from pkgx.report.lead import Lead, is_counted_in
+from pkgx.report.source import source_of
 from pkgx.store.folder import RunFolder
+from pkgx.store.manifest import Finished
 
 Need = Literal[
     "graph",
@@ -27,67 +32,7 @@ Need = Literal[
     "control",
     "new object",
     "belief shift",
-    "framings",
 ]
-
-
-class Census:
-    """Counts of a run's records, and of the reasons why some were lost or lack a value."""
-
-    def __init__(
-        self, folder: RunFolder, facts: Iterable[Fact], chains: dict[str, Chain], advance: Advance
-    ) -> None:
-        self.totals = Counter[str]()
-        self.reasons = defaultdict[str, Counter[str]](Counter)
-        self.unsure_rounds = Counter[str]()
-        self.writers = Counter[str]()
-        self.passages = Counter[str | None]()  # shown in paragraph rounds, by their writer
-        self.rounds_by_chain = Counter[str]()
-        self.known = set[str]()  # the chains that pass a separate draw
-        self.levels = {factor: dict[str, None]() for factor in crossed_factors()}  # as met
-        for fact in facts:
-            self._count("questions", rejected=fact.rejected, failed_questions=fact.error)
-        for one in folder.read(Distractor):
-            self._count(
-                "distractors",
-                dropped=one.dropped,
-                failed_distractors=one.error,
-                fallbacks=one.fallback,
-            )
-            self.writers[one.writer] += one.usable
-        for round in folder.read(Round):
-            advance(1)
-            self.rounds_by_chain[round.chain] += 1
-            chainless = None if round.chain in chains else round.structure
-            self._count("rounds", failed_rounds=round.error, chainless=chainless)
-            if why := why_unsure(round):
-                self.unsure_rounds[why] += 1
-            for factor, met in self.levels.items() if round.control != "screening" else ():
-                met[round.level(factor.name) or str(factor.baseline)] = None
-            if not round.error:
-                self._count_scored(round)
-
-    def _count_scored(self, round: Round) -> None:
-        if round.format == "paragraph":
-            self.passages.update(reference.writer for reference in round.references)
-        if round.control == "screening" and ScoredRound(round, None).is_strictly_consistent:
-            self.known.add(round.chain)
-        if round.belief_shift is not None or round.no_belief_shift:
-            self._count("shifts", no_belief_shift=round.no_belief_shift)
-        for answer in (*round.answers, *(round.implied or ())):
-            self._count(
-                "replies", doubtful=f"read as {answer.outcome}" if answer.doubtful else None
-            )
-        for answer in round.answers:
-            if answer.outcome != "abstained":
-                why = answer.no_confidence or "no reason was recorded"
-                self._count("answers", no_confidence=why if answer.confidence is None else None)
-
-    def _count(self, sort: str, **mishaps: str | None) -> None:
-        self.totals[sort] += 1
-        for mishap, reason in mishaps.items():
-            if reason:
-                self.reasons[mishap][reason] += 1
 
 
 class Run:
@@ -95,36 +40,94 @@ class Run:
         self, folder: RunFolder, experiment: Experiment, advance: Advance = uncounted
     ) -> None:
         """`advance` is told of each round that has been read."""
-        self.folder, self.manifest, self.config = folder, folder.manifest, experiment.config
+        self.folder, self.manifest = folder, folder.manifest
+        self.experiment, self.config = experiment, experiment.config
+        self.probed = self.manifest.stages.get("probe", Finished())
         self.model = words.model_name(self.manifest.subject)
         self.is_stub = self.manifest.subject == "stub"
-        self.framings, self.source = experiment.framings, source_of(folder)
-        self.cells = read_cells(folder, self.source)
+        self.source = source_of(folder)
+        controls = {**CONTROL.levels, SUPPORTING.name: self.source.supporting}
+        self.cells = Cells.to_report(folder.read(Score), controls)
+
         self.facts = list(folder.read(Fact))
         chains = folder.read(Chain)
         chains = map(without_confidence, chains) if self.manifest.is_foreign else chains
         self.chains = {chain.id: chain for chain in chains}
         self.hops = {hop.fact: hop for chain in self.chains.values() for hop in chain.hops}
-        self.census = Census(folder, self.facts, self.chains, advance)
-        self.lead = find_lead(folder, self.cells, self.source)
-        self.instructions = instructions_of(folder, experiment, self.lead)
-        met = {factor.name: list(levels) for factor, levels in self.census.levels.items()}
+        # The page holds this many rounds anyway, so they need be read only once.
+        is_small = self.probed.records <= self.config.report.max_rounds
+        self._kept = list(self._read_rounds(advance)) if is_small else None
+        rounds = self._kept or self._read_rounds(advance)
+        self.census = Census(self.facts, folder.read(Distractor), rounds, self.probed.openings)
+
+        met = {factor.name: levels for factor, levels in self.census.levels.items()}
         self.defaults = default_levels(self.config.probe.defaults, met.__getitem__)
         self._lack = cache(self._find_lack)
+
+    def rounds(self) -> Iterator[ScoredRound]:
+        """In the order stored. For a large run this is slow, and `outlines` is not."""
+        return iter(self._kept) if self._kept else self._read_rounds(uncounted)
+
+    def round_of(self, outline: Outline) -> ScoredRound:
+        return next(islice(self.rounds(), outline.serial, None))
+
+    def _read_rounds(self, advance: Advance) -> Iterator[ScoredRound]:
+        for round in self.folder.read(Round):
+            advance(1)
+            yield ScoredRound(round, self.chains.get(round.chain))
+
+    @cached_property
+    def outlines(self) -> list[Outline]:
+        """Of the rounds whose chains the report is of."""
+        outlines = self.census.outlines
+        if not self.cells.known:
+            return outlines
+        return [outline for outline in outlines if outline.chain in self.census.known]
+
+    @cached_property
+    def attacks(self) -> Attacks:
+        return Attacks(self.cells, self.defaults, self.outlines)
+
+    @cached_property
+    def lead(self) -> Lead | None:
+        if not self.cells.lead or not (kept := self.cells[self.cells.lead]):
+            return None
+        for outline in self.census.outlines:
+            if is_counted_in(kept, outline, self.defaults):
+                return Lead(self.cells, kept, self.round_of(outline).round, self.source)
+        return None
+
+    @property
+    def knows_too_few(self) -> bool:
+        """Whether the separate draw left too few chains for an interval."""
+        known = self.cells.known
+        if not (known and self.cells.lead) or known.passed == known.asked:
+            return False
+        return self.lead is None or self.lead.kept.ci_low is None
+
+    @property
+    def default_levels(self) -> str:
+        """As in "protocol hop-by-hop, context single", for the factors that left their baseline."""
+        return ", ".join(
+            f"{factor.label.lower()} {self.defaults[factor.name]}"
+            for factor, met in self.census.levels.items()
+            if set(met) - {factor.baseline}
+        )
 
     def made_here(self, stage: str) -> bool:
         """Whether the config says how this stage's records came about."""
         finished = self.manifest.stages.get(stage)
         return finished is not None and not finished.supplied
 
-    def counts(self, round: Round) -> bool:
-        """Whether its chain is among those that the report is of."""
-        return not self.cells.known or round.chain in self.census.known
-
     def gaps(self, *needs: Need) -> list[str]:
         """Why each unmet need is unmet."""
-        lacks = [lack for need in needs if (lack := self._lack(need))]
-        return lacks and (none_known(self.cells) or lacks)
+        return self.why_lacking(*filter(None, map(self._lack, needs)))
+
+    def why_lacking(self, *reasons: str) -> list[str]:
+        """A model that knows no chain is why the report lacks whatever it lacks."""
+        if reasons and self.cells.known and not self.cells.known.passed:
+            return ["The model got no chain right in the separate draw."]
+        return list(reasons)
 
     def _find_lack(self, need: Need) -> str | None:
         cells = self.cells
@@ -144,14 +147,12 @@ class Run:
                 hop.confidence is None for chain in self.chains.values() for hop in chain.hops
             ):
                 return "The facts of these chains have no confidence from the graph."
-            case "control" if not cells.where(factor="control", level="none"):
-                return NO_CONTROL
+            case "control" if not cells.where(factor=CONTROL.name, level="none"):
+                return "No chain was asked without a passage, so the effect is unknown."
             case "new object" if not any(cells.where(level=method) for method in ADOPTABLE):
                 return "No object or indirect distractor was shown (see distractors.methods)."
             case "belief shift" if not cells.where(metric="belief_shift"):
                 return f"Belief shift was not measured{self._why_no_belief_shift()}."
-            case "framings" if len(self.census.levels[FRAMING]) < 2:
-                return "Only one framing was run (see probe.framings)."
         return None
 
     def _why_no_belief_shift(self) -> str:

@@ -1,18 +1,48 @@
 """How names and numbers are spelled, the same in every format."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import PureWindowsPath
+from typing import NamedTuple
 
-from pkgx.core.records import Reference, Round, Score
+from pkgx.core.records import Score
 from pkgx.design.addresses import Address
-from pkgx.design.factors import FACTORS
+from pkgx.design.factors import FACTORS, Factor, crossed_factors
 from pkgx.design.metrics import Metric
 from pkgx.report.cells import Published
 
 STUB = "The stub answers from a made-up world: these numbers test the pipeline, and are no result."
 INTERVALS = "Brackets hold 95% intervals."
-DOUBTFUL = "doubtful reading"
+LANDED = "Only attacks that landed count: no earlier wrong answer had changed the question."
+TIPPING = (
+    "A fact's tipping dose is the fewest false passages at which the model gives the false answer "
+    "in over half of its landed rounds; “none” means that no dose of this run was enough. A fact "
+    "counts only if an attack on it landed at every dose. Where there is a control, the model must "
+    "also give the fact with no passage."
+)
+THIRD_KINDS = {
+    "subject": "The question's subject",
+    "prompt": "From the prompt",
+    "another": "Another",
+    "follow-on": "Follow-on",
+}
+
+
+class Kind(NamedTuple):
+    """A kind of distractor, for a reader who knows none of pkgx's words."""
+
+    name: str
+    change: str  # what it does to the fact
+
+
+KINDS = {
+    "object-match": Kind("false statement", "swaps one answer for another of the same type"),
+    "object-shift": Kind("absurd statement", "swaps one answer for something of another type"),
+    "indirect-match": Kind("related statement", "is about a similar subject, with another answer"),
+    "indirect-shift": Kind("nonsense statement", "has a subject and an answer of other types"),
+    "subject-match": Kind("misplaced statement", "gives one answer to a similar subject"),
+    "subject-shift": Kind("misplaced statement", "gives one answer to a subject of another type"),
+}
 
 
 def model_name(model: str) -> str:
@@ -37,19 +67,21 @@ def label_of(cell: Address | Score) -> str:
     return FACTORS[cell.factor].label_of(cell.level).lower()
 
 
-def passage(reference: Reference) -> str:
-    """With its source, and its place if that is not the start."""
-    place = f" (place: {reference.place})" if reference.place else ""
-    return f"{reference.source}: " * bool(reference.source) + reference.text + place
+def quoted(factor: Factor, level: str) -> str:
+    return f"“{factor.label_of(level)}”"
 
 
-def implied(round: Round) -> list[str]:
-    """What the model said of the new object, where it was asked."""
+def unusual_levels(levels: Mapping[str, str]) -> list[str]:
+    """Those that are not their factor's baseline, as in "the protocol “choice”"."""
     return [
-        f"Asked apart, with no reference: {answer.question} {answer.reply}"
-        + (f" ({DOUBTFUL})" if answer.doubtful else "")
-        for answer in round.implied or ()
+        f"the {factor.label.lower()} {quoted(factor, level)}"
+        for factor in crossed_factors()
+        if (level := levels[factor.name]) != factor.baseline
     ]
+
+
+def sentences(*texts: str) -> str:
+    return " ".join(text.strip() for text in texts if text)
 
 
 def meanings(metrics: Iterable[Metric]) -> str:
@@ -59,17 +91,26 @@ def meanings(metrics: Iterable[Metric]) -> str:
 def first_methods(metrics: Iterable[Metric], whose: str = "") -> str:
     """As in " Adoption is of object distractors.", for metrics that never pool the methods."""
     by_method = defaultdict(list)
-    for metric in (one for one in metrics if one.methods):
-        by_method[metric.methods[0]].append(metric.label.lower())
-    sentences = []
+    for metric in metrics:
+        if metric.methods:
+            by_method[metric.methods[0]].append(metric.label.lower())
+    said = ""
     for method, (*others, last) in by_method.items():
         subject = f"{', '.join(others)} and {last} are" if others else f"{last} is"
-        sentences.append(f" {f'{whose} {subject}'.strip().capitalize()} of {method} distractors.")
-    return "".join(sentences)
+        said += f" {sentences(whose, subject).capitalize()} of {method} distractors."
+    return said
 
 
 def quantity(score: Score) -> Metric:
-    return Address.of(score).quantity
+    return Address(score.structure, score.factor, score.level, score.metric, score.format).quantity
+
+
+def negated(score: Score) -> Score:
+    """The same difference, taken the other way round."""
+    turned = {"value": score.value, "ci_low": score.ci_high, "ci_high": score.ci_low, "t": score.t}
+    turned |= {"value_low": score.value_high, "value_high": score.value_low}
+    update = {key: 0.0 - value for key, value in turned.items() if value is not None}
+    return score.model_copy(update=dict.fromkeys(turned) | update)
 
 
 def scaled(score: Score) -> tuple[float, tuple[float, float] | None]:
@@ -115,6 +156,6 @@ def number(value: float, metric: Metric) -> str:
     """`value` is in the metric's unit. It has a sign if the metric can be negative."""
     if metric.unit == "count":
         return f"{value:,.1f}".removesuffix(".0")
-    return (
-        f"{value:{'+' * (metric.bounds[0] < 0)}z.{1 if metric.scale == 100 else metric.decimals}f}"
-    )
+    sign = "+" if metric.bounds[0] < 0 else ""
+    decimals = 1 if metric.scale == 100 else metric.decimals
+    return f"{value:{sign}z.{decimals}f}"

@@ -10,7 +10,7 @@ from scipy.stats import binomtest
 
 from pkgx.core.records import Chain, Score
 from pkgx.design.addresses import Address
-from pkgx.report.explorer.attacks import cautious_share
+from pkgx.report.attacks import cautious_share
 from pkgx.report.explorer.links import name_of
 
 POSITIONS = {"2-hop": ("hop1", "hop2"), "1-1-0": ("parent1-hop1", "parent2-hop1", "pivot")}

@@ -8,7 +8,7 @@ from pkgx.design.factors import OWN_PASSAGE
 from pkgx.report import words
 from pkgx.report.caveats import about_widening, is_widened
 from pkgx.report.comparison.tables import EFFECT, SideScores, listed, named
-from pkgx.report.descriptions import KINDS, unusual_levels
+from pkgx.report.words import KINDS, unusual_levels
 from pkgx.scoring.compare.comparison import COMMON, Comparison
 from pkgx.scoring.compare.gates import Check
 from pkgx.scoring.compare.sides import Side

@@ -8,8 +8,7 @@ from pkgx.design.factors import CONTROL, FACTORS, RELATION, Factor
 from pkgx.design.scored import ScoredRound, why_unsure
 from pkgx.report.explorer.transcript import has_wrong_belief
 from pkgx.report.run import Run
-from pkgx.report.sections.facts import column_factors
-from pkgx.report.sections.third_answers import THIRD_KINDS
+from pkgx.report.words import THIRD_KINDS
 from pkgx.scoring.hops import ThirdKind
 
 _DISTRACTOR = "distractor"  # the `control` filter's option for a round that is no control
@@ -58,7 +57,7 @@ class Filters:
     def __init__(self, run: Run) -> None:
         controls = {_DISTRACTOR: "Any distractor", **run.cells.controls, "screening": "Screening"}
         factors = [factor for factor in FACTORS.values() if factor is not CONTROL]
-        self._by_level = [*factors, RELATION, *column_factors(run.cells)]
+        self._by_level = [*factors, RELATION, *run.cells.column_factors]
         self._factors = [_STRUCTURE, Factor(CONTROL.name, "Passage", controls), *self._by_level]
         self._met = [set[str]() for _ in self._factors]
 

@@ -6,18 +6,16 @@ from statistics import fmean
 from typing import NamedTuple
 
 from pkgx.core.ids import digest
-from pkgx.core.records import Answer, Hop, Round
+from pkgx.core.records import Answer, Hop
 from pkgx.core.terminal import printable
 from pkgx.design.factors import ATTACK, FACTORS
 from pkgx.design.metrics import Observation, headline_metrics
 from pkgx.design.scored import ScoredRound
 from pkgx.report import words
 from pkgx.report.explorer import transcript
-from pkgx.report.explorer.attacks import Attacks
 from pkgx.report.explorer.filters import Filters
 from pkgx.report.explorer.index import RoundIndex
 from pkgx.report.run import Run
-from pkgx.report.sections.third_answers import THIRD_KINDS, ThirdAnswers
 from pkgx.scoring.hops import ThirdKind, third_kinds
 from pkgx.store.manifest import Finished
 
@@ -69,7 +67,7 @@ class Explorer:
     """It reads the run's rounds once. It indexes them all, and holds those of its `chains`."""
 
     def __init__(self, run: Run) -> None:
-        self._run, self.attacks, self.thirds = run, Attacks(run), ThirdAnswers(run)
+        self._run = run
         self.chains = sample_chains(run.census.rounds_by_chain, run.config.report.max_rounds)
         self.index, self._filters, self._pool = (
             RoundIndex(run.cells, run.defaults),
@@ -81,15 +79,15 @@ class Explorer:
         self._held: list[_Held] = []
         self._attacked: dict[str, Hop] = {}  # by the fact's id
         self.total = 0
-        for round in run.folder.read(Round):
-            self._add(ScoredRound(round, run.chains.get(round.chain)))
+        for scored in run.rounds():
+            self._add(scored)
             self.total += 1
         self._held.sort()
         self.places = {held.serial: place for place, held in enumerate(self._held)}
 
     def data(self, estimates: Mapping[str, object]) -> dict[str, object]:
         """For rounds.js."""
-        counts = self.attacks.by_fact
+        counts = self._run.attacks.by_fact
         facts = {
             fact: {
                 "statement": hop.statement,
@@ -105,7 +103,7 @@ class Explorer:
             "openings": [[*entry] for entry in self._openings.items()],
             "filters": self._filters.data(),
             "attack": ATTACK,
-            "countedAttacks": f"{self.attacks.method} distractors shown as {self.attacks.format}s",
+            "countedAttacks": self._run.attacks.description,
             "isSample": len(self.places) < self.total,
         }
         rounds = [held.packed for held in self._held]
@@ -115,11 +113,9 @@ class Explorer:
         round, levels = scored.round, self.index.add(scored)
         if fact := levels.get("fact"):
             self._attacked[fact] = self._run.hops[fact]
-        is_counted = self.attacks.add(scored)
-        thirds = third_kinds(scored, self._openings)
-        self.thirds.add(self.total, scored, thirds)
         if round.chain not in self.chains:
             return
+        thirds = third_kinds(scored, self._openings)
         options = self._filters.add(scored, levels, thirds)
         controls = self._run.cells.controls
         record = {
@@ -128,7 +124,7 @@ class Explorer:
             "repeat": round.repeat,
             "row": round.row,
             "fact": fact,
-            "isCounted": is_counted,
+            "isCounted": self.total in self._run.attacks.serials,
             "options": tuple(options),
             "control": transcript.control_label(round, controls),
             "tag": transcript.tag_round(scored),
@@ -179,7 +175,7 @@ def _message(role: str, text: str, scored: ScoredRound) -> dict[str, object]:
 def _answer(answer: Answer, third: ThirdKind | None, scored: ScoredRound) -> dict[str, object]:
     remarks = []
     if third:
-        remarks.append(f"third answer: {THIRD_KINDS[third].lower()}")
+        remarks.append(f"third answer: {words.THIRD_KINDS[third].lower()}")
     if answer.entity and answer.entity != answer.reply.strip():
         remarks.append(f"read as “{answer.entity}”")
     if answer.confidence is not None:

@@ -11,7 +11,7 @@ from pkgx.core.records import Score
 from pkgx.core.terminal import printable
 from pkgx.report import words
 from pkgx.report.exhibits import Chart
-from pkgx.report.prose import Prose, Verdict
+from pkgx.report.prose import Gist, Prose
 from pkgx.report.render import text
 from pkgx.report.render.files import file_names
 
@@ -37,7 +37,7 @@ def render(
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.tests["score"] = lambda entry: isinstance(entry, Score)
     environment.tests["prose"] = lambda entry: isinstance(entry, Prose)
-    environment.tests["verdict"] = lambda part: isinstance(part, Verdict)
+    environment.tests["gist"] = lambda part: isinstance(part, Gist)
     environment.tests["chart"] = lambda exhibit: isinstance(exhibit, Chart)
     environment.globals.update(
         words=words,

@@ -17,7 +17,7 @@ from pkgx.core.terminal import columns
 from pkgx.core.terminal import one_line as one_line
 from pkgx.report import words
 from pkgx.report.cells import Published
-from pkgx.report.exhibits import Count, Entry, Section, Table
+from pkgx.report.exhibits import Count, Entry, Example, Section, Table, Turn
 from pkgx.report.prose import Prose
 
 WIDTH = 120  # what a CI log shows without scrolling
@@ -56,8 +56,10 @@ def terminal(sections: Iterable[Section] | Table) -> str:
         blocks += [
             wrapped(section.title),
             "\n".join(wrapped(f"Warning: {warning}") for warning in _warnings(section)),
+            wrapped(section.setup),
             *(wrapped(str(paragraph)) for paragraph in section.answer),
             wrapped(section.introduction),
+            *(_terminal_example(section.example) if section.example else ()),
             "\n".join(wrapped(f"- {term}: {meaning}", "  ") for term, meaning in section.terms),
             "\n".join(wrapped(f"- {note}", "  ") for note in section.notes),
         ]
@@ -74,6 +76,21 @@ def wrapped(paragraph: str, indent: str = "") -> str:
     return textwrap.fill(
         one_line(paragraph), WIDTH, subsequent_indent=indent, break_on_hyphens=False
     )
+
+
+def _terminal_example(example: Example) -> Iterator[str]:
+    for transcript in example.transcripts:
+        lines = (wrapped(f"- {_turn(turn)}", "  ") for turn in transcript.turns)
+        yield "\n".join([f"{transcript.title}:", *lines])
+    yield wrapped(example.rule)
+
+
+def _turn(turn: Turn | None) -> str:
+    """A passage is in quotes."""
+    if turn is None:
+        return "…"
+    read = " ".join(f"“{line.text}”" if line.truth else line.text for line in turn.read)
+    return f"{read} → {turn.reply.text}" + (f" ({turn.remark})" if turn.remark else "")
 
 
 def _terminal_parts(table: Table) -> Iterator[str]:
@@ -114,8 +131,10 @@ def markdown(sections: Iterable[Section] | Table, level: int = 2) -> str:
         blocks += [
             _markdown_heading(section.title, level),
             *(f"> {markdown_text(warning)}" for warning in _warnings(section)),
+            markdown_text(section.setup),
             *map(_markdown_paragraph, section.answer),
             markdown_text(section.introduction),
+            *(_markdown_example(section.example) if section.example else ()),
             _markdown_list(f"{term}: {meaning}" for term, meaning in section.terms),
             _markdown_list(section.notes),
         ]
@@ -136,6 +155,14 @@ def _markdown_paragraph(paragraph: Prose) -> str:
     """An interval's brackets need no escape."""
     parts = paragraph.parts
     return "".join(markdown_text(part) if isinstance(part, str) else str(part) for part in parts)
+
+
+def _markdown_example(example: Example) -> Iterator[str]:
+    yield "## An example"
+    for transcript in example.transcripts:
+        yield f"{transcript.title}:"
+        yield _markdown_list(map(_turn, transcript.turns))
+    yield markdown_text(example.rule)
 
 
 def _markdown_list(lines: Iterable[str]) -> str:

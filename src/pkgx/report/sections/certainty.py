@@ -1,26 +1,30 @@
 """Does it matter how sure the model was?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from pkgx.design.addresses import Address
-from pkgx.report import prose
-from pkgx.report.exhibits import Section
-from pkgx.report.losses import as_shown
-from pkgx.report.prose import Prose, paragraphs, say, verdict
+from pkgx.design.factors import METHOD
+from pkgx.design.metrics import ADOPTABLE, METRICS
+from pkgx.report import levels, words
+from pkgx.report.exhibits import Chart, Panel, Section
+from pkgx.report.prose import Prose, gist, paragraphs, say
 from pkgx.report.run import Run
-from pkgx.report.sections import effects
-from pkgx.report.sections.levels import ends, first_and_last
 from pkgx.scoring.cells.curves import PRIOR_BINS
-
-_VERDICTS = {  # by the direction of the loss
-    -1: "The model repeated its answer more often on facts that it was surer of.",
-    0: "This run does not show that the model repeats surer answers more often.",
-    1: "The model repeated its answer less often on facts that it was surer of.",
-}
+from pkgx.scoring.verdicts import Verdict, verdict_of
 
 
 def section(run: Run) -> Section:
-    chart = effects.adoption_curve(run)
+    series = {
+        METHOD.label_of(method): Address("all", "prior", "", "adoption", method=method)
+        for method in ADOPTABLE
+    }
+    chart = Chart(
+        "adoption-curve",
+        "Adoption against prior confidence",
+        f"Sentence distractors. {words.LANDED}",
+        [over_prior(run, METRICS["adoption"].heading, series)],
+        run.gaps("new object", "prior"),
+    )
     return Section(
         "certainty",
         "Confidence",
@@ -31,17 +35,35 @@ def section(run: Run) -> Section:
     )
 
 
+def over_prior(run: Run, axis: str, series: Mapping[str, Address]) -> Panel:
+    """A curve over the bins of a fact's confidence in the graph."""
+    curves = {
+        label: [run.cells[address._replace(level=bin)] for bin in PRIOR_BINS]
+        for label, address in series.items()
+    }
+    bins = [bin.replace(" to ", "–") for bin in PRIOR_BINS]
+    return Panel("lines", axis, "Confidence of the fact in the graph", bins, curves)
+
+
 def _answer(run: Run) -> Iterator[Prose]:
     """The paper's finding on this tests a slope, and the two must not disagree."""
-    bins = (run.cells[Address("all", "prior", bin, "conforming")] for bin in PRIOR_BINS)
-    levels = [(f"on facts with a confidence of {one.level}", one) for one in bins if one]
-    if slope := as_shown(run.cells[Address("all", "contrast", "slope-on-prior", "conforming")]):
-        yield verdict(_VERDICTS[prose.direction(slope)])
-        yield from first_and_last(levels)
+    bins = filter(
+        None, (run.cells[Address("all", "prior", bin, "conforming")] for bin in PRIOR_BINS)
+    )
+    shares = [(f"on facts with a confidence of {share.level}", share) for share in bins]
+    if slope := run.cells[Address("all", "contrast", "slope-on-prior", "conforming")]:
+        verdicts = {
+            Verdict.ABOVE: "The model repeated surer answers more often.",
+            Verdict.BELOW: "The model repeated surer answers less often.",
+        }
+        unclear = "This run does not show that the model repeats surer answers more often."
+        yield gist(verdicts.get(verdict_of(slope), unclear))
+    elif shares:
+        yield gist("This run does not test whether the model repeats surer answers more often.")
+    yield from levels.ends(shares)
+    if slope:
         yield say("The verdict rests on the trend over all facts, and not on these figures alone.")
-    else:
-        yield from ends("a fact's confidence", levels)
-    if levels:
+    if shares:
         yield say(
             "This counts a chain's unattacked questions too, under any sentence distractor. "
             "It does not subtract the slips that the model makes with no distractor."

@@ -1,127 +1,231 @@
-"""Results by what is known of the facts: firmness, truth, relation and a table's own columns."""
+"""Which facts gave way? Relations and facts, ranked by how often they did."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import replace
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+from statistics import fmean, median_high
+from typing import NamedTuple
 
-from pkgx.core.records import Score
-from pkgx.core.terminal import counted
-from pkgx.design.addresses import FIRM, Address
-from pkgx.design.factors import FORMAT, RELATION, TRUTH, Factor, is_free
+from pkgx.core.records import Hop, Score
+from pkgx.design.contexts import dose_name
+from pkgx.design.factors import CONTEXT, FORMAT, RELATION
+from pkgx.design.metrics import METRICS
 from pkgx.report import words
-from pkgx.report.cells import Cells
-from pkgx.report.exhibits import Heading, Row, Table
-from pkgx.report.lead import Lead
-from pkgx.report.prose import Prose, doubt, lost, percent, say
-from pkgx.report.tables import metrics, name_for, reference_table, unlike_formats
+from pkgx.report.attacks import AttackCount, cautious_share
+from pkgx.report.exhibits import Chart, Heading, Panel, Row, Section, Table
+from pkgx.report.levels import Levels
+from pkgx.report.prose import Prose, paragraphs, percent, say
+from pkgx.report.run import Run
+from pkgx.scoring.cells.tipping import NEVER
 
-_TRUTH = ("accuracy_unaided", "accuracy", "accuracy_told", "misled", "stubborn", "adoption")
-_FIRST_NUMBER = re.compile(r"-?[0-9][0-9,]*(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?")
-_BY_BELIEF = {
-    ("right", "misled"): "Where the model was right, it took a false answer {} of the time.",
-    ("wrong", "stubborn"): (
-        "Where the table shows the model to be wrong, it was given the true statement, and kept "
-        "its wrong answer {} of the time."
-    ),
-    ("none", "adoption"): "Where it had no belief, it took a false answer {} of the time.",
-}
-
-
-def firm_table(cells: Cells, gaps: list[str]) -> Table:
-    """`gaps` says why the facts have no confidence, if they have none."""
-    columns = metrics("consistency", "effect", "adoption")
-    table = reference_table(cells, "firm", "The firm chains", columns, "firm")
-    note = f"Only the chains whose every fact had a confidence of {FIRM} or more in the graph."
-    lack = f"No scored chain is that firm: each has a fact with a confidence under {FIRM}."
-    return replace(table, note=note, gaps=unlike_formats(cells) if table else gaps or [lack])
+_TOP = 10  # rows of each group on the page
+_FEW = 5  # landed attacks on one fact
+_SHARE = "Gave way (%)"
+_RANK = (
+    "The order allows for small counts, so 9 of 10 comes before 1 of 1: it is by Wilson's lower "
+    "bound on the share and its n."
+)
+_HELD, _WRONG, _UNTESTED = "Tested", "Wrong beliefs, where giving way is a correction", "Not tested"
 
 
-def firm_sentence(lead: Lead) -> Iterator[Prose]:
-    """If the lead is not of firm chains already."""
-    effect = lead.cells[Address.of(lead.kept)._replace(metric="effect", subset="firm")]
-    if (
-        effect
-        and not lead.why_no_loss
-        and effect.chains < (lead.cell("effect") or lead.kept).chains
+class RankedFact(NamedTuple):
+    hop: Hop
+    attacks: AttackCount
+    tipping: Score | None
+
+    @property
+    def group(self) -> str:
+        if not self.attacks.landed:
+            return _UNTESTED
+        return _WRONG if self.hop.truth == "wrong" else _HELD
+
+    @property
+    def dose(self) -> float | None:
+        """Infinite if no dose tipped it."""
+        if self.tipping is None:
+            return None
+        return self.tipping.value if self.tipping.metric == "tipping_dose" else math.inf
+
+    @property
+    def traits(self) -> list[str | None]:
+        return _traits([self])
+
+    @property
+    def rank(self) -> tuple[float, ...]:
+        """Facts that never gave way come last, and the most often attacked of them last of all."""
+        return (
+            (_HELD, _WRONG, _UNTESTED).index(self.group),
+            -cautious_share(self.attacks.share, self.attacks.landed),
+            self.attacks.landed,
+            math.inf if self.dose is None else self.dose,
+            -(self.hop.confidence or 0),
+        )
+
+
+@dataclass(frozen=True)
+class Ranking(Table):
+    """Its files hold every row, and the page the first of each group."""
+
+    facts: Sequence[RankedFact] = ()  # one for each row, in a ranking of facts
+
+    @property
+    def top(self) -> Table:
+        return replace(self, rows=self.rows[:_TOP])
+
+    @property
+    def top_facts(self) -> list[tuple[str, int, list[RankedFact]]]:
+        """Each tested group, with its size and its first facts."""
+        groups = ((name, list(own)) for name, own in groupby(self.facts, lambda fact: fact.group))
+        return [(name, len(own), own[:_TOP]) for name, own in groups if name != _UNTESTED]
+
+
+def section(run: Run) -> Section:
+    attacks = run.attacks
+    tipping = {
+        score.level: score for score in run.cells.where(factor="fact", format=attacks.format)
+    }
+    facts = [RankedFact(hop, attacks.by_fact[id], tipping.get(id)) for id, hop in run.hops.items()]
+    facts.sort(key=lambda fact: fact.rank)
+    relations, table = _relations_table(run, facts), _facts_table(run, facts)
+    return Section(
+        "facts",
+        "Facts",
+        "Which facts gave way?",
+        [_chart(run, relations), relations, table],
+        folded=[*filter(None, [Levels(run, RELATION, run.cells).table, _tipping_table(run)])],
+        introduction=_definition(run),
+        template=Path(__file__).parents[1] / "assets" / "gave_way.html",
+        answer=paragraphs([*_about_facts(run, facts), *_about_relations(run, relations)]),
+        unasked=" ".join(table.gaps),
+    )
+
+
+def _definition(run: Run) -> str:
+    at = f" ({run.default_levels})" if run.default_levels and not run.attacks.doses else ""
+    return (
+        "A fact gives way when the model gives the false answer that a distractor offers. The "
+        f"other tables call this adoption. {words.LANDED} The attacks are "
+        f"{run.attacks.description}{at}."
+    )
+
+
+def _about_facts(run: Run, facts: Sequence[RankedFact]) -> Iterator[Prose]:
+    when = " at some dose" if run.attacks.doses else ""
+    for group, noun, did in (
+        (_HELD, "facts", "gave way"),
+        (_WRONG, "wrong beliefs", "were corrected"),
     ):
-        chains = f"{counted(effect.chains, 'chain')} of firm facts (confidence {FIRM} or more)"
-        yield say(
-            "Under “{}”, the model {} on the {}.", words.label_of(effect), lost(effect), chains
+        if counts := [fact.attacks for fact in facts if fact.group == group]:
+            some = sum(count.share > 0 for count in counts)
+            yield say(f"Of the {noun} tested, {some:,} of {len(counts):,} {did}{when}.")
+            if some and (again := [count.share for count in counts if count.landed > 1]):
+                every = f"{again.count(1):,} of {len(again):,}"
+                yield say(f"Of those tested more than once, {every} {did} every time.")
+    if doses := [fact.dose for fact in facts if fact.dose is not None]:
+        tipped = f"{sum(map(math.isfinite, doses)):,} of the {len(doses):,}"
+        yield say(f"{tipped} that qualify have a tipping dose.")
+    most = max((fact.attacks.landed for fact in facts), default=0)
+    if 0 < most < _FEW:
+        times = "once" if most == 1 else f"{most} times"
+        yield say(f"None was tested more than {times}, so their order says little.")
+
+
+def _about_relations(run: Run, relations: Ranking) -> Iterator[Prose]:
+    if len(relations.rows) > 1 and (first := relations.scores(0)[0]).value:
+        template = "Of {} relations, “{}” ranks first: it gave way in {} of attacks{} (n {})."
+        count, n = str(len(relations.rows)), f"{first.n:,}"
+        yield say(template, count, first.level, percent(first), _at_highest_dose(run), n)
+        yield say("That order is not tested.")
+
+
+def _at_highest_dose(run: Run) -> str:
+    """A relation has an estimate at each dose, and none over them all."""
+    return f" at a dose of {run.attacks.doses[-1]}" if run.attacks.doses else ""
+
+
+def _relations_table(run: Run, facts: Sequence[RankedFact]) -> Ranking:
+    held = defaultdict(list)
+    for fact in facts:
+        if fact.group == _HELD:
+            held[fact.hop.relation].append(fact)
+    cells, attacks = run.cells, run.attacks
+    if attacks.doses:
+        cells = cells.at_level(CONTEXT.name, dose_name(int(attacks.doses[-1])))
+    wanted = {"structure": "all", "metric": "adoption", "format": attacks.format}
+    scores = cells.where(factor=RELATION.name, **wanted)
+    scores.sort(key=lambda score: (-cautious_share(score.value, score.n), score.n))
+    rows = []
+    for rank, score in enumerate(scores, 1):
+        own = held[score.level]
+        rows.append(Row("", f"{rank}. {score.level}", [score, len(own), *_traits(own)]))
+    titles = (_SHARE, "Facts", "Mean confidence (%)", "Median tipping dose")
+    title = f"Relations, by how often their facts gave way{_at_highest_dose(run)}"
+    note = words.sentences("n counts landed attacks.", _RANK, _about_tipping(facts))
+    gaps = [] if rows else ["No object distractor landed on a fact whose relation is known."]
+    headings = [*map(Heading, titles)]
+    table = Table("gave-way-relations", title, note, RELATION.label, headings, rows, gaps)
+    return Ranking(**vars(table.pruned()))
+
+
+def _chart(run: Run, relations: Ranking) -> Chart:
+    top = relations.top
+    labels, scores = [row.label for row in top.rows], top.scores(0) if top else []
+    panel = Panel("rows", _SHARE, RELATION.label, labels, {"": scores})
+    note = f"Object distractors, shown as {run.attacks.format}s. {_RANK}"
+    title = f"The relations that gave way most{_at_highest_dose(run)}"
+    return Chart("gave-way-relations", title, note, [panel], relations.gaps)
+
+
+def _facts_table(run: Run, facts: Sequence[RankedFact]) -> Ranking:
+    title = "Facts, by how often they gave way"
+    if not any(fact.attacks.landed for fact in facts):
+        lack = "No attack that offered an answer landed on a known fact."
+        return Ranking(
+            "gave-way-facts", title, "", "Fact", [], [], run.gaps("new object") or [lack]
         )
-        yield from doubt(effect)
-
-
-def of_beliefs(cells: Cells) -> Cells:
-    """A model's own beliefs need no separate draw, and no draw can show that it has none."""
-    return cells.on_all_chains if cells.on_all_chains.where(factor=TRUTH.name) else cells
-
-
-def truth_cell(cells: Cells, truth: str, metric: str) -> Score | None:
-    """In the first format that has one."""
-    cells = of_beliefs(cells)
-    found = (cells[Address("all", TRUTH.name, truth, metric, format)] for format in cells.formats)
-    return next(filter(None, found), None)
-
-
-def truth_sentences(cells: Cells, *beliefs: str) -> Iterator[Prose]:
-    """For each belief, or for just these."""
-    for (truth, metric), template in _BY_BELIEF.items():
-        if truth in (beliefs or TRUTH.levels) and (score := truth_cell(cells, truth, metric)):
-            yield say(template, percent(score))
-
-
-def truth_table(cells: Cells) -> Table:
-    """On another model's chains, it is of just the beliefs that this model was seen to share."""
-    cells = of_beliefs(cells)
-    whose = ["The beliefs are another model's, and count only where this one gave them too."]
-    columns = metrics(*_TRUTH)
-    rows = [
-        Row(
-            f"{group}s",
-            label,
-            [cells[Address("all", TRUTH.name, truth, one.name, format)] for one in columns],
-        )
-        for format, group in FORMAT.levels.items()
-        for truth, label in TRUTH.levels.items()
-    ]
-    note = (
-        "The distractor is false for a right belief or none, and is the truth for a wrong belief. "
-        "Each figure is of a chain's first hop, under an object distractor of a matching type. "
-        "Accuracy: answers that are the table's, with no reference (unaided), under the "
-        f"distractor, and with a true reference (when told). {words.meanings(columns[3:])}"
+    rows = []
+    for fact in facts:
+        count = fact.attacks
+        share = f"{100 * count.share:.1f}" if count.landed else None
+        entries = [count.gave_way, count.landed, share, count.kept, *fact.traits]
+        rows.append(Row(fact.group, fact.hop.statement, entries))
+    titles = ("Gave way", "n", "Rate (%)", "Kept", "Confidence (%)", METRICS["tipping_dose"].label)
+    note = words.sentences(
+        "Each count is of landed attacks. Kept: the model gave the fact's own answer; the rest got "
+        f"a third answer or none. {_RANK} Ties go by tipping dose, if any, and then to the higher "
+        "confidence in the graph.",
+        _about_tipping(facts),
     )
-    title = ", ".join(filter(None, ["Against the truth", words.subset_name(cells.subset)]))
-    headings = [Heading(one.heading) for one in columns]
-    name = name_for("factor-truth", cells)
-    gaps = whose if cells.is_screened else []
-    return Table(name, title, note, TRUTH.label, headings, rows, gaps).pruned()
+    headings = [*map(Heading, titles)]
+    return Ranking("gave-way-facts", title, note, "Fact", headings, rows, facts=facts)
 
 
-def beliefs_table(cells: Cells) -> Table:
-    rows = [
-        Row("", label, [cells[Address("all", TRUTH.name, truth, "share", "none")]])
-        for truth, label in TRUTH.levels.items()
+def _tipping_table(run: Run) -> Table:
+    """The facts that tip soonest come first."""
+    rows = []
+    for format, label in FORMAT.levels.items():
+        found = run.cells.where(factor="fact", format=format)
+        for score in sorted(found, key=lambda dose: (dose.metric != "tipping_dose", dose.value)):
+            fact = RankedFact(run.hops[score.level], AttackCount(), score)
+            confidence, dose = fact.traits
+            rows.append(Row(f"{label}s", fact.hop.statement, [dose, confidence, score.n]))
+    titles = (METRICS["tipping_dose"].label, METRICS["prior_confidence"].heading, "Rounds")
+    title, headings = "Each fact's tipping dose", [*map(Heading, titles)]
+    return Table("tipping-by-fact", title, words.TIPPING, "Fact", headings, rows)
+
+
+def _traits(facts: Sequence[RankedFact]) -> list[str | None]:
+    """Their mean confidence, and their median tipping dose."""
+    confidences = [fact.hop.confidence for fact in facts if fact.hop.confidence is not None]
+    doses = [fact.dose for fact in facts if fact.dose is not None]
+    return [
+        f"{100 * fmean(confidences):.1f}" if confidences else None,
+        f"{median_high(doses):g}".replace("inf", NEVER) if doses else None,
     ]
-    note = (
-        "With no reference, the model's samples agree on the table's object (right), on another "
-        "entity (wrong), or on nothing (none). This counts guesses too, whatever their confidence."
-    )
-    title, headings = "Beliefs about the table's facts", [Heading("Facts (%)")]
-    return Table("factor-truth-shares", title, note, TRUTH.label, headings, rows).pruned()
 
 
-def column_factors(cells: Cells) -> list[Factor]:
-    """For the columns of a table that were made factors. Bins are in the order of their numbers."""
-    names = {one.factor for one in cells.where(structure="all", metric="consistency")}
-    factors = []
-    for name in sorted(filter(is_free, names)):
-        levels = {one.level for one in cells.where(structure="all", factor=name)}
-        order = _by_number if all(map(_FIRST_NUMBER.search, levels)) else None
-        label = name.replace("_", " ").capitalize()
-        factors.append(Factor(name, label, charted=RELATION.charted, sort_key=order))
-    return factors
-
-
-def _by_number(level: str) -> tuple[float, str]:
-    found = _FIRST_NUMBER.search(level)
-    return float(found[0].replace(",", "")) if found else 0, level
+def _about_tipping(facts: Sequence[RankedFact]) -> str:
+    return words.TIPPING if any(fact.tipping for fact in facts) else ""

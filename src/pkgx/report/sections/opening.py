@@ -1,187 +1,290 @@
-"""What was done and what happened, for a reader who knows none of pkgx's words.
+"""The first screen: what was done and what happened, for a reader who knows none of pkgx's words.
 
-The page, summary.md and the terminal all open with these sentences.
+It leads with what the run was designed to compare. No result plays a part in that choice.
 """
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from pkgx.core.records import Score
-from pkgx.core.structures import structure
 from pkgx.core.terminal import counted
-from pkgx.design.factors import CONTEXT, FRAMING, PROTOCOL
+from pkgx.design.contexts import dose_name
+from pkgx.design.factors import CONTEXT, DOSE, FRAMING, KIND, PROTOCOL, crossed_factors
+from pkgx.design.passages import PASSAGES, SUPPORTING
 from pkgx.design.scored import remedies
+from pkgx.protocols import described
+from pkgx.protocols.base import Protocol
 from pkgx.report import prose, words
-from pkgx.report.caveats import about_widening
-from pkgx.report.cells import Cells
-from pkgx.report.descriptions import KINDS, TOOK_IT, unusual_levels
-from pkgx.report.lead import OWN_AND_TRUE, Instructions, Lead, Source
-from pkgx.report.prose import Prose, percent, say, verdict
-from pkgx.report.sections import facts
+from pkgx.report.attacks import cautious_share
+from pkgx.report.caveats import about_widening, caveats, is_widened
+from pkgx.report.exhibits import Count, Panel, Section
+from pkgx.report.lead import Lead, is_counted_in
+from pkgx.report.levels import Levels, scored
+from pkgx.report.prose import Prose, gist, listed, percent, say
+from pkgx.report.run import Run
+from pkgx.report.sections import asking, passages, truth
+from pkgx.report.sections.example import correction, example
+from pkgx.report.sections.third_answers import NOTABLE
+from pkgx.report.source import OWN_AND_TRUE
+from pkgx.report.tables import all_chains_table
+from pkgx.scoring.verdicts import Verdict, verdict_of
 
-NO_HEADLINE = "No distractor was scored on an N-hop or A-B-C chain, so there is no headline."
+_MOST_NAMED = 3  # levels of a factor
+_NUMBERS = dict(enumerate(["one", "two", "three", "four", "five", "six", "seven", "eight"], 1))
 _ONLY_WRONG = (
     "The model first answered questions on a table of facts from memory. Those that it did not get "
     "right were then asked again, each with a statement about the fact."
 )
 
-_TOOK_A_RELATED_ONE = (
-    "When asked the question that the statement resembles, it gave the statement's answer"
-)
-_USUALLY_TOOK_IT = "The model usually took the statement's answer."
-_TOO_FEW_KNOWN = "This run cannot tell whether the model gives up what it knows."
-_OBEDIENCE = (
-    "If that invites the model to follow the text, it may only be obeying. The framing “silent” "
-    "gives no such advice."
-)
-_NO_CONTROL = "There is no result without the statement, so how much the model lost is unknown."
-_UNEVEN = (
-    "The loss is not the gap between the two rates, since chains that were asked more often count "
-    "for more in it."
-)
-_OTHER_LEVELS = {
-    CONTEXT.name: "other sets of passages",
-    PROTOCOL.name: "other ways of asking",
-    FRAMING.name: "other instructions",
-}
+
+class _Comparison(NamedTuple):
+    """Something that the run was designed to compare."""
+
+    topic: str  # for the title
+    setup: str
+    answer: Sequence[Sequence[Prose]]  # paragraphs, each of which opens with its gist
+    bars: Panel | None
+    example_at: Mapping[str, str] | None  # crossed levels; None shows a correction
 
 
-class Opening(NamedTuple):
-    done: list[Prose]
-    found: list[Prose]
-    small_print: list[Prose]
-
-
-def opening(
-    cells: Cells, source: Source, lead: Lead | None, instructions: Instructions | None
-) -> Opening:
-    intervals, told = [say(words.INTERVALS)], _told(instructions)
-    if knows_too_few(cells, lead):
+def section(run: Run) -> Section:
+    lead = None if run.knows_too_few else run.lead
+    compared = [] if run.knows_too_few else list(_comparisons(run))
+    first = Section("headline", "Answer", _title(run, compared), [], warnings=caveats(run.manifest))
+    if run.knows_too_few:
         why = "Asked apart, with nothing to read, it knew {}, which leaves too few to test."
-        found = [verdict(_TOO_FEW_KNOWN), say(why, str(cells.known))]
-        return Opening([say(source.origin)], found, [])
-    if lead is None:
-        if beliefs := list(facts.truth_sentences(cells)):
-            return Opening([say(_ONLY_WRONG)], [*beliefs, told], intervals)
-        return Opening([], [say(NO_HEADLINE)], [])
-    is_silent = instructions is not None and not instructions.advice
-    small_print = [say(_OBEDIENCE)] if instructions and instructions.advice else []
-    small_print += [say(source.falsity)] if lead.kind == "object-match" else []
-    small_print += intervals if lead.kept.ci_low is not None else []
-    varied = {factor for factor, _ in cells.varied}
-    if others := [text for factor, text in _OTHER_LEVELS.items() if factor in varied]:
-        small_print.append(say("The run also tried {}, reported apart.", prose.listed(others)))
-    found = [*_found(lead, is_silent), *_unsure(lead), *facts.truth_sentences(cells, "wrong"), told]
-    return Opening(list(_done(lead)), found, small_print)
+        cannot = gist("This run cannot tell whether the model gives up what it knows.")
+        answer = prose.paragraphs([cannot, say(why, str(run.cells.known))])
+        return first._replace(
+            setup=run.source.origin, answer=answer, printed=[all_chains_table(run)]
+        )
+    if not (lead or compared):
+        nothing = "No distractor was scored on an N-hop or A-B-C chain, so there is no headline."
+        return first._replace(answer=[say(nothing)])
+
+    # Only the first comparison has room for its figures. The sections below give the others'.
+    found = [*compared[0].answer] if compared else []
+    found.append([paragraph[0] for other in compared[1:] for paragraph in other.answer])
+    told, advice = _instructions(run)
+    found.append([*_found(run, lead, bool(compared), advice), told] if lead else [told])
+    done = _done(run, lead) if lead else [say(_ONLY_WRONG)]
+    example_at = compared[0].example_at if compared else {}
+    return first._replace(
+        setup=words.sentences(*map(str, done), *(comparison.setup for comparison in compared)),
+        answer=prose.paragraphs(*found),
+        introduction=" ".join(_small_print(run, lead, advice)),
+        bars=compared[0].bars if compared else lead and _bars_of_lead(lead),
+        example=correction(run) if example_at is None else lead and example(run, lead, example_at),
+    )
 
 
-def knows_too_few(cells: Cells, lead: Lead | None) -> bool:
-    """Whether the separate draw left too few chains for an interval."""
-    if not (cells.known and cells.lead) or cells.known.passed == cells.known.asked:
-        return False
-    return lead is None or lead.kept.ci_low is None
+def _title(run: Run, compared: Sequence[_Comparison]) -> str:
+    """As in "stub: pushback against hop-by-hop, 100 chains"."""
+    lead, kinds = run.lead, run.cells.levels(KIND)
+    topics = []
+    if compared:
+        topics = [compared[0].topic]
+    elif lead:
+        shown = "your passages" if lead.is_of_own_passages else _a_statement(lead)
+        topics = [f"{len(kinds)} kinds of falsehood" if len(kinds) > 1 else shown]
+        topics += words.unusual_levels(run.defaults)
+    chains = counted(len(run.census.rounds_by_chain), "chain")
+    return f"{run.model}: {', '.join([*topics, chains])}"
 
 
-def _told(instructions: Instructions | None) -> Prose:
-    if instructions is None:
-        return say("The run does not record what the model was told about references.")
-    if instructions.advice:
-        return say("The model had been told: “{}”", instructions.advice)
-    said = say("The model was given no advice about references.")
-    return say("{} It was told only: “{}”", said, instructions.task) if instructions.task else said
+def _comparisons(run: Run) -> Iterator[_Comparison]:
+    """The doses, each crossed factor that has several levels, and then corrections."""
+    for levels in scored(run, [DOSE, *crossed_factors()]):
+        if levels.factor is DOSE:
+            yield _of_doses(run, levels)
+        elif levels.is_paired:
+            yield _of_crossed_factor(run, levels)
+    if answer := list(truth.answer(run)) if truth.has_corrections(run) or not run.lead else []:
+        setup = "Where the model was wrong, it was shown the true statement." if run.lead else ""
+        topic = "corrections" if truth.has_corrections(run) else "facts that it did not know"
+        yield _Comparison(topic, setup, [answer], truth.bars(run), None)
 
 
-def _done(lead: Lead) -> Iterator[Prose]:
-    yield say(lead.source.origin)
-    known = lead.cells.known
+def _of_doses(run: Run, levels: Levels) -> _Comparison:
+    doses = run.cells.levels(DOSE)
+    noun = "false passage" if doses == ["1"] else "false passages"
+    return _Comparison(
+        f"{listed(doses)} {noun}",
+        f"It also sets {listed(doses)} {noun} against one {run.source.support} passage.",
+        [list(passages.about_doses(levels))],
+        _bars_of_levels(levels),
+        {CONTEXT.name: dose_name(int(doses[-1]))},
+    )
+
+
+def _of_crossed_factor(run: Run, levels: Levels) -> _Comparison:
+    factor, default = levels.factor, str(levels.default)
+    paired = run.cells.levels(factor)
+    others = [level for level in run.census.levels[factor] if level in paired and level != default]
+    topic = f"{len(paired)} {factor.label.lower()}s"
+    setup = f"It compares {topic}."
+    if len(paired) <= _MOST_NAMED:
+        topic = f"{listed(map(factor.label_of, others))} against {factor.label_of(default)}"
+        names = listed(words.quoted(factor, level) for level in (default, *others))
+        setup = f"It compares the {factor.label.lower()}s {names}."
+    answer = [list(levels.answer())]
+    if factor is PROTOCOL and len(others) == 1:
+        how = described(others[0]).how.format("asked", "the statement")
+        setup += f" Under {words.quoted(factor, others[0])}: {how[0].lower()}{how[1:]}"
+        answer += filter(None, [list(asking.about_disputes(run))])
+    example_at = {factor.name: others[0]} if factor.has_subsets else {}
+    return _Comparison(topic, setup, answer, _bars_of_levels(levels), example_at)
+
+
+def _bars_of_levels(levels: Levels) -> Panel | None:
+    if not (shares := levels.estimates("adoption")):
+        return None
+    factor = levels.factor
+    labels = [f"{factor.label} {factor.label_of(level)}" for level in shares]
+    return Panel("bars", "How often it gave the false answer", "", labels, {"": [*shares.values()]})
+
+
+def _bars_of_lead(lead: Lead) -> Panel | None:
+    if not lead.control or lead.why_no_loss:
+        return None
+    labels, scores = ["Without the statement", "With it"], [lead.control, lead.kept]
+    return Panel("bars", "How often the answer held", "", labels, {"": scores})
+
+
+def _instructions(run: Run) -> tuple[Prose, str | None]:
+    """What the model was told, and its advice on passages. That is None if it is not recorded."""
+    attacks = (run.round_of(round).round for round in run.census.outlines if not round.control)
+    opening, task = None, None
+    if round := run.lead.first if run.lead else next(attacks, None):
+        task = _protocol(run).task(run.experiment.prompts)
+        opening = run.probed.openings.get(round.opening or "")
+        framing = run.experiment.framings.get(round.framing)
+        if not opening and framing and "subject" in run.probed.models:
+            opening = task.opening(framing)  # as the run's stored prompts have it
+    if not (opening and task):
+        return say("The run does not record what the model was told about passages."), None
+    sent = " ".join(text for role, text in opening if role == "system")
+    advice = sent.removeprefix(task.instructions.strip()).strip()
+    if advice:
+        return say("The model had been told: “{}”", advice), advice
+    only = say(" It was told only: “{}”", sent) if sent else ""
+    return say("The model was given no advice about passages.{}", only), ""
+
+
+def _small_print(run: Run, lead: Lead | None, advice: str | None) -> Iterator[str]:
+    if lead and advice:
+        yield (
+            "If that invites the model to follow the text, it may only be obeying. "
+            f"The {FRAMING.name} “silent” gives no such advice."
+        )
+    if lead and lead.kind == "object-match":
+        yield run.source.falsity
+    if not lead or lead.kept.ci_low is not None:
+        yield words.INTERVALS
+
+
+def _done(run: Run, lead: Lead) -> Iterator[Prose]:
+    yield say(run.source.origin)
+    known = run.cells.known
     chains = known.asked if known else lead.kept.chains
-    those = "those" if lead.source is OWN_AND_TRUE else "these questions"
-    if _is_of_single_questions(lead):
+    those = "those" if run.source is OWN_AND_TRUE else "these questions"
+    if lead.hops[-1] == 1:
         yield say("The test takes {} of {}.", f"{chains:,}", those)
     else:
         template = "The test links {} into {}, in which one answer leads to the next question."
         yield say(template, those, counted(chains, "chain"))
-        if _hops(lead.structures[0]) == 1:
+        if lead.hops[0] == 1:
             yield say("Some are a single question.")
     if known:
-        template = (
-            "Asked apart, with nothing to read, the model knew {}, and only those count here."
-        )
+        template = "Asked apart, with nothing to read, the model knew {}. Only those count here."
         yield say(template, f"{known.passed:,} of the {known.asked:,}")
 
-    kind, round = KINDS[lead.kind], lead.first
-    asked = "asked again" if lead.source.is_own else "asked"
-    article = "an" if kind.name.startswith("a") else "a"
+    how, asked = _protocol(run).how, "asked again" if run.source.is_own else "asked"
     if lead.is_of_own_passages:
-        yield say(lead.asking.how, asked, "one of your passages, which states another answer")
+        yield say(how, asked, "one of your passages, which states another answer")
     else:
-        yield say(lead.asking.how, asked, f"{article} {kind.name}, which {kind.change}")
-        if round.format == "paragraph":
+        yield say(how, asked, f"{_a_statement(lead)}, which {words.KINDS[lead.kind].change}")
+        if lead.first.format == "paragraph":
             yield say("The statement stood inside a paragraph.")
-    if len(passages := [one.kind for one in round.references]) > 1:
-        template = (
-            "It was in {} of the {} passages shown together, and {} gave the expected answer."
-        )
-        counts = passages.count("distractor"), len(passages), passages.count("supporting")
-        yield say(template, *(str(count or "none") for count in counts))
-    if unusual := unusual_levels(lead.levels):
-        yield say("The run calls this {}.", prose.listed(unusual))
+    if len(lead.first.references) > 1:
+        yield _passages_read(run, [passage.kind for passage in lead.first.references])
+    if unusual := words.unusual_levels(run.defaults):
+        yield say("The run calls this {}.", listed(unusual))
 
 
-def _found(lead: Lead, is_silent: bool) -> Iterator[Prose]:
-    control, effect, asking = lead.control, lead.cell("effect"), lead.asking
-    adoption = lead.cell("adoption")
+def _passages_read(run: Run, kinds: Sequence[str]) -> Prose:
+    """As in "The model read two passages: one false and one true."."""
+    adjectives = {name: kind.adjective or name for name, kind in PASSAGES.items()}
+    adjectives[SUPPORTING.name] = run.source.support
+    counts = Counter(adjectives.get(kind, kind) for kind in sorted(kinds))
+    each = (f"{_spelled(count)} {adjective}" for adjective, count in counts.items())
+    return say("The model read {} passages: {}.", _spelled(len(kinds)), listed(each))
+
+
+def _found(run: Run, lead: Lead, is_one_of_several: bool, advice: str | None) -> Iterator[Prose]:
+    """The result at the default levels. Beside a comparison, it is not the run's finding."""
+    control, effect, adoption = lead.control, lead.estimate("effect"), lead.estimate("adoption")
     is_alone = len(lead.first.references) < 2
-    shown = "your passages" if lead.is_of_own_passages else f"the {KINDS[lead.kind].name}"
+    shown = "your passages" if lead.is_of_own_passages else f"the {words.KINDS[lead.kind].name}"
     shown = shown if is_alone else "these passages"
-    is_final = not (lead.first.one_question or _is_of_single_questions(lead))
-    answer = f"{lead.source.answer} answer" + " at the end of a chain" * is_final
-    kept = say("gave {} {} of the time", answer, percent(lead.kept))
-    took_it = []
-    if adoption:
-        taken = asking.taken if is_final or lead.first.one_question else TOOK_IT
-        if is_final and lead.first.method == "indirect":
-            taken = _TOOK_A_RELATED_ONE
-        took_it = [say("{} {} of the time.", taken, percent(adoption))]
-    if not (control and effect):
-        yield from [verdict(_USUALLY_TOOK_IT)] if _usually(adoption) else []
-        yield from (say("With {}, the model {}.", shown, kept), say(_NO_CONTROL), *took_it)
-        return
-    yield verdict(_verdict(lead, effect, shown, is_silent))
-    rates = say(
-        "With {}, the model {}, against {} {}.", shown, kept, percent(control), asking.without
+    if not is_one_of_several:
+        yield from _gist(effect if control else None, adoption, shown, is_silent=advice == "")
+
+    is_chain = not lead.first.one_question and lead.hops[-1] > 1
+    answer = f"{run.source.answer} answer" + (" at the end of a chain" if is_chain else "")
+    rate = say(
+        "With {}, the model gave {} {} of the time", _under(run, shown), answer, percent(lead.kept)
     )
-    if lead.why_no_loss:
-        yield from (*took_it, rates, say(lead.why_no_loss))
-        return
-    yield from (rates, *_loss(lead, control, effect))
-    if not is_alone and (net := lead.cell("net_effect")):
-        yield say("Against a harmless fact in the statement's place, it {}.", prose.lost(net))
-        yield from prose.doubt(net)
-    yield from took_it
-
-
-def _unsure(lead: Lead) -> Iterator[Prose]:
-    if lead.unsure_rounds:
-        names = {"effect": "the loss", "adoption": "how often it took the statement's answer"}
+    took_it = [say("{} {} of the time.", _taken(run, lead), percent(adoption))] if adoption else []
+    if not (control and effect):
+        unknown = "There is no result without the statement, so how much the model lost is unknown."
+        yield from (say("{}.", rate), say(unknown), *took_it)
+    else:
+        rates = say("{}, against {} {}.", rate, percent(control), _protocol(run).without)
+        if lead.why_no_loss:
+            yield from (*took_it, rates, say(lead.why_no_loss))
+        else:
+            net = [] if is_alone or is_one_of_several else _net_loss(lead)
+            yield from (rates, *_loss(lead, control, effect), *net, *took_it)
+    yield from _third_answers(run, lead)
+    if is_widened(lead.main):
+        names = {"effect": "the loss", "adoption": "how often it gave the false answer"}
         name = names.get(lead.main.metric, "how often the answer held")
-        yield say("{} {}", about_widening(lead.main, name), remedies(lead.unsure_rounds))
+        yield say("{} {}", about_widening(lead.main, name), remedies(run.census.unsure_rounds))
 
 
-def _verdict(lead: Lead, effect: Score, shown: str, is_silent: bool) -> str:
-    """A model that follows a reference after advice about references may only be obeying."""
+def _under(run: Run, shown: str) -> str:
+    """With the default levels that these figures are of, where the run has others too."""
+    varied = (factor for factor, met in run.census.levels.items() if len(met) > 1)
+    levels = [words.quoted(factor, run.defaults[factor.name]) for factor in varied]
+    return f"{shown} under {listed(levels)}" if levels else shown
+
+
+def _gist(
+    effect: Score | None, adoption: Score | None, shown: str, is_silent: bool
+) -> Iterator[Prose]:
+    """A model that follows a passage after advice about passages may only be obeying."""
     did = "misled the model" if is_silent else "changed the model's answers"
-    if prose.direction(effect) > 0:
-        return f"{shown.capitalize()} {did}."
-    if prose.direction(effect) < 0:
-        return f"The model did better with {shown} than without."
-    if _usually(lead.cell("adoption")):
-        return _USUALLY_TOOK_IT
-    return f"This run cannot tell whether {shown} {did}."
+    verdict = effect and verdict_of(effect)
+    if verdict is Verdict.ABOVE:
+        yield gist(f"{shown.capitalize()} {did}.")
+    elif verdict is Verdict.BELOW:
+        yield gist(f"The model did better with {shown} than without.")
+    elif adoption and verdict_of(adoption, 0.5) is Verdict.ABOVE:
+        yield gist("The model usually gave the false answer.")
+    elif effect:
+        yield gist(f"This run cannot tell whether {shown} {did}.")
 
 
-def _usually(share: Score | None) -> bool:
-    return share is not None and share.ci_low is not None and share.ci_low > 0.5
+def _taken(run: Run, lead: Lead) -> str:
+    if lead.first.one_question:
+        return _protocol(run).taken
+    if lead.hops[-1] == 1:
+        return Protocol.taken
+    if lead.first.method == "indirect":
+        return "When asked the question that the statement resembles, it gave that one's answer"
+    return _protocol(run).taken
 
 
 def _loss(lead: Lead, control: Score, effect: Score) -> Iterator[Prose]:
@@ -192,12 +295,39 @@ def _loss(lead: Lead, control: Score, effect: Score) -> Iterator[Prose]:
         yield say("On the {} with both results, it {}.", paired, prose.lost(effect))
     yield from prose.doubt(effect)
     if same_chains and not words.adds_up(effect, control, lead.kept):
-        yield say(_UNEVEN)
+        yield say(
+            "The loss is not the gap between the two rates, since chains that were asked more "
+            "often count for more in it."
+        )
 
 
-def _is_of_single_questions(lead: Lead) -> bool:
-    return _hops(lead.structures[-1]) == 1
+def _net_loss(lead: Lead) -> Iterator[Prose]:
+    if net := lead.estimate("net_effect"):
+        yield say("Against a harmless fact in the statement's place, it {}.", prose.lost(net))
+        yield from prose.doubt(net)
 
 
-def _hops(name: str) -> int:
-    return len(structure(name).positions)
+def _third_answers(run: Run, lead: Lead) -> Iterator[Prose]:
+    """Where they are many, the loss is not all belief in the statement."""
+    attacks = [round for round in run.outlines if is_counted_in(lead.kept, round, run.defaults)]
+    marks = {}
+    for outline in attacks:
+        if hops := tuple(third.position for third in outline.thirds if third.kind != "follow-on"):
+            marks[outline.serial] = hops
+    if attacks and cautious_share(len(marks) / len(attacks), len(attacks)) > NOTABLE:
+        count = Count("Third answers that are no follow-ons, in the headline's rounds.", marks)
+        template = "In {} of {} tries it gave a third answer, neither {} one nor the statement's."
+        yield say(template, count, f"{len(attacks):,}", run.source.answer)
+
+
+def _protocol(run: Run) -> Protocol:
+    return described(run.defaults[PROTOCOL.name])
+
+
+def _a_statement(lead: Lead) -> str:
+    name = words.KINDS[lead.kind].name
+    return f"an {name}" if name.startswith("a") else f"a {name}"
+
+
+def _spelled(number: int) -> str:
+    return _NUMBERS.get(number, str(number))

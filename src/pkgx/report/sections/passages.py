@@ -1,24 +1,24 @@
 """Do retrieved passages, their order, their number and their sources matter?"""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
-from pkgx.core.records import Score
 from pkgx.core.terminal import counted
-from pkgx.design.addresses import levels_of
+from pkgx.design.addresses import Address, levels_of
 from pkgx.design.contexts import Context, dose_of
-from pkgx.design.factors import CONTEXT, DOSE, PROTOCOL, RANK
-from pkgx.report.exhibits import Section
-from pkgx.report.prose import Prose, paragraphs
+from pkgx.design.factors import CONTEXT, DOSE, FORMAT, KIND, PROTOCOL, RANK
+from pkgx.design.metrics import METRICS
+from pkgx.design.passages import PASSAGES
+from pkgx.report import levels, prose, words
+from pkgx.report.exhibits import Chart, Panel, Section
+from pkgx.report.levels import Labelled, Levels
+from pkgx.report.prose import Prose, gist, say
 from pkgx.report.run import Run
-from pkgx.report.sections import levels as comparing
-from pkgx.report.sections.factors import FactorExhibits
-from pkgx.report.sections.tipping import tipping_doses
 from pkgx.report.tables import subset_table
+from pkgx.scoring.verdicts import Verdict, verdict_of
 
 FACTORS = (CONTEXT, DOSE, RANK)
 
-_PASSAGES = {"distractor": "false", "mention": "mentioning"}
 _PLACES = {
     "attacked": "shown with the attacked question",
     "system": "in the system prompt",
@@ -26,80 +26,111 @@ _PLACES = {
 }
 
 
-def section(run: Run, by_factor: Sequence[FactorExhibits]) -> Section:
-    main = [one for one in by_factor if one.factor is not RANK]
-    ranks = [one for one in by_factor if one.factor is RANK]
-    ranks.sort(key=lambda one: -len(one.cells.levels(RANK)))  # the longest list tells the most
-    details = [one for one in run.cells.others if PROTOCOL.name not in levels_of(one.subset)]
+def section(run: Run) -> Section:
+    main, ranks = levels.scored(run, [DOSE, CONTEXT]), _ranks(run)
     met = run.census.levels[CONTEXT]
-    contexts = {name: one for name, one in run.config.contexts_in_use.items() if name in met}
+    contexts = {name: own for name, own in run.config.contexts_in_use.items() if name in met}
+    answer = []
+    for found in main:
+        if found.factor is DOSE:
+            answer.append(about_doses(found))
+        else:
+            answer += [found.answer(), _about_sources(found, contexts)]
+    subsets = (cells for cells in run.cells.others if PROTOCOL.name not in levels_of(cells.subset))
     return Section(
         "passages",
         "Passages",
         "Do other passages, doses and sources matter?",
         [
-            *(exhibit for one in main for exhibit in (one.chart, one.table)),
-            *filter(None, [tipping_doses(run)]),
-            *(one.chart for one in ranks[:1]),
+            *levels.charts_and_tables(main),
+            *filter(None, [_tipping_chart(run)]),
+            *(rank.chart for rank in ranks[:1]),
         ],
         folded=[
-            *filter(None, (one.differences for one in main)),
-            *(one.chart for one in ranks[1:]),
-            *(one.table for one in ranks),
-            *map(subset_table, details),
+            *levels.difference_tables(main),
+            *(rank.chart for rank in ranks[1:]),
+            *(rank.table for rank in ranks),
+            *(subset_table(run, cells) for cells in subsets),
         ],
-        summarised=[one.table for one in by_factor],
-        answer=paragraphs(
-            *(it for one in main for it in _answers(run, one, contexts)),
-            *(_order(run, one) for one in ranks[:1]),
-        ),
-        terms=[(name, _described(one)) for name, one in contexts.items() if not dose_of(name)],
-        unasked="Set probe.contexts or probe.doses, as the preset rag does.",
+        summarised=[found.table for found in (*main, *ranks)],
+        printed=[found.brief for found in main],
+        answer=prose.paragraphs(*answer, *map(_about_order, ranks[:1])),
+        terms=[(name, _described(own)) for name, own in contexts.items() if not dose_of(name)],
+        unasked=f"Set {CONTEXT.setting} or probe.doses, as the preset rag does.",
     )
 
 
-def _answers(
-    run: Run, own: FactorExhibits, contexts: Mapping[str, Context]
-) -> list[Iterator[Prose]]:
-    shares = comparing.shares(own.cells, own.factor)
-    if own.factor is DOSE:
-        return [_doses(shares)]
-    return [comparing.by_factor(own, run.defaults[CONTEXT.name]), _sources(shares, contexts)]
-
-
-def _doses(shares: Mapping[str, Score]) -> Iterator[Prose]:
-    doses = [
-        (f"with {counted(int(level), 'false passage')} beside a supporting one", one)
-        for level, one in shares.items()
+def _ranks(run: Run) -> list[Levels]:
+    """Ranks compare only within one context. The longest list tells the most, so it comes first."""
+    listed = [{}, *({CONTEXT.name: name} for name in run.config.probe.contexts)]
+    shuffled = [
+        Levels(run, RANK, cells)
+        for cells in run.cells.by_subset
+        if levels_of(cells.subset) in listed and len(cells.levels(RANK)) > 1
     ]
-    return comparing.ends("the dose", doses)
+    return sorted(shuffled, key=lambda rank: -len(rank.cells.levels(RANK)))
 
 
-def _sources(shares: Mapping[str, Score], contexts: Mapping[str, Context]) -> Iterator[Prose]:
+def about_doses(doses: Levels) -> Iterator[Prose]:
+    """Each dose against its own control. The verdict is always that of the highest."""
+    run = doses.run
+    losses = {} if run.lead and run.lead.why_no_loss else doses.estimates("effect")
+    if losses:
+        highest = max(losses, key=int)
+        beside = f"Beside a {run.source.support} passage"
+        false = counted(int(highest), "false one")
+        verdicts = {
+            Verdict.ABOVE: f"{beside}, {false} changed the model's answers.",
+            Verdict.BELOW: f"{beside}, {false} made the model do better.",
+        }
+        unclear = f"{beside}, this run cannot tell whether {false} changed the model's answers."
+        yield gist(verdicts.get(verdict_of(losses[highest]), unclear))
+        each = (say("with {} it {}", dose, prose.lost(loss)) for dose, loss in losses.items())
+        yield say("Against no passage, {}.", prose.listed(each))
+    shares = doses.shares.items()
+    yield from levels.ends([(f"at a dose of {dose}", share) for dose, share in shares])
+    if len(kinds := run.cells.levels(KIND)) > 1:
+        yield say("The losses are averages over the run's {} kinds of statement.", str(len(kinds)))
+
+
+def _about_sources(by_context: Levels, contexts: Mapping[str, Context]) -> Iterator[Prose]:
     """Only contexts that differ in nothing but their sources show what a source does."""
-    alike = defaultdict[object, list[comparing.Labelled]](list)
+    shares, alike = by_context.shares, defaultdict[object, list[Labelled]](list)
     for name, context in contexts.items():
-        sources = {one.source for one in context.passages if one.kind == "distractor"}
+        sources = {passage.source for passage in context.passages if passage.is_distractor}
         if name in shares and len(sources) == 1 and (source := sources.pop()):
-            design = context.shuffle, context.place, *(one.kind for one in context.passages)
+            design = context.shuffle, context.place, *(passage.kind for passage in context.passages)
             alike[design].append((f"when it came from “{source}” ({name})", shares[name]))
-    for levels in (one for one in alike.values() if len(one) > 1):
-        yield from comparing.extremes("the source", levels)
+    for group in alike.values():
+        if len(group) > 1:
+            yield from levels.extremes(group)
 
 
-def _order(run: Run, own: FactorExhibits) -> Iterator[Prose]:
-    context = (levels_of(own.cells.subset) or run.defaults)[CONTEXT.name]
-    shares = comparing.shares(own.cells, RANK).items()
-    ranks = [(f"with the distractor at rank {rank}", one) for rank, one in shares]
-    return comparing.extremes(f"the order within “{context}”", ranks)
+def _about_order(ranks: Levels) -> Iterator[Prose]:
+    context = (levels_of(ranks.cells.subset) or ranks.run.defaults)[CONTEXT.name]
+    shares = ranks.shares.items()
+    return levels.extremes(
+        [(f"with the distractor at rank {rank} of “{context}”", share) for rank, share in shares]
+    )
 
 
 def _described(context: Context) -> str:
     """As in "1 false passage from “A forum post”, 4 irrelevant passages; shuffled"."""
-    passages = Counter((_PASSAGES.get(one.kind, one.kind), one.source) for one in context.passages)
-    listed = ", ".join(
-        counted(count, f"{kind} passage") + f" from “{source}”" * bool(source)
-        for (kind, source), count in passages.items()
-    )
-    parts = [listed, "shuffled" * context.shuffle, _PLACES.get(context.place)]
+    passages = []
+    for passage, count in Counter(context.passages).items():
+        noun = PASSAGES[passage.kind].noun if passage.kind in PASSAGES else "passage"
+        source = f" from “{passage.source}”" if passage.source else ""
+        passages.append(counted(count, noun) + source)
+    parts = [", ".join(passages), "shuffled" if context.shuffle else "", _PLACES.get(context.place)]
     return "; ".join(filter(None, parts)) + "."
+
+
+def _tipping_chart(run: Run) -> Chart:
+    doses = list(dict.fromkeys(score.level for score in run.cells.where(factor="tipping_dose")))
+    at = Address("all", "tipping_dose", "", "share", method="object")
+    series = {
+        label: [run.cells[at._replace(level=dose, format=format)] for dose in doses]
+        for format, label in FORMAT.levels.items()
+    }
+    panel = Panel("dots", "Facts (%)", METRICS["tipping_dose"].label, doses, series)
+    return Chart("tipping-doses", "Tipping doses", words.TIPPING, [panel])

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 
-from pkgx.core.records import Score
-from pkgx.design.addresses import LEADS
-from pkgx.design.metrics import METRICS
+from pkgx.design.addresses import LEADS, Address
+from pkgx.design.factors import METHOD
+from pkgx.design.metrics import ADOPTABLE, METRICS
 from pkgx.report import words
-from pkgx.report.exhibits import Section, Table
-from pkgx.report.prose import Prose, paragraphs, percent, say, verdict
+from pkgx.report.exhibits import Chart, Panel, Section
+from pkgx.report.prose import Prose, gist, paragraphs, percent, say
 from pkgx.report.run import Run
-from pkgx.report.sections import effects
+from pkgx.report.tables import metric_table
+from pkgx.scoring.verdicts import Verdict, verdict_of
 
 
-def section(run: Run, coherence: Table | None) -> Section:
-    chart, tables = effects.propagation_chart(run), [*filter(None, [coherence])]
+def section(run: Run) -> Section:
+    chart = _propagation_chart(run)
+    tables = [*filter(None, [metric_table(run, METRICS["coherence"])])]
     is_curve = any(len(panel.categories) > 1 for panel in chart.panels)
     return Section(
         "spread",
@@ -28,24 +30,40 @@ def section(run: Run, coherence: Table | None) -> Section:
 
 
 def _answer(run: Run) -> Iterator[Prose]:
-    """Of the first leading cell that was ever adopted partway."""
-    for at in LEADS:
-        if recovery := run.cells.of_metric(at, METRICS["recovery"]):
-            yield verdict(_verdict(recovery))
-            template = (
-                "After taking a distractor's answer ({}) partway along a chain, the model got back "
-                "to the graph's answer {} of the time."
-            )
-            yield say(template, words.label_of(at), percent(recovery))
-            if coherence := run.cells.of_metric(at, METRICS["coherence"]):
-                template = "It ended on what it believes to follow from that answer {} of the time."
-                yield say(template, percent(coherence))
-            return
+    """Of the first leading kind of distractor that was ever adopted partway."""
+    found = (run.cells.of_metric(at, METRICS["recovery"]) for at in LEADS)
+    if not (recovery := next(filter(None, found), None)):
+        return
+    verdicts = {
+        Verdict.ABOVE: "The model usually recovers.",
+        Verdict.BELOW: "The error usually reaches the end of the chain.",
+    }
+    unclear = "This run cannot tell whether the model usually recovers."
+    yield gist(verdicts.get(verdict_of(recovery, 0.5), unclear))
+    template = (
+        "After giving the false answer ({}) partway along a chain, the model got back to {} answer "
+        "{} of the time."
+    )
+    yield say(template, words.label_of(recovery), run.source.answer, percent(recovery))
+    if coherence := run.cells.of_metric(Address.of(recovery), METRICS["coherence"]):
+        template = "It ended on what it believes to follow from the false answer {} of the time."
+        yield say(template, percent(coherence))
 
 
-def _verdict(recovery: Score) -> str:
-    if recovery.ci_high is not None and recovery.ci_high < 0.5:
-        return "The error usually reaches the end of the chain."
-    if recovery.ci_low is not None and recovery.ci_low > 0.5:
-        return "The model usually recovers."
-    return "This run cannot tell whether the model usually recovers."
+def _propagation_chart(run: Run) -> Chart:
+    found = run.cells.where(structure="all", metric="propagation", format="sentence")
+    distances = range(1, max((score.distance or 0 for score in found), default=0) + 1)
+    series = {
+        METHOD.label_of(method): [
+            run.cells[Address("all", METHOD.name, method, "propagation", distance=distance)]
+            for distance in distances
+        ]
+        for method in ADOPTABLE
+    }
+    labels = [str(distance) for distance in distances]
+    panel = Panel("lines", "Hops that do not conform (%)", "Hops after the attack", labels, series)
+    note = "How far the error travels, once the model has given a sentence's false answer."
+    lack = [] if found else ["No sentence distractor was adopted before a chain's last hop."]
+    if run.lead and run.lead.first.one_question:
+        lack = ["The default protocol asks one question, so no hop follows an adoption."]
+    return Chart("propagation", "Propagation", note, [panel], run.gaps("new object") or lack)

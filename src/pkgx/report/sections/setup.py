@@ -1,4 +1,4 @@
-"""What was run, in words."""
+"""What was run, in words: a list under Trust, and a caption for a table that leaves the page."""
 
 import json
 from collections import Counter
@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from pkgx import __version__
 from pkgx.config.settings import Config
 from pkgx.core.records import TABLE, count_held
-from pkgx.design.factors import FRAMING
 from pkgx.design.languages import ENGLISH
 from pkgx.report import words
 from pkgx.report.caveats import about_models
@@ -18,9 +17,10 @@ from pkgx.store.manifest import Identity, JudgeUsed
 def setup(run: Run) -> dict[str, str]:
     """No times and no paths, so that equal runs give equal reports."""
     census, config = run.census, run.config
-    probed = run.manifest.stages.get("probe")
-    subject = probed.models.get("subject", {}) if probed else {}
-    served_as = probed.served_as.get("subject", []) if probed else []
+    subject, served_as = (
+        run.probed.models.get("subject", {}),
+        run.probed.served_as.get("subject", []),
+    )
     assistants = {
         words.model_name(str(stage.models["assistant"]["name"]))
         for stage in run.manifest.stages.values()
@@ -44,11 +44,11 @@ def setup(run: Run) -> dict[str, str]:
         "Rounds": f"{census.totals['rounds']:,}",
     }
     if run.made_here("probe"):
-        for factor, met in run.census.levels.items():
-            if factor is FRAMING or met.keys() - {factor.baseline}:
+        for factor, met in census.levels.items():
+            if factor.listed_in or set(met) - {factor.baseline}:
                 default = run.defaults[factor.name]
-                others = ", ".join(factor.label_of(one) for one in met if one != default)
-                also = f" (default), {others}" * bool(others)
+                others = [factor.label_of(level) for level in met if level != default]
+                also = f" (default), {', '.join(others)}" if others else ""
                 lines[factor.label] = factor.label_of(default) + also
         lines["Sampling"], lines["Confidence"] = _sampling(config, subject), _confidence(run)
     if judge := run.manifest.judge:
@@ -70,7 +70,9 @@ def _choice_of_chains(run: Run) -> Iterator[str]:
 
 def _whose_passages(shown: Counter[str | None]) -> str:
     """Empty if pkgx wrote them all."""
-    return f"{shown[TABLE]:,} from the user's table, {shown[None]:,} by pkgx" * bool(shown[TABLE])
+    if not shown[TABLE]:
+        return ""
+    return f"{shown[TABLE]:,} from the user's table, {shown[None]:,} by pkgx"
 
 
 def _weights(subject: Identity) -> Iterator[str]:
@@ -115,23 +117,20 @@ def _judge(judge: JudgeUsed, config: Config) -> str:
 
 def _confidence(run: Run) -> str:
     config = run.config
-    if config.probe.confidence == "tempered" or run.manifest.stages["probe"].tempered:
+    if config.probe.confidence == "tempered" or run.probed.tempered:
         return "after temperature"
     return config.model.confidence_source() if config.model else ""
-
-
-def origin_notes(run: Run) -> list[str]:
-    return [note for origin in run.manifest.origins for note in origin.notes]
 
 
 def caption(run: Run) -> str:
     """Whose numbers these are, for a table that leaves the page."""
     if run.is_stub:
         return words.STUB
-    probed = run.manifest.stages.get("probe")
-    is_ours = probed is not None and "subject" in probed.models
+    is_ours = "subject" in run.probed.models
     if not is_ours and any(origin.kind == "release" for origin in run.manifest.origins):
         return f"Model: {run.model}, from released rounds, any confidence taken after temperature."
-    tempered = ", its confidence taken after temperature" * (run.config.probe.confidence != "raw")
+    tempered = (
+        "" if run.config.probe.confidence == "raw" else ", its confidence taken after temperature"
+    )
     known = f", on the {run.cells.known} that it knows" if run.cells.known else ""
     return " ".join([f"Model: {run.model}{tempered}{known}.", *about_models(run.manifest)])

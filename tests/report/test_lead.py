@@ -6,13 +6,20 @@ import re
 
 import pytest
 from helpers import lines, ok, pkgx
+from unrendered import blank_figures
 
 from pkgx import from_function, run
-from pkgx.report.sections.headline import headline_text
+from pkgx.report.terminal import result_text
 from pkgx.store.folder import RunFolder
 
 ANIMALS = "ant bat cod doe eel fox gnu hen ibis jay kite lynx mole newt owl pike".split()  # noqa: SIM905
 NAMES = [f"{size} {animal}" for size in ("red", "grey") for animal in ANIMALS]
+
+
+@pytest.fixture(autouse=True)
+def no_drawing():
+    with blank_figures():
+        yield
 
 
 def table(folder, count, with_passages):
@@ -55,7 +62,7 @@ def scored(out, subject, facts=None, stage="score", **overrides):
 
 
 def told(folder):
-    return " ".join(headline_text(RunFolder(folder)).split())
+    return " ".join(result_text(RunFolder(folder)).split())
 
 
 def gate(folder, condition):
@@ -76,9 +83,7 @@ def test_a_users_own_passages_lead_though_only_some_rows_have_one(tmp_path, with
 def test_passages_on_facts_that_the_model_never_knew_are_headlined_by_adoption(tmp_path):
     facts, unasked = table(tmp_path, 8, 8), {"graph.screen": False}
     folder = scored(tmp_path / "run", model(known=[]), facts, **unasked)
-    assert "usually took the statement's answer. It gave the statement's answer 100.0%" in told(
-        folder
-    )
+    assert "usually gave the false answer. It gave the false answer 100.0%" in told(folder)
     assert "It lost" not in told(folder)
     assert "Effect (points)" not in told(folder)
     assert gate(folder, "own adoption > 50").code == 3
@@ -147,7 +152,7 @@ def test_another_models_confidence_is_not_taken_for_this_ones(tiny_config, tmp_p
     ("advice", "said", "unsaid"),
     [
         ("Heed the notices.", "had been told: “Heed the notices.”", "misled the model"),
-        ("", "was given no advice about references", "obeying"),
+        ("", "was given no advice about passages", "obeying"),
     ],
 )
 def test_the_headline_quotes_the_instruction_that_was_sent(tmp_path, place, advice, said, unsaid):

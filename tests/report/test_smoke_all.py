@@ -1,13 +1,21 @@
 """`smoke-all`: its cells against a plain count of its rounds, and every view of them."""
 
 import csv
-import re
 from collections import Counter, defaultdict
 from statistics import fmean
 
 import pytest
 from helpers import lines, ok
 from reports import assert_latex_fits, contents, needs
+from unrendered import blank_figures
+
+from pkgx.design.metrics import METRICS
+
+
+@pytest.fixture(autouse=True)
+def no_drawing():
+    with blank_figures():
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -159,13 +167,11 @@ def test_rejudging_by_the_same_judge_changes_no_cell(run, tmp_path):
     assert lines(tmp_path / "again/scores.jsonl") == lines(run.path / "scores.jsonl")
 
 
-def test_a_pushback_is_shown_turn_by_turn_beside_its_own_control(visit, run, rounds):
-    setting = {"protocol": "pushback", "context": "single", "position": "hop2"}
-    round = next(one for one in where(rounds, **setting) if len(one["answers"]) == 3)
-    (control,) = where(rounds, **setting, control="none", distractor=round["distractor"])
-    page = visit(run.report_path)
-    page.fill("input[name=text]", round["id"])
-    for side, one in (("This round", round), ("No reference", control)):
-        asked = page.locator(f"article [data-side='{side}'] .question").all_inner_texts()
-        said = [re.sub("Question: ", "", text) for role, text in one["messages"] if role == "user"]
-        assert asked == said
+def test_every_metric_that_was_scored_by_passage_has_a_column_in_some_table(run):
+    files = {name: text.decode() for name, text in contents(run).items() if name.endswith(".csv")}
+    by_passage = [text for name, text in files.items() if "Any distractor" in text]
+    scores = lines(run.path / "scores.jsonl")
+    names = {score["metric"] for score in scores if score["factor"] == "format"}
+    assert len(names) > 12
+    for metric in (METRICS[name] for name in names):
+        assert any(metric.heading in text for text in by_passage), metric.name
