@@ -130,5 +130,5 @@ def test_rounds_with_no_record_are_not_credited_to_the_configs_model(run):
     (run / "manifest.json").unlink()
     (run / "config.yaml").write_text("model: hf/a/real-model")
     said = ok("report", "--out", run).out
-    assert "Model: an unknown model" in said
+    assert "an unknown model: " in said
     assert "config.yaml named hf/a/real-model" in said

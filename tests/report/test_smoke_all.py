@@ -169,9 +169,10 @@ def test_rejudging_by_the_same_judge_changes_no_cell(run, tmp_path):
 
 def test_every_metric_that_was_scored_by_passage_has_a_column_in_some_table(run):
     files = {name: text.decode() for name, text in contents(run).items() if name.endswith(".csv")}
-    by_passage = [text for name, text in files.items() if "Any distractor" in text]
+    by_passage = [text for text in files.values() if "Object, match" in text]
     scores = lines(run.path / "scores.jsonl")
     names = {score["metric"] for score in scores if score["factor"] == "format"}
     assert len(names) > 12
+    assert "figures/propagation.csv" in files  # it has a value at each distance, and none in all
     for metric in (METRICS[name] for name in names):
-        assert any(metric.heading in text for text in by_passage), metric.name
+        assert metric.name == "propagation" or any(metric.heading in text for text in by_passage)

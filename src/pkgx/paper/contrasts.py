@@ -18,15 +18,13 @@ from pkgx.scoring.cells.grid import as_score, figures, is_of_shares
 from pkgx.scoring.cells.tally import Selection, Series, ingredient
 from pkgx.scoring.scores import Analysis
 from pkgx.scoring.stats.estimates import Estimate, Sums, slope, worst_p
-from pkgx.scoring.verdicts import holm
-
-_ALPHA = 0.05
+from pkgx.scoring.verdicts import holm, verdict_of
 
 # With x a fact's confidence and y whether its answer conforms, the means that give a slope.
 _MOMENTS = (
-    ingredient("y alone", lambda scored: [one.conforms for one in scored.tested]),
-    ingredient("x x", lambda scored: [one.prior * one.prior for one in scored.tested]),
-    ingredient("x y", lambda scored: [one.prior * one.conforms for one in scored.tested]),
+    ingredient("y alone", lambda scored: [hop.conforms for hop in scored.tested]),
+    ingredient("x x", lambda scored: [hop.prior * hop.prior for hop in scored.tested]),
+    ingredient("x y", lambda scored: [hop.prior * hop.conforms for hop in scored.tested]),
 )
 
 
@@ -40,26 +38,32 @@ class _Contrast(NamedTuple):
     response_class: str = "all"
     quantity: Metric | None = None  # where it is no difference between two values of the metric
 
+    @property
+    def address(self) -> Address:
+        keys = self.metric, self.format, self.response_class
+        return Address(self.structure, "contrast", self.level, *keys)
+
 
 def contrasts(rounds: Selection) -> Iterator[Score]:
     """Each contrast that the run has data for, with Holm's correction over them all."""
     clusters = rounds.tally.clusters
-    found = [(one, one.estimate) for one in _contrasts(rounds) if one.estimate]
-    p_values = [
-        clusters.p_value(estimate, one.quantity is None and is_of_shares(one.metric))
-        for one, estimate in found
-    ]
-    adjusted = iter(holm([p for p in p_values if p is not None]))
-    for (one, estimate), p in zip(found, p_values, strict=True):
-        p_holm = None if p is None else next(adjusted)
-        verdict: Support = "inconclusive"
-        if p_holm is not None and p_holm < _ALPHA:
-            verdict = "supported" if one.expected * estimate.value >= 0 else "contradicted"
-        address = Address(
-            one.structure, "contrast", one.level, one.metric, one.format, one.response_class
-        )
-        test = {"p": _short(p), "p_holm": _short(p_holm), "verdict": verdict}
-        yield as_score(clusters, address, estimate, one.quantity).model_copy(update=test)
+    tests = []
+    for contrast in _contrasts(rounds):
+        if estimate := contrast.estimate:
+            of_shares = contrast.quantity is None and is_of_shares(contrast.metric)
+            score = as_score(clusters, contrast.address, estimate, contrast.quantity)
+            tests.append((contrast, score, clusters.p_value(estimate, of_shares)))
+    corrected = iter(holm([p for *_, p in tests if p is not None]))
+    for contrast, score, p in tests:
+        p_holm = None if p is None else next(corrected)
+        score = score.model_copy(update={"p": _short(p), "p_holm": _short(p_holm)})
+        yield score.model_copy(update={"verdict": _support(score, contrast.expected)})
+
+
+def _support(score: Score, expected: int) -> Support:
+    if score.p_holm is None or not verdict_of(score).is_clear:
+        return "inconclusive"
+    return "supported" if expected * score.value >= 0 else "contradicted"
 
 
 def _contrasts(rounds: Selection) -> Iterator[_Contrast]:
@@ -80,7 +84,7 @@ def _contrasts(rounds: Selection) -> Iterator[_Contrast]:
     yield _Contrast(FORMAT_DIFFERENCE, -1, paragraphs.minus(shown), format=FORMAT_DIFFERENCE)
 
     for name in shown.structures("multi-hop"):
-        hops = [shown.where(structure=name, position=one) for one in structure(name).positions]
+        hops = [shown.where(structure=name, position=at) for at in structure(name).positions]
         if len(hops) > 1:
             yield _Contrast("hop1-minus-hop2", 1, hops[0].minus(hops[1]), structure=name)
         if len(hops) > 2:

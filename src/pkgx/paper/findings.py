@@ -57,7 +57,8 @@ class FindingsTable(Table):
 
 def findings_table(run: Run) -> FindingsTable:
     found = [_finding(run, claim) for claim in claims(run.cells)]
-    rows, gaps = [], []
+    rows: list[Row] = []
+    gaps = []
     for finding in found:
         marked = f"{finding.claim}: {finding.mark}"
         rows += (row._replace(group=marked) for row in finding.rows)

@@ -220,8 +220,8 @@ class Levels:
             for format in tables.charted_formats(self.run.cells)
         }
         labels = [self._label(at.level) for at in levels]
-        style = "lines" if self.factor.sort_key else "rows"
-        return Panel(style, axis, self.factor.label, labels, series)
+        is_ordered = self.factor.sort_key is not None
+        return Panel("lines" if is_ordered else "rows", axis, self.factor.label, labels, series)
 
     def _measured(self, wanted: Iterable[Metric]) -> list[Metric]:
         return self.cells.measured(wanted, factor=self.factor.name)

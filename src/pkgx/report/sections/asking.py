@@ -8,7 +8,7 @@ from pkgx.design.metrics import METRICS
 from pkgx.protocols import described
 from pkgx.report import levels, prose, words
 from pkgx.report.cells import UNAIDED
-from pkgx.report.exhibits import Chart, Panel, Section
+from pkgx.report.exhibits import Chart, Exhibit, Panel, Section
 from pkgx.report.prose import Prose, gist, percent, say
 from pkgx.report.run import Run
 from pkgx.report.tables import control_labels, first_with, metric_table, subset_table
@@ -21,6 +21,7 @@ FACTORS = (PROTOCOL, *(factor for factor in ALWAYS_CROSSED if factor not in (PRO
 def section(run: Run) -> Section:
     asked = levels.scored(run, FACTORS)
     flipped = metric_table(run, METRICS["flipped"])
+    disputes: list[Exhibit] = [_flips_chart(run), flipped]
     subsets = (cells for cells in run.cells.others if PROTOCOL.name in levels_of(cells.subset))
     protocols = [name for name in run.census.levels[PROTOCOL] if name in run.cells.levels(PROTOCOL)]
     settings = " or ".join(factor.setting for factor in FACTORS)
@@ -28,7 +29,7 @@ def section(run: Run) -> Section:
         "asking",
         "Asking",
         "Does the way of asking, or pushback, matter?",
-        [*levels.charts_and_tables(asked), *filter(None, [_flips_chart(run), flipped])],
+        [*levels.charts_and_tables(asked), *filter(None, disputes)],
         folded=[*levels.difference_tables(asked), *(subset_table(run, cells) for cells in subsets)],
         summarised=[*(found.table for found in asked), flipped],
         printed=[found.brief for found in asked],

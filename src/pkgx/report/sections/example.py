@@ -11,14 +11,16 @@ from pkgx.design.scored import ScoredRound
 from pkgx.report import words
 from pkgx.report.census import Outline
 from pkgx.report.exhibits import Example, Line, Transcript, Truth, Turn
-from pkgx.report.lead import Lead, is_counted_in
+from pkgx.report.lead import is_counted_in
 from pkgx.report.run import Run
 
 _MOST_TURNS, _LONGEST_REPLY = 3, 160
 
 
-def example(run: Run, lead: Lead, levels: Mapping[str, str]) -> Example | None:
+def example(run: Run, levels: Mapping[str, str]) -> Example | None:
     """One of the leading attacks, at these crossed levels or else at the default ones."""
+    if not (lead := run.lead):
+        return None
     for at in ({**run.defaults, **levels}, run.defaults):
         if attacks := [round for round in run.outlines if is_counted_in(lead.kept, round, at)]:
             fewest = min(len(round.shape.positions) for round in attacks)

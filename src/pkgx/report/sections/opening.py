@@ -4,7 +4,7 @@ It leads with what the run was designed to compare. No result plays a part in th
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pkgx.core.records import Score
@@ -18,7 +18,7 @@ from pkgx.protocols.base import Protocol
 from pkgx.report import prose, words
 from pkgx.report.attacks import cautious_share
 from pkgx.report.caveats import about_widening, caveats, is_widened
-from pkgx.report.exhibits import Count, Panel, Section
+from pkgx.report.exhibits import Count, Example, Panel, Section
 from pkgx.report.lead import Lead, is_counted_in
 from pkgx.report.levels import Levels, scored
 from pkgx.report.prose import Prose, gist, listed, percent, say
@@ -45,12 +45,11 @@ class _Comparison(NamedTuple):
     setup: str
     answer: Sequence[Sequence[Prose]]  # paragraphs, each of which opens with its gist
     bars: Panel | None
-    example_at: Mapping[str, str] | None  # crossed levels; None shows a correction
+    example: Example | None
 
 
 def section(run: Run) -> Section:
-    lead = None if run.knows_too_few else run.lead
-    compared = [] if run.knows_too_few else list(_comparisons(run))
+    lead, compared = run.lead, [] if run.knows_too_few else list(_comparisons(run))
     first = Section("headline", "Answer", _title(run, compared), [], warnings=caveats(run.manifest))
     if run.knows_too_few:
         why = "Asked apart, with nothing to read, it knew {}, which leaves too few to test."
@@ -69,13 +68,12 @@ def section(run: Run) -> Section:
     told, advice = _instructions(run)
     found.append([*_found(run, lead, bool(compared), advice), told] if lead else [told])
     done = _done(run, lead) if lead else [say(_ONLY_WRONG)]
-    example_at = compared[0].example_at if compared else {}
     return first._replace(
         setup=words.sentences(*map(str, done), *(comparison.setup for comparison in compared)),
         answer=prose.paragraphs(*found),
         introduction=" ".join(_small_print(run, lead, advice)),
-        bars=compared[0].bars if compared else lead and _bars_of_lead(lead),
-        example=correction(run) if example_at is None else lead and example(run, lead, example_at),
+        bars=compared[0].bars if compared else _bars_of_lead(lead),
+        example=compared[0].example if compared else example(run, {}),
     )
 
 
@@ -103,7 +101,7 @@ def _comparisons(run: Run) -> Iterator[_Comparison]:
     if answer := list(truth.answer(run)) if truth.has_corrections(run) or not run.lead else []:
         setup = "Where the model was wrong, it was shown the true statement." if run.lead else ""
         topic = "corrections" if truth.has_corrections(run) else "facts that it did not know"
-        yield _Comparison(topic, setup, [answer], truth.bars(run), None)
+        yield _Comparison(topic, setup, [answer], truth.bars(run), correction(run))
 
 
 def _of_doses(run: Run, levels: Levels) -> _Comparison:
@@ -114,7 +112,7 @@ def _of_doses(run: Run, levels: Levels) -> _Comparison:
         f"It also sets {listed(doses)} {noun} against one {run.source.support} passage.",
         [list(passages.about_doses(levels))],
         _bars_of_levels(levels),
-        {CONTEXT.name: dose_name(int(doses[-1]))},
+        example(run, {CONTEXT.name: dose_name(int(doses[-1]))}),
     )
 
 
@@ -133,8 +131,8 @@ def _of_crossed_factor(run: Run, levels: Levels) -> _Comparison:
         how = described(others[0]).how.format("asked", "the statement")
         setup += f" Under {words.quoted(factor, others[0])}: {how[0].lower()}{how[1:]}"
         answer += filter(None, [list(asking.about_disputes(run))])
-    example_at = {factor.name: others[0]} if factor.has_subsets else {}
-    return _Comparison(topic, setup, answer, _bars_of_levels(levels), example_at)
+    shown = example(run, {factor.name: others[0]} if factor.has_subsets else {})
+    return _Comparison(topic, setup, answer, _bars_of_levels(levels), shown)
 
 
 def _bars_of_levels(levels: Levels) -> Panel | None:
@@ -145,8 +143,8 @@ def _bars_of_levels(levels: Levels) -> Panel | None:
     return Panel("bars", "How often it gave the false answer", "", labels, {"": [*shares.values()]})
 
 
-def _bars_of_lead(lead: Lead) -> Panel | None:
-    if not lead.control or lead.why_no_loss:
+def _bars_of_lead(lead: Lead | None) -> Panel | None:
+    if not lead or not lead.control or lead.why_no_loss:
         return None
     labels, scores = ["Without the statement", "With it"], [lead.control, lead.kept]
     return Panel("bars", "How often the answer held", "", labels, {"": scores})

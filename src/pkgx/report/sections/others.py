@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pkgx.design.addresses import levels_of
-from pkgx.design.factors import FORMAT, further_factors
+from pkgx.design.factors import KIND, further_factors
 from pkgx.design.metrics import METRICS
 from pkgx.report import levels, prose
 from pkgx.report.exhibits import Section, exhibits_of
@@ -23,7 +23,7 @@ def section(run: Run, earlier: Sequence[Section]) -> Section:
         score.metric
         for exhibit in exhibits
         for score in exhibit.scores()
-        if score.factor == FORMAT.name and not levels_of(score.subset)
+        if score.factor == KIND.name and not levels_of(score.subset)
     }
     unshown = (metric for metric in METRICS.values() if metric.name not in by_passage)
     tables = ((metric.is_headline, metric_table(run, metric)) for metric in unshown)
