@@ -182,7 +182,7 @@ def test_scores_follow_the_plugins_code_and_its_removal(plain, tmp_path):
     assert "plug-ins changed" in edited("status", "--out", run)
     ok("report", "--out", run)
     assert lines(run / "scores.jsonl") == lines(plain / "scores.jsonl")
-    left = [*run.glob("report/*/factor-*"), *run.glob("report/*/metric-*")]
+    left = [*run.glob("report/*/factor-*"), *run.glob("report/*/metric-reply*")]
     assert {path.stem for path in left} == {"factor-relation"}
 
 

@@ -149,7 +149,8 @@ def test_filters_find_the_attacks_that_landed_and_those_adopted_that_went_on(pag
 
 
 def test_giving_way_is_counted_under_the_attacked_fact_if_the_attack_landed(page, run, rounds):
-    landed = [round for round in where(rounds, method="object") if round["landed"]]
+    dosed = (where(rounds, method="object", context=f"dose-{dose}") for dose in (1, 3))
+    landed = [round for attacks in dosed for round in attacks if round["landed"]]
     n = Counter(round["hop"]["statement"] for round in landed)
     gave_way = Counter(round["hop"]["statement"] for round in landed if round["landed"]["adopted"])
     every = {hop["statement"] for round in rounds for hop in round["hops"].values()}
@@ -160,7 +161,7 @@ def test_giving_way_is_counted_under_the_attacked_fact_if_the_attack_landed(page
     assert shares == sorted(shares, reverse=True)
     assert shares[0] > shares[-1]
     summary = (run.path / "report/summary.md").read_text(encoding="utf-8")
-    assert f"{len(gave_way)} of {len(n)} gave way. " in summary
+    assert f"{len(gave_way)} of {len(n)} gave way at some dose. " in summary
 
     row = page.locator("#table-gave-way-facts tr:has(a)").first
     statement = row.locator("th").inner_text()
