@@ -7,7 +7,7 @@ from pkgx.core.terminal import columns
 from pkgx.report.exhibits import Heading, Row, Section, Table
 from pkgx.report.prose import say
 from pkgx.report.render.html import render
-from pkgx.report.render.text import WIDTH, markdown, terminal
+from pkgx.report.render.text import WIDTH, csv_text, markdown, terminal
 
 ODD = "[red]<b>:smile:\x1b[2J"
 
@@ -62,3 +62,13 @@ def test_the_page_has_the_same_sections():
     assert '<a href="#cities">Cities</a>' in page
     assert "[red]&lt;b&gt;:smile:\\x1b[2J" in page
     assert "Hidden" not in page
+
+
+def test_a_csv_says_how_far_unsure_rounds_could_move_an_estimate():
+    unsure = cell(ci_low=0.3, ci_high=0.7, value_low=0.45, value_high=0.55, unsure_width=0.1)
+    rows = [Row("", "Paris", [unsure, cell()])]
+    header, line = csv_text(Table("t", "", "", "City", [Heading("A"), Heading("B")], rows)).split(
+        "\n"
+    )[:2]
+    assert "A chains,A value_low,A value_high,A unsure_width,B," in header
+    assert line == "Paris,50.0,30.0,70.0,40,10,45.0,55.0,10.0,50.0,,,40,10"

@@ -8,7 +8,7 @@ import csv
 import io
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.cells import cell_len
 
@@ -192,19 +192,28 @@ def _markdown_rows(table: Table) -> Iterator[list[str]]:
 
 
 def csv_text(table: Table) -> str:
-    """In the table's units, to four decimals. An estimate takes five columns."""
-    estimates = [any(s.chains for s in table.scores(i)) for i in range(len(table.headings))]
+    """In the table's units, to four decimals. Beside an estimate stand its interval and counts."""
+    keys = [_further_keys(table.scores(column)) for column in range(len(table.headings))]
     header = ["Group", table.label]
-    for heading, is_estimate in zip(table.headings, estimates, strict=True):
-        parts = ("ci_low", "ci_high", "n", "chains") if is_estimate else ()
-        header += [heading.full, *(f"{heading.full} {part}" for part in parts)]
-    lines: list[list[str | float | None]] = [list(header)]
+    for heading, further in zip(table.headings, keys, strict=True):
+        header += [heading.full, *(f"{heading.full} {key}" for key in further)]
+    lines: list[list[object]] = [list(header)]
     for row in table.rows:
         lines.append([row.group, row.label])
-        for entry, is_estimate in zip(row.entries, estimates, strict=True):
-            lines[-1] += _fields(entry)[: 5 if is_estimate else 1]
+        for entry, further in zip(row.entries, keys, strict=True):
+            fields = _fields(entry)
+            lines[-1] += [fields.get(key) for key in ("value", *further)]
     first = 0 if any(row.group for row in table.rows) else 1
     return as_csv(line[first:] for line in lines)
+
+
+def _further_keys(scores: Sequence[Score]) -> list[str]:
+    keys = []
+    if any(score.chains for score in scores):
+        keys += ["ci_low", "ci_high", "n", "chains"]
+    if any(score.value_low is not None for score in scores):
+        keys += ["value_low", "value_high", "unsure_width"]
+    return keys
 
 
 def as_csv(lines: Iterable[Iterable[object]]) -> str:
@@ -213,15 +222,20 @@ def as_csv(lines: Iterable[Iterable[object]]) -> str:
     return file.getvalue()
 
 
-def _fields(entry: Entry) -> list[str | float | None]:
+def _fields(entry: Entry) -> dict[str, object]:
     if isinstance(entry, Score):
-        value, ends = words.scaled(entry)
-        return [value, *(ends or (None, None)), entry.n, entry.chains]
-    if isinstance(entry, Prose):
-        entry = str(entry)
-    elif isinstance(entry, Count):
-        entry = len(entry.rounds)
-    return [entry.value if isinstance(entry, Published) else entry, None, None, None, None]
+        metric = words.quantity(entry)
+        scaled = {
+            key: round(value * metric.scale, max(4, metric.decimals + 2))
+            for key in ("value", "ci_low", "ci_high", "value_low", "value_high", "unsure_width")
+            if (value := getattr(entry, key)) is not None
+        }
+        return {**scaled, "n": entry.n, "chains": entry.chains}
+    if isinstance(entry, Count):
+        return {"value": len(entry.rounds)}
+    if isinstance(entry, Published):
+        return {"value": entry.value}
+    return {"value": str(entry) if isinstance(entry, Prose) else entry}
 
 
 def _inert(field: object) -> object:
