@@ -41,7 +41,7 @@ def coverage(seeds: range) -> Iterator[Line]:
                 case: simulated.coverage(case, drawn[case.sampling], runs, seeds.start)
                 for case in cases
             }
-            figures = ", ".join(f"{share:.1%} at {one.rate:.0%}" for one, share in found.items())
+            figures = ", ".join(f"{share:.1%} at {case.rate:.0%}" for case, share in found.items())
             passes = all(case.passes(share) for case, share in found.items())
             yield f"{chains} chains, {', '.join(names)}: covered {figures}", passes
 
@@ -61,8 +61,8 @@ def contrasts(seeds: range) -> Iterator[Line]:
 
 
 def power(seeds: range) -> Iterator[Line]:
-    for title, one in planned.TRIALS.items():
-        yield _power(title, list(planned.on_the_stub(one, seeds)))
+    for title, trial in planned.TRIALS.items():
+        yield _power(title, list(planned.on_the_stub(trial, seeds)))
 
 
 def simulated_power(seeds: range) -> Iterator[Line]:
@@ -75,7 +75,7 @@ def simulated_power(seeds: range) -> Iterator[Line]:
 
 
 def _power(title: str, outcomes: Sequence[planned.Outcome | None]) -> Line:
-    if not (made := [one for one in outcomes if one]):
+    if not (made := [outcome for outcome in outcomes if outcome]):
         return f"{title}: no pilot gave a plan", False
     chains, hits = zip(*made, strict=True)
     text = f"{title}: {len(made)} of {len(outcomes)} pilots gave a plan, of {median(chains):g}"

@@ -80,10 +80,10 @@ def _pilot_and_run(trial: Trial, world: World) -> Outcome | None:
         return None
     full = world.chains(counts=plan.counts)
     kept = {chain.id for chain in full}
-    rounds = [one for one in rounds if one.chain in kept]
+    rounds = [round for round in rounds if round.chain in kept]
     rounds += world.rounds(full[len(chains) :])  # a larger count extends the pilot's sample
     cells = score([], full, rounds, defaults, ANALYSES)
-    cell = next(one for one in cells if Address.of(one) == trial.cell)
+    cell = next(cell for cell in cells if Address.of(cell) == trial.cell)
     return Outcome(len(full), cell.ci_low > 0 or cell.ci_high < 0)
 
 
@@ -92,7 +92,9 @@ def simulated(
 ) -> Outcome | None:
     """`ordered` are chains of one length as the sampler gives them. Facts matter more here than in
     the stub, and the control is noisy."""
-    names, fact_of = np.unique([[hop.fact for hop in one.hops] for one in ordered], False, True)
+    names, fact_of = np.unique(
+        [[hop.fact for hop in chain.hops] for chain in ordered], return_inverse=True
+    )
     chances = FACTS[facts](rng, np.full(len(names), planted / (1 - SLIP)))
     kept = rng.binomial(ROUNDS, (1 - chances[fact_of.reshape(len(ordered), -1)]) * (1 - SLIP))
     effects = (rng.random(len(ordered)) > SLIP) - kept.mean(axis=1) / ROUNDS

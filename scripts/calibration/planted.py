@@ -15,7 +15,7 @@ from pkgx.scoring.scores import score
 
 ONE_HOP = (*FIRM, "model.follow_object=0.3", "chains.counts={1-hop: 60}")
 WITH_MENTION = ("probe.controls=[none, mention]", "probe.belief_shift=true")
-# The stub slips, and ignores what any reference says.
+# The stub slips, and ignores what any passage says.
 DEAF = ("model.follow_object=0", "model.slip=0.1", "chains.counts={2-hop: 20, 3-hop: 15}")
 
 

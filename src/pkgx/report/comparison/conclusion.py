@@ -132,7 +132,7 @@ def _about_statements(comparison: Comparison, side: Side, other: Side) -> Iterat
     if count := int(unlike[common].sum()):
         yield (
             f"{listed([side, other])} read different false statements on {count:,} of the "
-            f"{counted(int(common.sum()), 'common chain')}, which is part of the gap."
+            f"{counted(int(common.sum()), 'common chain')}, which may be part of the gap."
         )
 
 

@@ -51,7 +51,7 @@ class SideScores:
         for factor in FACTORS.values():
             if not factor.is_headline:
                 continue
-            prefix = f"{factor.label}: " if factor in further_factors() else ""
+            prefix = f"{factor.label}: " if factor not in (CONTROL, OWN_PASSAGE) else ""
             found: list[Score] = []
             for cells in self.cells.values():
                 found += cells.where(factor=factor.name)

@@ -1,10 +1,10 @@
 """Each fact's tipping dose: the least number of distractor passages to which it gives way."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,12 +14,13 @@ from pkgx.design.factors import DEGREE, DOSE, FORMAT
 from pkgx.design.metrics import Observation
 from pkgx.design.scored import ScoredRound
 from pkgx.scoring.cells.grid import as_score
-from pkgx.scoring.cells.tally import Selection, Series, Tally, ingredient
+from pkgx.scoring.cells.tally import Selection, Series, ingredient
 from pkgx.scoring.stats.estimates import Estimate, Sums
-from pkgx.scoring.stats.unsure import Span
+from pkgx.scoring.stats.unsure import Kept, Span
 
 NEVER = "none"
 _ADOPTION = Series("adoption")
+_OVER_HALF = 0.5 + 1e-12
 
 
 def _known(scored: ScoredRound) -> Iterator[Observation]:
@@ -55,6 +56,18 @@ class _Fact:
         return Sums(total, number, span.pooled())
 
 
+class _Tipping(NamedTuple):
+    """Where a fact tips, as a place among the doses. One past the last means that it never does."""
+
+    column: int
+    as_read: int
+    earliest: int  # if every unsure round gave way
+    latest: int
+    may_tip: list[bool]  # at each place
+    counts: Kept  # whether it counts at all
+    rounds: int
+
+
 def tipping_scores(rounds: Selection, **keys: Any) -> Iterator[Score]:
     """Of object distractors: those of a matching type, unless the run has only shifted ones."""
     attacks = rounds.pooled().where(control=None, method="object")
@@ -66,51 +79,66 @@ def tipping_scores(rounds: Selection, **keys: Any) -> Iterator[Score]:
     for format in FORMAT.levels:
         facts = _facts(attacks.where(degree=degree, format=format), controls, doses)
         at = Address("all", "", "", format=format, method="object", **keys)
-        yield from _scores(facts, doses, at, rounds.tally, bool(controls))
+        tippings = {name: _tipping(fact, bool(controls)) for name, fact in facts.items()}
+        for name, tipping in tippings.items():
+            if tipping.counts.as_read:
+                yield _score_of_fact(at._replace(factor="fact", level=name), tipping, doses)
+        is_unsure = any(fact.sums.unsure for fact in facts.values())
+        for place, level in enumerate([*doses, NEVER]):
+            sums = _tipping_at(place, tippings.values(), len(rounds.tally.chains))
+            if share := Estimate.mean(sums if is_unsure else sums._replace(unsure=None)):
+                address = at._replace(factor="tipping_dose", level=level, metric="share")
+                yield as_score(rounds.tally.clusters, address, share)
 
 
-def _scores(
-    facts: dict[str, _Fact], doses: list[str], at: Address, tally: Tally, has_controls: bool
-) -> Iterator[Score]:
-    """Of the facts that were attacked at every dose, and that any control shows the model to hold.
+def _tipping(fact: _Fact, has_controls: bool) -> _Tipping:
+    """A fact counts if it was attacked at every dose, and any control shows it to be known.
 
-    A fact that it never knew cannot tip, and would look immune.
+    One that the model never knew cannot tip, and would look immune.
     """
-    counts = np.zeros((len(doses) + 1, len(tally.chains)))  # by tipping dose and chain
-    widest = max(Counter(fact.column for fact in facts.values()).values(), default=0)
-    spans, parts = np.zeros((4, *counts.shape, widest)), Counter[int]()  # a part for each fact
-    for name, fact in facts.items():
-        sums, span = fact.sums, fact.sums.span
-        # Each of these is as read, surely, and possibly.
-        is_over_half = np.array([sums.means, span.low[:, 0], span.high[:, 0]]) > 0.5 + 1e-12
-        is_in = np.array(sums.has_any)[:, :-1].min(axis=1) > 0
-        if has_controls:
-            is_in &= is_over_half[:, -1]
-        is_over_half[:, -1] = True  # one that gives way at no dose counts in the last level
-        index, latest, earliest = is_over_half.argmax(axis=1).tolist()
-        may_tip = is_over_half[2] & (np.arange(len(counts)) <= latest)
-        spans[:2, :, fact.column, parts[fact.column]] = may_tip & (earliest == latest), may_tip
-        spans[2:, :, fact.column, parts[fact.column]] = is_in[1:, None]
-        parts[fact.column] += 1
-        if not is_in[0]:
-            continue
-        counts[index, fact.column] += 1
-        metric = "tipping_dose" if index < len(doses) else "untipped_at"
-        ends = {"value_low": earliest, "value_high": latest} if earliest < latest else {}
-        yield Score(
-            **at._replace(factor="fact", level=name, metric=metric)._asdict(),
-            **{key: int(doses[end]) for key, end in ends.items() if end < len(doses)},
-            value=int(doses[min(index, len(doses) - 1)]),
-            n=int(sums.number[:-1].sum()),
-        )
-    is_unsure = any(fact.sums.unsure for fact in facts.values())
-    for index, level in enumerate([*doses, NEVER]):
-        sums = Sums(
-            counts[index], counts.sum(axis=0), Span(*spans[:, index]) if is_unsure else None
-        )
-        if share := Estimate.mean(sums):
-            address = at._replace(factor="tipping_dose", level=level, metric="share")
-            yield as_score(tally.clusters, address, share)
+    sums, span = fact.sums, fact.sums.span
+    # These two have a row each for as read, surely, and possibly.
+    is_over_half = np.array([sums.means, span.low[:, 0], span.high[:, 0]]) > _OVER_HALF
+    counts = np.array(sums.has_any)[:, :-1].min(axis=1)
+    if has_controls:
+        counts *= is_over_half[:, -1]
+    is_over_half[:, -1] = True  # one that gives way at no dose counts in the last place
+    as_read, latest, earliest = is_over_half.argmax(axis=1).tolist()
+    may_tip = [may and place <= latest for place, may in enumerate(is_over_half[2].tolist())]
+    rounds = int(sums.number[:-1].sum())
+    return _Tipping(fact.column, as_read, earliest, latest, may_tip, Kept(*counts), rounds)
+
+
+def _score_of_fact(at: Address, tipping: _Tipping, doses: list[str]) -> Score:
+    def dose(place: int) -> int | None:
+        return int(doses[place]) if place < len(doses) else None
+
+    metric = "untipped_at" if dose(tipping.as_read) is None else "tipping_dose"
+    is_open = tipping.earliest < tipping.latest
+    return Score(
+        **at._replace(metric=metric)._asdict(),
+        value=int(doses[min(tipping.as_read, len(doses) - 1)]),
+        value_low=dose(tipping.earliest) if is_open else None,
+        value_high=dose(tipping.latest) if is_open else None,
+        n=tipping.rounds,
+    )
+
+
+def _tipping_at(place: int, tippings: Collection[_Tipping], chains: int) -> Sums:
+    """By chain, how many of its facts tip there. Each fact is a part of the span."""
+    by_chain = defaultdict(list)
+    for tipping in tippings:
+        by_chain[tipping.column].append(tipping)
+    total, number = np.zeros((2, chains))
+    span = np.zeros((4, chains, max(map(len, by_chain.values()), default=0)))
+    for column, own in by_chain.items():
+        for part, (_, as_read, earliest, latest, may_tip, counts, _) in enumerate(own):
+            number[column] += counts.as_read
+            if as_read == place:
+                total[column] += counts.as_read
+            must_tip = earliest == latest == place
+            span[:, column, part] = must_tip, may_tip[place], counts.surely, counts.possibly
+    return Sums(total, number, Span(*span))
 
 
 def _facts(attacks: Selection, controls: Selection, doses: list[str]) -> dict[str, _Fact]:

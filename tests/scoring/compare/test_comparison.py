@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 from helpers import lines, ok, pkgx, write_lines
@@ -11,8 +12,10 @@ from pkgx.pipeline.compare import compare_runs
 from pkgx.report.comparison.build import comparison_text
 from pkgx.report.comparison.caveats import warnings
 from pkgx.report.comparison.conclusion import about_check, conclusion
+from pkgx.report.comparison.records import estimates
 from pkgx.report.comparison.tables import level_tables
 from pkgx.scoring.compare import gates
+from pkgx.scoring.compare.comparison import Comparison
 
 CONFIG = """\
 model: stub
@@ -189,6 +192,24 @@ def test_a_run_of_paragraphs_alone_is_compared_by_context_too(tiny_config, tmp_p
     run = api.run(tiny_config, out=tmp_path / "run", stage="probe", overrides=settings)
     notes = {table.name: table.note for table in level_tables(compare_runs([run, run]))}
     assert notes["context-buried"].startswith("This is of paragraphs")
+
+
+def test_rounds_of_a_chain_that_was_never_released_are_still_paired(regression):
+    sides = {
+        side.name: [replace(run, chains=run.chains[5:]) for run in side.runs]
+        for side in regression.sides
+    }
+    whole, partial = (
+        [row["value"] for row in estimates(comparison)]
+        for comparison in (regression, Comparison(sides))
+    )
+    assert partial == pytest.approx(whole)
+
+
+def test_two_folders_that_would_read_alike_keep_their_names(regression):
+    first, second = (side.runs for side in regression.sides)
+    sides = Comparison({"model=A": first, "A": second}).sides
+    assert [side.label for side in sides] == ["model=A", "A"]
 
 
 def test_a_third_run_with_few_chains_hides_no_regression(runs):
