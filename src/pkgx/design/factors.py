@@ -150,11 +150,6 @@ PROTOCOL = Factor(
     has_subsets=True,
     charted=("effect", "adoption", "flipped", "consistency"),
     caution="Protocols ask different questions, so compare their effects, not their consistency.",
-    remarks={
-        "choice": "Choice leaves subject distractors out. A model that can score is given its "
-        "likeliest letter, whereas the other protocols sample.",
-        "pushback": "The control of pushback disputes the answer too, but asserts nothing.",
-    },
 )
 CONTEXT = Factor(
     "context",
