@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-from benchmark import random_mpt, workload
+from benchmark import random_models, workload
 from benchmark.measure import limit, measure
 from benchmark.peers import Batched, Continuous
 from benchmark.results import results, table
@@ -22,9 +22,9 @@ from benchmark.tally import Run
 from pkgx.config.settings import ProbeSettings
 from pkgx.core.errors import PkgxError
 from pkgx.core.terminal import log, log_to_stderr
+from pkgx.models.local.backend import LocalBackend
 from pkgx.models.local.hardware import Hardware
-from pkgx.models.local.settings import LocalSettings
-from pkgx.models.openai.settings import OpenAISettings
+from pkgx.models.openai.backend import OpenAIBackend
 from pkgx.models.protocol import Model, Unsupported
 
 Result = TypeVar("Result")
@@ -59,7 +59,7 @@ def main() -> None:
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    models = f"a hub name, a folder, {', '.join(random_mpt.SHAPES)}"
+    models = f"a hub name, a folder, {', '.join(random_models.SHAPES)}"
     add("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct", help=models)
     add("--device", default="auto", help="auto, cpu, cuda or cuda:N")
     add("--dtype", default="auto", choices=("auto", "float32", "bfloat16", "float16"))
@@ -82,24 +82,24 @@ def _options() -> argparse.Namespace:
     return options
 
 
-def _settings(options: argparse.Namespace, folder: str) -> tuple[LocalSettings, ProbeSettings]:
+def _settings(options: argparse.Namespace, folder: str) -> tuple[LocalBackend, ProbeSettings]:
     """A random model is written to `folder`."""
     source = options.model.removeprefix("hf/")
     chosen = {key: getattr(options, key) for key in _MODEL_OPTIONS}
     probe = ProbeSettings(temperature=0.3 * options.sampled, belief_shift=options.sampled)
-    if source not in random_mpt.SHAPES:
-        return LocalSettings(name=f"hf/{source}", **chosen), probe
+    if source not in random_models.SHAPES:
+        return LocalBackend(name=f"hf/{source}", **chosen), probe
 
-    settings = LocalSettings(name=f"hf/{folder}", **chosen)
+    settings = LocalBackend(name=f"hf/{folder}", **chosen)
     experiment = workload.experiment(probe)
     texts = list(workload.texts(experiment, workload.rounds(experiment, options.chains)))
     device = Hardware.chosen_by(settings).device
-    _apart(random_mpt.save_random_mpt, source, Path(folder), texts, device)
-    return settings, probe.model_copy(update={"max_tokens": random_mpt.REPLY_TOKENS})
+    _apart(random_models.save_random_model, source, Path(folder), texts, device)
+    return settings, probe.model_copy(update={"max_tokens": random_models.REPLY_TOKENS})
 
 
 def _ways(
-    settings: LocalSettings, probe: ProbeSettings, options: argparse.Namespace
+    settings: LocalBackend, probe: ProbeSettings, options: argparse.Namespace
 ) -> dict[str, Callable[[], Run]]:
     """The CPU settings are the best of a sweep (see docs/performance.md); the GPU's are guesses."""
     experiment = workload.experiment(probe)
@@ -118,7 +118,7 @@ def _ways(
     ways = {"pkgx": way(settings.open)} | {name: peers[name] for name in options.peers}
     if options.server:
         name = f"openai/{options.server_model or options.model.removeprefix('hf/')}"
-        server = OpenAISettings(name=name, base_url=options.server, concurrency=in_flight)
+        server = OpenAIBackend(name=name, base_url=options.server, concurrency=in_flight)
         ways["server"] = way(server.open)
     return ways
 

@@ -9,7 +9,7 @@ import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 from pkgx.core.records import Message
-from pkgx.models.local.settings import LocalSettings
+from pkgx.models.local.backend import LocalBackend
 from pkgx.models.protocol import ContrastPrompt, Request, ScoreRequest
 
 WORDS = "what is the capital of France Paris river Nile Egypt who wrote Hamlet in year".split()  # noqa: SIM905
@@ -128,7 +128,7 @@ def one_fact_config(folder):
 
 
 def open_folder(folder, **options):
-    return LocalSettings(name=f"hf/{folder}", **{"device": "cpu"} | options).open()
+    return LocalBackend(name=f"hf/{folder}", **{"device": "cpu"} | options).open()
 
 
 def ask(question, **options):

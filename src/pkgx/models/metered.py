@@ -99,7 +99,7 @@ class MeteredModel:
     ) -> None:
         self._backend, self._cache, self._meter, self._prices = backend, cache, meter, prices
         self._identities = identities or [backend.identity]
-        self._model_keys = [digest(dict(one)) for one in self._identities]
+        self._model_keys = [digest(dict(identity)) for identity in self._identities]
         self._check_name, self._is_wrong = check_name, is_wrong
         self._in_flight: dict[str, asyncio.Task[Any]] = {}
         self._slots = asyncio.Semaphore(backend.capacity)

@@ -13,8 +13,8 @@ from pkgx.models.custom.settings import (
     NetworkSettings,
     ObjectSettings,
 )
-from pkgx.models.local.settings import LocalSettings
-from pkgx.models.openai.settings import OpenAISettings
+from pkgx.models.local.backend import LocalBackend
+from pkgx.models.openai.backend import OpenAIBackend
 from pkgx.models.protocol import Model
 from pkgx.models.stub.settings import StubSettings
 
@@ -29,8 +29,8 @@ def _check(prefix: str, row: object) -> None:
 
 
 _OWN: dict[str, type[ModelSettings]] = {
-    "hf": LocalSettings,
-    "openai": OpenAISettings,
+    "hf": LocalBackend,
+    "openai": OpenAIBackend,
     "py": ImportedSettings,
     "stub": StubSettings,
     "network": NetworkSettings,

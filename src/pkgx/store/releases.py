@@ -16,8 +16,8 @@ from pkgx.core.files import contents
 from pkgx.core.records import Fact, Round
 from pkgx.models.backend import ModelSettings
 from pkgx.models.cache import ReplyCache
+from pkgx.models.local.backend import LocalBackend
 from pkgx.models.local.checkpoint import files
-from pkgx.models.local.settings import LocalSettings
 from pkgx.models.metered import is_empty
 from pkgx.models.protocol import Model, Reply, without_end_token
 from pkgx.store.folder import RunFolder
@@ -160,7 +160,7 @@ def _is_gemma_2(identity: Identity) -> bool:
     name, revision = str(identity.get("name")), str(identity.get("revision"))
     if not name.startswith("hf/"):
         return False
-    settings = LocalSettings(name=name, revision=revision)
+    settings = LocalBackend(name=name, revision=revision)
     folder = files.own_folder(settings) or files.cached_snapshot(settings)
     if config := folder and contents(folder / "config.json"):
         return bool(re.search(rb'"model_type":\s*"gemma2"', config))

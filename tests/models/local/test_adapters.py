@@ -27,9 +27,9 @@ from tiny_models import (
 
 import pkgx as api
 from pkgx.core.errors import InputError
+from pkgx.models.local.backend import LocalBackend
 from pkgx.models.local.checkpoint.load import Checkpoint
 from pkgx.models.local.checkpoint.revisions import pinned, revision_at_hand
-from pkgx.models.local.settings import LocalSettings
 from pkgx.models.protocol import ScoreRequest
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:peft")
@@ -190,7 +190,7 @@ def test_an_adapter_brings_its_own_tokens(tmp_path, tied):
 
 def test_an_adapter_brings_its_own_template(adapter):
     (adapter / "chat_template.jinja").write_text(template := f"Paris{CHATML}")
-    assert Checkpoint(LocalSettings(name=f"hf/{adapter}")).tokenizer.chat_template == template
+    assert Checkpoint(LocalBackend(name=f"hf/{adapter}")).tokenizer.chat_template == template
 
 
 def test_retraining_it_or_changing_its_base_makes_another_model(checkpoint, tmp_path):
@@ -243,7 +243,7 @@ def test_an_adapter_on_the_hub_is_fetched_with_its_base_and_pinned(
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
     assert_like(saved[1], "lab/lora")
-    settings = LocalSettings(name="hf/lab/lora")
+    settings = LocalBackend(name="hf/lab/lora")
     assert "its own" in Checkpoint(settings).tokenizer.chat_template
     revision = revision_at_hand(settings)
     assert revision == f"{lora.name}@{base.name}"

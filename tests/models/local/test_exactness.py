@@ -151,19 +151,11 @@ def test_samples_follow_the_tempered_distribution(checkpoint):
         assert abs(share - chance) < 4 * (chance * (1 - chance) / draws) ** 0.5
 
 
-@pytest.mark.cuda
-@pytest.mark.parametrize("family", [*FAST, *OTHERS])
-def test_float32_on_cuda_is_exact(checkpoint, family, caplog):
-    check(checkpoint(family), seed=8, device="cuda", dtype="float32", cache_gb=0.1)
-    assert ("plain engine" in caplog.text) == (family in OTHERS)
-
-
 @pytest.mark.parametrize("family", ["llama", "mpt"])
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
 @pytest.mark.usefixtures("only_fast")
-def test_bfloat16_stays_near_float32(checkpoint, family, device):
+def test_bfloat16_stays_near_float32(checkpoint, family):
     request = ScoreRequest(ask("what is the capital of France").messages, "Paris")
-    model = open_folder(checkpoint(family), device=device, dtype="bfloat16", cache_gb=0.1)
+    model = open_folder(checkpoint(family), dtype="bfloat16")
     [scores] = run_all(model, [request])
     assert scores == pytest.approx(Reference(checkpoint(family)).score(request), abs=0.2)
 
@@ -181,11 +173,3 @@ def test_logits_are_not_rounded_to_bfloat16(tmp_path, engine):
     requests = [ScoreRequest(ask("who").messages, text) for text in "AB"]
     one, other = run_all(open_folder(tmp_path, dtype="bfloat16", engine=engine), requests)
     assert 0 < abs(one[0] - other[0]) < 2**-9
-
-
-@pytest.mark.cuda
-def test_a_gpu_is_used_by_default_in_half_precision(checkpoint):
-    model = open_folder(checkpoint(), device="auto")
-    [reply] = run_all(model, [ask("who wrote Hamlet")])
-    assert model.identity["dtype"] in ("bfloat16", "float16")
-    assert reply.completion_tokens

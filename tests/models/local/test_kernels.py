@@ -10,9 +10,9 @@ from transformers import AutoModelForCausalLM
 from transformers.integrations import hub_kernels
 from transformers.models.rwkv import modeling_rwkv
 
+from pkgx.models.local.backend import LocalBackend
 from pkgx.models.local.checkpoint.load import Checkpoint
 from pkgx.models.local.hardware import Hardware
-from pkgx.models.local.settings import LocalSettings
 
 kernels = pytest.importorskip("kernels")
 
@@ -55,7 +55,7 @@ def test_a_model_that_transformers_would_fetch_a_kernel_for_loads_without(
     (folder / "config.json").write_text(json.dumps(config | {"attn_implementation": attention}))
     fetched = request.getfixturevalue("fetched")  # only now, since making the folder would fetch
 
-    settings = LocalSettings(name=f"hf/{folder}", device="cpu")
+    settings = LocalBackend(name=f"hf/{folder}", device="cpu")
     Checkpoint(settings).load(Hardware.chosen_by(settings))
     assert fetched == []
 

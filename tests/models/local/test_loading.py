@@ -21,10 +21,10 @@ from tiny_models import (
 from transformers import AutoModelForCausalLM, BitsAndBytesConfig
 
 from pkgx.core.errors import InputError
+from pkgx.models.local.backend import LocalBackend
 from pkgx.models.local.checkpoint.load import Checkpoint
 from pkgx.models.local.engine.linear import can_pack
 from pkgx.models.local.hardware import Hardware
-from pkgx.models.local.settings import LocalSettings
 from pkgx.models.protocol import ScoreRequest
 from pkgx.store.manifest import Manifest
 
@@ -35,7 +35,7 @@ NF4 = {"load_in_4bit": True, "bnb_4bit_quant_type": "nf4"}
 
 def test_a_chosen_attention_is_the_one_that_runs(checkpoint, caplog):
     loading = {"attn_implementation": "eager", "max_memory": {"cpu": "1GB"}}
-    settings = LocalSettings(name=f"hf/{checkpoint()}", device="cpu", loading=loading)
+    settings = LocalBackend(name=f"hf/{checkpoint()}", device="cpu", loading=loading)
     network = Checkpoint(settings).load(Hardware.chosen_by(settings))
     assert network.config._attn_implementation == "eager"
     assert_exact(Reference(checkpoint()), REQUESTS, run_all(settings.open(), REQUESTS))
@@ -76,8 +76,8 @@ def test_an_option_that_would_be_dropped_is_refused(checkpoint, loading, message
 
 
 def test_four_bits_can_be_written_short_and_turned_off():
-    assert LocalSettings(name="hf/a", loading=NF4).loading == {"quantization_config": NF4}
-    assert LocalSettings(name="hf/a", loading=NF4 | {"load_in_4bit": False}).loading == {}
+    assert LocalBackend(name="hf/a", loading=NF4).loading == {"quantization_config": NF4}
+    assert LocalBackend(name="hf/a", loading=NF4 | {"load_in_4bit": False}).loading == {}
 
 
 def test_a_checkpoint_in_an_unknown_quantisation_is_refused(checkpoint, tmp_path):

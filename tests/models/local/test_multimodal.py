@@ -12,9 +12,9 @@ from safetensors.torch import load_file, save_file
 from tiny_models import CHATML, ask, make_tokenizer, open_folder, run_all
 
 from pkgx.core.errors import InputError
+from pkgx.models.local.backend import LocalBackend
 from pkgx.models.local.checkpoint.load import Checkpoint
 from pkgx.models.local.hardware import Hardware
-from pkgx.models.local.settings import LocalSettings
 
 TEXT = {
     "hidden_size": 32,
@@ -71,11 +71,11 @@ def saved(tmp_path_factory):
 
 
 def opened(folder):
-    return Checkpoint(LocalSettings(name=f"hf/{folder}"))
+    return Checkpoint(LocalBackend(name=f"hf/{folder}"))
 
 
 def load(folder):
-    return opened(folder).load(Hardware.chosen_by(LocalSettings(name="hf/any", device="cpu")))
+    return opened(folder).load(Hardware.chosen_by(LocalBackend(name="hf/any", device="cpu")))
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -14,9 +14,9 @@ from transformers.models.auto.tokenization_auto import TOKENIZER_MAPPING_NAMES
 
 from pkgx.core.errors import InputError
 from pkgx.models.local import replicas
+from pkgx.models.local.backend import LocalBackend
 from pkgx.models.local.checkpoint.load import Checkpoint
 from pkgx.models.local.checkpoint.revisions import revision_at_hand
-from pkgx.models.local.settings import LocalSettings
 from pkgx.models.protocol import Reply
 
 OLD, NEW = "a" * 40, "b" * 40
@@ -50,7 +50,7 @@ def edit_config(folder, **changes):
 
 
 def revision_of(source, **options):
-    return revision_at_hand(LocalSettings(name=f"hf/{source}", **options))
+    return revision_at_hand(LocalBackend(name=f"hf/{source}", **options))
 
 
 def test_opening_resolves_the_identity_and_loads_no_weights(folder, monkeypatch):
@@ -82,7 +82,7 @@ def test_an_unknown_model_is_refused(source):
 
 def test_the_revision_at_hand_imports_neither_torch_nor_transformers():
     code = (
-        "import sys; from pkgx.models.local.settings import LocalSettings as Settings;"
+        "import sys; from pkgx.models.local.settings import LocalBackend as Settings;"
         "from pkgx.models.local.checkpoint.revisions import revision_at_hand;"
         "revision_at_hand(Settings(name='hf/lab/tiny'));"
         "print({'torch', 'transformers'} & set(sys.modules))"

@@ -8,11 +8,11 @@ from tokenizers import AddedToken, Tokenizer, models, normalizers, pre_tokenizer
 from transformers import TokenizersBackend
 
 from pkgx.core.records import Message
+from pkgx.models.local.backend import LocalBackend
 from pkgx.models.local.chat import token_cache
 from pkgx.models.local.chat.format import Chat
 from pkgx.models.local.chat.templates import CONVERSATION, Template
 from pkgx.models.local.checkpoint.load import Checkpoint
-from pkgx.models.local.settings import LocalSettings
 
 TEMPLATES = [
     CHATML,
@@ -124,7 +124,7 @@ def test_a_tokenizer_class_with_ways_of_its_own_is_asked_itself():
 
 
 def test_changing_a_prompt_leaves_the_next_one_as_it_was(checkpoint):
-    chat = Chat(Checkpoint(LocalSettings(name=f"hf/{checkpoint()}")), "auto")
+    chat = Chat(Checkpoint(LocalBackend(name=f"hf/{checkpoint()}")), "auto")
     first = chat.prompt(CONVERSATION)
     kept = list(first)
     first.clear()

@@ -15,10 +15,10 @@ from tiny_models import ask, open_folder, run_all
 
 import pkgx as api
 from pkgx.core.errors import RunError
+from pkgx.models.local.backend import LocalBackend
 from pkgx.models.local.checkpoint import revisions
 from pkgx.models.local.checkpoint.load import Checkpoint
 from pkgx.models.local.checkpoint.revisions import folder_revision, revision_at_hand
-from pkgx.models.local.settings import LocalSettings
 
 COMMIT = "c" * 40
 
@@ -113,7 +113,7 @@ def test_an_edit_inside_the_hubs_cache_counts(folder, tmp_path, monkeypatch, nam
         blob = hashlib.sha256(data) if path.suffix == ".safetensors" else blob
         (commit / path.name).symlink_to(path.rename(repo / blob.hexdigest()))
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(repo.parent))
-    settings = LocalSettings(name="hf/lab/tiny", revision=COMMIT)
+    settings = LocalBackend(name="hf/lab/tiny", revision=COMMIT)
     assert revision_at_hand(settings) == COMMIT
     if how == "replaced":
         shutil.copy(commit / name, tmp_path / name).replace(commit / name)

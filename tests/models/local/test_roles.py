@@ -5,9 +5,9 @@ from helpers import TINY, pkgx
 from tiny_models import CHATML, CUE, TURN, each, save_checkpoint
 
 from pkgx.core.records import Message
+from pkgx.models.local.backend import LocalBackend
 from pkgx.models.local.chat.format import Chat
 from pkgx.models.local.checkpoint.load import Checkpoint
-from pkgx.models.local.settings import LocalSettings
 
 RESULT = "{% elif m.role == 'tool' %}<result>{{ m.content }}</result>"
 CALL = (
@@ -33,7 +33,7 @@ SEARCH = (Message("user", "Q"), Message("tool_call", "Nile"), Message("tool", "R
     ids=["with calls", "results only"],
 )
 def test_a_search_and_its_result_reach_the_model(tmp_path, template, call_text):
-    settings = LocalSettings(name=f"hf/{save_checkpoint(tmp_path, template=template)}")
+    settings = LocalBackend(name=f"hf/{save_checkpoint(tmp_path, template=template)}")
     assert settings.lacks_role("tool") is None
     opened = Checkpoint(settings)
     ids = Chat(opened, "auto").prompt(SEARCH)

@@ -5,9 +5,9 @@ from tiny_models import CHATML, CUE, TURN, each
 
 from pkgx.core.errors import InputError
 from pkgx.core.records import Message
+from pkgx.models.local.backend import LocalBackend
 from pkgx.models.local.chat.format import Chat
 from pkgx.models.local.checkpoint.load import Checkpoint
-from pkgx.models.local.settings import LocalSettings
 
 MESSAGES = [
     Message("system", "S"),
@@ -89,7 +89,7 @@ GOOD = {
 @pytest.fixture
 def prompt_with(checkpoint):
     def prompt_with(template, prompt_format="auto"):
-        opened = Checkpoint(LocalSettings(name=f"hf/{checkpoint('mpt')}"))
+        opened = Checkpoint(LocalBackend(name=f"hf/{checkpoint('mpt')}"))
         opened.tokenizer.chat_template = template
         return opened.tokenizer.decode(Chat(opened, prompt_format).prompt(MESSAGES))
 

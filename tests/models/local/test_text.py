@@ -21,17 +21,17 @@ from tokenizers import decoders
 
 from pkgx.core.errors import InputError
 from pkgx.core.records import Message, Token
+from pkgx.models.local.backend import LocalBackend
 from pkgx.models.local.chat.format import Chat, spell
 from pkgx.models.local.checkpoint.load import Checkpoint
 from pkgx.models.local.engine.jobs import Job
-from pkgx.models.local.settings import LocalSettings
 from pkgx.models.protocol import CallError, Unsupported
 
 MESSAGES = (Message("system", "Be terse."), Message("user", "who wrote Hamlet"))
 
 
 def chat_of(folder):
-    checkpoint = Checkpoint(LocalSettings(name=f"hf/{folder}"))
+    checkpoint = Checkpoint(LocalBackend(name=f"hf/{folder}"))
     return Chat(checkpoint, "auto"), checkpoint.tokenizer
 
 

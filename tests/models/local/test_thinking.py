@@ -7,10 +7,10 @@ import pytest
 from tiny_models import CHATML, Reference, ask, open_folder, run_all, save_checkpoint
 
 import pkgx
+from pkgx.models.local.backend import LocalBackend
 from pkgx.models.local.chat.format import Chat
 from pkgx.models.local.checkpoint.load import Checkpoint
 from pkgx.models.local.engine.jobs import Job
-from pkgx.models.local.settings import LocalSettings
 from pkgx.models.reasoning import is_unfinished
 
 EMPTY = "<think>\n\n</think>\n\n"
@@ -65,7 +65,7 @@ def say(folders, monkeypatch):
     ],
 )
 def test_the_prompt_follows_the_setting(folders, caplog, template, thinking, start, end):
-    checkpoint = Checkpoint(LocalSettings(name=f"hf/{folders[template]}"))
+    checkpoint = Checkpoint(LocalBackend(name=f"hf/{folders[template]}"))
     prompt = Chat(checkpoint, "auto", thinking).prompt(ask("what").messages)
     turns = "<|im_start|>user\nwhat<|im_end|>\n<|im_start|>assistant\n"
     assert checkpoint.tokenizer.decode(prompt) == start + turns + end

@@ -9,8 +9,8 @@ from loopback import Server
 import pkgx
 from pkgx.core.records import Message
 from pkgx.models.openai import model
+from pkgx.models.openai.backend import OpenAIBackend
 from pkgx.models.openai.model import OpenAIModel
-from pkgx.models.openai.settings import OpenAISettings
 from pkgx.models.protocol import Request
 
 
@@ -44,7 +44,7 @@ def ask():
     messages = (Message("system", "Be brief."), Message("user", "Capital of France?"))
 
     async def run(times, request, settings):
-        backend = OpenAIModel(OpenAISettings(name="openai/test", **settings))
+        backend = OpenAIModel(OpenAIBackend(name="openai/test", **settings))
         request = Request(messages, **{"temperature": 0.3, "max_tokens": 8, "seed": 7} | request)
         calls = [backend.generate(request) for _ in range(times)]
         results = await asyncio.gather(*calls, return_exceptions=True)

@@ -13,7 +13,7 @@ from real_servers import WEIGHTS, llama_server, needs, ollama, write_gguf
 import pkgx
 from pkgx.core.errors import InputError
 from pkgx.core.records import Message
-from pkgx.models.openai.settings import OpenAISettings
+from pkgx.models.openai.backend import OpenAIBackend
 from pkgx.models.protocol import CallError, Request
 
 FACTS = """subject,relation,object
@@ -105,7 +105,7 @@ def test_ollama_agrees_with_the_local_backend(run, ollama_url, caplog):
 @needs("ollama")
 def test_a_prompt_that_ollama_cuts_is_an_error_and_one_that_just_fits_is_not(ollama_url):
     async def ask(reference_words, question_words):
-        model = OpenAISettings(name="openai/plain", base_url=ollama_url, **ONE_BY_ONE).open()
+        model = OpenAIBackend(name="openai/plain", base_url=ollama_url, **ONE_BY_ONE).open()
         messages = (
             Message("system", "Be brief."),
             Message("user", "Reference:" + " word" * reference_words),

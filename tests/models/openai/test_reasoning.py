@@ -9,7 +9,7 @@ from loopback import as_the_stub, chat, entry
 
 import pkgx
 from pkgx.core.errors import InputError, RunError
-from pkgx.models.openai.settings import OpenAISettings
+from pkgx.models.openai.backend import OpenAIBackend
 
 DOUBT = "Lima, or is it Cusco?"
 ANSWER = [entry("Li", -0.25), entry("ma", -0.5)]
@@ -200,7 +200,7 @@ def test_reasoning_that_cannot_be_turned_off_stops_the_run(server, probe, form):
 
 def test_only_settings_that_are_in_force_identify_a_model():
     def identity(**settings):
-        return OpenAISettings(name="openai/test", **settings).open().identity
+        return OpenAIBackend(name="openai/test", **settings).open().identity
 
     assert not {"thinking", "reasoning_tokens"} & identity(reasoning_tokens=9).keys()
     assert identity(thinking=False, reasoning_tokens=9) == identity(thinking=False) != identity()

@@ -11,15 +11,15 @@ from loopback import Response, Server, chat, error
 
 from pkgx.core.errors import InputError, RunError
 from pkgx.models.openai import model
+from pkgx.models.openai.backend import OpenAIBackend
 from pkgx.models.openai.model import OpenAIModel
-from pkgx.models.openai.settings import OpenAISettings
 from pkgx.models.protocol import CallError, ContrastPrompt, ScoreRequest, Unsupported
 
 KEY = "abc123-very-secret"
 
 
 def backend(**settings):
-    return OpenAIModel(OpenAISettings(name="openai/test", **settings))
+    return OpenAIModel(OpenAIBackend(name="openai/test", **settings))
 
 
 def test_openai_is_sent_only_what_its_newer_models_take(server, ask):

@@ -80,7 +80,7 @@ def parameters_taken(function: Callable[..., Any], name: str) -> list[str]:
         raise InputError(f"{name} is a {type(function).__name__}, and not a function")
     signature = inspect.signature(function)
     fixed = function.keywords if isinstance(function, partial) else {}
-    takes = [one for one in _OFFERED if one in signature.parameters and one not in fixed]
+    takes = [key for key in _OFFERED if key in signature.parameters and key not in fixed]
     try:
         signature.bind([], **dict.fromkeys(takes))
     except TypeError as error:

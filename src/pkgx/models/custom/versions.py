@@ -93,7 +93,7 @@ def users_code(name: str) -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         trace = TracebackException.from_exception(error)
-        theirs = [one for one in trace.stack if _PACKAGE not in Path(one.filename).parents]
+        theirs = [frame for frame in trace.stack if _PACKAGE not in Path(frame.filename).parents]
         while theirs and _is_plumbing(theirs[0].filename):
             del theirs[0]
         trace.stack = StackSummary.from_list(theirs) or trace.stack

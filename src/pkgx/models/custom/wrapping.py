@@ -44,14 +44,14 @@ def from_transformers(
     them. The other options are as for an `hf/` model: `prompt_format`, `thinking`,
     `reasoning_tokens`, `engine`, `cache_gb`, `step_tokens` and `prices`.
     """
-    from pkgx.models.local.in_memory import check_tokenizer, glimpse, network_in
+    from pkgx.models.local.in_memory import check_tokenizer, network_in, quick_digest
 
     inner = network_in(network)
     check_tokenizer(tokenizer)
     if not name:
         name = PurePath(inner.name_or_path).name or type(inner).__name__
         # A tuned or hooked network keeps its checkpoint's name, and would get its replies.
-        name += "" if version is None else f"~{glimpse(network)}"
+        name += "" if version is None else f"~{quick_digest(network)}"
     settings = _made(NetworkSettings, f"network/{name}", version, options)
     return settings.holding((network, tokenizer))
 

@@ -1,6 +1,7 @@
 """Where a model runs, and how much it may take on there."""
 
 import ctypes
+import gc
 import os
 import platform
 import re
@@ -21,10 +22,10 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # as in malloc.h
 @dataclass(frozen=True)
 class Hardware:
     device: torch.device
-    device_map: str | None
     dtype: torch.dtype
     step_tokens: int
     cache_gb: float | None  # None on a GPU, until the weights have taken their share
+    device_map: str | None = None
 
     @classmethod
     def chosen_by(cls, settings: LocalSettings) -> Self:
@@ -38,21 +39,17 @@ class Hardware:
     @classmethod
     def on(cls, device: torch.device, settings: LocalSettings, gpu_dtype: str = "bfloat16") -> Self:
         """On a device that need not be this machine's."""
-        gpu = device.type == "cuda"
-        default = gpu_dtype if gpu else "float32"
-        return cls(
-            device=device,
-            device_map=settings.device_map,
-            dtype=getattr(torch, default if settings.dtype == "auto" else settings.dtype),
-            step_tokens=settings.step_tokens or (8192 if gpu else 1024),
-            cache_gb=settings.cache_gb or (None if gpu else _CPU_CACHE_GB),
-        )
+        default = gpu_dtype if device.type == "cuda" else "float32"
+        dtype = getattr(torch, default if settings.dtype == "auto" else settings.dtype)
+        return replace(cls.sized(device, dtype, settings), device_map=settings.device_map)
 
     @classmethod
-    def holding(cls, network: Any, settings: EngineSettings) -> Self:
-        """Where a network is already."""
-        sizes = settings.model_dump(include={"name", "step_tokens", "cache_gb"})
-        return replace(cls.on(network.device, LocalSettings(**sizes)), dtype=network.dtype)
+    def sized(cls, device: torch.device, dtype: torch.dtype, settings: EngineSettings) -> Self:
+        """With the step and the cache that suit the device, where the settings give none."""
+        is_gpu = device.type == "cuda"
+        step_tokens = settings.step_tokens or (8192 if is_gpu else 1024)
+        cache_gb = settings.cache_gb or (None if is_gpu else _CPU_CACHE_GB)
+        return cls(device, dtype, step_tokens, cache_gb)
 
     @property
     def is_gpu(self) -> bool:
@@ -63,6 +60,7 @@ class Hardware:
         return str(self.dtype).removeprefix("torch.")
 
     def cache_bytes(self, network: torch.nn.Module) -> int:
+        free_memory()  # such as a vision tower's, or what a user's training left in torch's pool
         if self.cache_gb:
             return int(self.cache_gb * 1e9)
         # Layers may be spread unevenly over several GPUs, so the fullest one sets the bound.
@@ -83,6 +81,12 @@ def _device(name: str) -> torch.device:
             "set `device: cpu`, or check the driver and that torch is a CUDA build"
         )
     return device
+
+
+def free_memory() -> None:
+    """Only the collector frees an engine, since it and its network refer to each other."""
+    gc.collect()
+    torch.cuda.empty_cache()
 
 
 def spare_page_faults() -> None:

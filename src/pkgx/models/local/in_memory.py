@@ -21,19 +21,21 @@ from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
 from pkgx.core.errors import InputError
 from pkgx.core.ids import digest
 from pkgx.core.terminal import log
-from pkgx.models.local.chat.source import Source
 from pkgx.models.local.checkpoint.adapters import is_beyond_layers
-from pkgx.models.local.checkpoint.options import MIXES_TOKENS, mixes_tokens
-from pkgx.models.local.engine.choice import Trial, fast_engine, make_exact
+from pkgx.models.local.checkpoint.arguments import MIXES_TOKENS, mixes_tokens
+from pkgx.models.local.checkpoint.source import Source
+from pkgx.models.local.engine.choice import Trial, fast_engine
 from pkgx.models.local.engine.jobs import Job
 from pkgx.models.local.engine.plain import SingleEngine
+from pkgx.models.local.engine.precision import make_exact
 from pkgx.models.local.engine.worker import Engine, Worker
-from pkgx.models.local.hardware import Hardware
+from pkgx.models.local.hardware import Hardware, free_memory
 from pkgx.models.local.model import EngineModel
 from pkgx.models.local.settings import EngineSettings
 
 _LIBRARIES = ("torch", "transformers", "kernels", "peft", "bitsandbytes")
 _DECODING = ("generate", "_sample", "_get_logits_processor")
+_BORROWING = threading.Lock()  # the subject and the assistant may be one network
 
 
 def own_decoding(whole: Any) -> Iterator[str]:
@@ -91,13 +93,10 @@ def _is_stock(function: Any) -> bool:
     return module.partition(".")[0] in _LIBRARIES and (inner is None or _is_stock(inner))
 
 
-_BORROWING = threading.Lock()  # the subject and the assistant may be one network
-
-
 def network_in(whole: object) -> Any:
     """transformers' own model, which peft or `torch.compile` may have wrapped."""
     modules = whole.modules() if isinstance(whole, nn.Module) else ()
-    network: Any = next((one for one in modules if isinstance(one, PreTrainedModel)), None)
+    network: Any = next((part for part in modules if isinstance(part, PreTrainedModel)), None)
     if network is None or not network.can_generate() or network.config.is_encoder_decoder:
         raise InputError(
             f"from_transformers takes a causal language model, not a {type(whole).__name__}. "
@@ -106,12 +105,14 @@ def network_in(whole: object) -> Any:
     return network
 
 
-def glimpse(whole: nn.Module) -> str:
+def quick_digest(whole: nn.Module) -> str:
     """A digest of where its hooks are, and of a few values of each tensor. It can miss an edit."""
     modules = whole.named_modules()
-    hooked = [name for name, one in modules if one._forward_hooks or one._forward_pre_hooks]
-    tensors = (one.detach().reshape(-1) for one in whole.parameters() if not one.is_meta)
-    return digest(hooked, [one[:: len(one) // 64 + 1].tolist() for one in tensors], length=6)
+    hooked = [
+        name for name, module in modules if module._forward_hooks or module._forward_pre_hooks
+    ]
+    tensors = (weight.detach().reshape(-1) for weight in whole.parameters() if not weight.is_meta)
+    return digest(hooked, [row[:: len(row) // 64 + 1].tolist() for row in tensors], length=6)
 
 
 def check_tokenizer(tokenizer: object) -> None:
@@ -140,7 +141,8 @@ class InMemory(Source):
 
 class MemoryModel(EngineModel):
     def __init__(self, source: InMemory, settings: EngineSettings, per_token: bool) -> None:
-        super().__init__(source, settings, Hardware.holding(source.network, settings))
+        hardware = Hardware.sized(source.network.device, source.network.dtype, settings)
+        super().__init__(source, settings, hardware)
         self._source, self._settings, self._per_token = source, settings, per_token
 
     @property
@@ -151,6 +153,7 @@ class MemoryModel(EngineModel):
         worker, self._worker = self._worker, None
         if worker:
             worker.close(patience=None)  # a step that is under way still has to put things back
+            free_memory()
 
     def _load(self, worker: Worker) -> Engine:
         whole, network = self._source.whole, self._source.network
@@ -198,9 +201,6 @@ def _borrowed(whole: Any, network: Any) -> Iterator[None]:
                 module.training = False
                 changes.callback(setattr, module, "training", True)
         changes.enter_context(make_exact(network))
-        cuda = torch.backends.cuda
-        changes.callback(cuda.enable_cudnn_sdp, cuda.cudnn_sdp_enabled())  # type: ignore[no-untyped-call]
-        cuda.enable_cudnn_sdp(False)  # it would plan each new shape
         yield
 
 

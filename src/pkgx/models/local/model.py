@@ -9,12 +9,12 @@ import torch
 
 from pkgx.core.terminal import log
 from pkgx.models.local.chat.format import Chat
-from pkgx.models.local.chat.source import Source
 from pkgx.models.local.checkpoint.load import Checkpoint
+from pkgx.models.local.checkpoint.source import Source
 from pkgx.models.local.engine.choice import engine_for
 from pkgx.models.local.engine.jobs import Decoding, Job
 from pkgx.models.local.engine.worker import Engine, Worker
-from pkgx.models.local.hardware import Hardware, spare_page_faults
+from pkgx.models.local.hardware import Hardware, free_memory, spare_page_faults
 from pkgx.models.local.settings import EngineSettings, LocalSettings
 from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest
 from pkgx.models.thinking import ThinkingWatch, holds_reasoning
@@ -122,8 +122,7 @@ class LocalModel(EngineModel):
         if worker:
             worker.close()
             gc.unfreeze()
-            gc.collect()  # an engine and its network refer to each other
-            torch.cuda.empty_cache()
+            free_memory()
 
     def _load(self, worker: Worker) -> Engine:
         checkpoint, hardware = self._checkpoint, self._hardware

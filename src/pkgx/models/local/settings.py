@@ -1,16 +1,12 @@
-"""The settings of an `hf/` model."""
+"""The keys under `model:` for a model that runs in this process."""
 
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, PositiveFloat, PositiveInt
 
-from pkgx.design.rules import Rules
 from pkgx.inputs.validation import suggestion
 from pkgx.inputs.yaml import as_json
-from pkgx.models.backend import Capability, Role
-from pkgx.models.protocol import Model
+from pkgx.models.backend import Capability
 from pkgx.models.thinking import ThinkingSettings
 
 # The others would load files that no revision covers, run code, or overrule a setting of ours.
@@ -73,8 +69,8 @@ class EngineSettings(ThinkingSettings):
 
 
 class LocalSettings(EngineSettings):
-    USES_RULES = False
-    NAME_HINT = "/<hub name or folder>"
+    """Of a checkpoint in files. `backend.py` opens it."""
+
     TRANSPORT = {*EngineSettings.TRANSPORT, "device", "device_map", "replicas", "ray_address"}
 
     revision: str | None = None
@@ -97,37 +93,3 @@ class LocalSettings(EngineSettings):
     """Copies of the model, one for each GPU, on Ray."""
     ray_address: str | None = None
     """An existing Ray cluster. Without it, Ray starts on this machine."""
-
-    def open(self, rules: Rules | None = None) -> Model:
-        if self.replicas > 1 or self.ray_address:
-            from pkgx.models.local.replicas import Replicas
-
-            return Replicas(self)
-
-        from pkgx.models.local.model import LocalModel
-
-        return LocalModel(self)
-
-    def lacks_role(self, role: Role) -> str | None:
-        from pkgx.models.local.chat.templates import why_no_role
-        from pkgx.models.local.checkpoint.load import Checkpoint
-
-        return why_no_role(Checkpoint(self), self.prompt_format, role)
-
-    def risks(self) -> Iterator[str]:
-        if self.trust_remote_code:
-            yield f"run the Python code that comes with {self.name} (`trust_remote_code`)"
-        if self.loading:
-            yield f"load {self.name} with the options in `loading`"
-        if self.ray_address:
-            yield f"join the Ray cluster at {self.ray_address}, which can run code on this machine"
-
-    def revision_at_hand(self) -> str | None:
-        from pkgx.models.local.checkpoint.revisions import revision_at_hand
-
-        return revision_at_hand(self)
-
-    def folder_at_hand(self) -> Path | None:
-        from pkgx.models.local.checkpoint.files import adapter_folder, own_folder
-
-        return None if adapter_folder(self) else own_folder(self)

@@ -1,4 +1,4 @@
-"""The backend: paced calls, with bounded and visible retries."""
+"""A served model: paced calls, with bounded and visible retries."""
 
 import asyncio
 import random

@@ -127,15 +127,15 @@ class OllamaChecks:
     async def _lost_a_turn(self, body: Body, reply: Reply) -> bool:
         """Ollama drops the earliest turns, but not the system's or the last, until the rest fit."""
         messages = body.get("messages", [])
-        droppable = [at for at, one in enumerate(messages[:-1]) if one["role"] != "system"]
+        droppable = [at for at, turn in enumerate(messages[:-1]) if turn["role"] != "system"]
         if not droppable:
             return False
         # No token is shorter than a byte, so this much room would have held any turn that was cut.
-        needed = max(len(one["content"].encode()) for one in messages if one["role"] != "system")
+        needed = max(len(turn["content"].encode()) for turn in messages if turn["role"] != "system")
         room = self._context - reply.prompt_tokens
         if room >= needed + _TOKENS_AROUND_A_TURN:
             return False
         # If the first turn was read, the prompt is shorter without it.
-        rest = [one for at, one in enumerate(messages) if at != droppable[0]]
+        rest = [turn for at, turn in enumerate(messages) if at != droppable[0]]
         without = await self._ask(body | {"messages": rest, "max_tokens": 1})
         return without.prompt_tokens >= reply.prompt_tokens

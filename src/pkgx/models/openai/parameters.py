@@ -96,8 +96,8 @@ def with_harmless_prompt(body: dict[str, Any]) -> dict[str, Any]:
         return body | {"prompt": _transcript((Message("user", _HARMLESS["user"]),))}
     call = chat_entry(Message("tool_call", _HARMLESS["tool"]), _as_json)
     messages = [
-        call if "tool_calls" in one else one | {"content": _HARMLESS[one["role"]]}
-        for one in body["messages"]
+        call if "tool_calls" in turn else turn | {"content": _HARMLESS[turn["role"]]}
+        for turn in body["messages"]
     ]
     return body | {"messages": messages}
 

@@ -64,7 +64,7 @@ class _Message(BaseModel):
 
     def reasoning_apart(self) -> str:
         parts = self.content if isinstance(self.content, list) else []
-        given = [one for one in (self.reasoning_content, self.reasoning) if isinstance(one, str)]
+        given = [text for text in (self.reasoning_content, self.reasoning) if isinstance(text, str)]
         given.append("".join(_text_of(part.thinking) or "" for part in parts))
         return legible(max(given, key=len)).strip()
 

@@ -1,8 +1,7 @@
-"""The settings of an `openai/` model."""
+"""The keys under `model:` for an `openai/` model. `backend.py` opens it."""
 
 import re
-from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -14,10 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from pkgx.design.rules import Rules
 from pkgx.inputs.yaml import as_json
-from pkgx.models.backend import Role
-from pkgx.models.protocol import Model
 from pkgx.models.thinking import ThinkingSettings
 
 _Extra = Annotated[dict[str, JsonValue], BeforeValidator(as_json)]
@@ -94,31 +90,3 @@ class OpenAISettings(ThinkingSettings):
     @property
     def key_variable(self) -> str | None:
         return self.api_key_env or (None if self.base_url else "OPENAI_API_KEY")
-
-    @property
-    def may_share_replies(self) -> bool:
-        return bool(self.version)
-
-    def open(self, rules: Rules | None = None) -> Model:
-        from pkgx.models.openai.model import OpenAIModel
-
-        return OpenAIModel(self)
-
-    def lacks_role(self, role: Role) -> str | None:
-        return None if self.api == "chat" else "`api: completions` sends plain text"
-
-    def risks(self) -> Iterator[str]:
-        ambient = "OpenAI, or to the server in OPENAI_BASE_URL if that is set"
-        key = f" and the value of {self.key_variable}" if self.key_variable else ""
-        yield f"send prompts{key} to {self.base_url or ambient}"
-
-    def address_at_hand(self) -> str | None:
-        from pkgx.models.openai.endpoint import address_of
-
-        return address_of(self)
-
-    def leaves_to_server(self, parameter: str, identity: Mapping[str, Any] | None = None) -> bool:
-        return parameter in self.extra
-
-    def confidence_source(self) -> str:
-        return "from the server's log-probabilities" if self.logprobs else "not measured"

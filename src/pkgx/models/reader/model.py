@@ -11,8 +11,8 @@ from pydantic import JsonValue, TypeAdapter
 from pkgx.core.errors import InputError
 from pkgx.core.ids import digest
 from pkgx.models.cache import ReplyCache
+from pkgx.models.local.backend import LocalBackend
 from pkgx.models.local.checkpoint import files
-from pkgx.models.local.settings import LocalSettings
 from pkgx.models.reader.settings import ReaderSettings
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ _as_numbers = TypeAdapter(list[float]).validate_python
 class ReaderModel:
     """Nothing is downloaded or loaded until a text needs it."""
 
-    def __init__(self, settings: LocalSettings, task: Literal["extractive", "entailment"]) -> None:
+    def __init__(self, settings: LocalBackend, task: Literal["extractive", "entailment"]) -> None:
         self.settings, self._task = settings, task
         self._waiting: dict[tuple[str, str], asyncio.Future[list[float]]] = {}
         self._serving: asyncio.Task[None] | None = None

@@ -9,6 +9,7 @@ import torch
 from pkgx.core.errors import InputError
 from pkgx.core.terminal import log
 from pkgx.models.local.checkpoint.load import Checkpoint
+from pkgx.models.local.engine.precision import exact_kernels
 from pkgx.models.local.hardware import Hardware
 from pkgx.models.local.settings import LocalSettings
 
@@ -56,7 +57,7 @@ class Network:
             return_tensors="pt",
         )
         network = self._weights
-        with torch.inference_mode():
+        with torch.inference_mode(), exact_kernels:
             output = network(**{name: ids.to(network.device) for name, ids in batch.items()})
         return self._results(batch, output)
 

@@ -4,7 +4,7 @@ from pydantic import model_validator
 
 from pkgx.core.records import Text
 from pkgx.inputs.settings import Settings
-from pkgx.models.local.settings import LocalSettings
+from pkgx.models.local.backend import LocalBackend
 
 _SPANS = "hf/distilbert/distilbert-base-cased-distilled-squad"
 _ENGLISH = "hf/MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
@@ -36,15 +36,15 @@ class ReaderSettings(Settings):
     def _allow_bare_name(cls, data: object) -> object:
         return {"name": data} if isinstance(data, str) else data
 
-    def span_model(self, is_english: bool) -> LocalSettings | None:
+    def span_model(self, is_english: bool) -> LocalBackend | None:
         model = self._local(self.name, self.revision)
         return model if is_english or model.name != _SPANS else None
 
-    def entailment_model(self, is_english: bool) -> LocalSettings:
+    def entailment_model(self, is_english: bool) -> LocalBackend:
         default = _ENGLISH if is_english else _MULTILINGUAL
         return self._local(self.entailment or default, self.entailment_revision)
 
-    def _local(self, name: str, revision: str | None) -> LocalSettings:
+    def _local(self, name: str, revision: str | None) -> LocalBackend:
         name = f"hf/{name.removeprefix('hf/')}"
         revision = revision or _PINNED.get(name)
-        return LocalSettings(name=name, revision=revision, device=self.device, dtype="float32")
+        return LocalBackend(name=name, revision=revision, device=self.device, dtype="float32")

@@ -9,13 +9,17 @@ from jinja2 import TemplateError
 
 from pkgx.core.errors import InputError
 from pkgx.core.records import Message, Token
-from pkgx.models.local.chat.source import Source
 from pkgx.models.local.chat.templates import Template, choose_format, has_chatml_tokens
 from pkgx.models.local.chat.token_cache import quick_decoder, quick_encoder
+from pkgx.models.local.checkpoint.source import Source
 from pkgx.models.local.engine.jobs import Reasoning
 from pkgx.models.protocol import CallError, Reply, Unsupported, first_line
 from pkgx.models.reasoning import CLOSING, OPENING, after_reasoning, is_reasoning
 from pkgx.models.thinking import template_switches
+
+_SAMPLE = (Message("system", "Be brief"), Message("user", "Say hello"))
+_LONGEST_MARK = 24  # tokens, of a mark that opens or closes reasoning
+_PROMPTS = 2048  # kept whole: repeats, controls and scores ask for the same ones again
 
 
 def spell(
@@ -47,11 +51,6 @@ def _shared_length(first: str, second: str) -> int:
         return len(first)
     differences = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
     return next(differences, min(len(first), len(second)))
-
-
-_SAMPLE = (Message("system", "Be brief"), Message("user", "Say hello"))
-_LONGEST_MARK = 24  # tokens, of a mark that opens or closes reasoning
-_PROMPTS = 2048  # kept whole: repeats, controls and scores ask for the same ones again
 
 
 class Chat:

@@ -11,7 +11,7 @@ from jinja2 import TemplateError
 
 from pkgx.core.errors import InputError
 from pkgx.core.records import Message
-from pkgx.models.local.chat.source import Source
+from pkgx.models.local.checkpoint.source import Source
 from pkgx.models.tools import chat_entry
 
 # Shaped like a prompt: instructions, worked examples, and a question. No text holds another.

@@ -54,12 +54,16 @@ class _PieceEncoder:
 
         added = self._backend.get_added_tokens_decoder().values()
         listed = tokenizer.chat_control_tokens or ()
-        controls = [one.content for one in added if one.special or not one.content.isspace()]
+        controls = [
+            token.content for token in added if token.special or not token.content.isspace()
+        ]
         self._control = re.compile(f"{_any_of([*controls, *listed])}|{_PRIVATE_USE}")
         # A model may reserve thousands of tokens. Only those that the template writes are of use.
-        written = self._render([template.entry(one) for one in template.turns(CONVERSATION)], True)
-        cuts = [one for one in added if one.content in written and _always_splits(one, added)]
-        self._cut = re.compile(f"({_any_of(one.content for one in cuts)})")
+        written = self._render(list(map(template.entry, template.turns(CONVERSATION))), True)
+        cuts = [
+            token for token in added if token.content in written and _always_splits(token, added)
+        ]
+        self._cut = re.compile(f"({_any_of(token.content for token in cuts)})")
 
     def encode(self, messages: Sequence[Message], add_generation_prompt: bool) -> list[int]:
         entries = list(map(self._entry, self._template.turns(messages)))

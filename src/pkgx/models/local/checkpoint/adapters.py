@@ -84,7 +84,9 @@ class Adapter:
         from peft import load_peft_weights
 
         ends = network.get_input_embeddings(), network.get_output_embeddings()
-        names = "|".join(re.escape(name) for name, one in network.named_modules() if one in ends)
+        names = "|".join(
+            re.escape(name) for name, layer in network.named_modules() if layer in ends
+        )
         saved = [
             len(tensor)
             for key, tensor in load_peft_weights(str(self.folder), device="cpu").items()

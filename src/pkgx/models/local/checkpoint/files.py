@@ -77,7 +77,7 @@ def shards(folder: Path) -> set[Path]:
 
 def _has_weights(folder: Path, name: str) -> bool:
     listed = _shards(folder, name)
-    return (folder / name).is_file() or (bool(listed) and all(one.is_file() for one in listed))
+    return (folder / name).is_file() or (bool(listed) and all(shard.is_file() for shard in listed))
 
 
 def _shards(folder: Path, name: str) -> set[Path]:

@@ -1,6 +1,5 @@
 """A checkpoint, found and checked: its config and tokenizer now, its weights on demand."""
 
-import gc
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -10,16 +9,15 @@ from textwrap import shorten
 from typing import Any
 
 import huggingface_hub
-import torch
 import transformers
 from transformers import AutoModelForImageTextToText, GenerationConfig
 
 from pkgx.core.errors import InputError, RunError
-from pkgx.models.local.chat.source import Source
-from pkgx.models.local.checkpoint import files, hub, multimodal, options, revisions
+from pkgx.models.local.checkpoint import arguments, files, hub, multimodal, revisions
 from pkgx.models.local.checkpoint.adapters import adapter_of, no_adapter_of_its_own
+from pkgx.models.local.checkpoint.arguments import drop_kernel_choices, no_hub_kernels
 from pkgx.models.local.checkpoint.configs import check_mpt, read_config, read_tokenizer
-from pkgx.models.local.checkpoint.options import drop_kernel_choices, no_hub_kernels
+from pkgx.models.local.checkpoint.source import Source
 from pkgx.models.local.hardware import Hardware, out_of_memory
 from pkgx.models.local.settings import LocalSettings
 
@@ -64,7 +62,7 @@ class Checkpoint(Source):
             self._whole_config = config = read_config(self._source, self._options)
         drop_kernel_choices(config)
         with self._reading("loading options"):
-            self._arguments = options.arguments_for(settings.loading, config)
+            self._arguments = arguments.arguments_for(settings.loading, config)
         self.remote_code = settings.trust_remote_code and hasattr(config, "auto_map")
         self._multimodal = (
             task == "causal" and not self.remote_code and multimodal.is_multimodal(config)
@@ -119,11 +117,7 @@ class Checkpoint(Source):
                 f"{self.name} is a {network.config.model_type} model, whose text model does not "
                 f"answer alone as the whole does: name {self._wanted}, or use a server"
             )
-        network = network if text_model is None else text_model
-        # The vision tower's memory must be free before the cache takes its share.
-        gc.collect()
-        torch.cuda.empty_cache()
-        return network
+        return network if text_model is None else text_model
 
     def _load_whole(self, hardware: Hardware) -> Any:
         with _LOADING, no_hub_kernels(), no_adapter_of_its_own(), self._reading("weights"):
@@ -138,7 +132,7 @@ class Checkpoint(Source):
                 **self._arguments,
             )
             network, report = loaded
-            options.check_applied(self._loading, network)
+            arguments.check_applied(self._loading, network)
         if missing := sorted(report["missing_keys"]):
             raise InputError(
                 f"{self.name} has no weights for {len(missing)} of its tensors, such as "

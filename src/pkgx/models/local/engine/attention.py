@@ -88,14 +88,14 @@ class TreeAttention:
         stores = keys.flatten(0, 1), values.flatten(0, 1)
         parts = [_attend(queries, *stores, batch, scoring.cap) for batch in step.batches]
         mixed, weight = (
-            torch.cat([one.flatten(0, 2) for one in part])
+            torch.cat([batch.flatten(0, 2) for batch in part])
             .index_select(0, step.order)
             .view(tokens, key_heads, group, -1)
             for part in zip(*parts, strict=True)
         )
         for own, trunk in step.trunks:
             shared, its_weight = (
-                one[0].transpose(0, 1) for one in _attend(queries, *stores, trunk, scoring.cap)
+                part[0].transpose(0, 1) for part in _attend(queries, *stores, trunk, scoring.cap)
             )
             mixed[own].lerp_(shared, (its_weight - weight[own]).sigmoid_())
             if scoring.sinks is not None:
@@ -173,7 +173,7 @@ def _prepare(
         return _Batch(queries * key_heads + heads, keys * key_heads + heads, bias, offset)
 
     batches = [batch(tiles, is_causal=True) for tiles in layout.batches]
-    rows = torch.cat([one.query_rows.view(-1) for one in batches])
+    rows = torch.cat([batch.query_rows.view(-1) for batch in batches])
     order = rows.new_empty(len(positions) * key_heads)
     order.scatter_(0, rows, torch.arange(len(rows), device=device))
     trunks = [

@@ -4,7 +4,6 @@ An engine's shortcuts hold only if tokens meet nowhere but in attention, and if 
 from the last hidden state as the engine thinks. Trying that at each load needs no list of families.
 """
 
-from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,12 @@ import torch
 
 from pkgx.core.errors import RunError
 from pkgx.core.terminal import log
-from pkgx.models.local.checkpoint.options import MIXES_TOKENS, mixes_tokens
+from pkgx.models.local.checkpoint.arguments import MIXES_TOKENS, mixes_tokens
 from pkgx.models.local.engine.jobs import Job
 from pkgx.models.local.engine.linear import pack_linear_layers
 from pkgx.models.local.engine.packed import PackedEngine
 from pkgx.models.local.engine.plain import PlainEngine, SingleEngine
-from pkgx.models.local.engine.precision import keep_logits_in_float32
+from pkgx.models.local.engine.precision import make_exact
 from pkgx.models.local.engine.worker import Engine
 from pkgx.models.local.hardware import Hardware, out_of_memory
 
@@ -26,9 +25,13 @@ _ROWS = (("abcdefg", "hijk"), ("abcdl", "mnopqr"), ("abcstuvw", "xyz"))
 _BUDGETS = (16, 64)  # two steps, so that the second reads what the first one cached
 # Errors are measured against the spread of the logits. A wrong layout gives a third or more.
 _TOLERANCE = {torch.float64: 1e-4, torch.float32: 1e-4, torch.float16: 0.01, torch.bfloat16: 0.08}
+# Another kind, such as chunked attention, may differ from these only far into a long prompt.
+_LAYER_TYPES = {"full_attention", "sliding_attention"}
 
 
 class Trial:
+    """A short branching batch on the real weights, against a plain forward pass."""
+
     def __init__(self, network: Any) -> None:
         vocabulary = network.get_input_embeddings().weight.shape[0]
         # Low ids are common tokens, which every model was trained on.
@@ -71,16 +74,10 @@ class Trial:
         return float(np.sqrt(np.mean(errors**2)))
 
 
-# Another kind, such as chunked attention, may differ from these only far into a long prompt.
-_LAYER_TYPES = {"full_attention", "sliding_attention"}
-
-
 @torch.inference_mode()
 def engine_for(network: Any, hardware: Hardware, asked: str, obstacle: str | None = None) -> Engine:
     """For a network that pkgx loaded, and may change. `obstacle` rules the fast engine out."""
     make_exact(network)
-    if hardware.is_gpu:
-        torch.backends.cuda.enable_cudnn_sdp(False)  # it would plan each new shape of a batch
     if mixes_tokens(network):
         log.warning("this model runs one prompt at a time, since %s", MIXES_TOKENS)
         return SingleEngine(network, network, use_cache=True)
@@ -104,16 +101,6 @@ def engine_for(network: Any, hardware: Hardware, asked: str, obstacle: str | Non
         "only the start that prompts share once" if shares_start else "each prompt whole",
     )
     return PlainEngine(network, shares_start)
-
-
-def make_exact(network: Any) -> ExitStack:
-    """Turn off transformers' shortcuts that move the logits, until the result is closed."""
-    changes = keep_logits_in_float32(network)
-    has_cap = getattr(network.config.get_text_config(), "attn_logit_softcapping", None)
-    if has_cap and network.config._attn_implementation == "sdpa":  # which leaves the cap out
-        changes.callback(network.set_attn_implementation, "sdpa")
-        network.set_attn_implementation("eager")
-    return changes
 
 
 def fast_engine(network: Any, trial: Trial) -> PackedEngine | str:

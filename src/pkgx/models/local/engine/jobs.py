@@ -76,7 +76,7 @@ class Job:
         return any(end[period:] == end[:-period] for period in range(1, _LOOP_TOKENS // 3 + 1))
 
     @property
-    def ahead(self) -> list[int]:
+    def forced_ahead(self) -> list[int]:
         """The tokens that are sure to extend its rows, as far as the context goes."""
         if not self.forced:
             return []

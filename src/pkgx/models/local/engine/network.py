@@ -96,7 +96,7 @@ def _through_interface(
     **others: object,
 ) -> tuple[Tensor, None]:
     # In half precision, the trial could miss the effect of a small bias.
-    if unknown := [name for name, one in others.items() if isinstance(one, Tensor)]:
+    if unknown := [name for name, value in others.items() if isinstance(value, Tensor)]:
         raise NotImplementedError(f"its attention takes {unknown[0]}")
     query, key, value = (states[0].transpose(0, 1) for states in (query, key, value))
     scoring = Scoring(scaling or query.shape[2] ** -0.5, attention_mask, softcap, sinks=s_aux)

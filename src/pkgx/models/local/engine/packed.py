@@ -10,7 +10,7 @@ from torch import Tensor
 from pkgx.models.local.engine.attention import TreeAttention
 from pkgx.models.local.engine.jobs import Job
 from pkgx.models.local.engine.network import TreeNetwork
-from pkgx.models.local.engine.sampling import Draw, choose, hand_over, manner
+from pkgx.models.local.engine.sampling import Draw, batch_key, choose, hand_over
 from pkgx.models.local.engine.scheduler import Scheduler
 from pkgx.models.local.engine.tiles import Branch, lay_out
 from pkgx.models.local.hardware import send
@@ -46,7 +46,7 @@ class PackedEngine:
             plan = self._scheduler.plan(jobs, budget)
             if plan.fresh:
                 self._compute(plan.fresh, budget)
-            draws = sorted(plan.draws, key=lambda draw: manner(draw.job))
+            draws = sorted(plan.draws, key=lambda draw: batch_key(draw.job))
             size = min(budget, _DRAWS_PER_HEAD_PASS)
             chosen = [self._choose(draws[at : at + size]) for at in range(0, len(draws), size)]
         except BaseException:
@@ -65,5 +65,7 @@ class PackedEngine:
         self._states.index_copy_(0, send(layout.slots[wanted], states.device), states)
 
     def _choose(self, draws: Sequence[Draw]) -> Tensor:
-        slots = send(np.array([slot for one in draws for slot in one.sources]), self._states.device)
+        slots = send(
+            np.array([slot for draw in draws for slot in draw.sources]), self._states.device
+        )
         return choose(draws, self.network.logits(self._states.index_select(0, slots)))

@@ -109,13 +109,15 @@ class _SharedStart:
         ids = torch.tensor([tokens[known:]], device=self._network.device)
         self._network.base_model(input_ids=ids, cache=cache, use_cache=True)
         layers: Any = cache.layers
-        self._tokens, self._layers = tokens, [(one.keys, one.values) for one in layers]
+        self._tokens, self._layers = tokens, [(layer.keys, layer.values) for layer in layers]
 
     def _cache(self, positions: Tensor) -> DynamicCache:
         """Of the tokens at `positions`, [row, column]."""
         cache = DynamicCache()
         for layer, states in enumerate(self._layers if positions.numel() else ()):
-            keys, values = (one[0][:, positions.to(one.device)].transpose(0, 1) for one in states)
+            keys, values = (
+                part[0][:, positions.to(part.device)].transpose(0, 1) for part in states
+            )
             cache.update(keys, values, layer)
         return cache
 

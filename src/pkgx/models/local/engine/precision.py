@@ -1,9 +1,6 @@
-"""Logits that are never rounded to half precision.
+"""Turning off the shortcuts of torch and transformers that would move a probability."""
 
-bfloat16 spaces its numbers 0.125 apart between 16 and 32, which is where the best logits lie.
-Rounding them would move a confidence by several percent, and make ties.
-"""
-
+import threading
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
@@ -15,8 +12,55 @@ from torch import Tensor, nn
 _WEIGHTS_AT_ONCE = 2**25  # bounds the float32 copy
 
 
+class _ExactKernels:
+    """While any model of pkgx's is at work. These switches belong to the whole process.
+
+    A user or a container may have turned TF32 on, which rounds a float32 product's inputs to ten
+    bits. And cuDNN's attention would plan each new shape of a batch, of which there are thousands.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._changes = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._users += 1
+            if self._users == 1:
+                self._switch(torch.backends)
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if self._users == 0:
+                self._changes.close()
+
+    def _switch(self, backends: Any) -> None:
+        for kernels in (backends.cuda.matmul, backends.cudnn.conv, backends.mkldnn.matmul):
+            self._changes.callback(setattr, kernels, "fp32_precision", kernels.fp32_precision)
+            kernels.fp32_precision = "ieee"
+        self._changes.callback(backends.cuda.enable_cudnn_sdp, backends.cuda.cudnn_sdp_enabled())
+        backends.cuda.enable_cudnn_sdp(False)
+
+
+exact_kernels = _ExactKernels()
+
+
+def make_exact(network: Any) -> ExitStack:
+    """Turn off the network's own shortcuts, until the result is closed."""
+    changes = keep_logits_in_float32(network)
+    has_cap = getattr(network.config.get_text_config(), "attn_logit_softcapping", None)
+    if has_cap and network.config._attn_implementation == "sdpa":  # which leaves the cap out
+        changes.callback(network.set_attn_implementation, "sdpa")
+        network.set_attn_implementation("eager")
+    return changes
+
+
 def keep_logits_in_float32(network: Any) -> ExitStack:
-    """Until the result is closed. A quantised head, or one that a user rewrote, is left alone."""
+    """A quantised head, or one that a user rewrote, is left alone.
+
+    bfloat16 spaces its numbers 0.125 apart between 16 and 32, which is where the best logits lie.
+    Rounding them would move a confidence by several percent, and make ties.
+    """
     changes, whole = ExitStack(), network.get_output_embeddings()
     for head in whole.modules() if whole else ():  # an adapter wraps it
         is_plain = type(head) is nn.Linear and type(head.weight) is nn.Parameter

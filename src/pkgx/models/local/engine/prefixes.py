@@ -85,7 +85,8 @@ class PrefixTree:
             return NO_PATH.slots
         taken = self._free[-len(tokens) :]
         del self._free[-len(tokens) :]
-        keys = [slot * _TOKENS + one for slot, one in zip([parent, *taken], tokens, strict=False)]
+        parents = [parent, *taken[:-1]]
+        keys = [slot * _TOKENS + token for slot, token in zip(parents, tokens, strict=True)]
         self._slots.update(zip(keys, taken, strict=True))
         new = np.array(taken)
         self._keys[new], self._depth[new] = keys, np.arange(depth, depth + len(new))

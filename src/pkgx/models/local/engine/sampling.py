@@ -31,7 +31,7 @@ def choose(draws: Sequence[Draw], logits: Tensor) -> Tensor:
     """
     size = max(_CPU_LOGITS_AT_ONCE // logits.shape[1], 1) if logits.is_cpu else len(draws)
     tokens, logprobs, first = [], [], 0
-    for _, group in groupby(draws, lambda draw: manner(draw.job)):
+    for _, group in groupby(draws, lambda draw: batch_key(draw.job)):
         while some := list(islice(group, size)):
             rows = len(some) * len(some[0].sources)
             chosen, scores = _choose_alike(some, logits[first : first + rows])
@@ -41,7 +41,8 @@ def choose(draws: Sequence[Draw], logits: Tensor) -> Tensor:
     return torch.hstack((torch.cat(tokens), torch.cat(logprobs)))  # float32 holds any id exactly
 
 
-def manner(job: Job) -> tuple[Decoding, bool]:
+def batch_key(job: Job) -> tuple[Decoding, bool]:
+    """Jobs with equal keys choose their tokens in one batch."""
     return job.decoding, bool(job.forced)
 
 
@@ -54,7 +55,7 @@ def hand_over(draws: Sequence[Draw], chosen: Tensor) -> None:
 
 def _choose_alike(draws: Sequence[Draw], logits: Tensor) -> tuple[Tensor, Tensor]:
     """The tokens, as a column, and the logits of which they get their log-probabilities."""
-    (temperature, top_p, tempered, alpha), is_forced = manner(draws[0].job)
+    (temperature, top_p, tempered, alpha), is_forced = batch_key(draws[0].job)
     if is_forced:
         tokens = np.array([[draw.job.forced[draw.place]] for draw in draws])
         return send(tokens, logits.device), logits / temperature if tempered else logits
@@ -64,7 +65,7 @@ def _choose_alike(draws: Sequence[Draw], logits: Tensor) -> tuple[Tensor, Tensor
         return _argmax(logits), logits
     # Gumbel-max sampling. Noise belongs to a token, so similar prompts get similar draws.
     size = logits.shape[1]
-    noise = torch.stack([_gumbel(one.job.seed, one.place, size, logits.device) for one in draws])
+    noise = torch.stack([_gumbel(draw.job.seed, draw.place, size, logits.device) for draw in draws])
     if top_p < 1:
         noise.masked_fill_(_outside_nucleus(logits / temperature, top_p), -math.inf)
     chosen = _argmax(noise.add_(logits, alpha=1 / temperature))

@@ -1,4 +1,4 @@
-"""What a step computes: which jobs it takes on, and which of their tokens the cache lacks."""
+"""What a step computes: which jobs it admits, and which of their tokens the cache lacks."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -44,8 +44,8 @@ class Scheduler:
         before = tree.in_use  # which counts the rounds that are now between two hops
         tree.begin_step()
         for job in jobs:
-            ahead = job.ahead
-            if (needed := sum(map(len, job.rows)) + len(ahead)) > tree.size:
+            forced = job.forced_ahead
+            if (needed := sum(map(len, job.rows)) + len(forced)) > tree.size:
                 job.end(CallError(f"{needed} tokens do not fit in the cache: raise `cache_gb`"))
                 continue
             if job.ticket > self._newest:
@@ -53,15 +53,15 @@ class Scheduler:
                     break
                 self._newest = job.ticket
             reasoning += min(job.reasoning.room, REASONING_TOKENS)
-            if not self._take_on(job, ahead, plan):
+            if not self._admit(job, forced, plan):
                 break
         return plan
 
-    def _take_on(self, job: Job, ahead: list[int], plan: StepPlan) -> bool:
+    def _admit(self, job: Job, forced: list[int], plan: StepPlan) -> bool:
         """False if the budget or the cache ran out first."""
         paths, ends = self._paths.setdefault(job, [NO_PATH] * len(job.rows)), []
         for at, row in enumerate(job.rows):
-            paths[at], new = self.tree.place(row + ahead, plan.budget, paths[at])
+            paths[at], new = self.tree.place(row + forced, plan.budget, paths[at])
             slots = paths[at].slots
             if new:
                 self.has_state[slots[-new:]] = False
@@ -69,7 +69,7 @@ class Scheduler:
             ends.append(list(self._with_states(slots, len(row) - 1, plan)))
         for place, sources in enumerate(zip(*ends, strict=False), len(job.tokens)):
             plan.draws.append(Draw(job, place, sources))
-        return min(map(len, ends)) > len(ahead)
+        return min(map(len, ends)) > len(forced)
 
     def _with_states(self, path: Indices, first: int, plan: StepPlan) -> Iterator[int]:
         """The slots from `first` on, as far as this step can give them their last hidden states."""

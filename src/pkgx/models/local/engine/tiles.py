@@ -98,8 +98,8 @@ def _classes(tiles: Indices, most_keys: int) -> Iterator[Indices]:
     _, first, last, start, end = tiles
     widths = end - start
     classes = np.searchsorted(_HEIGHTS, last - first) * len(_WIDTHS) + _WIDTHS.searchsorted(widths)
-    for one in np.unique(classes):
-        members = np.flatnonzero(classes == one)
+    for size_class in np.unique(classes):
+        members = np.flatnonzero(classes == size_class)
         size = max(most_keys // widths[members].max(), 1)
         yield from np.split(members, range(size, len(members), size))
 

@@ -15,11 +15,14 @@ import torch
 from pkgx.core.errors import RunError
 from pkgx.core.terminal import log
 from pkgx.models.local.engine.jobs import Job
+from pkgx.models.local.engine.precision import exact_kernels
 from pkgx.models.local.hardware import out_of_memory
 
 _LINGER_SECONDS = 0.004
 _TURNS = 16  # of the event loop: more than it takes from a reply to the round's next question
 _PATIENCE_SECONDS = 2  # for a loop that is blocked, or was left
+_CLOSING_SECONDS = 5
+_FIRST_PATIENCE = 16  # steps
 
 
 class Callers:
@@ -103,10 +106,6 @@ class Callers:
             self._busy_until = 0
 
 
-_CLOSING_SECONDS = 5
-_FIRST_PATIENCE = 16  # steps
-
-
 class Engine(Protocol):
     def step(self, jobs: Sequence[Job], budget: int, meanwhile: Callable[[], None]) -> None:
         """Bring the first jobs nearer to their end. If it raises, it can be called again.
@@ -170,7 +169,7 @@ class Worker:
 
     def _run(self) -> None:
         try:
-            with suppress(_Closed):
+            with suppress(_Closed), exact_kernels:
                 self._serve()
         except Exception as error:
             with suppress(_Closed):

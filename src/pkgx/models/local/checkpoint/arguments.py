@@ -15,6 +15,11 @@ from transformers.quantizers.auto import AutoHfQuantizer, AutoQuantizationConfig
 from pkgx.inputs.validation import suggestion
 
 MIXES_TOKENS = "in 8 bits a token's rounding depends on the other tokens of its batch"
+# Any other choice is a kernel on the Hub, or falls back on one, as `flash_attention_2` does.
+_IN_TORCH = {
+    "_attn_implementation": ("eager", "sdpa", "flex_attention"),
+    "_experts_implementation": ("eager", "batched_mm", "grouped_mm"),
+}
 
 
 def arguments_for(loading: Mapping[str, Any], config: Any) -> dict[str, Any]:
@@ -58,13 +63,6 @@ def quantisation_of(config: Any) -> dict[str, Any] | None:
         if found := getattr(part, "quantization_config", None):
             return dict(found if isinstance(found, dict) else found.to_dict())
     return None
-
-
-# Any other choice is a kernel on the Hub, or falls back on one, as `flash_attention_2` does.
-_IN_TORCH = {
-    "_attn_implementation": ("eager", "sdpa", "flex_attention"),
-    "_experts_implementation": ("eager", "batched_mm", "grouped_mm"),
-}
 
 
 def drop_kernel_choices(config: Any) -> None:

@@ -1,4 +1,4 @@
-"""An MPT with random weights: the speed of the paper's model, with nothing to download."""
+"""Models with random weights: the speed of a large model, with nothing to download."""
 
 import json
 from collections.abc import Iterable
@@ -8,27 +8,37 @@ from string import ascii_lowercase
 
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
-from transformers import AutoModelForCausalLM, MptConfig, TokenizersBackend, logging
+from transformers import AutoConfig, AutoModelForCausalLM, TokenizersBackend, logging
 
-_SIZES = ("d_model", "n_heads", "n_layers", "vocab_size")
+_SIZES = ("model_type", "hidden_size", "num_attention_heads", "num_hidden_layers", "vocab_size")
 SHAPES = {
-    "near-empty": (16, 2, 1, 2048),  # what is left is the host's work
-    "random-mpt": (512, 8, 8, 50_432),
-    "random-mpt-7b": (4096, 32, 32, 50_432),
+    "near-empty": ("mpt", 16, 2, 1, 2048),  # what is left is the host's work
+    "random-mpt": ("mpt", 512, 8, 8, 50_432),
+    "random-mpt-7b": ("mpt", 4096, 32, 32, 50_432),
+    "random-llama-7b": ("llama", 4096, 32, 32, 50_432),
 }
+_LLAMA = {"intermediate_size": 14_336, "num_key_value_heads": 8}  # as in Llama 3 8B's layers
+_CHATML = (
+    "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
 REPLY_TOKENS = 4  # it never ends its turn, so a reply is cut at the length of a real one
 
 
-def save_random_mpt(shape: str, folder: Path, texts: Iterable[str], device: torch.device) -> None:
+def save_random_model(shape: str, folder: Path, texts: Iterable[str], device: torch.device) -> None:
     logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     sizes = dict(zip(_SIZES, SHAPES[shape], strict=True))
-    _tokenizer(texts, sizes["vocab_size"]).save_pretrained(folder)
+    tokenizer = _tokenizer(texts, sizes["vocab_size"])
+    if sizes["model_type"] == "llama":
+        sizes |= _LLAMA
+        tokenizer.chat_template = _CHATML
+    tokenizer.save_pretrained(folder)
     torch.manual_seed(0)
     # Tied to its embeddings, a random head would only repeat the last token.
     options = sizes | {"tie_word_embeddings": False}
     with device:  # a CPU takes minutes to draw 7 billion weights
         network = AutoModelForCausalLM.from_config(  # type: ignore[no-untyped-call]
-            MptConfig.from_dict(options), dtype=torch.bfloat16
+            AutoConfig.for_model(**options), dtype=torch.bfloat16
         )
     network.save_pretrained(folder)
 
