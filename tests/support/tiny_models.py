@@ -122,7 +122,7 @@ def one_fact_config(folder):
     (folder / "my.yaml").write_text(
         "graph: {facts: facts.csv, screen: false}\nchains: {counts: {1-hop: 1}}\n"
         "distractors: {methods: [object], formats: [sentence]}\nprobe: {max_tokens: 4}\n"
-        "max_error_rate: 1\n"
+        "max_error_rate: 1\njudge: rules\n"
     )
     return folder / "my.yaml"
 

@@ -1,26 +1,17 @@
 """A random MPT in a folder, through the command line."""
 
 import json
-import os
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import torch
+from helpers import ok
 from tiny_models import Reference, one_fact_config
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from pkgx import load, run
 from pkgx.core.resources import bundled
 from pkgx.design.prompts import load_prompts
 from pkgx.models.protocol import Request
-
-
-def pkgx(*arguments):
-    command = [Path(sys.executable).with_name("pkgx"), *map(str, arguments)]
-    environment = os.environ | {"OMP_NUM_THREADS": "1"}
-    done = subprocess.run(command, capture_output=True, text=True, env=environment)
-    assert done.returncode == 0, done.stderr
 
 
 def test_an_mpt_folder_is_probed_with_a_plain_forward_pass_s_confidences(checkpoint, tmp_path):
@@ -31,10 +22,10 @@ def test_an_mpt_folder_is_probed_with_a_plain_forward_pass_s_confidences(checkpo
     (mpt := tmp_path / "mpt.yaml").write_text(
         f"model: {{name: hf/{checkpoint('mpt')}, device: cpu}}\n"
         f"borrow: {tmp_path / 'stub'}\n"
-        "max_error_rate: 1\nprobe: {temperature: 0, max_tokens: 16}\n"
+        "judge: rules\nmax_error_rate: 1\nprobe: {temperature: 0, max_tokens: 16}\n"
     )
-    pkgx("make-ekds", "--config", stub, "--out", tmp_path / "stub")
-    pkgx("score", "--config", mpt, "--out", tmp_path / "mpt")
+    ok("make-ekds", "--config", stub, "--out", tmp_path / "stub")
+    ok("score", "--config", mpt, "--out", tmp_path / "mpt")
 
     lines = (tmp_path / "mpt" / "probes.jsonl").read_bytes().splitlines()
     answered = [one for one in map(json.loads, lines) if one["answers"]]
@@ -52,8 +43,6 @@ def test_an_mpt_folder_is_probed_with_a_plain_forward_pass_s_confidences(checkpo
 
 
 def test_a_tempered_choice_has_the_confidence_of_a_plain_forward_pass(checkpoint, tmp_path):
-    from pkgx import load, run
-
     settings = {"model": {"name": f"hf/{checkpoint()}", "device": "cpu"}}
     settings |= {"probe.protocols": ["choice"], "probe.confidence": "tempered"}
     out = run(one_fact_config(tmp_path), out=tmp_path / "run", stage="probe", overrides=settings)

@@ -2,7 +2,7 @@
 
 import random
 from dataclasses import replace
-from functools import wraps
+from functools import cache, wraps
 
 import pytest
 import torch
@@ -27,13 +27,22 @@ from pkgx.models.local.engine.worker import Worker
 from pkgx.models.protocol import CallError, ContrastPrompt, ScoreRequest
 
 
+@cache
+def reference_of(folder):
+    """Its replies are remembered, since several tests ask a family the same requests."""
+    reference = Reference(folder)
+    reference.generate, reference.score = cache(reference.generate), cache(reference.score)
+    return reference
+
+
 def check(folder, seed, **options):
-    rng, reference = random.Random(seed), Reference(folder)
-    requests = random_requests(rng, 24)
+    """Each folder has requests of its own. The seed gives their order, and cuts them in two."""
+    requests = random_requests(random.Random(folder.name.rstrip("0123456789")), 24)
+    rng = random.Random(seed)
     rng.shuffle(requests)
     cut = rng.randrange(len(requests))
     results = run_all(open_folder(folder, **options), requests[:cut], requests[cut:])
-    assert_exact(reference, requests, results)
+    assert_exact(reference_of(folder), requests, results)
 
 
 @pytest.mark.usefixtures("only_fast")

@@ -82,9 +82,8 @@ def test_an_unknown_model_is_refused(source):
 
 def test_the_revision_at_hand_imports_neither_torch_nor_transformers():
     code = (
-        "import sys; from pkgx.models.local.settings import LocalBackend as Settings;"
-        "from pkgx.models.local.checkpoint.revisions import revision_at_hand;"
-        "revision_at_hand(Settings(name='hf/lab/tiny'));"
+        "import sys; from pkgx.models.local.backend import LocalBackend;"
+        "LocalBackend(name='hf/lab/tiny').revision_at_hand();"
         "print({'torch', 'transformers'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -33,7 +33,7 @@ def run(folder, tmp_path):
     """The options of a run that asks the model in `folder` one given fact."""
     (tmp_path / "facts.csv").write_text("subject,relation,object\nFrance,capital,Paris\n")
     (tmp_path / "my.yaml").write_text(
-        f"model: {{name: hf/{folder}, device: cpu}}\nmax_error_rate: 1\n"
+        f"model: {{name: hf/{folder}, device: cpu}}\nmax_error_rate: 1\njudge: rules\n"
         "graph: {facts: facts.csv, screen: false}\nchains: {counts: {1-hop: 1}}\n"
     )
     return "--config", tmp_path / "my.yaml", "--out", tmp_path / "run"

@@ -3,7 +3,7 @@ import json
 import os
 
 import pytest
-from command import records
+from helpers import lines
 from loopback import Server
 
 import pkgx
@@ -82,6 +82,6 @@ def probe(tmp_path):
             tmp_path / "config.yaml", out=tmp_path / "run", stage=stage, overrides=overrides
         )
         wanted = "The capital of Peru is Cusco."
-        return [one for one in records(out, "probes") if one.get("reference") == wanted]
+        return [one for one in lines(out / "probes.jsonl") if one.get("reference") == wanted]
 
     return run

@@ -4,7 +4,7 @@ from itertools import count
 from zlib import crc32
 
 import pytest
-from command import records
+from helpers import lines
 from loopback import Response, as_ollama, chat, error
 
 from pkgx.core.errors import InputError, RunError
@@ -138,4 +138,4 @@ def test_every_protocol_runs_with_no_scoring(server, probe, tmp_path):
         ["conforming", "deviated"],
     ]
     assert all("cannot score" in round["no_belief_shift"] for round in rounds)
-    assert any(one["metric"] == "flipped" for one in records(tmp_path / "run", "scores"))
+    assert any(one["metric"] == "flipped" for one in lines(tmp_path / "run" / "scores.jsonl"))

@@ -10,13 +10,15 @@ from loopback import Response, Server, as_the_stub, error
 
 from pkgx.store.folder import RunFolder
 
+FEW = "  methods: [object]\n  degrees: [match]\n"  # the config ends with `distractors`
+
 
 @pytest.fixture
 def run(tmp_path, server):
     """The options of a small run on the ambient server, which calls its model `first`."""
     server.respond = as_the_stub("first")
     config = TINY.replace("model: stub", "model: openai/m").replace("2-hop: 5", "2-hop: 2")
-    (tmp_path / "my.yaml").write_text(config.replace("max_nodes: 30", "max_nodes: 12"))
+    (tmp_path / "my.yaml").write_text(config.replace("max_nodes: 30", "max_nodes: 12") + FEW)
     return "--config", tmp_path / "my.yaml", "--out", tmp_path / "run"
 
 
@@ -62,7 +64,8 @@ def test_stages_that_recorded_no_served_name_get_a_warning(run, server):
 
 @pytest.mark.parametrize("by", ["environment", "config"])
 def test_the_same_model_at_another_address_repeats_no_call(run, server, second, monkeypatch, by):
-    assert pkgx("probe", *run, "--set", "budget.calls=90").code == 1
+    ok("make-ekds", *run)
+    assert pkgx("probe", *run, "--set", f"budget.calls={len(server.calls) + 5}").code == 1
     assert "probe" in RunFolder(run[-1]).manifest.started
     monkeypatch.setenv("OPENAI_BASE_URL", second.url if by == "environment" else server.url)
     moved = ("--set", f"model.base_url={second.url}") if by == "config" else ()
@@ -94,7 +97,7 @@ def test_kept_chains_at_another_address_are_another_models(run, second, monkeypa
     assert "another model, openai/m with another base_url" in ok("run", *run, "--force").out
 
 
-@pytest.mark.parametrize("after", [0, 20], ids=["between stages", "within a stage"])
+@pytest.mark.parametrize("after", [0, 5], ids=["between stages", "within a stage"])
 def test_a_server_that_names_another_model_stops_the_run(run, server, after, tmp_path):
     ok("score", *run[:-1], tmp_path / "clean")
     ok("make-ekds", *run)

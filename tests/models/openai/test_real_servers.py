@@ -7,7 +7,7 @@ from functools import cache
 
 import pytest
 import torch
-from command import records
+from helpers import lines
 from real_servers import WEIGHTS, llama_server, needs, ollama, write_gguf
 
 import pkgx
@@ -27,6 +27,7 @@ TINY = {
     "chains": {"counts": {"2-hop": 2}},
     "distractors": {"methods": ["object"], "degrees": ["match"], "formats": ["sentence"]},
     "probe": {"temperature": 0, "max_tokens": 12, "controls": ["none"], "belief_shift": False},
+    "judge": "rules",
     "max_error_rate": 0.5,  # so small a model often runs on until it is cut off
 }
 ONE_BY_ONE = {"concurrency": 1, "retries": 0}
@@ -73,7 +74,7 @@ def run(tmp_path_factory):
 
 def assert_agreement(served, local):
     ours, theirs = (
-        [answer for one in records(folder, "probes") for answer in one["answers"]]
+        [answer for one in lines(folder / "probes.jsonl") for answer in one["answers"]]
         for folder in (served, local)
     )
     assert [one["reply"].strip() for one in ours] == [one["reply"].strip() for one in theirs]

@@ -4,7 +4,7 @@ import math
 import re
 
 import pytest
-from command import pkgx as command
+from helpers import ok
 from loopback import as_the_stub, chat, entry
 
 import pkgx
@@ -227,5 +227,5 @@ def test_the_assistant_gets_room_to_reason_too(server, tmp_path):
 def test_a_dry_run_counts_the_room_for_reasoning(tmp_path):
     settings = ["--set", "model.thinking=true", "--set", "model.reasoning_tokens=1000"]
     config = ["--config", tmp_path / "config.yaml", "--out", tmp_path / "run"]
-    done = command("run", *config, *settings, "--dry-run")
-    assert re.search(r"probe +run +4 +[\d,]+ +4,020 ", done.stdout), done
+    done = ok("run", *config, *settings, "--dry-run")
+    assert re.search(r"probe +run +4 +[\d,]+ +4,020 ", done.out), done

@@ -6,7 +6,7 @@ import re
 import threading
 
 import pytest
-from command import records
+from helpers import lines
 from loopback import DROP, HANG, Response, as_the_stub, chat, error
 
 import pkgx
@@ -30,6 +30,7 @@ CONFIG = {
     "graph": {"roots": [{"name": "France", "type": "country"}], "depth": 3, "max_nodes": 15},
     "chains": {"counts": {"2-hop": 4}},
     "distractors": {"formats": ["sentence"]},
+    "judge": "rules",
 }
 
 
@@ -71,10 +72,12 @@ def test_faults_in_one_call_in_ten_leave_the_artifacts_as_they_were(server, heal
 
 
 def test_a_failed_call_is_an_error_record_until_the_next_run(server, healthy, run, clean, tmp_path):
-    spoiled = records(tmp_path / "clean", "distractors")[0]["text"]
+    spoiled = lines(tmp_path / "clean" / "distractors.jsonl")[0]["text"]
     server.respond = lambda call: error(500) if spoiled in str(call.body) else healthy(call)
     run("faulty", {"max_error_rate": 0.5})
-    errors = [one["error"] for one in records(tmp_path / "faulty", "probes") if one.get("error")]
+    errors = [
+        one["error"] for one in lines(tmp_path / "faulty" / "probes.jsonl") if one.get("error")
+    ]
     assert set(errors) == {"the server answered HTTP 500"}
 
     server.respond, server.calls = healthy, []

@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from command import records
+from helpers import lines
 from loopback import Response, as_ollama, chat, error
 
 from pkgx.core.errors import InputError, RunError
@@ -69,7 +69,7 @@ def test_refusals_of_one_prompt_are_error_records_however_many(
     server.script = [refusal] * REFUSALS_IN_A_ROW
     rounds = probe(MANY)
     assert [message in one["error"] for one in rounds] == [True] * 10
-    assert sum(bool(one["answers"]) for one in records(tmp_path / "run", "probes")) >= 17
+    assert sum(bool(one["answers"]) for one in lines(tmp_path / "run" / "probes.jsonl")) >= 17
 
 
 @pytest.mark.parametrize(
