@@ -17,9 +17,9 @@ from pkgx.config.overrides import Override
 from pkgx.config.settings import Config
 from pkgx.core.records import Message
 from pkgx.models.custom.versions import one_command
-from pkgx.pipeline.command import Command
 from pkgx.pipeline.open import open_run
-from pkgx.pipeline.run import run_stages
+from pkgx.pipeline.plan import Command
+from pkgx.pipeline.run import run_command
 from pkgx.pipeline.session import Backends
 from pkgx.plugins import ModelSettings
 
@@ -272,7 +272,7 @@ def test_the_runs_of_one_command_share_a_model_without_a_version(model, here):
         async with Backends() as backends:
             for name in names:
                 opened = open_run("my.yaml", here / name, [Override("model", model, "model")])
-                await run_stages(*opened, Command("probe"), backends)
+                await run_command(Command("probe"), opened, backends)
                 await backends.close_all_but()
 
     for names in ("aba", "c"):

@@ -5,7 +5,6 @@ from contextlib import aclosing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from pkgx.config.experiment import Experiment
 from pkgx.core.errors import InputError, RunError
 from pkgx.core.records import Fact
 from pkgx.core.terminal import counted, log
@@ -18,7 +17,6 @@ from pkgx.pipeline.record import recorded
 from pkgx.pipeline.session import Backends, Session
 from pkgx.stages.stage import Stage
 from pkgx.stages.table import STAGES, STIMULI, WRITER_OF
-from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished
 from pkgx.store.rollback import undone_if_refused
 from pkgx.store.saving import save_files, unsaved_files
@@ -163,9 +161,3 @@ def _say_skipped(step: Step, command: Command) -> None:
         log.info("%s: %s", name, "already done" if status.state == "done" else "supplied")
     elif status.errors:
         log.warning("%s", errors)
-
-
-async def run_stages(
-    folder: RunFolder, experiment: Experiment, command: Command, backends: Backends
-) -> None:
-    await run_command(command, (folder, experiment), backends)

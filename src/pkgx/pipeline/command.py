@@ -1,3 +1,0 @@
-"""See `plan.py`."""
-
-from pkgx.pipeline.plan import Command as Command
