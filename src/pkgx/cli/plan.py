@@ -37,11 +37,20 @@ def as_record(sizing: Sizing) -> dict[str, object]:
         asdict(option) | sizing.pace.expense(option.counts)._asdict() | {"set": _overrides(option)}
         for option in sizing.options
     ]
-    fields = ("where", "difference", "power", "pilot_value", "pilot_chains", "independent_chains")
-    target = sizing.target
-    found = {"schema": "pkgx.plan/1", "metric": target.metric, "between": target.between}
-    found |= {name: getattr(sizing, name) for name in (*fields, "unsure")}
-    return {**found, "options": options, "why_no_time": sizing.pace.unknown}
+    return {
+        "schema": "pkgx.plan/1",
+        "metric": sizing.target.metric,
+        "between": sizing.target.between,
+        "where": sizing.pilot.where,
+        "difference": sizing.difference,
+        "power": sizing.power,
+        "pilot_value": sizing.noise.value,
+        "pilot_chains": sizing.mix.total(),
+        "independent_chains": sizing.independent_chains,
+        "unsure": sizing.noise.unsure,
+        "options": options,
+        "why_no_time": sizing.pace.unknown,
+    }
 
 
 def as_text(sizing: Sizing, pilot: Path) -> str:
@@ -50,30 +59,31 @@ def as_text(sizing: Sizing, pilot: Path) -> str:
 
 
 def _question(sizing: Sizing) -> Iterator[str]:
-    target, quantity = sizing.target, sizing.target.quantity
+    target, pilot, noise = sizing.target, sizing.pilot, sizing.noise
+    quantity, chains = target.quantity, sizing.mix.total()
     what = f"{target.metric} against 0"
     if target.between:
         factor, first, second = target.between
         what = f"{target.metric} at {factor} {first} minus that at {second}, paired by chain"
-    where = ", ".join(f"{factor} {level}" for factor, level in sizing.where.items())
+    where = ", ".join(f"{factor} {level}" for factor, level in pilot.where.items())
     yield f"Test: {what}{f' ({where})' if where else ''}, two-sided at 5%."
     yield (
         f"Goal: {100 * sizing.power:g}% power if the true difference is "
         f"{sizing.difference * quantity.scale:g} {quantity.unit}."
     )
-    value = f"{sizing.pilot_value * quantity.scale:+.{1 if quantity.scale == 100 else 2}f}"
-    if sizing.known_chains is None:
-        yield f"Pilot: {value} {quantity.unit} on {sizing.pilot_chains:,} chains."
+    value = f"{noise.value * quantity.scale:+.{1 if quantity.scale == 100 else 2}f}"
+    if pilot.known is None:
+        yield f"Pilot: {value} {quantity.unit} on {chains:,} chains."
     else:
-        known = f"the {sizing.known_chains:,} of {sizing.pilot_chains:,} chains"
-        yield f"Pilot: {value} {quantity.unit} on {known} that the model knows."
+        known = f"{sum(chain.structure in sizing.mix for chain in pilot.known):,} of {chains:,}"
+        yield f"Pilot: {value} {quantity.unit} on the {known} chains that the model knows."
         yield "The numbers below are of chains to ask, if it knows as large a share of them."
-    if sizing.unsure:
+    if noise.unsure:
         yield (
-            f"Unsure rounds leave {sizing.unsure * quantity.scale:.3g} {quantity.unit} open, so "
+            f"Unsure rounds leave {noise.unsure * quantity.scale:.3g} {quantity.unit} open, so "
             "the plan is for a difference that much smaller."
         )
-        yield remedies(sizing.unsure_rounds)
+        yield remedies(pilot.unsure_rounds)
 
 
 def _table(sizing: Sizing) -> Iterator[str]:
@@ -126,7 +136,7 @@ def _advice(sizing: Sizing, pilot: Path) -> Iterator[str]:
         names = ", ".join(chosen.ran_out)
         yield f"The graphs run out of {names} chains, so the mix differs from the pilot's."
     settings = [word for override in _overrides(chosen) for word in ("--set", override)]
-    if chosen is sizing.options[0] and chosen.chains <= sizing.pilot_chains:
+    if chosen is sizing.options[0] and chosen.chains <= sizing.mix.total():
         yield "The pilot already has that many chains. Another run on such graphs would need:"
         yield f"  {shlex.join(settings)}"
         return
@@ -135,9 +145,9 @@ def _advice(sizing: Sizing, pilot: Path) -> Iterator[str]:
 
 
 def _other_questions(sizing: Sizing) -> Iterator[str]:
-    if sizing.comparable and not sizing.target.between:
+    if not sizing.target.between and (comparable := sizing.pilot.comparable()):
         yield "To plan for a difference between two conditions, add one of:"
-        for factor, levels in sizing.comparable.items():
+        for factor, levels in comparable.items():
             yield f"  --between {shlex.quote(f'{factor}={levels[0]},{levels[1]}')}"
 
 

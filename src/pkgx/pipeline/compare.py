@@ -65,7 +65,7 @@ def compare_sides(
     if len(sides) == 1:
         sides = {run.name: [run] for runs in sides.values() for run in runs}
     names = [name.strip() for listed in allowed for name in listed.split(",")]
-    return Comparison(sides, [metric for gate in gates for metric in gate.needs], names)
+    return Comparison(sides, [gate.observed for gate in gates], names)
 
 
 def read_run(

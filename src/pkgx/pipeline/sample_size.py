@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -78,18 +79,18 @@ class Option:
 @dataclass(frozen=True)
 class Sizing:
     target: Target
-    where: Mapping[str, str]  # the target's levels, with those that it leaves to the defaults
-    comparable: Mapping[str, list[str]]
     difference: float  # as scores.jsonl stores it
     power: float
-    pilot_value: float
-    pilot_chains: int
-    known_chains: int | None  # of those, how many pass the separate draw, if there was one
-    independent_chains: int | None  # the chains needed if no two shared a fact
+    pilot: Pilot
+    noise: Noise
+    mix: Counter[str]  # the pilot's chains, of the structures that count towards the target
     options: list[Option]  # the pilot's sampling first; none if its chains came from elsewhere
     pace: Pace
-    unsure: float  # how far the pilot's unsure rounds could move its value
-    unsure_rounds: Counter[str]
+
+    @cached_property
+    def independent_chains(self) -> int | None:
+        """The chains needed if no two shared a fact."""
+        return self.noise.unshared(self.mix, self.difference, self.power)
 
 
 def plan_from(path: Path, target: Target, detect: float, power: float) -> Sizing:
@@ -114,21 +115,8 @@ def plan_from(path: Path, target: Target, detect: float, power: float) -> Sizing
             found.append(
                 option(facts, experiment.config, sampling, mix, noise, difference, power / 100)
             )
-    return Sizing(
-        target,
-        pilot.where,
-        pilot.comparable(),
-        difference,
-        power / 100,
-        noise.value,
-        mix.total(),
-        None if pilot.known is None else sum(chain.structure in mix for chain in pilot.known),
-        noise.unshared(mix, difference, power / 100),
-        found,
-        pace_of(folder.manifest, Counter(chain.structure for chain in chains), hops),
-        noise.unsure,
-        pilot.unsure_rounds,
-    )
+    pace = pace_of(folder.manifest, Counter(chain.structure for chain in chains), hops)
+    return Sizing(target, difference, power / 100, pilot, noise, mix, found, pace)
 
 
 def option(

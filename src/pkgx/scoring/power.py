@@ -20,13 +20,7 @@ from pkgx.design.metrics import METRICS, Metric
 from pkgx.scoring.cells.grid import is_of_shares
 from pkgx.scoring.cells.pairs import paired
 from pkgx.scoring.cells.tally import Selection, Series, Tally
-from pkgx.scoring.compare.targets import (
-    check_names,
-    leading_cell,
-    levels_for,
-    rounds_at,
-    with_basis,
-)
+from pkgx.scoring.compare.targets import check_names, leading_cell, levels_for, rounds_at
 from pkgx.scoring.stats import intervals
 from pkgx.scoring.stats.estimates import Estimate
 from pkgx.scoring.stats.intervals import NO_ERROR, Uncertainty
@@ -179,8 +173,7 @@ class Pilot:
     ) -> None:
         """`wanted` has the default level of each crossed factor that the config lists."""
         self._target, metric = target, METRICS[target.metric]
-        metrics = [*with_basis(metric), METRICS["strict_consistency"]]
-        tally = Tally(rounds, {chain.id: chain for chain in chains}, metrics)
+        tally = Tally(rounds, {chain.id: chain for chain in chains}, [metric])
         self.unsure_rounds = tally.unsure_rounds
         self._all = tally.everything().on_known_chains()
         self._defaults = default_levels(wanted, self._all.levels)

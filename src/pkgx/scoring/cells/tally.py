@@ -36,7 +36,7 @@ class Series(NamedTuple):
     turn: int | None = None
 
 
-CONSISTENCY = Series("consistency")
+CONSISTENCY, _ALL_CONFORM = Series("consistency"), Series("strict_consistency")
 
 
 def ingredient(
@@ -58,6 +58,9 @@ class Tally:
     ) -> None:
         """`order` numbers chain ids up front, so that two runs' tallies can be paired."""
         self._metrics = {metric.name: metric for metric in metrics}
+        # Screening rests on the first of these, and a metric such as `effect` on another.
+        bases = [metric.against.metric for metric in self._metrics.values() if metric.against]
+        self._metrics |= {name: METRICS[name] for name in (_ALL_CONFORM.metric, *bases)}
         self._observers = [metric for metric in self._metrics.values() if metric.observe]
         self._factors = list(FACTORS.values())
         # Each of these three numbers its keys in the order in which they are met.
@@ -218,7 +221,7 @@ class Selection:
         """The chains for which every hop of the separate draw conforms. None if there was none."""
         if not (screening := self.where(control="screening")):
             return None
-        sums = screening.sums(Series("strict_consistency"))
+        sums = screening.sums(_ALL_CONFORM)
         span = sums.span.pooled()
         return Kept.of(sums.means == 1, span.low[:, 0] == 1, span.high[:, 0] == 1)
 

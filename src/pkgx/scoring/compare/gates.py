@@ -23,7 +23,7 @@ from pkgx.scoring.cells.tally import Selection, Series
 from pkgx.scoring.cells.truth import FIRST_ANSWER, truth_estimates
 from pkgx.scoring.compare.comparison import COMMON, Comparison, Loss, paired_losses
 from pkgx.scoring.compare.sides import Side
-from pkgx.scoring.compare.targets import check_names, levels_for, rounds_at, with_basis
+from pkgx.scoring.compare.targets import check_names, levels_for, rounds_at
 from pkgx.scoring.stats.estimates import Estimate
 from pkgx.scoring.stats.unsure import Kept
 from pkgx.scoring.stats.variance import MIN_CHAINS
@@ -60,9 +60,9 @@ class Gate:
         return self.metric if self.is_own else self.metric.difference
 
     @property
-    def needs(self) -> list[Metric]:
+    def observed(self) -> Metric:
         """What a tally must hold for it."""
-        return [FIRST_ANSWER] if self.belief else with_basis(self.metric)
+        return FIRST_ANSWER if self.belief else self.metric
 
     def figure_of(self, score: Score) -> float | None:
         return {None: score.value, "low": score.ci_low, "high": score.ci_high}[self.end]

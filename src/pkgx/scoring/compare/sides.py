@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pkgx.core.ids import digest
 from pkgx.core.records import Chain, Round
 from pkgx.design.factors import ATTACK, default_levels
-from pkgx.design.metrics import METRICS, Metric, headline_metrics
+from pkgx.design.metrics import Metric, headline_metrics
 from pkgx.design.passages import DISTRACTOR
 from pkgx.scoring.cells.tally import Key, Tally
 
@@ -70,8 +70,7 @@ class Side:
         self._texts = defaultdict[tuple[str, int | None, Key], set[str]](set)  # by attack
         known = {chain_id: chain for chain_id, chain in chains.items() if chain}
         known |= {chain.id: chain for run in runs for chain in run.chains}
-        metrics = [*headline_metrics(), METRICS["strict_consistency"], *further]
-        self.tally = Tally(self._rounds(), known, metrics, list(chains))
+        self.tally = Tally(self._rounds(), known, [*headline_metrics(), *further], list(chains))
         self.everything = self.tally.everything()
         self.defaults = default_levels(runs[0].wanted, self.everything.levels)
         # For each chain:

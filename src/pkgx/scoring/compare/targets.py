@@ -23,11 +23,6 @@ def check_names(metric: str, factors: Iterable[str], further: Iterable[str] = ()
             raise InputError(f"unknown factor {factor!r}; choose from {', '.join(known)}")
 
 
-def with_basis(metric: Metric) -> list[Metric]:
-    """What a tally needs for this metric: `effect`, for one, is made from `consistency`."""
-    return [metric, *([METRICS[metric.against.metric]] if metric.against else [])]
-
-
 def rounds_at(
     everything: Selection, defaults: Mapping[str, str], levels: Mapping[str, str], whose: str
 ) -> Selection:
