@@ -17,7 +17,6 @@ from pkgx.report.explorer.filters import Filters
 from pkgx.report.explorer.index import RoundIndex
 from pkgx.report.run import Run
 from pkgx.scoring.hops import ThirdKind, third_kinds
-from pkgx.store.manifest import Finished
 
 _TAGGED = ("consistency", "adoption")  # a round's tags say these
 
@@ -69,12 +68,9 @@ class Explorer:
     def __init__(self, run: Run) -> None:
         self._run = run
         self.chains = sample_chains(run.census.rounds_by_chain, run.config.report.max_rounds)
-        self.index, self._filters, self._pool = (
-            RoundIndex(run.cells, run.defaults),
-            Filters(run),
-            Pool(),
-        )
-        self._openings = run.manifest.stages.get("probe", Finished()).openings
+        self.index = RoundIndex(run.cells, run.defaults)
+        self._filters, self._pool = Filters(run), Pool()
+        self._thirds = {outline.serial: outline.thirds for outline in run.census.outlines}
         self._metrics = [metric for metric in headline_metrics() if metric.name not in _TAGGED]
         self._held: list[_Held] = []
         self._attacked: dict[str, Hop] = {}  # by the fact's id
@@ -100,7 +96,7 @@ class Explorer:
         run = {
             "estimates": [[*entry] for entry in estimates.items()],
             "facts": [[*entry] for entry in facts.items()],
-            "openings": [[*entry] for entry in self._openings.items()],
+            "openings": [[*entry] for entry in self._run.probed.openings.items()],
             "filters": self._filters.data(),
             "attack": ATTACK,
             "countedAttacks": self._run.attacks.description,
@@ -115,7 +111,7 @@ class Explorer:
             self._attacked[fact] = self._run.hops[fact]
         if round.chain not in self.chains:
             return
-        thirds = third_kinds(scored, self._openings)
+        thirds = self._third_kinds(scored)
         options = self._filters.add(scored, levels, thirds)
         controls = self._run.cells.controls
         record = {
@@ -137,6 +133,16 @@ class Explorer:
         }
         likeness = (round.structure, [levels[name] or "" for name in FACTORS], options)
         self._held.append(_Held(likeness, self.total, self._pool.add(record)))
+
+    def _third_kinds(self, scored: ScoredRound) -> Sequence[ThirdKind | None]:
+        """For each answer. The census has them, unless the round failed or is a separate draw."""
+        if self.total not in self._thirds:
+            return third_kinds(scored, self._run.probed.openings)
+        kinds = (third.kind for third in self._thirds[self.total])
+        return [
+            next(kinds) if answer.outcome == "other" and not answer.adopted else None
+            for answer in scored.round.answers
+        ]
 
     def _measures(self, scored: ScoredRound) -> Iterator[str]:
         """What the round contributes to each metric, as in "belief shift: +3.20 nats"."""
