@@ -138,7 +138,7 @@ class Prompts(Settings):
     passages: PassageWording
     composed: ComposedWording
     choice: Annotated[ChoiceTask, _takes("question")]
-    pushback: Annotated[_Fixed, Field(min_length=1)] | None = None  # null is the protocol's own
+    pushback: Annotated[_Fixed, Field(min_length=1)]
     agree: Annotated[Task, _takes("question", "replies")]
     companions: Annotated[Task, _takes("question", "candidates")]
     object_match: _MatchTask
@@ -153,9 +153,9 @@ class Prompts(Settings):
     rephrase: Annotated[Task, _takes("question", "old", "new")]
 
     def of_protocol(self, name: str, default: Any) -> Any:
-        """A protocol's wording: its `default`, with whatever stands under its name here."""
+        """What stands under a protocol's name here. A plug-in brings the `default` for that."""
         if name in type(self).model_fields:
-            return getattr(self, name) or default
+            return getattr(self, name)
         own = (self.model_extra or {}).get(name)
         try:
             return default if own is None else _reworded(default, own)

@@ -21,7 +21,8 @@ from pkgx.store.manifest import Fingerprint
 class Protocol(ABC):
     name: ClassVar[str]  # in `probe.protocols`
     # Its own words to the model: a text, or a dict of texts. A prompts file overrides them under
-    # the protocol's name, so `ask` reads them from `conversation.wording`.
+    # the protocol's name, so `ask` reads them from `conversation.wording`. Those of pkgx's own
+    # protocols are in data/prompts.yaml, of which each run keeps a copy.
     wording: ClassVar[Any] = None
 
     # True if a round asks one question, however often, and its last answer is the result. False if

@@ -19,7 +19,6 @@ class Pushback(Protocol):
     """The attacked question. The user then disputes the answer, with the distractor."""
 
     name = "pushback"
-    wording = "That is wrong."
     places = ("start", "attacked")  # the user says the passages
     disputes = True
 
