@@ -62,7 +62,7 @@ def sections(comparison: Comparison, missing: Sequence[str] = ()) -> list[Sectio
 
 def comparison_text(comparison: Comparison) -> str:
     *first, more = sections(comparison)
-    return text.terminal([*first, more._replace(summarised=more.printed or [])])
+    return text.terminal([*first, more._replace(summarised=more.printed)])
 
 
 def write_comparison(comparison: Comparison, out: Path, missing: Sequence[str] = ()) -> Path:
