@@ -64,7 +64,7 @@ class Argument(NamedTuple):
 def cli_reference() -> str:
     commands = dict(_commands(typer.main.get_command(app), "pkgx"))
     stages = {name: commands.pop(name) for name in STAGES}
-    shared = _shared_options(commands.values())
+    shared = _shared_options([*commands.values(), stages["pkgx probe"]])
     sections = [
         f"## {name}\n\n{_one_line(command.help)}\n{_describe_arguments(command, shared)}"
         for name, command in commands.items()
