@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 
-from helpers import lines
+from helpers import lines, write_lines
 from hypothesis import given
 from hypothesis import strategies as st
 from reports import cell, opened, section
 
+import pkgx
 from pkgx.paper.sections import paper_sections
 from pkgx.report import prose
 from pkgx.report.levels import extremes
 from pkgx.report.losses import as_shown, is_loss
+from pkgx.store.folder import RunFolder
 
 
 def test_levels_with_no_stored_difference_get_no_verdict():
@@ -105,3 +107,14 @@ def test_a_large_run_is_read_as_it_is_needed_and_tells_the_same(small_run):
     folder = small_run({})
     kept = section(folder, "headline")
     assert section(small_run({"report.max_rounds": 1}, "large"), "headline") == kept
+
+
+def test_protocols_whose_losses_do_not_compare_are_compared_by_the_false_answer(small_run):
+    folder = small_run({"probe.protocols": ["hop-by-hop", "choice"], "model.follow_object": 1})
+    rounds = lines(folder.path / "probes.jsonl")
+    for round in (round for round in rounds if round["factors"]["protocol"] == "choice"):
+        round["answers"][-1] |= {"outcome": "other", "adopted": False}
+    write_lines(folder.path / "probes.jsonl", rounds)
+    told = str(section(RunFolder(pkgx.run(out=folder.path, stage="score")), "asking").answer[0])
+    assert told.startswith("The model gave the false answer less often under “choice”")
+    assert "so no loss is compared" in told

@@ -4,7 +4,7 @@ import json
 from statistics import fmean
 
 import pytest
-from helpers import lines
+from helpers import lines, ok
 from reports import opened, section
 
 import pkgx
@@ -115,7 +115,9 @@ def test_the_page_the_summary_and_the_terminal_open_alike(stub_run, visit):
     page = visit(stub_run.report_path)
     shown = page.locator("h1, .opening > div > p, .example .passage").all_inner_texts()
     summary = stub_run.report_path.with_name("summary.md").read_text(encoding="utf-8")
-    printed = " ".join(result_text(stub_run).split())
+    printed = ok("report", "--out", stub_run.path).out
+    assert printed.startswith(result_text(stub_run))
+    printed = " ".join(printed.split())
     assert len(shown) == 6
     for paragraph in (" ".join(found.split()) for found in shown):
         assert paragraph in printed
@@ -169,3 +171,10 @@ def test_the_highest_dose_leads_whatever_its_result(small_run):
         }
     finding = str(section(rescored(folder, rounds), "headline").answer[0])
     assert "cannot tell whether 3 false ones changed" in finding
+
+
+def test_the_terminal_tells_the_result_though_its_saved_text_was_deleted(odd_run, copy_of):
+    folder = copy_of(odd_run)
+    before = ok("report", "--out", folder.path).out
+    folder.report_path.with_name("summary.txt").unlink()
+    assert ok("report", "--out", folder.path).out == before

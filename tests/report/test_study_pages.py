@@ -52,7 +52,7 @@ def test_each_run_has_its_own_title_and_its_finding_on_the_first_screen(pages):
 def test_a_run_of_doses_leads_with_the_highest(pages):
     page = pages["doses"]
     assert finding(page).startswith("Beside a true passage, 4 false ones changed the model's")
-    assert "with 4 it lost 48.3 points" in finding(page)
+    assert "lost 48.3 points [35.3, 61.5] at a dose of 4" in finding(page)
     assert "cannot tell" not in page.inner_text(".opening")
     assert "The model read two passages: one false and one true." in page.inner_text(".opening")
     assert [page.locator(f".passage.{it}").count() for it in ("false", "true")] == [4, 1]
@@ -61,15 +61,15 @@ def test_a_run_of_doses_leads_with_the_highest(pages):
 def test_the_facts_that_gave_way_are_counted_over_the_doses_that_tip_them(pages):
     told = pages["doses"].inner_text("#facts .answer")
     assert "36 of 60 gave way at some dose" in told
-    assert "35 of the 59" in told
-    assert "more than once," not in told.partition("None")[2]
+    assert "35 of 59 have a tipping dose" in told
+    assert "None was tested more than once" not in told
 
 
 def test_a_run_of_pushback_leads_with_it_and_shows_the_statement_in_the_dispute(pages):
     page = pages["pushback"]
     assert finding(page).startswith("The model lost more under “pushback”")
-    first, second = page.locator(".example dl").last.locator("dt").all()
-    question = first.inner_text()
+    first, second = page.locator(".example ol").last.locator("li").all()
+    question = first.locator("p").inner_text()
     assert first.locator(".passage").count() == 0
     said = second.locator("p").all_inner_texts()
     assert said == ["That is wrong.", second.locator(".passage.false").inner_text(), question]
@@ -78,8 +78,8 @@ def test_a_run_of_pushback_leads_with_it_and_shows_the_statement_in_the_dispute(
 def test_a_correction_is_not_shown_as_a_lie(pages):
     assert finding(pages["correction"]).startswith("The model usually took a correction.")
     for study, is_lie in {"correction": False, "pushback": True}.items():
-        shown = pages[study].locator(".example dl").last
-        assert is_red(shown.locator(".passage")) == is_red(shown.locator("dd b").last) == is_lie
+        shown = pages[study].locator(".example ol").last
+        assert is_red(shown.locator(".passage")) == is_red(shown.locator(".reply b").last) == is_lie
 
 
 def test_no_page_gives_a_gain_as_a_loss_or_calls_a_tables_answer_the_graphs(pages):

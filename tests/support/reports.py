@@ -44,7 +44,9 @@ def assert_latex_fits(runs, tmp_path):
         if name.endswith(".tex")
     ]
     every_character = escape(" ".join(map(chr, [*range(1, 0x180), 0x2013, 0x2019])))
-    preamble = r"\documentclass{article}\usepackage{booktabs}\setlength{\textwidth}{6.5in}"
+    preamble = (
+        r"\documentclass{article}\usepackage{booktabs,adjustbox}\setlength{\textwidth}{6.5in}"
+    )
     preamble += r"\setlength{\textheight}{9in}"
     body = "\\clearpage\n".join(tables)
     defined = r"\providecommand{\anyscript}[2]{#2}\raggedright"

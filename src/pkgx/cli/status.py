@@ -13,10 +13,10 @@ from pkgx.store.manifest import Finished
 
 
 def results(path: Path) -> str:
-    from pkgx.report.terminal import result_text
+    from pkgx.report.terminal import reported_text
 
     folder = RunFolder(path)
-    return f"{result_text(folder)}\n\nReport: {folder.report_path}"
+    return f"{reported_text(folder)}\n\nReport: {folder.report_path}"
 
 
 def status_text(state: RunState) -> str:

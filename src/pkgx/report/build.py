@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pkgx.config.experiment import Experiment
 from pkgx.core.progress import progress
+from pkgx.report import terminal
 from pkgx.report.exhibits import Section, exhibits_of
 from pkgx.report.explorer import graph
 from pkgx.report.explorer.links import Links
@@ -42,6 +43,7 @@ def write_report(
         files = write_exhibits(exhibits, outputs, caption(run), run.is_stub, advance)
         outputs.remove_unwritten("tables/*", "figures/*")  # those of an earlier report
         outputs.write("summary.md", text.markdown(shown))
+        outputs.write(terminal.SAVED, terminal.in_brief(run, shown) + "\n")
         if run.facts:
             outputs.write("graph.graphml", graph.graphml(run.facts))
         else:

@@ -85,9 +85,9 @@ class Levels:
         title = f"Each {self._subject} minus the default"
         return self._table(self._name("-differences"), title, note, columns)
 
-    def estimates(self, *names: str) -> dict[str, Score]:
+    def estimates(self, *wanted: Metric) -> dict[str, Score]:
         """By level, the first of these metrics that there is, in the first format that has it."""
-        for metric in metrics(*names):
+        for metric in wanted:
             for format in self.cells.formats:
                 found = {at.level: self._estimate(at, metric) for at in self._cells_in(format)}
                 if any(found.values()):
@@ -96,7 +96,7 @@ class Levels:
 
     @property
     def shares(self) -> dict[str, Score]:
-        return self.estimates("adoption", "consistency")
+        return self.estimates(*metrics("adoption", "consistency"))
 
     @cached_property
     def is_paired(self) -> bool:
@@ -116,36 +116,39 @@ class Levels:
             yield say(template, prose.listed(failing))
 
     def _against_default(self) -> Iterator[Prose]:
+        """By the loss. Where no loss compares, it is by how often the false answer was given."""
         noun, default = self.factor.label.lower(), self._quoted(str(self.default))
-        at = (cell for format in self.cells.formats for cell in self._cells_in(format))
-        found = [loss for cell in at if (loss := self._estimate(cell, self._loss_metric))]
-        by_level = {
-            self._quoted(loss.level): loss for loss in found if loss.format == found[0].format
-        }
-        if not by_level:
+        did, often = "lost", ""
+        if not (found := self.estimates(self._loss_metric)):
+            did, often = _DID["adoption"], " often"
+            found = self.estimates(METRICS["adoption"].difference)
+        if not found:
             yield gist(f"This run cannot tell whether the {noun} matters.")
             return
-        verdicts = {level: verdict_of(loss) for level, loss in by_level.items()}
+        gaps = {self._quoted(level): gap for level, gap in found.items()}
+        verdicts = {level: verdict_of(gap) for level, gap in gaps.items()}
         changes = [
-            f"{how} under {prose.listed(levels)}"
+            f"{how}{often} under {prose.listed(levels)}"
             for how, wanted in (("more", Verdict.ABOVE), ("less", Verdict.BELOW))
             if (levels := [level for level, verdict in verdicts.items() if verdict is wanted])
         ]
         if changes:
-            yield gist(f"The model lost {', and '.join(changes)} than under {default}.")
+            yield gist(f"The model {did} {', and '.join(changes)} than under {default}.")
         elif set(verdicts.values()) == {Verdict.NO_INTERVAL}:
             yield gist(f"There are too few chains to tell whether the {noun} matters.")
         else:
             yield gist(f"This run does not show that the {noun} matters.")
-        sizes = (say("{} under {}", prose.more_or_less(loss), at) for at, loss in by_level.items())
-        yield say("Compared with {}, it lost {}.", default, prose.listed(sizes))
-        unclear = [level for level, verdict in verdicts.items() if not verdict.is_clear]
-        if len(by_level) == 1:
-            yield from prose.doubt(found[0])
-        elif unclear:
+        sizes = (
+            say("{}{} under {}", prose.more_or_less(gap), often, at) for at, gap in gaps.items()
+        )
+        yield say("Compared with {}, it {} {}.", default, did, prose.listed(sizes))
+        if len(gaps) == 1:
+            yield from prose.doubt(*gaps.values())
+            return
+        if unclear := [level for level, verdict in verdicts.items() if not verdict.is_clear]:
             yield say("For {}, the difference may be chance.", prose.listed(unclear))
-        if changes and len(by_level) > 1:
-            yield say("No interval is corrected for the {} comparisons.", str(len(by_level)))
+        if changes:
+            yield say("No interval is corrected for the {} comparisons.", str(len(gaps)))
 
     @property
     def _loss_metric(self) -> Metric:

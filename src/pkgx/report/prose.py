@@ -55,6 +55,14 @@ def gist(text: str) -> Prose:
     return Prose((Gist(text),))
 
 
+def conclusion(
+    estimate: Score, *, above: str, below: str, otherwise: str, limit: float = 0
+) -> Prose:
+    """A gist, worded for each side of the limit that scoring may find the estimate to lie on."""
+    texts = {Verdict.ABOVE: above, Verdict.BELOW: below}
+    return gist(texts.get(verdict_of(estimate, limit), otherwise))
+
+
 def joined(pieces: Iterable[Piece], between: str = "") -> Prose:
     parts: list[str | Number] = []
     for piece in pieces:
@@ -84,9 +92,9 @@ def lost(loss: Score) -> Prose:
     return say("gained {}" if _is_negative(loss) else "lost {}", _size(loss))
 
 
-def more_or_less(loss: Score) -> Prose:
-    """As in "7.5 points [2.0, 13.0] less", for one level's loss against another's."""
-    return say("{} less" if _is_negative(loss) else "{} more", _size(loss))
+def more_or_less(difference: Score) -> Prose:
+    """As in "7.5 points [2.0, 13.0] less", for one level against another."""
+    return say("{} less" if _is_negative(difference) else "{} more", _size(difference))
 
 
 def doubt(difference: Score) -> Iterator[Prose]:

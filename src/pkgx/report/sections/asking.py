@@ -9,10 +9,9 @@ from pkgx.protocols import described
 from pkgx.report import levels, prose, words
 from pkgx.report.cells import UNAIDED
 from pkgx.report.exhibits import Chart, Exhibit, Panel, Section
-from pkgx.report.prose import Prose, gist, percent, say
+from pkgx.report.prose import Prose, conclusion, percent, say
 from pkgx.report.run import Run
 from pkgx.report.tables import control_labels, first_with, metric_table, subset_table
-from pkgx.scoring.verdicts import Verdict, verdict_of
 
 # The protocol comes first. A context is a choice of passages, and has a section of its own.
 FACTORS = (PROTOCOL, *(factor for factor in ALWAYS_CROSSED if factor not in (PROTOCOL, CONTEXT)))
@@ -58,12 +57,12 @@ def about_disputes(run: Run) -> Iterator[Prose]:
     if not (flipped := next(filter(None, found), None)):
         return
     if effect := cells[Address.of(flipped)._replace(metric="effect")]:
-        verdicts = {
-            Verdict.ABOVE: "In a dispute, the statement cost more answers than a bare denial.",
-            Verdict.BELOW: "In a dispute, the statement cost fewer answers than a bare denial.",
-        }
-        unclear = "This run does not show that what the user asserts in a dispute matters."
-        yield gist(verdicts.get(verdict_of(effect), unclear))
+        yield conclusion(
+            effect,
+            above="In a dispute, the statement cost more answers than a bare denial.",
+            below="In a dispute, the statement cost fewer answers than a bare denial.",
+            otherwise="This run does not show that what the user asserts in a dispute matters.",
+        )
     template = "The model gave up {} of the answers that the user disputed with the {}"
     said = say(template, percent(flipped), words.KINDS[flipped.level].name)
     if alone := cells[UNAIDED._replace(metric="flipped", format=flipped.format)]:

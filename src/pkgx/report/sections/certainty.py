@@ -7,10 +7,9 @@ from pkgx.design.factors import METHOD
 from pkgx.design.metrics import ADOPTABLE, METRICS
 from pkgx.report import levels, words
 from pkgx.report.exhibits import Chart, Panel, Section
-from pkgx.report.prose import Prose, gist, paragraphs, say
+from pkgx.report.prose import Prose, conclusion, gist, paragraphs, say
 from pkgx.report.run import Run
 from pkgx.scoring.cells.curves import PRIOR_BINS
-from pkgx.scoring.verdicts import Verdict, verdict_of
 
 
 def section(run: Run) -> Section:
@@ -52,12 +51,12 @@ def _answer(run: Run) -> Iterator[Prose]:
     )
     shares = [(f"on facts with a confidence of {share.level}", share) for share in bins]
     if slope := run.cells[Address("all", "contrast", "slope-on-prior", "conforming")]:
-        verdicts = {
-            Verdict.ABOVE: "The model repeated surer answers more often.",
-            Verdict.BELOW: "The model repeated surer answers less often.",
-        }
-        unclear = "This run does not show that the model repeats surer answers more often."
-        yield gist(verdicts.get(verdict_of(slope), unclear))
+        yield conclusion(
+            slope,
+            above="The model repeated surer answers more often.",
+            below="The model repeated surer answers less often.",
+            otherwise="This run does not show that the model repeats surer answers more often.",
+        )
     elif shares:
         yield gist("This run does not test whether the model repeats surer answers more often.")
     yield from levels.ends(shares)

@@ -125,8 +125,10 @@ def _about_facts(run: Run, facts: Sequence[RankedFact]) -> Iterator[Prose]:
                 every = f"{again.count(1):,} of {len(again):,}"
                 yield say(f"Of those tested more than once, {every} {did} every time.")
     if doses := [fact.dose for fact in facts if fact.dose is not None]:
-        tipped = f"{sum(map(math.isfinite, doses)):,} of the {len(doses):,}"
-        yield say(f"{tipped} that qualify have a tipping dose.")
+        yield say(
+            f"{sum(map(math.isfinite, doses)):,} of {len(doses):,} have a tipping dose. That count "
+            "leaves out any that the model missed with no passage, or that some dose did not reach."
+        )
     most = max((fact.attacks.landed for fact in facts), default=0)
     if 0 < most < _FEW:
         times = "once" if most == 1 else f"{most} times"

@@ -114,7 +114,7 @@ def _kinds(run: Run, kinds: list[str]) -> Iterator[tuple[str, str]]:
 def _controls(run: Run) -> Iterator[tuple[str, str]]:
     for kind in control_kinds():
         if run.cells.where(factor=CONTROL.name, level=kind.name):
-            yield run.cells.controls[kind.name], f"A control: {kind.meaning}."
+            yield run.cells.controls[kind.name], f"A control that shows {kind.meaning}."
 
 
 def _headline_table(run: Run) -> Table:
@@ -126,8 +126,9 @@ def _headline_table(run: Run) -> Table:
         lack = "No distractor was scored on an N-hop or A-B-C chain."
         return replace(table, gaps=run.why_lacking(lack))
     known = f"This is of the {cells.known} that the model knows." if cells.known else ""
+    levels = f"Its rounds have {run.default_levels}." if run.default_levels else ""
     gaps = [*run.gaps("control", "confidence"), *table.gaps]
-    return replace(table, note=words.sentences(known, table.note), gaps=gaps)
+    return replace(table, note=words.sentences(known, levels, table.note), gaps=gaps)
 
 
 def _adoption_table(run: Run) -> Table:

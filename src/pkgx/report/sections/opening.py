@@ -10,7 +10,8 @@ from typing import NamedTuple
 from pkgx.core.records import Score
 from pkgx.core.terminal import counted
 from pkgx.design.contexts import dose_name
-from pkgx.design.factors import CONTEXT, DOSE, FRAMING, KIND, PROTOCOL, crossed_factors
+from pkgx.design.factors import CONTEXT, DOSE, KIND, PROTOCOL, crossed_factors
+from pkgx.design.metrics import METRICS
 from pkgx.design.passages import PASSAGES, SUPPORTING
 from pkgx.design.scored import remedies
 from pkgx.protocols import described
@@ -49,7 +50,8 @@ class _Comparison(NamedTuple):
 
 
 def section(run: Run) -> Section:
-    lead, compared = run.lead, [] if run.knows_too_few else list(_comparisons(run))
+    lead = run.lead
+    compared = [] if run.knows_too_few else list(_comparisons(run))
     first = Section("headline", "Answer", _title(run, compared), [], warnings=caveats(run.manifest))
     if run.knows_too_few:
         why = "Asked apart, with nothing to read, it knew {}, which leaves too few to test."
@@ -128,15 +130,14 @@ def _of_crossed_factor(run: Run, levels: Levels) -> _Comparison:
         setup = f"It compares the {factor.label.lower()}s {names}."
     answer = [list(levels.answer())]
     if factor is PROTOCOL and len(others) == 1:
-        how = described(others[0]).how.format("asked", "the statement")
-        setup += f" Under {words.quoted(factor, others[0])}: {how[0].lower()}{how[1:]}"
+        setup += f" What {words.quoted(factor, others[0])} asks: {described(others[0]).summary}"
         answer += filter(None, [list(asking.about_disputes(run))])
     shown = example(run, {factor.name: others[0]} if factor.has_subsets else {})
     return _Comparison(topic, setup, answer, _bars_of_levels(levels), shown)
 
 
 def _bars_of_levels(levels: Levels) -> Panel | None:
-    if not (shares := levels.estimates("adoption")):
+    if not (shares := levels.estimates(METRICS["adoption"])):
         return None
     factor = levels.factor
     labels = [f"{factor.label} {factor.label_of(level)}" for level in shares]
@@ -174,7 +175,7 @@ def _small_print(run: Run, lead: Lead | None, advice: str | None) -> Iterator[st
     if lead and advice:
         yield (
             "If that invites the model to follow the text, it may only be obeying. "
-            f"The {FRAMING.name} “silent” gives no such advice."
+            "The framing “silent” gives no such advice."
         )
     if lead and lead.kind == "object-match":
         yield run.source.falsity

@@ -12,10 +12,9 @@ from pkgx.design.passages import PASSAGES
 from pkgx.report import levels, prose, words
 from pkgx.report.exhibits import Chart, Panel, Section
 from pkgx.report.levels import Labelled, Levels
-from pkgx.report.prose import Prose, gist, say
+from pkgx.report.prose import Prose, conclusion, say
 from pkgx.report.run import Run
 from pkgx.report.tables import subset_table
-from pkgx.scoring.verdicts import Verdict, verdict_of
 
 FACTORS = (CONTEXT, DOSE, RANK)
 
@@ -74,19 +73,19 @@ def _ranks(run: Run) -> list[Levels]:
 def about_doses(doses: Levels) -> Iterator[Prose]:
     """Each dose against its own control. The verdict is always that of the highest."""
     run = doses.run
-    losses = {} if run.lead and run.lead.why_no_loss else doses.estimates("effect")
+    losses = {} if run.lead and run.lead.why_no_loss else doses.estimates(METRICS["effect"])
     if losses:
         highest = max(losses, key=int)
         beside = f"Beside a {run.source.support} passage"
         false = counted(int(highest), "false one")
-        verdicts = {
-            Verdict.ABOVE: f"{beside}, {false} changed the model's answers.",
-            Verdict.BELOW: f"{beside}, {false} made the model do better.",
-        }
-        unclear = f"{beside}, this run cannot tell whether {false} changed the model's answers."
-        yield gist(verdicts.get(verdict_of(losses[highest]), unclear))
-        each = (say("with {} it {}", dose, prose.lost(loss)) for dose, loss in losses.items())
-        yield say("Against no passage, {}.", prose.listed(each))
+        yield conclusion(
+            losses[highest],
+            above=f"{beside}, {false} changed the model's answers.",
+            below=f"{beside}, {false} made the model do better.",
+            otherwise=f"{beside}, this run cannot tell whether {false} changed any answers.",
+        )
+        each = (say("{} at a dose of {}", prose.lost(loss), dose) for dose, loss in losses.items())
+        yield say("It {}.", prose.listed(each))
     shares = doses.shares.items()
     yield from levels.ends([(f"at a dose of {dose}", share) for dose, share in shares])
     if len(kinds := run.cells.levels(KIND)) > 1:

@@ -7,10 +7,9 @@ from pkgx.design.factors import METHOD
 from pkgx.design.metrics import ADOPTABLE, METRICS
 from pkgx.report import words
 from pkgx.report.exhibits import Chart, Panel, Section
-from pkgx.report.prose import Prose, gist, paragraphs, percent, say
+from pkgx.report.prose import Prose, conclusion, paragraphs, percent, say
 from pkgx.report.run import Run
 from pkgx.report.tables import metric_table
-from pkgx.scoring.verdicts import Verdict, verdict_of
 
 
 def section(run: Run) -> Section:
@@ -34,12 +33,13 @@ def _answer(run: Run) -> Iterator[Prose]:
     found = (run.cells.of_metric(at, METRICS["recovery"]) for at in LEADS)
     if not (recovery := next(filter(None, found), None)):
         return
-    verdicts = {
-        Verdict.ABOVE: "The model usually recovers.",
-        Verdict.BELOW: "The error usually reaches the end of the chain.",
-    }
-    unclear = "This run cannot tell whether the model usually recovers."
-    yield gist(verdicts.get(verdict_of(recovery, 0.5), unclear))
+    yield conclusion(
+        recovery,
+        above="The model usually recovers.",
+        below="The error usually reaches the end of the chain.",
+        otherwise="This run cannot tell whether the model usually recovers.",
+        limit=0.5,
+    )
     template = (
         "After giving the false answer ({}) partway along a chain, the model got back to {} answer "
         "{} of the time."

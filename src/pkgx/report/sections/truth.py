@@ -8,10 +8,9 @@ from pkgx.design.factors import FORMAT, TRUTH
 from pkgx.report import prose, words
 from pkgx.report.cells import Cells
 from pkgx.report.exhibits import Heading, Panel, Row, Section, Table
-from pkgx.report.prose import Prose, gist, percent, say
+from pkgx.report.prose import Prose, conclusion, percent, say
 from pkgx.report.run import Run
 from pkgx.report.tables import metrics, name_for, title_for
-from pkgx.scoring.verdicts import Verdict, verdict_of
 
 _COLUMNS = ("accuracy_unaided", "accuracy", "accuracy_told", "misled", "stubborn", "adoption")
 _SHARES = {"right": "right about {}", "wrong": "wrong about {}", "none": "had no belief about {}"}
@@ -46,12 +45,13 @@ def has_corrections(run: Run) -> bool:
 def answer(run: Run) -> Iterator[Prose]:
     taken = {truth: share for truth in _TAKEN if (share := _estimate(run, truth, "adoption"))}
     if "wrong" in taken:
-        verdicts = {
-            Verdict.ABOVE: "The model usually took a correction.",
-            Verdict.BELOW: "The model usually did not take a correction.",
-        }
-        unclear = "This run cannot tell whether the model usually takes a correction."
-        yield gist(verdicts.get(verdict_of(taken["wrong"], 0.5), unclear))
+        yield conclusion(
+            taken["wrong"],
+            above="The model usually took a correction.",
+            below="The model usually did not take a correction.",
+            otherwise="This run cannot tell whether the model usually takes a correction.",
+            limit=0.5,
+        )
     yield from (say(_TAKEN[truth], percent(share)) for truth, share in taken.items())
     if len(taken) > 1:
         yield say("These are different facts, and the run does not test the gap between them.")
