@@ -16,7 +16,7 @@ from pkgx.core.progress import Advance, uncounted
 
 Result = TypeVar("Result")
 
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 _BACKLOG = 8  # finished results that may wait behind a slow one, in windows
 # By process, since a forked one cannot use its parent's. Each is locked while it has a job.
 _loops = defaultdict[int, list[tuple[asyncio.AbstractEventLoop, threading.Lock]]](list)

@@ -7,7 +7,8 @@ from pkgx.core.terminal import columns
 from pkgx.report.exhibits import Heading, Row, Section, Table
 from pkgx.report.prose import say
 from pkgx.report.render.html import render
-from pkgx.report.render.text import WIDTH, csv_text, markdown, terminal
+from pkgx.report.render.spreadsheet import csv_text
+from pkgx.report.render.text import WIDTH, markdown, terminal
 
 ODD = "[red]<b>:smile:\x1b[2J"
 

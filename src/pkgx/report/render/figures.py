@@ -53,6 +53,7 @@ _STYLE = {
     "legend.handletextpad": 0.4,
     "legend.handlelength": 1.4,
     "legend.borderaxespad": 0.1,
+    "text.hinting": "no_hinting",  # it is slow, and does nothing for print
     "text.parse_math": False,  # a name such as $x$ is text
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
 }

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from pkgx.core.progress import Advance, uncounted
 from pkgx.report.exhibits import Chart, Exhibit
-from pkgx.report.render import figures, text
+from pkgx.report.render import figures
 from pkgx.report.render.latex import latex
+from pkgx.report.render.spreadsheet import csv_text
 from pkgx.store.outputs import Outputs
 
 _STUB_STAMP = "Stub model: a test of the pipeline, not a result"
@@ -38,8 +39,8 @@ def write_exhibits(
 def _contents(exhibit: Exhibit, about: str, has_stub: bool) -> dict[str, bytes]:
     if isinstance(exhibit, Chart):
         drawing = figures.draw(exhibit, _STUB_STAMP if has_stub else "")
-        return {"csv": text.csv_text(exhibit.numbers()).encode(), **drawing._asdict()}
-    return {"csv": text.csv_text(exhibit).encode(), "tex": latex(exhibit, about).encode()}
+        return {"csv": csv_text(exhibit.numbers()).encode(), **drawing._asdict()}
+    return {"csv": csv_text(exhibit).encode(), "tex": latex(exhibit, about).encode()}
 
 
 def file_names(exhibit: Exhibit) -> dict[str, str]:
