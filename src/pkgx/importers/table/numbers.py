@@ -6,7 +6,7 @@ from bisect import bisect_right
 from decimal import Decimal
 
 from pkgx.config.table import ColumnFactor
-from pkgx.inputs.tables import text_of
+from pkgx.inputs.cells import text_of
 
 _NO_NUMBER = ("", "-", "–", "na", "n/a", "#n/a", "nan", "none", "null")
 _UNIT = re.compile(r"[$€£¥] ?| ?[%$€£¥]")

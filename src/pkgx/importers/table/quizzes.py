@@ -26,7 +26,7 @@ def put_choices_for_keys(rows: list[Row], table: Table) -> list[Row]:
         if chosen != "text":
             _refuse_bare_keys(rows, table)
         return rows
-    readings = [chosen] if chosen else list(_READINGS)
+    readings: list[str] = [chosen] if chosen else list(_READINGS)
     if not chosen and headings and (start := headings[0][-1]).isdigit():
         readings.sort(key=lambda reading: reading != f"from-{start}")
     reading = _best_reading(readings, quiz, column, notes)

@@ -39,7 +39,9 @@ def _blocks(sections: Iterable[Section], style: "_Terminal | _Markdown") -> Iter
         level = 2 if index else 1
         yield style.heading(section.title, level)
         yield from map(style.warning, section.warnings)
-        yield from map(style.paragraph, [section.setup, *section.answer, section.introduction])
+        yield style.paragraph(section.setup)
+        yield from map(style.paragraph, section.answer)
+        yield style.paragraph(section.introduction)
         if section.example:
             yield style.heading("An example", 2)
             for transcript in section.example.transcripts:
