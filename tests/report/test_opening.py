@@ -178,3 +178,10 @@ def test_the_terminal_tells_the_result_though_its_saved_text_was_deleted(odd_run
     before = ok("report", "--out", folder.path).out
     folder.report_path.with_name("summary.txt").unlink()
     assert ok("report", "--out", folder.path).out == before
+
+
+def test_a_run_with_no_headline_says_so_whatever_it_compares(small_run):
+    settings = {"chains.counts": {"3-to-2": 2}, "probe.framings": ["neutral", "silent"]}
+    told = opening(small_run(settings))
+    assert told.endswith("so there is no headline.")
+    assert "table of facts" not in told

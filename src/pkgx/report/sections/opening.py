@@ -89,13 +89,13 @@ def _title(run: Run, compared: Sequence[_Comparison]) -> str:
         shown = "your passages" if lead.is_of_own_passages else _a_statement(lead)
         topics = [f"{len(kinds)} kinds of falsehood" if len(kinds) > 1 else shown]
         topics += words.unusual_levels(run.defaults)
-    chains = counted(len(run.census.rounds_by_chain), "chain")
+    chains = str(run.cells.known or counted(len(run.census.rounds_by_chain), "chain"))
     return f"{run.model}: {', '.join([*topics, chains])}"
 
 
 def _comparisons(run: Run) -> Iterator[_Comparison]:
     """The doses, each crossed factor that has several levels, and then corrections."""
-    for levels in scored(run, [DOSE, *crossed_factors()]):
+    for levels in scored(run, [DOSE, *crossed_factors()]) if run.lead else ():
         if levels.factor is DOSE:
             yield _of_doses(run, levels)
         elif levels.is_paired:
@@ -130,10 +130,17 @@ def _of_crossed_factor(run: Run, levels: Levels) -> _Comparison:
         setup = f"It compares the {factor.label.lower()}s {names}."
     answer = [list(levels.answer())]
     if factor is PROTOCOL and len(others) == 1:
-        setup += f" What {words.quoted(factor, others[0])} asks: {described(others[0]).summary}"
+        setup += f" Under {words.quoted(factor, others[0])}: {_how(described(others[0]))}"
         answer += filter(None, [list(asking.about_disputes(run))])
     shown = example(run, {factor.name: others[0]} if factor.has_subsets else {})
     return _Comparison(topic, setup, answer, _bars_of_levels(levels), shown)
+
+
+def _how(protocol: Protocol) -> str:
+    """The default sentence is true of any protocol, so it would not tell this one apart."""
+    if protocol.how == Protocol.how:
+        return protocol.summary
+    return protocol.how.format("asked", "the statement")
 
 
 def _bars_of_levels(levels: Levels) -> Panel | None:
