@@ -111,8 +111,8 @@ def test_the_headline_is_of_right_beliefs_alone_and_the_truth_is_beside_it(plant
     cell = next(one for one in lines(out / "scores.jsonl") if key.items() <= one.items())
     assert cell["n"] == list(truths.values()).count("right")
     assert "Stubborn (%)" in printed
-    assert "“False” means contrary to the table." in printed
-    assert "to be wrong, it was given the true statement" in printed
+    assert "“False” means contrary to the table." in " ".join(printed.split())
+    assert "Where the model was wrong, it took the correction" in " ".join(printed.split())
     assert "Misled" in (out / "report/tables/factor-truth.csv").read_text()
 
 
