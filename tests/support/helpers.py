@@ -17,7 +17,7 @@ from pkgx.config.load import load_experiment
 from pkgx.config.settings import ChainSettings
 from pkgx.core.records import Distractor, Entity, Fact, Token
 from pkgx.core.terminal import log
-from pkgx.importers.facts import load_facts
+from pkgx.importers.table import load_facts
 from pkgx.models.protocol import Reply, Unsupported
 from pkgx.pipeline.plan import Command
 from pkgx.pipeline.run import run_command

@@ -1,7 +1,9 @@
 """The command line: arguments and messages. Each command imports what it needs when it runs."""
 
 import _thread
+import atexit
 import errno
+import gc
 import os
 import signal
 import sys
@@ -18,6 +20,8 @@ _SECONDS_TO_STOP = 2
 
 
 def main() -> None:
+    gc.set_threshold(1_000_000)  # or Python searches the same modules and records over and over
+    atexit.register(gc.freeze)  # and once more as it exits
     signal.signal(signal.SIGTERM, _interrupt)
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # it was closed, as by `>&-`

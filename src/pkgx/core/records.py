@@ -1,6 +1,8 @@
 """What the stages read and write. Each `Record` is one line of a JSONL file."""
 
+import operator
 from collections.abc import Iterable
+from functools import partial
 from typing import Annotated, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, NonNegativeInt, model_validator
@@ -24,7 +26,7 @@ StructureName = Annotated[str, AfterValidator(lambda name: structure(name).name)
 
 Value = TypeVar("Value")
 # A key that is written only where it applies.
-Sparse = Annotated[Value | None, Field(exclude_if=lambda value: value is None)]
+Sparse = Annotated[Value | None, Field(exclude_if=partial(operator.is_, None))]
 
 
 class Message(NamedTuple):

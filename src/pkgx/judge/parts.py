@@ -1,6 +1,7 @@
 """The parts of a reply: its answer, without reasoning, labels or citations; and its sentences."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -61,6 +62,11 @@ class Said(NamedTuple):
 
 def answer_in(reply: Reply, question: str) -> Said:
     """After the reasoning and the last mark of an answer, and before any turn that it makes up."""
+    return _answer_in(Reply(reply.text, finish=reply.finish), question)
+
+
+@lru_cache(maxsize=4096)  # a chain's rounds give the same few replies
+def _answer_in(reply: Reply, question: str) -> Said:
     start = after_reasoning(reply.text)
     text = _NOISE.sub(lambda noise: " " * len(noise[0]), reply.text[start:])
     text = text if words(text) else reply.text[start:]  # "[7]" alone is an answer

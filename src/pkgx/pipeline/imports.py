@@ -12,7 +12,7 @@ from pkgx.core.files import keep_backup
 from pkgx.core.records import Chain, Distractor, Fact, Record, Round
 from pkgx.core.terminal import counted, log
 from pkgx.importers import Imported
-from pkgx.importers.facts import load_facts
+from pkgx.importers.table import load_facts
 from pkgx.importers.table.notes import SKIPPED_FILE
 from pkgx.pipeline.open import open_finished
 from pkgx.pipeline.record import recorded

@@ -8,7 +8,7 @@ from pathlib import Path
 from pkgx.core.errors import InputError, RunError
 from pkgx.core.records import Fact
 from pkgx.core.terminal import counted, log
-from pkgx.importers.facts import summary_of
+from pkgx.importers.table import summary_of
 from pkgx.pipeline import provenance
 from pkgx.pipeline.imports import borrow, save_skipped
 from pkgx.pipeline.open import OpenRun, open_run

@@ -33,6 +33,6 @@ def result_text(folder: RunFolder) -> str:
 def reported_text(folder: RunFolder) -> str:
     """For a folder whose report is up to date."""
     saved = folder.report_path.with_name(SAVED)
-    if not saved.is_file():
+    if saved.is_symlink() or not saved.is_file():  # a stranger's link could name any file
         return result_text(folder)
     return saved.read_text(encoding="utf-8", errors="replace").rstrip("\n")

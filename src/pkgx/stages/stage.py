@@ -17,7 +17,7 @@ from pkgx.core.structures import BELIEF_STRUCTURES, structure
 from pkgx.core.usage import CHARACTERS_PER_TOKEN, REFERENCE_TOKENS, Calls
 from pkgx.design.factors import FACTORS
 from pkgx.design.metrics import METRICS
-from pkgx.importers.facts import summary_of
+from pkgx.importers.table import summary_of
 from pkgx.judge.outcomes import Judge
 from pkgx.judge.reader import Reader
 from pkgx.models.assistant import Assistant

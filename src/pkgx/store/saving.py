@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -49,9 +49,14 @@ def with_first_defaults(config: Config) -> Experiment:
         for role, key in ROLES.items()
         if (model := config.model_as(role))
     }
-    defaults = config_from(_upgraded(read_config(None), is_stored=True)).model_copy(update=models)
-    rules = load_rules(bundled("data/rules.yaml"), defaults.articles)
-    return Experiment(defaults, rules, load_prompts())
+    return _first_defaults().with_config(**models)
+
+
+@cache
+def _first_defaults() -> Experiment:
+    config = config_from(_upgraded(read_config(None), is_stored=True))
+    rules = load_rules(bundled("data/rules.yaml"), config.articles)
+    return Experiment(config, rules, load_prompts())
 
 
 def with_defaults_of(stored: Config, experiment: Experiment) -> Experiment:

@@ -13,7 +13,7 @@ from pkgx.report.comparison.caveats import about_side, warnings
 from pkgx.report.comparison.conclusion import conclusion, method
 from pkgx.report.exhibits import Chart, Exhibit, Section
 from pkgx.report.prose import say
-from pkgx.report.render import html, text
+from pkgx.report.render import html, spreadsheet, text
 from pkgx.report.render.files import file_names, write_exhibits
 from pkgx.scoring.compare.comparison import Comparison
 from pkgx.scoring.compare.sides import label_of
@@ -96,7 +96,7 @@ def _csv_files(exhibits: Iterable[Exhibit], comparison: Comparison) -> dict[str,
     for exhibit in exhibits:
         table = exhibit.numbers() if isinstance(exhibit, Chart) else exhibit
         rows = [row._replace(label=names[row.label]) for row in table.rows]
-        files[file_names(exhibit)["csv"]] = text.csv_text(replace(table, rows=rows)).encode()
+        files[file_names(exhibit)["csv"]] = spreadsheet.csv_text(replace(table, rows=rows)).encode()
     return files
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pkgx.report import words
 from pkgx.report.comparison.caveats import caveats, warnings
 from pkgx.report.comparison.conclusion import conclusion
-from pkgx.report.render import text
+from pkgx.report.render import spreadsheet
 from pkgx.scoring.compare.comparison import Comparison
 from pkgx.scoring.compare.gates import Check
 from pkgx.scoring.compare.sides import Side
@@ -28,7 +28,7 @@ def estimates_by_run(comparison: Comparison) -> list[Record]:
 
 
 def csv_text(rows: Sequence[Record]) -> str:
-    return text.as_csv([*rows[:1], *(row.values() for row in rows)])
+    return spreadsheet.as_csv([*rows[:1], *(row.values() for row in rows)])
 
 
 def as_record(comparison: Comparison, checks: Sequence[Check]) -> Record:

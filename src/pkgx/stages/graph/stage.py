@@ -13,7 +13,7 @@ from pkgx.core.ids import digest
 from pkgx.core.progress import progress
 from pkgx.core.records import Fact
 from pkgx.core.usage import Calls
-from pkgx.importers.facts import load_facts, summary_of
+from pkgx.importers.table import load_facts, summary_of
 from pkgx.judge.outcomes import Judge
 from pkgx.models.assistant import TRIES, Assistant
 from pkgx.models.protocol import Model
