@@ -1,11 +1,14 @@
 """A figure's labels: what they say, and that they stay within the picture."""
 
+import io
+
 import pytest
 from matplotlib.figure import Figure
+from PIL import Image, ImageColor
 from reports import cell
 
 from pkgx.report.exhibits import Chart, Panel
-from pkgx.report.render.figures import draw
+from pkgx.report.render.figures import COLOURS, draw
 
 
 @pytest.fixture
@@ -54,3 +57,13 @@ def test_long_names_stay_within_the_picture(monkeypatch, style):
     used = figure.get_tightbbox()
     assert min(used.min) >= 0
     assert all(used.max <= figure.get_size_inches())
+
+
+def test_a_png_keeps_its_colours_and_has_nothing_of_the_figure_before():
+    series = {str(number): [cell(ci_low=0.4, ci_high=0.6)] for number in range(len(COLOURS))}
+    chart = Chart("all", "", "", [Panel("dots", "Share", "Name", ["Paris"], series)])
+    first = draw(chart).png
+    found = {colour for _, colour in Image.open(io.BytesIO(first)).convert("RGB").getcolors()}
+    assert found >= set(map(ImageColor.getrgb, ["white", *COLOURS]))
+    draw(Chart("other", "", "", [Panel("dots", "Other", "Name", ["Rome"], {"": [cell()]})]))
+    assert draw(chart).png == first

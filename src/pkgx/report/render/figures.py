@@ -4,17 +4,21 @@ import io
 import math
 import re
 import textwrap
+import threading
 from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import matplotlib.style
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
+from PIL import Image, ImageColor
 
 from pkgx.core.records import Score
 from pkgx.design.factors import CONTROL
@@ -32,6 +36,7 @@ _LINE, _TICK, _EDGE = 11, 7, 4
 _LOWEST_PANEL = 80  # points
 _LABEL_WIDTH = 24  # characters in a line of a row's name
 _NARROW_BIN = re.compile(r"([-+]\d\.\d) to ([-+]\d\.\d)")
+_DRAWING = threading.Lock()  # all threads share the canvases, and matplotlib's style
 _STYLE = {
     "font.family": FONT,
     "font.size": 7.5,
@@ -66,12 +71,42 @@ class Drawing(NamedTuple):
 
 def draw(chart: Chart, stamp: str = "") -> Drawing:
     """`stamp` is a warning that must stay with the picture wherever it is pasted."""
-    with matplotlib.style.context(["default", _STYLE]):
+    with _DRAWING, matplotlib.style.context(["default", _STYLE]):
         figure = _figure(chart.panels, stamp)
-        pdf, png = io.BytesIO(), io.BytesIO()
-        figure.savefig(png, format="png", pil_kwargs={"compress_level": 3})
-        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    return Drawing(pdf.getvalue(), png.getvalue())
+        return Drawing(png=_png(figure), pdf=_pdf(figure))
+
+
+def _pdf(figure: Figure) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format="pdf", metadata={"CreationDate": None})
+    return file.getvalue()
+
+
+def _png(figure: Figure) -> bytes:
+    """With a palette, which is quicker to compress, and makes the page smaller."""
+    canvas: Any = figure.canvas
+    canvas.draw()
+    image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    image = image.quantize(palette=_palette(), dither=Image.Dither.NONE)
+    file = io.BytesIO()
+    image.save(file, "png", dpi=(_DPI, _DPI), compress_level=3)
+    return file.getvalue()
+
+
+@cache
+def _palette() -> Image.Image:
+    """Each colour in tints, and the greys. With more tints, Pillow would give white one."""
+    tints = [np.linspace(ImageColor.getrgb(colour), (255, 255, 255), 15) for colour in COLOURS]
+    tints.append(np.linspace((0, 0, 0), (255, 255, 255), 29))
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(np.concatenate(tints).round().astype(np.uint8).tobytes())
+    return palette
+
+
+@lru_cache(maxsize=4)
+def _canvas(size: tuple[float, float]) -> FigureCanvasAgg:
+    """Figures of one size share it. It holds megabytes of pixels, and the texts' measurements."""
+    return FigureCanvasAgg(Figure(size))
 
 
 def _figure(panels: Sequence[Panel], stamp: str) -> Figure:
@@ -83,8 +118,10 @@ def _figure(panels: Sequence[Panel], stamp: str) -> Figure:
     share_scale = len({panel.axis for panel in panels}) == 1 and not _is_sideways(first)
     width = _LABEL_WIDTH * (min(len(panels), 2) if share_rows else 1)
     height = max(_height(panel, width) for panel in panels)
-    figure = Figure(figsize=(_COLUMN_INCHES * len(panels), height), dpi=_DPI)
-    FigureCanvasAgg(figure)
+    size = (_COLUMN_INCHES * len(panels), height)
+    figure, canvas = Figure(size, dpi=_DPI), _canvas(size)
+    canvas.figure = figure
+    figure.set_canvas(canvas)
     figure.subplots(1, len(panels), sharey=share_scale)
     heads = []
     for axes, panel in zip(figure.axes, panels, strict=True):
