@@ -16,8 +16,6 @@ from pkgx.report import words
 from pkgx.report.cells import Published
 from pkgx.report.exhibits import Entry, Section, Table, Turn
 from pkgx.report.prose import Prose
-from pkgx.report.render.spreadsheet import as_csv as as_csv
-from pkgx.report.render.spreadsheet import csv_text as csv_text
 
 WIDTH = 120  # what a CI log shows without scrolling
 _MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]<>|&$~#]")
