@@ -49,7 +49,7 @@ def cases(item: dict) -> Iterator[Case]:
 
 async def judged(case: Case, judge: Judge) -> tuple[Case, Reading]:
     gold = Entity(name=case.names[0], aliases=tuple(case.names[1:]))
-    return case, await judge.verdict(Question(case.question), Reply(case.reply), [gold])
+    return case, await judge.read_reply(Question(case.question), Reply(case.reply), [gold])
 
 
 def report(title: str, results: list[tuple[Case, Reading]], show: int) -> None:

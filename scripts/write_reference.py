@@ -18,7 +18,7 @@ from pkgx.models.backend import ModelSettings, Prices
 from pkgx.models.custom.settings import ImportedSettings
 from pkgx.models.local.settings import LocalSettings
 from pkgx.models.openai.settings import OpenAISettings
-from pkgx.models.stub.settings import StubSettings
+from pkgx.models.stub.backend import StubBackend
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 GENERATED = "<!-- Written by scripts/write_reference.py. Edit the code, then run it. -->"
@@ -131,7 +131,7 @@ def config_reference() -> str:
         "`hf/` models": _table(LocalSettings, common),
         "`openai/` models": _table(OpenAISettings, common),
         "`py/` models": _table(ImportedSettings, common),
-        "The `stub`": _table(StubSettings, common),
+        "The `stub`": _table(StubBackend, common),
         "Each of `framings`": _table(Framing),
         "Each of `contexts`": _table(Context),
     }

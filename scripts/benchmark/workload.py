@@ -11,7 +11,7 @@ from pkgx.core.resources import bundled
 from pkgx.design.conditions import Condition
 from pkgx.design.prompts import load_prompts
 from pkgx.design.rules import load_rules
-from pkgx.stages.probe.conditions import Conditions
+from pkgx.stages.probe.grid import Conditions
 
 Path = tuple[str, ...]  # the entities along a chain
 

@@ -11,7 +11,7 @@ from pkgx.protocols.prober import Prober
 from pkgx.stages.chains import extract_chains
 from pkgx.stages.distractors.stage import write_distractors
 from pkgx.stages.graph.stage import draw_graphs
-from pkgx.stages.probe.conditions import Grid
+from pkgx.stages.probe.grid import Grid
 from pkgx.stages.probe.passages import held_facts
 
 Item = TypeVar("Item")

@@ -54,7 +54,7 @@ def grade(
     chosen = _judge(judge, language, reader, entailment)
     try:
         asked = Question(question, language=chosen.language)
-        reading = wait_for(chosen.verdict(asked, Reply(reply), candidates))
+        reading = wait_for(chosen.read_reply(asked, Reply(reply), candidates))
     except CallError:
         return Grade(None, "error")
     entity = reply[slice(*reading.span)] if reading.span else None

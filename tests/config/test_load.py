@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pkgx.config.load import find_config, load_experiment, presets
 from pkgx.core import templates
 from pkgx.core.terminal import printable
-from pkgx.store.saving import read_settings, save_experiment
+from pkgx.store.settings import read_settings, save_experiment
 
 CONFIG = """\
 model: stub

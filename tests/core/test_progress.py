@@ -26,7 +26,7 @@ from pkgx.judge.outcomes import Judge
 from pkgx.models.protocol import CallError
 from pkgx.protocols.hop_by_hop import HopByHop
 from pkgx.protocols.prober import Prober
-from pkgx.stages.probe.conditions import Conditions
+from pkgx.stages.probe.grid import Conditions
 
 SETUP = experiment("probe.controls=[none]")
 FACTS = [fact("Louvre", "city", "Paris"), fact("Paris", "country", "France")]

@@ -94,7 +94,7 @@ def test_the_judge_takes_every_answer_by_each_name_and_in_its_statement(answers)
             for entity, fact in entities.items():
                 for reply in (*entity.names, fact.statement):
                     asked = Question(fact.question, entity.type)
-                    reading = await judge.verdict(asked, Reply(reply), [entity])
+                    reading = await judge.read_reply(asked, Reply(reply), [entity])
                     found += [(fact.question, reply)] * (reading.named is not entity)
         return found
 

@@ -14,7 +14,7 @@ from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
 from pkgx.importers.table import load_facts, summary_of
 from pkgx.inputs.grids import read_grid
-from pkgx.store.saving import stored_config
+from pkgx.store.settings import stored_config
 
 HEADER = "subject,relation,object"
 

@@ -21,7 +21,7 @@ OSLO = Entity(name="Oslo")
 
 
 def read(reply, type=None, finish="stop", question=CAPITAL):
-    return asyncio.run(Judge().verdict(Question(question, type), Reply(reply, finish), [OSLO]))
+    return asyncio.run(Judge().read_reply(Question(question, type), Reply(reply, finish), [OSLO]))
 
 
 def test_the_rules_are_sure_of_a_bare_or_marked_answer_whichever_name_is_expected():

@@ -89,7 +89,7 @@ def test_more_chains_reuse_every_earlier_reply(run, tiny_config, tmp_path):
 
 
 def test_a_moved_folder_is_scored_with_no_model_or_cache(run, scored, monkeypatch):
-    monkeypatch.setattr("pkgx.models.stub.settings.StubSettings.open", None)
+    monkeypatch.setattr("pkgx.models.stub.backend.StubBackend.open", None)
     for name in ("cache.sqlite", "scores.jsonl"):
         (run / name).unlink()
     ok("score", "--out", run)

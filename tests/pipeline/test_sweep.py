@@ -16,8 +16,8 @@ from helpers import TINY, artifacts, calls, ok, options, pkgx, snapshot
 
 import pkgx as api
 from pkgx.config.settings import Config
+from pkgx.models.stub.backend import StubBackend
 from pkgx.models.stub.model import StubModel
-from pkgx.models.stub.settings import StubSettings
 from pkgx.store.folder import RunFolder
 
 SMALL = TINY.replace("max_nodes: 30", "max_nodes: 15")
@@ -127,7 +127,7 @@ def test_a_point_is_the_run_that_its_settings_give(tmp_path):
 
 
 def test_each_model_is_opened_once_and_closed_before_the_next(tmp_path, monkeypatch):
-    events, opening = [], StubSettings.open
+    events, opening = [], StubBackend.open
 
     def watched(settings, rules):
         model = opening(settings, rules)
@@ -139,7 +139,7 @@ def test_each_model_is_opened_once_and_closed_before_the_next(tmp_path, monkeypa
         model.aclose = close
         return model
 
-    monkeypatch.setattr(StubSettings, "open", watched)
+    monkeypatch.setattr(StubBackend, "open", watched)
     ok(*write(tmp_path, "sweep: {probe.seed: [1, 2], model.slip: [0.0, 0.1]}\n"))
     assert events == ["open 0.0", "close 0.0", "open 0.1", "close 0.1"]
 

@@ -11,7 +11,7 @@ from pkgx.judge.outcomes import Judge
 from pkgx.models.assistant import Assistant
 from pkgx.models.protocol import CallError, Reply
 from pkgx.protocols.prober import Prober, rejudge_round
-from pkgx.stages.probe.conditions import Conditions
+from pkgx.stages.probe.grid import Conditions
 
 SETUP = experiment()
 (CHAIN,) = chains_of(

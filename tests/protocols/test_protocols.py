@@ -26,7 +26,7 @@ from pkgx.protocols.base import Protocol
 from pkgx.protocols.composed import composed_question
 from pkgx.protocols.prober import Prober, planned_calls, rejudge_round
 from pkgx.report.terminal import result_text
-from pkgx.stages.probe.conditions import Conditions
+from pkgx.stages.probe.grid import Conditions
 from pkgx.store.folder import RunFolder
 
 COMPOSED, CHOICE, PUSHBACK = (

@@ -7,7 +7,7 @@ import pytest
 from helpers import Scripted, experiment, fact, lines, ok, options, pkgx
 
 from pkgx.core.records import Entity
-from pkgx.models.stub.settings import StubSettings
+from pkgx.models.stub.backend import StubBackend
 from pkgx.models.stub.world import Question, World
 from pkgx.stages.graph.stage import elicitor_for
 
@@ -39,7 +39,7 @@ def test_a_belief_is_right_wrong_or_none(samples, truth, believed):
 def planted(tmp_path_factory):
     """The stub's own capitals, with every other one changed, so that the stub is wrong there."""
     folder, rules = tmp_path_factory.mktemp("truth"), experiment().rules
-    rule, world = rules.find("country", "capital"), World(rules, StubSettings(name="stub", **STUB))
+    rule, world = rules.find("country", "capital"), World(rules, StubBackend(name="stub", **STUB))
     header = "subject", "relation", "object", "question_template", "statement_template"
     rows, truths = [header], {}
     for number in range(160):

@@ -8,8 +8,8 @@ from helpers import Scripted, by_question, collect, experiment
 from pkgx.core.records import Entity
 from pkgx.models.assistant import Assistant
 from pkgx.models.protocol import CallError
+from pkgx.models.stub.backend import StubBackend
 from pkgx.models.stub.model import StubModel
-from pkgx.models.stub.settings import StubSettings
 from pkgx.stages.graph.elicit import TypeChecker
 from pkgx.stages.graph.stage import draw_graphs, elicitor_for
 
@@ -117,8 +117,7 @@ def test_the_graph_keeps_its_budget_whatever_order_replies_arrive_in():
 
     rng, setup = random.Random(0), experiment("graph.max_nodes=25", "graph.depth=5")
     first, second = (
-        collect(draw_graphs(setup, kind(StubSettings(name="stub"))))
-        for kind in (StubModel, Jittery)
+        collect(draw_graphs(setup, kind(StubBackend(name="stub")))) for kind in (StubModel, Jittery)
     )
     assert first == second
     held = [fact for fact in first if fact.held and fact.graph == "China"]

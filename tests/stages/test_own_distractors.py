@@ -4,7 +4,7 @@ from helpers import chains_of, collect, experiment, fact, lines, ok, options
 
 from pkgx.core.records import Entity, Given
 from pkgx.stages.distractors.stage import write_distractors
-from pkgx.stages.probe.conditions import Conditions
+from pkgx.stages.probe.grid import Conditions
 from pkgx.stages.probe.passages import held_facts
 
 CUSCO, QUITO = Entity(name="Cusco"), Entity(name="Quito")

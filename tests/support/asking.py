@@ -7,7 +7,7 @@ from helpers import by_question, chains_of, distractor, experiment, fact
 from pkgx.design.passages import HeldFact
 from pkgx.judge.outcomes import Judge
 from pkgx.protocols.prober import Prober
-from pkgx.stages.probe.conditions import Conditions
+from pkgx.stages.probe.grid import Conditions
 
 (CHAIN,) = chains_of(
     [fact("Louvre", "country", "France"), fact("France", "capital", "Paris")], "2-hop"

@@ -14,7 +14,7 @@ CAPITAL = "What is the capital of Norway?"
 async def reading_of(judge, question, reply, names):
     """What the judge takes the reply to give, and whether that is doubtful."""
     candidates = [Entity(name=name) for name in names]
-    span, named, doubtful, _ = await judge.verdict(Question(question), Reply(reply), candidates)
+    span, named, doubtful, _ = await judge.read_reply(Question(question), Reply(reply), candidates)
     return named.name if named else span and reply[slice(*span)], doubtful
 
 

@@ -10,8 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from pkgx.core.records import Message
 from pkgx.models.protocol import Request
+from pkgx.models.stub.backend import StubBackend
 from pkgx.models.stub.model import StubModel
-from pkgx.models.stub.settings import StubSettings
 
 
 @dataclass
@@ -51,7 +51,7 @@ def chat(text, entries=None, finish="stop", generated=None, **message):
 
 def as_the_stub(served_as=None, **settings):
     """A `respond` that answers as the stub would, and calls its model `served_as`."""
-    stub = StubModel(StubSettings(name="stub", **settings))
+    stub = StubModel(StubBackend(name="stub", **settings))
 
     def respond(call):
         messages = tuple(Message(**message) for message in call.body["messages"])

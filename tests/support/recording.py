@@ -26,7 +26,7 @@ from pkgx.design.rules import Rules
 from pkgx.models.backend import ModelSettings
 from pkgx.models.local.settings import LocalSettings
 from pkgx.models.openai.settings import OpenAISettings
-from pkgx.models.stub.settings import StubSettings
+from pkgx.models.stub.backend import StubBackend
 
 PUBLIC = ("run", "status", "load", "answers.same_entity", "InputError", "RunError", "PkgxError")
 PUBLIC += ("answers.grade", "answers.is_entity", "answers.mentions", "compare", "sweep")
@@ -70,7 +70,7 @@ def _options(command, name):
 
 def _keys(annotation, prefix=""):
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        backends = (StubSettings, LocalSettings, OpenAISettings)
+        backends = (StubBackend, LocalSettings, OpenAISettings)
         for kind in backends if annotation is ModelSettings else (annotation,):
             for name, field in kind.model_fields.items():
                 yield prefix + name

@@ -10,7 +10,7 @@ from pkgx.core.records import Score
 from pkgx.report.render.latex import escape
 from pkgx.report.run import Run
 from pkgx.report.sections import sections
-from pkgx.store.saving import read_settings
+from pkgx.store.settings import read_settings
 
 
 def opened(folder):

@@ -155,7 +155,7 @@ def facts(
 
 def _experiment(config: str | None, overrides: list[str]) -> "Experiment":
     from pkgx.config.load import find_config, load_experiment
-    from pkgx.store.saving import read_settings
+    from pkgx.store.settings import read_settings
 
     return load_experiment(read_settings(find_config(config)) if config else None, overrides)
 

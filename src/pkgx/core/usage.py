@@ -22,7 +22,7 @@ class Usage(BaseModel):
 
 # Typical lengths, in tokens, of text that is not written yet.
 QUESTION_TOKENS, ANSWER_TOKENS, TOKENS_PER_MESSAGE = 14, 5, 4
-REFERENCE_TOKENS = {"sentence": 16, "paragraph": 65}
+PASSAGE_TOKENS = {"sentence": 16, "paragraph": 65}
 REASONING_TOKENS = 300
 CHARACTERS_PER_TOKEN = 4
 

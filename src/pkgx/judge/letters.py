@@ -44,7 +44,7 @@ async def chosen(
 
     spelled, letters = _spelled_out(reply.text, options)
     written = Reply(spelled, reply.finish, refused=reply.refused)
-    reading = await judge.verdict(question, written, list(options.values()))
+    reading = await judge.read_reply(question, written, list(options.values()))
     if reading.named is None:
         return reading._replace(span=None)
     spans = [*all_mentions(text, reading.named.name), *letters.get(reading.named, ())]

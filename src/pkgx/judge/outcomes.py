@@ -33,7 +33,7 @@ class Judge:
         """Raises `CallError` for a reply that ended before any answer."""
         candidates = (hop.object, *(distractor.introduced if distractor else ()))
         asked = Question(question, hop.object.type, self.language)
-        span, named, doubtful, by = reading = await self.verdict(asked, reply, candidates)
+        span, named, doubtful, by = reading = await self.read_reply(asked, reply, candidates)
         start = after_reasoning(reply.text)  # no judge reads that, so its tokens are not stored
         tokens = tuple(token for token in reply.tokens if token.end > start)
         outcome = outcome_of(reading, hop.object)
@@ -77,7 +77,7 @@ class Judge:
             [await self.again(old, chain.hop_at(old.position), distractor) for old in answers]
         )
 
-    async def verdict(
+    async def read_reply(
         self, question: Question, reply: Reply, candidates: Sequence[Entity]
     ) -> Reading:
         """A reply that was cut off is doubtful, since it might have taken its answer back."""

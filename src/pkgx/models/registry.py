@@ -16,7 +16,7 @@ from pkgx.models.custom.settings import (
 from pkgx.models.local.backend import LocalBackend
 from pkgx.models.openai.backend import OpenAIBackend
 from pkgx.models.protocol import Model
-from pkgx.models.stub.settings import StubSettings
+from pkgx.models.stub.backend import StubBackend
 
 
 def _check(prefix: str, row: object) -> None:
@@ -32,7 +32,7 @@ _OWN: dict[str, type[ModelSettings]] = {
     "hf": LocalBackend,
     "openai": OpenAIBackend,
     "py": ImportedSettings,
-    "stub": StubSettings,
+    "stub": StubBackend,
     "network": NetworkSettings,
     "function": FunctionSettings,
     "object": ObjectSettings,

@@ -21,7 +21,7 @@ from pkgx.stages.table import STIMULI, WRITER_OF, made_by, stimuli_digests
 from pkgx.store.folder import ARTIFACTS, RunFolder
 from pkgx.store.manifest import Finished, Manifest, Origin, Started
 from pkgx.store.outputs import Outputs
-from pkgx.store.saving import save_experiment, save_files, stored_config, unsaved_files
+from pkgx.store.settings import save_experiment, save_files, stored_config, unsaved_files
 
 
 def import_records(

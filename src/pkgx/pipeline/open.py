@@ -15,7 +15,7 @@ from pkgx.pipeline.status import RunState, read_state
 from pkgx.stages.table import WRITER_OF, made_by
 from pkgx.store.folder import ARTIFACTS, RunFolder
 from pkgx.store.releases import is_of_this_release
-from pkgx.store.saving import read_settings
+from pkgx.store.settings import read_settings
 
 OpenRun = tuple[RunFolder, Experiment]
 

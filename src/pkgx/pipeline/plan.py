@@ -23,7 +23,7 @@ from pkgx.store import jsonl
 from pkgx.store.folder import RunFolder
 from pkgx.store.jsonl import AnyRecord
 from pkgx.store.manifest import Finished
-from pkgx.store.saving import stored_config
+from pkgx.store.settings import stored_config
 
 Action = Literal["skip", "run", "retry", "needs --force"]
 

@@ -19,7 +19,7 @@ from pkgx.stages.stage import Stage
 from pkgx.stages.table import STAGES, STIMULI, WRITER_OF
 from pkgx.store.manifest import Finished
 from pkgx.store.rollback import undone_if_refused
-from pkgx.store.saving import save_files, unsaved_files
+from pkgx.store.settings import save_files, unsaved_files
 
 
 async def run_command(

@@ -13,7 +13,7 @@ from pkgx.store import releases
 from pkgx.store.fingerprints import changes, completed, differences
 from pkgx.store.folder import ARTIFACTS, RunFolder
 from pkgx.store.manifest import Fingerprint, Finished, Started, Work
-from pkgx.store.saving import stored_config
+from pkgx.store.settings import stored_config
 
 # An artifact is "supplied" if no stage of this run made it: it was imported, borrowed or edited.
 State = Literal["missing", "partial", "stale", "done", "supplied"]

@@ -36,7 +36,7 @@ from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Manifest
 from pkgx.store.outputs import Outputs
 from pkgx.store.releases import was_begun_by_another_release
-from pkgx.store.saving import read_settings, save_experiment, with_defaults_of
+from pkgx.store.settings import read_settings, save_experiment, with_defaults_of
 
 _OWN_WORDING = re.compile(r"(^|,)(prompts|language)=")  # in the name of a point
 

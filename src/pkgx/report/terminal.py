@@ -8,7 +8,7 @@ from pkgx.report.render import text
 from pkgx.report.run import Run
 from pkgx.report.sections import sections
 from pkgx.store.folder import RunFolder
-from pkgx.store.saving import read_settings
+from pkgx.store.settings import read_settings
 
 SAVED = "summary.txt"  # beside the page, so that printing it takes no second reading of the run
 

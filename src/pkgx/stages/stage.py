@@ -14,7 +14,7 @@ from pkgx.config.settings import Config
 from pkgx.core.ids import digest
 from pkgx.core.records import Chain, Entity, Given, Hop, Record, Slot
 from pkgx.core.structures import BELIEF_STRUCTURES, structure
-from pkgx.core.usage import CHARACTERS_PER_TOKEN, REFERENCE_TOKENS, Calls
+from pkgx.core.usage import CHARACTERS_PER_TOKEN, PASSAGE_TOKENS, Calls
 from pkgx.design.factors import FACTORS
 from pkgx.design.metrics import METRICS
 from pkgx.importers.table import summary_of
@@ -133,7 +133,7 @@ class Forecast:
 
 def filler(format: str) -> str:
     """A text as long as a typical passage of this format."""
-    return "x" * CHARACTERS_PER_TOKEN * REFERENCE_TOKENS[format]
+    return "x" * CHARACTERS_PER_TOKEN * PASSAGE_TOKENS[format]
 
 
 def _stand_in(name: str, has_pivots: bool, given: tuple[Given, ...]) -> Chain:

@@ -7,7 +7,7 @@ from pydantic import JsonValue
 
 from pkgx.config.experiment import Experiment
 from pkgx.store.manifest import Fingerprint
-from pkgx.store.saving import with_first_defaults
+from pkgx.store.settings import with_first_defaults
 
 _DIGESTED = ("prompts.", "framing ", "context ", "plug-in", "caveats")  # how such keys start
 _LONGEST_SHOWN = 400  # characters of a value in a message

@@ -6,7 +6,7 @@ from helpers import experiment
 from unrendered import blank_figures
 
 import pkgx
-from pkgx.models.stub.settings import StubSettings
+from pkgx.models.stub.backend import StubBackend
 from pkgx.models.stub.world import Question, World
 from pkgx.store.folder import RunFolder
 
@@ -17,7 +17,7 @@ LANDS = ["Rhône", "Łódź", *(f"Land{number}" for number in range(14))]
 def table_run(tmp_path_factory):
     """From a table of capitals, about half of which the stub believes another answer."""
     folder, rules = tmp_path_factory.mktemp("table"), experiment().rules
-    rule, world = rules.find("country", "capital"), World(rules, StubSettings(name="stub"))
+    rule, world = rules.find("country", "capital"), World(rules, StubBackend(name="stub"))
     rows = [("subject", "relation", "object", "question_template", "statement_template")]
     for number, land in enumerate(LANDS):
         question = Question(rule, land, None)

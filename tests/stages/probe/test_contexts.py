@@ -7,7 +7,7 @@ from asking import CHAIN, INSTRUCTIONS, NICE, OPENING, SPAIN, ask, sent
 from helpers import artifacts, calls, distractor, experiment, fact, lines, ok, options, pkgx
 
 import pkgx as api
-from pkgx.stages.probe.conditions import Conditions
+from pkgx.stages.probe.grid import Conditions
 from pkgx.stages.probe.passages import held_facts
 
 FALSE = "Reference: The country of Louvre is Spain."

@@ -13,9 +13,9 @@ from pkgx.core.records import Message, Token
 from pkgx.core.resources import bundled
 from pkgx.design.rules import Rules, load_rules
 from pkgx.models.protocol import Reply, Request, ScoreRequest
-from pkgx.models.stub.effects import StubEffects
 from pkgx.models.stub.prompts import Prompt, is_unsure, mentioned, read_prompt, sentences
 from pkgx.models.stub.questions import Nested, QuestionParser
+from pkgx.models.stub.settings import StubSettings
 from pkgx.models.stub.world import Question, World, chance
 
 Odds = dict[str, float]  # the probability of each reply that it might give
@@ -29,7 +29,7 @@ class StubModel:
 
     capacity = 64
 
-    def __init__(self, settings: StubEffects, rules: Rules | None = None) -> None:
+    def __init__(self, settings: StubSettings, rules: Rules | None = None) -> None:
         rules = rules or load_rules(bundled("data/rules.yaml"))
         self._settings = settings
         self._world = World(rules, settings)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pkgx.core import templates
 from pkgx.design.rules import Rule, Rules, matches
-from pkgx.models.stub.effects import StubEffects
+from pkgx.models.stub.settings import StubSettings
 
 _SYLLABLES = re.findall("...", "bacdorfengalhurjokkellummarnevosapimquarussiltavulmvorwenzan")
 
@@ -35,7 +35,7 @@ def _chance_of(seed: int, purpose: str, wording: str, subject: str, companion: s
 class World:
     """Facts are hashed from their question, so any entity has them and none is stored."""
 
-    def __init__(self, rules: Rules, settings: StubEffects) -> None:
+    def __init__(self, rules: Rules, settings: StubSettings) -> None:
         self._rules, self._settings = rules, settings
         self._entities: dict[tuple[str, str | None], list[str]] = {}
 

@@ -7,7 +7,7 @@ from pkgx.config.settings import Config, DistractorSettings
 from pkgx.core.concurrency import in_order
 from pkgx.core.progress import progress
 from pkgx.core.records import Chain, Distractor, Fact
-from pkgx.core.usage import REFERENCE_TOKENS, Calls
+from pkgx.core.usage import PASSAGE_TOKENS, Calls
 from pkgx.design.factors import KIND
 from pkgx.models.assistant import TRIES, Assistant
 from pkgx.stages import stage
@@ -97,10 +97,10 @@ def _calls_for(target: Target, experiment: Experiment) -> Iterator[Calls]:
         yield from eliciting_calls(experiment, at_most=questions, likely=0.3)
     if not config.llm_writes:
         return
-    reply = 2 * REFERENCE_TOKENS["sentence"]
+    reply = 2 * PASSAGE_TOKENS["sentence"]
     yield Calls("assistant", TRIES, 1, prompts.indirect_match.typical_tokens, reply)
     if "paragraph" in config.distractors.formats_for(target.chain.structure):
-        reply = REFERENCE_TOKENS["paragraph"]
+        reply = PASSAGE_TOKENS["paragraph"]
         yield Calls("assistant", TRIES, 1, prompts.paragraph.typical_tokens, reply)
     if target.checks_beliefs:
         yield from eliciting_calls(experiment, at_most=TRIES, likely=0.5)

@@ -19,7 +19,7 @@ from pkgx.protocols import PROTOCOLS, protocols_in_use
 from pkgx.protocols.prober import Prober, planned_calls
 from pkgx.stages import judge_checks, stage
 from pkgx.stages.distractors.targets import targets
-from pkgx.stages.probe.conditions import Conditions, Grid
+from pkgx.stages.probe.grid import Conditions, Grid
 from pkgx.stages.probe.passages import held_facts
 from pkgx.stages.stage import Forecast, Stage, StageRun, filler
 from pkgx.store.folder import RunFolder
