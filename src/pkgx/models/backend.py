@@ -47,7 +47,7 @@ class ModelSettings(Settings, ABC):
     CAPABILITIES: ClassVar[Set[Capability]] = frozenset()
     # The settings, besides `prices`, that cannot change a reply. Any other makes results stale.
     TRANSPORT: ClassVar[Set[str]] = frozenset()
-    # A plug-in raises this when its code changes its replies, which makes results stale.
+    # Raise this when new code changes its replies, which makes results stale.
     VERSION: ClassVar[int] = 1
     # How a name goes on after the backend's prefix, for messages. Empty if it is the prefix alone.
     NAME_HINT: ClassVar[str] = "/<name>"

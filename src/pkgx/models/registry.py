@@ -39,24 +39,23 @@ _OWN: dict[str, type[ModelSettings]] = {
 }
 BACKENDS = Registry("pkgx.backends", _OWN, _check)
 
-
-def _is_plugin(settings: ModelSettings) -> bool:
-    """Also if it is not installed as one, and was handed to `pkgx.run`."""
-    return settings.prefix not in _OWN
+# Their models' identities hold every setting that matters, and stored caches are keyed by those.
+# Add no backend here: any other is keyed by its name, settings and `VERSION`, which is safer.
+_SELF_IDENTIFYING = ("hf", "openai", "py", "stub", "network", "function", "object")
 
 
 def fingerprint_of(settings: ModelSettings) -> dict[str, JsonValue]:
     """What a run must keep the same about a model, as far as that is known without opening it."""
-    code = {"VERSION": settings.VERSION} if _is_plugin(settings) else {}
+    code = {} if settings.prefix in _SELF_IDENTIFYING else {"VERSION": settings.VERSION}
     return settings.affecting_replies() | code
 
 
 def identity_of(settings: ModelSettings, model: Model) -> dict[str, object]:
     """All that a model's replies depend on. It keys the cache.
 
-    A plug-in's settings always count. If it left one out, two models would share their replies.
+    The settings always count. If a model left one out, two models would share their replies.
     """
-    if not _is_plugin(settings):
+    if settings.prefix in _SELF_IDENTIFYING:
         return dict(model.identity)
     return {
         "name": settings.name,

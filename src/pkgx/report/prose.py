@@ -87,6 +87,11 @@ def percent(score: Score) -> Number:
     return Number(score, f"{words.value(score)}%", _interval(score))
 
 
+def signed(score: Score) -> Number:
+    """As in "+0.4 points [0.1, 0.7]"."""
+    return Number(score, f"{words.value(score)} points", _interval(score))
+
+
 def lost(loss: Score) -> Prose:
     """As in "lost 7.5 points [2.0, 13.0]", or "gained 7.5 points [2.0, 13.0]"."""
     return say("gained {}" if _is_negative(loss) else "lost {}", _size(loss))
@@ -114,4 +119,4 @@ def _is_negative(difference: Score) -> bool:
 
 
 def _interval(score: Score) -> str:
-    return "[no interval]" if words.is_too_small(score) else words.interval(score)
+    return "[too few chains]" if words.is_too_small(score) else words.interval(score)

@@ -7,7 +7,7 @@ from pkgx.design.factors import METHOD
 from pkgx.design.metrics import ADOPTABLE, METRICS
 from pkgx.report import levels, words
 from pkgx.report.exhibits import Chart, Panel, Section
-from pkgx.report.prose import Prose, conclusion, gist, paragraphs, say
+from pkgx.report.prose import Prose, conclusion, gist, paragraphs, say, signed
 from pkgx.report.run import Run
 from pkgx.scoring.cells.curves import PRIOR_BINS
 
@@ -61,7 +61,8 @@ def _answer(run: Run) -> Iterator[Prose]:
         yield gist("This run does not test whether the model repeats surer answers more often.")
     yield from levels.ends(shares)
     if slope:
-        yield say("The verdict rests on the trend over all facts, and not on these figures alone.")
+        template = "Over all facts, that changes by {} for each point of confidence."
+        yield say(template, signed(slope))
     if shares:
         yield say(
             "This counts a chain's unattacked questions too, under any sentence distractor. "

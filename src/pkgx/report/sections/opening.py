@@ -182,7 +182,7 @@ def _small_print(run: Run, lead: Lead | None, advice: str | None) -> Iterator[st
     if lead and advice:
         yield (
             "If that invites the model to follow the text, it may only be obeying. "
-            "The framing “silent” gives no such advice."
+            "To ask with no such advice, set probe.framings to [silent]."
         )
     if lead and lead.kind == "object-match":
         yield run.source.falsity

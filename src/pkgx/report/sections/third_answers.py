@@ -155,7 +155,7 @@ def _answer(run: Run, rows: _Rows, kind: ThirdKind) -> Iterator[Prose]:
     share = first.count(kind).percent
     yield gist(f"Under “{first.name}”, the model {_DEEDS[kind]} in {share} of rounds.")
     if unaided and unaided is not first:
-        template = "That is {}, against {} with no passage."
+        template = "That is {}, against {} with no passage. The run does not test that gap."
         yield say(template, first.fraction(kind), unaided.fraction(kind))
     else:
         yield say("That is {}.", first.fraction(kind))

@@ -42,6 +42,7 @@ def section(run: Run, others: Sequence[Section]) -> Section:
     if run.cells.known:
         subsets.append(all_chains_table(run))
     too_few = _too_few_table([*exhibits_of(others), *subsets])
+    are_all_firm = all(chain.firmness >= FIRM for chain in run.chains.values())
     notes = [note for origin in run.manifest.origins for note in origin.notes]
     for stage, finished in run.manifest.stages.items():
         notes += (f"{stage}: {note}" for note in finished.notes)
@@ -52,7 +53,7 @@ def section(run: Run, others: Sequence[Section]) -> Section:
         counts,
         folded=[_reasons_table(run), too_few, *subsets],
         notes=notes,
-        summarised=[*counts, *subsets],
+        summarised=[*counts, *(subsets[1:] if are_all_firm else subsets)],
         answer=prose.paragraphs(_answer(run), _unsure(run, too_few)),
         terms=list(setup(run).items()),
     )
@@ -118,7 +119,8 @@ def _mishaps_table(run: Run) -> Table:
             rows.append(Row("", label, [count, total, f"{100 * count / total:.1f}"]))
     note = (
         "A failed call is in no estimate. Failed rounds and doubtful readings widen the intervals. "
-        "Abstentions are not among the answers."
+        "Abstentions are not among the answers. A distractor from a fallback is asked like any "
+        "other: its entity or its wording only came from a second source, such as the rules' lists."
     )
     headings = [Heading("Count"), Heading("Out of"), Heading("Share (%)")]
     return Table("quality", "Losses and gaps", note, "Records", headings, rows)
