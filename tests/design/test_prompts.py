@@ -35,4 +35,4 @@ def test_a_wrong_key_of_a_prompts_file_is_named(tmp_path, text, message):
 
 def test_a_stored_run_keeps_its_dispute_when_its_language_changes(scored):
     stored = experiment(f"prompts={scored / 'inputs/prompts.yaml'}", "language=de")
-    assert stored.prompts.of_protocol("pushback", "its own") == "its own"
+    assert stored.prompts.of_protocol("pushback", "its own") == "That is wrong."

@@ -97,7 +97,7 @@ def test_a_family_that_the_fast_engine_cannot_run_says_so_and_is_exact(checkpoin
 
 
 def test_the_trial_finds_logits_that_the_fast_engine_would_get_wrong(
-    checkpoint, monkeypatch, caplog
+    tmp_path, monkeypatch, caplog
 ):
     forward = LlamaForCausalLM.forward
 
@@ -108,7 +108,7 @@ def test_the_trial_finds_logits_that_the_fast_engine_would_get_wrong(
         return output
 
     monkeypatch.setattr(LlamaForCausalLM, "forward", one_percent_sharper)
-    check(checkpoint(), seed=5)
+    check(save_checkpoint(tmp_path), seed=5)
     assert "from those of a plain forward pass" in caplog.text
 
 

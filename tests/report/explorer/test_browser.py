@@ -187,7 +187,7 @@ def test_odd_names_stay_text(visit, odd_run, odd_names):
     visible = list(map(printable, odd_names))
     page.select_option("select[name=framing]", "neutral")
     page.select_option("select[name=outcome]", "scored")
-    assert page.locator(".reply").all_inner_texts()[1:] == visible
+    assert page.locator("#explorer .reply").all_inner_texts()[1:] == visible
     assert page.locator("#graph-choice option").all_inner_texts() == visible
     for name in visible:
         page.locator("#table-factor-framing tr", has_text=name).locator("a").first.click()
