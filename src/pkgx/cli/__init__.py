@@ -20,8 +20,7 @@ _SECONDS_TO_STOP = 2
 
 
 def main() -> None:
-    gc.set_threshold(1_000_000)  # or Python searches the same modules and records over and over
-    atexit.register(gc.freeze)  # and once more as it exits
+    atexit.register(gc.freeze)  # or Python searches every module for garbage as it exits
     signal.signal(signal.SIGTERM, _interrupt)
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # it was closed, as by `>&-`

@@ -16,7 +16,7 @@ from pkgx.core.progress import Advance, uncounted
 
 Result = TypeVar("Result")
 
-_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+_PARTIAL_COLLECTIONS = 500  # between two full ones; Python's own number is 10
 _BACKLOG = 8  # finished results that may wait behind a slow one, in windows
 # By process, since a forked one cannot use its parent's. Each is locked while it has a job.
 _loops = defaultdict[int, list[tuple[asyncio.AbstractEventLoop, threading.Lock]]](list)
@@ -79,9 +79,12 @@ def wait_for(job: Coroutine[Any, Any, Result]) -> Result:
 
 @contextmanager
 def seldom_collecting() -> Iterator[None]:
-    """A run keeps many records and makes few cycles, so Python would search them over and over."""
+    """A run keeps many records, and each full garbage collection would search them all again.
+
+    Young objects are collected as often as ever, since a user's garbage may hold large tensors.
+    """
     usual = gc.get_threshold()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(*usual[:2], _PARTIAL_COLLECTIONS)
     try:
         yield
     finally:

@@ -143,7 +143,6 @@ class LocalModel(EngineModel):
                     layer.register_forward_pre_hook(worker.stop_if_closing)
         engine = engine_for(network, hardware, self._settings.engine, self._obstacle())
         gc.freeze()  # or Python would search all of torch and transformers for garbage each second
-        gc.set_threshold(700)  # Python's own: a run collects seldom, but a cycle may hold a tensor
         return engine
 
     def _obstacle(self) -> str | None:
