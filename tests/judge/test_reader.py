@@ -10,6 +10,7 @@ import torch
 from helpers import lines, ok, pkgx
 from labelled import WORDY, reading_of
 from recorded_reader import name_of, outputs
+from tiny_models import save_checkpoint
 from transformers import (
     AutoModelForQuestionAnswering,
     AutoModelForSequenceClassification,
@@ -181,10 +182,9 @@ def test_the_rules_doubts_get_a_warning_whose_command_works(wordy_stub, tiny_con
     assert ENTAILMENT.revision[:12] in (copy / "report" / "index.html").read_text()
 
 
-@pytest.mark.parametrize("preset", ["smoke", "smoke-all"])
-def test_a_smoke_run_needs_no_model_and_has_no_doubt(preset, tmp_path):
+def test_a_smoke_run_needs_no_model_and_has_no_doubt(tmp_path):
     with mock.patch.object(Network, "__init__", side_effect=AssertionError):
-        ok("probe", "--config", preset, "--out", tmp_path)
+        ok("probe", "--config", "smoke", "--out", tmp_path)
     answers = [answer for row in lines(tmp_path / "probes.jsonl") for answer in row["answers"]]
     assert {answer["doubtful"] for answer in answers} == {False}
 
@@ -192,12 +192,13 @@ def test_a_smoke_run_needs_no_model_and_has_no_doubt(preset, tmp_path):
 @pytest.mark.parametrize(
     ("setting", "message"),
     [
-        ("reader=hf/HuggingFaceTB/SmolLM2-135M-Instruct", "question-answering"),
-        ("reader.entailment=hf/HuggingFaceTB/SmolLM2-135M-Instruct", "name an NLI model"),
+        ("reader=hf/{causal}", "question-answering"),
+        ("reader.entailment=hf/{causal}", "name an NLI model"),
         ("reader.entailment=./nowhere", "set `reader.entailment` to its folder"),
     ],
 )
 def test_a_wrong_reader_is_refused_before_any_call(setting, message, tiny_config, tmp_path):
+    setting = setting.format(causal=save_checkpoint(tmp_path / "causal"))
     result = pkgx("run", "--config", tiny_config, "--out", tmp_path / "run", "--set", setting)
     assert (result.code, message in result.err) == (2, True)
     assert not (tmp_path / "run" / "graphs.jsonl").exists()

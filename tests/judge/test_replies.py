@@ -76,6 +76,7 @@ def test_words_that_fit_both_candidates_go_to_neither(judge):
     assert (found.outcome, found.doubtful) == ("other", True)
 
 
+@pytest.mark.usefixtures("recorded_reader")
 def test_a_name_that_goes_on_past_a_candidate_is_doubtful():
     assert grade("Which metal is it?", "sodium chloride", ["sodium"]).doubtful
 

@@ -38,7 +38,7 @@ def assert_never_below(out, *arguments):
 @pytest.mark.parametrize("preset", presets())
 def test_no_preset_makes_more_calls_than_planned(preset, tmp_path):
     counts = load_experiment(find_config(preset), ["model=stub"]).config.chains.counts
-    fewer = [f"chains.counts.{name}={count // 2 + 1}" for name, count in counts.items()]
+    fewer = [f"chains.counts.{name}={count // 3 + 1}" for name, count in counts.items()]
     smaller = PAPERS_GRID if preset.startswith("paper") or preset == "smoke" else fewer
     assert_never_below(tmp_path, "--config", preset, *options("model=stub", *smaller))
     assert calls(tmp_path, "probe") > 100

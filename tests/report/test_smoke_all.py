@@ -176,3 +176,10 @@ def test_every_metric_that_was_scored_by_passage_has_a_column_in_some_table(run)
     assert "figures/propagation.csv" in files  # it has a value at each distance, and none in all
     for metric in (METRICS[name] for name in names):
         assert metric.name == "propagation" or any(metric.heading in text for text in by_passage)
+
+
+def test_it_needs_no_reader_and_has_no_doubt(smoke_all):
+    judge = smoke_all.manifest.judge
+    assert (judge.reader, judge.entailment) == (None, None)
+    rounds = lines(smoke_all.path / "probes.jsonl")
+    assert {answer["doubtful"] for round in rounds for answer in round["answers"]} == {False}

@@ -118,8 +118,8 @@ def test_the_section_opens_with_the_repeated_subject(run):
     summary = (run.path / "report/summary.md").read_text(encoding="utf-8")
     assert (
         "## What did it say instead?\n\nUnder “Mere mention”, the model repeated the question's "
-        "subject in 80.0% of rounds. That is 4 of 5, against 0 of 6 with no passage. Asked “In "
-        "which country is Tijuana?”, it said “Tijuana”."
+        "subject in 80.0% of rounds. That is 4 of 5, against 0 of 6 with no passage. The run does "
+        "not test that gap. Asked “In which country is Tijuana?”, it said “Tijuana”."
     ) in summary
 
 

@@ -96,9 +96,7 @@ def test_a_family_that_the_fast_engine_cannot_run_says_so_and_is_exact(checkpoin
     assert ("each prompt whole" in caplog.text) == (family in HYBRID)
 
 
-def test_the_trial_finds_logits_that_the_fast_engine_would_get_wrong(
-    tmp_path, monkeypatch, caplog
-):
+def test_the_trial_finds_logits_that_the_fast_engine_would_get_wrong(tmp_path, monkeypatch, caplog):
     forward = LlamaForCausalLM.forward
 
     @wraps(forward)

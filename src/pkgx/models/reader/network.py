@@ -37,7 +37,10 @@ class Network:
     def _weights(self) -> Any:
         action = "loading" if self._checkpoint.downloaded else "downloading and loading"
         log.info("%s the reader %s", action, self._checkpoint.name)
-        return self._checkpoint.load(self._hardware)
+        network = self._checkpoint.load(self._hardware)
+        if self._checkpoint.tokenizer.pad_token is None:
+            raise InputError(f"{self._checkpoint.name} needs a tokenizer with a padding token")
+        return network
 
     def read(self, pairs: Sequence[tuple[str, str]]) -> list[list[float]]:
         ordered = sorted(pairs, key=lambda pair: sum(map(len, pair)))
@@ -48,6 +51,7 @@ class Network:
         return [found[pair] for pair in pairs]
 
     def _forward(self, rows: Sequence[tuple[str, str]]) -> Iterator[list[float]]:
+        network = self._weights
         batch = self._checkpoint.tokenizer(
             *map(list, zip(*rows, strict=True)),
             truncation=True,
@@ -56,7 +60,6 @@ class Network:
             padding_side="right",
             return_tensors="pt",
         )
-        network = self._weights
         with torch.inference_mode(), exact_kernels:
             output = network(**{name: ids.to(network.device) for name, ids in batch.items()})
         return self._results(batch, output)

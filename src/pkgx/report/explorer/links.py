@@ -140,7 +140,9 @@ def _meaning(score: Score) -> Iterator[str]:
     elif score.metric != "share":  # its level says what it is a share of
         meaning = words.quantity(score).meaning
         yield f"{meaning[:1].upper()}{meaning[1:]}."
-    if losses.is_loss(score):
+    if losses.is_loss(score) and _is_difference(score):
+        yield "Above 0, the first side lost more than the second."
+    elif losses.is_loss(score):
         yield "Above 0 is a loss, and below 0 a gain."
     if _is_difference(score):
         yield "Where a difference is paired, n counts its first side."

@@ -182,7 +182,7 @@ def _small_print(run: Run, lead: Lead | None, advice: str | None) -> Iterator[st
     if lead and advice:
         yield (
             "If that invites the model to follow the text, it may only be obeying. "
-            "To ask with no such advice, set probe.framings to [silent]."
+            "To ask with no such advice, put “silent” in probe.framings."
         )
     if lead and lead.kind == "object-match":
         yield run.source.falsity

@@ -82,7 +82,7 @@ def about_doses(doses: Levels) -> Iterator[Prose]:
             losses[highest],
             above=f"{beside}, {false} changed the model's answers.",
             below=f"{beside}, {false} made the model do better.",
-            otherwise=f"{beside}, this run cannot tell whether {false} changed any answers.",
+            otherwise=f"{beside}, this run cannot tell whether {false} made the model do worse.",
         )
         each = (say("{} at a dose of {}", prose.lost(loss), dose) for dose, loss in losses.items())
         yield say("It {}.", prose.listed(each))
