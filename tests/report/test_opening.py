@@ -170,7 +170,7 @@ def test_the_highest_dose_leads_whatever_its_result(small_run):
             "outcome": "deviated" if is_low else "conforming",
         }
     finding = str(section(rescored(folder, rounds), "headline").answer[0])
-    assert "cannot tell whether 3 false ones changed" in finding
+    assert "cannot tell whether 3 false ones made the model do worse" in finding
 
 
 def test_the_terminal_tells_the_result_though_its_saved_text_was_deleted(odd_run, copy_of):
