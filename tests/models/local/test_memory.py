@@ -321,3 +321,14 @@ def test_a_sweep_refuses_a_base_that_its_adapter_has_changed_in_place(llama, tmp
     tuned = pkgx.from_transformers(with_adapter(llama.network), llama.tokenizer, name="tuned")
     with pytest.raises(pkgx.InputError, match="wrap the same network"):
         pkgx.sweep("smoke", {"model": [base, tuned]}, out=tmp_path)
+
+
+def test_tf32_is_off_during_a_run_and_on_again_after_it(llama):
+    matmul, seen = torch.backends.cuda.matmul, set()
+    llama.network.register_forward_hook(lambda *_: seen.add(matmul.fp32_precision))
+    torch.set_float32_matmul_precision("high")
+    try:
+        answers(llama, [SCORE])
+        assert (seen, matmul.fp32_precision) == ({"ieee"}, "tf32")
+    finally:
+        torch.set_float32_matmul_precision("highest")
