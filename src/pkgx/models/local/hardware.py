@@ -60,9 +60,9 @@ class Hardware:
         return str(self.dtype).removeprefix("torch.")
 
     def cache_bytes(self, network: torch.nn.Module) -> int:
-        free_memory()  # such as a vision tower's, or what a user's training left in torch's pool
         if self.cache_gb:
             return int(self.cache_gb * 1e9)
+        free_memory()  # torch's idle blocks, as from a user's training, would count as used
         # Layers may be spread unevenly over several GPUs, so the fullest one sets the bound.
         gpus = {weight.device for weight in network.parameters() if weight.is_cuda}
         free = [torch.cuda.mem_get_info(gpu)[0] for gpu in gpus]

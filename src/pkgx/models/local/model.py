@@ -137,6 +137,7 @@ class LocalModel(EngineModel):
         if not hardware.is_gpu:
             spare_page_faults()
         network = checkpoint.load(hardware)
+        free_memory()  # such as a vision tower's, which `gc.freeze` below would keep for good
         for module in network.modules():
             if isinstance(module, torch.nn.ModuleList):
                 for layer in module:
