@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from pkgx.core.errors import InputError
-from pkgx.core.records import Answer, Chain, Outcome, Round
+from pkgx.core.records import Answer, Chain, Hop, Outcome, Round
 from pkgx.core.structures import structure
 from pkgx.core.terminal import counted
 from pkgx.design.passages import PASSAGES
@@ -98,6 +98,13 @@ class ScoredRound:
     def result(self, name: str) -> Any:
         """What its protocol stored under this name. None, which is no observation, if nothing."""
         return (self.round.results or {}).get(name)
+
+    @property
+    def attacked_hop(self) -> Hop | None:
+        """The hop that its distractor is about. None for a control, or if the chain is unknown."""
+        if self.chain and self.round.position and not self.round.control:
+            return self.chain.hop_at(self.round.position)
+        return None
 
     @property
     def is_strictly_consistent(self) -> bool:

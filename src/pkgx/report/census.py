@@ -128,7 +128,7 @@ class Census:
     def _outline(
         self, serial: int, scored: ScoredRound, levels: Mapping[str, str | None]
     ) -> Outline:
-        round, chain, offered = scored.round, scored.chain, scored.answer_to_offer
+        round, offered = scored.round, scored.answer_to_offer
         kinds = zip(third_kinds(scored, self._openings), round.answers, strict=True)
         return Outline(
             serial,
@@ -137,9 +137,7 @@ class Census:
             round.distractor,
             round.repeat,
             levels,
-            chain.hop_at(round.position)
-            if chain and round.position and not round.control
-            else None,
+            scored.attacked_hop,
             is_offered=offered is not None,
             is_adopted=bool(offered and offered.adopted),
             is_resisted=bool(offered and offered.outcome == "conforming" and not offered.adopted),

@@ -69,8 +69,7 @@ class RoundIndex:
         """Returns its levels: of each factor, and of the `fact` that it attacks, if any."""
         round, serial = scored.round, len(self._rounds)
         levels = {name: factor.level_in(scored) for name, factor in FACTORS.items()}
-        if scored.chain and round.position and not round.control:
-            hop = scored.chain.hop_at(round.position)
+        if hop := scored.attacked_hop:
             levels |= {"fact": hop.fact, **by_fact.levels_of(hop, round.row)}
         traits = {
             "structure": round.structure,
