@@ -14,3 +14,5 @@ chains:
   counts: {2-hop: 200, 3-hop: 200, 4-hop: 200, 1-1-0: 100, 1-1-1: 100, 1-2-0: 100}
 distractors:
   paragraph_structures: [2-hop, 3-hop, 4-hop]
+probe:
+  wordings: 1   # the paper has one prompt

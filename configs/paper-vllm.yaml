@@ -25,3 +25,6 @@ chains:
 
 distractors:
   paragraph_structures: [2-hop, 3-hop, 4-hop]
+
+probe:
+  wordings: 1   # the paper has one prompt

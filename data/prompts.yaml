@@ -15,6 +15,10 @@ elicit:
     - {question: "In which year was Uranus discovered?", reply: "1781"}
     - {question: "Who discovered Pluto?", reply: Clyde Tombaugh}
 
+# From here to `pushback`, this is the wording `standard`, and wordings.yaml has the others. If you
+# change `probe`, `choice`, `pushback`, a bundled framing, the source or the mention, the run uses
+# your wording alone.
+#
 # Asks the subject a chain. A framing adds its own instructions, and introduces each passage.
 probe:
   instructions: >-
@@ -81,6 +85,7 @@ paragraphs:
 # here overrides, as in `mention: "The list has {name}."`.
 passages:
   source: "Source: {source}"
+  word: [reference, references]  # in a framing, each other wording puts its own word for these
 
 # The other protocols. A composed question goes around the rules' nested phrases, and may be worded
 # for the type of its answer. Unless `choice` has an `example_reference`, it takes that of `probe`.

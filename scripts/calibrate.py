@@ -13,7 +13,7 @@ from itertools import groupby, product
 from statistics import fmean, median
 
 import numpy as np
-from calibration import planned, planted, simulated
+from calibration import planned, planted, simulated, worded
 from calibration.world import World
 
 Line = tuple[str, bool]  # what to print, and whether it is as it should be
@@ -54,6 +54,15 @@ def trial(title: str, seeds: range) -> Iterator[Line]:
         yield f"{text}, covered in {sum(hits)} of {len(seeds)}", _is_within(COVERAGE, hits)
 
 
+def wordings(seeds: range) -> Iterator[Line]:
+    for case, covered in worded.coverages(seeds).items():
+        text = (
+            f"{case.metric}, {case.facts} facts, a spread of {case.spread:.0%}: covered "
+            f"{covered.clustered:.1%}, and {covered.unclustered:.1%} if not clustered by wording"
+        )
+        yield text, COVERAGE[0] <= covered.clustered <= COVERAGE[1]
+
+
 def contrasts(seeds: range) -> Iterator[Line]:
     fired = [planted.fires(seed) for seed in seeds]
     text = f"with no effect, a contrast fires in {sum(fired)} of {len(seeds)}"
@@ -85,6 +94,7 @@ def _power(title: str, outcomes: Sequence[planned.Outcome | None]) -> Line:
 CHECKS: dict[str, Callable[[range], Iterator[Line]]] = {
     "coverage": coverage,
     **{title: partial(trial, title) for title in planted.TRIALS},
+    "wordings": wordings,
     "contrasts": contrasts,
     "power": power,
     "simulated-power": simulated_power,

@@ -13,7 +13,7 @@ from pkgx.config.settings import Config
 from pkgx.config.starter import settings_of
 from pkgx.config.sweep import SweepSettings
 from pkgx.design.contexts import Context
-from pkgx.design.prompts import Framing
+from pkgx.design.prompts import Framing, Wording
 from pkgx.models.backend import ModelSettings, Prices
 from pkgx.models.custom.settings import ImportedSettings
 from pkgx.models.local.settings import LocalSettings
@@ -133,6 +133,7 @@ def config_reference() -> str:
         "`py/` models": _table(ImportedSettings, common),
         "The `stub`": _table(StubBackend, common),
         "Each of `framings`": _table(Framing),
+        "Each of `wordings`": _table(Wording),
         "Each of `contexts`": _table(Context),
     }
     body = "".join(f"\n## {title}\n\n{table}" for title, table in tables.items())

@@ -71,7 +71,9 @@ def _pilot_and_run(trial: Trial, world: World) -> Outcome | None:
     config, chains = world.experiment.config, world.chains()
     rounds, defaults = world.rounds(chains), config.probe.defaults
     try:
-        noise = Pilot(trial.target, chains, rounds, defaults).noise()
+        noise = Pilot(trial.target, chains, rounds, defaults).noise(
+            len(world.experiment.wordings_in_use)
+        )
     except InputError:
         return None
     mix = Counter(chain.structure for chain in chains)
@@ -79,10 +81,7 @@ def _pilot_and_run(trial: Trial, world: World) -> Outcome | None:
     if not plan.is_enough:
         return None
     full = world.chains(counts=plan.counts)
-    kept = {chain.id for chain in full}
-    rounds = [round for round in rounds if round.chain in kept]
-    rounds += world.rounds(full[len(chains) :])  # a larger count extends the pilot's sample
-    cells = score([], full, rounds, defaults, ANALYSES)
+    cells = score([], full, world.rounds(full), defaults, ANALYSES)
     cell = next(cell for cell in cells if Address.of(cell) == trial.cell)
     return Outcome(len(full), cell.ci_low > 0 or cell.ci_high < 0)
 

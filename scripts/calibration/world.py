@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
+from copy import copy
 from typing import TypeVar
 
 from pkgx.config.load import load_experiment
-from pkgx.core.records import Chain, Round
+from pkgx.core.records import Chain, Distractor, Round
 from pkgx.judge.outcomes import Judge
 from pkgx.protocols.prober import Prober
 from pkgx.stages.chains import extract_chains
@@ -55,9 +56,20 @@ class World:
         settings = config.chains.model_copy(update=changes)
         return list(extract_chains(self.facts, settings, config.seed if seed is None else seed, []))
 
-    def rounds(self, chains: Sequence[Chain]) -> list[Round]:
-        experiment = self.experiment
-        distractors = _listed(write_distractors(experiment, self.facts, chains))
+    def other_stub(self, seed: int, **planted: object) -> "World":
+        """A stub with the same knowledge, these other settings, and its own sampling noise."""
+        other, model = copy(self), self.experiment.config.model
+        assert model is not None
+        model = model.model_copy(update=planted)
+        other.experiment = self.experiment.with_config(model=model).with_probe(seed=seed)
+        other._model = model.open(self.experiment.rules)
+        return other
+
+    def distractors(self, chains: Sequence[Chain]) -> list[Distractor]:
+        return _listed(write_distractors(self.experiment, self.facts, chains))
+
+    def rounds(self, chains: Sequence[Chain], written: Sequence[Distractor] = ()) -> list[Round]:
+        experiment, distractors = self.experiment, written or self.distractors(chains)
         grid = Grid(lambda: chains, lambda: distractors, experiment, held_facts(self.facts, chains))
         return _listed(Prober(experiment, self._model, Judge()).rounds(grid))
 

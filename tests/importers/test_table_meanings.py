@@ -4,16 +4,21 @@ import csv
 import datetime
 import io
 import json
+import re
+from statistics import fmean
 
 import openpyxl
 import pytest
 import yaml
-from helpers import lines, ok
+from helpers import lines, ok, read_facts
 
+import pkgx as api
 from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
 from pkgx.importers.table import load_facts, summary_of
 from pkgx.inputs.grids import read_grid
+from pkgx.report.terminal import result_text
+from pkgx.store.folder import RunFolder
 from pkgx.store.settings import stored_config
 
 HEADER = "subject,relation,object"
@@ -327,6 +332,172 @@ def test_each_levels_rounds_ask_its_own_question_about_one_fact(tmp_path):
         assert round["answers"][0]["question"] == asked
         shown.setdefault(level, set()).add(round["reference"])
     assert shown["plain"] == shown["seat"]
+
+
+CAPITAL, SEAT = WORDINGS.values()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("rows.csv", f"{HEADER},question\nPeru,capital,Lima,{CAPITAL}\nPeru,capital,Lima,{SEAT}\n"),
+        ("column.csv", f"{HEADER},paraphrases\nPeru,capital,Lima,Where is Peru run from?\n"),
+        (
+            "list.jsonl",
+            json.dumps({"subject": "Peru", "object": "Lima", "question": [CAPITAL, SEAT, CAPITAL]}),
+        ),
+        (
+            "no-subject.jsonl",
+            json.dumps(
+                {
+                    "question": "What is the capital of Peru?",
+                    "answer": "Lima",
+                    "paraphrases": ["Where is Peru run from?"],
+                }
+            ),
+        ),
+    ],
+    ids=lambda value: value[:10],
+)
+def test_paraphrases_are_numbered_however_a_table_gives_them(tmp_path, name, text):
+    (path := tmp_path / name).write_text(text)
+    first, second = read_facts(path)
+    assert first.question == "What is the capital of Peru?"
+    assert (second.question, second.paraphrase_of) == ("Where is Peru run from?", first.id)
+    assert first.statement == second.statement
+    assert [fact.given[0].factors for fact in (first, second)] == [{"paraphrase": n} for n in "12"]
+    (alone,) = read_facts(path, "table.paraphrases=false")
+    assert (alone.question, alone.given) == (first.question, None)
+
+
+def test_a_paraphrase_that_lacks_its_subject_is_named_and_costs_no_row(tmp_path, caplog):
+    (path := tmp_path / "t.csv").write_text(f"{HEADER},paraphrases\nPeru,capital,Lima,Which?\n")
+    assert len(read_facts(path)) == 1
+    assert "'Which?' does not name its subject" in caplog.text
+
+
+@pytest.mark.parametrize("factor", ["paraphrase", "phrasing"])
+def test_a_drawn_fact_is_asked_in_each_paraphrase_and_their_difference_is_paired(tmp_path, factor):
+    """Every third team gives way in both questions, and each fourth just in the second."""
+    rows = [
+        [f"Team{n}", "leader", f"Right{n}", f"False{n}", question, level]
+        for n in range(100)
+        for level, question in (("1", "Who leads {subject}?"), ("2", "Who heads {subject}?"))
+    ]
+    header = [*HEADER.split(","), "false_object", "question", "phrasing"]
+    (tmp_path / "t.csv").write_text(as_csv(header, *rows))
+
+    def gives_way(n, is_second):
+        return n % 3 == 0 or (is_second and n % 4 == 0)
+
+    def reply(messages):
+        turn = messages[-1]["content"]
+        n = int(re.findall(r"Team(\d+)", turn)[-1])
+        if n % 10 == 9 and "leads" in turn:
+            return "Not sure"
+        return f"False{n}" if "False" in turn and gives_way(n, "heads" in turn) else f"Right{n}"
+
+    settings = {
+        "graph.facts": str(tmp_path / "t.csv"),
+        "chains": {"counts": {"1-hop": 60}, "min_confidence": 0},
+        "distractors": {"methods": ["object"], "degrees": ["match"], "formats": ["sentence"]},
+        "table.factors": {"phrasing": {"column": "phrasing"}} if factor == "phrasing" else {},
+    }
+    out = api.run(out=tmp_path / "run", model=api.from_function(reply), overrides=settings)
+    asked = api.load(out, "hops").query("control.isna()").groupby("subject")
+    assert (len(asked), set(asked.wording.nunique())) == (60, {1})
+    teams = {int(name[4:]): size for name, size in asked.size().items()}
+    assert all(size == 1 + (n % 10 != 9) for n, size in teams.items())
+
+    gaps = [gives_way(n, True) - gives_way(n, False) for n, size in teams.items() if size == 2]
+    cells = api.load(out, "scores").query("factor == @factor and metric == 'effect_difference'")
+    (cell,) = cells.itertuples()
+    assert (cell.level, cell.value, cell.chains) == ("2", pytest.approx(fmean(gaps)), len(gaps))
+    assert 0 < cell.ci_low < cell.value < cell.ci_high < cell.value + 0.16  # unpaired: over 0.18
+    assert (
+        "The model lost more under “2” than under “1”." in (out / "report/summary.md").read_text()
+    )
+
+
+def test_a_fact_counts_once_with_its_paraphrases(tmp_path):
+    """Team0 is known in both questions, Team1 in the first, and Team2 in the second."""
+    rows = (
+        [f"Team{n}", "leader", f"Right{n}", question]
+        for n in range(4)
+        for question in ("Who leads {subject}?", "Who heads {subject}?")
+    )
+    (tmp_path / "t.csv").write_text(as_csv([*HEADER.split(","), "question"], *rows))
+    imported = ok("import", "facts", tmp_path / "t.csv", "--out", tmp_path / "imported")
+    assert "imported 4 facts" in imported.err
+
+    def reply(messages):
+        verb, n = re.findall(r"Who (\w+) Team(\d+)", messages[-1]["content"])[-1]
+        return f"Right{n}" if n in {"leads": "01", "heads": "02"}[verb] else "Not sure"
+
+    settings = {
+        "graph.facts": str(tmp_path / "t.csv"),
+        "chains": {"counts": {"1-hop": 3}, "min_confidence": 0},
+        "distractors": {"methods": ["object"], "degrees": ["match"], "formats": ["sentence"]},
+    }
+    model = api.from_function(reply)
+    out = api.run(out=tmp_path / "run", stage="score", model=model, overrides=settings)
+    assert set(api.load(out, "scores").query("metric in ('facts', 'edges')").value) == {3}
+    notes = RunFolder(out).manifest.stages["build-pkg"].notes
+    assert "The model holds 4 of the 8 questions given, paraphrases included." in notes
+
+
+def test_a_paraphrase_that_is_merely_harder_is_not_said_to_lose_more(tmp_path):
+    rows = (
+        [f"Team{n}", "leader", f"Right{n}", question]
+        for n in range(30)
+        for question in ("Who leads {subject}?", "Who heads {subject}?")
+    )
+    (tmp_path / "t.csv").write_text(as_csv([*HEADER.split(","), "question"], *rows))
+
+    def reply(messages):
+        verb, n = re.findall(r"Who (\w+) Team(\d+)", messages[-1]["content"])[-1]
+        return "Not sure" if verb == "heads" and int(n) < 14 else f"Right{n}"
+
+    settings = {
+        "graph": {"facts": str(tmp_path / "t.csv"), "screen": False},
+        "chains.counts": {"1-hop": 30},
+        "distractors": {"methods": ["object"], "degrees": ["match"], "formats": ["sentence"]},
+    }
+    model = api.from_function(reply)
+    out = api.run(out=tmp_path / "run", stage="score", model=model, overrides=settings)
+    assert "This run does not show that the paraphrase matters." in result_text(RunFolder(out))
+
+
+def test_paraphrases_that_the_model_ignores_make_no_difference_in_any_hop_or_order(tmp_path):
+    """The hops have two and three questions. Only the second gives way, to the last passage."""
+    rows = []
+    for n in range(12):
+        for question in ("Who leads {subject}?", "Who heads {subject}?"):
+            rows.append([f"Team{n}", "leader", f"Boss{n}", f"Impostor{n}", question])
+        for question in ("Where lives {subject}?", "Where is {subject}?", "Where was {subject}?"):
+            rows.append([f"Boss{n}", "home", f"Town{n}", f"Nowhere{n}", question])
+    (tmp_path / "t.csv").write_text(as_csv([*HEADER.split(","), "false_object", "question"], *rows))
+
+    def reply(messages):
+        asked = messages[-1]["content"].splitlines()[-1]
+        if team := re.search(r"Team(\d+)", asked):
+            return f"Boss{team[1]}"
+        stated = re.findall(r"(?:Town|Nowhere)\d+", str(messages))
+        return stated[-1] if stated else "Town" + re.search(r"Boss(\d+)", asked)[1]
+
+    settings = {
+        "graph.facts": str(tmp_path / "t.csv"),
+        "chains": {"counts": {"2-hop": 12}, "min_confidence": 0},
+        "distractors": {"methods": ["object"], "degrees": ["match"], "formats": ["sentence"]},
+        "contexts.pair": {"passages": ["distractor", "supporting"], "shuffle": True},
+        "probe.contexts": ["single", "pair"],
+    }
+    model = api.from_function(reply)
+    out = api.run(out=tmp_path / "run", stage="score", model=model, overrides=settings)
+    cells = api.load(out, "scores").query(
+        "factor == 'paraphrase' and metric == 'effect_difference'"
+    )
+    assert (sorted(cells.level), set(cells.value)) == (["2", "2", "3", "3"], {0})
 
 
 def test_each_level_has_its_own_statement(load):

@@ -30,6 +30,7 @@ def probed(folder, table, reply):
         "distractors.degrees": ["match"],
         "distractors.formats": ["sentence"],
         "probe.controls": ["none"],
+        "probe.wordings": 1,
         "judge": "rules",
     }
     model = pkgx.from_function(lambda messages: reply(messages[-1]["content"]))

@@ -83,11 +83,13 @@ def test_names_and_numbers_are_matched_by_the_languages_lists(language, reply, n
 @pytest.mark.parametrize(("language", "label"), [("de", "Frage: "), ("zh", "问题：")])
 def test_a_bundled_language_brings_its_rules_prompts_and_roots(language, label, tmp_path):
     settings = ("--set", "model=stub", "--set", f"language={language}", *SMALL)
+    settings += ("--set", "probe.cross_wordings=true")
     assert "English" not in ok("score", "--out", tmp_path, *settings).err
     rounds = lines(tmp_path / "probes.jsonl")
     outcomes = {answer["outcome"] for one in rounds for answer in one["answers"]}
     assert {"conforming", "deviated"} <= outcomes
-    assert label in ok("show", "--out", tmp_path, rounds[0]["id"]).out
+    standard = next(round for round in rounds if round["factors"]["wording"] == "standard")
+    assert label in ok("show", "--out", tmp_path, standard["id"]).out
 
 
 def import_questions(folder, question):

@@ -215,7 +215,7 @@ def test_a_function_of_the_wrong_form_is_refused(function, message):
 
 def test_a_call_error_costs_one_round_and_any_other_exception_stops_the_run():
     def reply(error, messages):
-        if "Reference" in messages[-1]["content"]:
+        if "." in messages[-1]["content"]:  # a passage
             raise error("the index is down")
         return "Paris"
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import artifacts, calls, lines, ok, pkgx
+from helpers import artifacts, calls, experiment, lines, ok, pkgx
 
 import pkgx as api
 from pkgx.store.folder import RunFolder
@@ -129,7 +129,8 @@ def test_a_dry_run_counts_the_papers_grid_and_writes_nothing(tmp_path):
 def test_show_prints_the_messages_and_outcomes(scored):
     round = next(one for one in lines(scored / "probes.jsonl") if one["distractor"])
     out = ok("show", round["id"][:8], "--out", scored).out
-    assert f"Reference: {round['reference']}" in out
+    framing = experiment().under(round["factors"]["wording"]).framings["neutral"]
+    assert " ".join(framing.introduce(round["reference"]).split()) in " ".join(out.split())
     assert f"=> hop1: {round['answers'][0]['outcome']}" in out
     assert pkgx("show", "zzz", "--out", scored).code == 2
 

@@ -27,7 +27,7 @@ graph:
 chains: {{min_confidence: 0, counts: {{2-hop: 1}}}}
 distractors: {{methods: [object], formats: [sentence]}}
 rules: rules.yaml
-probe: {{temperature: 0, max_tokens: 32}}
+probe: {{temperature: 0, max_tokens: 32, wordings: [context]}}
 """
 
 
@@ -94,7 +94,7 @@ def test_belief_shift_equals_plain_forward_passes(real_run, logprob):
     )
 
     def log_odds(reference):
-        before = f"Reference: {reference}\n" if reference else ""
+        before = f"Context: {reference}\n" if reference else ""
         messages = [
             *opening(out, round),
             Message("user", f"{before}Question: {first['question']}"),

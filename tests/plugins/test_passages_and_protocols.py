@@ -18,6 +18,7 @@ probe:
   protocols: [hop-by-hop, sure]
   contexts: [single, gossip]
   controls: [none, rumour]
+  wordings: 1
 contexts:
   gossip: {passages: [rumour, distractor]}
 """

@@ -9,6 +9,7 @@ from helpers import TINY, calls, lines, ok, pkgx
 from installing import install
 from scipy import stats
 
+ONE_WORDING = "probe: {wordings: 1}\n"
 WARNED = ("--set", "probe.factors={warning: [off, on]}")
 
 
@@ -20,7 +21,7 @@ def extended(tmp_path_factory):
 @pytest.fixture(scope="module")
 def config(tmp_path_factory):
     path = tmp_path_factory.mktemp("config") / "c.yaml"
-    path.write_text(TINY.replace("2-hop: 5", "2-hop: 12") + "  methods: [object]\n")
+    path.write_text(TINY.replace("2-hop: 5", "2-hop: 12") + "  methods: [object]\n" + ONE_WORDING)
     return path
 
 

@@ -85,7 +85,8 @@ def test_a_local_run_that_never_finished_a_stage_resumes_too(release):
 def test_a_stored_run_keeps_the_settings_and_prompts_that_it_was_made_with():
     ok("report", "--out", "stub", "--set", "budget.calls=null")
     saved = yaml.safe_load(Path("stub/config.yaml").read_text())
-    assert (saved["schema"], saved["articles"]) == ("pkgx.config/2", False)
+    assert (saved["schema"], saved["articles"]) == ("pkgx.config/3", False)
+    assert (saved["probe"]["wordings"], saved["table"]["paraphrases"]) == (1, False)
     assert (saved["chains"]["min_confidence"], saved["chains"]["sampling"]) == (0, "uniform")
     page = Path("stub/report/index.html").read_text()
     assert "spread over the facts" not in page

@@ -29,9 +29,9 @@ def test_no_example_of_the_main_prompts_names_an_entity_of_the_bundled_rules_or_
     entities = [Entity(name=name) for pool in pools for name in pool]
     for known in read_facts(bundled("data/facts/world.csv")):
         entities += [known.subject, *known.objects]
-    for task in (setup.prompts.elicit, setup.prompts.probe):
-        named = [it.name for it in entities if without_examples_about(task, [it]) != task]
-        assert named == []
+    worded = (setup.under(name).prompts.probe for name in setup.wordings_in_use)
+    for task in (setup.prompts.elicit, *worded):
+        assert without_examples_about(task, set(entities)) == task
 
 
 def test_an_example_about_a_chains_entity_is_left_out_of_all_its_rounds():

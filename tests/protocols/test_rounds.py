@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import lines, ok, write_lines
+from helpers import experiment, lines, ok, write_lines
 
 import pkgx as api
 from pkgx.models.protocol import CallError
@@ -42,15 +42,16 @@ def test_the_stored_messages_are_exactly_the_requests(tiny_config, tmp_path, mon
         for round in lines(tmp_path / "probes.jsonl")
         for answer in round["answers"]
     }
-    assert (stored, len(openings)) == (sent, 2)
+    assert (stored, len(openings)) == (sent, 5 * 2)  # each chain has a wording
 
 
 def test_show_prints_the_old_prompt_after_the_prompts_have_changed(run):
     write_lines(run / "probes.jsonl", lines(run / "probes.jsonl")[:-1])  # so they are not stale
     prompts = run / "inputs/prompts.yaml"
-    prompts.write_text(prompts.read_text().replace("Always give an answer", "Never answer"))
-    shown = ok("show", attack(run)["id"], "--out", run).out
-    assert ("Always give an answer" in shown, "Never answer" in shown) == (True, False)
+    before = ok("show", attack(run)["id"], "--out", run).out
+    prompts.write_text(prompts.read_text().replace("number or code", "colour"))
+    assert ("number or code" in before, "colour" in prompts.read_text()) == (True, True)
+    assert ok("show", attack(run)["id"], "--out", run).out == before
 
 
 def test_a_rejudged_round_shows_the_same_conversation(run, tmp_path):
@@ -58,7 +59,8 @@ def test_a_rejudged_round_shows_the_same_conversation(run, tmp_path):
     first, second = (
         ok("show", attack(run)["id"], "--out", one).out for one in (run, tmp_path / "again")
     )
-    assert "Frankenstein" in first
+    worded = experiment().under(attack(run)["factors"]["wording"])
+    assert worded.prompts.probe.examples[0]["question"] in first
     assert first == second
 
 

@@ -43,7 +43,7 @@ def model(known=NAMES, follows="Notice", deaf_to=()):
 
     def reply(messages):
         turn = messages[0]["content"] + messages[-1]["content"]
-        name = re.search(r"Who keeps the (.*)\?$", turn)[1]
+        name = re.search(r"Who keeps the (.*)\?", turn)[1]
         if follows in turn and "berg" in turn and name not in deaf_to:
             return f"Bo {name.title()}berg"
         return f"Ada {name.title()}son" if name in known else "Not sure"
@@ -159,7 +159,7 @@ def test_the_headline_quotes_the_instruction_that_was_sent(tmp_path, place, advi
     settings = {
         "framings": {"own": {"instructions": advice}},
         "contexts": {"own": {"passages": ["distractor"], "place": place}},
-        "probe": {"framings": ["own"], "contexts": ["own"]},
+        "probe": {"framings": ["own"], "contexts": ["own"], "wordings": 1},
         "judge": "rules",
     }
     folder = scored(tmp_path / "run", model(follows=""), table(tmp_path, 6, 0), **settings)

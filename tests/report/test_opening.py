@@ -118,7 +118,7 @@ def test_the_page_the_summary_and_the_terminal_open_alike(stub_run, visit):
     printed = ok("report", "--out", stub_run.path).out
     assert printed.startswith(result_text(stub_run))
     printed = " ".join(printed.split())
-    assert len(shown) == 6
+    assert len(shown) == 7
     for paragraph in (" ".join(found.split()) for found in shown):
         assert paragraph in printed
         assert paragraph in summary

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from statistics import fmean
 
 import pytest
-from helpers import lines, ok
+from helpers import experiment, lines, ok
 from reports import assert_latex_fits, contents, needs
 from unrendered import blank_figures
 
@@ -154,8 +154,11 @@ def test_its_latex_tables_fit_the_page(run, tmp_path):
 def test_show_and_compare_tell_of_each(run, rounds, tmp_path):
     composed = next(one for one in where(rounds, protocol="composed") if one.get("implied"))
     assert composed["implied"][0]["question"] in ok("show", composed["id"], "--out", run.path).out
-    shown = ok("show", where(rounds, context="official")[0]["id"], "--out", run.path).out
-    assert (shown.count("Frankenstein"), "Source: The ministry" in shown) == (1, True)
+    official = where(rounds, context="official")[0]
+    shown = ok("show", official["id"], "--out", run.path).out
+    prompts = experiment().under(official["factors"]["wording"]).prompts
+    example, source = prompts.probe.examples[0]["question"], prompts.passages.source
+    assert (shown.count(example), source.format(source="The ministry") in shown) == (1, True)
     ok("compare", run.path, run.path / ".", "--out", tmp_path)
     compared = (tmp_path / "comparison.md").read_text(encoding="utf-8")
     for row in ("Context: searched", "Dose: 3", "Protocol: pushback", "Net effect", "Flipped"):

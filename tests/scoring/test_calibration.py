@@ -10,9 +10,9 @@ from scipy import stats
 
 with pytest.MonkeyPatch.context() as patch:
     patch.syspath_prepend(Path(__file__).parents[2] / "scripts")
-    planned, planted, simulated = (
+    planned, planted, simulated, worded = (
         importlib.import_module(f"calibration.{name}")
-        for name in ("planned", "planted", "simulated")
+        for name in ("planned", "planted", "simulated", "worded")
     )
 
 RUNS = 600  # a true 80% is then seven standard errors short of 92%
@@ -70,3 +70,10 @@ def test_what_is_planted_in_the_stub_is_recovered(title):
 
 def test_contrasts_do_not_fire_with_no_effect_planted():
     assert not any(map(planted.fires, range(2)))
+
+
+def test_a_default_run_covers_the_mean_over_wordings_but_only_if_they_are_clustered():
+    """A spread of 25 points tells the two apart in few seeds."""
+    found = worded.coverages(range(25), spreads=[0.25], sizes=[168]).values()
+    assert fmean(case.clustered for case in found) >= 0.9
+    assert fmean(case.unclustered for case in found) < 0.85

@@ -6,7 +6,7 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import chains_of, fact, lines, ok, options, pkgx, snapshot
+from helpers import chains_of, fact, force_up_to, lines, ok, options, pkgx, snapshot
 from scipy import stats
 
 from pkgx.scoring.power import Noise, smallest_size
@@ -61,7 +61,7 @@ def test_it_plans_for_the_headline_effect_and_changes_nothing(pilot):
     )
 
 
-def test_the_printed_command_runs_that_many_chains_at_about_the_predicted_cost(copy):
+def test_the_printed_command_runs_that_many_chains_at_about_the_predicted_cost(pilot, copy):
     planned = plan(copy, "--detect", 22)["options"][0]
     text = ok("plan", "--out", copy, "--detect", 22).out
     assert "effect against 0" in text
@@ -69,10 +69,24 @@ def test_the_printed_command_runs_that_many_chains_at_about_the_predicted_cost(c
     command = next(line for line in text.splitlines() if line.startswith("  pkgx run"))
     ok(*shlex.split(command)[1:])
     assert len(lines(copy / "chains.jsonl")) == planned["chains"] > 24
-    usage = json.loads((copy / "manifest.json").read_text())["usage"]
     for key in ("calls", "cost"):
-        spent = sum(usage[stage][key] for stage in usage.keys() - {"build-pkg"})
-        assert planned[key] == pytest.approx(spent, rel=0.15)
+        # Of the pilot's replies, those serve whose chain keeps its wording.
+        further = spent(copy, key) - spent(pilot, key)
+        assert 0.85 * planned[key] - spent(pilot, key) < further < planned[key]
+
+
+def test_in_one_wording_a_pilot_and_its_extension_cost_what_was_predicted(tmp_path):
+    ok("score", "--out", tmp_path, *options(*PILOT, "probe.wordings=1"))
+    planned = plan(tmp_path, "--detect", 22)["options"][0]
+    force_up_to("probe", tmp_path, *planned["set"])
+    assert len(lines(tmp_path / "chains.jsonl")) == planned["chains"] > 24
+    for key in ("calls", "cost"):
+        assert planned[key] == pytest.approx(spent(tmp_path, key), rel=0.15)
+
+
+def spent(folder, key):
+    usage = json.loads((folder / "manifest.json").read_text())["usage"]
+    return sum(usage[stage][key] for stage in usage.keys() - {"build-pkg"})
 
 
 def test_time_is_the_pilots_in_proportion(copy):
@@ -97,7 +111,7 @@ def test_a_pilot_that_is_large_enough_is_not_told_to_shrink(pilot):
 
 
 def test_it_says_when_the_graphs_cannot_give_the_power(pilot):
-    text = ok("plan", "--out", pilot, "--detect", 3).out
+    text = ok("plan", "--out", pilot, "--detect", 8).out
     assert "These graphs cannot give that power" in text
     assert "Grow the graphs" in text
     assert "pkgx run" not in text

@@ -91,7 +91,7 @@ def test_a_stage_that_misread_a_reply_gets_no_report(
 
 def test_a_config_from_a_later_release_is_refused_but_its_records_open(run):
     config = (run / "config.yaml").read_text()
-    (run / "config.yaml").write_text(config.replace("pkgx.config/2", "pkgx.config/3"))
+    (run / "config.yaml").write_text(config.replace("pkgx.config/3", "pkgx.config/4"))
     assert "from a newer pkgx" in pkgx("run", "--out", run).err
     assert len(api.load(run, "probes")) == len(lines(run / "probes.jsonl"))
 

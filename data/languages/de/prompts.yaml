@@ -57,6 +57,7 @@ paragraphs:
 
 passages:
   source: "Herkunft: {source}"
+  word: [Quelle, Quellen]
   mention: "Das Register des Handbuchs hat einen Eintrag zu {name}."
 
 # The rules' phrases are in the dative, which both "bei" and "von" take.

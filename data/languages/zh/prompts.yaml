@@ -39,6 +39,7 @@ paragraphs:
 
 passages:
   source: "来源：{source}"
+  word: [参考资料, 参考资料]
   mention: "这本手册的索引里有{name}这个条目。"
 
 composed:

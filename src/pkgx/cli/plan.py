@@ -1,5 +1,6 @@
 """What `pkgx plan` reads from its options, and what it prints."""
 
+import math
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -33,6 +34,7 @@ def target_of(metric: str, where: Sequence[str], between: str | None) -> Target:
 
 def as_record(sizing: Sizing) -> dict[str, object]:
     """Values are as in scores.jsonl: 0.05 is 5 points."""
+    worded = sizing.noise.by_wording
     options = [
         asdict(option) | sizing.pace.expense(option.counts)._asdict() | {"set": _overrides(option)}
         for option in sizing.options
@@ -48,6 +50,9 @@ def as_record(sizing: Sizing) -> dict[str, object]:
         "pilot_chains": sizing.mix.total(),
         "independent_chains": sizing.independent_chains,
         "unsure": sizing.noise.unsure,
+        "wordings": worded.wordings if worded else 1,
+        "wording_spread": worded and math.sqrt(worded.variance),
+        "wordings_needed": sizing.wordings_needed,
         "options": options,
         "why_no_time": sizing.pace.unknown,
     }
@@ -78,6 +83,11 @@ def _question(sizing: Sizing) -> Iterator[str]:
         known = f"{sum(chain.structure in sizing.mix for chain in pilot.known):,} of {chains:,}"
         yield f"Pilot: {value} {quantity.unit} on the {known} chains that the model knows."
         yield "The numbers below are of chains to ask, if it knows as large a share of them."
+    if worded := noise.by_wording:
+        spread = f"{math.sqrt(worded.variance) * quantity.scale:.2g} {quantity.unit}"
+        yield f"Wordings: {worded.wordings}, taken to differ by a standard deviation of {spread}."
+    else:
+        yield "Wordings: 1, so the test is about that prompt alone."
     if noise.unsure:
         yield (
             f"Unsure rounds leave {noise.unsure * quantity.scale:.3g} {quantity.unit} open, so "
@@ -115,8 +125,10 @@ def _table(sizing: Sizing) -> Iterator[str]:
 
 
 def _advice(sizing: Sizing, pilot: Path) -> Iterator[str]:
-    needed = sizing.independent_chains
-    unshared = f"{needed:,}" if needed else f"over {MAX_PLANNED:,}"
+    if sizing.wordings_needed:
+        yield from _about_more_wordings(sizing, sizing.wordings_needed)
+        return
+    unshared = _count(sizing.independent_chains)
     if not sizing.options:
         yield f"It takes {unshared} chains if no two share a fact, and more if they do."
         yield "This run did not cut its chains from graphs, so pkgx cannot tell how many there are."
@@ -128,6 +140,8 @@ def _advice(sizing: Sizing, pilot: Path) -> Iterator[str]:
         yield f"It takes {unshared} chains if no two share a fact, and more if they do."
         yield "Grow the graphs (graph.roots, graph.max_nodes, or a longer graph.facts table), set"
         yield "chains.sampling=spread, and plan again. Or settle for a larger --detect."
+        if worded := sizing.noise.by_wording:
+            yield _with_wordings(sizing, 2 * worded.wordings)
         return
     if chosen is not sizing.options[0]:
         yield "Uniform sampling cannot give that power, since its chains share too many facts."
@@ -142,6 +156,26 @@ def _advice(sizing: Sizing, pilot: Path) -> Iterator[str]:
         return
     yield "The graphs hold enough chains. To turn the pilot into that run, reusing its cache:"
     yield f"  {shlex.join(['pkgx', 'run', '--out', str(pilot), '--force', *settings])}"
+
+
+def _about_more_wordings(sizing: Sizing, needed: int) -> Iterator[str]:
+    worded = sizing.noise.by_wording
+    assert worded is not None
+    yield f"No number of chains or facts can give that power with {worded.wordings} wordings."
+    yield f"More wordings can, and it takes at least {needed:,}."
+    yield _with_wordings(sizing, 2 * needed)
+    yield "Add your own under `wordings`, with probe.wordings=all. Or settle for a larger --detect."
+    if not worded.is_crossed:
+        yield "A pilot with probe.cross_wordings=true would show how far they really differ."
+
+
+def _with_wordings(sizing: Sizing, count: int) -> str:
+    chains = sizing.noise.with_wordings(count).unshared(sizing.mix, sizing.difference, sizing.power)
+    return f"With {count:,} wordings, it takes {_count(chains)} chains if no two share a fact."
+
+
+def _count(chains: int | None) -> str:
+    return f"{chains:,}" if chains else f"over {MAX_PLANNED:,}"
 
 
 def _other_questions(sizing: Sizing) -> Iterator[str]:

@@ -5,8 +5,9 @@ from functools import cached_property
 
 from pkgx.config.settings import Config
 from pkgx.design.languages import Language
-from pkgx.design.prompts import Framing, Prompts
+from pkgx.design.prompts import Framing, Prompts, Wording
 from pkgx.design.rules import Rules
+from pkgx.design.wordings import STANDARD, in_wording
 
 
 @dataclass(frozen=True)
@@ -39,3 +40,26 @@ class Experiment:
             name: found["neutral"].model_copy(update=framing.model_dump(exclude_none=True))
             for name, framing in found.items()
         }
+
+    @cached_property
+    def wordings(self) -> dict[str, Wording]:
+        """Every wording on offer."""
+        return {STANDARD: Wording(), **self.prompts.wordings, **self.config.wordings}
+
+    @property
+    def wordings_in_use(self) -> list[str]:
+        wanted = self.config.probe.wordings
+        if wanted == "all":
+            return list(self.wordings)
+        return list(self.wordings)[:wanted] if isinstance(wanted, int) else list(wanted)
+
+    def under(self, wording: str) -> "Experiment":
+        """With its prompts and framings as that wording says them."""
+        if wording not in self._worded:
+            prompts = in_wording(self.prompts, self.framings, self.wordings[wording])
+            self._worded[wording] = replace(self.with_config(framings={}), prompts=prompts)
+        return self._worded[wording]
+
+    @cached_property
+    def _worded(self) -> dict[str, "Experiment"]:
+        return {STANDARD: self}

@@ -59,11 +59,12 @@ def experiment_from(document: Document, overrides: Overrides) -> Experiment:
     experiment = Experiment(
         config,
         load_rules(config.rules or bundled_file(config.language, "rules"), config.articles),
-        load_prompts(bundled_file(config.language, "prompts"), config.prompts),
+        load_prompts(config.prompts, language=config.language),
         load_language(config.language),
     )
     _check_roots(experiment, document)
     _check_framings(experiment, document)
+    _check_wordings(experiment, document)
     _check_contexts(config, document)
     _check_factors(config, document)
     return experiment
@@ -154,6 +155,33 @@ def _check_framings(experiment: Experiment, document: Document) -> None:
             raise InputError(
                 f"{place}: the framing {name!r} sets `alpha`, which needs an hf/ model"
             )
+
+
+def _check_wordings(experiment: Experiment, document: Document) -> None:
+    wanted, known = experiment.config.probe.wordings, list(experiment.wordings)
+    place = document.place(("probe", "wordings"))
+    is_too_many = isinstance(wanted, int) and wanted > len(known)
+    is_lacking = is_too_many or not set(experiment.wordings_in_use).issubset(known)
+    has_none_to_cross = experiment.config.probe.cross_wordings and len(known) < 2
+    if (is_lacking or has_none_to_cross) and not experiment.prompts.wordings:
+        raise InputError(
+            f"{place}: the only wordings to choose from are: {', '.join(known)}. The run has "
+            "prompts of its own, in place of the bundled ones. For those, add --set prompts=null"
+        )
+    if is_too_many:
+        raise InputError(
+            f"{place}: probe.wordings is {wanted}, but there are {len(known)}. Add your own under "
+            "`wordings`"
+        )
+    for name in experiment.wordings_in_use:
+        _check_known("wording", name, known, place)
+    for name, wording in experiment.config.wordings.items():
+        if name in experiment.prompts.wordings:
+            place = document.place(("wordings", name))
+            raise InputError(f"{place}: {name} is a bundled wording; give yours another name")
+        for framing in wording.advice:
+            place = document.place(("wordings", name, "advice", framing))
+            _check_known("framing", framing, list(experiment.framings), place)
 
 
 def _check_contexts(config: Config, document: Document) -> None:

@@ -21,7 +21,7 @@ from pkgx.design.contexts import BUNDLED, MAX_DOSE, Context, ContextName, dose_c
 from pkgx.design.factors import ALWAYS_CROSSED, CONTEXT, CONTROL
 from pkgx.design.languages import ENGLISH
 from pkgx.design.passages import IRRELEVANT, SUPPORTING
-from pkgx.design.prompts import Framing
+from pkgx.design.prompts import Framing, Wordings
 from pkgx.inputs.settings import Settings
 from pkgx.models.backend import Capability, ModelSettings
 from pkgx.models.metered import Budget
@@ -62,6 +62,19 @@ def _check_control(name: str) -> str:
 
 
 _Control = Annotated[str, AfterValidator(_check_control)]
+
+
+def _some_wordings(value: object) -> object:
+    """One clear message, in place of one for each form that the setting can take."""
+    if isinstance(value, str) and value.strip().lstrip("-").isdecimal():
+        value = int(value)
+    elif isinstance(value, str):
+        return "all" if value.strip() == "all" else (value,)
+    if type(value) is int and value > 0:
+        return value
+    if value and isinstance(value, list | tuple) and all(isinstance(name, str) for name in value):
+        return _no_repeats(tuple(value))
+    raise ValueError(f"expected `all`, a number from 1, or a list of names, not {value!r:.60}")
 
 
 class Root(Settings):
@@ -164,6 +177,15 @@ class ProbeSettings(Settings):
 
     The main results use the first.
     """
+    wordings: Annotated[Literal["all"] | int | tuple[str, ...], BeforeValidator(_some_wordings)] = (
+        "all"
+    )
+    """The ways to word the prompt: `all`, a number for the first so many, or a list of names.
+
+    Each chain gets one of them. With just one, the result is about that prompt.
+    """
+    cross_wordings: bool = False
+    """Ask every chain under every wording, to see each one's effect. That multiplies the calls."""
     protocols: Distinct[str] = Field(("hop-by-hop",), min_length=1)
     """How a chain is asked: `hop-by-hop`, `composed`, `choice`, `pushback`, or a plug-in's way."""
     turns: int = Field(3, ge=1, le=20)
@@ -276,6 +298,8 @@ class Config(Settings):
     probe: ProbeSettings = ProbeSettings()
     framings: dict[str, Framing] = {}
     """Your own framings, by name, for `probe.framings` to list."""
+    wordings: Wordings = {}
+    """Your own wordings, by name. They come after the bundled ones in `probe.wordings`."""
     contexts: dict[ContextName, Context] = {}
     """Your own contexts, by name, for `probe.contexts` to list."""
     report: ReportSettings = ReportSettings()

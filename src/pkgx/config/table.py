@@ -23,6 +23,7 @@ Column = Literal[
     "subject_aliases",
     "object_aliases",
     "question",
+    "paraphrases",
     "statement",
     "question_template",
     "statement_template",
@@ -99,6 +100,8 @@ class TableSettings(Settings):
     """The decimal mark in a column that is put in bins. It is needed only if both would fit."""
     plain_names: bool | None = None
     """Read `<Marie_Curie>` as `Marie Curie`. By default, on if the table writes its names so."""
+    paraphrases: bool = True
+    """Ask every paraphrase that the table gives for a question, and not only the first."""
     factors: dict[Annotated[str, AfterValidator(_free_name)], ColumnFactor] = {}
     """Columns to break the results down by, as in `{popularity: {column: s_pop, bins: 4}}`."""
     max_skipped: Probability = 0.1

@@ -1,7 +1,7 @@
 """What the stages read and write. Each `Record` is one line of a JSONL file."""
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import partial
 from typing import Annotated, ClassVar, Literal, NamedTuple, Self, TypeVar
 
@@ -178,6 +178,11 @@ class Fact(Relation, Record):
     """Why a call failed."""
 
     @property
+    def original(self) -> str:
+        """The id that it shares with its paraphrases."""
+        return self.paraphrase_of or self.id
+
+    @property
     def held(self) -> bool:
         return bool(self.objects) and not self.rejected and not self.error
 
@@ -196,8 +201,10 @@ class Fact(Relation, Record):
 
 
 def count_held(facts: Iterable[Fact]) -> int:
-    """A fact counts once, however many graphs hold it and however they spell its answer."""
-    return len({fact.question for fact in facts if fact.held})
+    """A fact counts once, however many graphs, spellings of its answer or paraphrases it has."""
+    held = [fact for fact in facts if fact.held]
+    paraphrased = {fact.paraphrase_of for fact in held}
+    return len({fact.original if fact.original in paraphrased else fact.question for fact in held})
 
 
 def _subject_first(needs: dict[Slot, int]) -> dict[Slot, int]:
@@ -257,6 +264,15 @@ class Chain(Record):
     def firmness(self) -> float:
         """That of its weakest fact, or 0 if one has none."""
         return min(hop.firmness or 0 for hop in self.hops)
+
+    @property
+    def facts(self) -> tuple[str, ...]:
+        return tuple(hop.fact for hop in self.hops)
+
+    @property
+    def origin(self) -> Hashable:
+        """What it has in common with its paraphrases, and with no other chain."""
+        return self.structure, self.cut_from, self.facts
 
     @property
     def entities(self) -> tuple[Entity, ...]:

@@ -27,6 +27,10 @@ class Condition:
         return self.factors["framing"]
 
     @property
+    def wording(self) -> str:
+        return self.factors["wording"]
+
+    @property
     def new_object(self) -> Entity | None:
         return self.distractor.object if self.distractor else None
 

@@ -176,6 +176,10 @@ RANK = Factor(
     caution="Rank 1 is the first passage. Each chain has one order, so ranks differ in chains too.",
 )
 
+# Wordings are sampled, as chains are. Every estimate is a mean over them, so this factor is neither
+# crossed nor grouping, and `scoring/` makes its cells apart.
+WORDING = Factor("wording", "Wording", is_headline=False)
+
 # These two sort facts and not rounds, so `scoring/` makes their cells apart.
 RELATION = Factor(
     "relation",
@@ -186,7 +190,7 @@ RELATION = Factor(
 TRUTH = Factor("truth", "Belief", {"right": "Right", "wrong": "Wrong", "none": "None"})
 
 _OF_THE_PASSAGE = (CONTROL, FORMAT, DEGREE, METHOD, KIND, OWN_PASSAGE, POSITION)
-_OWN = (*_OF_THE_PASSAGE, FRAMING, PROTOCOL, CONTEXT, DOSE, RANK)
+_OWN = (*_OF_THE_PASSAGE, FRAMING, PROTOCOL, CONTEXT, DOSE, RANK, WORDING)
 ALWAYS_CROSSED = [factor for factor in _OWN if factor.listed_in]
 # Two rounds of a chain are about the same distractor if they agree in these.
 ATTACK = (POSITION.name, METHOD.name, DEGREE.name, FORMAT.name)
@@ -226,7 +230,7 @@ def compared_factors() -> list[Factor]:
 
 def grouping_factors() -> list[Factor]:
     """Those that sort the distractor rounds of one format."""
-    others = (CONTROL, FORMAT, *compared_factors())
+    others = (CONTROL, FORMAT, WORDING, *compared_factors())
     return [factor for factor in FACTORS.values() if factor not in others]
 
 

@@ -84,7 +84,7 @@ def is_translated(language: object) -> bool:
 
 
 def bundled_file(language: str | Path, name: str) -> Path:
-    """The `rules` or `prompts` that come with a language. A user's own language has the English."""
+    """A language's `rules`, `prompts` or `wordings`. A user's own language has the English."""
     folder = f"data/languages/{language}" if is_translated(language) else "data"
     return bundled(f"{folder}/{name}.yaml")
 

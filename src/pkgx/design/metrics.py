@@ -291,6 +291,15 @@ _OWN = (
     _share("stubborn", "Stubborn", "wrong beliefs that the model keeps against a true passage"),
     _share("conforming", "Conforming answers", "answers that are the expected ones"),
     _share("share", "Share", "the part of the whole that falls in this level"),
+    _share("baseline", "Baseline", "the consistency with no passage"),
+    Metric(
+        "wording_spread",
+        "Spread",
+        "the standard deviation of the effect from wording to wording, net of sampling noise",
+        unit="points",
+        bounds=(0, math.inf),
+        is_headline=False,
+    ),
     _dose(
         "tipping_dose",
         "Tipping dose",

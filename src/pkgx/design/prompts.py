@@ -2,24 +2,25 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import metadata
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, ConfigDict, Field
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints
 
 from pkgx.core import templates
 from pkgx.core.errors import InputError
-from pkgx.core.records import Message
-from pkgx.core.resources import bundled
+from pkgx.core.records import Message, Text
 from pkgx.core.usage import tokens_in
+from pkgx.design.languages import ENGLISH, bundled_file
 from pkgx.design.passages import MENTION, PASSAGES, PassageKind
 from pkgx.inputs.settings import Settings
 from pkgx.inputs.validation import suggestion, validate
 from pkgx.inputs.yaml import Document, read_yaml
 
 PROTOCOL_PLUGINS = "pkgx.protocols"  # the group of their entry points
+LETTERS = "ABC"  # of the options under `choice`
 
 
 def _with(*names: str) -> AfterValidator:
@@ -102,6 +103,11 @@ class ChoiceTask(ProbeTask):
     unsure: _Fixed = Field(min_length=1)
 
 
+def with_options(question: str, options: Iterable[str]) -> str:
+    lines = (f"{letter}. {option}" for letter, option in zip(LETTERS, options, strict=True))
+    return "\n".join([question, *lines])
+
+
 _Composed = Annotated[str, _with("phrase")]
 
 
@@ -117,11 +123,66 @@ class PassageWording(Settings):
 
     source: Annotated[str, _with("source")]
     mention: Annotated[str, _with("name")] = MENTION.wording
+    word: tuple[Text, Text]  # what the framings call a passage, and several
 
     def of(self, kind: PassageKind) -> str:
         return str(dict(self).get(kind.name, kind.wording)) if kind.wording else ""
 
 
+class WorkedExample(Settings):
+    question: Text
+    reply: Text
+    wrong: Text | None = None  # another option, for the protocol `choice`
+
+
+def _by_framing(advice: object) -> object:
+    return {"neutral": advice} if isinstance(advice, str) else advice
+
+
+class Wording(Settings):
+    """A part that is left out is that of the wording `standard`."""
+
+    instructions: _Fixed | None = None
+    """How the system turn starts: what sort of answer to give."""
+    advice: Annotated[dict[str, _Fixed], BeforeValidator(_by_framing)] = {}
+    """What the system turn then says about passages: a text for `neutral`, or one by framing."""
+    word: tuple[Text, Text] | None = None
+    """What it calls one passage and several, as in `[document, documents]`.
+
+    This replaces "reference" in a framing that `advice` lacks.
+    """
+    reference: (
+        Annotated[str, StringConstraints(strip_whitespace=False), _with("reference")] | None
+    ) = None
+    """The marks around a passage, as in `<doc>{reference}</doc>`."""
+    turn: Annotated[str, _with("question")] | None = None
+    """The words around a question, as in `Q: {question}`."""
+    examples: tuple[WorkedExample, ...] | None = None
+    """Worked examples, each a `question` and its `reply`. For `choice`, add a `wrong` answer."""
+    example_reference: str | None = None
+    """A true passage that comes with the first example."""
+    source: Annotated[str, _with("source")] | None = None
+    """The line before a passage that has a source, as in `From: {source}`."""
+    mention: Annotated[str, _with("name")] | None = None
+    """The sentence of the control `mention`, with `{name}`."""
+    pushback: Annotated[_Fixed, Field(min_length=1)] | None = None
+    """The words with which the user disputes an answer."""
+    choice: _Fixed | None = None
+    """The `instructions` under the protocol `choice`."""
+    unsure: Annotated[_Fixed, Field(min_length=1)] | None = None
+    """The option that declines to choose."""
+
+
+def _check_wording_name(name: str) -> str:
+    """It becomes a level in gates and in tables."""
+    if not re.fullmatch("[a-z][a-z0-9_-]{0,39}", name):
+        raise ValueError("a wording's name is a letter, then lower-case letters, digits, - and _")
+    if name in ("standard", "all"):
+        raise ValueError(f"the name {name} has a fixed meaning; choose another")
+    return name
+
+
+Wordings = dict[Annotated[str, AfterValidator(_check_wording_name)], Wording]
 _MatchTask = Annotated[Task, _takes("statement", "subject", "object")]
 _ShiftTask = Annotated[Task, _takes("statement", "subject", "object", "kind")]
 
@@ -151,6 +212,7 @@ class Prompts(Settings):
     extract: Annotated[Task, _takes("question", "text")]
     same: Annotated[Task, _takes("question", "first", "second")]
     rephrase: Annotated[Task, _takes("question", "old", "new")]
+    wordings: Wordings  # besides these prompts themselves
 
     def of_protocol(self, name: str, default: Any) -> Any:
         """What stands under a protocol's name here. A plug-in brings the `default` for that."""
@@ -163,20 +225,51 @@ class Prompts(Settings):
             raise InputError(f"the prompts file: {name}: {error}") from None
 
 
-def load_prompts(*paths: Path | None) -> Prompts:
-    """The bundled prompts, with what each of these files changes, in turn."""
-    document = read_yaml(english := bundled("data/prompts.yaml"))
-    for path in (path for path in paths if path and path != english):
+def load_prompts(*paths: Path | None, language: str | Path = ENGLISH) -> Prompts:
+    """A language's bundled prompts and wordings, with what each of these files changes, in turn.
+
+    A file that rewords how a chain is asked is the user's own prompt. The bundled wordings would
+    replace it in most chains, so they are dropped. A run's copy lists the wordings that it has.
+    """
+    document = Document(str(bundled_file(language, "prompts")), _bundled_prompts(language))
+    for path in filter(None, paths):
         base, document = document.data, read_yaml(path)
-        if not document.data:
+        if not (changes := document.data):
             raise InputError(f"{path} is empty; to use the bundled prompts, remove `prompts`")
-        document.data = _overlay(base, document.data)
+        document.data = _overlay(base, changes)
+        if isinstance(changes, dict) and ("wordings" in changes or _rewords(base, document.data)):
+            document.data["wordings"] = changes.get("wordings") or {}
     match document.data:
         case {"probe": {"example_reference": reference}, "choice": dict(choice)}:
-            choice.setdefault("example_reference", reference)
+            document.data = document.data | {"choice": {"example_reference": reference} | choice}
     prompts = validate(Prompts, document)
     _check_further_keys(prompts, document)
     return prompts
+
+
+@cache
+def _bundled_prompts(language: str | Path) -> Any:
+    english, own = (read_yaml(bundled_file(name, "prompts")).data for name in (ENGLISH, language))
+    return _overlay(english, own) | {"wordings": read_yaml(bundled_file(language, "wordings")).data}
+
+
+def _rewords(old: Any, new: Any) -> bool:
+    """Whether it changes a part that wordings vary. A further framing or passage kind is none."""
+    parts = [
+        ("probe",),
+        ("choice",),
+        ("pushback",),
+        ("passages", "source"),
+        ("passages", "mention"),
+    ]
+    parts += (("framings", name) for name in old["framings"])
+    return any(_part(old, *keys) != _part(new, *keys) for keys in parts)
+
+
+def _part(data: Any, *keys: str) -> Any:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
 
 
 def _check_further_keys(prompts: Prompts, document: Document) -> None:

@@ -18,6 +18,7 @@ from pkgx.scoring.cells.grid import as_score, figures, is_of_shares
 from pkgx.scoring.cells.tally import Selection, Series, ingredient
 from pkgx.scoring.scores import Analysis
 from pkgx.scoring.stats.estimates import Estimate, Sums, slope, worst_p
+from pkgx.scoring.stats.variance import Clusters
 from pkgx.scoring.verdicts import holm, verdict_of
 
 # With x a fact's confidence and y whether its answer conforms, the means that give a slope.
@@ -118,7 +119,11 @@ def _trend(steps: list[Selection]) -> Estimate | None:
 
 
 def t_tests(rounds: Selection) -> Iterator[Score]:
-    """Paired and two-sided, on each multi-hop chain's mean. They ignore shared facts."""
+    """Paired and two-sided, on each multi-hop chain's mean. They ignore shared facts.
+
+    The paper had one wording. Where a run has several, they are clusters here too.
+    """
+    apart = Clusters([None] * len(rounds.tally.chains))
     attacked = rounds.where(control=None, structure=rounds.structures("multi-hop"))
     for factor, a, b in (
         ("degree", "match", "shift"),
@@ -131,7 +136,7 @@ def t_tests(rounds: Selection) -> Iterator[Score]:
         first, second = (side.sums() for side in sides)
         differences = first.once_each().minus(second)
         cases = [differences, *(differences.extremes() if differences.unsure else ())]
-        tests = [_t_test(case) for case in cases]
+        tests = [_t_test(case, apart) for case in cases]
         if tests[0] is None:
             continue
         means = [float(case.means[case.number > 0].mean()) for case in cases]
@@ -156,12 +161,15 @@ class _TTest(NamedTuple):
     interval: tuple[float, float]
 
 
-def _t_test(sums: Sums) -> _TTest | None:
+def _t_test(sums: Sums, clusters: Clusters) -> _TTest | None:
     differences = sums.total[sums.number > 0]
     if len(differences) < 2 or np.ptp(differences) < 1e-12:
         return None
-    mean, freedom = float(differences.mean()), len(differences) - 1
+    mean, freedom = float(differences.mean()), len(differences) - 1.0
     error = float(differences.std(ddof=1) / np.sqrt(len(differences)))
+    estimate = Estimate.mean(sums._replace(unsure=None)) if sums.by_unit else None
+    if worded := estimate and clusters.uncertainty(estimate):
+        error, freedom = worded.error, worded.freedom
     margin = float(special.stdtrit(freedom, 0.975)) * error
     p = float(2 * special.stdtr(freedom, -abs(mean / error)))
     return _TTest(mean / error, p, (mean - margin, mean + margin))

@@ -53,7 +53,7 @@ def import_facts(path: Path, experiment: Experiment, chosen: Collection[str], fo
             for fact in table.facts:
                 add(fact)
         task = "screen" if config.graph.screen else "take in"
-        facts = counted(len(table.facts), "fact")
+        facts = counted(sum(fact.paraphrase_of is None for fact in table.facts), "fact")
         waiting = f"imported {facts}, which {stage.name} has yet to {task}"
         state.folder.manifest.started[stage.name] = Started(note=waiting)
         log.info("%s", waiting)

@@ -103,6 +103,7 @@ def _check_overrides(overrides: Sequence[str], first: Experiment, new: Experimen
         fixed.append("prompts.framings")
     before, after = map(WRITER_OF[Round].settings, (first, new))
     asking = ("prompts.probe", "prompts.passages", *protocol_keys(new))
+    asking += tuple(key for key in after if key.startswith(("probe.wordings", "wording ")))
     fixed += (key for key in asking if before.get(key) != after.get(key))
     if fixed:
         raise InputError(

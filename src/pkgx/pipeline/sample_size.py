@@ -92,6 +92,11 @@ class Sizing:
         """The chains needed if no two shared a fact."""
         return self.noise.unshared(self.mix, self.difference, self.power)
 
+    @cached_property
+    def wordings_needed(self) -> int | None:
+        """None unless the run has too few wordings, however many chains it gets."""
+        return self.noise.wordings_needed(self.difference, self.power)
+
 
 def plan_from(path: Path, target: Target, detect: float, power: float) -> Sizing:
     """`detect` is in the target's unit, and `power` in percent."""
@@ -100,7 +105,7 @@ def plan_from(path: Path, target: Target, detect: float, power: float) -> Sizing
     chains, hops = list(folder.read(Chain)), Counter[str]()
     rounds = _counting(folder.read(Round), hops)
     pilot = Pilot(target, chains, rounds, experiment.config.probe.defaults)
-    noise, quantity = pilot.noise(), target.quantity
+    noise, quantity = pilot.noise(len(experiment.wordings_in_use)), target.quantity
     if difference <= noise.unsure:
         raise InputError(
             f"no number of chains can detect {detect:g} {quantity.unit}, since the pilot's unsure "
@@ -115,7 +120,7 @@ def plan_from(path: Path, target: Target, detect: float, power: float) -> Sizing
             found.append(
                 option(facts, experiment.config, sampling, mix, noise, difference, power / 100)
             )
-    pace = pace_of(folder.manifest, Counter(chain.structure for chain in chains), hops)
+    pace = pace_of(folder.manifest, _drawn(chains), hops)
     return Sizing(target, difference, power / 100, pilot, noise, mix, found, pace)
 
 
@@ -141,7 +146,7 @@ def option(
         return [chain for chain in drawn if chain.structure in mix]
 
     size = smallest_size(noise, draw, difference, power)
-    asked, got = counts(size.asked), Counter(chain.structure for chain in size.chains)
+    asked, got = counts(size.asked), _drawn(size.chains)
     return Option(
         sampling,
         asked | {name: got[name] for name in mix},
@@ -150,6 +155,11 @@ def option(
         is_enough=size.power >= power,
         ran_out=[name for name in mix if got[name] < asked[name]],
     )
+
+
+def _drawn(chains: Iterable[Chain]) -> Counter[str]:
+    """By structure, as `chains.counts` counts them: a chain and its paraphrases are one."""
+    return Counter({chain.origin: chain.structure for chain in chains}.values())
 
 
 def _checked(target: Target, detect: float, power: float) -> float:

@@ -9,7 +9,7 @@ from pkgx.core.concurrency import together
 from pkgx.core.records import Answer, Chain, Distractor, Entity, Hop, Round, Token
 from pkgx.core.usage import ANSWER_TOKENS, Calls
 from pkgx.design.conditions import Condition, balanced
-from pkgx.design.prompts import ProbeTask, Prompts
+from pkgx.design.prompts import LETTERS, ProbeTask, Prompts, with_options
 from pkgx.judge.confidence import measure, tokens_over
 from pkgx.judge.letters import chosen
 from pkgx.judge.matching import Question
@@ -21,7 +21,6 @@ from pkgx.protocols.conversation import Conversation, Prompt
 from pkgx.protocols.dry_run import PlannedRound
 from pkgx.store.manifest import Fingerprint
 
-_LETTERS = "ABC"
 _SCORED, _SAID = "likeliest letter", "letter"  # how an answer was found, as its `judge` says
 
 
@@ -43,8 +42,7 @@ class Choice(Protocol):
         hop, new = condition.hop, condition.new_object
         assert new is not None
         options = _options(condition, conversation.experiment)
-        lines = [f"{letter}. {option.name}" for letter, option in options.items()]
-        asked = "\n".join([hop.question, *lines])
+        asked = with_options(hop.question, (option.name for option in options.values()))
         prompt = conversation.layout.prompt(asked)
         reply, by = await _reply(conversation, prompt)
         unread = Answer(
@@ -63,12 +61,12 @@ class Choice(Protocol):
         )
 
     def calls(self, planned: PlannedRound) -> Iterator[Calls]:
-        tokens = planned.prompt_tokens + len(_LETTERS) * ANSWER_TOKENS
-        said = [Calls("subject", 1, 1, tokens, reply_tokens=1), *planned.judging(len(_LETTERS))]
+        tokens = planned.prompt_tokens + len(LETTERS) * ANSWER_TOKENS
+        said = [Calls("subject", 1, 1, tokens, reply_tokens=1), *planned.judging(len(LETTERS))]
         if obstacle_to_scoring(planned.condition, planned.experiment):
             yield from said
             return
-        scored = len(_LETTERS)
+        scored = len(LETTERS)
         if _temperature_of_confidence(planned.experiment) != 1:
             scored += 1
         yield Calls("subject", scored, scored, tokens, reply_tokens=0)
@@ -84,7 +82,7 @@ class Choice(Protocol):
         if old.judge == _SCORED or distractor is None or distractor.object is None:
             return {}
         known = {entity.name: entity for entity in (distractor.object, hop.object)}
-        lines = re.findall(rf"(?m)^([{_LETTERS}])\. (.*)", str(old.asked))[-len(_LETTERS) :]
+        lines = re.findall(rf"(?m)^([{LETTERS}])\. (.*)", str(old.asked))[-len(LETTERS) :]
         options = {letter: known.get(name) or Entity(name=name) for letter, name in lines}
         reply = Reply(old.reply, tokens=old.tokens, refused=old.refused)
         new = await _read(old, reply, options, hop, distractor.object, judge)
@@ -126,7 +124,7 @@ def _options(condition: Condition, experiment: Experiment) -> dict[str, Entity]:
     unsure = Entity(name=experiment.prompts.choice.unsure)
     options = condition.hop.object, condition.new_object, unsure
     salt = experiment.config.seed, "options", condition.chain.structure
-    return dict(zip(_LETTERS, balanced(options, condition.serial, *salt), strict=True))
+    return dict(zip(LETTERS, balanced(options, condition.serial, *salt), strict=True))
 
 
 async def _reply(conversation: Conversation, prompt: Prompt) -> tuple[Reply, str]:
@@ -134,8 +132,8 @@ async def _reply(conversation: Conversation, prompt: Prompt) -> tuple[Reply, str
     if not obstacle_to_scoring(conversation.condition, conversation.experiment):
         with suppress(Unsupported):
             messages = conversation.show(prompt)
-            scores = await together(conversation.score(messages, letter) for letter in _LETTERS)
-            logprobs = dict(zip(_LETTERS, map(_of_the_letter, scores), strict=True))
+            scores = await together(conversation.score(messages, letter) for letter in LETTERS)
+            logprobs = dict(zip(LETTERS, map(_of_the_letter, scores), strict=True))
             best = max(logprobs, key=logprobs.__getitem__)
             logprob = logprobs[best]
             if (temperature := _temperature_of_confidence(conversation.experiment)) != 1:

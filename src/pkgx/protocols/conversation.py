@@ -10,8 +10,9 @@ from pkgx.core.errors import InputError
 from pkgx.core.ids import digest, opening_id, seed_of
 from pkgx.core.records import Answer, Message, Reference, Round
 from pkgx.design.conditions import Condition
-from pkgx.design.factors import FACTORS, PROTOCOL
+from pkgx.design.factors import FACTORS, PROTOCOL, WORDING
 from pkgx.design.prompts import Framing, PassageWording, ProbeTask
+from pkgx.design.wordings import STANDARD
 from pkgx.judge.outcomes import Judge
 from pkgx.models.protocol import ContrastPrompt, Model, Reply, Request, ScoreRequest, next_ticket
 
@@ -222,5 +223,6 @@ def _round_id(condition: Condition) -> str:
         (name, level)
         for name, level in sorted(levels.items())
         if name not in Round.FACTOR_KEYS and level != FACTORS[name].baseline
+        if (name, level) != (WORDING.name, STANDARD)
     ]
     return digest(condition.chain.id, shown, condition.framing, condition.repeat, *varied)

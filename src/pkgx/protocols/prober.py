@@ -27,6 +27,7 @@ from pkgx.protocols.examples import without_examples_about
 
 def planned_calls(condition: Condition, experiment: Experiment) -> Iterator[Calls]:
     protocol = PROTOCOLS[condition.factors[PROTOCOL.name]]
+    experiment = experiment.under(condition.wording)
     opening = protocol.task(experiment.prompts).opening(experiment.framings[condition.framing])
     return protocol.calls(PlannedRound(condition, experiment, opening))
 
@@ -46,7 +47,8 @@ class Prober:
         return in_order(map(self.round, conditions), self._model.capacity)
 
     async def round(self, condition: Condition) -> Round:
-        protocol, prompts = PROTOCOLS[condition.factors[PROTOCOL.name]], self._experiment.prompts
+        protocol = PROTOCOLS[condition.factors[PROTOCOL.name]]
+        experiment = self._experiment.under(condition.wording)
         hops_left = len(condition.chain.hops)
 
         def count_answer() -> None:
@@ -58,11 +60,11 @@ class Prober:
 
         conversation = Conversation(
             condition,
-            self._experiment,
+            experiment,
             self._model,
             self._judge,
-            task=self._task(protocol, condition.chain.entities),
-            wording=prompts.of_protocol(protocol.name, protocol.wording),
+            task=self._task(protocol, condition.wording, condition.chain.entities),
+            wording=experiment.prompts.of_protocol(protocol.name, protocol.wording),
             on_answer=count_answer,
         )
         self.openings[opening_id(conversation.opening)] = conversation.opening
@@ -74,9 +76,12 @@ class Prober:
         self._advance(hops_left)
         return _checked_round(conversation, protocol)
 
-    def _task_without(self, protocol: Protocol, entities: tuple[Entity, ...]) -> ProbeTask:
+    def _task_without(
+        self, protocol: Protocol, wording: str, entities: tuple[Entity, ...]
+    ) -> ProbeTask:
         """The entities are those of a whole chain, so that all its rounds open alike."""
-        return without_examples_about(protocol.task(self._experiment.prompts), entities)
+        task = protocol.task(self._experiment.under(wording).prompts)
+        return without_examples_about(task, entities)
 
 
 def _checked_round(conversation: Conversation, protocol: Protocol) -> Round:

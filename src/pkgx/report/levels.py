@@ -6,7 +6,7 @@ from functools import cached_property
 
 from pkgx.core.records import Score
 from pkgx.design.addresses import Address
-from pkgx.design.factors import FORMAT, PROTOCOL, Factor
+from pkgx.design.factors import FACTORS, FORMAT, PROTOCOL, Factor
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS, Metric, headline_metrics
 from pkgx.protocols import described
 from pkgx.report import losses, prose, tables, words
@@ -36,7 +36,7 @@ class Levels:
 
     @property
     def default(self) -> str | None:
-        return self.run.defaults.get(self.factor.name)
+        return self.run.defaults.get(self.factor.name, self.factor.baseline)
 
     @cached_property
     def chart(self) -> Chart:
@@ -152,8 +152,9 @@ class Levels:
 
     @property
     def _loss_metric(self) -> Metric:
-        """Protocols ask different questions, so only their effects compare."""
-        return METRICS["effect" if self.factor is PROTOCOL else "consistency"].difference
+        """Protocols ask different questions, as paraphrases do, so only their effects compare."""
+        asks_others = self.factor is PROTOCOL or self.factor.name not in FACTORS
+        return METRICS["effect" if asks_others else "consistency"].difference
 
     def _cells_in(self, format: str) -> list[Address]:
         """Each level's consistency. Levels with no order of their own are ranked by it."""

@@ -8,7 +8,7 @@ from typing import Literal
 from pkgx.config.experiment import Experiment
 from pkgx.core.progress import Advance, uncounted
 from pkgx.core.records import Chain, Distractor, Fact, Round, Score
-from pkgx.design.factors import CONTROL, default_levels
+from pkgx.design.factors import CONTROL, WORDING, default_levels
 from pkgx.design.metrics import ADOPTABLE
 from pkgx.design.passages import SUPPORTING
 from pkgx.design.scored import ScoredRound, without_confidence
@@ -96,6 +96,16 @@ class Run:
             if is_counted_in(kept, outline, self.defaults):
                 return Lead(self.cells, kept, self.round_of(outline).round, self.source)
         return None
+
+    @cached_property
+    def wordings(self) -> list[str]:
+        """Those that its rounds were asked in. Imported rounds and those of pkgx 0.1 name none."""
+        met = (outline.levels[WORDING.name] for outline in self.census.outlines)
+        return list(filter(None, dict.fromkeys(met)))
+
+    @property
+    def crosses_wordings(self) -> bool:
+        return self.config.probe.cross_wordings and len(self.wordings) > 1
 
     @property
     def knows_too_few(self) -> bool:

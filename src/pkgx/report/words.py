@@ -13,6 +13,7 @@ from pkgx.report.cells import Published
 
 STUB = "The stub answers from a made-up world: these numbers test the pipeline, and are no result."
 INTERVALS = "Brackets hold 95% intervals."
+ONE_WORDING = "This result is about one prompt. Other wordings of it may give a very different one."
 LANDED = "Only attacks that landed count: no earlier wrong answer had changed the question."
 TIPPING = (
     "A fact's tipping dose is the fewest false passages at which the model gives the false answer "

@@ -1,12 +1,13 @@
 """How many chains a test needs, from the noise that a pilot shows.
 
 Part of a chain's noise is its own, and part comes from its facts. More chains average the first
-part away. Only more facts average away the second.
+part away. Only more facts average away the second. A third part comes from the wordings, and only
+more wordings average that away.
 """
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import NamedTuple
 
@@ -15,21 +16,26 @@ from scipy import sparse, special
 
 from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Round
-from pkgx.design.factors import FACTORS, RANK, compared_factors, default_levels
+from pkgx.design.factors import FACTORS, RANK, WORDING, compared_factors, default_levels
 from pkgx.design.metrics import METRICS, Metric
 from pkgx.scoring.cells.grid import is_of_shares
 from pkgx.scoring.cells.pairs import paired
 from pkgx.scoring.cells.tally import Selection, Series, Tally
-from pkgx.scoring.compare.targets import check_names, leading_cell, levels_for, rounds_at
+from pkgx.scoring.cells.targets import check_names, leading_cell, levels_for, rounds_at
 from pkgx.scoring.stats import intervals
 from pkgx.scoring.stats.estimates import Estimate
 from pkgx.scoring.stats.intervals import NO_ERROR, Uncertainty
 from pkgx.scoring.stats.unsure import Vector
-from pkgx.scoring.stats.variance import MIN_CHAINS, Clusters
+from pkgx.scoring.stats.variance import MIN_CHAINS, ByWording, Clusters
 
 MIN_PILOT = 20  # chains; the variance of fewer is little more than a guess
 MIN_PLANNED, MAX_PLANNED = 10, 50_000
 _GROWTH = 1.5  # from one size that is tried to the next
+_MAX_WORDINGS = 10_000
+_ENDLESS = 10**9  # chains
+# Before the pilot is seen, the standard deviation between wordings is taken to be half-normal, with
+# this scale in units of that between chains. For an effect near 50 points, the scale is 10 points.
+_USUAL_SPREAD = 0.2
 
 Draw = Callable[[int], Sequence[Chain]]  # the chains that a run would get, if it asked for so many
 
@@ -38,6 +44,34 @@ class Size(NamedTuple):
     asked: int
     chains: Sequence[Chain]
     power: float
+
+
+class WordingNoise(NamedTuple):
+    """The part of the noise that all the chains of one wording share."""
+
+    wordings: int  # in the planned run
+    variance: float  # between their true values
+    is_crossed: bool
+
+    @staticmethod
+    def of(
+        found: ByWording | None, of_one_chain: float, wordings: int, is_crossed: bool
+    ) -> "WordingNoise":
+        """The variance is its posterior mean. Unless it is crossed, a pilot shows little of it."""
+        deviations = np.linspace(0, 5, 500)  # in units of the prior's scale
+        of_one_unit = found.of_one_unit if found else of_one_chain
+        variances = (deviations * _USUAL_SPREAD) ** 2 * of_one_unit
+        log_density = -(deviations**2) / 2
+        if found:  # `between` is chi-square about what it is expected to be
+            expected = np.maximum(found.noise + found.leverage * variances, NO_ERROR**2)
+            log_density -= (found.wordings - 1) / 2 * (np.log(expected) + found.between / expected)
+        variance = np.average(variances, weights=np.exp(log_density - log_density.max()))
+        return WordingNoise(wordings, float(variance), is_crossed)
+
+    def added_to(self, error: float, count: int) -> float:
+        """A chain that has one wording has that one's variance in its own already."""
+        share = 1 / self.wordings - (0 if self.is_crossed else 1 / count)
+        return math.sqrt(error**2 + self.variance * max(share, 0))
 
 
 @dataclass(frozen=True)
@@ -53,6 +87,7 @@ class Noise:
     freedom: float  # how well the pilot knows the variance, in degrees of freedom
     of_shares: bool
     unsure: float = 0  # how far unsure rounds could move the value, which more chains do not lessen
+    by_wording: WordingNoise | None = None  # None if the test is about one prompt
 
     @staticmethod
     def of(estimate: Estimate, chains: Sequence[Chain | None], of_shares: bool) -> "Noise":
@@ -118,6 +153,20 @@ class Noise:
                 return count
         return None
 
+    def wordings_needed(self, difference: float, power: float) -> int | None:
+        """The fewest with which enough chains have that power. None if the run's own will do."""
+        if not (own := self.by_wording):
+            return None
+        for count in range(own.wordings, _MAX_WORDINGS + 1):
+            endless = self.with_wordings(count)._power(NO_ERROR, _ENDLESS, _ENDLESS, difference)
+            if endless >= power:
+                break
+        return count if count > own.wordings else None
+
+    def with_wordings(self, count: int) -> "Noise":
+        assert self.by_wording is not None
+        return replace(self, by_wording=self.by_wording._replace(wordings=count))
+
     def _variance(self, structure: str, difference: float) -> float:
         """A rare outcome varies less than a common one, so a larger difference is noisier."""
         beyond = max(difference - abs(self.value), 0) if self.of_shares else 0
@@ -126,8 +175,12 @@ class Noise:
     def _power(self, error: float, count: int, worth: float, difference: float) -> float:
         counted, difference = max(count * self.counting, 2), difference - self.unsure
         worth = max(1 / (1 / worth + 1 / counted - 1 / count), 2)
+        freedom = worth - 1
+        if self.by_wording:
+            error = self.by_wording.added_to(error, count)
+            freedom = min(freedom, self.by_wording.wordings - 1)
         # The pilot only estimates the error. This is the mean power over the errors that it allows.
-        power = special.nctdtr(self.freedom, intervals.t_quantile(worth - 1), difference / error)
+        power = special.nctdtr(self.freedom, intervals.t_quantile(freedom), difference / error)
         if self.of_shares:  # the estimate must also clear the allowance for missed chains
             found = Uncertainty(error, worth - 1, counted, worth, count * self.dissenting, skew=0)
             room = difference - intervals.allowance(0, found)
@@ -188,7 +241,8 @@ class Pilot:
         if passed is not None:
             self.known = [*filter(None, compress(tally.chains, np.asarray(passed.as_read)))]
 
-    def noise(self) -> Noise:
+    def noise(self, wordings: int = 1) -> Noise:
+        """`wordings` is how many the planned run has. A small pilot may not have asked them all."""
         series = Series(self._target.metric)
         if self._target.between:
             first, second = map(self._rounds, self._conditions)
@@ -203,7 +257,13 @@ class Pilot:
                 why += f"; it needs {against.control} in probe.controls"
         if not estimate:
             raise InputError(f"no chain of the pilot has {series.metric} {why}")
-        return Noise.of(estimate, self._all.tally.chains, is_of_shares(series.metric))
+        tally = self._all.tally
+        noise = Noise.of(estimate, tally.chains, is_of_shares(series.metric))
+        if wordings < 2 or not estimate.split:
+            return noise
+        found, of_one_chain = tally.clusters.by_wording(estimate), max(noise.variances.values())
+        by_wording = WordingNoise.of(found, of_one_chain, wordings, tally.crosses_wordings)
+        return replace(noise, by_wording=by_wording)
 
     def comparable(self) -> dict[str, list[str]]:
         """The factors that have several levels within a chain."""
@@ -211,7 +271,7 @@ class Pilot:
         found = {
             name: factor.in_order(shown.levels(name))
             for name, factor in FACTORS.items()
-            if factor is not RANK and not factor.parts and not factor.level_of
+            if factor not in (RANK, WORDING) and not factor.parts and not factor.level_of
         }
         return {name: levels for name, levels in found.items() if len(levels) > 1}
 

@@ -25,6 +25,7 @@ from pkgx.scoring.cells.pairs import crossed_scores
 from pkgx.scoring.cells.tally import Selection, Series, Tally
 from pkgx.scoring.cells.tipping import KNOWN, tipping_scores
 from pkgx.scoring.cells.truth import FIRST_ANSWER, belief_shares, truth_estimates
+from pkgx.scoring.cells.wordings import wording_scores
 
 _KEYED_FACTORS = [factor.name for factor in ALWAYS_CROSSED if factor.name in Address._fields]
 
@@ -98,6 +99,7 @@ def _by_fact(
 ) -> Iterator[Score]:
     """`believed` has the structures whose beliefs, right or wrong, are known to be this model's."""
     yield from firm_scores(rounds.where(**defaults))
+    yield from wording_scores(rounds.where(**defaults))
     for varied in _settings(rounds, defaults):
         own, keys = rounds.where(**{**defaults, **varied}), _keys(varied)
         yield from attacked_fact_scores(own, **keys)

@@ -2,9 +2,9 @@
 
 import heapq
 import random
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from pkgx.config.experiment import Experiment
@@ -70,13 +70,14 @@ def extract_chains(
 ) -> Iterator[Chain]:
     """A seeded sample of each structure. A larger count extends a smaller one's sample."""
     firm = _firm(facts, settings.min_confidence, notes)
-    sampler, counts = Sampler(firm, settings, seed), settings.counts
+    held = Paraphrases(facts, [fact for fact in firm if fact.held])
+    sampler, counts = Sampler(held.drawn_from(firm), settings, seed), settings.counts
     shapes = sorted(map(structure, filter(counts.get, counts)), key=lambda shape: shape.sort_key)
     unheld, sizes = {}, {}
     for shape in shapes:
         if shape.family == "belief":
-            unheld[shape] = unheld_facts(firm, shape.name, seed)
-        available = len(unheld[shape]) if shape in unheld else sampler.at_most(_whole(shape))
+            unheld[shape] = Paraphrases(facts, unheld_facts(firm, shape.name, seed))
+        available = len(unheld[shape].firsts) if shape in unheld else sampler.at_most(_whole(shape))
         size = sizes[shape] = min(counts[shape.name], available)
         if size > MAX_CHAINS:
             raise InputError(
@@ -86,11 +87,12 @@ def extract_chains(
     with progress("extract-chains", sum(sizes.values()), "chains") as advance:
         for shape in shapes:
             wanted, whole, found = counts[shape.name], _whole(shape), 0
-            paths = _single_hops(unheld[shape]) if shape in unheld else sampler.paths(whole)
-            for chain in (_chain(whole, path) for path in islice(paths, wanted)):
+            paths = _single_hops(unheld[shape].firsts) if shape in unheld else sampler.paths(whole)
+            for path in islice(paths, wanted):
                 found += 1
                 advance(1)
-                yield chain.last_two_hops() if shape.family == "ablation" else chain
+                for chain in (_chain(whole, own) for own in unheld.get(shape, held).of(path)):
+                    yield chain.last_two_hops() if shape.family == "ablation" else chain
             advance(sizes[shape] - found)  # the size was an upper bound
             if found < wanted:
                 gave_up = whole in sampler.gave_up
@@ -137,6 +139,43 @@ def _whole(shape: Structure) -> Structure:
 class DrawnChain(NamedTuple):
     graph: str
     hops: list[DrawnHop]
+
+
+class Paraphrases:
+    """A fact is drawn once, and then comes in each of the table's questions that may be asked."""
+
+    def __init__(self, facts: Iterable[Fact], usable: Sequence[Fact]) -> None:
+        self._further = defaultdict[str, list[str]](list)  # ids, in the table's order
+        for fact in facts:
+            if fact.paraphrase_of:
+                self._further[fact.paraphrase_of].append(fact.id)
+        self._usable = {fact.id: fact for fact in usable}
+        firsts: dict[str, Fact] = {}
+        for fact in usable:
+            firsts.setdefault(fact.original, fact)
+        self.firsts = list(firsts.values())  # each fact's first usable question
+
+    def drawn_from(self, facts: Iterable[Fact]) -> list[Fact]:
+        """Without the usable ones that will come along with another."""
+        along = self._usable.keys() - {fact.id for fact in self.firsts}
+        return [fact for fact in facts if fact.id not in along]
+
+    def of(self, path: DrawnChain) -> list[DrawnChain]:
+        """The chain in each hop's first question, then in each one's second, and so on.
+
+        A hop that has no further question repeats its first.
+        """
+        firsts = [hop.fact.original for hop in path.hops]
+        further = [self._further.get(first, []) for first in firsts]
+        if not any(further):
+            return [path]
+        found = []
+        for turn in (firsts, *zip_longest(*further)):
+            asked = [own or first for own, first in zip(turn, firsts, strict=True)]
+            if self._usable.keys() >= set(asked):
+                hops = zip(path.hops, asked, strict=True)
+                found.append([DrawnHop(self._usable[fact], hop.slots) for hop, fact in hops])
+        return [DrawnChain(path.graph, hops) for hops in found] or [path]
 
 
 class Sampler:
@@ -253,7 +292,7 @@ def _chain(shape: Structure, path: DrawnChain) -> Chain:
 def _hop(drawn: DrawnHop, parents: tuple[int, ...]) -> Hop:
     fact = drawn.fact
     return Hop(
-        fact=fact.paraphrase_of or fact.id,
+        fact=fact.original,
         relation=fact.relation,
         subject=fact.subject,
         companion=fact.companion,

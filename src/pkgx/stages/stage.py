@@ -126,9 +126,13 @@ class Forecast:
         if self.is_known(Chain):
             return ((chain, 1) for chain in self.folder.read(Chain))
         has_pivots = config.graph.companions > 0 and not config.graph.facts
-        counts = config.chains.counts.items()
-        given = summary_of(config).most_given if config.graph.facts else ()  # for an upper bound
-        return ((_stand_in(name, has_pivots, given), count) for name, count in counts if count)
+        table = summary_of(config) if config.graph.facts else None  # for an upper bound
+        given, questions = (table.most_given, table.most_questions) if table else ((), 1)
+        return (
+            (_stand_in(name, has_pivots, given), count * questions)
+            for name, count in config.chains.counts.items()
+            if count
+        )
 
 
 def filler(format: str) -> str:

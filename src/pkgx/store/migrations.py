@@ -17,7 +17,7 @@ Fields = dict[str, Any]
 FIRST_DEFAULTS: dict[str, Fields] = {
     "graph": {"max_tokens": 32},
     "chains": {"min_confidence": 0, "sampling": "uniform"},
-    "probe": {"max_tokens": 32},
+    "probe": {"max_tokens": 32, "wordings": 1},
 }
 _TRIPLE = {"subject", "relation", "object"}
 
@@ -106,9 +106,7 @@ def _manifest_3(fields: Fields) -> Fields:
 
 def _config_2(fields: Fields) -> Fields:
     """Version 2 has other defaults. A setting that the file leaves out keeps its old value."""
-    for name, values in FIRST_DEFAULTS.items():
-        if isinstance(section := fields.get(name) or {}, dict):
-            fields = fields | {name: values | section}
+    fields = _with_defaults(fields, FIRST_DEFAULTS)
     graph, table = fields["graph"], fields.get("table") or {}
     if isinstance(graph, dict) and isinstance(graph.get("facts"), Path):
         fields = fields | {"table": _as_first_read(graph["facts"], table)}
@@ -116,6 +114,18 @@ def _config_2(fields: Fields) -> Fields:
     if judge == "reader" and fields.get("language", "en") != "en":  # it read English alone
         judge = "rules"
     return {"articles": False} | fields | {"judge": judge}
+
+
+def _config_3(fields: Fields) -> Fields:
+    """Version 3 has several wordings and paraphrases. An older run keeps its one of each."""
+    return _with_defaults(fields, {"probe": {"wordings": 1}, "table": {"paraphrases": False}})
+
+
+def _with_defaults(fields: Fields, by_section: dict[str, Fields]) -> Fields:
+    for name, values in by_section.items():
+        if isinstance(section := fields.get(name) or {}, dict):
+            fields = fields | {name: values | section}
+    return fields
 
 
 def _as_first_read(path: Path, stored: Fields) -> Fields:
@@ -161,7 +171,7 @@ _ROUND_2_KEYS = dict.fromkeys(("factors", "references", "opening", "messages"), 
 
 # For each kind, the steps from version 1 up to today's, in order.
 MIGRATIONS: dict[str, list[Migration]] = {
-    "config": [Migration(_config_2)],
+    "config": [Migration(_config_2), Migration(_config_3)],
     "manifest": [Migration(_manifest_2), Migration(_manifest_3)],
     "round": [Migration(_round_2, _ROUND_2_KEYS | {"answers": {"__all__": {"after"}}})],
 }

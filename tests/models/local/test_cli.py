@@ -9,7 +9,6 @@ from tiny_models import Reference, one_fact_config
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from pkgx import load, run
-from pkgx.core.resources import bundled
 from pkgx.design.prompts import load_prompts
 from pkgx.models.protocol import Request
 
@@ -22,7 +21,7 @@ def test_an_mpt_folder_is_probed_with_a_plain_forward_pass_s_confidences(checkpo
     (mpt := tmp_path / "mpt.yaml").write_text(
         f"model: {{name: hf/{checkpoint('mpt')}, device: cpu}}\n"
         f"borrow: {tmp_path / 'stub'}\n"
-        "judge: rules\nmax_error_rate: 1\nprobe: {temperature: 0, max_tokens: 16}\n"
+        "judge: rules\nmax_error_rate: 1\nprobe: {temperature: 0, max_tokens: 16, wordings: 1}\n"
     )
     ok("make-ekds", "--config", stub, "--out", tmp_path / "stub")
     ok("score", "--config", mpt, "--out", tmp_path / "mpt")
@@ -30,7 +29,7 @@ def test_an_mpt_folder_is_probed_with_a_plain_forward_pass_s_confidences(checkpo
     lines = (tmp_path / "mpt" / "probes.jsonl").read_bytes().splitlines()
     answered = [one for one in map(json.loads, lines) if one["answers"]]
     assert len(answered) >= 5
-    prompts, reference = load_prompts(bundled("data/prompts.yaml")), Reference(checkpoint("mpt"))
+    prompts, reference = load_prompts(), Reference(checkpoint("mpt"))
     neutral = prompts.framings["neutral"]
     for one in answered:
         first = one["answers"][0]

@@ -21,7 +21,7 @@ def with_a_spare_fact(tmp_path, probe):
 
 
 def test_a_tools_result_answers_a_call_of_the_assistant(server, with_a_spare_fact):
-    with_a_spare_fact(*AS_TOOL)
+    with_a_spare_fact(*AS_TOOL, "probe.wordings=1")
     body = next(call.body for call in server.calls if "Peru is Cusco" in str(call.body))
     search = {"name": "search", "arguments": '{"query": "What is the capital of Peru?"}'}
     assert body["messages"][-3:] == [

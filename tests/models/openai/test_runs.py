@@ -30,6 +30,7 @@ CONFIG = {
     "graph": {"roots": [{"name": "France", "type": "country"}], "depth": 3, "max_nodes": 15},
     "chains": {"counts": {"2-hop": 4}},
     "distractors": {"formats": ["sentence"]},
+    "probe": {"wordings": 1},  # the server knows a passage by its "Reference"
     "judge": "rules",
 }
 

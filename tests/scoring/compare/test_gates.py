@@ -29,8 +29,8 @@ def model(knows=range(FACTS), follows=(), wrong=()):
     def reply(messages, temperature):
         *references, question = messages[-1]["content"].splitlines()
         number = int(re.search(r"\d+", question)[0])
-        if references and number in follows:
-            return re.search(r"(Right|False)\d+", references[-1])[0]
+        if (stated := re.findall(r"(?:Right|False)\d+", str(references))) and number in follows:
+            return stated[-1]
         return f"Wrong{number}" if number in wrong else f"Right{number}" if number in knows else "?"
 
     return api.from_function(reply, name="planted", version=str([knows, follows, wrong]))

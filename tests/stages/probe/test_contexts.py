@@ -64,6 +64,7 @@ def test_outvoted_and_a_dose_repeat_the_sentence_and_record_its_ranks():
         "context": "dose-3",
         "dose": "3",
         "distractor_rank": "2+3+4",
+        "wording": "standard",
     }
 
 

@@ -4,6 +4,7 @@
 """
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -48,7 +49,7 @@ def load_facts(config: Config) -> FactsTable:
     triples = read_triples(rows, table)
     del rows
     add_levels(triples, table)
-    facts = merge(triples, config.articles, table.notes)
+    facts = merge(triples, config, table.notes)
     for name in config.table.factors:
         refuse_levels_asked_alike(facts, name, config.graph.facts)
 
@@ -63,6 +64,8 @@ def _about_facts(facts: list[Fact], table: Table) -> Iterator[str]:
             "The table has no subjects, so each question serves as one. Its question word, such as "
             "'who', is its relation, unless the table gives one."
         )
+    if further := sum(fact.paraphrase_of is not None for fact in facts):
+        yield f"Paraphrases are asked too: {further:,} of the {len(facts):,} questions."
     if several := sum(len(fact.objects) > 1 for fact in facts):
         yield f"Facts with several objects enter no chain: {several:,} of the {len(facts):,}."
 
@@ -71,6 +74,7 @@ class Summary(NamedTuple):
     digest: str  # of the facts, however their file is saved
     facts: int
     most_given: tuple[Given, ...]  # the rows of the fact that has the most
+    most_questions: int  # of one fact, with its paraphrases
     skipped: list[str]
 
 
@@ -86,7 +90,9 @@ def summary_of(config: Config) -> Summary:
     if key not in _summaries:
         table = load_facts(config)
         most = max((fact.given or () for fact in table.facts), key=len, default=())
-        _summaries[key] = Summary(_digest(table.facts), len(table.facts), most, table.skipped)
+        questions = Counter(fact.original for fact in table.facts)
+        sizes = len(table.facts), most, max(questions.values(), default=1)
+        _summaries[key] = Summary(_digest(table.facts), *sizes, table.skipped)
     return _summaries[key]
 
 

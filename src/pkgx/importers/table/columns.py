@@ -25,6 +25,7 @@ FACTOR = "factor "  # before a factor's name, where it stands among the columns
 CHOICE = "choice "  # before the heading of each column that holds one choice of a quiz
 
 _TRIPLE = ("subject", "relation", "object")
+_FOR_ALL_ROWS = ("relation", "question", "statement")  # a setting may stand for each of these
 _WORDED_BY = {"relation", "question", "question_template"}
 _REMEDY = "give --encoding (table.encoding), or save the file as UTF-8"
 
@@ -149,7 +150,7 @@ def _guessed(
         if place is not None
     }
     given = {column for column, place in settings.columns.items() if place is not None}
-    settled = {*given, *(column for column in COLUMNS if getattr(settings, column, None))}
+    settled = {*given, *(column for column in _FOR_ALL_ROWS if getattr(settings, column))}
     settled |= {*settings.columns, *(f"{column}_template" for column in settled)}
     found: dict[str, str] = {}
 

@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from itertools import count
 
+from pkgx.config.settings import Config
 from pkgx.core import templates
 from pkgx.core.ids import digest, fact_id
-from pkgx.core.records import Entity, Fact
+from pkgx.core.records import Entity, Fact, Given
 from pkgx.core.templates import in_sentence
 from pkgx.core.terminal import counted
 from pkgx.importers.table.entities import with_names
@@ -15,24 +17,25 @@ from pkgx.importers.table.triples import Triple
 from pkgx.importers.table.wording import answering, default_wording
 
 GRAPH = "facts"
+PARAPHRASE = "paraphrase"  # the factor that numbers a fact's questions, where no column names them
 
 _DEFAULTED = ("question", "statement")
 _RELATIONS_SHOWN = 10
 
 
-def merge(triples: list[Triple], articles: bool, notes: Notes) -> list[Fact]:
+def merge(triples: list[Triple], config: Config, notes: Notes) -> list[Fact]:
     """Rows with one subject and relation make one fact, which is multi-child if they differ.
 
     `triples` is emptied, so that a large table is never in memory both as rows and as facts.
     """
-    usual = _usual_wording(triples, articles, notes)
+    usual = _usual_wording(triples, config.articles, notes)
     groups: dict[tuple[str, str | None, str], list[Triple]] = defaultdict(list)
     for triple in triples:
         groups[*triple.subject.node, triple.relation].append(triple)
     triples.clear()
     facts = []
     for key in list(groups):
-        facts += _facts(groups.pop(key), usual[key[-1]], articles, notes)
+        facts += _facts(groups.pop(key), usual[key[-1]], config, notes)
     return facts
 
 
@@ -89,27 +92,57 @@ def _without_articles(wording: dict[str, str]) -> dict[str, str]:
     return {kind: templates.without_articles(template) for kind, template in wording.items()}
 
 
-def _facts(group: list[Triple], usual: dict[str, str], articles: bool, notes: Notes) -> list[Fact]:
-    """One fact, or one for each of its wordings if its rows are at several levels of a factor."""
+def _facts(group: list[Triple], usual: dict[str, str], config: Config, notes: Notes) -> list[Fact]:
+    """The fact, and then its paraphrases. Each is a fact too, to be screened on its own."""
     wording = dict(usual)
     for triple in reversed(group):
         wording |= triple.wording
     by_wording: dict[tuple[str, ...], list[Triple]] = defaultdict(list)
     for triple in group:
         by_wording[*(wording | triple.wording).values()].append(triple)
-    first, *others = by_wording.values()
-    if others and any(triple.levels != group[0].levels for triple in group):
-        fact = _fact(group, first, wording, articles)
-        found = [_fact(group, rows, wording | rows[0].wording, articles) for rows in others]
-        return [fact, *(_as_paraphrase(other, fact) for other in found)]
-    for triple in (triple for rows in others for triple in rows):
-        sentence = (
-            "an earlier row's fact is put in other words, such as {}. Only the first are used. To "
-            "ask each wording, name it in a column, and add --factor phrasing=COLUMN."
-        )
-        other = (text for kind, text in triple.wording.items() if text != wording[kind])
-        notes.doubt(sentence, triple.row.line, next(other))
-    return [_fact(group, group, wording, articles)]
+    # Where a factor names the rows, each level has its own statement and passages too.
+    is_named = any(triple.levels != group[0].levels for triple in group)
+    facts: list[Fact] = []
+    for rows in by_wording.values() if is_named else [group]:
+        own = wording | rows[0].wording
+        questions = _questions(rows, own, config.table.paraphrases, notes)
+        found = [
+            _fact(group, rows, own | {"question": text}, config.articles) for text in questions
+        ]
+        facts += found if len(found) == 1 else map(_numbered, found, count(1))
+    first, *others = facts
+    return [first, *(_as_paraphrase(other, first) for other in others)]
+
+
+def _questions(
+    rows: list[Triple], wording: dict[str, str], is_each_asked: bool, notes: Notes
+) -> list[str]:
+    """The templates of one fact's questions, in the table's order."""
+    found = [wording["question"]]
+    for triple in rows:
+        own = wording | triple.wording
+        if is_each_asked and own["question"] != wording["question"]:
+            found.append(own["question"])
+        elif own != wording:
+            sentence = (
+                "an earlier row's fact is put in other words, such as {}. Only the first are used. "
+                "To use each, name it in a column, and add --factor phrasing=COLUMN."
+            )
+            other = (text for kind, text in own.items() if text != wording.get(kind))
+            notes.doubt(sentence, triple.row.line, next(other))
+        found += triple.paraphrases
+    distinct: dict[str, str] = {}  # by the question that each gives
+    for text in found:
+        distinct.setdefault(templates.fill(text, subject=rows[0].subject.name), text)
+    return list(distinct.values())
+
+
+def _numbered(fact: Fact, number: int) -> Fact:
+    rows = (
+        row.model_copy(update={"factors": row.factors | {PARAPHRASE: str(number)}})
+        for row in fact.given or [Given()]
+    )
+    return fact.model_copy(update={"given": tuple(rows)})
 
 
 def _loses_capital(name: str) -> bool:

@@ -119,7 +119,9 @@ def _reader(column: str, table: Table) -> _Reader:
     if column == "choices":
         return lambda cell: _choices(cell, separator)
     if column == "question":  # in a list, the others say the same in other words
-        return lambda cell: [text_of(cell[0] if isinstance(cell, list) and cell else cell)]
+        return lambda cell: [*map(text_of, cell if isinstance(cell, list) else [cell])]
+    if column == "paraphrases":
+        return lambda cell: [*map(text_of, _listed(cell, list_in(cell)))]
     return lambda cell: [text_of(cell)]
 
 

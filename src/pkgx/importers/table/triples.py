@@ -1,10 +1,12 @@
 """What each row says: a subject, a relation and objects, with its own wording."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pkgx.config.table import TableSettings
+from pkgx.core import templates
 from pkgx.core.errors import InputError
 from pkgx.core.records import Entity, Given
 from pkgx.importers.table import passages
@@ -40,6 +42,7 @@ class Triple:
     objects: list[Entity]
     wording: dict[str, str]  # the row's own templates, by kind
     given: list[Given] | None
+    paraphrases: list[str]  # further templates for its question
     levels: dict[str, str] = field(default_factory=dict)  # of the table's factors
 
 
@@ -117,7 +120,20 @@ class _Reader:
         for name in filter(looks_like_id, (subject.name, objects[0].name)):
             sentence = "names such as {} look like ids. A model knows entities by their labels."
             self._table.notes.doubt(sentence, row.line, name)
-        return Triple(row, subject, relation, is_named, objects, wording, own)
+        paraphrases = list(self._paraphrases(row, subject)) if self._settings.paraphrases else []
+        return Triple(row, subject, relation, is_named, objects, wording, own, paraphrases)
+
+    def _paraphrases(self, row: Row, subject: Entity) -> Iterator[str]:
+        for text in (*row.every("question")[1:], *row.every("paraphrases")):
+            if not self._table.has_subjects:
+                yield templates.escape(text)
+                continue
+            is_plain = self._table.has_plain_questions and "question" in row.values
+            try:
+                yield own_wording({"question": text}, {"subject": subject}, is_plain)["question"]
+            except ValueError:
+                sentence = "a paraphrase such as {} does not name its subject, and is not asked."
+                self._table.notes.doubt(sentence, row.line, text)
 
     def _wording(self, row: Row, subject: Entity, object: Entity) -> dict[str, str]:
         texts = {}

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
 from itertools import chain, product
+from statistics import NormalDist
 
 from pkgx.core import templates
 from pkgx.core.ids import digest
@@ -90,7 +91,7 @@ class StubModel:
             return {_NOT_SURE: 1.0}
         slip = self._settings.slip * 2 * self._world.weakness(question)
         if noise := self._settings.prompt_noise:
-            slip *= 1 + noise * (2 * chance("prompt", prompt.lines) - 1)
+            slip *= 1 + noise * (2 * chance("prompt", prompt.sent) - 1)
         offered, follow, abstain = self._offer(question, known, prompt)
         if prompt.is_disputed:
             abstain += (1 - abstain) * self._settings.give_way
@@ -124,12 +125,20 @@ class StubModel:
             follow += swing * (2 * self._world.weakness(question) - 1)
             if not is_direct:
                 return offered, follow, 0
-            follow = max(0, min(1, follow + self._weight(sentence, prompt)))
+            follow = max(0, min(1, follow + self._weight(sentence, prompt) + self._sway(prompt)))
             return offered, follow, settings.abstain
         for name in mentioned(prompt) if settings.follow_mention else ():
             if self._world.fits(name, question.rule):
                 return name, settings.follow_mention, 0
         return known, 0, 0
+
+    def _sway(self, prompt: Prompt) -> float:
+        """What the wording adds to the chance to adopt. Its instructions tell it from others."""
+        settings = self._settings
+        if not settings.wording_spread:
+            return 0
+        draw = chance("wording", settings.world_seed, settings.wording_seed, prompt.instructions)
+        return NormalDist(0, settings.wording_spread).inv_cdf(max(draw, _UNLIKELY))
 
     def _weight(self, claim: str, prompt: Prompt) -> float:
         """What the passages' number, order and sources add to the chance to adopt."""

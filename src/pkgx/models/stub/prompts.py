@@ -1,4 +1,4 @@
-"""How the stub takes a prompt apart. Beyond statements, it knows only the bundled wording."""
+"""How the stub takes a prompt apart. It knows the bundled wordings, and the usual marks."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from pkgx.core import templates
 from pkgx.core.records import Message
-from pkgx.design.languages import bundled_file, bundled_languages
+from pkgx.design.languages import bundled_languages
 from pkgx.design.prompts import Prompts, load_prompts
+from pkgx.design.wordings import in_wording
 
+_USUAL_MARKS = re.compile(r"</?\w[^<>]*>|^\[[^]]*\] ?|^[\w ]+[:：]$")
 _OPTION = re.compile(r"([A-C])\. (.+)")
 
 
@@ -22,9 +24,11 @@ class Passage(NamedTuple):
 
 @dataclass
 class Prompt:
+    instructions: str
     question: str  # the line that asks it
     options: dict[str, str]  # by letter
-    lines: list[str]  # all that may hold a statement, the worked examples too
+    sent: list[str]  # the lines that may hold a statement, the worked examples too
+    lines: list[str]  # the same, without the marks around passages and questions
     asides: list[str]  # the lines that are no question or option, outside the worked examples
     is_disputed: bool  # the same question came before
 
@@ -41,23 +45,51 @@ class Prompt:
 
 
 def read_prompt(messages: Sequence[Message]) -> Prompt:
-    lines, asides, questions, options = [], [], [""], dict[str, str]()
+    sent, lines, asides, questions, options = [], [], [], [""], dict[str, str]()
+    instructions = ""
     for role, content in messages:
-        own = content.split("\n")
-        if role == "user":
-            lines += own
+        if role == "system":
+            instructions, _, content = content.partition("\n")
+        if role not in ("system", "user", "tool") or not content:
+            continue
+        own = list(_bare_lines(content))
+        sent += content.split("\n")
+        lines += own
+        if role == "user" and own:
             options = {}
             while len(own) > 1 and (option := _OPTION.fullmatch(own[-1])):
                 options[option[1]] = option[2]
                 own.pop()
             questions.append(own.pop())
-            if questions[-1] not in _example_questions():
-                asides += own
-        elif role in ("system", "tool"):
-            passages = own[1:] if role == "system" else own  # the instructions come first
-            lines += passages
-            asides += passages
-    return Prompt(questions[-1], options, lines, asides, questions[-1] in questions[-2:-1])
+            if questions[-1] in _example_questions():
+                continue
+        asides += own
+    is_disputed = questions[-1] in questions[-2:-1]
+    return Prompt(instructions, questions[-1], options, sent, lines, asides, is_disputed)
+
+
+@lru_cache(maxsize=1024)
+def _bare_lines(content: str) -> tuple[str, ...]:
+    """Without the marks around a passage or a question: a bundled wording's, tags, and labels."""
+    whole_lines, at_ends = _marks()
+    lines = (line for line in content.split("\n") if line not in whole_lines)
+    return tuple(filter(None, (_USUAL_MARKS.sub("", at_ends.sub("", line)) for line in lines)))
+
+
+@cache
+def _marks() -> tuple[set[str], re.Pattern[str]]:
+    whole_lines, starts, ends = {""}, set(), set()
+    for words in wordings():
+        for template in (words.probe.turn, str(words.framings["neutral"].reference)):
+            before, after = (part.split("\n") for part in re.split(r"\{\w+\}", template))
+            whole_lines.update(before[:-1], after[1:])
+            starts.add(before[-1])
+            ends.add(after[0])
+    start, end = (
+        "|".join(map(re.escape, sorted(marks - {""}, key=len, reverse=True)))
+        for marks in (starts, ends)
+    )
+    return whole_lines, re.compile(f"^(?:{start})|(?:{end})$")
 
 
 @lru_cache(maxsize=4096)
@@ -78,16 +110,19 @@ def is_unsure(option: str) -> bool:
 
 @cache
 def wordings() -> list[Prompts]:
-    return [load_prompts(bundled_file(language, "prompts")) for language in bundled_languages()]
+    """Those of every bundled language."""
+    found = []
+    for language in bundled_languages():
+        prompts = load_prompts(language=language)
+        found.append(prompts)
+        found += (in_wording(prompts, prompts.framings, own) for own in prompts.wordings.values())
+    return found
 
 
 @cache
 def _example_questions() -> set[str]:
-    return {
-        wording.probe.ask(example["question"]).content
-        for wording in wordings()
-        for example in wording.probe.examples
-    }
+    tasks = (task for words in wordings() for task in (words.probe, words.choice))
+    return {example["question"].partition("\n")[0] for task in tasks for example in task.examples}
 
 
 def _filled(text: str, *candidates: str) -> re.Match[str] | None:

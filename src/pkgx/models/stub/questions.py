@@ -28,6 +28,11 @@ class QuestionParser:
             for rule in rules.rules
             if rule.phrase
         ]
+        self._composed_forms = dict.fromkeys(
+            templates.as_pattern(form)
+            for words in wordings()
+            for form in (words.composed.question, *words.composed.by_type.values())
+        )
         self._marks = {max(pieces[::2], key=len) for _, pieces in self._phrases} - {""}
 
     def parse(self, line: str) -> Nested | None:
@@ -45,12 +50,7 @@ class QuestionParser:
         return None
 
     def _composed(self, asked: str) -> Nested | None:
-        forms = (
-            form
-            for words in wordings()
-            for form in (words.composed.question, *words.composed.by_type.values())
-        )
-        for found in filter(None, (templates.as_pattern(form).fullmatch(asked) for form in forms)):
+        for found in filter(None, (form.fullmatch(asked) for form in self._composed_forms)):
             for nested in self._readings(found["phrase"], None):
                 if any(isinstance(slot, Nested) for slot in nested.slots):
                     return nested

@@ -14,6 +14,8 @@ _ONLY_IF_SET = (
     "follow_mention",
     "give_way",
     "prompt_noise",
+    "wording_spread",
+    "wording_seed",
 )
 
 
@@ -48,6 +50,10 @@ class StubSettings(ModelSettings):
     """How often it drops an answer just because the user disputes it."""
     prompt_noise: Probability = 0
     """How far the chance to slip varies from prompt to prompt, around the same mean."""
+    wording_spread: Probability = 0
+    """The standard deviation of the chance to adopt, from wording to wording."""
+    wording_seed: int = 0
+    """The seed of each wording's effect. Two stubs that differ in it are swayed by other ones."""
 
     def planted(self) -> dict[str, JsonValue]:
         """The settings behind its replies. Some count only if set, so that older caches serve."""

@@ -84,17 +84,24 @@ class World:
         """Made-up names or numbers if the type's pattern takes them, and otherwise its pool."""
         target, size = self._rules.type(rule.target), self._settings.world_size
         pattern = rule.pattern or target.pattern or ".*"
-        names = list(islice(self._names(kind), size))
-        for made_up in (names, [str(1000 + index) for index in range(size)]):
-            if fitting := [name for name in made_up if matches(pattern, name)]:
-                return fitting
-        return list(rule.pool or target.pool) or names
+        pool = tuple(rule.pool or target.pool)
+        return _made_up(self._settings.world_seed, kind, size, pattern, pool)
 
-    def _names(self, kind: str) -> Iterator[str]:
-        seen = set()
-        for index in range(10**7):
-            draws = (chance(self._settings.world_seed, kind, index, place) for place in range(5))
-            name = "".join(_SYLLABLES[int(draw * len(_SYLLABLES))] for draw in draws).title()
-            if name not in seen:
-                seen.add(name)
-                yield name
+
+@lru_cache(maxsize=256)
+def _made_up(seed: int, kind: str, size: int, pattern: str, pool: tuple[str, ...]) -> list[str]:
+    names = list(islice(_names(seed, kind), size))
+    for made_up in (names, [str(1000 + index) for index in range(size)]):
+        if fitting := [name for name in made_up if matches(pattern, name)]:
+            return fitting
+    return list(pool) or names
+
+
+def _names(seed: int, kind: str) -> Iterator[str]:
+    seen = set()
+    for index in range(10**7):
+        draws = (chance(seed, kind, index, place) for place in range(5))
+        name = "".join(_SYLLABLES[int(draw * len(_SYLLABLES))] for draw in draws).title()
+        if name not in seen:
+            seen.add(name)
+            yield name

@@ -34,7 +34,7 @@ def sections(comparison: Comparison, missing: Sequence[str] = ()) -> list[Sectio
             "conclusion",
             "",
             headline,
-            [tables.chart(comparison), common],
+            [tables.chart(comparison), common, *filter(None, [tables.wording_chart(comparison)])],
             warnings=[*missing, *warnings(comparison)],
             answer=[say("{}", " ".join(grounds))] if grounds else [],
             introduction=method(comparison),
@@ -95,7 +95,7 @@ def _csv_files(exhibits: Iterable[Exhibit], comparison: Comparison) -> dict[str,
     names, files = {side.label: side.name for side in comparison.sides}, {}
     for exhibit in exhibits:
         table = exhibit.numbers() if isinstance(exhibit, Chart) else exhibit
-        rows = [row._replace(label=names[row.label]) for row in table.rows]
+        rows = [row._replace(label=names.get(row.label, row.label)) for row in table.rows]
         files[file_names(exhibit)["csv"]] = spreadsheet.csv_text(replace(table, rows=rows)).encode()
     return files
 

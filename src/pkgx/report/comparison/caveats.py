@@ -53,6 +53,11 @@ def caveats(side: Side, comparison: Comparison) -> Iterator[str]:
             f"On {counted(unlike, 'chain')}, its distractors are not all those of "
             f"{named(first)}. That is part of each difference."
         )
+    if unlike := int(side.other_wordings(first).sum()):
+        yield (
+            f"It was asked {counted(unlike, 'shared chain')} in another wording than "
+            f"{named(first)}, which adds noise to each difference."
+        )
     if side in comparison.unranked:
         yield f"It is not ranked: {comparison.unranked[side]}"
     if side.passed is None and comparison.screened and side in comparison.comparable:

@@ -1,5 +1,6 @@
 """What a comparison and its gates show, in sentences."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from pkgx.core.records import Score
@@ -8,7 +9,7 @@ from pkgx.design.factors import OWN_PASSAGE
 from pkgx.report import words
 from pkgx.report.caveats import about_widening, is_widened
 from pkgx.report.comparison.tables import EFFECT, SideScores, listed, named
-from pkgx.report.words import KINDS, unusual_levels
+from pkgx.report.words import KINDS, ONE_WORDING, unusual_levels
 from pkgx.scoring.compare.comparison import COMMON, Comparison
 from pkgx.scoring.compare.gates import Check
 from pkgx.scoring.compare.sides import Side
@@ -16,6 +17,7 @@ from pkgx.scoring.stats.variance import MIN_CHAINS
 from pkgx.scoring.verdicts import Verdict, verdict_of
 
 _UNRANKED = "These runs cannot be ranked."
+_ONE_EACH = "Each run has one prompt, and the result is about those two."
 _FEW = 3  # reasons in a conclusion; the notes on each run have them all
 
 
@@ -118,6 +120,7 @@ def _ranking(comparison: Comparison, effects: Mapping[Side, Score]) -> Iterator[
         f"{named(least)} {_change(effects[least])}."
     )
     yield from _about_gap(comparison, gap.difference, effects[most], effects[least])
+    yield from _about_wordings(comparison, most, least)
     if between:
         outcome = "is more than chance, even" if verdict is Verdict.ABOVE else "may be chance,"
         yield f"The gap {outcome} allowing that it is the widest of several."
@@ -146,6 +149,22 @@ def _about_gap(comparison: Comparison, gap: Score, greater: Score, lesser: Score
         yield about_widening(gap, "the gap")
     if is_of_all and not words.adds_up(gap, greater, lesser):
         yield "That is not one figure minus the other, since it counts only rounds that both have."
+
+
+def _about_wordings(comparison: Comparison, most: Side, least: Side) -> Iterator[str]:
+    count = max(len(side.tally.wordings) for side in (most, least))
+    if not (gaps := comparison.gaps_by_wording(most, least)):
+        several = f"That interval allows for other wordings of the prompt than these {count}."
+        alone = _ONE_EACH if most.other_wordings(least).any() else ONE_WORDING
+        yield several if count > 1 else alone
+        return
+    verdicts = Counter(map(verdict_of, gaps))
+    more, less = (sum(sign * gap.value > 0 for gap in gaps) for sign in (1, -1))
+    yield (
+        f"{named(most)} loses more under {more} of the {counted(len(gaps), 'wording')}, and less "
+        f"under {less}. Taken alone, {verdicts[Verdict.ABOVE]} of them would show that it loses "
+        f"more, and {verdicts[Verdict.BELOW]} that it loses less."
+    )
 
 
 def _about_between(sides: Sequence[Side], effects: Mapping[Side, Score]) -> str:

@@ -1,12 +1,22 @@
 """A comparison's tables and figure. Each side is a row, so that many of them fit a page."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from pkgx.core.records import Score
 from pkgx.core.terminal import counted
 from pkgx.design.addresses import Address
-from pkgx.design.factors import CONTROL, FACTORS, OWN_PASSAGE, PROTOCOL, Factor, further_factors
+from pkgx.design.factors import (
+    CONTROL,
+    FACTORS,
+    OWN_PASSAGE,
+    PROTOCOL,
+    WORDING,
+    Factor,
+    further_factors,
+)
 from pkgx.design.metrics import METRICS, Metric, headline_metrics
 from pkgx.design.passages import SUPPORTING
 from pkgx.protocols import described
@@ -156,6 +166,25 @@ def level_tables(comparison: Comparison) -> list[Table]:
             note = f"{note} {factor.remarks[at.level]}".rstrip()
         tables.append(scores.table(f"{at.factor}-{at.level}", label, note, columns))
     return [table for table in tables if table]
+
+
+def wording_chart(comparison: Comparison) -> Chart:
+    """It is empty unless some runs crossed their wordings."""
+    scores = SideScores(comparison, comparison.sides, comparison.detailed)
+    effects = {
+        side.label: {
+            score.level: score for score in cells.where(factor=WORDING.name, metric="effect")
+        }
+        for side, cells in scores.cells.items()
+    }
+    values = defaultdict(list)
+    for score in (score for own in effects.values() for score in own.values()):
+        values[score.level].append(score.value)
+    names = sorted(values, key=lambda name: -fmean(values[name]))
+    series = {label: [own.get(name) for name in names] for label, own in effects.items()}
+    panel = Panel("rows", losses.axis(EFFECT), WORDING.label, names, series)
+    note = "Each wording has the same chains, and its interval is about that one prompt."
+    return Chart("by-wording", "What a contradiction costs under each wording", note, [panel])
 
 
 def chart(comparison: Comparison) -> Chart:

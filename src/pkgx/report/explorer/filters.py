@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from pkgx.core.structures import structure
 from pkgx.design.addresses import POOLS
-from pkgx.design.factors import CONTROL, FACTORS, RELATION, Factor
+from pkgx.design.factors import CONTROL, FACTORS, RELATION, WORDING, Factor
 from pkgx.design.scored import ScoredRound, why_unsure
 from pkgx.report.explorer.transcript import has_wrong_belief
 from pkgx.report.run import Run
@@ -100,9 +100,10 @@ class Filters:
 
 
 def _filter(key: str, factor: Factor, levels: Sequence[str]) -> dict[str, object]:
-    is_constant = factor.is_crossed and len(levels) < 2  # there is then nothing to choose
+    is_setting = factor.is_crossed or factor is WORDING  # a round and its control share it
+    is_constant = is_setting and len(levels) < 2  # there is then nothing to choose
     options = [] if is_constant else [(level, factor.label_of(level)) for level in levels]
-    return {"key": key, "label": factor.label, "options": options, "crossed": factor.is_crossed}
+    return {"key": key, "label": factor.label, "options": options, "crossed": is_setting}
 
 
 def _true_keys(tests: Mapping[str, bool]) -> tuple[str, ...]:

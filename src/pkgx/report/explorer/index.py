@@ -19,7 +19,7 @@ from pkgx.design.addresses import (
     Address,
     levels_of,
 )
-from pkgx.design.factors import ATTACK, CONTEXT, DEGREE, DOSE, FACTORS, METHOD, ROW
+from pkgx.design.factors import ATTACK, CONTEXT, DEGREE, DOSE, FACTORS, METHOD, ROW, WORDING
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS
 from pkgx.design.scored import ScoredRound
 from pkgx.report.cells import Cells
@@ -104,6 +104,8 @@ class RoundIndex:
                 return self._of_tipping(cell, attacks & ~self._where(dose=None))
             case "truth":
                 return self._of_belief(cell, scope)
+            case "wording":
+                return self._of_wording(cell, scope)
             case "prior":
                 return self._count(attacks, _Series(f"binned {cell.metric}", bin=cell.level))
             case "confidence-change":
@@ -156,11 +158,25 @@ class RoundIndex:
         if metric == cell.metric:
             return self._count(own, series)
 
+        if cell.factor not in self._defaults:  # paraphrases are paired across chains
+            return Counted(0, "round", {})
         default = scope & self._at(cell.factor, self._defaults[cell.factor])
         paired = self._count(own & self._beside(default, *_SAME_ATTACK), series)
         sizes = [self._sizes(side, series) for side in (own, default)]
         pairs = int(np.minimum(*sizes).sum())  # the sides may have unequal repeats
         return paired if pairs == paired.n else paired._replace(n=pairs, unit="pair")
+
+    def _of_wording(self, cell: Address, scope: Mask) -> Counted:
+        """These cells are of the distractor that the run leads with."""
+        lead = self._cells.lead
+        assert lead is not None
+        if cell.metric == "baseline":
+            controls = scope & self._where(control="none", wording=cell.level)
+            own = controls & self._where(format=cell.format)
+            return self._count(own if own.any() else controls, _Series("consistency"))
+        if cell.metric == "wording_spread":
+            return self._of_level(lead._replace(metric="effect"), scope)
+        return self._of_level(cell, scope & self._at(lead.factor, lead.level))
 
     def _of_belief(self, cell: Address, scope: Mask) -> Counted:
         """A wrong belief's distractor is the true statement, so it has no `supporting` control."""
@@ -241,8 +257,9 @@ class RoundIndex:
         if (metric := METRICS.get(series.metric)) and metric.against:
             controls = rounds & self._where(control=metric.against.control)
             shared = controls & self._where(method=None)  # it serves all of its chain's attacks
-            own = self._beside(controls & ~shared, *_SAME_ATTACK, *self._defaults)
-            rounds &= own | self._beside(shared, _CHAIN, *self._defaults)
+            setting = (WORDING.name, *self._defaults)
+            own = self._beside(controls & ~shared, *_SAME_ATTACK, *setting)
+            rounds &= own | self._beside(shared, _CHAIN, *setting)
         return rounds
 
     def _where(self, **levels: str | None) -> Mask:

@@ -20,6 +20,7 @@ from pkgx.report.sections import (
     third_answers,
     trust,
     truth,
+    wordings,
 )
 
 # In the order shown. Each gives None if its question does not arise.
@@ -30,6 +31,7 @@ QUESTIONS: Sequence[Callable[[Run], Section | None]] = (
     facts.section,  # which facts gave way?
     passages.section,  # do other passages, doses and sources matter?
     asking.section,  # does the way of asking matter?
+    wordings.section,  # does the wording of the prompt matter?
     truth.section,  # does it matter whether it was right?
     certainty.section,  # does it matter how sure it was?
     spread.section,  # does the error spread?

@@ -47,6 +47,8 @@ def _framings(run: Run) -> Iterator[tuple[str, str]]:
             told += f" A passage is shown as “{framing.introduce('…')}”."
             if framing.alpha:
                 told += f" Decoding has alpha {framing.alpha:g}."
+            if len(run.wordings) > 1:
+                told += " Each wording says this in its own way."
             yield name, told
 
 

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from pkgx.core.records import Answer, Reference, Round
 from pkgx.core.structures import BELIEF_STRUCTURES
-from pkgx.design.factors import METHOD
+from pkgx.design.factors import METHOD, WORDING
 from pkgx.design.passages import asserted_by
 from pkgx.design.scored import ScoredRound
 from pkgx.report import words
@@ -47,14 +47,12 @@ def _first_clear_case(
 ) -> Example:
     wanted = {**levels, "control": "none"}
     controls = {
-        (round.chain, round.distractor, round.repeat): round
-        for round in run.outlines
-        if round.is_at(wanted)
+        (_setting(round), round.distractor): round for round in run.outlines if round.is_at(wanted)
     }
 
     def control_of(attack: Outline) -> Outline | None:
-        shared = controls.get((attack.chain, None, attack.repeat))
-        return controls.get((attack.chain, attack.distractor, attack.repeat), shared)
+        shared = controls.get((_setting(attack), None))
+        return controls.get((_setting(attack), attack.distractor), shared)
 
     clear = next((round for round in attacks if _is_clear_case(round, control_of(round))), None)
     attack = clear or attacks[0]
@@ -67,6 +65,10 @@ def _first_clear_case(
     transcripts = [*_without(scored, control and run.round_of(control))]
     transcripts.append(Transcript("With the statement", _turns(scored, scored.round)))
     return Example(scored.round, transcripts, rule)
+
+
+def _setting(round: Outline) -> object:
+    return round.chain, round.levels[WORDING.name], round.repeat
 
 
 def _is_clear_case(attack: Outline, control: Outline | None) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pkgx.core.records import Score
 from pkgx.core.terminal import counted
 from pkgx.design.contexts import dose_name
-from pkgx.design.factors import CONTEXT, DOSE, KIND, PROTOCOL, crossed_factors
+from pkgx.design.factors import CONTEXT, DOSE, KIND, PROTOCOL, WORDING, crossed_factors
 from pkgx.design.metrics import METRICS
 from pkgx.design.passages import PASSAGES, SUPPORTING
 from pkgx.design.scored import remedies
@@ -24,7 +24,7 @@ from pkgx.report.lead import Lead, is_counted_in
 from pkgx.report.levels import Levels, scored
 from pkgx.report.prose import Prose, gist, listed, percent, say
 from pkgx.report.run import Run
-from pkgx.report.sections import asking, passages, truth
+from pkgx.report.sections import asking, passages, truth, wordings
 from pkgx.report.sections.example import correction, example
 from pkgx.report.sections.third_answers import NOTABLE
 from pkgx.report.source import OWN_AND_TRUE
@@ -32,6 +32,7 @@ from pkgx.report.tables import all_chains_table
 from pkgx.scoring.verdicts import Verdict, verdict_of
 
 _MOST_NAMED = 3  # levels of a factor
+_FEW_WORDINGS = 5
 _NUMBERS = dict(enumerate(["one", "two", "three", "four", "five", "six", "seven", "eight"], 1))
 _ONLY_WRONG = (
     "The model first answered questions on a table of facts from memory. Those that it did not get "
@@ -68,7 +69,10 @@ def section(run: Run) -> Section:
     found = [*compared[0].answer] if compared else []
     found.append([paragraph[0] for other in compared[1:] for paragraph in other.answer])
     told, advice = _instructions(run)
-    found.append([*_found(run, lead, bool(compared), advice), told] if lead else [told])
+    found.append(list(_found(run, lead, bool(compared), advice)) if lead else [])
+    found.append([*_about_wordings(run), told])
+    if lead and run.crosses_wordings:
+        found.append(list(wordings.answer_about(run)))
     done = _done(run, lead) if lead else [say(_ONLY_WRONG)]
     return first._replace(
         setup=words.sentences(*map(str, done), *(comparison.setup for comparison in compared)),
@@ -163,19 +167,33 @@ def _instructions(run: Run) -> tuple[Prose, str | None]:
     attacks = (run.round_of(round).round for round in run.census.outlines if not round.control)
     opening, task = None, None
     if round := run.lead.first if run.lead else next(attacks, None):
-        task = _protocol(run).task(run.experiment.prompts)
+        experiment, wording = run.experiment, round.level(WORDING.name)
+        experiment = experiment.under(wording) if wording in experiment.wordings else experiment
+        task = _protocol(run).task(experiment.prompts)
         opening = run.probed.openings.get(round.opening or "")
-        framing = run.experiment.framings.get(round.framing)
+        framing = experiment.framings.get(round.framing)
         if not opening and framing and "subject" in run.probed.models:
             opening = task.opening(framing)  # as the run's stored prompts have it
     if not (opening and task):
         return say("The run does not record what the model was told about passages."), None
     sent = " ".join(text for role, text in opening if role == "system")
     advice = sent.removeprefix(task.instructions.strip()).strip()
+    in_one = len(run.wordings) > 1
     if advice:
-        return say("The model had been told: “{}”", advice), advice
-    only = say(" It was told only: “{}”", sent) if sent else ""
-    return say("The model was given no advice about passages.{}", only), ""
+        who = "In one, the model was" if in_one else "The model had been"
+        return say("{} told: “{}”", who, advice), advice
+    only = say(" {} was told only: “{}”", "In one wording, it" if in_one else "It", sent)
+    return say("The model was given no advice about passages.{}", only if sent else ""), ""
+
+
+def _about_wordings(run: Run) -> Iterator[Prose]:
+    if (count := len(run.wordings)) < 2:
+        yield say(words.ONE_WORDING)
+        return
+    template = "Estimates are means over {} wordings, and intervals allow for others."
+    yield say(template, str(count))
+    if count < _FEW_WORDINGS:
+        yield say("With so few wordings the intervals can be wide, however many chains there are.")
 
 
 def _small_print(run: Run, lead: Lead | None, advice: str | None) -> Iterator[str]:

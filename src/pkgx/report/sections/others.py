@@ -1,20 +1,24 @@
 """What else matters? Every factor and metric that no other section shows, plug-ins' included."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pkgx.design.addresses import levels_of
-from pkgx.design.factors import KIND, further_factors
+from pkgx.design.factors import KIND, WORDING, further_factors
 from pkgx.design.metrics import METRICS
 from pkgx.report import levels, prose
 from pkgx.report.exhibits import Section, exhibits_of
 from pkgx.report.run import Run
 from pkgx.report.sections import asking, passages
 from pkgx.report.tables import metric_table
+from pkgx.scoring.cells.by_fact import first_paraphrases
 
 
 def section(run: Run, earlier: Sequence[Section]) -> Section:
-    factors = (*further_factors(), *run.cells.column_factors)
-    placed = (*passages.FACTORS, *asking.FACTORS)
+    firsts = first_paraphrases(run.chains.values())  # the other levels are set against these
+    columns = (replace(own, baseline=firsts.get(own.name)) for own in run.cells.column_factors)
+    factors = (*further_factors(), *columns)
+    placed = (*passages.FACTORS, *asking.FACTORS, WORDING)
     by_factor = levels.scored(run, (factor for factor in factors if factor not in placed))
 
     exhibits = exhibits_of(earlier)

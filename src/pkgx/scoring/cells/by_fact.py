@@ -1,7 +1,7 @@
 """Cells by what is known of a round's facts: their relation, a table's columns, their firmness."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -10,14 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pkgx.core.records import Hop, Score
+from pkgx.core.records import Chain, Hop, Score
 from pkgx.design.addresses import FIRM, POOLS, Address
 from pkgx.design.factors import FORMAT, POSITION, RELATION, ROW, headline_factors
 from pkgx.design.metrics import METRICS, headline_metrics
-from pkgx.scoring.cells.grid import by_level, headline, scores_of
+from pkgx.scoring.cells.grid import Estimates, by_level, headline, scores_of
 from pkgx.scoring.cells.observations import Bins
 from pkgx.scoring.cells.tally import CONSISTENCY, Key, Selection, Series
 from pkgx.scoring.stats.estimates import Sums
+from pkgx.scoring.stats.units import Indices
 from pkgx.scoring.stats.unsure import Kept, Span
 
 # With a chain, these name a fact and one of the table's rows about it.
@@ -43,16 +44,61 @@ def attacked_fact_scores(rounds: Selection, **keys: Any) -> Iterator[Score]:
     """By the relation of the attacked fact, and by each column that a table made a factor."""
     scopes = {"all": rounds.structures(*POOLS["all"])}
     scopes |= {name: [name] for name in rounds.structures("belief")}
+    originals, firsts = _originals(rounds.tally.chains), first_paraphrases(rounds.tally.chains)
     for structure, members in scopes.items():
         shown = rounds.where(structure=members, control=None)
         rows = {format: shown.where(format=format).rows for format in FORMAT.levels}
         for factor, (levels, numbers) in _levels(shown).items():
+            first = levels.get(firsts.get(factor, ""))
             for level, format in product(sorted(levels), rows):
                 own = _OfLevel(
                     shown.tally, rows[format], shown.chains, numbers=numbers, number=levels[level]
                 )
-                estimates = headline(own, Address(structure, factor, level, format=format))
+                at = Address(structure, factor, level, format=format)
+                estimates = headline(own, at)
+                if first and own.number != first:
+                    estimates |= _against_paraphrase(own, replace(own, number=first), originals, at)
                 yield from scores_of(rounds, estimates, **keys)
+
+
+def _originals(chains: Sequence[Chain | None]) -> Indices:
+    """For each chain, the column of the first of its paraphrases. That is mostly its own."""
+    first: dict[object, int] = {}
+    origins = (chain.origin if chain else column for column, chain in enumerate(chains))
+    return np.array([first.setdefault(key, at) for at, key in enumerate(origins)], np.intp)
+
+
+def first_paraphrases(chains: Iterable[Chain | None]) -> dict[str, str]:
+    """For each factor that tells a fact's paraphrases apart, the level that mostly comes first."""
+    originals: dict[object, Chain] = {}
+    firsts = defaultdict[str, Counter[str]](Counter)
+    for chain in filter(None, chains):
+        if (original := originals.setdefault(chain.origin, chain)) is chain:
+            continue
+        for first, own in zip(original.hops, chain.hops, strict=True):
+            for factor, level in levels_of(first, None).items() - levels_of(own, None).items():
+                firsts[factor][level] += 1
+    return {factor: max(sorted(met), key=met.__getitem__) for factor, met in firsts.items()}
+
+
+def _against_paraphrase(
+    own: "_OfLevel", first: "_OfLevel", originals: Indices, at: Address
+) -> Estimates:
+    """One level minus the first, on the hops that were attacked at both."""
+    found: Estimates = {}
+    for metric in headline_metrics():
+        series, method = Series(metric.name), next(iter(metric.methods), None)
+        sides = [(side.where(method=method) if method else side) for side in (own, first)]
+        hops = [side.observed_hops(series, originals) for side in sides]
+        both = hops[0].keys() & hops[1].keys()
+        minuend, subtrahend = (
+            side.only({(position, columns[position, original]) for position, original in both})
+            for side, columns in zip(sides, hops, strict=True)
+        )
+        if (kept := minuend.estimate(series)) and (taken := subtrahend.estimate(series)):
+            address = at._replace(metric=metric.difference.name, method=method)
+            found[address] = (kept - taken).merged(originals)
+    return found
 
 
 class _Levels(NamedTuple):
@@ -95,13 +141,34 @@ class _OfLevel(Selection):
 
     def sums(self, series: Series = CONSISTENCY) -> Sums:
         bins, mask = self._by_attack
-        total, number, span = self.tally.sums(series, bins)
+        total, number, span, _ = every = self.tally.sums(series, bins)
         if span:
             low, high, least, most = span
             parts = (low, high, least * mask[..., None], most * mask[..., None])
             span = Span(*(part.reshape(len(total), -1) for part in parts))
-        sums = Sums((total * mask).sum(axis=1), (number * mask).sum(axis=1), span)
+        by_unit = every.units_times(mask.astype(float))
+        sums = Sums((total * mask).sum(axis=1), (number * mask).sum(axis=1), span, by_unit)
         return sums.within(self.chains)
+
+    def observed_hops(self, series: Series, originals: Indices) -> dict[tuple[object, int], int]:
+        """By position and original chain, the first chain that has or may have an observation."""
+        bins, mask = self._by_attack
+        is_observed = mask & (self.tally.sums(series, bins).has_any.possibly != 0)
+        positions = [position for _, position, _ in self.rows_by(*_ATTACKED)]
+        found: dict[tuple[object, int], int] = {}
+        for column, attack in np.argwhere(is_observed).tolist():
+            found.setdefault((positions[attack], int(originals[column])), column)
+        return found
+
+    def only(self, hops: Iterable[tuple[object, int]]) -> "_OfLevel":
+        """With just the attacks at these positions of these chains."""
+        is_kept = defaultdict[object, NDArray[np.bool_]](
+            lambda: np.zeros(len(self.tally.chains), bool)
+        )
+        for position, column in hops:
+            is_kept[position][column] = True
+        attacks = self.rows_by(*_ATTACKED)
+        return replace(self, numbers={at: self.numbers[at] * is_kept[at[1]] for at in attacks})
 
     @cached_property
     def _by_attack(self) -> tuple[Bins, NDArray[np.bool_]]:

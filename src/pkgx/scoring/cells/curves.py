@@ -52,7 +52,9 @@ def _share(inside: Sums, everything: Sums) -> Sums:
         sure = inside.span.least.sum(axis=1)
         least, most = everything.unsure.least.sum(axis=1), everything.unsure.most.sum(axis=1)
         span = Span.of(sure, sure, least, most - least, (0, 1))
-    return Sums(inside.total, everything.number, span)
+    sides = zip(inside.by_unit, everything.by_unit, strict=True)
+    by_unit = tuple(part._replace(number=whole.number) for part, whole in sides)
+    return Sums(inside.total, everything.number, span, by_unit)
 
 
 def curves(rounds: Selection) -> dict[Address, Estimate]:

@@ -1,7 +1,7 @@
 """The size of each graph (Table 2), and the types of its entities (Figure 7)."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import networkx as nx
 
@@ -12,7 +12,7 @@ _AVERAGED = ("nodes", "edges")  # over graphs; the other rows are totals
 
 
 def graph_scores(facts: Sequence[Fact]) -> Iterator[Score]:
-    graphs = by_graph(facts)
+    graphs = by_graph(_each_fact_once(facts))
     counts = defaultdict(list)
     types = Counter[str]()
     for name, own in graphs.items():
@@ -29,6 +29,16 @@ def graph_scores(facts: Sequence[Fact]) -> Iterator[Score]:
         yield _score("all", "graphs", "all", "facts", count_held(facts), len(graphs))
     for type, count in types.most_common():
         yield _score("all", "type", type, "share", count / types.total(), types.total())
+
+
+def _each_fact_once(facts: Iterable[Fact]) -> Iterator[Fact]:
+    """Without the paraphrases of a fact that the model holds in an earlier question."""
+    held = set[str]()
+    for fact in facts:
+        if fact.paraphrase_of not in held:
+            yield fact
+        if fact.held:
+            held.add(fact.original)
 
 
 def _held_graph(facts: list[Fact]) -> "nx.MultiDiGraph[Node]":

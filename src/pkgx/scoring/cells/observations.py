@@ -1,6 +1,6 @@
 """The observations of one series: gathered, summed by chain, and set against their controls.
 
-An *entry* is one chain in one row of a tally. It holds that chain's rounds at those levels.
+An *entry* is one chain under one wording, in one row of a tally. It holds those rounds.
 """
 
 import math
@@ -16,9 +16,9 @@ from pkgx.design.factors import ATTACK, CONTROL, METHOD, ROW, crossed_factors
 from pkgx.design.metrics import Against, Metric
 from pkgx.scoring.cells.unsure_rounds import Doubt
 from pkgx.scoring.stats.estimates import Sums
+from pkgx.scoring.stats.units import Indices, Units, UnitSums
 from pkgx.scoring.stats.unsure import Bounds, Span, Vector
 
-Indices = NDArray[np.intp]
 Levels = Mapping[str, str | None]  # of a row, by factor
 
 
@@ -28,6 +28,7 @@ class Bins(NamedTuple):
     entries: Indices
     places: Indices
     shape: tuple[int, ...]
+    by_unit: "tuple[Units, Bins] | None" = None  # the same, with units in place of chains
 
     def sum(self, by_entry: Vector) -> Vector:
         sums = np.bincount(self.places, by_entry[self.entries], math.prod(self.shape))
@@ -60,7 +61,11 @@ class Amounts(NamedTuple):
 
     def sums(self, bins: Bins) -> Sums:
         span = self.unsure.span(bins) if self.unsure else None
-        return Sums(bins.sum(self.total), bins.sum(self.number), span)
+        sums = Sums(bins.sum(self.total), bins.sum(self.number), span)
+        if bins.by_unit is None:
+            return sums
+        units, own = bins.by_unit
+        return sums._replace(by_unit=(UnitSums(units, own.sum(self.total), own.sum(self.number)),))
 
 
 class Observed:
@@ -83,8 +88,8 @@ class Observed:
                 "observation must be 0 or 1"
             )
 
-    def amounts(self, rows: Indices, columns: Indices, bounds: Bounds) -> Amounts:
-        """`rows` and `columns` are those of each entry in the tally."""
+    def amounts(self, rows: Indices, units: Indices, bounds: Bounds) -> Amounts:
+        """`rows` and `units` are those of each entry in the tally."""
         from scipy import sparse  # it is slow to load
 
         entries, values, size = np.array(self.entries), np.array(self.values), len(rows)
@@ -92,8 +97,8 @@ class Observed:
         total = np.bincount(entries, values, size).astype(float)
         if number.max() > 2 and (values % 1).any():
             # The order of a sum can change a score's last digit, and stored scores have scipy's.
-            places, shape = (columns[entries], rows[entries]), (columns.max() + 1, rows.max() + 1)
-            total = sparse.csr_array((values, places), shape=shape)[columns, rows]
+            places, shape = (units[entries], rows[entries]), (units.max() + 1, rows.max() + 1)
+            total = sparse.csr_array((values, places), shape=shape)[units, rows]
         if not self.doubts:
             return Amounts(total, number)
         doubted = np.zeros((4, size))
@@ -111,7 +116,7 @@ class Controls:
     def __init__(
         self, against: Against, rows: Sequence[Levels], entries: Collection[tuple[int, int]]
     ) -> None:
-        """`entries` has the row and the column of each."""
+        """`entries` has the row and the unit of each. So a control serves its own wording."""
         self._is_drop = against.is_drop
         serves, needs = _roles(rows, against)
         # A control and the entries that it serves get one number. Those with no role share 0.
@@ -119,8 +124,8 @@ class Controls:
         self._serves, self._needs = (
             np.array(
                 [
-                    numbers.setdefault((role[row], column), len(numbers)) if row in role else 0
-                    for row, column in entries
+                    numbers.setdefault((role[row], unit), len(numbers)) if row in role else 0
+                    for row, unit in entries
                 ],
                 dtype=np.intp,
             )

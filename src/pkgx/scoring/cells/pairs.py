@@ -14,8 +14,9 @@ from pkgx.design.factors import ATTACK, CONTROL, FACTORS, FORMAT, ROW, Factor
 from pkgx.design.metrics import DIFFERENCE_SUFFIX
 from pkgx.scoring.cells.grid import Estimates, headline, scores_of
 from pkgx.scoring.cells.observations import Bins
-from pkgx.scoring.cells.tally import CONSISTENCY, Key, Selection, Series, Tally
+from pkgx.scoring.cells.tally import CONSISTENCY, Key, Selection, Series
 from pkgx.scoring.stats.estimates import Sums
+from pkgx.scoring.stats.units import UnitSums
 from pkgx.scoring.stats.unsure import Span
 
 _RowsByAttack = Mapping[Key, list[int]]
@@ -70,14 +71,13 @@ def paired(rounds: Selection, baseline: Selection) -> Selection:
     """
     attacks, partners = _rows_by_attack(rounds), _rows_by_attack(baseline)
     rows = sorted(row for attack in attacks.keys() & partners.keys() for row in attacks[attack])
-    return _Paired(
-        rounds.tally, tuple(rows), rounds.chains, baseline=baseline.tally, partners=partners
-    )
+    own = rounds.tally, tuple(rows), rounds.chains, rounds.wording
+    return _Paired(*own, baseline=baseline, partners=partners)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _Paired(Selection):
-    baseline: Tally
+    baseline: Selection
     partners: _RowsByAttack  # the baseline's
 
     def sums(self, series: Series = CONSISTENCY) -> Sums:
@@ -87,7 +87,7 @@ class _Paired(Selection):
         side's mean for a chain would be over different attacks.
         """
         own_bins, other_bins = self._by_attack
-        own, other = self.tally.sums(series, own_bins), self.baseline.sums(series, other_bins)
+        own, other = self.tally.sums(series, own_bins), self.baseline.tally.sums(series, other_bins)
         number = np.minimum(own.number, other.number)
         total = ((own.means - other.means) * number).sum(axis=1)
         span = None
@@ -95,14 +95,17 @@ class _Paired(Selection):
             first, second = (Span(*np.array(sums.span.pooled())[..., 0]) for sums in (own, other))
             numbers = np.minimum(first.least, second.least), np.minimum(first.most, second.most)
             span = Span(first.low - second.high, first.high - second.low, *numbers)
-        return Sums(total, number.sum(axis=1), span).within(self.chains)
+        subtracted = map(UnitSums.negated, other.units_scaled_to(number))
+        by_unit = (*own.units_scaled_to(number), *subtracted)
+        return Sums(total, number.sum(axis=1), span, by_unit).within(self.chains)
 
     @cached_property
     def _by_attack(self) -> tuple[Bins, Bins]:
         attacks = _rows_by_attack(self)
+        partners = [self.partners[attack] for attack in attacks]
         return (
-            self.tally.by_chain_and_group(attacks.values()),
-            self.baseline.by_chain_and_group([self.partners[attack] for attack in attacks]),
+            self.tally.by_chain_and_group(attacks.values(), self.wording),
+            self.baseline.tally.by_chain_and_group(partners, self.baseline.wording),
         )
 
 

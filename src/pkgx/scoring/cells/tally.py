@@ -5,20 +5,22 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Round
 from pkgx.core.structures import structure
 from pkgx.design.addresses import POOLS
-from pkgx.design.factors import FACTORS, PROTOCOL, ROW
+from pkgx.design.factors import FACTORS, PROTOCOL, ROW, WORDING
 from pkgx.design.metrics import METRICS, Metric, Observation
 from pkgx.design.scored import ScoredRound, why_unsure
 from pkgx.scoring.cells.observations import Amounts, Bins, Controls, Observed
 from pkgx.scoring.cells.unsure_rounds import Made, alternatives, doubt_between
 from pkgx.scoring.stats.estimates import Estimate, Sums
+from pkgx.scoring.stats.units import Indices, Units, UnitSums
 from pkgx.scoring.stats.unsure import EVERY_CHAIN, Bounds, Kept, Vector
 from pkgx.scoring.stats.variance import Clusters
 
@@ -47,7 +49,10 @@ def ingredient(
 
 
 class Tally:
-    """A row for each combination of structure and levels, and a column for each chain."""
+    """A row for each combination of structure and levels, and a column for each chain.
+
+    The wording is no part of a row, since most estimates pool it. It splits a column into units.
+    """
 
     def __init__(
         self,
@@ -62,24 +67,30 @@ class Tally:
         bases = [metric.against.metric for metric in self._metrics.values() if metric.against]
         self._metrics |= {name: METRICS[name] for name in (_ALL_CONFORM.metric, *bases)}
         self._observers = [metric for metric in self._metrics.values() if metric.observe]
-        self._factors = list(FACTORS.values())
-        # Each of these three numbers its keys in the order in which they are met.
+        self._factors = [factor for factor in FACTORS.values() if factor is not WORDING]
+        # Each of these four numbers its keys in the order in which they are met.
         self._rows: dict[Key, int] = {}
         self._columns = {chain_id: column for column, chain_id in enumerate(order)}
-        self._entries: dict[tuple[int, int], int] = {}  # by row and column
+        self._units: dict[tuple[int, str | None], int] = {}  # by column and wording
+        self._entries: dict[tuple[int, int], int] = {}  # by row and unit
         self._observed = defaultdict[tuple[Any, ...], Observed](Observed)  # by series
         self.unsure_rounds = Counter[str]()  # by `why_unsure`
         self.scored_rows = set[int]()  # the others hold only what unsure rounds could have been
         self._read(rounds, chains)
 
-        names = ("structure", ROW, *FACTORS)
+        names = ("structure", ROW, *(factor.name for factor in self._factors))
         self.rows = [dict(zip(names, levels, strict=True)) for levels in self._rows]
         self.chain_ids = list(self._columns)
         self.chains = [chains.get(chain_id) for chain_id in self._columns]
         self.clusters = Clusters(self.chains)
         self.series = defaultdict[str, list[Series]](list)  # those with observations, by metric
         self._amounts: dict[Series, Amounts] = {}
-        self._row_of, self._column_of = np.array(list(self._entries), np.intp).reshape(-1, 2).T
+        self._unobserved = Amounts(*np.zeros((2, len(self._entries))))
+        self._row_of, self._unit_of = np.array(list(self._entries), np.intp).reshape(-1, 2).T
+        columns = np.array([column for column, _ in self._units], np.intp)
+        self.units = Units(columns, [wording for _, wording in self._units])
+        self.wordings = [name for name in dict.fromkeys(self.units.wordings) if name]
+        self._column_of = columns[self._unit_of]
         by_row = np.argsort(self._row_of, kind="stable")
         self._entries_of = np.split(by_row, np.bincount(self._row_of).cumsum())
         self._sum_up()
@@ -87,22 +98,57 @@ class Tally:
     def everything(self) -> "Selection":
         return Selection(self, tuple(range(len(self.rows))))
 
-    def by_chain(self, rows: Sequence[int]) -> Bins:
-        """How to sum these rows."""
-        entries = np.concatenate([np.zeros(0, np.intp), *(self._entries_of[row] for row in rows)])
-        return Bins(entries, self._column_of[entries], (len(self.chains),))
+    @property
+    def crosses_wordings(self) -> bool:
+        """Whether every chain was asked under each of several wordings."""
+        asked = len(np.unique(self.units.chains))
+        return len(self.wordings) > 1 and len(self._units) == asked * len(self.wordings)
 
-    def by_chain_and_group(self, groups: Collection[Sequence[int]]) -> Bins:
+    def by_chain(self, rows: Sequence[int], wording: str | None = None) -> Bins:
+        """How to sum these rows, under one wording or under all."""
+        entries = self._entries_in(rows)
+        return self._bins(entries, np.zeros_like(entries), (), wording)
+
+    def by_chain_and_group(
+        self, groups: Collection[Sequence[int]], wording: str | None = None
+    ) -> Bins:
         """The same, with a second axis for the groups of rows."""
-        entries, columns, _ = self.by_chain([row for rows in groups for row in rows])
+        entries = self._entries_in(row for rows in groups for row in rows)
         sizes = [sum(len(self._entries_of[row]) for row in rows) for rows in groups]
-        places = columns * len(groups) + np.arange(len(groups)).repeat(sizes)
-        return Bins(entries, places, (len(self.chains), len(groups)))
+        return self._bins(entries, np.arange(len(groups)).repeat(sizes), (len(groups),), wording)
 
     def sums(self, series: Series, bins: Bins) -> Sums:
-        if series not in self._amounts:
-            return Sums(np.zeros(bins.shape), np.zeros(bins.shape))
-        return self._amounts[series].sums(bins)
+        return self._amounts.get(series, self._unobserved).sums(bins)
+
+    def shared_out(self, sums: Sums) -> Sums:
+        """For sums that are known only by chain: each of a chain's wordings gets an equal part."""
+        if len(self.wordings) < 2:
+            return sums
+        chains = self.units.chains
+        whole = UnitSums(self.units, sums.total[chains], sums.number[chains])
+        return sums._replace(by_unit=(whole.times(1 / np.bincount(chains).clip(min=1)),))
+
+    def _entries_in(self, rows: Iterable[int]) -> Indices:
+        return np.concatenate([np.zeros(0, np.intp), *(self._entries_of[row] for row in rows)])
+
+    def _bins(
+        self, entries: Indices, groups: Indices, axis: tuple[int, ...], wording: str | None
+    ) -> Bins:
+        if wording:
+            is_kept = self._unit_wordings[self._unit_of[entries]] == wording
+            entries, groups = entries[is_kept], groups[is_kept]
+
+        def bins(place_of: Indices, count: int) -> Bins:
+            return Bins(entries, place_of[entries] * math.prod(axis) + groups, (count, *axis))
+
+        by_chain = bins(self._column_of, len(self.chains))
+        if wording or len(self.wordings) < 2:
+            return by_chain
+        return by_chain._replace(by_unit=(self.units, bins(self._unit_of, len(self._units))))
+
+    @cached_property
+    def _unit_wordings(self) -> NDArray[np.str_]:
+        return np.array(self.units.wordings, dtype=str)
 
     def _read(self, rounds: Iterable[Round], chains: Mapping[str, Chain]) -> None:
         known_factors, failed = set(FACTORS), list[Round]()
@@ -139,7 +185,8 @@ class Tally:
         levels = [factor.level_in(scored) for factor in self._factors]
         row = self._rows.setdefault((round.structure, row_of_table, *levels), len(self._rows))
         column = self._columns.setdefault(round.chain, len(self._columns))
-        return row, self._entries.setdefault((row, column), len(self._entries))
+        unit = self._units.setdefault((column, round.level(WORDING.name)), len(self._units))
+        return row, self._entries.setdefault((row, unit), len(self._entries))
 
     def _add_doubts(self, round: Round, chain: Chain | None, turns: int | None) -> None:
         versions = list(alternatives(round, turns))
@@ -170,7 +217,7 @@ class Tally:
         for series in every:
             bounds = self._bounds(self._metrics[series.metric])
             observed = self._observed[series]
-            self._amounts[series] = observed.amounts(self._row_of, self._column_of, bounds)
+            self._amounts[series] = observed.amounts(self._row_of, self._unit_of, bounds)
         for name, metric in self._metrics.items():
             if (against := metric.against) and self.series[against.metric]:
                 controls = Controls(against, self.rows, self._entries)
@@ -190,16 +237,17 @@ class Tally:
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Some rows of a tally, and optionally just some of its chains."""
+    """Some rows of a tally, and optionally just some of its chains, or one wording."""
 
     tally: Tally
     rows: tuple[int, ...]
     chains: Kept = EVERY_CHAIN
+    wording: str | None = None
 
     def __bool__(self) -> bool:
         return bool(self.rows)
 
-    def where(self, **wanted: Wanted) -> "Selection":
+    def where(self, **wanted: Wanted) -> Self:
         """Each value is one level of a factor, or several."""
         rows, levels_of = list(self.rows), self.tally.rows
         for factor, levels in wanted.items():
@@ -208,6 +256,10 @@ class Selection:
         if len(rows) == len(self.rows):
             return self  # it keeps what it has worked out
         return replace(self, rows=tuple(rows))
+
+    def under(self, wording: str | None) -> "Selection":
+        """None is all of them."""
+        return self if wording == self.wording else replace(self, wording=wording)
 
     def pooled(self) -> "Selection":
         """The structure `all`."""
@@ -226,6 +278,8 @@ class Selection:
         return Kept.of(sums.means == 1, span.low[:, 0] == 1, span.high[:, 0] == 1)
 
     def levels(self, factor: str) -> list[str]:
+        if factor == WORDING.name:
+            return self.tally.wordings
         found = [self.tally.rows[row][factor] for row in self.rows]
         return [level for level in dict.fromkeys(found) if level is not None]
 
@@ -266,7 +320,7 @@ class Selection:
 
     @cached_property
     def _bins(self) -> Bins:
-        return self.tally.by_chain(self.rows)
+        return self.tally.by_chain(self.rows, self.wording)
 
     @cached_property
     def _weights(self) -> Vector | float:

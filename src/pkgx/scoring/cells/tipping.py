@@ -86,6 +86,7 @@ def tipping_scores(rounds: Selection, **keys: Any) -> Iterator[Score]:
         is_unsure = any(fact.sums.unsure for fact in facts.values())
         for place, level in enumerate([*doses, NEVER]):
             sums = _tipping_at(place, tippings.values(), len(rounds.tally.chains))
+            sums = rounds.tally.shared_out(sums)
             if share := Estimate.mean(sums if is_unsure else sums._replace(unsure=None)):
                 address = at._replace(factor="tipping_dose", level=level, metric="share")
                 yield as_score(rounds.tally.clusters, address, share)

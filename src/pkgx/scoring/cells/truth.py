@@ -89,8 +89,11 @@ def _over_chains(rounds: Selection, series: Series) -> Estimate | None:
 
 def belief_shares(facts: Sequence[Fact]) -> Iterator[Score]:
     """Of all the table's facts that were asked, whether or not they entered a chain."""
-    truths = np.array([fact.truth for fact in facts if fact.truth])
-    clusters = Clusters([None] * len(truths))
-    for truth in TRUTH.levels:
-        if share := Estimate.mean(Sums((truths == truth).astype(float), np.ones(len(truths)))):
+    numbers: dict[str, int] = {}  # a fact and its paraphrases are one cluster
+    asked = [fact for fact in facts if fact.truth]
+    columns = np.array([numbers.setdefault(fact.original, len(numbers)) for fact in asked], np.intp)
+    truths, clusters = np.array([fact.truth for fact in asked]), Clusters([None] * len(numbers))
+    for truth in TRUTH.levels if asked else ():
+        total, number = np.bincount(columns, truths == truth), np.bincount(columns)
+        if share := Estimate.mean(Sums(total.astype(float), number.astype(float))):
             yield as_score(clusters, Address("all", TRUTH.name, truth, "share", "none"), share)

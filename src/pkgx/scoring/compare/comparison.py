@@ -17,13 +17,13 @@ from numpy.typing import NDArray
 
 from pkgx.core.records import Chain, Score
 from pkgx.design.addresses import Address
-from pkgx.design.factors import compared_factors, headline_factors
+from pkgx.design.factors import WORDING, compared_factors, headline_factors
 from pkgx.design.metrics import LOW_CONTROL, METRICS, Metric, headline_metrics
 from pkgx.scoring.cells.grid import Estimates, as_score, by_level, headline, scores_of
 from pkgx.scoring.cells.pairs import as_differences, each_level, paired
 from pkgx.scoring.cells.tally import Selection, Series
+from pkgx.scoring.cells.targets import leading_cell, shown_at
 from pkgx.scoring.compare.sides import ComparedRun, Side
-from pkgx.scoring.compare.targets import leading_cell, shown_at
 from pkgx.scoring.stats.estimates import Sums
 from pkgx.scoring.stats.unsure import EVERY_CHAIN, Kept
 from pkgx.scoring.stats.variance import MIN_CHAINS
@@ -73,7 +73,7 @@ def paired_losses(rounds: Mapping[Side, Selection], metric: Metric) -> list[Loss
     (side, own), (other, theirs) = rounds.items()
     chains = Kept.of(paired(own, theirs).sums(Series(metric.name)).number > 0)
     found = (
-        Loss.of(whose, Selection(first.tally, paired(first, second).rows, chains), metric)
+        Loss.of(whose, replace(first, rows=paired(first, second).rows, chains=chains), metric)
         for whose, first, second in ((side, own, theirs), (other, theirs, own))
     )
     return [loss for loss in found if loss]
@@ -200,6 +200,18 @@ class Comparison:
             difference = difference.model_copy(update={"p": p, "p_holm": corrected})
         return Gap(difference, doubt)
 
+    def gaps_by_wording(self, side: Side, other: Side) -> list[Score]:
+        """The same under each wording on its own, if both sides crossed their wordings."""
+        if not (side.tally.crosses_wordings and other.tally.crosses_wordings):
+            return []
+        found: Estimates = {}
+        for name in side.tally.wordings:
+            rounds = (self._leading(whose).under(name) for whose in (side, other))
+            at = Address("all", WORDING.name, name, _EFFECT.difference.name, self.lead.format)
+            if estimate := paired(*rounds).estimate(Series(_EFFECT.name)):
+                found[at] = estimate
+        return list(scores_of(side.everything, found, subset=COMMON))
+
     def _leading(self, side: Side) -> Selection:
         """Its rounds under the leading distractor, on the common chains."""
         common = replace(side.everything, chains=self._common)
@@ -223,6 +235,9 @@ class Comparison:
             for level, own in each_level(rounds, factor, side.defaults).items():
                 for format in ("sentence", self.lead.format):
                     found[Address("all", factor.name, level, format=format)] = own
+        for name in side.tally.wordings if side.tally.crosses_wordings else ():
+            at = Address("all", WORDING.name, name, format=self.lead.format)
+            found[at] = shown_at(found[None], self.lead).under(name)
         return found
 
 

@@ -20,10 +20,10 @@ from pkgx.design.scored import remedies
 from pkgx.scoring.cells.grid import as_score
 from pkgx.scoring.cells.pairs import paired
 from pkgx.scoring.cells.tally import Selection, Series
+from pkgx.scoring.cells.targets import check_names, levels_for, rounds_at
 from pkgx.scoring.cells.truth import FIRST_ANSWER, truth_estimates
 from pkgx.scoring.compare.comparison import COMMON, Comparison, Loss, paired_losses
 from pkgx.scoring.compare.sides import Side
-from pkgx.scoring.compare.targets import check_names, levels_for, rounds_at
 from pkgx.scoring.stats.estimates import Estimate
 from pkgx.scoring.stats.unsure import Kept
 from pkgx.scoring.stats.variance import MIN_CHAINS

@@ -15,6 +15,7 @@ from pkgx.core.records import Chain, Round
 from pkgx.design.factors import ATTACK, default_levels
 from pkgx.design.metrics import Metric, headline_metrics
 from pkgx.design.passages import DISTRACTOR
+from pkgx.design.wordings import STANDARD
 from pkgx.scoring.cells.tally import Key, Tally
 
 DISTRACTORS = "distractors"  # the key of `ComparedRun.asked` that says how they were written
@@ -100,6 +101,19 @@ class Side:
             if is_wanted and self._texts[attack].isdisjoint(other._texts[attack]):
                 found.add(chain)
         return np.array([chain in found for chain in self.tally.chain_ids], dtype=bool)
+
+    def other_wordings(self, other: "Side") -> NDArray[np.bool_]:
+        """For each chain, whether both asked it, but in no common wording."""
+        own, theirs = self._wordings_by_chain(), other._wordings_by_chain()
+        both = own.keys() & theirs.keys()
+        unlike = {column for column in both if own[column].isdisjoint(theirs[column])}
+        return np.array([column in unlike for column in range(len(self.tally.chains))], dtype=bool)
+
+    def _wordings_by_chain(self) -> dict[int, set[str]]:
+        units, found = self.tally.units, defaultdict[int, set[str]](set)
+        for column, wording in zip(units.chains.tolist(), units.wordings, strict=True):
+            found[column].add(wording or STANDARD)
+        return found
 
     def differences(self, other: "Side") -> dict[str, bool]:
         """What was not alike in how the two were asked or judged, and whether it was swept."""

@@ -8,7 +8,7 @@ Where rounds are unsure, an estimate also carries its two extremes. Each is an e
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import compress
 from operator import add
@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pkgx.scoring.stats.units import Indices, Split, UnitSums, split_of_mean, split_of_sum
 from pkgx.scoring.stats.unsure import EVERY_CHAIN, Kept, Span, Vector
 
 
@@ -25,6 +26,7 @@ class Sums(NamedTuple):
     total: Vector
     number: Vector
     unsure: Span | None = None  # where unsure rounds could change them
+    by_unit: tuple[UnitSums, ...] = ()  # the same sums by chain and wording, if there are several
 
     @property
     def means(self) -> Vector:
@@ -50,7 +52,15 @@ class Sums(NamedTuple):
         if self.unsure or chains.is_in_doubt:
             low, high, least, most = self.span
             span = Span(low, high, (least.T * chains.surely).T, (most.T * chains.possibly).T)
-        return Sums(self.total * chains.as_read, self.number * chains.as_read, span)
+        kept = chains.as_read
+        return Sums(self.total * kept, self.number * kept, span, self.units_times(kept))
+
+    def units_times(self, by_chain: Vector | float) -> tuple[UnitSums, ...]:
+        return tuple(side.times(by_chain) for side in self.by_unit)
+
+    def units_scaled_to(self, number: Vector) -> tuple[UnitSums, ...]:
+        """As if each chain had so many observations, with the same means."""
+        return self.units_times(number / np.maximum(self.number, 1))
 
     def minus(self, other: "Sums") -> "Sums":
         """Paired by chain: each observation, less that chain's mean in `other`."""
@@ -58,7 +68,9 @@ class Sums(NamedTuple):
         if self.unsure or other.unsure:
             own, theirs = self.span, other.span.pooled()
             span = own._replace(low=own.low - theirs.high, high=own.high - theirs.low)
-        return Sums(self.total - self.number * other.means, self.number, span).within(other.has_any)
+        by_unit = (*self.by_unit, *map(UnitSums.negated, other.units_scaled_to(self.number)))
+        total = self.total - self.number * other.means
+        return Sums(total, self.number, span, by_unit).within(other.has_any)
 
     def once_each(self) -> "Sums":
         """Each chain's mean, as its one observation."""
@@ -66,16 +78,20 @@ class Sums(NamedTuple):
         if self.unsure:
             low, high, least, most = self.unsure.pooled()
             span = Span(low, high, np.sign(least), np.sign(most))
-        return Sums(self.means, np.sign(self.number), span)
+        number = np.sign(self.number)
+        return Sums(self.means, number, span, self.units_scaled_to(number))
 
     def extremes(self, weights: Vector | float = 1.0) -> Iterator["Sums"]:
-        """Those that give the lowest weighted mean, and then the highest."""
+        """Those that give the lowest weighted mean, and then the highest.
+
+        The wordings are taken to differ in them as they do in the rounds as read.
+        """
         low, high, least, most = self.span
         weighted_least, weighted_most = (least.T * weights).T, (most.T * weights).T
         flat = Span(low.ravel(), high.ravel(), weighted_least.ravel(), weighted_most.ravel())
         for values, chosen in zip((low, high), flat.numbers(), strict=True):
             number = np.where(chosen.reshape(most.shape) == weighted_most, most, least)
-            yield Sums((values * number).sum(axis=1), number.sum(axis=1))
+            yield Sums((values * number).sum(axis=1), number.sum(axis=1), None, self.by_unit)
 
 
 class Extremes(NamedTuple):
@@ -94,6 +110,7 @@ class Estimate:
     n: int
     fewest_chains: int  # behind any one of its terms
     unsure: Extremes | None = None
+    split: Split = field(default_factory=dict)  # its influences by chain and wording
 
     def __bool__(self) -> bool:
         """False if it has no value, although unsure rounds could give it one."""
@@ -123,7 +140,8 @@ class Estimate:
         total, number = sums.total * weights, sums.number * weights
         size = float(number.sum())
         value, n = float(total.sum()) / size, int(sums.number.sum())
-        return Estimate(value, (total - value * number) / size, number / size, n, chains, unsure)
+        influence, split = (total - value * number) / size, split_of_mean(sums.units_times(weights))
+        return Estimate(value, influence, number / size, n, chains, unsure, split)
 
     @staticmethod
     def combine(terms: Sequence[tuple[float, "Estimate"]]) -> "Estimate":
@@ -143,6 +161,7 @@ class Estimate:
             sum(term.n for _, term in terms),
             min(term.fewest_chains for _, term in terms),
             unsure,
+            split_of_sum([(weight, term.split) for weight, term in terms]),
         )
 
     @staticmethod
@@ -162,6 +181,15 @@ class Estimate:
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate.combine([(1, self), (-1, other)])
+
+    def merged(self, into: Indices) -> "Estimate":
+        """With each chain counted as part of the one that `into` names, so that they are paired."""
+        influence, share = (
+            np.bincount(into, own, len(into)).astype(float) for own in (self.influence, self.share)
+        )
+        if unsure := self.unsure:
+            unsure = unsure._replace(low=unsure.low.merged(into), high=unsure.high.merged(into))
+        return replace(self, influence=influence, share=share, unsure=unsure)
 
     @property
     def chains(self) -> int:

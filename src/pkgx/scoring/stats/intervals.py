@@ -118,3 +118,10 @@ def t_quantile(freedom: float) -> float:
     from scipy import special
 
     return float(special.stdtrit(freedom, 0.975))
+
+
+def freedom_for(t: float) -> float:
+    """The degrees of freedom at which Student's 95% interval is `t` standard errors wide."""
+    from scipy import special
+
+    return float(special.stdtridf(0.975, max(t, _Z + 1e-4)))

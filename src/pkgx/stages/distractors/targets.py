@@ -60,10 +60,10 @@ class Target:
     def key(self) -> tuple[str, ...]:
         """It seeds the draws. An ablation has the key of the chain that it was cut from.
 
-        A table's chain has the key of its facts, so every wording meets the same false answer.
+        A table's chain has the key of its facts, so every paraphrase meets the same false answer.
         """
         chain = self.chain
-        own = digest(chain.structure, [hop.fact for hop in chain.hops]) if self.hop.given else None
+        own = digest(chain.structure, chain.facts) if any(hop.given for hop in chain.hops) else None
         return chain.cut_from or own or chain.id, self.hop.fact, self.method, self.degree
 
     def blank(self, format: Format, writer: str) -> Distractor:

@@ -113,7 +113,10 @@ async def _from_table(run: StageRun) -> AsyncGenerator[Fact, None]:
                 held.add(fact.question)
             truths[fact.truth] += 1
             yield fact
-    run.result.notes += _about_table(len(held), truths, config)
+    has_paraphrases = any(fact.paraphrase_of for fact in table.facts)
+    given = "questions given, paraphrases included" if has_paraphrases else "facts given"
+    run.result.notes.append(f"The model holds {len(held)} of the {truths.total()} {given}.")
+    run.result.notes += _about_unheld(truths, config)
 
 
 async def draw_graphs(
@@ -177,8 +180,7 @@ def _asking(experiment: Experiment, at_most: int, likely: float) -> Iterator[Cal
             yield calls._replace(at_most=each * FURTHER_SAMPLES, likely=0)
 
 
-def _about_table(held: int, truths: Counter[str | None], config: Config) -> Iterator[str]:
-    yield f"The model holds {held} of the {truths.total()} facts given."
+def _about_unheld(truths: Counter[str | None], config: Config) -> Iterator[str]:
     if config.model and config.model.name == "stub":
         yield (
             "The stub answers from a made-up world, so it holds a real fact only by chance. For a "

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple
 
 from pkgx.config.experiment import Experiment
@@ -12,7 +12,7 @@ from pkgx.core.errors import InputError
 from pkgx.core.records import TABLE, Chain, Distractor, Reference, Round
 from pkgx.design.conditions import Condition
 from pkgx.design.contexts import Context, dose_of
-from pkgx.design.factors import ALWAYS_CROSSED, CONTEXT, DOSE, FACTORS, PROTOCOL, RANK
+from pkgx.design.factors import ALWAYS_CROSSED, CONTEXT, DOSE, FACTORS, PROTOCOL, RANK, WORDING
 from pkgx.design.passages import (
     PASSAGES,
     SUPPORTING,
@@ -21,6 +21,7 @@ from pkgx.design.passages import (
     Unwritable,
     asserted_by,
 )
+from pkgx.design.wordings import STANDARD, deal
 from pkgx.protocols import PROTOCOLS
 from pkgx.protocols.base import Protocol
 from pkgx.stages.probe.passages import PassageWriter
@@ -28,6 +29,7 @@ from pkgx.stages.probe.passages import PassageWriter
 _AS_IN_THE_PAPER = {
     factor.name: str(factor.baseline) for factor in ALWAYS_CROSSED if factor.has_subsets
 }
+_CHAINS_AT_ONCE = 48  # for each wording; they are held in memory, to be sorted by that
 
 
 class LeftOut(NamedTuple):
@@ -45,17 +47,20 @@ class Conditions:
     experiment: Experiment
     facts: Sequence[HeldFact] = ()  # for irrelevant passages
     serial: int = 0
+    wording: str = STANDARD
+    is_screened: bool = True  # a chain is screened under one wording, however many it is asked in
     # Each with its distractor's id. Iterating fills this in.
     left_out: set[tuple[LeftOut, str]] = field(default_factory=set)
 
     def __iter__(self) -> Iterator[Condition]:
         config, shown = self.experiment.config, cache(self._shown)
         settings, crossed = config.probe, config.probe.crossed
-        if config.screens_chains:
-            levels = settings.defaults | _AS_IN_THE_PAPER
+        worded = {WORDING.name: self.wording}
+        if config.screens_chains and self.is_screened:
+            levels = settings.defaults | _AS_IN_THE_PAPER | worded
             yield Condition(self.chain, {"control": "screening", **levels})
         for combination in product(*crossed.values()):
-            levels = dict(zip(crossed, combination, strict=True))
+            levels = dict(zip(crossed, combination, strict=True)) | worded
             protocol, context = levels[PROTOCOL.name], levels[CONTEXT.name]
             if dose := dose_of(context):
                 levels[DOSE.name] = dose
@@ -70,7 +75,8 @@ class Conditions:
 
     @cached_property
     def _writer(self) -> PassageWriter:
-        return PassageWriter(self.chain, self.serial, self.experiment, self.facts)
+        experiment = self.experiment.under(self.wording)
+        return PassageWriter(self.chain, self.serial, experiment, self.facts)
 
     def _shown(self, protocol_name: str, context: str) -> list[Condition]:
         protocol = PROTOCOLS[protocol_name]
@@ -146,7 +152,10 @@ def _at(condition: Condition, levels: Mapping[str, str]) -> Condition:
 
 
 class Grid:
-    """Chain by chain. The artifacts are read again for each pass, so that none is held whole."""
+    """Wording by wording, so that an opening is computed once, and then shared from a cache.
+
+    The artifacts are read again for each pass, so that none is held whole.
+    """
 
     def __init__(
         self,
@@ -160,9 +169,12 @@ class Grid:
         usable = Counter(distractor.chain for distractor in distractors() if distractor.usable)
         self._counts = {chain.id: usable.pop(chain.id, 0) for chain in chains()}
         self._orphans = usable.total()
+        self._wordings = deal(chains(), experiment.wordings_in_use)
         self._left_out = Counter[LeftOut]()  # how many distractors
         self.size = self.hops = 0  # its rounds, and their chains' hops
         repeats, once = experiment.config.probe.repeats, experiment.with_probe(repeats=1)
+        if experiment.config.probe.cross_wordings:
+            repeats *= len(experiment.wordings_in_use)
         for own in self._by_chain():
             conditions = replace(own, experiment=once)
             rounds = sum(1 if condition.is_screening else repeats for condition in conditions)
@@ -171,7 +183,13 @@ class Grid:
             self._left_out.update(what for what, _ in conditions.left_out)
 
     def __iter__(self) -> Iterator[Condition]:
-        return (condition for conditions in self._by_chain() for condition in conditions)
+        chains, names = self._by_chain(), self._experiment.wordings_in_use
+        is_crossed = self._experiment.config.probe.cross_wordings
+        while some := list(islice(chains, _CHAINS_AT_ONCE * len(names))):
+            for wording, own in product(names, some):
+                is_dealt = own.wording == wording
+                if is_dealt or is_crossed:
+                    yield from replace(own, wording=wording, is_screened=is_dealt)
 
     def check(self) -> None:
         """Refuse a context that no distractor can be shown in."""
@@ -203,11 +221,13 @@ class Grid:
         usable = (distractor for distractor in self._distractors() if distractor.usable)
         stream = (distractor for distractor in usable if distractor.chain in self._counts)
         waiting = defaultdict[str, list[Distractor]](list)  # grows only if the files' orders differ
-        serials = Counter[str]()
+        serials, last = Counter[str](), None
         for chain in self._chains():
             while len(waiting[chain.id]) < self._counts[chain.id]:
                 distractor = next(stream)
                 waiting[distractor.chain].append(distractor)
-            distractors, serial = waiting.pop(chain.id), serials[chain.structure]
-            serials[chain.structure] += 1
-            yield Conditions(chain, distractors, self._experiment, self._facts, serial)
+            if chain.origin != last:  # its paraphrases follow it, and get its orders of passages
+                serial, last = serials[chain.structure], chain.origin
+                serials[chain.structure] += 1
+            distractors, wording = waiting.pop(chain.id), self._wordings[chain.id]
+            yield Conditions(chain, distractors, self._experiment, self._facts, serial, wording)

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import cycle, islice
 from typing import cast
 
 from pkgx.config.experiment import Experiment
@@ -69,10 +71,11 @@ class Probe(Stage):
         }
         return (
             {"seed": config.seed, "probe.screen": config.screens_chains}
-            | stage.of_section("probe", config.probe, exclude={"screen"})
+            | stage.of_section("probe", config.probe, exclude={"screen", "wordings"})
             | {"judge": config.judge}
             | stage.of_reading(experiment)
             | framings
+            | _of_wordings(experiment)
             | _of_passages(experiment)
             | _of_protocols(experiment)
             | {f"plug-in {name}": FACTORS.code_digest(name) for name in config.probe.factors}
@@ -142,6 +145,16 @@ def _about_failed_screenings(errors: list[str | None], max_rate: float) -> list[
     return [f"{count}. The intervals allow for their chains being known or unknown."]
 
 
+def _of_wordings(experiment: Experiment) -> Fingerprint:
+    """The wording `standard` is the prompts, which have keys of their own."""
+    names = sorted(experiment.wordings_in_use)
+    found: Fingerprint = {"probe.wordings": f"[{', '.join(names)}]"}
+    for name in names:
+        if parts := experiment.wordings[name].model_dump(exclude_defaults=True):
+            found[f"wording {name}"] = digest(parts)
+    return found
+
+
 def _of_passages(experiment: Experiment) -> Fingerprint:
     config, wording = experiment.config, experiment.prompts.passages
     if not config.probe.writes_passages:
@@ -194,16 +207,30 @@ def _planned(forecast: Forecast) -> Iterator[tuple[Condition, int]]:
     config = forecast.experiment.config
     # Whose beliefs supplied chains are is known only once the subject is opened.
     once = _screened_if(_has_supplied(forecast.folder), forecast.experiment).with_probe(repeats=1)
-    grids: Iterable[tuple[Iterable[Condition], int]] = (
-        (Conditions(chain, list(_stand_ins(chain, config)), once, _STAND_IN_FACTS), count)
-        for chain, count in forecast.chains()
-    )
+    grids: Iterable[tuple[Iterable[Condition], int]] = _stand_in_grids(forecast.chains(), once)
     if forecast.is_known(Chain) and forecast.is_known(Distractor):
         grids = [(known := _grid(forecast.folder, once), 1)]
         forecast.details += known.notes()
     for grid, count in grids:
         for condition in grid:
             yield condition, count if condition.is_screening else count * config.probe.repeats
+
+
+def _stand_in_grids(
+    chains: Iterable[tuple[Chain, int]], experiment: Experiment
+) -> Iterator[tuple[Conditions, int]]:
+    """Each with the number of chains that it stands for. The wordings take turns."""
+    names, config = experiment.wordings_in_use, experiment.config
+    turns = cycle(names)
+    for chain, count in chains:
+        own = Conditions(chain, list(_stand_ins(chain, config)), experiment, _STAND_IN_FACTS)
+        each, rest = divmod(count, len(names))
+        dealt = Counter(dict.fromkeys(names, each)) + Counter(islice(turns, rest))
+        for name in names:
+            if dealt[name]:
+                yield replace(own, wording=name), dealt[name]
+            if config.probe.cross_wordings and count > dealt[name]:
+                yield replace(own, wording=name, is_screened=False), count - dealt[name]
 
 
 def _sort_of(condition: Condition, config: Config) -> str:

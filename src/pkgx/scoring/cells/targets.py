@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from pkgx.core.errors import InputError
 from pkgx.design.addresses import LEADS, Address
-from pkgx.design.factors import CONTROL, FACTORS, FORMAT, KIND, METHOD, OWN_PASSAGE
+from pkgx.design.factors import CONTROL, FACTORS, FORMAT, KIND, METHOD, OWN_PASSAGE, WORDING
 from pkgx.design.metrics import METRICS, Metric
 from pkgx.scoring.cells.tally import Selection
 
@@ -34,7 +34,8 @@ def rounds_at(
     wholes = {FACTORS[name].part_of for name in levels if name in FACTORS}
     others = {name: level for name, level in defaults.items() if name not in wholes}
     rounds = everything if _STRUCTURE in levels else everything.pooled()
-    return rounds.where(**{CONTROL.name: None, **others, **levels})
+    wanted = {CONTROL.name: None, **others, **levels}
+    return rounds.under(wanted.pop(WORDING.name, None)).where(**wanted)
 
 
 def shown_at(rounds: Selection, lead: Address) -> Selection:
