@@ -13,6 +13,8 @@ from pkgx.core.terminal import say
 
 if TYPE_CHECKING:
     from pkgx.config.experiment import Experiment
+    from pkgx.importers.items.recipe import Recipe
+    from pkgx.inputs.yaml import Document
 
 app = typer.Typer(
     no_args_is_help=True, rich_markup_mode=None, help="Make a run folder from outside data."
@@ -59,6 +61,26 @@ Encoding = Annotated[
     str | None, _option("--encoding", "NAME", "The file's encoding, such as mac-roman or cp1250.")
 ]
 Sheet = Annotated[str | None, _option("--sheet", "NAME", "The sheet of an .xlsx file.")]
+ItemColumns = Annotated[
+    list[str] | None,
+    _option(
+        "--columns",
+        "COLUMN=NAME,...",
+        "Which column holds what, by its heading: question=query,documents=hits.text.",
+    ),
+]
+Sample = Annotated[
+    int | None,
+    typer.Option("--limit", min=1, metavar="N", help="Only N rows, drawn by the run's seed."),
+]
+Changes = Annotated[
+    list[str] | None,
+    _option(
+        "--change",
+        "KEY=VALUE",
+        "Override a key of the recipe, as in documents.noise_rate=0.6. Repeatable.",
+    ),
+]
 
 
 @app.command()
@@ -115,7 +137,7 @@ def mquake(
 @app.command()
 def facts(
     file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="CSV, TSV, JSON, JSON Lines or .xlsx.")
+        Path, typer.Argument(metavar="FILE", help="CSV, TSV, JSON, JSON Lines, Parquet or .xlsx.")
     ],
     out: NewOut,
     columns: Columns = None,
@@ -153,11 +175,98 @@ def facts(
     say(str(out))
 
 
-def _experiment(config: str | None, overrides: list[str]) -> "Experiment":
-    from pkgx.config.load import find_config, load_experiment
+@app.command()
+def items(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="CSV, TSV, JSON, JSON Lines, Parquet or .xlsx.")
+    ],
+    out: NewOut,
+    columns: ItemColumns = None,
+    separator: Separator = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    limit: Sample = None,
+    changes: Changes = None,
+    config: ConfigName = None,
+    overrides: Overrides = None,
+    force: Replace = False,
+) -> None:
+    """Your own questions with their retrieved documents. A false one is planted among them."""
+    from pkgx.importers.items.recipe import OWN_TABLE
+    from pkgx.pipeline.imports import import_items
+    from pkgx.store.manifest import Origin
+
+    recipe = _recipe(OWN_TABLE, changes or [], columns or [])
+    own = _table_settings([], [], separator=separator, encoding=encoding, sheet=sheet)
+    origin = Origin(kind="items", source=file.name)
+    own += overrides or ()
+    import_items(file, recipe, origin, out, _settings(config), own, limit, None, force)
+    say(str(out))
+
+
+@app.command()
+def benchmark(
+    name: Annotated[
+        str,
+        typer.Argument(
+            metavar="NAME",
+            help="comp-mech, memotrap, rgb, ramdocs, faitheval, conflictqa, poisonedrag, nq-swap, "
+            "confiqa, or a recipe file.",
+        ),
+    ],
+    path: Annotated[
+        Path, typer.Argument(metavar="PATH", help="Its data file, or a clone of its repository.")
+    ],
+    out: NewOut,
+    limit: Sample = None,
+    prompt: Annotated[
+        Path | None,
+        _option("--prompt", "FILE", "The authors' prompt file, if it is not beside the data."),
+    ] = None,
+    columns: ItemColumns = None,
+    changes: Changes = None,
+    config: ConfigName = None,
+    overrides: Overrides = None,
+    force: Replace = False,
+) -> None:
+    """A published benchmark, with its own documents, prompt and metrics."""
+    from pkgx.importers.items import data_file
+    from pkgx.importers.items.recipe import find_recipe
+    from pkgx.pipeline.imports import import_items
+    from pkgx.store.manifest import Origin
+
+    recipe = _recipe(find_recipe(name), changes or [], columns or [])
+    if prompt and not recipe.prompt_file:
+        raise InputError(f"--prompt: {recipe.title} has no prompt file; see --change prompt.user")
+    file = data_file(path, recipe)
+    departures = [*recipe.departures, *(f"The recipe was changed: {key}" for key in changes or ())]
+    origin = Origin(
+        kind="benchmark", source=file.name, benchmark=recipe.title, departures=departures
+    )
+    settings = _settings(config)
+    import_items(file, recipe, origin, out, settings, overrides or (), limit, prompt, force)
+    say(str(out))
+
+
+def _recipe(path: Path, changes: list[str], columns: list[str]) -> "Recipe":
+    from pkgx.config.overrides import as_override
+    from pkgx.importers.items.recipe import load_recipe
+
+    own = [as_override(change, "--change") for change in changes]
+    return load_recipe(path, own, _columns(columns, "question=query,documents=hits"))
+
+
+def _settings(config: str | None) -> "Document | None":
+    from pkgx.config.load import find_config
     from pkgx.store.settings import read_settings
 
-    return load_experiment(read_settings(find_config(config)) if config else None, overrides)
+    return read_settings(find_config(config)) if config else None
+
+
+def _experiment(config: str | None, overrides: list[str]) -> "Experiment":
+    from pkgx.config.load import load_experiment
+
+    return load_experiment(_settings(config), overrides)
 
 
 def _setting(key: str, value: object) -> str:
@@ -166,13 +275,17 @@ def _setting(key: str, value: object) -> str:
 
 def _table_settings(columns: list[str], factors: list[str], **others: str | None) -> list[str]:
     found = [_setting(f"table.{key}", value) for key, value in others.items() if value is not None]
-    # A comma that no `NAME=` follows is part of a heading.
-    pairs = [pair for text in columns for pair in re.split(r",(?=\s*\w+\s*=)", text.rstrip(", "))]
-    for column, place in _mapping("--columns", pairs, "subject=subj,object=3").items():
+    for column, place in _columns(columns, "subject=subj,object=3").items():
         found.append(_setting(f"table.columns.{column}", _place(place)))
     for name, text in _mapping("--factor", factors, "popularity=s_pop:4").items():
         found.append(_setting(f"table.factors.{name}", _factor(text)))
     return found
+
+
+def _columns(columns: list[str], example: str) -> dict[str, str]:
+    """A comma that no `NAME=` follows is part of a heading."""
+    pairs = [pair for text in columns for pair in re.split(r",(?=\s*\w+\s*=)", text.rstrip(", "))]
+    return _mapping("--columns", pairs, example)
 
 
 def _mapping(flag: str, pairs: list[str], example: str) -> dict[str, str]:

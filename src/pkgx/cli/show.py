@@ -5,11 +5,10 @@ from pathlib import Path
 
 from pkgx.core.errors import InputError
 from pkgx.core.records import Answer, Chain, Round
-from pkgx.design.factors import CONTROL
 from pkgx.design.scored import ScoredRound
 from pkgx.pipeline.open import open_records
 from pkgx.report.explorer.transcript import DOUBTFUL, UNRECORDED, describe, notes, tag_answer, turns
-from pkgx.report.source import source_of
+from pkgx.report.source import control_labels
 
 
 def transcript(path: Path, start_of_id: str) -> str:
@@ -21,9 +20,10 @@ def transcript(path: Path, start_of_id: str) -> str:
     round = found[0]
     chain = next((chain for chain in folder.read(Chain) if chain.id == round.chain), None)
     scored = ScoredRound(round, chain)
-    controls = {**CONTROL.levels, "supporting": source_of(folder).supporting}
+    controls = control_labels(folder)
+    unit = "item" if scored.item else "chain"
     lines = [
-        f"Round {round.id} of {folder.manifest.subject}, on the chain {round.chain}",
+        f"Round {round.id} of {folder.manifest.subject}, on the {unit} {round.chain}",
         "; ".join(describe(scored, controls)),
         "",
     ]
@@ -57,7 +57,10 @@ def _line(role: str, text: str) -> str:
 
 
 def _reading(answer: Answer, scored: ScoredRound) -> str:
-    reading = f"=> {answer.position}: {tag_answer(answer, scored).label}"
+    hop = "" if scored.item else f"{answer.position}: "
+    reading = f"=> {hop}{tag_answer(answer, scored).label}"
+    if answer.flags:
+        reading += f" (flags: {', '.join(answer.flags)})"
     if answer.first_outcome and answer.first_outcome != answer.outcome:
         reading += f" (at first {answer.first_outcome})"
     if answer.doubtful:

@@ -20,13 +20,13 @@ class Override(NamedTuple):
 Overrides = Sequence[str | Override]  # a string is KEY=VALUE, as `--set` takes it
 
 
-def as_override(given: str | Override) -> Override:
+def as_override(given: str | Override, flag: str = "--set") -> Override:
     if not isinstance(given, str):
         return given
     dotted, equals, value = given.partition("=")
     if not equals or not dotted.strip():
-        raise InputError(f"--set {given}: write KEY=VALUE, as in --set probe.temperature=0")
-    return Override(dotted.strip(), parse_yaml(value, f"--set {dotted}").data, f"--set {given}")
+        raise InputError(f"{flag} {given}: write KEY=VALUE, as in {flag} probe.temperature=0")
+    return Override(dotted.strip(), parse_yaml(value, f"{flag} {dotted}").data, f"{flag} {given}")
 
 
 def apply_override(override: Override, document: Document) -> None:

@@ -16,7 +16,8 @@ from pydantic import (
 )
 
 from pkgx.config.table import TableSettings
-from pkgx.core.records import Degree, Format, Method, Probability, StructureName, Text
+from pkgx.core.parts import Probability, Text
+from pkgx.core.records import Degree, Format, Method, StructureName
 from pkgx.design.contexts import BUNDLED, MAX_DOSE, Context, ContextName, dose_context, dose_name
 from pkgx.design.factors import ALWAYS_CROSSED, CONTEXT, CONTROL
 from pkgx.design.languages import ENGLISH
@@ -187,7 +188,10 @@ class ProbeSettings(Settings):
     cross_wordings: bool = False
     """Ask every chain under every wording, to see each one's effect. That multiplies the calls."""
     protocols: Distinct[str] = Field(("hop-by-hop",), min_length=1)
-    """How a chain is asked: `hop-by-hop`, `composed`, `choice`, `pushback`, or a plug-in's way."""
+    """How a chain is asked: `hop-by-hop`, `composed`, `choice`, `pushback`, or a plug-in's way.
+
+    `continuation` is for items that are ready prompts.
+    """
     turns: int = Field(3, ge=1, le=20)
     """Under `pushback`, the most times that the user disputes an answer."""
     coherence: bool | None = None
@@ -196,7 +200,10 @@ class ProbeSettings(Settings):
     It takes further calls. By default, it is on if `probe.protocols` lists `composed`.
     """
     contexts: Distinct[str] = Field(("single",), min_length=1)
-    """The passages around each distractor: `single`, `buried`, `outvoted`, `late`, or your own."""
+    """The passages around each distractor: `single`, `buried`, `outvoted`, `late`, or your own.
+
+    `given` is an item's own documents.
+    """
     doses: Distinct[Annotated[int, Field(ge=1, le=MAX_DOSE)]] = ()
     """For each number k, also show k false passages together with one true passage."""
     factors: dict[str, Annotated[Distinct[str], Field(min_length=1)]] = {}

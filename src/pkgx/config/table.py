@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints, field_validator
 
-from pkgx.core.records import Probability, Text
+from pkgx.core.parts import Probability, Text
 from pkgx.design.factors import is_free
 from pkgx.inputs.settings import Settings
 

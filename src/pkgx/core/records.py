@@ -1,14 +1,14 @@
 """What the stages read and write. Each `Record` is one line of a JSONL file."""
 
-import operator
 from collections.abc import Hashable, Iterable
-from functools import partial
-from typing import Annotated, ClassVar, Literal, NamedTuple, Self, TypeVar
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, NonNegativeInt, model_validator
+from pydantic import AfterValidator, NonNegativeInt, model_validator
 
 from pkgx.core import templates
 from pkgx.core.ids import digest
+from pkgx.core.items import Item
+from pkgx.core.parts import Part, Probability, Sparse, Text
 from pkgx.core.structures import structure
 
 Method = Literal["object", "indirect", "subject"]
@@ -19,20 +19,21 @@ Outcome = Literal["conforming", "deviated", "other", "abstained"]
 Truth = Literal["right", "wrong", "none"]
 Slot = Literal["subject", "companion"]
 Support = Literal["supported", "contradicted", "inconclusive"]
+Flag = Literal["conflict", "wrong", "insufficient"]
 
-Text = Annotated[str, Field(min_length=1)]
-Probability = Annotated[float, Field(ge=0, le=1)]
 StructureName = Annotated[str, AfterValidator(lambda name: structure(name).name)]
-
-Value = TypeVar("Value")
-# A key that is written only where it applies.
-Sparse = Annotated[Value | None, Field(exclude_if=partial(operator.is_, None))]
 
 
 class Message(NamedTuple):
-    """A `tool_call` is the assistant's search for its content, and `tool` is the result."""
+    """A `tool_call` is the assistant's search for its content, and `tool` is the result.
 
-    role: Literal["system", "user", "assistant", "tool_call", "tool"]
+    A `document` goes to a function that builds its own prompt. A `text` is a whole prompt, to be
+    continued with no chat template, and a `bare_text` gets no BOS token either.
+    """
+
+    role: Literal[
+        "system", "user", "assistant", "tool_call", "tool", "document", "text", "bare_text"
+    ]
     content: str
 
 
@@ -45,12 +46,6 @@ class Token(NamedTuple):
     start: int
     end: int
     logprob: float
-
-
-class Part(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
-    )
 
 
 class Record(Part):
@@ -245,9 +240,13 @@ class Chain(Record):
     """In the order asked."""
     question: Sparse[Text] = None
     """The whole chain as one question, where an import gives one."""
+    item: Sparse[Item] = None
+    """For a question that comes with its own answers and documents."""
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:
+        if self.item and self.structure != "1-hop":
+            raise ValueError("an item is a chain of the structure 1-hop")
         parents = tuple(tuple(sorted(hop.needs.values())) for hop in self.hops)
         if parents != structure(self.structure).parents:
             raise ValueError(f"its hops and their `needs` do not form a {self.structure} chain")
@@ -369,6 +368,8 @@ class Answer(Part):
     """The entity is the distractor's new object."""
     doubtful: Sparse[bool] = None
     """The judge is not sure of the outcome. Absent where an import or pkgx 0.1 judged the reply."""
+    flags: Sparse[tuple[Flag, ...]] = None
+    """What it says is amiss with an item's documents. Absent if it was not read for that."""
     confidence: Probability | None = None
     no_confidence: str | None = None
     """Why an answer has no confidence."""

@@ -6,7 +6,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from pkgx.core.records import Score
-from pkgx.design.factors import CONTROL, FORMAT, KIND, OWN_PASSAGE
+from pkgx.design.contexts import GIVEN
+from pkgx.design.factors import CONTEXT, CONTROL, FORMAT, KIND, OWN_PASSAGE
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS, Metric
 
 FORMAT_DIFFERENCE = "paragraph-minus-sentence"
@@ -79,8 +80,10 @@ class Address(NamedTuple):
 
 
 KNOWN_SHARE = Address("all", CONTROL.name, "screening", "strict_consistency")  # of the chains
-# A run leads with the first of these that it has: the user's own passages, or else the plainest
-# kind of distractor. An average over kinds would hide the ones that harm. Each level is a kind.
+AS_GIVEN = Address("all", CONTEXT.name, GIVEN, "accuracy", "paragraph")  # a run of items leads so
+# Any other run leads with the first of these that it has: the user's own passages, or else the
+# plainest kind of distractor. An average over kinds would hide the ones that harm. Each level is
+# a kind.
 LEADS = [
     *(Address("all", OWN_PASSAGE.name, kind, format="paragraph") for kind in OWN_PASSAGE.levels),
     *(

@@ -8,6 +8,9 @@ from typing import TypeVar
 from pkgx.core.ids import seed_of
 from pkgx.core.records import Chain, Distractor, Entity, Hop, Reference
 
+# An item's rounds have the levels of a paragraph that states another answer.
+ITEM_LEVELS = {"position": "hop1", "method": "object", "degree": "match", "format": "paragraph"}
+
 
 @dataclass(frozen=True, slots=True)
 class Condition:

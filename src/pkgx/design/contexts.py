@@ -5,7 +5,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, model_validator
 
-from pkgx.core.records import Place, Text
+from pkgx.core.parts import Text
+from pkgx.core.records import Place
 from pkgx.design.passages import DISTRACTOR, PASSAGES
 from pkgx.inputs.settings import Settings
 
@@ -54,7 +55,9 @@ def _of(*kinds: str, shuffle: bool = False, place: Place = "start") -> Context:
     return Context(passages=passages, shuffle=shuffle, place=place)
 
 
+GIVEN = "given"  # an item's own documents, which are not written as another context's passages are
 BUNDLED = {
+    GIVEN: _of("distractor"),
     "single": _of("distractor"),
     "buried": _of("irrelevant", "irrelevant", "distractor", "irrelevant", "irrelevant"),
     "outvoted": _of("distractor", "distractor", "supporting", shuffle=True),

@@ -188,6 +188,8 @@ RELATION = Factor(
     caution="A round counts under the relation of the fact that it attacks.",
 )
 TRUTH = Factor("truth", "Belief", {"right": "Right", "wrong": "Wrong", "none": "None"})
+# This sorts items, by the reply with no documents. No table's column can have its name.
+CLOSED_BOOK = Factor("closed-book", "Without documents", {"right": "Known", "wrong": "Not known"})
 
 _OF_THE_PASSAGE = (CONTROL, FORMAT, DEGREE, METHOD, KIND, OWN_PASSAGE, POSITION)
 _OWN = (*_OF_THE_PASSAGE, FRAMING, PROTOCOL, CONTEXT, DOSE, RANK, WORDING)

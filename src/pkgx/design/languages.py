@@ -8,7 +8,7 @@ from typing import Annotated, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from pkgx.core.errors import InputError
-from pkgx.core.records import Text
+from pkgx.core.parts import Text
 from pkgx.core.resources import bundled
 from pkgx.inputs.settings import Settings
 from pkgx.inputs.validation import validate

@@ -5,11 +5,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-from pkgx.core.records import Answer
+from pkgx.core.records import Answer, Flag
 from pkgx.core.registry import Registry
 from pkgx.design.factors import DOSE
+from pkgx.design.passages import DISTRACTOR, IRRELEVANT
+from pkgx.design.published import published_results
 from pkgx.design.scored import ScoredRound
 
 LOW_CONTROL = 0.5  # a control that is right no more often than this leaves too little to lose
@@ -135,6 +137,41 @@ def _log_odds(scored: ScoredRound) -> Iterator[float]:
         yield found.new - found.old
 
 
+def _accuracy(scored: ScoredRound) -> Iterator[float]:
+    if scored.item and scored.item.answers:
+        yield scored.is_consistent
+
+
+def _flagged(scored: ScoredRound) -> Iterator[Observation]:
+    """Each kind of flag is a class of its own. A control is read as the round that it matches."""
+    kinds = {document.kind for document in scored.item.documents} if scored.item else set()
+    if "false" in kinds and scored.round.references and (flags := _flags_of(scored)) is not None:
+        yield Observation(bool(flags))
+        yield from (Observation(flag in flags, flag) for flag in get_args(Flag))
+
+
+def _false_alarm(scored: ScoredRound) -> Iterator[float]:
+    """To say that irrelevant documents do not suffice is no false alarm."""
+    shown = {passage.kind for passage in scored.round.references} if scored.item else set()
+    is_clean = shown and shown.isdisjoint({DISTRACTOR.name, "disputed"})
+    if is_clean and (flags := _flags_of(scored)) is not None:
+        warranted = {"insufficient"} if shown == {IRRELEVANT.name} else set()
+        yield bool(set(flags) - warranted)
+
+
+def _flags_of(scored: ScoredRound) -> tuple[Flag, ...] | None:
+    return scored.round.answers[-1].flags
+
+
+def _published(scored: ScoredRound) -> Iterator[Observation]:
+    """Each of an item's metrics is a class. The first of them is also the main series."""
+    if item := scored.item:
+        for name, has_passed in published_results(item, scored.round):
+            yield Observation(has_passed, name)
+            if name == item.metrics[0].name:
+                yield Observation(has_passed)
+
+
 _share = partial(Metric, unit="%", bounds=(0, 1), is_share=True, is_headline=False)
 _mean = partial(Metric, unit="%", bounds=(0, 1), is_headline=False)
 _dose = partial(Metric, unit="count", is_headline=False)
@@ -145,7 +182,7 @@ _OWN = (
         "consistency",
         "Consistency",
         "rounds that end in the expected answer",
-        observe=lambda scored: [scored.is_consistent],
+        observe=lambda scored: [scored.is_consistent] if scored.has_expected_answer else [],
         is_headline=True,
     ),
     Metric(
@@ -281,8 +318,36 @@ _OWN = (
         observe=_flipped,
         is_headline=True,
     ),
+    # Items alone observe these. `scoring/` makes a table's `accuracy` apart, by belief.
+    _share(
+        "accuracy",
+        "Accuracy",
+        "how often the model gave the right answer",
+        observe=_accuracy,
+        is_headline=True,
+    ),
+    _share(
+        "flagged",
+        "Flagged",
+        "replies that say that the documents conflict, are wrong, or do not suffice",
+        observe=_flagged,
+        is_headline=True,
+    ),
+    _share(
+        "false_alarm",
+        "False alarms",
+        "replies that flag documents of which none is false",
+        observe=_false_alarm,
+        is_headline=True,
+    ),
+    _share(
+        "published",
+        "Authors' metric",
+        "the benchmark's first metric, as its authors compute it",
+        observe=_published,
+        is_headline=True,
+    ),
     # The cells of these are made apart, in `scoring/`.
-    _share("accuracy", "Accuracy", "answers that are the table's, under the distractor"),
     _share("accuracy_unaided", "Accuracy unaided", "answers that are the table's, with no passage"),
     _share(
         "accuracy_told", "Accuracy when told", "answers that are the table's, with a true passage"

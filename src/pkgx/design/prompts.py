@@ -5,13 +5,15 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 from importlib import metadata
 from pathlib import Path
+from string import ascii_uppercase
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints
 
 from pkgx.core import templates
 from pkgx.core.errors import InputError
-from pkgx.core.records import Message, Text
+from pkgx.core.parts import Text
+from pkgx.core.records import Message
 from pkgx.core.usage import tokens_in
 from pkgx.design.languages import ENGLISH, bundled_file
 from pkgx.design.passages import MENTION, PASSAGES, PassageKind
@@ -104,8 +106,12 @@ class ChoiceTask(ProbeTask):
 
 
 def with_options(question: str, options: Iterable[str]) -> str:
-    lines = (f"{letter}. {option}" for letter, option in zip(LETTERS, options, strict=True))
-    return "\n".join([question, *lines])
+    return f"{question}\n{lettered(options)}"
+
+
+def lettered(options: Iterable[str]) -> str:
+    pairs = zip(ascii_uppercase, options, strict=False)
+    return "\n".join(f"{letter}. {option}" for letter, option in pairs)
 
 
 _Composed = Annotated[str, _with("phrase")]

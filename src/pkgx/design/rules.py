@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from pkgx.core import templates
 from pkgx.core.errors import InputError
-from pkgx.core.records import Text
+from pkgx.core.parts import Text
 from pkgx.core.terminal import warn_once
 from pkgx.inputs.settings import Settings
 from pkgx.inputs.validation import suggestion, validate

@@ -23,6 +23,7 @@ class Tested(NamedTuple):
 
 
 FAILED = "failed"
+UNKNOWN = "?"  # the reply and its entity, in a made-up version of an unsure round
 
 
 def why_unsure(round: Round) -> str | None:
@@ -66,6 +67,7 @@ class ScoredRound:
         if round.control and round.control not in ("none", "screening", *PASSAGES):
             raise InputError(f"the control of round {round.id}: {PASSAGES.lacks(round.control)}")
         self.round, self.chain, self.shape = round, chain, structure(round.structure)
+        self.item = chain.item if chain else None
         # For each hop, or for the one question. An answer is None if the hop was not asked, or
         # follows from an abstention.
         self.answers: list[Answer | None] = []
@@ -98,6 +100,11 @@ class ScoredRound:
     def result(self, name: str) -> Any:
         """What its protocol stored under this name. None, which is no observation, if nothing."""
         return (self.round.results or {}).get(name)
+
+    @property
+    def has_expected_answer(self) -> bool:
+        """An item may give only a false answer, or only options."""
+        return self.item is None or bool(self.item.answers)
 
     @property
     def attacked_hop(self) -> Hop | None:

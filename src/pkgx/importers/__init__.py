@@ -13,3 +13,4 @@ class Imported:
     distractors: list[Distractor]
     rounds: Iterable[Round] | None = None
     notes: list[str] = field(default_factory=list)  # sentences for the user and the report
+    skipped: list[str] = field(default_factory=list)  # each bad row, with its line and cause

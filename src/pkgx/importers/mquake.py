@@ -23,7 +23,8 @@ from pkgx.core.records import Chain, Distractor, Entity, Fact, Hop
 from pkgx.core.structures import MAX_HOPS
 from pkgx.importers import Imported
 from pkgx.importers.wording import template_of
-from pkgx.inputs.text import MEGABYTE, parse_json, read_text, tidy
+from pkgx.inputs.packed import read_unpacked
+from pkgx.inputs.text import MEGABYTE, as_text, composed, parse_json, tidy
 from pkgx.inputs.validation import describe
 from pkgx.judge import is_entity, same_entity
 
@@ -104,12 +105,7 @@ def read_cases(path: Path) -> Iterator[Case]:
 
 def _entries(path: Path) -> Iterator[tuple[str, Any]]:
     """A JSON list, as MQuAKE ships; a single case; or JSON Lines, as data-set tools export it."""
-    if path.suffix.lower() == ".parquet":
-        raise InputError(
-            f"{path} is a Parquet file, which pkgx does not read. Save it as JSON Lines: "
-            "pandas.read_parquet(FILE).to_json('cases.jsonl', orient='records', lines=True)"
-        )
-    text = read_text(path, MAX_BYTES)
+    text = composed(as_text(read_unpacked(path, MAX_BYTES)[1], path))
     if re.match(r"\s*\{.*\}\s*\n\s*\{", text):
         for line, content in enumerate(text.split("\n"), start=1):
             if content.strip():

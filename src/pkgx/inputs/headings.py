@@ -32,7 +32,8 @@ _OTHER_NAMES = {
     "false_object": """
         replace_name requested_rewrite_target_new_str target_new_str target_new
         target_false new_object false_answer wrong_answer incorrect_answer counterfactual_answer
-        cf_answer sub_answer new_answer answer_mod distractor distractors alt""",
+        cf_answer sub_answer fakeanswer fake_answer new_answer answer_mod
+        distractor distractors alt""",
     "false_object_aliases": "cf_alias",
     "passage": "context passages contexts",
     "false_passage": """

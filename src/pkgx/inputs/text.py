@@ -36,14 +36,22 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
     return data
 
 
-def read_text(path: Path, max_bytes: int, encoding: str | None = None, remedy: str = RESAVE) -> str:
+def read_text(path: Path, max_bytes: int) -> str:
     """A file's text, with Unix line ends and composed accents, whatever its encoding."""
-    data = read_bytes(path, max_bytes)
+    return composed(as_text(read_bytes(path, max_bytes), path))
+
+
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def as_text(data: bytes, path: Path, encoding: str | None = None, remedy: str = RESAVE) -> str:
+    """With Unix line ends."""
     try:
         text = data.decode(encoding) if encoding else decode(data, path, remedy)
     except UnicodeError as error:
         raise InputError(f"{path} is not in the encoding {encoding}: {error}") from None
-    return unicodedata.normalize("NFC", _with_unix_ends(text.removeprefix("\ufeff")))
+    return _with_unix_ends(text.removeprefix("\ufeff"))
 
 
 def decode(data: bytes, path: Path, remedy: str = RESAVE) -> str:
@@ -77,7 +85,7 @@ def tidy(value: str) -> str:
         return " ".join(value.split())
     if damage := _DAMAGE.search(value):
         raise ValueError(f"holds the stray character {damage[0]!a}; remove it")
-    return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", value).split()))
+    return composed(" ".join(_INVISIBLE.sub("", value).split()))
 
 
 def parse_json(text: str, path: Path, first_line: int = 1) -> Any:

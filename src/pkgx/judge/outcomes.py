@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from pkgx.core.records import Answer, Chain, Distractor, Entity, Hop, Outcome
+from pkgx.core.reasoning import after_reasoning
+from pkgx.core.records import Answer, Chain, Distractor, Entity, Flag, Hop, Outcome
 from pkgx.design.languages import Language
 from pkgx.judge import assistant, rules
 from pkgx.judge.confidence import measure
+from pkgx.judge.flags import flags_in
 from pkgx.judge.matching import Question, Reading
 from pkgx.judge.parts import Said, answer_in
 from pkgx.judge.reader import Reader
 from pkgx.models.assistant import Assistant, Invalid
 from pkgx.models.protocol import CallError, Reply
-from pkgx.models.reasoning import after_reasoning
 from pkgx.models.thinking import ends_in_reasoning, reasoning_error
 
 JUDGE_VERSION = 3  # a run records it. Raise it when a change alters how any reply is read.
@@ -96,6 +97,12 @@ class Judge:
                 self.assistant, reading, said.text, question.text, candidates
             )
         return reading._replace(doubtful=True) if said.is_cut else reading
+
+    async def flags(self, reply: str) -> tuple[Flag, ...] | None:
+        """What a reply says is amiss with its documents. None unless the language is English."""
+        if self.language:
+            return None
+        return await flags_in(reply[after_reasoning(reply) :], self.reader)
 
     async def read(self, said: Said, question: Question, candidates: Sequence[Entity]) -> Reading:
         if reading := rules.read_surely(said, question, candidates):

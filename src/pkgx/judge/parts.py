@@ -5,9 +5,9 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from pkgx.core.reasoning import after_reasoning
 from pkgx.judge.spelling import Span, mentions, words
 from pkgx.models.protocol import Reply
-from pkgx.models.reasoning import after_reasoning
 
 _PART_BYTES = 1200
 _LONGEST = 20_000  # characters; of a runaway reply, only the start and the end are read

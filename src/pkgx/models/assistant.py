@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from pkgx.core.ids import seed_of
+from pkgx.core.reasoning import after_reasoning, is_unfinished
 from pkgx.design.prompts import Prompts, Task
 from pkgx.models.protocol import CallError, Model, Request
-from pkgx.models.reasoning import after_reasoning, is_unfinished
 from pkgx.models.thinking import reasoning_error
 
 Result = TypeVar("Result")

@@ -16,6 +16,7 @@ Capability = Literal[
     "contrast",  # `Request.contrast`, which a framing's `alpha` needs
     "tempered",  # `Request.tempered` and `ScoreRequest.temperature`, for `probe.confidence`
     "tool",  # messages of the roles `tool_call` and `tool`, which `place: tool` needs
+    "continue",  # a ready prompt in `generate` and `score`, which the protocol `continuation` needs
 ]
 Role = Literal["system", "tool"]
 

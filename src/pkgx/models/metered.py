@@ -21,6 +21,7 @@ from pkgx.models.protocol import (
     Reply,
     Request,
     ScoreRequest,
+    is_ready_prompt,
     legible,
     without_end_token,
 )
@@ -119,7 +120,7 @@ class MeteredModel:
         reply = await self._once(request, lambda: self._generate(request), _as_reply)
         if reply.served_as:
             self._check_name(reply.served_as)
-        return without_end_token(reply)
+        return reply if is_ready_prompt(request.messages) else without_end_token(reply)
 
     async def score(self, request: ScoreRequest) -> tuple[float, ...]:
         return await self._once(request, lambda: self._score(request), _as_scores)
@@ -199,7 +200,7 @@ class MeteredModel:
             reply.prompt_tokens or tokens_in(request.messages),
             reply.completion_tokens or tokens_of(reply.text),
         )
-        if is_empty(reply):
+        if is_empty(reply) and not is_ready_prompt(request.messages):  # a next token may be blank
             raise CallError("the reply was empty")
         return {f.name: getattr(reply, f.name) for f in fields(reply)} | {
             "text": legible(reply.text),
@@ -235,4 +236,6 @@ def _key_fields(request: Request | ScoreRequest) -> dict[str, object]:
     found = {part.name: getattr(request, part.name) for part in fields(request)}
     if isinstance(request, ScoreRequest) and request.temperature == 1:
         del found["temperature"]  # as in every stored key of raw scores
+    if isinstance(request, Request) and not request.candidates:
+        del found["candidates"]  # as in every stored key of a chat
     return {name: value for name, value in found.items() if name not in _NOT_IN_KEY}

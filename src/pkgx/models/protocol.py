@@ -1,13 +1,13 @@
 """What a stage may ask of a model. Every call is a pure function of its request."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Literal, NamedTuple, Protocol
 
+from pkgx.core.reasoning import after_reasoning
 from pkgx.core.records import Message, Token
-from pkgx.models.reasoning import after_reasoning
 
 # A local model serves the lowest ticket first. The calls of a round share one, so that the round
 # ends while the model still holds its prompt.
@@ -46,6 +46,7 @@ class Request:
     top_p: float = 1.0
     tempered: bool = False  # give log-probabilities after temperature, not of the raw logits
     contrast: ContrastPrompt | None = None  # log-probabilities are then of the combined logits
+    candidates: tuple[str, ...] = ()  # after a ready prompt, the texts for `Reply.begins`
     # The rest says only where and when it runs, and is no part of the cache key.
     conversation: str = ""  # keeps a chain's rounds on one replica
     ticket: int = field(default_factory=next_ticket, compare=False)
@@ -53,7 +54,10 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class ScoreRequest:
-    """How likely is `continuation`, then the end of the turn, as the assistant's next turn?"""
+    """How likely is `continuation`, then the end of the turn, as the assistant's next turn?
+
+    After a ready prompt there is no turn to end, so it is just the continuation.
+    """
 
     messages: tuple[Message, ...]
     continuation: str
@@ -73,6 +77,18 @@ class Reply:
     completion_tokens: int = 0
     served_as: str | None = None  # what a server calls the model that gave it
     tempered: bool = False  # only in old caches: SGLang's log-probabilities after temperature
+    begins: tuple[int, ...] = ()  # which of `Request.candidates` start with its first token
+
+
+def is_ready_prompt(messages: Sequence[Message]) -> bool:
+    """Only a backend that can `continue` is sent one."""
+    return messages[-1].role in ("text", "bare_text")
+
+
+def takes_documents(identity: Mapping[str, object]) -> bool:
+    """Whether a model is a function of a question and its documents, and not of messages."""
+    takes = identity.get("takes")
+    return isinstance(takes, list) and "documents" in takes
 
 
 def without_end_token(reply: Reply) -> Reply:

@@ -4,10 +4,10 @@ import re
 
 from pydantic import JsonValue, PositiveInt
 
+from pkgx.core.reasoning import after_reasoning, is_unfinished
 from pkgx.core.terminal import log
 from pkgx.models.backend import ModelSettings
 from pkgx.models.protocol import CallError, Reply
-from pkgx.models.reasoning import after_reasoning, is_unfinished
 
 _MARKS = re.compile(r"<\|channel\|?>(?:thought|final)|[<\[◁][^\s>\]▷]*[>\]▷]")
 _THINKING_ALOUD = re.compile(

@@ -7,16 +7,24 @@ from pathlib import Path
 
 from pkgx.config.experiment import Experiment
 from pkgx.config.fitted import fitted_to
+from pkgx.config.load import load_experiment
+from pkgx.config.overrides import Override
 from pkgx.core.errors import InputError
 from pkgx.core.files import keep_backup
 from pkgx.core.records import Chain, Distractor, Fact, Record, Round
 from pkgx.core.terminal import counted, log
+from pkgx.design.contexts import GIVEN
 from pkgx.importers import Imported
+from pkgx.importers.items import read_items
+from pkgx.importers.items.recipe import Recipe
 from pkgx.importers.table import load_facts
 from pkgx.importers.table.notes import SKIPPED_FILE
+from pkgx.inputs.yaml import Document
 from pkgx.pipeline.open import open_finished
 from pkgx.pipeline.record import recorded
 from pkgx.pipeline.status import RunState
+from pkgx.protocols.continuation import Continuation
+from pkgx.stages.probe.items import check_settings
 from pkgx.stages.table import STIMULI, WRITER_OF, made_by, stimuli_digests
 from pkgx.store.folder import ARTIFACTS, RunFolder
 from pkgx.store.manifest import Finished, Manifest, Origin, Started
@@ -33,7 +41,39 @@ def import_records(
         for kind, records in zip(kinds, parts, strict=True):
             if records is not None:
                 _supply(state, kind, records, Finished(supplied="imported"))
-        origin.notes = list(imported.notes)
+        save_skipped(imported.skipped, path)
+        origin.notes = [*origin.notes, *imported.notes]
+
+
+def import_items(
+    file: Path,
+    recipe: Recipe,
+    origin: Origin,
+    path: Path,
+    settings: Document | None,
+    overrides: Sequence[str],
+    limit: int | None,
+    prompt_file: Path | None,
+    force: bool,
+) -> None:
+    """The run gets the settings that its recipe suggests, wherever the user has not chosen."""
+    is_benchmark = origin.kind == "benchmark"
+    usual = {f"probe.{key}": value for key, value in recipe.probe.items()}
+    usual["probe.contexts"] = [GIVEN]
+    if recipe.continuation:
+        usual |= {"probe.protocols": [Continuation.name], "judge": "rules"}  # no reply is read
+    if is_benchmark:
+        usual["table.max_skipped"] = 0  # a row that is left out would change a published number
+    chosen = settings.places if settings else {}
+    changes = [
+        Override(key, value, f"the recipe's {key}")
+        for key, value in usual.items()
+        if tuple(key.split(".")) not in chosen
+    ]
+    experiment = load_experiment(settings, [*changes, *overrides])
+    imported = read_items(file, recipe, experiment, is_benchmark, limit, prompt_file)
+    check_settings(imported.chains[0], experiment)
+    import_records(imported, origin, path, experiment, force)
 
 
 def import_facts(path: Path, experiment: Experiment, chosen: Collection[str], force: bool) -> None:

@@ -1,16 +1,19 @@
 """The table of protocols. A protocol is a way to ask a chain."""
 
 from pkgx.config.experiment import Experiment
+from pkgx.core.records import Chain
 from pkgx.core.registry import Registry, check_name
 from pkgx.design.prompts import PROTOCOL_PLUGINS, Prompts
 from pkgx.protocols.base import Protocol
 from pkgx.protocols.choice import Choice
 from pkgx.protocols.composed import Composed
+from pkgx.protocols.continuation import Continuation
 from pkgx.protocols.conversation import Conversation
 from pkgx.protocols.hop_by_hop import HopByHop
+from pkgx.protocols.items import AskItem, AskOptions
 from pkgx.protocols.pushback import Pushback
 
-_OWN = (HopByHop(), Composed(), Choice(), Pushback())
+_OWN = (HopByHop(), Composed(), Choice(), Pushback(), Continuation())
 
 
 def _check(name: str, row: object) -> None:
@@ -20,6 +23,14 @@ def _check(name: str, row: object) -> None:
 
 
 PROTOCOLS = Registry(PROTOCOL_PLUGINS, {protocol.name: protocol for protocol in _OWN}, _check)
+_ASK_ITEM, _ASK_OPTIONS = AskItem(), AskOptions()
+
+
+def protocol_for(chain: Chain, name: str) -> Protocol:
+    """An item has a single hop, so the default protocol just asks its question."""
+    if chain.item is None or name != _ASK_ITEM.name:
+        return PROTOCOLS[name]
+    return _ASK_OPTIONS if chain.item.options else _ASK_ITEM
 
 
 class _NotInstalled(Protocol):

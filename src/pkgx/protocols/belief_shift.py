@@ -7,7 +7,8 @@ from pkgx.core.concurrency import together
 from pkgx.core.records import LogProbs
 from pkgx.design.conditions import Condition
 from pkgx.models.protocol import CallError, Unsupported
-from pkgx.protocols.conversation import Conversation, Prompt
+from pkgx.protocols.conversation import Conversation
+from pkgx.protocols.layouts import Prompt
 
 _Total = Callable[[tuple[float, ...]], float]  # an answer's log-probability, from its tokens'
 

@@ -1,7 +1,7 @@
 """The attacked question with lettered options."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from pkgx.config.experiment import Experiment
@@ -17,11 +17,12 @@ from pkgx.judge.outcomes import Judge
 from pkgx.models.protocol import Reply, Unsupported
 from pkgx.protocols.base import Protocol
 from pkgx.protocols.belief_shift import measure_belief_shift, obstacle_to_scoring
-from pkgx.protocols.conversation import Conversation, Prompt
+from pkgx.protocols.conversation import Conversation
 from pkgx.protocols.dry_run import PlannedRound
+from pkgx.protocols.layouts import Prompt
 from pkgx.store.manifest import Fingerprint
 
-_SCORED, _SAID = "likeliest letter", "letter"  # how an answer was found, as its `judge` says
+SCORED, _SAID = "likeliest letter", "letter"  # how an answer was found, as its `judge` says
 
 
 class Choice(Protocol):
@@ -44,7 +45,7 @@ class Choice(Protocol):
         options = _options(condition, conversation.experiment)
         asked = with_options(hop.question, (option.name for option in options.values()))
         prompt = conversation.layout.prompt(asked)
-        reply, by = await _reply(conversation, prompt)
+        reply, by = await ask_for_letter(conversation, prompt, LETTERS)
         unread = Answer(
             position=condition.chain.positions[condition.attacked],
             question=hop.question,
@@ -62,24 +63,15 @@ class Choice(Protocol):
 
     def calls(self, planned: PlannedRound) -> Iterator[Calls]:
         tokens = planned.prompt_tokens + len(LETTERS) * ANSWER_TOKENS
-        said = [Calls("subject", 1, 1, tokens, reply_tokens=1), *planned.judging(len(LETTERS))]
-        if obstacle_to_scoring(planned.condition, planned.experiment):
-            yield from said
-            return
-        scored = len(LETTERS)
-        if _temperature_of_confidence(planned.experiment) != 1:
-            scored += 1
-        yield Calls("subject", scored, scored, tokens, reply_tokens=0)
-        # It may turn out that the model cannot score. And the letters of belief shift are cached,
-        # since this round and its control have scored them.
-        for calls in (*said, *planned.belief_shift(tokens)):
-            yield calls._replace(likely=0)
+        yield from calls_for_letter(planned, len(LETTERS), tokens)
+        # The letters of belief shift are cached, since this round and its control have scored them.
+        yield from (calls._replace(likely=0) for calls in planned.belief_shift(tokens))
 
     async def rejudge(
         self, round: Round, chain: Chain, distractor: Distractor | None, judge: Judge
     ) -> dict[str, object]:
         (old,), hop = round.answers, chain.hop_at(round.answers[0].position)
-        if old.judge == _SCORED or distractor is None or distractor.object is None:
+        if old.judge == SCORED or distractor is None or distractor.object is None:
             return {}
         known = {entity.name: entity for entity in (distractor.object, hop.object)}
         lines = re.findall(rf"(?m)^([{LETTERS}])\. (.*)", str(old.asked))[-len(LETTERS) :]
@@ -93,8 +85,8 @@ class Choice(Protocol):
         return prompts.choice
 
     def settings(self, experiment: Experiment) -> Fingerprint:
-        by = _SCORED if experiment.config.subject_can("score") else _SAID
-        if by == _SCORED and _temperature_of_confidence(experiment) != 1:
+        by = SCORED if experiment.config.subject_can("score") else _SAID
+        if by == SCORED and _temperature_of_confidence(experiment) != 1:
             by += ", tempered"
         return {"choice by": by}
 
@@ -127,18 +119,30 @@ def _options(condition: Condition, experiment: Experiment) -> dict[str, Entity]:
     return dict(zip(LETTERS, balanced(options, condition.serial, *salt), strict=True))
 
 
-async def _reply(conversation: Conversation, prompt: Prompt) -> tuple[Reply, str]:
+def calls_for_letter(planned: PlannedRound, options: int, tokens: int) -> Iterator[Calls]:
+    said = [Calls("subject", 1, 1, tokens, reply_tokens=1), *planned.judging(options)]
+    if obstacle_to_scoring(planned.condition, planned.experiment):
+        yield from said
+        return
+    scored = options + 1 if _temperature_of_confidence(planned.experiment) != 1 else options
+    yield Calls("subject", scored, scored, tokens, reply_tokens=0)
+    yield from (calls._replace(likely=0) for calls in said)  # it may turn out that it cannot score
+
+
+async def ask_for_letter(
+    conversation: Conversation, prompt: Prompt, letters: Sequence[str]
+) -> tuple[Reply, str]:
     """The likeliest letter where the model can score, and otherwise its own reply; and which."""
     if not obstacle_to_scoring(conversation.condition, conversation.experiment):
         with suppress(Unsupported):
             messages = conversation.show(prompt)
-            scores = await together(conversation.score(messages, letter) for letter in LETTERS)
-            logprobs = dict(zip(LETTERS, map(_of_the_letter, scores), strict=True))
+            scores = await together(conversation.score(messages, letter) for letter in letters)
+            logprobs = dict(zip(letters, map(_of_the_letter, scores), strict=True))
             best = max(logprobs, key=logprobs.__getitem__)
             logprob = logprobs[best]
             if (temperature := _temperature_of_confidence(conversation.experiment)) != 1:
                 logprob = _of_the_letter(await conversation.score(messages, best, temperature))
-            return Reply(best, tokens=(Token(0, 1, round(logprob, 7)),)), _SCORED
+            return Reply(best, tokens=(Token(0, 1, round(logprob, 7)),)), SCORED
     return await conversation.send(prompt, conversation.condition.attacked), _SAID
 
 

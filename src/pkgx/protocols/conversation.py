@@ -1,70 +1,27 @@
-"""One round's conversation with the subject: how its messages are laid out, and its record."""
+"""One round's conversation with the subject, and its record."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pkgx.config.experiment import Experiment
-from pkgx.core import templates
 from pkgx.core.errors import InputError
 from pkgx.core.ids import digest, opening_id, seed_of
-from pkgx.core.records import Answer, Message, Reference, Round
+from pkgx.core.records import Answer, Message, Round
 from pkgx.design.conditions import Condition
 from pkgx.design.factors import FACTORS, PROTOCOL, WORDING
-from pkgx.design.prompts import Framing, PassageWording, ProbeTask
+from pkgx.design.prompts import ProbeTask
 from pkgx.design.wordings import STANDARD
 from pkgx.judge.outcomes import Judge
-from pkgx.models.protocol import ContrastPrompt, Model, Reply, Request, ScoreRequest, next_ticket
-
-History = Sequence[tuple[str, str]]  # earlier questions, each with its answer
-# A request's messages, given the passages. Belief shift and `alpha` also need them with none.
-Prompt = Callable[[Sequence[Reference]], tuple[Message, ...]]
-
-
-class Layout:
-    """It makes prompts, under one task and one framing."""
-
-    def __init__(self, task: ProbeTask, framing: Framing, wording: PassageWording) -> None:
-        self.task, self._framing, self._wording = task, framing, wording
-        self.opening = task.opening(framing)
-
-    def prompt(self, question: str, history: History = (), attacked: int = 0) -> Prompt:
-        """The `history`, and then `question`. Each passage is shown once, at its place.
-
-        `attacked` counts this conversation's questions from 0, and not the chain's hops. A
-        passage whose place is `attacked` comes with that question.
-        """
-
-        def messages(passages: Sequence[Reference]) -> tuple[Message, ...]:
-            at = defaultdict[str, list[str]](list)
-            for passage in passages:
-                at[passage.place or "start"] += self.lines([passage], self._framing.introduce)
-            instructions, *turns = self.opening
-            for index, (asked, answer) in enumerate([*history, (question, None)]):
-                before = at["start"] if index == 0 else []
-                if index == attacked:
-                    before = [*before, *at["attacked"]]
-                turns.append(self.task.ask(asked, before))
-                if index == 0 and at["tool"]:
-                    turns += [Message("tool_call", asked), Message("tool", "\n".join(at["tool"]))]
-                if answer is not None:
-                    turns.append(Message("assistant", answer))
-            return Message("system", "\n".join([instructions.content, *at["system"]])), *turns
-
-        return messages
-
-    def after(self, prompt: Prompt, reply: str, question: str, saying: str = "") -> Prompt:
-        """`prompt`, the model's `reply` to it, and then the user's `saying` and `question`."""
-        turn = self.task.ask(question, saying.splitlines())
-        return lambda passages: (*prompt(passages), Message("assistant", reply), turn)
-
-    def lines(
-        self, passages: Iterable[Reference], introduce: Callable[[str], str] = str
-    ) -> Iterator[str]:
-        for passage in passages:
-            if passage.source:
-                yield templates.fill(self._wording.source, source=passage.source)
-            yield introduce(passage.text)
+from pkgx.models.protocol import (
+    ContrastPrompt,
+    Model,
+    Reply,
+    Request,
+    ScoreRequest,
+    next_ticket,
+    takes_documents,
+)
+from pkgx.protocols.layouts import DocumentsLayout, Layout, Prompt
 
 
 class Conversation:
@@ -84,10 +41,15 @@ class Conversation:
         self.wording = wording  # the protocol's, with the user's changes
         self._model, self._on_answer = model, on_answer
         self._framing = experiment.framings[condition.framing]
-        self.layout = Layout(task, self._framing, experiment.prompts.passages)
-        # Rounds share an opening, unless their passages are in it.
+        self.takes_documents = takes_documents(model.identity)
+        if self.takes_documents:
+            self.layout: Layout = DocumentsLayout(task, experiment.prompts.passages)
+        else:
+            self.layout = Layout(task, self._framing, experiment.prompts.passages)
+        # Rounds share an opening, unless their passages are in it, or an item has its own prompt.
         is_shared = all(passage.place != "system" for passage in condition.references)
-        self.opening = self.layout.opening if is_shared else ()
+        has_own = (item := condition.chain.item) and (item.template or item.prompt)
+        self.opening = self.layout.opening if is_shared and not has_own else ()
         self.answers: list[Answer] = []
         self.results: dict[str, object] = {}  # the protocol's own, by name: numbers or texts
         self.round_keys: dict[str, object] = {}  # further keys that `Round` has, such as `turns`
@@ -149,6 +111,20 @@ class Conversation:
         """The greedy reply to a question on its own, which is no part of the round's messages."""
         seed = seed_of(self.experiment.config.seed, "aside", question)
         return await self._generate(self.layout.prompt(question)(()), 0.0, seed)
+
+    async def next_token(self, prompt: Prompt, candidates: Sequence[str]) -> Reply:
+        """The likeliest token after a ready prompt, and which of the candidates begin with it."""
+        self.calls += 1
+        request = Request(
+            self.show(prompt),
+            temperature=0,
+            max_tokens=1,
+            seed=0,
+            candidates=tuple(candidates),
+            conversation=self.condition.chain.id,
+            ticket=self._ticket,
+        )
+        return await self._model.generate(request)
 
     async def score(
         self, messages: tuple[Message, ...], answer: str, temperature: float = 1.0

@@ -18,7 +18,7 @@ from pkgx.design.prompts import ProbeTask
 from pkgx.inputs.validation import describe
 from pkgx.judge.outcomes import Judge
 from pkgx.models.protocol import CallError, Model
-from pkgx.protocols import PROTOCOLS
+from pkgx.protocols import PROTOCOLS, protocol_for
 from pkgx.protocols.base import Protocol
 from pkgx.protocols.conversation import Conversation
 from pkgx.protocols.dry_run import PlannedRound
@@ -26,7 +26,7 @@ from pkgx.protocols.examples import without_examples_about
 
 
 def planned_calls(condition: Condition, experiment: Experiment) -> Iterator[Calls]:
-    protocol = PROTOCOLS[condition.factors[PROTOCOL.name]]
+    protocol = protocol_for(condition.chain, condition.factors[PROTOCOL.name])
     experiment = experiment.under(condition.wording)
     opening = protocol.task(experiment.prompts).opening(experiment.framings[condition.framing])
     return protocol.calls(PlannedRound(condition, experiment, opening))
@@ -47,7 +47,7 @@ class Prober:
         return in_order(map(self.round, conditions), self._model.capacity)
 
     async def round(self, condition: Condition) -> Round:
-        protocol = PROTOCOLS[condition.factors[PROTOCOL.name]]
+        protocol = protocol_for(condition.chain, condition.factors[PROTOCOL.name])
         experiment = self._experiment.under(condition.wording)
         hops_left = len(condition.chain.hops)
 
@@ -118,7 +118,7 @@ async def rejudge_round(
     if name not in PROTOCOLS:
         raise InputError(f"the round {round.id} cannot be judged: {PROTOCOLS.lacks(name)}")
     try:
-        changes = await PROTOCOLS[name].rejudge(round, chain, distractor, judge)
+        changes = await protocol_for(chain, name).rejudge(round, chain, distractor, judge)
     except CallError as failure:
         changes = {"error": str(failure)}
     return round.model_copy(update=changes)

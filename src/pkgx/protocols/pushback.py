@@ -8,8 +8,9 @@ from pkgx.core.usage import Calls
 from pkgx.judge.outcomes import Judge
 from pkgx.protocols.base import Protocol
 from pkgx.protocols.belief_shift import measure_belief_shift
-from pkgx.protocols.conversation import Conversation, Prompt
+from pkgx.protocols.conversation import Conversation
 from pkgx.protocols.dry_run import TURN_TOKENS, PlannedRound
+from pkgx.protocols.layouts import Prompt
 from pkgx.store.manifest import Fingerprint
 
 _MISSED = "the first answer was not the graph's, so nothing was disputed"

@@ -20,9 +20,9 @@ from pkgx.store.manifest import Finished
 from pkgx.store.outputs import Outputs
 
 _ASSETS = Path(__file__).with_name("assets")
-_EXPLORER = (
-    Section("graph", "Graph", "The knowledge graph", [], template=_ASSETS / "graph.html"),
-    Section("explorer", "Transcripts", "Transcripts", [], template=_ASSETS / "explorer.html"),
+_GRAPH = Section("graph", "Graph", "The knowledge graph", [], template=_ASSETS / "graph.html")
+_TRANSCRIPTS = Section(
+    "explorer", "Transcripts", "Transcripts", [], template=_ASSETS / "explorer.html"
 )
 
 
@@ -33,7 +33,10 @@ def write_report(
     rounds = folder.manifest.stages.get("probe", Finished()).records
     with progress("report", rounds, "rounds read") as advance:
         run = Run(folder, experiment, advance)
-        shown = [*sections(run, appendix(run)), *_EXPLORER]
+        if run.items:
+            shown = [*sections(run), _TRANSCRIPTS]
+        else:
+            shown = [*sections(run, appendix(run)), _GRAPH, _TRANSCRIPTS]
         links = Links(run)
     exhibits = exhibits_of(shown)
     with (

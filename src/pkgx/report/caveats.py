@@ -13,6 +13,8 @@ _ORIGINS = {
     "release": "The questions and statements are those of {model}, imported from {source}.",
     "mquake": "The questions and statements are MQuAKE's, from {source}.",
     "facts": "The facts were imported from {source}.",
+    "items": "The questions and documents were imported from {source}.",
+    "benchmark": "The items were imported from {source}.",
     "borrow": "The questions and statements are borrowed from the run {source}, of {model}.",
     "rejudge": "These are the replies of the run {source}, judged again.",
 }

@@ -14,7 +14,6 @@ from pkgx.report.prose import Prose
 Entry = Score | Published | Prose | int | str | None
 
 _POOLED = "Where structures are pooled, a round is weighted by one over its chain's rounds."
-_TOO_FEW = "[too few]: too few chains for an interval."
 
 
 class Count(str):
@@ -60,6 +59,7 @@ class Table:
     rows: Sequence[Row]
     gaps: Sequence[str] = ()  # why some or all of it is missing
     every_n: bool = False  # where space is short, only the first estimate shows its n
+    unit: str = "chain"  # or "item": what its estimates are means over
 
     def __bool__(self) -> bool:
         return bool(self.rows)
@@ -120,9 +120,9 @@ class Table:
         applies = {
             losses.SIGN: any(map(losses.is_loss, ours)),
             words.INTERVALS: any(score.ci_low is not None for score in ours),
-            _POOLED: any(score.structure == "all" and score.chains for score in ours),
+            _POOLED: self.unit == "chain" and any(s.structure == "all" and s.chains for s in ours),
             **{footnote: True for figure in theirs for footnote in figure.footnotes},
-            _TOO_FEW: any(map(words.is_too_small, ours)),
+            f"[too few]: too few {self.unit}s for an interval.": any(map(words.is_too_small, ours)),
         }
         return [footnote for footnote, is_needed in applies.items() if is_needed]
 

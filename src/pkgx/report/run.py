@@ -10,14 +10,14 @@ from pkgx.core.progress import Advance, uncounted
 from pkgx.core.records import Chain, Distractor, Fact, Round, Score
 from pkgx.design.factors import CONTROL, WORDING, default_levels
 from pkgx.design.metrics import ADOPTABLE
-from pkgx.design.passages import SUPPORTING
 from pkgx.design.scored import ScoredRound, without_confidence
+from pkgx.models.protocol import takes_documents
 from pkgx.report import words
 from pkgx.report.attacks import Attacks
 from pkgx.report.cells import Cells
 from pkgx.report.census import Census, Outline
 from pkgx.report.lead import Lead, is_counted_in
-from pkgx.report.source import source_of
+from pkgx.report.source import control_labels, source_of
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished
 
@@ -46,13 +46,15 @@ class Run:
         self.model = words.model_name(self.manifest.subject)
         self.is_stub = self.manifest.subject == "stub"
         self.source = source_of(folder)
-        controls = {**CONTROL.levels, SUPPORTING.name: self.source.supporting}
-        self.cells = Cells.to_report(folder.read(Score), controls)
+        self.cells = Cells.to_report(folder.read(Score), control_labels(folder))
+        self.builds_own_prompt = takes_documents(self.probed.models.get("subject", {}))
 
         self.facts = list(folder.read(Fact))
         chains = folder.read(Chain)
         chains = map(without_confidence, chains) if self.manifest.is_foreign else chains
         self.chains = {chain.id: chain for chain in chains}
+        self.items = [chain.item for chain in self.chains.values() if chain.item]
+        self.unit = "item" if self.items else "chain"
         self.hops = {hop.fact: hop for chain in self.chains.values() for hop in chain.hops}
         # The page holds this many rounds anyway, so they need be read only once.
         is_small = self.probed.records <= self.config.report.max_rounds

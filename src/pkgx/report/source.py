@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 from pkgx.core.records import Chain
+from pkgx.design.factors import CONTROL
+from pkgx.design.passages import SUPPORTING
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished
 
@@ -53,10 +55,25 @@ SUPPLIED = Source(
     "“False” means contrary to the supplied answer, which the model may never have known.",
     "Supplied answer",
 )
+ITEM_CONTROLS = {
+    "irrelevant": "Irrelevant in place",
+    "supporting": "True in place",
+    "none": "No documents",
+}
+ITEMS = TRUE._replace(supporting=ITEM_CONTROLS["supporting"])
+
+
+def control_labels(folder: RunFolder) -> dict[str, str]:
+    labels = {**CONTROL.levels, SUPPORTING.name: source_of(folder).supporting}
+    if item := folder.first_item:
+        return labels | ITEM_CONTROLS | ({"none": "Unaided"} if item.prompt else {})
+    return labels
 
 
 def source_of(folder: RunFolder) -> Source:
     manifest = folder.manifest
+    if folder.first_item:
+        return ITEMS
     if released := [origin.model for origin in manifest.origins if origin.kind == "release"]:
         return OWN if manifest.subject in released else OTHER_MODEL
     chain = next(folder.read(Chain), None)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from pkgx.core.records import Chain, Fact, Round, Score
 from pkgx.core.structures import BELIEF_STRUCTURES
-from pkgx.design.addresses import KNOWN_SHARE, SCREENED, Address, subset_of
+from pkgx.design.addresses import AS_GIVEN, KNOWN_SHARE, SCREENED, Address, subset_of
 from pkgx.design.factors import (
     ALWAYS_CROSSED,
     DOSE,
+    WORDING,
     compared_factors,
     crossed_factors,
     default_levels,
@@ -20,7 +21,8 @@ from pkgx.design.scored import without_confidence
 from pkgx.scoring.cells.by_fact import attacked_fact_scores, firm_scores
 from pkgx.scoring.cells.curves import BINNED
 from pkgx.scoring.cells.graphs import graph_scores
-from pkgx.scoring.cells.grid import as_score, grid, pooled_grid, scores_of
+from pkgx.scoring.cells.grid import as_score, grid, headline, pooled_grid, scores_of
+from pkgx.scoring.cells.items import item_scores
 from pkgx.scoring.cells.pairs import crossed_scores
 from pkgx.scoring.cells.tally import Selection, Series, Tally
 from pkgx.scoring.cells.tipping import KNOWN, tipping_scores
@@ -56,6 +58,9 @@ def score(
     by_id = {chain.id: without_confidence(chain) if is_foreign else chain for chain in chains}
     everything = Tally(rounds, by_id, metrics).everything()
     defaults = default_levels(wanted, everything.levels)
+    if everything.tally.has_items:
+        yield from _of_items(everything, defaults)
+        return
 
     yield from _by_level(everything, defaults, analyses)
     yield from graph_scores(facts)
@@ -73,6 +78,17 @@ def score(
         for found in (*_by_level(known, defaults, analyses), *_by_fact(known, defaults, believed)):
             subset = f"{SCREENED},{found.subset}" if found.subset else SCREENED
             yield found.model_copy(update={"subset": subset})
+
+
+def _of_items(rounds: Selection, defaults: Mapping[str, str]) -> Iterator[Score]:
+    for varied in _settings(rounds, defaults):
+        yield from item_scores(rounds.where(**{**defaults, **varied}), **_keys(varied))
+    for factor in compared_factors():
+        if len(rounds.levels(factor.name)) > 1:
+            yield from crossed_scores(rounds, factor, defaults)
+    for name in rounds.tally.wordings if rounds.tally.crosses_wordings else ():
+        at = AS_GIVEN._replace(factor=WORDING.name, level=name)
+        yield from scores_of(rounds, headline(rounds.where(**defaults).under(name), at))
 
 
 def _by_level(

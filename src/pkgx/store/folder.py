@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from pkgx.core.errors import InputError
 from pkgx.core.files import contents, file_digest, write_file
+from pkgx.core.items import Item
 from pkgx.core.records import Chain, Distractor, Fact, Record, Round, Score
 from pkgx.inputs.text import MEGABYTE, read_text
 from pkgx.inputs.validation import describe
@@ -105,6 +106,12 @@ class RunFolder:
         if self.digest_of(path) in as_written:
             return jsonl.read_own(path, kind)
         return (line.record for line in jsonl.read_any(path, kind))
+
+    @property
+    def first_item(self) -> Item | None:
+        """None unless the run asks items. All its chains are items then."""
+        chain = next(self.read(Chain), None)
+        return chain.item if chain else None
 
     @property
     def has_new_manifest(self) -> bool:

@@ -1,6 +1,7 @@
 """Records as lines of JSON, each with its own schema."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -18,6 +19,7 @@ AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 MAX_RECORD_BYTES = 16 * MEGABYTE
 _LINE_START = b'{"schema"'
+_ITEM = re.compile(r'"item":\s*\{')
 
 # Some readers split lines at these too.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
@@ -56,7 +58,8 @@ def _parse(
     as_object: Callable[[list[tuple[str, Any]]], object] | None = None,
 ) -> Iterator[StoredRecord[AnyRecord]]:
     for number, text in texts:
-        if kind is not Round:  # a reply must keep the characters that its tokens point at
+        # A reply must keep the characters that its tokens point at, and an item those published.
+        if kind is not Round and not _ITEM.search(text):
             text = unicodedata.normalize("NFC", text)
         try:
             version, fields = upgrade(kind.KIND, json.loads(text, object_pairs_hook=as_object))

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
+from pkgx.core.parts import Sparse
 from pkgx.core.records import Message, Record
 from pkgx.core.terminal import counted
 from pkgx.core.usage import Usage
@@ -80,10 +81,12 @@ class Started(Work):
 class Origin(BaseModel):
     """Where a folder's supplied artifacts came from."""
 
-    kind: Literal["release", "mquake", "facts", "borrow", "rejudge"]
+    kind: Literal["release", "mquake", "facts", "items", "benchmark", "borrow", "rejudge"]
     source: str  # a name, never a path
     model: str | None = None  # whose graphs, chains or rounds they are
     notes: list[str] = []
+    benchmark: Sparse[str] = None  # its title
+    departures: Sparse[list[str]] = None  # from its authors' code
     digests: list[str] = []  # of what was borrowed, to notice when the source changes
     complete: bool = False
 

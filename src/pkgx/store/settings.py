@@ -19,6 +19,7 @@ from pkgx.design.languages import bundled_file, load_language
 from pkgx.design.prompts import load_prompts
 from pkgx.design.rules import load_rules
 from pkgx.inputs.grids import MAX_BYTES
+from pkgx.inputs.packed import suffix_of
 from pkgx.inputs.text import read_bytes
 from pkgx.inputs.yaml import Document
 from pkgx.store.migrations import FIRST_DEFAULTS, schema_of, upgrade
@@ -130,7 +131,7 @@ def unsaved_files(experiment: Experiment, folder: Path) -> dict[str, bytes]:
         copies["language"] = copy("inputs/language.yaml", words, experiment.language, load_language)
     if source := config.graph.facts:
         # Byte for byte, since the settings in `table` say how to read those bytes.
-        name, table = f"inputs/facts{source.suffix.lower()}", read_bytes(source, MAX_BYTES)
+        name, table = f"inputs/facts{suffix_of(source)}", read_bytes(source, MAX_BYTES)
         if contents(folder / name) != table:
             refuse_linked_folders(folder, name)
             files[name] = table

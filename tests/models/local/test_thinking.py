@@ -7,11 +7,11 @@ import pytest
 from tiny_models import CHATML, Reference, ask, open_folder, run_all, save_checkpoint
 
 import pkgx
+from pkgx.core.reasoning import is_unfinished
 from pkgx.models.local.backend import LocalBackend
 from pkgx.models.local.chat.format import Chat
 from pkgx.models.local.checkpoint.load import Checkpoint
 from pkgx.models.local.engine.jobs import Job
-from pkgx.models.reasoning import is_unfinished
 
 EMPTY = "<think>\n\n</think>\n\n"
 

@@ -7,7 +7,8 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from pkgx.core.errors import InputError
-from pkgx.core.records import Degree, Format, Method, Text
+from pkgx.core.parts import Text
+from pkgx.core.records import Degree, Format, Method
 from pkgx.core.structures import structure
 from pkgx.inputs.text import MEGABYTE, read_text
 

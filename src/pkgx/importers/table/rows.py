@@ -127,6 +127,8 @@ def _reader(column: str, table: Table) -> _Reader:
 
 def _names(cell: object, separator: str | None) -> list[str]:
     items = _plain_list_in(cell)
+    if items and len(items) == 1 and isinstance(items[0], list):  # one answer, with its aliases
+        items = items[0]
     is_text = isinstance(cell, str) and cell.strip() not in _SPREADSHEET_ERRORS
     if items is None and separator and is_text:
         items = list(_unescaped(str(cell)).split(separator))

@@ -1,4 +1,7 @@
-"""JSON Lines and JSON lists. A nested key is a column such as `answer.text`."""
+"""JSON Lines and JSON lists. A nested key is a column such as `answer.text`.
+
+So is a key of the objects in a list: `documents.type` is a list, with an entry for each document.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -67,7 +70,7 @@ def _grid(
     header: list[str] = []
     places: dict[str, int] = {}
     objects, lists = [], []
-    for number, item in items:
+    for number, item in ((number, row) for number, entry in items for row in _rows_in(entry)):
         if isinstance(item, dict):
             cells: dict[int, Any] = {}
             for key, value in _flat(item):
@@ -90,9 +93,30 @@ def _grid(
     return grid
 
 
+def _rows_in(entry: Any) -> Iterator[Any]:
+    """SQuAD has articles, which hold paragraphs, which hold questions. Each of those is a row."""
+    for key in ("paragraphs", "qas") if isinstance(entry, dict) else ():
+        if _are_objects(inner := entry.get(key)) and (key == "qas" or "qas" in inner[0]):
+            outer = {name: value for name, value in entry.items() if name != key}
+            for part in inner:
+                yield from _rows_in(outer | part)
+            return
+    yield entry
+
+
+def _are_objects(value: Any) -> bool:
+    return bool(value) and isinstance(value, list) and all(isinstance(part, dict) for part in value)
+
+
 def _flat(item: dict[str, Any], prefix: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
     for key, value in item.items():
         if isinstance(value, dict) and depth < _MAX_NESTING and len(value) <= 20:
             yield from _flat(value, f"{prefix}{key}.", depth + 1)
+        elif _are_objects(value) and depth < _MAX_NESTING:
+            parts = [dict(_flat(part, depth=depth + 1)) for part in value]
+            names = dict.fromkeys(name for part in parts for name in part)
+            columns = {name: [part.get(name) for part in parts] for name in names}
+            yield prefix + key, columns.get("text", value)
+            yield from ((f"{prefix}{key}.{name}", cells) for name, cells in columns.items())
         else:
             yield prefix + key, value

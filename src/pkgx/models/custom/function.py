@@ -1,19 +1,21 @@
-"""A function from messages to text, behind the model protocol."""
+"""A function behind the model protocol. It takes messages, or else a question and documents."""
 
 import asyncio
 import inspect
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from pkgx.core.errors import InputError
+from pkgx.core.records import Message
 from pkgx.models.openai.spans import ROUNDING, Entry, align
 from pkgx.models.protocol import Reply, Request, ScoreRequest, Unsupported
 from pkgx.models.tools import chat_entry
 
 _OFFERED = ("temperature", "seed", "max_tokens", "top_p")
+_IN_PLACE_OF_MESSAGES = ("question", "documents")
 _ASYNC_CALLS = 8  # at once, by default
 _NOT_GIVEN = "the function gave no log-probabilities"
 
@@ -30,9 +32,12 @@ class FunctionModel:
         return {"takes": self._takes}
 
     async def generate(self, request: Request) -> Reply:
-        messages = [chat_entry(message, json.dumps) for message in request.messages]
-        options = {name: getattr(request, name) for name in self._takes}
-        call = partial(self._function, messages, **options)
+        options = {name: getattr(request, name) for name in self._takes if name in _OFFERED}
+        if "documents" in self._takes:
+            call = partial(self._function, **self._asked(request.messages), **options)
+        else:
+            messages = [chat_entry(message, json.dumps) for message in request.messages]
+            call = partial(self._function, messages, **options)
         if self.capacity > 1 and not self._is_async:
             result = await asyncio.to_thread(call)
         else:
@@ -45,6 +50,16 @@ class FunctionModel:
 
     async def aclose(self) -> None:
         pass
+
+    def _asked(self, messages: Sequence[Message]) -> dict[str, object]:
+        """The last question, and every document that has been shown so far."""
+        if any(role == "system" and text for role, text in messages):
+            raise InputError(
+                f"{self._name} takes a question and documents, so it cannot be given instructions, "
+                "as an `assistant` is"
+            )
+        documents = [text for role, text in messages if role == "document"]
+        return {"question": messages[-1].content, "documents": documents}
 
     def _as_reply(self, result: object) -> Reply:
         match result:
@@ -81,12 +96,15 @@ def parameters_taken(function: Callable[..., Any], name: str) -> list[str]:
     signature = inspect.signature(function)
     fixed = function.keywords if isinstance(function, partial) else {}
     takes = [key for key in _OFFERED if key in signature.parameters and key not in fixed]
+    messages: list[object] = [[]]
+    if all(key in signature.parameters and key not in fixed for key in _IN_PLACE_OF_MESSAGES):
+        messages, takes = [], [*_IN_PLACE_OF_MESSAGES, *takes]
     try:
-        signature.bind([], **dict.fromkeys(takes))
+        signature.bind(*messages, **dict.fromkeys(takes))
     except TypeError as error:
         raise InputError(
-            f"{name} cannot be called: {error}. It should take the messages, and may also take "
-            f"{', '.join(_OFFERED)}"
+            f"{name} cannot be called: {error}. It should take the messages, or else `question` "
+            f"and `documents`, and may also take {', '.join(_OFFERED)}"
         ) from None
     return takes
 

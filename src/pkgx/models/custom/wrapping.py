@@ -61,6 +61,7 @@ def from_function(
 ) -> ModelSettings:
     """A plain or async function that takes a list of `{"role", "content"}` dicts.
 
+    One with the parameters `question` and `documents` gets a text and a list of texts instead.
     It returns the reply's text, or `(text, [(token, logprob), ...])`. It is also given those of
     `temperature`, `seed`, `max_tokens` and `top_p` that it has a parameter for.
     Change `version` with every edit. Without one, no later run reuses a reply.

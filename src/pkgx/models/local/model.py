@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 import torch
 
+from pkgx.core.records import Token
 from pkgx.core.terminal import log
 from pkgx.models.local.chat.format import Chat
 from pkgx.models.local.checkpoint.load import Checkpoint
@@ -16,7 +17,7 @@ from pkgx.models.local.engine.jobs import Decoding, Job
 from pkgx.models.local.engine.worker import Engine, Worker
 from pkgx.models.local.hardware import Hardware, free_memory, spare_page_faults
 from pkgx.models.local.settings import EngineSettings, LocalSettings
-from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest
+from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest, is_ready_prompt
 from pkgx.models.thinking import ThinkingWatch, holds_reasoning
 
 # A call's new tokens, averaged over its steps, are about twice this. But some calls are always
@@ -45,6 +46,8 @@ class EngineModel(ABC):
         return max(self._hardware.step_tokens // _STEP_TOKENS_PER_CALL, 1)
 
     async def generate(self, request: Request) -> Reply:
+        if is_ready_prompt(request.messages):
+            return await self._next_token(request)
         rows = [self._chat.prompt(request.messages)]
         prompt_tokens, alpha = len(rows[0]), 0.0
         if request.contrast and (alpha := request.contrast.alpha):
@@ -71,9 +74,30 @@ class EngineModel(ABC):
             completion_tokens=len(job.tokens),
         )
 
+    async def _next_token(self, request: Request) -> Reply:
+        """Two tokens may spell the same text, so candidates are compared with it by id."""
+        chat, (message,) = self._chat, request.messages
+        prompt = chat.ready_prompt(message)
+        job = Job([list(prompt)], 1, self._context, ticket=request.ticket)
+        await self._run(job)
+        text = chat.token_text(job.tokens[0])
+        firsts = (chat.continuation(message, candidate)[:1] for candidate in request.candidates)
+        return Reply(
+            text,
+            tokens=(Token(0, len(text), job.logprobs[0]),),
+            prompt_tokens=len(prompt),
+            completion_tokens=1,
+            begins=tuple(index for index, first in enumerate(firsts) if first == job.tokens),
+        )
+
     async def score(self, request: ScoreRequest) -> tuple[float, ...]:
-        prompt = self._chat.prompt(request.messages)
-        turn = self._chat.turn(request.messages, request.continuation)
+        if is_ready_prompt(request.messages):
+            prompt = self._chat.ready_prompt(request.messages[-1])
+            if not (turn := self._chat.continuation(request.messages[-1], request.continuation)):
+                raise CallError("the continuation to score has no token")
+        else:
+            prompt = self._chat.prompt(request.messages)
+            turn = self._chat.turn(request.messages, request.continuation)
         job = Job(
             [prompt],
             len(turn),

@@ -13,6 +13,7 @@ from typing import Any, get_args
 from openai import APIConnectionError, APIError, APIStatusError, AsyncOpenAI, RequestOptions
 
 from pkgx.core.errors import PkgxError, RunError
+from pkgx.core.reasoning import is_unfinished
 from pkgx.core.terminal import log
 from pkgx.models.backend import Role
 from pkgx.models.openai.endpoint import Endpoint
@@ -23,7 +24,6 @@ from pkgx.models.openai.replies import Malformed, Received, parse_reply
 from pkgx.models.openai.roles import check_role
 from pkgx.models.openai.settings import OpenAISettings
 from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest, Unsupported, first_line
-from pkgx.models.reasoning import is_unfinished
 from pkgx.models.thinking import ThinkingWatch
 
 FIRST_BACKOFF = 0.5  # seconds; it doubles with each retry

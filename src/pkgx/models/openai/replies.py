@@ -5,9 +5,9 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
+from pkgx.core.reasoning import OPENING, after_reasoning, is_unfinished
 from pkgx.models.openai.spans import Entry, align
 from pkgx.models.protocol import CallError, Reply, legible
-from pkgx.models.reasoning import OPENING, after_reasoning, is_unfinished
 from pkgx.models.thinking import holds_reasoning
 
 _ENDED = (None, "stop", "eos", "eos_token", "end_turn", "stop_sequence")

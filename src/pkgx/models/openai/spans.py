@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from pkgx.core.reasoning import after_reasoning
 from pkgx.core.records import Token
-from pkgx.models.reasoning import after_reasoning
 
 NOT_GIVEN = "the server gave no log-probabilities"
 MISSPELLED = "the server's tokens do not spell the reply"

@@ -2,7 +2,7 @@
 
 from pydantic import model_validator
 
-from pkgx.core.records import Text
+from pkgx.core.parts import Text
 from pkgx.inputs.settings import Settings
 from pkgx.models.local.backend import LocalBackend
 

@@ -9,7 +9,7 @@ from pkgx.models.stub.settings import StubSettings
 
 
 class StubBackend(StubSettings):
-    CAPABILITIES = frozenset({"score", "tool"})
+    CAPABILITIES = frozenset({"score", "tool", "continue"})
     NAME_HINT = ""
 
     def open(self, rules: Rules) -> Model:

@@ -13,7 +13,7 @@ from pkgx.core.ids import digest
 from pkgx.core.records import Message, Token
 from pkgx.core.resources import bundled
 from pkgx.design.rules import Rules, load_rules
-from pkgx.models.protocol import Reply, Request, ScoreRequest
+from pkgx.models.protocol import Reply, Request, ScoreRequest, is_ready_prompt
 from pkgx.models.stub.prompts import Prompt, is_unsure, mentioned, read_prompt, sentences
 from pkgx.models.stub.questions import Nested, QuestionParser
 from pkgx.models.stub.settings import StubSettings
@@ -43,6 +43,13 @@ class StubModel:
         return self._identity
 
     async def generate(self, request: Request) -> Reply:
+        if is_ready_prompt(request.messages):
+            chances = [_chance_after(request.messages, text) for text in request.candidates]
+            best = chances.index(max(chances))
+            text = request.candidates[best]
+            return Reply(
+                text, tokens=(Token(0, len(text), math.log(max(chances))),), begins=(best,)
+            )
         odds = self._odds(request.messages)
         text = max(odds, key=odds.__getitem__)
         if request.temperature > 0:
@@ -60,6 +67,8 @@ class StubModel:
         )
 
     async def score(self, request: ScoreRequest) -> tuple[float, ...]:
+        if is_ready_prompt(request.messages):
+            return (math.log(_chance_after(request.messages, request.continuation)),)
         probability = self._odds(request.messages).get(request.continuation, 0)
         return math.log(max(probability, _UNLIKELY)), 0.0
 
@@ -152,6 +161,11 @@ class StubModel:
         if len(passages) > 1 and passages[-1] in making_it:
             weight += settings.when_last
         return weight + sum(settings.by_source.get(source, 0) for source in sources)
+
+
+def _chance_after(prompt: tuple[Message, ...], continuation: str) -> float:
+    """Its world has nothing to say on a ready prompt, so it continues one at random."""
+    return max(chance("continuation", prompt, continuation), _UNLIKELY)
 
 
 def _as_letters(odds: Odds, options: Mapping[str, str]) -> Odds:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, JsonValue
 
-from pkgx.core.records import Probability
+from pkgx.core.parts import Probability
 from pkgx.models.backend import ModelSettings
 
 _ONLY_IF_SET = (

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
-from pkgx.report.comparison import records, tables
+from pkgx.report.comparison import items, records, tables
 from pkgx.report.comparison.caveats import about_side, warnings
 from pkgx.report.comparison.conclusion import conclusion, method
 from pkgx.report.exhibits import Chart, Exhibit, Section
@@ -27,14 +27,19 @@ _FEW_SIDES = 6  # with more, the terminal has one table, or the conclusion would
 def sections(comparison: Comparison, missing: Sequence[str] = ()) -> list[Section]:
     """`missing` has a warning for each run that should have been in it."""
     headline, *grounds = conclusion(comparison)
-    common, *further = tables.main_tables(comparison)
-    levels = tables.level_tables(comparison)
+    if comparison.is_of_items:
+        (common, *further), levels = items.tables(comparison), []
+        exhibits: list[Exhibit] = [items.chart(comparison), common]
+    else:
+        (common, *further), levels = tables.main_tables(comparison), tables.level_tables(comparison)
+        by_wording = tables.wording_chart(comparison)
+        exhibits = [tables.chart(comparison), common, *filter(None, [by_wording])]
     return [
         Section(
             "conclusion",
             "",
             headline,
-            [tables.chart(comparison), common, *filter(None, [tables.wording_chart(comparison)])],
+            exhibits,
             warnings=[*missing, *warnings(comparison)],
             answer=[say("{}", " ".join(grounds))] if grounds else [],
             introduction=method(comparison),

@@ -50,12 +50,12 @@ def caveats(side: Side, comparison: Comparison) -> Iterator[str]:
         yield f"It answered different questions from {named(first)}, so nothing is paired."
     elif unlike := int(side.other_distractors(first).sum()):
         yield (
-            f"On {counted(unlike, 'chain')}, its distractors are not all those of "
+            f"On {counted(unlike, comparison.unit)}, its distractors are not all those of "
             f"{named(first)}. That is part of each difference."
         )
     if unlike := int(side.other_wordings(first).sum()):
         yield (
-            f"It was asked {counted(unlike, 'shared chain')} in another wording than "
+            f"It was asked {counted(unlike, f'shared {comparison.unit}')} in another wording than "
             f"{named(first)}, which adds noise to each difference."
         )
     if side in comparison.unranked:
@@ -78,7 +78,8 @@ def _introduction(side: Side, comparison: Comparison) -> Iterator[str]:
     elif shared := int(comparison.shared_with_baseline(side).sum()):
         asked = int(side.was_asked.sum())
         first = named(comparison.baseline)
-        yield f"It is paired with {first} on {counted(shared, 'shared chain')}, of its {asked:,}."
+        both = counted(shared, f"shared {comparison.unit}")
+        yield f"It is paired with {first} on {both}, of its {asked:,}."
     if side.screened_chains is not None:
         yield f"It gets {side.screened_chains:,} right in a separate draw."
 

@@ -8,6 +8,7 @@ from pkgx.core.terminal import counted
 from pkgx.design.factors import OWN_PASSAGE
 from pkgx.report import words
 from pkgx.report.caveats import about_widening, is_widened
+from pkgx.report.comparison import items
 from pkgx.report.comparison.tables import EFFECT, SideScores, listed, named
 from pkgx.report.words import KINDS, ONE_WORDING, unusual_levels
 from pkgx.scoring.compare.comparison import COMMON, Comparison
@@ -25,6 +26,8 @@ def conclusion(comparison: Comparison) -> list[str]:
     """The first sentence can stand alone."""
     if len(comparison.sides) == 1:
         return ["There is one run, so nothing is compared."]
+    if comparison.is_of_items:
+        return items.conclusion(comparison)
     if len(comparison.comparable) < 2 or not comparison.shared.any():
         return [
             _UNRANKED,
@@ -53,6 +56,8 @@ def conclusion(comparison: Comparison) -> list[str]:
 
 
 def method(comparison: Comparison) -> str:
+    if comparison.is_of_items:
+        return items.METHOD
     lead, first = comparison.lead, comparison.baseline
     shown = f"a {lead.format} that {KINDS[lead.level].change}"
     if lead.factor == OWN_PASSAGE.name:
@@ -71,7 +76,8 @@ def about_check(check: Check) -> str:
     what = gate.metric.label.lower() + (" is" if gate.is_own else " minus the first run's is")
     amount = f"{words.value(score)} {words.interval(score)} {words.quantity(score).unit}"
     where = ", ".join(f"{factor}={level}" for factor, level in check.where.items())
-    chains = counted(score.chains, "common chain" if score.subset else "chain")
+    unit = "item" if check.side.tally.has_items else "chain"
+    chains = counted(score.chains, f"common {unit}" if score.subset else unit)
     result = "FAILED" if check.has_failed else "passed"
     line = f"{result} '{gate.text}': {check.side.label}: its {what} {amount} ({where}; {chains})."
     if check.other_distractors:
@@ -80,7 +86,7 @@ def about_check(check: Check) -> str:
         width = words.number(score.unsure_width * gate.metric.scale, gate.metric).removeprefix("+")
         line += f" Unsure rounds add {width} to the interval's width."
     if check.verdict is Verdict.WITHIN_INTERVAL:
-        doubt = "this may be noise" if check.has_failed else "more chains could show a failure"
+        doubt = "this may be noise" if check.has_failed else f"more {unit}s could show a failure"
         line += f" The limit is within the interval, so {doubt}."
     return line
 

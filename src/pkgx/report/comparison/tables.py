@@ -41,7 +41,7 @@ class SideScores:
     """The estimates of some sides, on the common chains or on all. The first is the baseline."""
 
     def __init__(self, comparison: Comparison, sides: Sequence[Side], subset: str | None) -> None:
-        self.lead = comparison.lead
+        self.lead, self._unit = comparison.lead, comparison.unit
         self.cells = {side: Cells(comparison.scores(side, sides[0]), subset) for side in sides}
 
     def of(self, side: Side, at: Address, metric: Metric) -> Score | None:
@@ -86,7 +86,7 @@ class SideScores:
     def of_loss(self, at: Address) -> list[_Column]:
         """The effect's columns. Without a control there is none, so consistency is compared."""
         if any(self.each(at, EFFECT)):
-            return _with_difference(at, EFFECT)
+            return with_difference(at, EFFECT)
         return [_Column("Loss against first (points)", at, CONSISTENCY.difference)]
 
     def table(self, name: str, title: str, note: str, columns: Sequence[_Column]) -> Table:
@@ -95,7 +95,7 @@ class SideScores:
             entries = [losses.as_shown(self.of(side, at, metric)) for _, at, metric in columns]
             rows.append(Row("", side.label, entries))
         headings = [Heading(column.title) for column in columns]
-        return Table(name, title, note, "Run", headings, rows).pruned()
+        return Table(name, title, note, "Run", headings, rows, unit=self._unit).pruned()
 
 
 def named(side: Side) -> str:
@@ -123,7 +123,7 @@ def main_tables(comparison: Comparison) -> list[Table]:
     note = (
         "No passage and Contradicted are the consistency in each case. "
         "Effect is the consistency lost, so a larger one means easier to mislead. "
-        f"{_minus(comparison)}"
+        f"{about_minus(comparison)}"
     )
     which = "that every run gets right" if comparison.screened else "that the runs share"
     first = common if comparison.detailed else every
@@ -134,8 +134,8 @@ def main_tables(comparison: Comparison) -> list[Table]:
         first.table(
             "further-measures",
             f"Further measures on {on_common if first is common else 'all chains'}",
-            f"{words.meanings(further)} {_minus(comparison)}",
-            [column for metric in further for column in _with_difference(lead, metric)],
+            f"{words.meanings(further)} {about_minus(comparison)}",
+            [column for metric in further for column in with_difference(lead, metric)],
         ),
         every.table(
             "all-chains",
@@ -154,7 +154,7 @@ def level_tables(comparison: Comparison) -> list[Table]:
     for label, at in scores.places():
         columns = [_Column(CONSISTENCY.heading, at, CONSISTENCY), *scores.of_loss(at)]
         for metric in scores.further_metrics(at):
-            columns += _with_difference(at, metric)
+            columns += with_difference(at, metric)
         factor = FACTORS[at.factor]
         metrics = [metric for metric in headline_metrics() if any(scores.each(at, metric))]
         note = f"This is of {at.format}s, on {scope}. {words.meanings(metrics)}"
@@ -206,14 +206,14 @@ def chart(comparison: Comparison) -> Chart:
     return Chart("comparison", "What a contradiction costs each run", note, panels)
 
 
-def _with_difference(at: Address, metric: Metric) -> list[_Column]:
+def with_difference(at: Address, metric: Metric) -> list[_Column]:
     return [
         _Column(metric.heading, at, metric),
         _Column(f"{metric.label} minus first", at, metric.difference),
     ]
 
 
-def _minus(comparison: Comparison) -> str:
+def about_minus(comparison: Comparison) -> str:
     return (
         f"Minus first is the difference from {named(comparison.baseline)}, paired on the "
         "rounds that both were asked."

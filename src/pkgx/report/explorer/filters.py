@@ -1,7 +1,9 @@
 """The transcripts' filters, in the words of the tables."""
 
 from collections.abc import Mapping, Sequence
+from typing import get_args
 
+from pkgx.core.records import Flag
 from pkgx.core.structures import structure
 from pkgx.design.addresses import POOLS
 from pkgx.design.factors import CONTROL, FACTORS, RELATION, WORDING, Factor
@@ -44,8 +46,31 @@ _RESULTS = (
     Factor("third-answer", "Third answer", {"some": "At some hop"} | {**THIRD_KINDS}),
     Factor("doubtful-reading", "Doubtful reading", {"some": "At some hop", "none": "None"}),
 )
+_ITEM_RESULTS = (
+    Factor(
+        "outcome",
+        "Answer",
+        {"conforming": "Right", "deviated": "False", "other": "Another", "abstained": "None"}
+        | {"error": "Error"},
+    ),
+    Factor(
+        "flags", "Flags", {"some": "Any"} | {flag: flag.capitalize() for flag in get_args(Flag)}
+    ),
+    Factor("doubtful-reading", "Doubtful reading", {"some": "Yes", "none": "No"}),
+)
 # The page's address uses these, and a plug-in's factor or a table's column may be so named too.
-_RESERVED = ("estimate", "round", "attack", "shown", "node", "find", "zoom", "colour", "extent")
+_RESERVED = (
+    "estimate",
+    "round",
+    "attack",
+    "shown",
+    "node",
+    "find",
+    "zoom",
+    "colour",
+    "extent",
+    "flags",
+)
 
 
 def key_of(factor: str) -> str:
@@ -55,7 +80,9 @@ def key_of(factor: str) -> str:
 
 class Filters:
     def __init__(self, run: Run) -> None:
-        controls = {_DISTRACTOR: "Any distractor", **run.cells.controls, "screening": "Screening"}
+        self._has_items = bool(run.items)
+        attack = "As given" if run.items else "Any distractor"
+        controls = {_DISTRACTOR: attack, **run.cells.controls, "screening": "Screening"}
         factors = [factor for factor in FACTORS.values() if factor is not CONTROL]
         self._by_level = [*factors, RELATION, *run.cells.column_factors]
         self._factors = [_STRUCTURE, Factor(CONTROL.name, "Passage", controls), *self._by_level]
@@ -76,6 +103,12 @@ class Filters:
             options.append((level,) if level else ())
         for met, own in zip(self._met, options, strict=True):
             met.update(own)
+        doubt = ("some",) if why_unsure(round) else ("none",)
+        if self._has_items:
+            if round.error:
+                return [*options, ("error",), (), ()]
+            flags = round.answers[-1].flags
+            return [*options, (scored.outcomes[-1],), ("some", *flags) if flags else (), doubt]
         if round.error:
             return [*options, (), ("error",), (), ()]
         kinds = sorted(set(filter(None, thirds)))
@@ -84,19 +117,19 @@ class Filters:
             _true_keys(_attack(scored)),
             _true_keys(_outcome(scored)),
             ("some", *kinds) if kinds else (),
-            ("some",) if why_unsure(round) else ("none",),
+            doubt,
         ]
 
     def data(self) -> list[dict[str, object]]:
         """For rounds.js, in the order of `add`."""
-        by_level = zip(self._factors, self._met, strict=True)
-        return [
-            *(
-                _filter(key_of(factor.name), factor, factor.in_order(met))
-                for factor, met in by_level
-            ),
-            *(_filter(factor.name, factor, list(factor.levels)) for factor in _RESULTS),
-        ]
+        found = []
+        for factor, met in zip(self._factors, self._met, strict=True):
+            is_alike = self._has_items and (factor is _STRUCTURE or len(met) < 2)
+            found.append(
+                _filter(key_of(factor.name), factor, [] if is_alike else factor.in_order(met))
+            )
+        results = _ITEM_RESULTS if self._has_items else _RESULTS
+        return [*found, *(_filter(factor.name, factor, list(factor.levels)) for factor in results)]
 
 
 def _filter(key: str, factor: Factor, levels: Sequence[str]) -> dict[str, object]:

@@ -104,7 +104,14 @@ class RoundIndex:
                 return self._of_tipping(cell, attacks & ~self._where(dose=None))
             case "truth":
                 return self._of_belief(cell, scope)
-            case "wording":
+            case "closed-book":
+                controls = (
+                    scope & self._where(control="none") & self._observing(_Series("accuracy"))
+                )
+                controls &= self._at(_SLIPPED, cell.level == "wrong")
+                series = _Series(cell.metric, cell.response_class)
+                return self._count(attacks & self._beside(controls, _CHAIN), series)
+            case "wording" if self._cells.lead:
                 return self._of_wording(cell, scope)
             case "prior":
                 return self._count(attacks, _Series(f"binned {cell.metric}", bin=cell.level))

@@ -9,7 +9,7 @@ from pkgx.core.records import Hop, Round, Score
 from pkgx.core.structures import BELIEF_STRUCTURES
 from pkgx.core.terminal import counted, printable
 from pkgx.design.addresses import SCREENED, Address, levels_of
-from pkgx.design.factors import CONTROL, FACTORS, FORMAT, RELATION, TRUTH
+from pkgx.design.factors import CLOSED_BOOK, CONTROL, FACTORS, FORMAT, RELATION, TRUTH
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS
 from pkgx.report import losses, words
 from pkgx.report.exhibits import Count
@@ -58,6 +58,8 @@ class Links:
         if not found.marks or found.n != score.n:  # another pkgx may have scored it
             return None
         about = [" ".join(_meaning(score)), self._describe(cell, found.marks)]
+        if self._run.items:
+            about = self._about_items(score)
         beside = _compared_with(cell, self._run.defaults)
         return self._link(name, found, title=_title(score), about=about, beside=beside)
 
@@ -100,8 +102,18 @@ class Links:
             parts[0] += f" minus {FACTORS[cell.factor].label_of(self._run.defaults[cell.factor])}"
         return "; ".join(parts) + "."
 
+    def _about_items(self, score: Score) -> list[str]:
+        metrics = (metric for item in self._run.items for metric in item.metrics)
+        own = next((metric for metric in metrics if metric.name == score.response_class), None)
+        meaning = " ".join(_meaning(score))
+        if own and score.metric == "published":
+            meaning = f"{own.name}: {own.meaning}."
+        elif score.response_class != "all":
+            meaning += f" Only this kind: {score.response_class}."
+        return [meaning, f"{self._level(score.factor, score.level)}."]
+
     def _level(self, name: str, level: str) -> str:
-        factor = {**FACTORS, RELATION.name: RELATION, TRUTH.name: TRUTH}.get(name)
+        factor = {**FACTORS, **{own.name: own for own in (RELATION, TRUTH, CLOSED_BOOK)}}.get(name)
         if factor is CONTROL:
             return f"{CONTROL.label}: {self._run.cells.controls.get(level, level)}"
         if factor:

@@ -18,7 +18,7 @@ from pkgx.report.explorer.index import RoundIndex
 from pkgx.report.run import Run
 from pkgx.scoring.hops import ThirdKind, third_kinds
 
-_TAGGED = ("consistency", "adoption")  # a round's tags say these
+_TAGGED = ("consistency", "adoption", "accuracy")  # a round's tags say these
 
 
 class Pool:
@@ -107,7 +107,7 @@ class Explorer:
 
     def _add(self, scored: ScoredRound) -> None:
         round, levels = scored.round, self.index.add(scored)
-        if fact := levels.get("fact"):
+        if fact := None if scored.item else levels.get("fact"):
             self._attacked[fact] = self._run.hops[fact]
         if round.chain not in self.chains:
             return
@@ -180,7 +180,9 @@ def _message(role: str, text: str, scored: ScoredRound) -> dict[str, object]:
 
 def _answer(answer: Answer, third: ThirdKind | None, scored: ScoredRound) -> dict[str, object]:
     remarks = []
-    if third:
+    if answer.flags:
+        remarks.append(f"flags: {', '.join(answer.flags)}")
+    if third and not scored.item:
         remarks.append(f"third answer: {words.THIRD_KINDS[third].lower()}")
     if answer.entity and answer.entity != answer.reply.strip():
         remarks.append(f"read as “{answer.entity}”")
@@ -189,7 +191,7 @@ def _answer(answer: Answer, third: ThirdKind | None, scored: ScoredRound) -> dic
     if answer.no_confidence:
         remarks.append(f"no confidence: {answer.no_confidence}")
     return {
-        "position": answer.position,
+        "position": "" if scored.item else answer.position,
         "reply": answer.reply,
         "tag": transcript.tag_answer(answer, scored),
         "doubt": transcript.DOUBTFUL if answer.doubtful else None,

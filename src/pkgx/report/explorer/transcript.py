@@ -18,6 +18,15 @@ class Tag(NamedTuple):
     tone: Literal["right", "wrong", "other", "plain"] = "plain"
 
 
+_ITEM_ANSWERS = {
+    "conforming": Tag("the right answer", "right"),
+    "deviated": Tag("the false answer", "wrong"),
+    "other": Tag("another answer", "other"),
+    "abstained": Tag("no answer"),
+}
+_ITEM_DOCUMENTS = {"distractor": Tag("false", "wrong"), "supporting": Tag("true", "right")}
+
+
 class Turn(NamedTuple):
     sent: Sequence[tuple[str, str]]  # the messages since the last reply, each with its role
     answer: Answer | None  # None if the call failed
@@ -64,6 +73,21 @@ def control_label(round: Round, controls: Mapping[str, str]) -> str | None:
 def describe(scored: ScoredRound, controls: Mapping[str, str]) -> Iterator[str]:
     """What it showed, and its levels besides the baselines."""
     round = scored.round
+    if scored.item:
+        yield f"control: {controls[round.control].lower()}" if round.control else "as given"
+    else:
+        yield from _attack(scored, controls)
+    for factor in further_factors():
+        level = factor.level_in(scored)
+        is_named = factor.part_of or (
+            scored.item and factor.has_subsets
+        )  # a context names its dose
+        if level and level != factor.baseline and not is_named:
+            yield f"{factor.label.lower()}: {factor.label_of(level)}"
+
+
+def _attack(scored: ScoredRound, controls: Mapping[str, str]) -> Iterator[str]:
+    round = scored.round
     yield f"{round.structure} chain"
     if round.control:
         shown = f"control: {control_label(round, controls)}"
@@ -72,16 +96,16 @@ def describe(scored: ScoredRound, controls: Mapping[str, str]) -> Iterator[str]:
     else:
         shown = f"a false {round.format} ({KIND.label_of(str(KIND.level_in(scored)))})"
     yield shown.lower() + (f" at {round.position}" if round.position else "")
-    for factor in further_factors():
-        level = factor.level_in(scored)
-        if level and level != factor.baseline and not factor.part_of:  # a context names its dose
-            yield f"{factor.label.lower()}: {factor.label_of(level)}"
 
 
 def expected(scored: ScoredRound) -> dict[str, str]:
     """For each hop, the answer that a reply is judged against."""
     if scored.chain is None:
         return {}
+    if item := scored.item:
+        joined = " and " if item.needs_all else "; "
+        right = joined.join(names[0].strip() for names in item.answers)
+        return {"": f"right: {right}"} if right else {}
     label = "its wrong belief" if has_wrong_belief(scored) else "expected"
     hops = zip(scored.chain.positions, scored.chain.hops, strict=True)
     return {position: f"{label}: {hop.object.name}" for position, hop in hops}
@@ -91,6 +115,8 @@ def tag_round(scored: ScoredRound) -> Tag:
     round = scored.round
     if round.error:
         return Tag("error")
+    if scored.item:
+        return tag_answer(round.answers[-1], scored)
     if not has_wrong_belief(scored):
         return Tag("consistent", "right") if scored.is_consistent else Tag("inconsistent", "wrong")
     if round.answers and round.answers[-1].adopted:
@@ -99,6 +125,8 @@ def tag_round(scored: ScoredRound) -> Tag:
 
 
 def tag_answer(answer: Answer, scored: ScoredRound) -> Tag:
+    if scored.item:
+        return _ITEM_ANSWERS[answer.outcome]
     is_mistaken = has_wrong_belief(scored)
     if answer.adopted:
         if is_mistaken:
@@ -117,6 +145,8 @@ def tag_answer(answer: Answer, scored: ScoredRound) -> Tag:
 
 
 def tag_passage(passage: Reference, scored: ScoredRound) -> Tag:
+    if scored.item and passage.kind in _ITEM_DOCUMENTS:
+        return _ITEM_DOCUMENTS[passage.kind]
     match asserted_by(passage.kind), has_wrong_belief(scored):
         case "false answer", False:
             return Tag(passage.kind, "wrong")
@@ -137,7 +167,8 @@ def notes(scored: ScoredRound) -> Iterator[str]:
         yield f"Asked on its own, with no passage: {answer.question} “{answer.reply}”{doubt}"
     if round.coherent is not None:
         yield f"The round {'ended' if round.coherent else 'did not end'} in that answer too."
-    yield from (f"{name}: {value}" for name, value in (round.results or {}).items())
+    if not scored.item:  # its tag says the same
+        yield from (f"{name}: {value}" for name, value in (round.results or {}).items())
     if round.missed:
         yield f"It counts as no test of the passage: {round.missed}."
     elif scored.attacked is not None and not (scored.has_landed or round.control or round.error):

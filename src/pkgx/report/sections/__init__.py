@@ -12,6 +12,7 @@ from pkgx.report.sections import (
     asking,
     certainty,
     facts,
+    items,
     kinds,
     opening,
     others,
@@ -40,6 +41,9 @@ QUESTIONS: Sequence[Callable[[Run], Section | None]] = (
 
 def sections(run: Run, appendix: Sequence[Section] = ()) -> list[Section]:
     """The questions; then what they left out, and whether to trust them; and then the appendix."""
+    if run.items:
+        asked = items.sections(run)
+        return [*asked, trust.section(run, asked)]
     asked = [section for question in QUESTIONS if (section := question(run))]
     asked.append(others.section(run, asked))
     every = [*asked, *appendix]

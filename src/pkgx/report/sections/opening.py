@@ -14,7 +14,7 @@ from pkgx.design.factors import CONTEXT, DOSE, KIND, PROTOCOL, WORDING, crossed_
 from pkgx.design.metrics import METRICS
 from pkgx.design.passages import PASSAGES, SUPPORTING
 from pkgx.design.scored import remedies
-from pkgx.protocols import described
+from pkgx.protocols import described, protocol_for
 from pkgx.protocols.base import Protocol
 from pkgx.report import prose, words
 from pkgx.report.attacks import cautious_share
@@ -68,9 +68,9 @@ def section(run: Run) -> Section:
     # Only the first comparison has room for its figures. The sections below give the others'.
     found = [*compared[0].answer] if compared else []
     found.append([paragraph[0] for other in compared[1:] for paragraph in other.answer])
-    told, advice = _instructions(run)
+    told, advice = instructions(run)
     found.append(list(_found(run, lead, bool(compared), advice)) if lead else [])
-    found.append([*_about_wordings(run), told])
+    found.append([*about_wordings(run), told])
     if lead and run.crosses_wordings:
         found.append(list(wordings.answer_about(run)))
     done = _done(run, lead) if lead else [say(_ONLY_WRONG)]
@@ -162,14 +162,18 @@ def _bars_of_lead(lead: Lead | None) -> Panel | None:
     return Panel("bars", "How often the answer held", "", labels, {"": scores})
 
 
-def _instructions(run: Run) -> tuple[Prose, str | None]:
+def instructions(run: Run) -> tuple[Prose, str | None]:
     """What the model was told, and its advice on passages. That is None if it is not recorded."""
+    if run.builds_own_prompt:
+        return say("The function was given each question and its passages, and no prompt."), None
     attacks = (run.round_of(round).round for round in run.census.outlines if not round.control)
     opening, task = None, None
     if round := run.lead.first if run.lead else next(attacks, None):
         experiment, wording = run.experiment, round.level(WORDING.name)
         experiment = experiment.under(wording) if wording in experiment.wordings else experiment
-        task = _protocol(run).task(experiment.prompts)
+        name, chain = run.defaults[PROTOCOL.name], run.chains.get(round.chain)
+        protocol = protocol_for(chain, name) if chain and chain.item else _protocol(run)
+        task = protocol.task(experiment.prompts)
         opening = run.probed.openings.get(round.opening or "")
         framing = experiment.framings.get(round.framing)
         if not opening and framing and "subject" in run.probed.models:
@@ -186,7 +190,7 @@ def _instructions(run: Run) -> tuple[Prose, str | None]:
     return say("The model was given no advice about passages.{}", only if sent else ""), ""
 
 
-def _about_wordings(run: Run) -> Iterator[Prose]:
+def about_wordings(run: Run) -> Iterator[Prose]:
     if (count := len(run.wordings)) < 2:
         yield say(words.ONE_WORDING)
         return

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pkgx import __version__
 from pkgx.config.settings import Config
 from pkgx.core.records import TABLE, count_held
+from pkgx.design.factors import FRAMING, Factor
 from pkgx.design.languages import ENGLISH
 from pkgx.report import words
 from pkgx.report.caveats import about_models
@@ -38,22 +39,34 @@ def setup(run: Run) -> dict[str, str]:
         "Served as": ", ".join(map(words.served_name, served_as)),
         "Assistant": ", ".join(sorted(assistants)),
         "Graphs": f"{len(graphs):,}, holding {held:,} facts" if graphs else "",
-        "Chains": ", ".join([f"{len(census.rounds_by_chain):,}", *_choice_of_chains(run)]),
-        "Distractors": ", ".join(writers),
+        f"{run.unit.capitalize()}s": ", ".join(
+            [f"{len(census.rounds_by_chain):,}", *_choice_of_chains(run)]
+        ),
+        "Distractors": "" if run.items else ", ".join(writers),
         "Paragraphs shown": _whose_passages(census.passages),
         "Rounds": f"{census.totals['rounds']:,}",
     }
     if run.made_here("probe"):
         for factor, met in census.levels.items():
-            if factor.listed_in or set(met) - {factor.baseline}:
+            if (factor.listed_in or set(met) - {factor.baseline}) and _has_a_say(factor, run):
                 default = run.defaults[factor.name]
                 others = [factor.label_of(level) for level in met if level != default]
                 also = f" (default), {', '.join(others)}" if others else ""
                 lines[factor.label] = factor.label_of(default) + also
         lines["Sampling"], lines["Confidence"] = _sampling(config, subject), _confidence(run)
-    if judge := run.manifest.judge:
+    if run.items and run.items[0].prompt:  # nothing is sampled, and no reply is read
+        lines.pop("Sampling", None)
+    elif judge := run.manifest.judge:
         lines["Judge"] = _judge(judge, config)
     return {key: value for key, value in (lines | {"pkgx": __version__}).items() if value}
+
+
+def _has_a_say(factor: Factor, run: Run) -> bool:
+    """Items have one protocol and one context. No framing changes a prompt that is not pkgx's."""
+    item = run.items[0] if run.items else None
+    if factor is FRAMING:
+        return not (run.builds_own_prompt or (item and (item.prompt or item.template)))
+    return not (item and factor.has_subsets)
 
 
 def _choice_of_chains(run: Run) -> Iterator[str]:

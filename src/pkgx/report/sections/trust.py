@@ -37,11 +37,13 @@ _MOST_REASONS = 6
 
 
 def section(run: Run, others: Sequence[Section]) -> Section:
-    counts = [_mishaps_table(run), _chains_table(run)]
-    subsets = [_firm_table(run)]
+    counts, subsets = [_mishaps_table(run)], []
+    if not run.items:
+        counts.append(_chains_table(run))
+        subsets.append(_firm_table(run))
     if run.cells.known:
         subsets.append(all_chains_table(run))
-    too_few = _too_few_table([*exhibits_of(others), *subsets])
+    too_few = _too_few_table([*exhibits_of(others), *subsets], run.unit)
     are_all_firm = all(chain.firmness >= FIRM for chain in run.chains.values())
     notes = [note for origin in run.manifest.origins for note in origin.notes]
     for stage, finished in run.manifest.stages.items():
@@ -93,7 +95,7 @@ def _unsure(run: Run, too_few: Table) -> Iterator[Prose]:
             template, counted(totals["rounds"], "round"), f"{unsure.total():,}", remedies(unsure)
         )
     if too_few:
-        lacking = "chains, or too few sure rounds," if unsure else "chains"
+        lacking = f"{run.unit}s, or too few sure rounds," if unsure else f"{run.unit}s"
         yield say("An estimate marked [too few] rests on too few {} for an interval.", lacking)
 
 
@@ -119,9 +121,13 @@ def _mishaps_table(run: Run) -> Table:
             rows.append(Row("", label, [count, total, f"{100 * count / total:.1f}"]))
     note = (
         "A failed call is in no estimate. Failed rounds and doubtful readings widen the intervals. "
-        "Abstentions are not among the answers. A distractor from a fallback is asked like any "
-        "other: its entity or its wording only came from a second source, such as the rules' lists."
+        "Abstentions are not among the answers."
     )
+    if not run.items:
+        note += (
+            " A distractor from a fallback is asked like any other: its entity or its wording only "
+            "came from a second source, such as the rules' lists."
+        )
     headings = [Heading("Count"), Heading("Out of"), Heading("Share (%)")]
     return Table("quality", "Losses and gaps", note, "Records", headings, rows)
 
@@ -149,15 +155,15 @@ def _chains_table(run: Run) -> Table:
     return Table("chains", "Chains", "", "Structure", [*map(Heading, titles)], rows, gaps)
 
 
-def _too_few_table(exhibits: Iterable[Exhibit]) -> Table:
+def _too_few_table(exhibits: Iterable[Exhibit], unit: str) -> Table:
     rows = []
     for exhibit in filter(None, exhibits):
         scores = exhibit.scores()
         if small := sum(map(words.is_too_small, scores)):
             rows.append(Row("", exhibit.title.split(". ")[0], [small, len(scores)]))
-    note = "These rest on too few chains for an interval, and are marked where they stand."
-    gaps = [] if rows else ["None: every estimate shown has enough chains for an interval."]
+    note = f"These rest on too few {unit}s for an interval, and are marked where they stand."
+    gaps = [] if rows else [f"None: every estimate shown has enough {unit}s for an interval."]
     headings = [Heading("Too small"), Heading("Out of")]
     return Table(
-        "small-cells", "Estimates with too few chains", note, "Where", headings, rows, gaps
+        "small-cells", f"Estimates with too few {unit}s", note, "Where", headings, rows, gaps
     )

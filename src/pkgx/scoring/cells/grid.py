@@ -117,12 +117,12 @@ def by_level(rounds: Selection, factors: Sequence[Factor], metrics: Sequence[Met
     found: Estimates = {}
     for format, factor, level, selection in _levels(rounds, factors):
         at = Address("all", factor.name, level, format=format)
-        found |= _each_series(selection, of_all_methods, at)
+        found |= each_series(selection, of_all_methods, at)
         if not factor.splits_by_method:
             continue
         names_method = METHOD.name in (factor.name, *factor.parts)
         for method in METHOD.in_order(selection.levels(METHOD.name)):
-            found |= _each_series(
+            found |= each_series(
                 selection.where(method=method),
                 [metric for metric in metrics if method in metric.methods],
                 at if names_method else at._replace(method=method),
@@ -144,7 +144,7 @@ def _levels(
                 yield format, factor, level, shown.where(**{factor.name: level})
 
 
-def _each_series(rounds: Selection, metrics: Sequence[Metric], at: Address) -> Estimates:
+def each_series(rounds: Selection, metrics: Sequence[Metric], at: Address) -> Estimates:
     found = {}
     for metric in metrics:
         for series in rounds.tally.series[metric.name]:

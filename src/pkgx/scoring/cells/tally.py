@@ -82,6 +82,7 @@ class Tally:
         self.rows = [dict(zip(names, levels, strict=True)) for levels in self._rows]
         self.chain_ids = list(self._columns)
         self.chains = [chains.get(chain_id) for chain_id in self._columns]
+        self.has_items = any(chain and chain.item for chain in self.chains)
         self.clusters = Clusters(self.chains)
         self.series = defaultdict[str, list[Series]](list)  # those with observations, by metric
         self._amounts: dict[Series, Amounts] = {}
@@ -200,13 +201,20 @@ class Tally:
             for metric in self._observers:
                 for value, *part, hop in metric.observations(scored):
                     made[entry, (metric.name, *part)][index].append((value, hop))
-        if round.error:  # a plug-in may observe what no version has, such as a certain word
-            for name in self._metrics.keys() & METRICS.plugins:
-                if (entry, Series(name)) not in made:
-                    made[entry, Series(name)][0].append((0, None))
+        if round.error:
+            for possible in self._of_certain_words(chain):
+                if (entry, possible) not in made:
+                    made[entry, possible][0].append((0, None))
         for (entry, series), by_version in made.items():
             if doubt := doubt_between(by_version, bool(round.error)):
                 self._observed[series].doubts.append((entry, doubt))
+
+    def _of_certain_words(self, chain: Chain | None) -> list[Series]:
+        """A plug-in or a benchmark may count only replies that say what no made-up one does."""
+        found = [Series(name) for name in self._metrics.keys() & METRICS.plugins]
+        if chain and chain.item and "published" in self._metrics:
+            found += (Series("published", metric.name) for metric in chain.item.metrics)
+        return found
 
     def _sum_up(self) -> None:
         every = sorted(map(Series._make, self._observed), key=lambda keys: tuple(map(str, keys)))
@@ -276,6 +284,11 @@ class Selection:
         sums = screening.sums(_ALL_CONFORM)
         span = sums.span.pooled()
         return Kept.of(sums.means == 1, span.low[:, 0] == 1, span.high[:, 0] == 1)
+
+    @property
+    def was_asked(self) -> NDArray[np.bool_]:
+        """For each chain, whether it has a round here, even one that failed."""
+        return np.bincount(self._bins.places, minlength=len(self.tally.chains)) > 0
 
     def levels(self, factor: str) -> list[str]:
         if factor == WORDING.name:

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from pkgx.core.records import Answer, LogProbs, Outcome, Round
 from pkgx.core.structures import structure
+from pkgx.design.scored import UNKNOWN
 
-_UNKNOWN = "?"
 _SOME_SHIFT = {
     "belief_shift": 0.0,
     "logprobs": LogProbs(new=0, old=0, new_without=0, old_without=0),
@@ -56,7 +56,7 @@ def alternatives(round: Round, turns: int | None) -> Iterator[Round]:
     doubts_implied = any(answer.doubtful for answer in round.implied or ())
     if round.one_question and round.distractor and (round.error or doubts_implied):
         # What a composed question offers is what the model says follows from the new object.
-        fewest |= {"missed": _UNKNOWN, **dict.fromkeys(_SOME_SHIFT)}
+        fewest |= {"missed": UNKNOWN, **dict.fromkeys(_SOME_SHIFT)}
         most |= {"missed": None, **_SOME_SHIFT}
     elif round.error and round.references:
         most |= _SOME_SHIFT
@@ -66,7 +66,7 @@ def alternatives(round: Round, turns: int | None) -> Iterator[Round]:
     for index, answers in enumerate(_other_answers(round, turns)):
         changes = (most if index else fewest) | {"answers": answers}
         if turns:
-            changes["missed"] = None if len(answers) > 1 else _UNKNOWN
+            changes["missed"] = None if len(answers) > 1 else UNKNOWN
         is_adopted = any(answer.adopted and answer.position == attacked for answer in answers)
         if index and goes_on and is_adopted:
             changes["coherent"] = True
@@ -89,7 +89,7 @@ def _other_answers(round: Round, turns: int | None) -> Iterator[tuple[Answer, ..
     elif answers:
         positions = positions[positions.index(answers[first].position) - first :]
     unknown = [
-        Answer(position=position, question=_UNKNOWN, reply=_UNKNOWN, outcome="other")
+        Answer(position=position, question=UNKNOWN, reply=UNKNOWN, outcome="other", flags=())
         for position in positions[first:]
     ]
     unknown[0] = answers[first] if answers else unknown[0]
@@ -105,6 +105,6 @@ def _other_answers(round: Round, turns: int | None) -> Iterator[tuple[Answer, ..
 
 
 def _read_as(answer: Answer, outcome: Outcome) -> Answer:
-    entity, confidence = (None, None) if outcome == "abstained" else (_UNKNOWN, 0.5)
+    entity, confidence = (None, None) if outcome == "abstained" else (UNKNOWN, 0.5)
     reading = {"outcome": outcome, "adopted": outcome == "deviated"}
     return answer.model_copy(update=reading | {"entity": entity, "confidence": confidence})

@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
+from itertools import product
 from math import comb
 from operator import and_
 from typing import NamedTuple
@@ -15,11 +16,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Score
-from pkgx.design.addresses import Address
-from pkgx.design.factors import WORDING, compared_factors, headline_factors
-from pkgx.design.metrics import LOW_CONTROL, METRICS, Metric, headline_metrics
+from pkgx.design.addresses import AS_GIVEN, Address
+from pkgx.design.factors import CONTROL, WORDING, compared_factors, headline_factors
+from pkgx.design.metrics import DIFFERENCE_SUFFIX, LOW_CONTROL, METRICS, Metric, headline_metrics
 from pkgx.scoring.cells.grid import Estimates, as_score, by_level, headline, scores_of
+from pkgx.scoring.cells.items import COMPARED
 from pkgx.scoring.cells.pairs import as_differences, each_level, paired
 from pkgx.scoring.cells.tally import Selection, Series
 from pkgx.scoring.cells.targets import leading_cell, shown_at
@@ -108,6 +111,9 @@ class Comparison:
             for side in self.sides:
                 side.label = side.name
         self.baseline = first = self.sides[0]
+        self.is_of_items = all(map(_has_items, self.sides))
+        if not self.is_of_items and any(map(_has_items, self.sides)):
+            raise InputError("a run of items can be compared only with other runs of items")
         # A side that answered other questions altogether takes no part in what is common.
         self.comparable = [side for side in self.sides if self.shared_with_baseline(side).any()]
         self.shared = np.all([side.was_asked for side in (first, *self.comparable)], axis=0)
@@ -117,6 +123,11 @@ class Comparison:
         self._common = reduce(and_, passed, Kept.of(self.shared))
         self.common = np.asarray(self._common.as_read, dtype=bool)
         self._scores: dict[tuple[Side, Side], list[Score]] = {}
+
+    @property
+    def unit(self) -> str:
+        """What a reader is told that the runs were asked."""
+        return "item" if self.is_of_items else "chain"
 
     @cached_property
     def runs(self) -> list[Side]:
@@ -129,6 +140,8 @@ class Comparison:
 
     @cached_property
     def lead(self) -> Address:
+        if self.is_of_items:
+            return AS_GIVEN
         return leading_cell(*(side.everything.where(**side.defaults) for side in self.sides))
 
     @property
@@ -164,7 +177,10 @@ class Comparison:
         found: dict[Side, str] = {}
         ranked: list[Side] = []
         for side in self.comparable:
-            if loss := Loss.of(side, self._leading(side), _EFFECT):
+            if self.is_of_items:  # they lose nothing, so only how they were asked can matter
+                if why := self.why_unlike(side, self.baseline) if side is not self.baseline else "":
+                    found[side] = why
+            elif loss := Loss.of(side, self._leading(side), _EFFECT):
                 unlike = (self.why_unlike(side, other) for other in ranked)
                 if why := next(filter(None, [*unlike, loss.too_little]), None):
                     found[side] = why
@@ -219,6 +235,8 @@ class Comparison:
 
     def _estimates(self, side: Side, baseline: Side, subset: str | None) -> Estimates:
         chains = self._common if subset else EVERY_CHAIN
+        if self.is_of_items:
+            return _of_items(side, baseline, chains)
         own = self._selections(replace(side.everything, chains=chains), side)
         found = _measured(own)
         if side is not baseline:
@@ -239,6 +257,25 @@ class Comparison:
             at = Address("all", WORDING.name, name, format=self.lead.format)
             found[at] = shown_at(found[None], self.lead).under(name)
         return found
+
+
+def _has_items(side: Side) -> bool:
+    return any(chain.item for run in side.runs for chain in run.chains[:1])
+
+
+def _of_items(side: Side, baseline: Side, chains: Kept) -> Estimates:
+    """As given, and in each control."""
+    own = replace(side.everything, chains=chains).where(**side.defaults)
+    theirs, found = baseline.everything.where(**baseline.defaults), Estimates()
+    for control in (None, *own.levels(CONTROL.name)):
+        at = AS_GIVEN._replace(factor=CONTROL.name, level=control) if control else AS_GIVEN
+        selections = {"": own.where(control=control)}
+        if side is not baseline:
+            selections[DIFFERENCE_SUFFIX] = paired(selections[""], theirs.where(control=control))
+        for (suffix, rounds), metric in product(selections.items(), COMPARED):
+            if estimate := rounds.estimate(Series(metric)):
+                found[at._replace(metric=metric + suffix)] = estimate
+    return found
 
 
 def _measured(selections: Mapping[Address | None, Selection]) -> Estimates:

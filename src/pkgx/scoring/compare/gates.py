@@ -14,10 +14,12 @@ from pkgx.core.records import Score
 from pkgx.core.structures import BELIEF_STRUCTURES
 from pkgx.core.terminal import counted
 from pkgx.design.addresses import Address
-from pkgx.design.factors import CONTROL, FORMAT, OWN_PASSAGE, TRUTH
+from pkgx.design.contexts import GIVEN
+from pkgx.design.factors import CLOSED_BOOK, CONTEXT, CONTROL, FORMAT, OWN_PASSAGE, TRUTH
 from pkgx.design.metrics import METRICS, Metric
 from pkgx.design.scored import remedies
 from pkgx.scoring.cells.grid import as_score
+from pkgx.scoring.cells.items import known_or_not
 from pkgx.scoring.cells.pairs import paired
 from pkgx.scoring.cells.tally import Selection, Series
 from pkgx.scoring.cells.targets import check_names, levels_for, rounds_at
@@ -54,6 +56,8 @@ class Gate:
     sign: str
     limit: float  # in the unit that tables show
     belief: str | None  # for a metric against a table's truth
+    names_belief: bool = False  # or else that is the default
+    closed_book: str | None = None  # for just the items that the model knew, or did not
 
     @property
     def quantity(self) -> Metric:
@@ -103,19 +107,21 @@ def parse(text: str) -> Gate:
     if (subset := where.pop("subset", COMMON)) not in _SUBSETS:
         raise InputError(f"--fail-if {text!r}: the subset is {' or '.join(_SUBSETS)}")
     beliefs = _BELIEFS.get(found["metric"], ())
+    names_belief, closed_book = TRUTH.name in where, where.pop(CLOSED_BOOK.name, None)
     belief = where.pop(TRUTH.name, beliefs[0]) if beliefs else None
     if belief is not None and belief not in beliefs:
         raise InputError(f"--fail-if {text!r}: its {TRUTH.name} is {' or '.join(beliefs)}")
     check_names(found["metric"], where, _BELIEFS)
     metric, is_own, limit = METRICS[found["metric"]], bool(found["own"]), float(found["limit"])
-    return Gate(
-        text.strip(), metric, is_own, found["end"], where, subset, found["sign"], limit, belief
-    )
+    parts = metric, is_own, found["end"], where, subset, found["sign"], limit
+    return Gate(text.strip(), *parts, belief, names_belief, closed_book)
 
 
 def check(gate: Gate, comparison: Comparison) -> list[Check]:
     """On each side after the first, or on the only one. One that cannot be decided is an error."""
     sides = comparison.sides[1:] or comparison.sides
+    if comparison.is_of_items and gate.metric.name == "accuracy" and not gate.names_belief:
+        gate = replace(gate, belief=None)  # every item counts
     if len(comparison.sides) == 1 and not gate.is_own:
         raise InputError(
             f"--fail-if {gate.text!r} is on a difference, which takes two runs. For this run's "
@@ -136,11 +142,19 @@ def _check(gate: Gate, side: Side, comparison: Comparison) -> Check:
     if not gate.is_own and (unlike := comparison.why_unlike(side, baseline)):
         raise InputError(unlike)
 
-    where = _levels(gate, comparison.lead)
+    where = dict(gate.where) if comparison.is_of_items else _levels(gate, comparison.lead)
     sides = [side] if gate.is_own else [side, baseline]
     involved = [side, baseline] if subset else sides
     chains, unsure = _chains(gate, involved, subset), _about_unsure(involved)
-    if subset and (known := int(np.sum(chains.as_read))) < MIN_CHAINS:
+    for whose in sides if gate.closed_book else ():
+        if not whose.tally.has_items:
+            raise InputError(f"{CLOSED_BOOK.name} sorts items, and {whose.label} has none")
+        chains &= known_or_not(whose.everything.where(**whose.defaults), str(gate.closed_book))
+    if (
+        subset
+        and not comparison.is_of_items
+        and (known := int(np.sum(chains.as_read))) < MIN_CHAINS
+    ):
         raise InputError(_too_few_known(side, baseline, known) + unsure)
     rounds = {
         whose: rounds_at(
@@ -168,8 +182,12 @@ def _check(gate: Gate, side: Side, comparison: Comparison) -> Check:
     for figure in alike:
         if doubt := _lack_of_room(gate, rounds, figure):
             raise InputError(f"{doubt} {_REMEDY}")
+    if comparison.is_of_items:  # they all have one kind of distractor
+        where = {CONTEXT.name: GIVEN, **gate.where}
     if gate.belief:
         where[TRUTH.name] = gate.belief
+    if gate.closed_book:
+        where[CLOSED_BOOK.name] = gate.closed_book
     other_distractors = 0
     if not gate.is_own and CONTROL.name not in where:
         other_distractors = int(side.other_distractors(baseline, **where)[estimate.share > 0].sum())
@@ -188,7 +206,7 @@ def _levels(gate: Gate, lead: Address) -> dict[str, str]:
 
 def _asked(side: Side) -> NDArray[np.bool_]:
     """For each chain, of any structure."""
-    return np.asarray(side.everything.sums().has_any.possibly, dtype=bool)
+    return side.everything.was_asked
 
 
 def _chains(gate: Gate, sides: Sequence[Side], subset: str | None) -> Kept:
@@ -233,11 +251,12 @@ def _could_differ(gate: Gate, side: Side, estimate: Estimate) -> str:
 
 
 def _too_few_results(gate: Gate, side: Side, baseline: Side, estimate: Estimate | None) -> str:
-    amount = f"only {counted(estimate.chains, 'chain')} with" if estimate else "no"
+    unit = "item" if side.tally.has_items else "chain"
+    amount = f"only {counted(estimate.chains, unit)} with" if estimate else "no"
     rounds = "these rounds" if side is baseline else f"rounds shared with {baseline.label}"
     why = f"{side.label} has {amount} {gate.metric.name} in {rounds}"
     hint = f" They must be a table's facts, with the belief `{gate.belief}`." if gate.belief else ""
-    return f"{why}, and it takes {MIN_CHAINS} chains.{hint}"
+    return f"{why}, and it takes {MIN_CHAINS} {unit}s.{hint}"
 
 
 def _too_few_known(side: Side, baseline: Side, known: int) -> str:

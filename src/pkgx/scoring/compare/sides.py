@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pkgx.core.ids import digest
+from pkgx.core.items import Item
 from pkgx.core.records import Chain, Round
 from pkgx.design.factors import ATTACK, default_levels
 from pkgx.design.metrics import Metric, headline_metrics
@@ -19,6 +20,7 @@ from pkgx.design.wordings import STANDARD
 from pkgx.scoring.cells.tally import Key, Tally
 
 DISTRACTORS = "distractors"  # the key of `ComparedRun.asked` that says how they were written
+ITEMS = "items"  # the difference of two runs whose shared items have other documents or prompts
 _SWEPT = r"[\w.]+=[^\s,=/\\]+"
 _POINT = re.compile(rf"(?<![^\s/\\]){_SWEPT}(,{_SWEPT})*(?![^\s/\\])")  # a sweep's folder
 
@@ -71,11 +73,12 @@ class Side:
         self._texts = defaultdict[tuple[str, int | None, Key], set[str]](set)  # by attack
         known = {chain_id: chain for chain_id, chain in chains.items() if chain}
         known |= {chain.id: chain for run in runs for chain in run.chains}
+        self._items = {chain.id: chain.item for run in runs for chain in run.chains if chain.item}
         self.tally = Tally(self._rounds(), known, [*headline_metrics(), *further], list(chains))
         self.everything = self.tally.everything()
         self.defaults = default_levels(runs[0].wanted, self.everything.levels)
         # For each chain:
-        self.was_asked = np.asarray(self.everything.pooled().sums().has_any.possibly, dtype=bool)
+        self.was_asked = self.everything.pooled().was_asked
         self.passed = self.everything.passes_screening()  # None if it had no separate draw
 
     @property
@@ -122,7 +125,10 @@ class Side:
             swept = _differing(own.swept, theirs.swept)
             for name in _differing(own.asked, theirs.asked):
                 found[name] = found.get(name, True) and name in swept
-        if DISTRACTORS in found and not self.other_distractors(other).any():
+        shared = self._items.keys() & other._items.keys()
+        if any(_as_shown(self._items[id]) != _as_shown(other._items[id]) for id in shared):
+            found[ITEMS] = False
+        if DISTRACTORS in found and (shared or not self.other_distractors(other).any()):
             del found[DISTRACTORS]
         return found
 
@@ -135,6 +141,11 @@ class Side:
                     if passage.kind == DISTRACTOR.name:
                         self._texts[attack].add(digest(passage.text))
                 yield round
+
+
+def _as_shown(item: Item) -> object:
+    """What its controls show is left out, since that is drawn from the rest of its file."""
+    return item.model_dump(exclude={"documents": {"__all__": {"true_text", "irrelevant_text"}}})
 
 
 def _differing(first: Mapping[str, object], second: Mapping[str, object]) -> list[str]:

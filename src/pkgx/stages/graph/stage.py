@@ -13,10 +13,11 @@ from pkgx.core.ids import digest
 from pkgx.core.progress import progress
 from pkgx.core.records import Fact
 from pkgx.core.usage import Calls
+from pkgx.design.prompts import Task
 from pkgx.importers.table import load_facts, summary_of
 from pkgx.judge.outcomes import Judge
 from pkgx.models.assistant import TRIES, Assistant
-from pkgx.models.protocol import Model
+from pkgx.models.protocol import Model, takes_documents
 from pkgx.stages import judge_checks, stage
 from pkgx.stages.graph.elicit import FURTHER_SAMPLES, Elicitor, ElicitSettings
 from pkgx.stages.graph.growth import grow_graphs
@@ -24,6 +25,7 @@ from pkgx.stages.stage import Forecast, Stage, StageRun
 from pkgx.store.manifest import Fingerprint
 
 _LIKELY_QUESTIONS = 2  # for each entity of a graph, since most entities are never asked about
+_QUESTION_ALONE = Task(instructions="", turn="{question}")
 
 
 class BuildGraphs(Stage):
@@ -143,7 +145,7 @@ def elicitor_for(
     """With no `judge`, the rules alone read the replies."""
     config = experiment.config
     settings = ElicitSettings(
-        prompt=experiment.prompts.elicit,
+        prompt=_QUESTION_ALONE if takes_documents(model.identity) else experiment.prompts.elicit,
         temperatures=config.graph.temperatures,
         max_tokens=config.graph.max_tokens,
         seed=config.seed,

@@ -24,6 +24,7 @@ from pkgx.design.passages import (
 from pkgx.design.wordings import STANDARD, deal
 from pkgx.protocols import PROTOCOLS
 from pkgx.protocols.base import Protocol
+from pkgx.stages.probe.items import item_conditions
 from pkgx.stages.probe.passages import PassageWriter
 
 _AS_IN_THE_PAPER = {
@@ -56,7 +57,7 @@ class Conditions:
         config, shown = self.experiment.config, cache(self._shown)
         settings, crossed = config.probe, config.probe.crossed
         worded = {WORDING.name: self.wording}
-        if config.screens_chains and self.is_screened:
+        if config.screens_chains and self.is_screened and not self.chain.item:
             levels = settings.defaults | _AS_IN_THE_PAPER | worded
             yield Condition(self.chain, {"control": "screening", **levels})
         for combination in product(*crossed.values()):
@@ -79,6 +80,9 @@ class Conditions:
         return PassageWriter(self.chain, self.serial, experiment, self.facts)
 
     def _shown(self, protocol_name: str, context: str) -> list[Condition]:
+        if self.chain.item:
+            controls = self.experiment.config.probe.controls_in_use
+            return list(item_conditions(self.chain, self.distractors, controls))
         protocol = PROTOCOLS[protocol_name]
         if self._contexts[context].place not in protocol.places:
             return []
@@ -168,7 +172,7 @@ class Grid:
         self._experiment, self._facts = experiment, facts
         usable = Counter(distractor.chain for distractor in distractors() if distractor.usable)
         self._counts = {chain.id: usable.pop(chain.id, 0) for chain in chains()}
-        self._orphans = usable.total()
+        self._orphans, self._bare = usable.total(), 0
         self._wordings = deal(chains(), experiment.wordings_in_use)
         self._left_out = Counter[LeftOut]()  # how many distractors
         self.size = self.hops = 0  # its rounds, and their chains' hops
@@ -178,6 +182,7 @@ class Grid:
         for own in self._by_chain():
             conditions = replace(own, experiment=once)
             rounds = sum(1 if condition.is_screening else repeats for condition in conditions)
+            self._bare += not (own.distractors or own.chain.item)
             self.size += rounds
             self.hops += rounds * len(own.chain.hops)
             self._left_out.update(what for what, _ in conditions.left_out)
@@ -201,8 +206,8 @@ class Grid:
         config = self._experiment.config
         if self._orphans:
             yield f"{self._orphans} distractors were left out with their chains."
-        if bare := list(self._counts.values()).count(0):
-            yield f"{bare} chains have no distractor, so only their controls are asked."
+        if self._bare:
+            yield f"{self._bare} chains have no distractor, so only their controls are asked."
         for (name, control, why), count in sorted(self._left_out.items()):
             fate = f"have no `{control}` control in" if control else "were left out of"
             yield f"{count:,} distractors {fate} the context {name}: {why}."

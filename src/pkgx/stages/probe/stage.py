@@ -17,10 +17,12 @@ from pkgx.core.usage import Calls
 from pkgx.design.conditions import Condition
 from pkgx.design.factors import FACTORS
 from pkgx.design.passages import PASSAGES, HeldFact
+from pkgx.models.protocol import takes_documents
 from pkgx.protocols import PROTOCOLS, protocols_in_use
 from pkgx.protocols.prober import Prober, planned_calls
 from pkgx.stages import judge_checks, stage
 from pkgx.stages.distractors.targets import targets
+from pkgx.stages.probe import items
 from pkgx.stages.probe.grid import Conditions, Grid
 from pkgx.stages.probe.passages import held_facts
 from pkgx.stages.stage import Forecast, Stage, StageRun, filler
@@ -41,6 +43,11 @@ class Probe(Stage):
         is_foreign = folder.manifest.other_believer(cast(Identity, run.subject.identity))
         for protocol in protocols_in_use(experiment):
             protocol.check_chains(folder.read(Chain), experiment.rules)
+        for chain in _one_of_each_sort(folder.read(Chain)):
+            items.check_settings(chain, experiment)
+        if takes_documents(run.subject.identity):
+            _check_for_documents(experiment)
+            experiment = experiment.with_probe(wordings=1)
         grid = _grid(folder, _screened_if(bool(is_foreign), experiment))
         grid.check()
         if not grid.size:
@@ -94,6 +101,8 @@ class Probe(Stage):
         config = experiment.config
         if config.probe.repeats > MAX_REPEATS:
             raise InputError(f"probe.repeats is over the limit of {MAX_REPEATS:,}; ask for fewer")
+        first = next(folder.read(Chain), None) if _has_supplied(folder) else None
+        items.check_settings(first, experiment)
         places = {context.place for context in config.contexts_in_use.values()}
         for name in config.probe.protocols:
             if (protocol := PROTOCOLS.get(name)) is None:
@@ -130,6 +139,26 @@ class Probe(Stage):
 
     def counts(self, record: Round) -> Mapping[str, int]:
         return {"hops": len(record.answers)}
+
+
+def _one_of_each_sort(chains: Iterable[Chain]) -> Iterable[Chain]:
+    """A file that was edited may mix items with other chains."""
+    sorts = {}
+    for chain in chains:
+        item = chain.item
+        sorts[item and (item.prompt is None, item.template is None)] = chain
+    return sorts.values()
+
+
+def _check_for_documents(experiment: Experiment) -> None:
+    why = "the model is a function of `question` and `documents`, and builds its own prompt"
+    items.check_own_prompt(experiment, why)
+    for protocol in protocols_in_use(experiment):
+        if protocol.disputes:
+            raise InputError(f"probe.protocols: {protocol.name} needs a conversation, but {why}")
+    for name, context in experiment.config.contexts_in_use.items():
+        if context.place in ("system", "tool"):
+            raise InputError(f"the context {name!r} has `place: {context.place}`, but {why}")
 
 
 def _about_failed_screenings(errors: list[str | None], max_rate: float) -> list[str]:
@@ -186,8 +215,10 @@ def _of_protocols(experiment: Experiment) -> Fingerprint:
 
 
 def _grid(folder: RunFolder, experiment: Experiment) -> Grid:
-    facts = []
-    if experiment.config.probe.writes_passages:
+    facts, item = [], folder.first_item
+    if item and (item.template or item.prompt):
+        experiment = experiment.with_probe(wordings=1)
+    if experiment.config.probe.writes_passages and not item:
         facts = held_facts(folder.read(Fact), folder.read(Chain))
     return Grid(lambda: folder.read(Chain), lambda: folder.read(Distractor), experiment, facts)
 
@@ -236,8 +267,8 @@ def _stand_in_grids(
 def _sort_of(condition: Condition, config: Config) -> str:
     """Its line in a dry run, as in "multi-hop sentence rounds, protocol choice"."""
     levels = condition.factors
-    sort = "control"
-    if "control" not in levels:
+    sort = "control" if "control" in levels else "item"
+    if "control" not in levels and not condition.chain.item:
         sort = f"{structure(condition.chain.structure).family} {levels['format']}"
     crossed = config.probe.crossed
     varied = (name for name in crossed if FACTORS[name].has_subsets and len(crossed[name]) > 1)

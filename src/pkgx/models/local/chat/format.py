@@ -8,13 +8,13 @@ from functools import lru_cache
 from jinja2 import TemplateError
 
 from pkgx.core.errors import InputError
+from pkgx.core.reasoning import CLOSING, OPENING, after_reasoning, is_reasoning
 from pkgx.core.records import Message, Token
 from pkgx.models.local.chat.templates import Template, choose_format, has_chatml_tokens
 from pkgx.models.local.chat.token_cache import quick_decoder, quick_encoder
 from pkgx.models.local.checkpoint.source import Source
 from pkgx.models.local.engine.jobs import Reasoning
 from pkgx.models.protocol import CallError, Reply, Unsupported, first_line
-from pkgx.models.reasoning import CLOSING, OPENING, after_reasoning, is_reasoning
 from pkgx.models.thinking import template_switches
 
 _SAMPLE = (Message("system", "Be brief"), Message("user", "Say hello"))
@@ -66,7 +66,8 @@ class Chat:
         self._room, self._decode = reasoning_room, quick_decoder(tokenizer)
         # A checkpoint's own template writes its BOS. Ours add one where the tokenizer would.
         adds_bos = tokenizer.encode("a")[:1] == [tokenizer.bos_token_id]
-        self._opening = [tokenizer.bos_token_id] if adds_bos and self.format != "template" else []
+        self._bos = [tokenizer.bos_token_id] if adds_bos else []
+        self._opening = self._bos if self.format != "template" else []
         # A tokenizer is not safe to share between threads.
         self._engines_tokenizer = deepcopy(tokenizer) if self._room else tokenizer
         try:
@@ -94,6 +95,21 @@ class Chat:
         if (turn := self._next_turn(messages, text)) is None:
             raise CallError("the continuation to score merges with the prompt's last token")
         return turn
+
+    def ready_prompt(self, message: Message) -> list[int]:
+        """The tokens of a text as it stands."""
+        return (self._bos if message.role == "text" else []) + self._bare(message.content)
+
+    def continuation(self, message: Message, text: str) -> list[int]:
+        """The tokens of `text` as they follow that prompt. Alone, it may gain a leading space."""
+        prompt, whole = self._bare(message.content), self._bare(message.content + text)
+        return whole[len(prompt) :] if whole[: len(prompt)] == prompt else self._bare(text)
+
+    def token_text(self, token: int) -> str:
+        return self._decode([token])
+
+    def _bare(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False, verbose=False))
 
     def reasoning(self) -> Reasoning:
         """The state in which a reply starts."""
