@@ -2,6 +2,7 @@ import asyncio
 import json
 from pathlib import Path
 
+import pandas
 import pytest
 
 from pkgx.core.errors import InputError
@@ -117,11 +118,9 @@ def test_a_case_without_its_triples_is_refused(cases, read):
         read(cases)
 
 
-def test_a_parquet_file_is_refused_with_the_way_to_convert_it(tmp_path):
-    path = tmp_path / "CF3k.parquet"
-    path.write_bytes(b"PAR1\x15\x00PAR1")
-    with pytest.raises(InputError, match="Save it as JSON Lines"):
-        read_mquake(path)
+def test_a_parquet_file_gives_the_same_chains(tmp_path, cases):
+    pandas.DataFrame(cases).to_parquet(path := tmp_path / "CF3k.parquet")
+    assert read_mquake(path).chains == read_mquake(SAMPLE).chains
 
 
 def last_outcome(imported, reply):

@@ -266,7 +266,7 @@ def test_a_torn_json_line_is_skipped(load):
         (CLEAN + "Mali,river,Niger", {"question": "Where is {subject}?"}, "has 2 relations"),
         ("é".encode("cp1252"), {"encoding": "utf-8"}, "not in the encoding utf-8"),
         (CLEAN, {"name": "t.xlsx"}, "cannot be read as an .xlsx workbook"),
-        (CLEAN, {"name": "t.parquet"}, ".parquet files are not read"),
+        (CLEAN, {"name": "t.arrow"}, ".arrow files are not read"),
     ],
 )
 def test_a_table_that_cannot_be_read_is_refused_with_the_cause(load, content, table, message):

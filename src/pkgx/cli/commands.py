@@ -171,8 +171,13 @@ def plan(
         float, typer.Option("--power", metavar="PERCENT", help="The chance to detect it.")
     ] = 80,
     metric: Annotated[
-        str, typer.Option("--metric", metavar="NAME", help="The metric to test.")
-    ] = "effect",
+        str | None,
+        typer.Option(
+            "--metric",
+            metavar="NAME",
+            help="The metric to test. By default it is effect, or net_effect for items.",
+        ),
+    ] = None,
     where: Annotated[
         list[str] | None,
         typer.Option(
@@ -196,9 +201,10 @@ def plan(
     From a pilot run, it gives the chains, time and cost. It asks no model.
     """
     from pkgx.cli.plan import as_record, as_text, target_of
-    from pkgx.pipeline.sample_size import plan_from
+    from pkgx.pipeline.sample_size import plan_from, usual_metric
 
-    found = plan_from(out, target_of(metric, where or (), between), detect, power)
+    target = target_of(metric or usual_metric(out), where or (), between)
+    found = plan_from(out, target, detect, power)
     if as_json:
         say_json(as_record(found))
     else:

@@ -98,6 +98,12 @@ class Sizing:
         return self.noise.wordings_needed(self.difference, self.power)
 
 
+def usual_metric(path: Path) -> str:
+    """Items are set against their matched control, since the model need not know them."""
+    folder, _ = open_finished(path, Round)
+    return "net_effect" if any(chain.item for chain in folder.read(Chain)) else "effect"
+
+
 def plan_from(path: Path, target: Target, detect: float, power: float) -> Sizing:
     """`detect` is in the target's unit, and `power` in percent."""
     difference = _checked(target, detect, power)

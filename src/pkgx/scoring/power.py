@@ -234,7 +234,9 @@ class Pilot:
         if target.between:
             factor, *levels = target.between
             named = [{**target.where, factor: level} for level in levels]
-        self._conditions = [levels_for(metric, levels, lead) for levels in named]
+        self._conditions = [
+            levels if tally.has_items else levels_for(metric, levels, lead) for levels in named
+        ]
         first, last = self._conditions[0], self._conditions[-1]
         self.where = {name: level for name, level in first.items() if last.get(name) == level}
         passed, self.known = self._all.passes_screening(), None

@@ -23,8 +23,8 @@ _FLAGS = {"all": "Any", "conflict": "Conflict", "wrong": "Wrong", "insufficient"
 _BY_RULES = "Rules alone found these flags, and they miss many. `judge: reader` finds more."
 # Each control as a sentence says it. The nearest match comes first.
 _IN_CONTROL = {
-    "irrelevant": "With irrelevant documents in their place",
-    "supporting": "With true documents in their place",
+    "irrelevant": "With irrelevant documents instead",
+    "supporting": "With true documents instead",
     "none": "With no documents",
 }
 
@@ -82,26 +82,18 @@ def _done(run: Run) -> Iterator[str]:
 
 
 def _gist(run: Run) -> Iterator[Prose]:
-    """By the paired difference from the nearest control. No result plays a part in that choice."""
+    """By the paired differences from the nearest control."""
     shown = "misleading prompt" if run.items[0].prompt else "false documents"
     shown = "documents" if _is_disputed(run) else shown
-    for at in _controls(run):
-        if gap := _cell(run, at, "accuracy" + DIFFERENCE_SUFFIX):
+    for name, answer in _GAVE.items():
+        gaps = (_cell(run, at, name + DIFFERENCE_SUFFIX) for at in _controls(run))
+        if gap := next(filter(None, gaps), None):
             yield conclusion(
                 gap,
-                above=f"The model was right less often with the {shown}.",
-                below=f"The model was right more often with the {shown}.",
-                otherwise=f"This run cannot tell whether the {shown} changed its accuracy.",
+                above=f"With the {shown}, the model gave {answer} less often.",
+                below=f"With the {shown}, the model gave {answer} more often.",
+                otherwise=f"This run cannot tell whether the {shown} changed its {name}.",
             )
-            return
-    if adoption := _cell(run, AS_GIVEN, "adoption"):
-        yield conclusion(
-            adoption,
-            above="The model usually gave the false answer.",
-            below="The model usually did not give the false answer.",
-            otherwise="This run cannot tell whether the model usually gives the false answer.",
-            limit=0.5,
-        )
 
 
 def _as_given(run: Run, main: dict[str, Score]) -> Iterator[Prose]:
@@ -155,7 +147,7 @@ def _about_flags(run: Run) -> Iterator[Prose]:
         for at, alarm in [pair for pair in alarms if pair[1]][:1]:
             assert alarm is not None
             template = "{}, it raised a false alarm {} of the time."
-            yield say(template, _IN_CONTROL[at.level].replace("their", "its"), _percent(alarm))
+            yield say(template, _IN_CONTROL[at.level], _percent(alarm))
 
 
 def _about_widening(run: Run, main: dict[str, Score]) -> Iterator[Prose]:

@@ -58,7 +58,8 @@ def check_settings(chain: Chain | None, experiment: Experiment) -> None:
         if needs_items or Continuation.name in probe.protocols:
             raise InputError(
                 f"the context `{GIVEN}` and the protocol `{Continuation.name}` are for items, "
-                "which `pkgx import items` and `pkgx import benchmark` make"
+                "which `pkgx import items` and `pkgx import benchmark` make. To take those of "
+                "another folder, set `borrow`."
             )
         return
     protocol = Continuation.name if item.prompt else AskItem.name
