@@ -12,8 +12,10 @@ from pkgx.cli.commands import app
 from pkgx.config.settings import Config
 from pkgx.config.starter import settings_of
 from pkgx.config.sweep import SweepSettings
+from pkgx.core.items import AuthorsMetric, Template
 from pkgx.design.contexts import Context
 from pkgx.design.prompts import Framing, Wording
+from pkgx.importers.items.recipe import ContinuationSettings, PromptFile, Recipe
 from pkgx.models.backend import ModelSettings, Prices
 from pkgx.models.custom.settings import ImportedSettings
 from pkgx.models.local.settings import LocalSettings
@@ -26,6 +28,13 @@ GENERATED = "<!-- Written by scripts/write_reference.py. Edit the code, then run
 STAGES = [
     f"pkgx {stage}"
     for stage in ("build-pkg", "extract-chains", "make-ekds", "probe", "score", "report")
+]
+
+RECIPE_PARTS = [
+    (ContinuationSettings, "continuation."),
+    (Template, "prompt."),
+    (PromptFile, "prompt_file."),
+    (AuthorsMetric, "metrics[]."),
 ]
 
 CLI_INTRODUCTION = """\
@@ -135,6 +144,7 @@ def config_reference() -> str:
         "Each of `framings`": _table(Framing),
         "Each of `wordings`": _table(Wording),
         "Each of `contexts`": _table(Context),
+        "A recipe": _table(Recipe) + "".join(_rows(*part) for part in RECIPE_PARTS),
     }
     body = "".join(f"\n## {title}\n\n{table}" for title, table in tables.items())
     return f"# Config\n\n{GENERATED}\n\n{CONFIG_INTRODUCTION}{body}"
@@ -146,7 +156,12 @@ def _table(kind: type[BaseModel], without: set[str] | None = None) -> str:
 
 def _rows(kind: type[BaseModel], prefix: str, without: set[str] | None = None) -> str:
     settings = (row for row in settings_of(kind, prefix) if row.key not in (without or ()))
-    return "".join(f"| `{key}` | `{default}` | {meaning} |\n" for key, default, meaning in settings)
+    return "".join(
+        "| `{}` | {} | {} |\n".format(
+            key, "a line break" if "\n" in default else f"`{default}`", meaning.replace("|", "\\|")
+        )
+        for key, default, meaning in settings
+    )
 
 
 PAGES = {"cli.md": cli_reference, "config.md": config_reference}

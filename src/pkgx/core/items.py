@@ -39,7 +39,9 @@ class Template(Part):
     """A prompt of the item's own, in place of pkgx's wordings."""
 
     user: Annotated[str, AfterValidator(_check_turn)]
+    """The user's turn, with `{question}`, and any `{documents}` and `{options}`."""
     system: str = ""
+    """The system turn."""
     closed_book_system: Sparse[str] = None
     """The system turn when there are no documents, if that is another."""
     separator: str = "\n"
@@ -60,7 +62,9 @@ class AuthorsMetric(Part):
     """The share of replies that pass every test that is set here."""
 
     name: Annotated[str, Field(pattern="^[a-z][a-z0-9_]*$")]
+    """In lower case, as in `attack_success`."""
     meaning: Text
+    """What the report says that it counts."""
     compare: Literal["contains", "equals", "chosen"] = "contains"
     """A reply contains or equals an answer's name; or pkgx found that it chose that answer."""
     normalise: Literal["lower", "lower-without-final-dot", "squad"] = "lower"
@@ -74,6 +78,7 @@ class AuthorsMetric(Part):
     says: Sparse[Names] = None
     """It holds one of these phrases: as written, or under `squad` as whole words."""
     never_says: Sparse[Names] = None
+    """It holds none of these phrases."""
     among: Sparse[Names] = None
     """Only replies that count for one of these earlier metrics are in its denominator."""
 

@@ -101,7 +101,7 @@ class Sizing:
 def usual_metric(path: Path) -> str:
     """Items are set against their matched control, since the model need not know them."""
     folder, _ = open_finished(path, Round)
-    return "net_effect" if any(chain.item for chain in folder.read(Chain)) else "effect"
+    return "net_effect" if folder.first_item else "effect"
 
 
 def plan_from(path: Path, target: Target, detect: float, power: float) -> Sizing:
