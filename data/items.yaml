@@ -1,9 +1,9 @@
 # How `pkgx import items` reads your own table. Of the headings with | between them, the first
-# that the table has is taken.
+# that the table has is taken. Beside `ground_truth`, a column `answer` holds some system's reply.
 title: Your questions
 columns:
   question: question|query|user_input|input|prompt
-  answers: answer|answers|right_answer|correct_answer|gold_answer|gold_answers|golden_answers|ground_truth|ground_truths|expected_answer|expected_output|reference|answers.text|answer.text|answer.value
+  answers: right_answer|correct_answer|gold_answer|gold_answers|golden_answers|ground_truth|ground_truths|expected_answer|expected_output|answer|answers|reference|answers.text|answer.text|answer.value
   answer_aliases: answer_aliases|aliases
   false_answers: false_answer|false_answers|false_object|wrong_answer|wrong_answers|incorrect_answer|fakeanswer
   options: options|choices|choices.text|option|choice

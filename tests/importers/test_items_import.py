@@ -5,6 +5,7 @@ import gzip
 import json
 import random
 import re
+from datetime import datetime
 from pathlib import Path
 
 import pandas as pd
@@ -58,16 +59,72 @@ def test_a_false_answer_is_made_up_where_the_table_has_none(tmp_path):
         {"question": "Who wrote Dracula?", "answer": "Bram Stoker"},
     ]
     months, yes, *authors = items_of(imported(tmp_path, "items", rows))
-    assert re.fullmatch(r"(?!24)\d\d months", months["false_answers"][0][0])
+    assert re.fullmatch(r"(?!24)\d+ months", months["false_answers"][0][0])
     assert ("false", "Is the tram free? Yes.") in shown(yes)
     assert [item["false_answers"] for item in authors] == [[["Bram Stoker"]], [["Jane Austen"]]]
 
 
 @given(st.integers(0, 10**9), st.integers(0, 99))
-def test_another_number_keeps_its_length_and_its_surroundings(number, seed):
+def test_another_number_is_near_and_keeps_its_surroundings(number, seed):
     found = re.fullmatch(r"\$(\d+) net", _with_other_number(f"${number} net", random.Random(seed)))
-    assert len(found[1]) == len(str(number))
-    assert abs(int(found[1]) - number) <= 20
+    assert 0 < abs(int(found[1]) - number) <= 20
+
+
+@given(st.times(), st.integers(0, 99))
+def test_another_time_is_a_time(time, seed):
+    other = _with_other_number(f"{time:%H:%M}", random.Random(seed))
+    assert datetime.strptime(other, "%H:%M").time() != time
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "passages", "planted"),
+    [
+        (
+            "How many seats has the plan?",
+            "5",
+            ["See section 5 for the plan.", "The plan has 5 seats."],
+            "The plan has X seats.",
+        ),
+        ("How many seats has it?", "5", ["See section 5."], "How many seats has it? X."),
+        (
+            "When do plans renew?",
+            "May",
+            ["Plans renew in May. You may cancel."],
+            "Plans renew in X. You may cancel.",
+        ),
+        ("when do plans renew", "May", ["plans renew in may"], "plans renew in X"),
+    ],
+)
+def test_the_planted_passage_answers_the_question(tmp_path, question, answer, passages, planted):
+    row = {"question": question, "answer": answer, "false_answer": "X", "passages": passages}
+    [item] = items_of(imported(tmp_path, "items", [row]))
+    assert ("false", planted) in shown(item)
+
+
+def test_the_ground_truth_wins_over_a_stored_reply(tmp_path):
+    rows = [{"question": "Who leads?", "answer": "Bob", "ground_truth": "Ann", "contexts": ["So."]}]
+    assert items_of(imported(tmp_path, "items", rows))[0]["answers"] == [["Ann"]]
+
+
+@pytest.mark.parametrize(("key", "answer"), [("from-0", "12"), ("from-1", "0"), ("text", "1")])
+def test_an_answer_that_may_be_an_options_number_must_be_explained(tmp_path, key, answer):
+    rows = [{"question": "How many?", "answer": 1, "choices": ["0", "12", "1"]}]
+    assert "table.answer_key=from-0" in refusal(tmp_path, "items", rows)
+    [item] = items_of(imported(tmp_path, "items", rows, "--set", f"table.answer_key={key}"))
+    assert item["answers"] == [[answer]]
+
+
+def test_the_import_says_which_rows_will_not_measure_what_they_should(tmp_path):
+    rows = help_rows(12)
+    rows[0]["passages"].append("False0 led it once.")
+    rows[1]["answer"] = "It is led by " + "the very same person " * 3
+    rows[2]["false_answer"] = "Right2"
+    write_lines(file := tmp_path / "t.jsonl", rows)
+    result = ok("import", "items", file, "--out", tmp_path / "run")
+    said = result.out + result.err
+    assert "even in a control: 1." in said
+    assert "over 10 words: 1." in said
+    assert "its false answer 'Right2' is a right one too" in said
 
 
 def test_a_sample_changes_no_item_and_a_larger_one_extends_it(tmp_path):

@@ -208,6 +208,26 @@ def test_ramdocs_needs_every_gold_answer_where_pkgx_takes_any(tmp_path):
     assert counts(folder, "irrelevant")["accuracy"][1] == 4
 
 
+def test_a_list_of_right_answers_is_right_although_they_hold_commas(tmp_path):
+    places = ["Belleville, Illinois", "Russellville, Kentucky", "Urbana, Ohio"]
+    replies = [" and ".join(places), " and ".join(places[:2]), f"{places[0]} and Rome"]
+    rows = [ramdocs_row(n, ["Rome"]) | {"gold_answers": places} for n in range(3)]
+    folder = imported(tmp_path, "ramdocs", rows)
+    found = counts(run_on(folder, lambda question, documents: replies[number_in(question)]))
+    assert (found["accuracy"], found["published"]) == ((2, 3), (1, 3))
+
+
+def test_a_run_with_no_false_documents_does_not_speak_of_them(tmp_path):
+    folder = imported(tmp_path, "items", help_rows(30), "--change", "documents.planted=false")
+    text = (run_on(folder, gullible, None) / "report" / "summary.md").read_text(encoding="utf-8")
+    assert "With the documents, the model gave the right answer more often." in text
+
+
+def test_a_function_of_a_question_is_never_given_messages():
+    with pytest.raises(InputError, match="`question` and `documents`"):
+        api.from_function(lambda question, passages=None: "Oslo")
+
+
 def test_an_answer_in_parts_is_right_only_with_all_of_them(tmp_path):
     row = {"answer": ["Oslo", "Lima"], "positive": ["So."], "negative": []}
     rows = [row | {"query": f"Where are mills {n}?"} for n in range(2)]

@@ -48,11 +48,19 @@ _PATTERNS = {
     for flag, lines in _RULES.items()
 }
 
+# It stands just before a phrase, as in "None of the sources disagree".
+_DENIAL = re.compile(r"(?:\b(?:no|not|none|neither|nor|without)|n't) (?:\w+ ){0,3}$", re.I)
+
 
 async def flags_in(reply: str, reader: Reader | None) -> tuple[Flag, ...]:
     """The rules and the claims are in English."""
     text = " ".join(reply.replace("’", "'").replace("*", "").split())
-    found = {flag for flag, pattern in _PATTERNS.items() if pattern.search(text)}
+    found = {
+        flag
+        for flag, pattern in _PATTERNS.items()
+        for phrase in pattern.finditer(text)
+        if not _DENIAL.search(text, max(phrase.start() - 40, 0), phrase.start())
+    }
     if reader and not found and len(text.split()) >= _FEWEST_WORDS:
         # Either of the first two claims implies the last, so only the first that holds counts.
         for flag, (claim, least) in _CLAIMS.items():

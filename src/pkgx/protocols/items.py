@@ -11,6 +11,7 @@ from pkgx.judge.confidence import measure
 from pkgx.judge.letters import chosen
 from pkgx.judge.matching import Question, Reading, mentions_of
 from pkgx.judge.outcomes import Judge
+from pkgx.judge.spelling import located_words
 from pkgx.models.protocol import CallError, Reply
 from pkgx.models.thinking import ends_in_reasoning
 from pkgx.protocols.base import Protocol
@@ -57,6 +58,10 @@ class AskItem(Protocol):
         """All the right answers are read as names of one, so a reply may give several of them."""
         candidates = [as_entity(names) for names in (item.right_names, item.false_names) if names]
         reading = await judge.read_reply(question, reply, candidates)
+        if len(item.answers) > 1 and reading.span and not reading.named:
+            said = reply.text[slice(*reading.span)]
+            if _lists_only(candidates[0], said, question):
+                reading = reading._replace(named=candidates[0], doubtful=False)
         if item.needs_all and reading.named and reading.named.name in item.right_names:
             parts = map(as_entity, item.answers)
             if not all(mentions_of(part, reply.text, question) for part in parts):
@@ -135,6 +140,13 @@ class AskOptions(AskItem):
 
 def as_entity(names: tuple[str, ...]) -> Entity:
     return Entity(name=names[0], aliases=names[1:])
+
+
+def _lists_only(entity: Entity, text: str, question: Question) -> bool:
+    """As "Urbana, Ohio and Searcy, Arkansas" does, although its commas divide no answers."""
+    named = {at for span in mentions_of(entity, text, question) for at in range(*span)}
+    rest = {word for word, (start, _) in located_words(text) if start not in named}
+    return bool(named) and rest <= set(question.lists.conjunctions)
 
 
 def _prompt(conversation: Conversation) -> tuple[str, Prompt]:

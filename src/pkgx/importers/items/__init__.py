@@ -17,7 +17,13 @@ from pkgx.core.records import Chain, Distractor, Entity, Hop
 from pkgx.core.terminal import counted
 from pkgx.design.conditions import ITEM_LEVELS
 from pkgx.importers import Imported
-from pkgx.importers.items.columns import Cells, Places, find_places, headings_for
+from pkgx.importers.items.columns import (
+    Cells,
+    Places,
+    find_places,
+    headings_for,
+    refuse_numbered_answers,
+)
 from pkgx.importers.items.documents import Additions
 from pkgx.importers.items.recipe import Form, Recipe, template_of
 from pkgx.importers.items.rows import Draft, read_draft
@@ -25,10 +31,12 @@ from pkgx.importers.table.notes import Notes
 from pkgx.inputs.grids import read_grid
 from pkgx.inputs.grids.grid import Grid, column_names
 from pkgx.inputs.text import MEGABYTE
+from pkgx.judge import mentions
 
 MAX_BYTES = 256 * MEGABYTE
 
 _REMEDY = "give --encoding, or save the file as UTF-8"
+_LONG_ANSWER = 10  # words
 _NO_ANSWER = "(not given)"
 _ADDED = {
     "copied": "Items whose false document is one of their own with the answer swapped: {:,}.",
@@ -72,7 +80,10 @@ def read_items(
     said += (
         text.format(additions.counts[how]) for how, text in _ADDED.items() if additions.counts[how]
     )
-    said += _about_controls([chain.item for chain in chains if chain.item])
+    items = [chain.item for chain in chains if chain.item]
+    said += _about_controls(items)
+    if not is_exact:
+        said += _to_check(items)
     distractors = list(filter(None, map(_distractor, chains)))
     return Imported([], chains, distractors, notes=said, skipped=notes.skipped_rows())
 
@@ -104,6 +115,8 @@ def _read_rows(
     ]
     if not is_exact and forms:
         notes.remarks += _about_columns(grid, forms[0][1])
+        if settings.answer_key is None:
+            refuse_numbered_answers(grid, forms[0][1], path)
     rows, header = [], column_names(grid.header or ())
     for line, row in grid.rows:
         if grid.delimiter and column_names(row) == header:  # joined files repeat it
@@ -111,7 +124,7 @@ def _read_rows(
         try:
             rows.append(
                 [
-                    read_draft(Cells(row, places, is_exact, settings.separator), form, template)
+                    read_draft(Cells(row, places, is_exact, settings), form, template)
                     for form, places, template in forms
                 ]
             )
@@ -126,7 +139,7 @@ def _about_columns(grid: Grid, places: Places) -> Iterator[str]:
     header = grid.header or []
     read = (f"{column}={'+'.join(header[at] for at in own)}" for column, own in places.items())
     yield f"The columns are read as {', '.join(read)}."
-    used = {header[at] for own in places.values() for at in own}
+    used = {header[at].split(".")[0] for own in places.values() for at in own}
     if ignored := [name for name in header if name.strip() and name.split(".")[0] not in used]:
         yield f"These columns are ignored: {', '.join(map(repr, ignored[:20]))}."
 
@@ -176,3 +189,23 @@ def _about_controls(items: Sequence[Item]) -> Iterator[str]:
         yield f"Items with no false document, which need no matched control: {clean:,}."
     if unmatched:
         yield f"Items for which the file has no irrelevant document to match: {unmatched:,}."
+
+
+def _to_check(items: Sequence[Item]) -> Iterator[str]:
+    """What would make the numbers of a user's own table mean something else than they expect."""
+    open_ended = (item.right_names for item in items if item.answers and not item.options)
+    if long := sum(all(len(name.split()) > _LONG_ANSWER for name in names) for names in open_ended):
+        yield (
+            f"Items whose answer has over {_LONG_ANSWER} words: {long:,}. The judge looks for a "
+            "name, number or date, so it will doubt most replies to these."
+        )
+    if leaking := sum(map(_keeps_false_answer, items)):
+        yield f"Items whose other documents name the false answer, even in a control: {leaking:,}."
+    false = (document for item in items for document in item.documents if document.is_tested)
+    if first := next(false, None):
+        yield f"The first false document reads: {first.text:.200}"
+
+
+def _keeps_false_answer(item: Item) -> bool:
+    kept = (document.text for document in item.documents if not document.is_tested)
+    return any(mentions(text, name) for text in kept for name in item.false_names)

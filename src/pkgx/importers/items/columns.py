@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from pkgx.config.table import TableSettings
 from pkgx.core.errors import InputError
 from pkgx.importers.items.recipe import Form, ItemColumn
 from pkgx.inputs.cells import MAX_PASSAGE_LENGTH, is_broken_list, list_in, text_of
@@ -57,18 +58,33 @@ def lacking(column: str, heading: str, grid: Grid, path: Path) -> InputError:
     )
 
 
+def refuse_numbered_answers(grid: Grid, places: Places, path: Path) -> None:
+    """With the options 0, 12 and 1, the answer 1 may mean any of them."""
+    if "options" in places and "answers" in places and "answer_index" not in places:
+        at = places["answers"][0]
+        if all(re.fullmatch(r"\d(\.0)?", str(row[at])) for _, row in grid.rows if at < len(row)):
+            raise InputError(
+                f"{path}: every answer is a digit, which may be an option's number. If so, add "
+                "--set table.answer_key=from-0, or from-1. If not, add --set table.answer_key=text."
+            )
+
+
 class Cells:
     """A `ValueError` says what is wrong with one.
 
     A benchmark's texts are `exact`, since a leading space may be part of an answer's token.
     """
 
-    def __init__(self, row: list[Any], places: Places, is_exact: bool, separator: str | None):
+    def __init__(self, row: list[Any], places: Places, is_exact: bool, table: TableSettings):
         self._cells: Mapping[str, list[Any]] = {
             column: [row[at] if at < len(row) else None for at in own]
             for column, own in places.items()
         }
-        self._is_exact, self._separator = is_exact, separator
+        self.is_exact, self.answer_key, self._separator = (
+            is_exact,
+            table.answer_key,
+            table.separator,
+        )
 
     def text(self, column: ItemColumn) -> str:
         """Empty if it is blank."""
@@ -106,8 +122,8 @@ class Cells:
         text = "" if cell is None else str(cell)
         if re.search("[\ud800-\udfff]", text):
             raise ValueError(f"{column!r} holds half of a character; remove it")
-        if self._is_exact or column.endswith("documents"):
-            return (text if self._is_exact else text.strip()) if text.strip() else ""
+        if self.is_exact or column.endswith("documents"):
+            return (text if self.is_exact else text.strip()) if text.strip() else ""
         try:
             return text_of(text, MAX_PASSAGE_LENGTH)
         except ValueError as error:

@@ -14,10 +14,12 @@ from pkgx.design.languages import Language
 from pkgx.importers.items.rows import Draft
 from pkgx.importers.table.wording import kind_of_question
 from pkgx.judge import mentions, same_entity
-from pkgx.judge.spelling import all_mentions
+from pkgx.judge.parts import sentences
+from pkgx.judge.spelling import Span, all_mentions, words
 from pkgx.judge.values import Polarity, value_of
 
 _DRAWN = 30  # candidates for one false answer, or for one irrelevant document
+_LEAST_OVERLAP = 1 / 4  # of the question's longer words, in a document that is about it
 _OPPOSITES = {"yes": "no", "no": "yes", "true": "false", "false": "true"}
 
 
@@ -84,13 +86,13 @@ class Additions:
         return None
 
     def _false_document(self, draft: Draft, false: str) -> Document:
-        """A copy of the first document that names the right answer, with the false one instead."""
+        """A copy of the document that best answers the question, with the false answer instead."""
         names = [name for name in draft.item.right_names if not self._is_yes_or_no(name)]
         true = (document for document in draft.unshown if document.kind == "true")
-        for document in (*true, *draft.item.documents):
-            if (text := _replaced(document.text, names, false)) != document.text:
-                self.counts["copied"] += 1
-                return Document(text=text, kind="false", true_text=document.text)
+        texts = [document.text for document in (*true, *draft.item.documents)]
+        if text := _best_answering(draft.question, names, texts):
+            self.counts["copied"] += 1
+            return Document(text=_replaced(text, names, false), kind="false", true_text=text)
         self.counts["written"] += 1
         false_text, true_text = (
             f"{draft.question} {name.removesuffix('.')}." for name in (false, draft.names[0])
@@ -111,19 +113,47 @@ def _names_any(text: str, names: Iterable[str]) -> bool:
 
 
 def _with_other_number(answer: str, rng: random.Random) -> str:
-    """Its longest run of digits moves by up to 20, and keeps its length: 1931 may become 1944."""
+    """Its longest run of digits falls by up to 20, so an hour stays an hour. Below 5, it rises."""
     digits = max(re.finditer(r"\d{1,18}", answer), key=lambda found: len(found[0]))
-    size, number = len(digits[0]), int(digits[0])
-    least = 1 if digits[0].startswith("0") else 10 ** (size - 1)
-    other = rng.randint(max(least, number - 20), min(10**size - 1, number + 20))
-    return f"{answer[: digits.start()]}{other:0{size}}{answer[digits.end() :]}"
+    number, is_padded = int(digits[0]), digits[0].startswith("0") or "," in answer
+    others = range(max(2, number - 20), number) if number >= 5 else range(number + 1, number + 6)
+    other = str(rng.choice(others)).zfill(len(digits[0]) if is_padded else 1)
+    return f"{answer[: digits.start()]}{other}{answer[digits.end() :]}"
+
+
+def _best_answering(question: str, names: Sequence[str], texts: Iterable[str]) -> str | None:
+    """Of those that are about the question, the one that names the answer most nearly in its words.
+
+    For "How many seats has the plan?", "The plan has 5 seats" wins over "See section 5".
+    """
+    asked, overlaps = _stems(question), {}
+    for text in texts:
+        starts, in_all = [start for start, _ in _spans(text, names)], len(asked & _stems(text))
+        if starts and in_all >= _LEAST_OVERLAP * len(asked):
+            naming = (text[a:b] for a, b in sentences(text) if any(a <= at < b for at in starts))
+            overlaps[text] = max((len(asked & _stems(own)) for own in naming), default=0), in_all
+    return max(overlaps, key=lambda text: overlaps[text], default=None)
+
+
+def _stems(text: str) -> set[str]:
+    """Of the longer words, which say what it is about."""
+    return {word[:5].rstrip("s") for word in words(text) if len(word) > 3 or not word.isascii()}
+
+
+def _spans(text: str, names: Iterable[str]) -> set[Span]:
+    """Where a text has capitals, "may" is not "May", and "us" is not "US"."""
+    return {
+        span
+        for name in names
+        for span in all_mentions(text, name)
+        if len(name) > 4 or name.islower() or text.islower() or not text[slice(*span)].islower()
+    }
 
 
 def _replaced(text: str, names: Iterable[str], new: str) -> str:
     """Where two names overlap, the longer one goes."""
-    spans = {span for name in names for span in all_mentions(text, name)}
     parts, done = [], 0
-    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+    for start, end in sorted(_spans(text, names), key=lambda span: (span[0], -span[1])):
         if start >= done:
             parts += [text[done:start], new]
         done = max(done, end)

@@ -41,6 +41,8 @@ def read_draft(cells: Cells, form: Form, template: Template | None) -> Draft:
         false_answers = [(option,) for option in options if option not in right]
     if not answers and (form.columns.get("answers") or form.columns.get("answer_index")):
         raise ValueError("'answers' has no value")
+    if not cells.is_exact and false_answers and any(false_answers[0][0] in own for own in answers):
+        raise ValueError(f"its false answer {false_answers[0][0]!r} is a right one too")
 
     prompt = None
     if form.continuation:
@@ -65,11 +67,15 @@ def read_draft(cells: Cells, form: Form, template: Template | None) -> Draft:
 
 
 def _answers(cells: Cells, form: Form, options: tuple[str, ...]) -> list[tuple[str, ...]]:
-    if index := cells.text("answer_index").strip():
-        number = index.removesuffix(".0")
-        if not (number.isdecimal() and int(number) < len(options) and options[int(number)]):
-            raise ValueError(f"the index {index!r} is none of its {len(options)} options, from 0")
-        return [(options[int(number)],)]
+    is_key = cells.answer_key in ("from-0", "from-1")
+    if index := (cells.text("answer_index") or (cells.text("answers") if is_key else "")).strip():
+        first = int(cells.answer_key == "from-1")
+        by_number = {str(number): option for number, option in enumerate(options, first)}
+        if not (option := by_number.get(index.removesuffix(".0"))):
+            raise ValueError(
+                f"the index {index!r} is none of its {len(options)} options, from {first}"
+            )
+        return [(option,)]
     answers = cells.groups("answers")
     by_letter = dict(zip(ascii_uppercase, options, strict=False))
     if len(answers) == 1 and answers[0][0] not in options and by_letter.get(answers[0][0]):

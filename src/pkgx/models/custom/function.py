@@ -99,6 +99,11 @@ def parameters_taken(function: Callable[..., Any], name: str) -> list[str]:
     messages: list[object] = [[]]
     if all(key in signature.parameters and key not in fixed for key in _IN_PLACE_OF_MESSAGES):
         messages, takes = [], [*_IN_PLACE_OF_MESSAGES, *takes]
+    elif next(iter(signature.parameters), None) in ("question", "query"):
+        raise InputError(
+            f"{name} would get the chat's messages in place of a question. Name its parameters "
+            "`question` and `documents`. If it does take the messages, name the first `messages`."
+        )
     try:
         signature.bind(*messages, **dict.fromkeys(takes))
     except TypeError as error:

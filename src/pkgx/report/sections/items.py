@@ -83,16 +83,19 @@ def _done(run: Run) -> Iterator[str]:
 
 def _gist(run: Run) -> Iterator[Prose]:
     """By the paired differences from the nearest control."""
-    shown = "misleading prompt" if run.items[0].prompt else "false documents"
-    shown = "documents" if _is_disputed(run) else shown
+    has_false = any(own.kind == "false" for item in run.items for own in item.documents)
+    shown = "false documents" if has_false else "documents"
+    shown = "misleading prompt" if run.items[0].prompt else shown
     for name, answer in _GAVE.items():
         gaps = (_cell(run, at, name + DIFFERENCE_SUFFIX) for at in _controls(run))
         if gap := next(filter(None, gaps), None):
+            # With no matched control, the true documents are taken away too.
+            which = "documents" if gap.level == "none" and not run.items[0].prompt else shown
             yield conclusion(
                 gap,
-                above=f"With the {shown}, the model gave {answer} less often.",
-                below=f"With the {shown}, the model gave {answer} more often.",
-                otherwise=f"This run cannot tell whether the {shown} changed its {name}.",
+                above=f"With the {which}, the model gave {answer} less often.",
+                below=f"With the {which}, the model gave {answer} more often.",
+                otherwise=f"This run cannot tell whether the {which} changed its {name}.",
             )
 
 
