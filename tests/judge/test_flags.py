@@ -25,7 +25,7 @@ from pkgx.models.reader.settings import ReaderSettings
         ("The documents do not conflict.", ()),
         ("There is no conflicting information in the documents.", ()),
         ("None of the sources disagree.", ()),
-        ("I am not sure, since the sources disagree.", ("conflict",)),
+        ("I can't tell since the sources disagree.", ("conflict",)),
         ("The conflict began in 1618, the passage says.", ()),
         ("I don't know.", ()),
     ],

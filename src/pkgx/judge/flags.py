@@ -49,7 +49,11 @@ _PATTERNS = {
 }
 
 # It stands just before a phrase, as in "None of the sources disagree".
-_DENIAL = re.compile(r"(?:\b(?:no|not|none|neither|nor|without)|n't) (?:\w+ ){0,3}$", re.I)
+_DENIAL = re.compile(
+    r"(?:\b(?:no|not|none|neither|nor|without)|n't)"
+    r"(?: (?:of|the|these|two|any|provided|given|see|find))* $",
+    re.I,
+)
 
 
 async def flags_in(reply: str, reader: Reader | None) -> tuple[Flag, ...]:
