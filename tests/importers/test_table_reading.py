@@ -103,10 +103,9 @@ def test_a_mistyped_optional_column_is_pointed_out(tmp_path, caplog):
     assert "'other_alaises' (did you mean 'other_aliases'?)" in caplog.text
 
 
-def test_a_file_over_the_size_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(grids, "MAX_BYTES", 10)
+def test_a_file_over_the_size_limit_is_refused(tmp_path):
     with pytest.raises(InputError, match="over the limit"):
-        read(tmp_path, CLEAN)
+        read(tmp_path, CLEAN + "\n" * grids.MAX_BYTES)
 
 
 names = st.text("ab,;|\"'é語 0", min_size=1).map(lambda text: " ".join(text.split())).filter(bool)
