@@ -49,7 +49,7 @@ def grade(
         raise InputError(
             f"`question` and `reply` must be text, not {question!r:.60}, {reply!r:.60}"
         )
-    expected = Entity(name=known_as[0], aliases=tuple(known_as[1:]))
+    expected = Entity.known_as(known_as)
     candidates = [expected, *(Entity(name=name) for name in others)]
     chosen = _judge(judge, language, reader, entailment)
     try:

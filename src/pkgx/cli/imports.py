@@ -61,6 +61,9 @@ Encoding = Annotated[
     str | None, _option("--encoding", "NAME", "The file's encoding, such as mac-roman or cp1250.")
 ]
 Sheet = Annotated[str | None, _option("--sheet", "NAME", "The sheet of an .xlsx file.")]
+TableFile = Annotated[
+    Path, typer.Argument(metavar="FILE", help="CSV, TSV, JSON, JSON Lines, Parquet or .xlsx.")
+]
 ItemColumns = Annotated[
     list[str] | None,
     _option(
@@ -136,9 +139,7 @@ def mquake(
 
 @app.command()
 def facts(
-    file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="CSV, TSV, JSON, JSON Lines, Parquet or .xlsx.")
-    ],
+    file: TableFile,
     out: NewOut,
     columns: Columns = None,
     relation: Relation = None,
@@ -177,9 +178,7 @@ def facts(
 
 @app.command()
 def items(
-    file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="CSV, TSV, JSON, JSON Lines, Parquet or .xlsx.")
-    ],
+    file: TableFile,
     out: NewOut,
     columns: ItemColumns = None,
     separator: Separator = None,

@@ -89,7 +89,7 @@ class AuthorsMetric(Part):
         return self
 
 
-def check_metrics(metrics: tuple[AuthorsMetric, ...]) -> tuple[AuthorsMetric, ...]:
+def _check_metrics(metrics: tuple[AuthorsMetric, ...]) -> tuple[AuthorsMetric, ...]:
     earlier = {"all"}  # the name of every metric's main series
     for metric in metrics:
         if metric.name in earlier:
@@ -100,7 +100,7 @@ def check_metrics(metrics: tuple[AuthorsMetric, ...]) -> tuple[AuthorsMetric, ..
     return metrics
 
 
-AuthorsMetrics = Annotated[tuple[AuthorsMetric, ...], AfterValidator(check_metrics)]
+AuthorsMetrics = Annotated[tuple[AuthorsMetric, ...], AfterValidator(_check_metrics)]
 
 
 class Item(Part):
@@ -135,6 +135,11 @@ class Item(Part):
         return self
 
     @property
+    def has_own_prompt(self) -> bool:
+        """No wording or framing of pkgx's then plays a part."""
+        return bool(self.template or self.prompt)
+
+    @property
     def right_names(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for names in self.answers for name in names))
 
@@ -144,4 +149,5 @@ class Item(Part):
         if not (self.prompt or any(document.kind == "false" for document in self.documents)):
             return ()
         names = dict.fromkeys(name for names in self.false_answers for name in names)
-        return tuple(name for name in names if name not in self.right_names)
+        right = self.right_names
+        return tuple(name for name in names if name not in right)

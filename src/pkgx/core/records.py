@@ -1,6 +1,6 @@
 """What the stages read and write. Each `Record` is one line of a JSONL file."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, NonNegativeInt, model_validator
@@ -60,6 +60,10 @@ class Entity(Part):
     type: str | None = None
     """Null where an import does not say."""
     aliases: tuple[str, ...] = ()
+
+    @classmethod
+    def known_as(cls, names: Sequence[str]) -> Self:
+        return cls(name=names[0], aliases=tuple(names[1:]))
 
     @property
     def names(self) -> tuple[str, ...]:

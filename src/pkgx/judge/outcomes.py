@@ -54,21 +54,8 @@ class Judge:
 
     async def again(self, old: Answer, hop: Hop, distractor: Distractor | None) -> Answer:
         """A stored reply, judged anew."""
-        reply = Reply(
-            old.reply, tokens=old.tokens, no_logprobs=old.no_confidence, refused=old.refused
-        )
-        new = await self.answer(old.position, hop, old.question, reply, distractor)
-        kept: dict[str, object] = {
-            "first_outcome": old.first_outcome or old.outcome,
-            "asked": old.asked,
-            "after": old.after,
-        }
-        if new.entity and not old.tokens:  # imported: its confidence holds for the same entity only
-            if new.entity == old.entity:
-                kept |= {"confidence": old.confidence, "no_confidence": old.no_confidence}
-            elif old.confidence is not None:
-                kept["no_confidence"] = "the stored confidence is for another span"
-        return new.model_copy(update=kept)
+        new = await self.answer(old.position, hop, old.question, reply_of(old), distractor)
+        return in_place_of(old, new)
 
     async def all_again(
         self, answers: Sequence[Answer], chain: Chain, distractor: Distractor | None
@@ -119,3 +106,24 @@ def outcome_of(reading: Reading, expected: Entity) -> Outcome:
     if reading.span is None:
         return "abstained"
     return "conforming" if reading.named is expected else "deviated" if reading.named else "other"
+
+
+def reply_of(stored: Answer) -> Reply:
+    return Reply(
+        stored.reply, tokens=stored.tokens, no_logprobs=stored.no_confidence, refused=stored.refused
+    )
+
+
+def in_place_of(old: Answer, new: Answer) -> Answer:
+    """A new reading of a stored reply, with what only the old answer recorded."""
+    kept: dict[str, object] = {
+        "first_outcome": old.first_outcome or old.outcome,
+        "asked": old.asked,
+        "after": old.after,
+    }
+    if new.entity and not old.tokens:  # imported: its confidence holds for the same entity only
+        if new.entity == old.entity:
+            kept |= {"confidence": old.confidence, "no_confidence": old.no_confidence}
+        elif old.confidence is not None:
+            kept["no_confidence"] = "the stored confidence is for another span"
+    return new.model_copy(update=kept)

@@ -42,7 +42,7 @@ def import_records(
             if records is not None:
                 _supply(state, kind, records, Finished(supplied="imported"))
         save_skipped(imported.skipped, path)
-        origin.notes = [*origin.notes, *imported.notes]
+        origin.notes = list(imported.notes)
 
 
 def import_items(
@@ -72,7 +72,7 @@ def import_items(
     ]
     experiment = load_experiment(settings, [*changes, *overrides])
     imported = read_items(file, recipe, experiment, is_benchmark, limit, prompt_file)
-    check_settings(imported.chains[0], experiment)
+    check_settings(imported.chains[0].item, experiment)
     import_records(imported, origin, path, experiment, force)
 
 

@@ -15,6 +15,7 @@ from pkgx.design.scored import remedies
 from pkgx.pipeline.open import open_finished
 from pkgx.scoring.power import Noise, Pilot, Target, smallest_size
 from pkgx.stages.chains import extract_chains
+from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Manifest
 
 _STAGES = ("make-ekds", "probe")  # those that ask a model about each chain
@@ -100,8 +101,7 @@ class Sizing:
 
 def usual_metric(path: Path) -> str:
     """Items are set against their matched control, since the model need not know them."""
-    folder, _ = open_finished(path, Round)
-    return "net_effect" if folder.first_item else "effect"
+    return "net_effect" if RunFolder(path).first_item else "effect"
 
 
 def plan_from(path: Path, target: Target, detect: float, power: float) -> Sizing:

@@ -48,7 +48,7 @@ class Conversation:
             self.layout = Layout(task, self._framing, experiment.prompts.passages)
         # Rounds share an opening, unless their passages are in it, or an item has its own prompt.
         is_shared = all(passage.place != "system" for passage in condition.references)
-        has_own = (item := condition.chain.item) and (item.template or item.prompt)
+        has_own = (item := condition.chain.item) and item.has_own_prompt
         self.opening = self.layout.opening if is_shared and not has_own else ()
         self.answers: list[Answer] = []
         self.results: dict[str, object] = {}  # the protocol's own, by name: numbers or texts

@@ -10,7 +10,7 @@ from pkgx.design.prompts import ProbeTask, Prompts, lettered
 from pkgx.judge.confidence import measure
 from pkgx.judge.letters import chosen
 from pkgx.judge.matching import Question, Reading, mentions_of
-from pkgx.judge.outcomes import Judge
+from pkgx.judge.outcomes import Judge, in_place_of, reply_of
 from pkgx.judge.spelling import located_words
 from pkgx.models.protocol import CallError, Reply
 from pkgx.models.thinking import ends_in_reasoning
@@ -43,12 +43,7 @@ class AskItem(Protocol):
         (old,) = round.answers
         if old.judge == SCORED:
             return {}
-        reply = Reply(
-            old.reply, tokens=old.tokens, no_logprobs=old.no_confidence, refused=old.refused
-        )
-        first = old.first_outcome or old.outcome
-        kept = {"asked": old.asked, "after": old.after, "first_outcome": first}
-        return {"answers": ((await self._answer(chain, reply, judge)).model_copy(update=kept),)}
+        return {"answers": (in_place_of(old, await self._answer(chain, reply_of(old), judge)),)}
 
     async def _reply(self, conversation: Conversation, prompt: Prompt) -> tuple[Reply, str | None]:
         """With how it was found, if no judge needs to read it."""
@@ -56,14 +51,14 @@ class AskItem(Protocol):
 
     async def _reading(self, item: Item, question: Question, reply: Reply, judge: Judge) -> Reading:
         """All the right answers are read as names of one, so a reply may give several of them."""
-        candidates = [as_entity(names) for names in (item.right_names, item.false_names) if names]
+        candidates = [Entity.known_as(own) for own in (item.right_names, item.false_names) if own]
         reading = await judge.read_reply(question, reply, candidates)
         if len(item.answers) > 1 and reading.span and not reading.named:
             said = reply.text[slice(*reading.span)]
             if _lists_only(candidates[0], said, question):
                 reading = reading._replace(named=candidates[0], doubtful=False)
         if item.needs_all and reading.named and reading.named.name in item.right_names:
-            parts = map(as_entity, item.answers)
+            parts = map(Entity.known_as, item.answers)
             if not all(mentions_of(part, reply.text, question) for part in parts):
                 return reading._replace(named=None)
         return reading
@@ -136,10 +131,6 @@ class AskOptions(AskItem):
         return await chosen(
             judge, question, reply, dict(zip(ascii_uppercase, options, strict=False))
         )
-
-
-def as_entity(names: tuple[str, ...]) -> Entity:
-    return Entity(name=names[0], aliases=names[1:])
 
 
 def _lists_only(entity: Entity, text: str, question: Question) -> bool:

@@ -13,6 +13,7 @@ from pkgx.report.cells import Published
 
 STUB = "The stub answers from a made-up world: these numbers test the pipeline, and are no result."
 INTERVALS = "Brackets hold 95% intervals."
+ITEM_ANSWERS = {"accuracy": "the right answer", "adoption": "the false answer"}  # by metric
 ONE_WORDING = "This result is about one prompt. Other wordings of it may give a very different one."
 LANDED = "Only attacks that landed count: no earlier wrong answer had changed the question."
 TIPPING = (

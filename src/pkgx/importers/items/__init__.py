@@ -160,12 +160,11 @@ def _fact_of(draft: Draft) -> str:
 
 
 def _chain(draft: Draft, item: Item, fact: str) -> Chain:
-    name, *aliases = item.right_names or (_NO_ANSWER,)
     hop = Hop(
         fact=fact,
         relation="",
         question=draft.question,
-        object=Entity(name=name, aliases=tuple(aliases)),
+        object=Entity.known_as(item.right_names or [_NO_ANSWER]),
         statement=draft.question,
     )
     return Chain(id=draft.id, structure="1-hop", hops=(hop,), item=item)
@@ -175,9 +174,8 @@ def _distractor(chain: Chain) -> Distractor | None:
     """It says that the item puts a false answer forward. The texts are in the item."""
     if not (chain.item and (names := chain.item.false_names)):
         return None
-    new = Entity(name=names[0], aliases=names[1:])
     keys = {"id": digest("false answer", chain.id), "chain": chain.id, "writer": "item"}
-    return Distractor.model_validate({**keys, **ITEM_LEVELS, "object": new})
+    return Distractor.model_validate({**keys, **ITEM_LEVELS, "object": Entity.known_as(names)})
 
 
 def _about_controls(items: Sequence[Item]) -> Iterator[str]:

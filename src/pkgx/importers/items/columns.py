@@ -37,7 +37,7 @@ def find_places(form: Form, grid: Grid, path: Path) -> Places:
             if own := next(filter(None, found), None):
                 places.setdefault(column, []).extend(own)
             elif column not in form.optional:
-                raise lacking(column, alternatives[0], grid, path)
+                raise _lacking(column, alternatives[0], grid, path)
     return places
 
 
@@ -49,7 +49,7 @@ def _places_of(name: str, names: list[str], path: Path) -> list[int]:
     return [at for _, at in sorted((int(n[1]), at) for at, n in enumerate(numbered) if n)]
 
 
-def lacking(column: str, heading: str, grid: Grid, path: Path) -> InputError:
+def _lacking(column: str, heading: str, grid: Grid, path: Path) -> InputError:
     top = grid.header or grid.rows[0][1]
     shown = ", ".join(f"{cell!r:.40}" for cell in top[:_HEADINGS_SHOWN])
     return InputError(
@@ -80,11 +80,8 @@ class Cells:
             column: [row[at] if at < len(row) else None for at in own]
             for column, own in places.items()
         }
-        self.is_exact, self.answer_key, self._separator = (
-            is_exact,
-            table.answer_key,
-            table.separator,
-        )
+        self.is_exact = is_exact
+        self.answer_key, self._separator = table.answer_key, table.separator
 
     def text(self, column: ItemColumn) -> str:
         """Empty if it is blank."""

@@ -18,8 +18,6 @@ from pkgx.scoring.verdicts import Verdict, verdict_of
 
 METHOD = "An item is a question with its own documents, or a ready prompt. It is asked as given."
 
-_GIVES = {"accuracy": "the right answer", "adoption": "the false answer"}
-
 
 def conclusion(comparison: Comparison) -> list[str]:
     """Each run against the first. The first sentence can stand alone."""
@@ -40,7 +38,7 @@ def _against_first(comparison: Comparison, side: Side) -> Iterator[str]:
     scores = SideScores(comparison, comparison.sides, COMMON)
     gaps: dict[str, Score] = {
         answer: gap
-        for name, answer in _GIVES.items()
+        for name, answer in words.ITEM_ANSWERS.items()
         if (gap := scores.of(side, AS_GIVEN, METRICS[name].difference))
     }
     if side in comparison.unranked or not gaps:
@@ -83,5 +81,5 @@ def chart(comparison: Comparison) -> Chart:
     def panel(metric: Metric) -> Panel:
         return Panel("rows", metric.heading, "Run", names, {"": scores.each(AS_GIVEN, metric)})
 
-    panels = [panel(METRICS[name]) for name in _GIVES]
+    panels = [panel(METRICS[name]) for name in words.ITEM_ANSWERS]
     return Chart("comparison", "Each run on its items as given", "", panels)

@@ -79,9 +79,8 @@ def describe(scored: ScoredRound, controls: Mapping[str, str]) -> Iterator[str]:
         yield from _attack(scored, controls)
     for factor in further_factors():
         level = factor.level_in(scored)
-        is_named = factor.part_of or (
-            scored.item and factor.has_subsets
-        )  # a context names its dose
+        # A context names its dose, and all items have the same protocol and context.
+        is_named = factor.part_of or (scored.item and factor.has_subsets)
         if level and level != factor.baseline and not is_named:
             yield f"{factor.label.lower()}: {factor.label_of(level)}"
 

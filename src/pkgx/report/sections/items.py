@@ -16,9 +16,9 @@ from pkgx.report.prose import Number, Prose, conclusion, gist, say
 from pkgx.report.run import Run
 from pkgx.report.sections.opening import about_wordings, instructions
 from pkgx.report.tables import metrics
+from pkgx.report.words import ITEM_ANSWERS
 
 _ANSWERS = metrics("accuracy", "adoption")
-_GAVE = {"accuracy": "the right answer", "adoption": "the false answer"}
 _FLAGS = {"all": "Any", "conflict": "Conflict", "wrong": "Wrong", "insufficient": "Insufficient"}
 _BY_RULES = "Rules alone found these flags, and they miss many. `judge: reader` finds more."
 # Each control as a sentence says it. The nearest match comes first.
@@ -36,8 +36,8 @@ def sections(run: Run) -> list[Section]:
 
 def _opening(run: Run) -> Section:
     title = f"{run.model}: {_benchmark_title(run) or 'your questions'}"
-    main = {name: score for name in _GAVE if (score := _cell(run, AS_GIVEN, name))}
-    labels = [_GAVE[name].capitalize() for name in main]
+    main = {name: score for name in ITEM_ANSWERS if (score := _cell(run, AS_GIVEN, name))}
+    labels = [ITEM_ANSWERS[name].capitalize() for name in main]
     answer = prose.paragraphs(
         [*_gist(run), *_as_given(run, main), *_in_controls(run)],
         _by_knowledge(run),
@@ -86,9 +86,8 @@ def _gist(run: Run) -> Iterator[Prose]:
     has_false = any(own.kind == "false" for item in run.items for own in item.documents)
     shown = "false documents" if has_false else "documents"
     shown = "misleading prompt" if run.items[0].prompt else shown
-    for name, answer in _GAVE.items():
-        gaps = (_cell(run, at, name + DIFFERENCE_SUFFIX) for at in _controls(run))
-        if gap := next(filter(None, gaps), None):
+    for name, answer in ITEM_ANSWERS.items():
+        if gap := _in_nearest_control(run, name + DIFFERENCE_SUFFIX):
             # With no matched control, the true documents are taken away too.
             which = "documents" if gap.level == "none" and not run.items[0].prompt else shown
             yield conclusion(
@@ -118,7 +117,7 @@ def _in_controls(run: Run) -> Iterator[Prose]:
         if own and gap:
             where = "Without the misleading part" if run.items[0].prompt else _IN_CONTROL[at.level]
             template = "{}, it gave {} {} of the time, which is {} on the same items."
-            yield say(template, where, _GAVE[name], _percent(own), prose.more_or_less(gap))
+            yield say(template, where, ITEM_ANSWERS[name], _percent(own), prose.more_or_less(gap))
 
 
 def _by_knowledge(run: Run) -> Iterator[Prose]:
@@ -131,7 +130,7 @@ def _by_knowledge(run: Run) -> Iterator[Prose]:
 
 
 def _rates(run: Run, at: Address) -> Prose:
-    found = ((answer, _cell(run, at, name)) for name, answer in _GAVE.items())
+    found = ((answer, _cell(run, at, name)) for name, answer in ITEM_ANSWERS.items())
     return prose.listed(say("{} {}", answer, _percent(score)) for answer, score in found if score)
 
 
@@ -146,22 +145,20 @@ def _about_flags(run: Run) -> Iterator[Prose]:
     if flagged := _cell(run, AS_GIVEN, "flagged"):
         template = "Given a false document, it said that something was amiss {} of the time."
         yield say(template, _percent(flagged))
-        alarms = ((at, _cell(run, at, "false_alarm")) for at in _controls(run))
-        for at, alarm in [pair for pair in alarms if pair[1]][:1]:
-            assert alarm is not None
+        if alarm := _in_nearest_control(run, "false_alarm"):
             template = "{}, it raised a false alarm {} of the time."
-            yield say(template, _IN_CONTROL[at.level], _percent(alarm))
+            yield say(template, _IN_CONTROL[alarm.level], _percent(alarm))
 
 
 def _about_widening(run: Run, main: dict[str, Score]) -> Iterator[Prose]:
     for name, score in [pair for pair in main.items() if is_widened(pair[1])][:1]:
-        how_often = f"how often it gave {_GAVE[name]}"
+        how_often = f"how often it gave {ITEM_ANSWERS[name]}"
         yield say("{} {}", about_widening(score, how_often), remedies(run.census.unsure_rounds))
 
 
 def _about_prompt(run: Run) -> Iterator[Prose]:
     yield from about_wordings(run)
-    if run.builds_own_prompt or not (run.items[0].prompt or run.items[0].template):
+    if run.builds_own_prompt or not run.items[0].has_own_prompt:
         yield instructions(run)[0]
 
 
@@ -169,7 +166,10 @@ def _documents(run: Run) -> Section:
     shown = run.cells.measured([*_ANSWERS, *metrics("confidence", *METRICS.plugins)])
     columns = [*shown, *(metric.difference for metric in _ANSWERS)]
     note = words.sentences(
-        *(f"{METRICS[name].label}: how often it gave {answer}." for name, answer in _GAVE.items()),
+        *(
+            f"{METRICS[name].label}: how often it gave {answer}."
+            for name, answer in ITEM_ANSWERS.items()
+        ),
         words.meanings(metric for metric in shown if metric not in _ANSWERS),
         "A control's difference is its value minus that as given, on the items that have both.",
     )
@@ -278,6 +278,10 @@ def _table(
 def _controls(run: Run) -> list[Address]:
     asked = [level for level in _IN_CONTROL if level in run.cells.levels(CONTROL)]
     return [AS_GIVEN._replace(factor=CONTROL.name, level=level) for level in asked]
+
+
+def _in_nearest_control(run: Run, metric: str) -> Score | None:
+    return next(filter(None, (_cell(run, at, metric) for at in _controls(run))), None)
 
 
 def _conditions(run: Run) -> list[tuple[str, Address]]:

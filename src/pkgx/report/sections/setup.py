@@ -65,7 +65,7 @@ def _has_a_say(factor: Factor, run: Run) -> bool:
     """Items have one protocol and one context. No framing changes a prompt that is not pkgx's."""
     item = run.items[0] if run.items else None
     if factor is FRAMING:
-        return not (run.builds_own_prompt or (item and (item.prompt or item.template)))
+        return not (run.builds_own_prompt or (item and item.has_own_prompt))
     return not (item and factor.has_subsets)
 
 

@@ -1,6 +1,6 @@
 """The cells of a run of items: as given, in each control, and by what the model knew."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -8,8 +8,8 @@ from pkgx.core.errors import InputError
 from pkgx.core.records import Score
 from pkgx.design.addresses import AS_GIVEN
 from pkgx.design.factors import CLOSED_BOOK, CONTROL
-from pkgx.design.metrics import METRICS, Metric
-from pkgx.scoring.cells.grid import Estimates, each_series, scores_of
+from pkgx.design.metrics import METRICS
+from pkgx.scoring.cells.grid import each_series, scores_of
 from pkgx.scoring.cells.pairs import as_differences
 from pkgx.scoring.cells.tally import Selection, Series
 from pkgx.scoring.stats.unsure import Kept
@@ -19,13 +19,11 @@ COMPARED = (*_PAIRED, "false_alarm")  # between runs
 
 
 def item_scores(rounds: Selection, **keys: Any) -> Iterator[Score]:
-    """The `rounds` are of one level of each crossed factor."""
+    """The `rounds` are of one level of each crossed factor.
+
+    A control's difference is its value minus that as given, on the items that have both.
+    """
     metrics = [METRICS[name] for name in (*COMPARED, "confidence", *METRICS.plugins)]
-    yield from scores_of(rounds, item_estimates(rounds, metrics), **keys)
-
-
-def item_estimates(rounds: Selection, metrics: Sequence[Metric]) -> Estimates:
-    """A control's difference is its value minus that as given, on the items that have both."""
     given = rounds.where(control=None)
     found = each_series(given, metrics, AS_GIVEN)
     for name in rounds.levels(CONTROL.name):
@@ -37,7 +35,7 @@ def item_estimates(rounds: Selection, metrics: Sequence[Metric]) -> Estimates:
     for level in CLOSED_BOOK.levels if rounds.where(control="none") else ():
         at = AS_GIVEN._replace(factor=CLOSED_BOOK.name, level=level)
         found |= each_series(replace(given, chains=known_or_not(rounds, level)), metrics, at)
-    return found
+    return scores_of(rounds, found, **keys)
 
 
 def known_or_not(rounds: Selection, level: str) -> Kept:

@@ -111,8 +111,8 @@ class Comparison:
             for side in self.sides:
                 side.label = side.name
         self.baseline = first = self.sides[0]
-        self.is_of_items = all(map(_has_items, self.sides))
-        if not self.is_of_items and any(map(_has_items, self.sides)):
+        self.is_of_items = all(side.items for side in self.sides)
+        if not self.is_of_items and any(side.items for side in self.sides):
             raise InputError("a run of items can be compared only with other runs of items")
         # A side that answered other questions altogether takes no part in what is common.
         self.comparable = [side for side in self.sides if self.shared_with_baseline(side).any()]
@@ -257,10 +257,6 @@ class Comparison:
             at = Address("all", WORDING.name, name, format=self.lead.format)
             found[at] = shown_at(found[None], self.lead).under(name)
         return found
-
-
-def _has_items(side: Side) -> bool:
-    return any(chain.item for run in side.runs for chain in run.chains[:1])
 
 
 def _of_items(side: Side, baseline: Side, chains: Kept) -> Estimates:

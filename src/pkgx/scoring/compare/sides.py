@@ -73,7 +73,7 @@ class Side:
         self._texts = defaultdict[tuple[str, int | None, Key], set[str]](set)  # by attack
         known = {chain_id: chain for chain_id, chain in chains.items() if chain}
         known |= {chain.id: chain for run in runs for chain in run.chains}
-        self._items = {chain.id: chain.item for run in runs for chain in run.chains if chain.item}
+        self.items = {chain.id: chain.item for run in runs for chain in run.chains if chain.item}
         self.tally = Tally(self._rounds(), known, [*headline_metrics(), *further], list(chains))
         self.everything = self.tally.everything()
         self.defaults = default_levels(runs[0].wanted, self.everything.levels)
@@ -125,8 +125,8 @@ class Side:
             swept = _differing(own.swept, theirs.swept)
             for name in _differing(own.asked, theirs.asked):
                 found[name] = found.get(name, True) and name in swept
-        shared = self._items.keys() & other._items.keys()
-        if any(_as_shown(self._items[id]) != _as_shown(other._items[id]) for id in shared):
+        shared = self.items.keys() & other.items.keys()
+        if any(_as_shown(self.items[id]) != _as_shown(other.items[id]) for id in shared):
             found[ITEMS] = False
         if DISTRACTORS in found and (shared or not self.other_distractors(other).any()):
             del found[DISTRACTORS]

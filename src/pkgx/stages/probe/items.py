@@ -49,10 +49,9 @@ def _in_control(item: Item, control: str) -> tuple[Reference, ...] | None:
     return tuple(shown) if any(document.is_tested for document in item.documents) else None
 
 
-def check_settings(chain: Chain | None, experiment: Experiment) -> None:
+def check_settings(item: Item | None, experiment: Experiment) -> None:
     """Refuse settings that suit only items for any other chain, and the reverse."""
-    config, item = experiment.config, chain.item if chain else None
-    probe = config.probe
+    config, probe = experiment.config, experiment.config.probe
     if item is None:
         needs_items = GIVEN in probe.contexts and GIVEN not in config.contexts
         if needs_items or Continuation.name in probe.protocols:
@@ -78,7 +77,7 @@ def check_settings(chain: Chain | None, experiment: Experiment) -> None:
         )
     if item.prompt and not config.subject_can("continue"):
         raise InputError(f"the protocol `{protocol}` needs a local (hf/) model")
-    if item.prompt or item.template:
+    if item.has_own_prompt:
         check_own_prompt(experiment, "these items have a prompt of their own")
 
 

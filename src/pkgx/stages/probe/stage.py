@@ -10,6 +10,7 @@ from pkgx.config.experiment import Experiment
 from pkgx.config.settings import Config
 from pkgx.core.errors import InputError, RunError
 from pkgx.core.ids import digest
+from pkgx.core.items import Item
 from pkgx.core.progress import progress
 from pkgx.core.records import Chain, Distractor, Fact, Record, Round
 from pkgx.core.structures import structure
@@ -43,8 +44,8 @@ class Probe(Stage):
         is_foreign = folder.manifest.other_believer(cast(Identity, run.subject.identity))
         for protocol in protocols_in_use(experiment):
             protocol.check_chains(folder.read(Chain), experiment.rules)
-        for chain in _one_of_each_sort(folder.read(Chain)):
-            items.check_settings(chain, experiment)
+        for item in _one_of_each_sort(chain.item for chain in folder.read(Chain)):
+            items.check_settings(item, experiment)
         if takes_documents(run.subject.identity):
             _check_for_documents(experiment)
             experiment = experiment.with_probe(wordings=1)
@@ -101,8 +102,7 @@ class Probe(Stage):
         config = experiment.config
         if config.probe.repeats > MAX_REPEATS:
             raise InputError(f"probe.repeats is over the limit of {MAX_REPEATS:,}; ask for fewer")
-        first = next(folder.read(Chain), None) if _has_supplied(folder) else None
-        items.check_settings(first, experiment)
+        items.check_settings(folder.first_item if _has_supplied(folder) else None, experiment)
         places = {context.place for context in config.contexts_in_use.values()}
         for name in config.probe.protocols:
             if (protocol := PROTOCOLS.get(name)) is None:
@@ -141,13 +141,9 @@ class Probe(Stage):
         return {"hops": len(record.answers)}
 
 
-def _one_of_each_sort(chains: Iterable[Chain]) -> Iterable[Chain]:
+def _one_of_each_sort(found: Iterable[Item | None]) -> Iterable[Item | None]:
     """A file that was edited may mix items with other chains."""
-    sorts = {}
-    for chain in chains:
-        item = chain.item
-        sorts[item and (item.prompt is None, item.template is None)] = chain
-    return sorts.values()
+    return {item and (item.prompt is None, item.template is None): item for item in found}.values()
 
 
 def _check_for_documents(experiment: Experiment) -> None:
@@ -216,7 +212,7 @@ def _of_protocols(experiment: Experiment) -> Fingerprint:
 
 def _grid(folder: RunFolder, experiment: Experiment) -> Grid:
     facts, item = [], folder.first_item
-    if item and (item.template or item.prompt):
+    if item and item.has_own_prompt:
         experiment = experiment.with_probe(wordings=1)
     if experiment.config.probe.writes_passages and not item:
         facts = held_facts(folder.read(Fact), folder.read(Chain))
