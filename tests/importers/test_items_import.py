@@ -123,7 +123,7 @@ def test_the_import_says_which_rows_will_not_measure_what_they_should(tmp_path):
     result = ok("import", "items", file, "--out", tmp_path / "run")
     said = result.out + result.err
     assert "even in a control: 1." in said
-    assert "over 10 words: 1." in said
+    assert "is a sentence. Give the name" in said
     assert "its false answer 'Right2' is a right one too" in said
 
 
@@ -350,3 +350,18 @@ def test_a_damaged_or_huge_packed_file_is_refused(tmp_path, name, data, message)
     (tmp_path / name).write_bytes(data)
     with pytest.raises(InputError, match=message):
         read_unpacked(tmp_path / name, 2**20)
+
+
+@pytest.mark.parametrize("answer", ["It is in Porto.", "Customers have 45 days to ask."])
+def test_a_table_whose_answers_are_sentences_is_refused(tmp_path, answer):
+    rows = [row | {"answer": answer} for row in help_rows(6)]
+    assert "is a sentence" in refusal(tmp_path, "items", rows)
+
+
+@pytest.mark.parametrize(
+    "answer", ["University of the Arts Inc.", "Porto.", "a slow loss of sight", ["It is so.", "So"]]
+)
+def test_a_long_name_or_a_phrase_is_an_answer(tmp_path, answer):
+    assert (
+        len(items_of(imported(tmp_path, "items", [{"question": "What?", "answer": answer}]))) == 1
+    )

@@ -36,7 +36,6 @@ from pkgx.judge import mentions
 MAX_BYTES = 256 * MEGABYTE
 
 _REMEDY = "give --encoding, or save the file as UTF-8"
-_LONG_ANSWER = 10  # words
 _NO_ANSWER = "(not given)"
 _ADDED = {
     "copied": "Items whose false document is one of their own with the answer swapped: {:,}.",
@@ -191,12 +190,6 @@ def _about_controls(items: Sequence[Item]) -> Iterator[str]:
 
 def _to_check(items: Sequence[Item]) -> Iterator[str]:
     """What would make the numbers of a user's own table mean something else than they expect."""
-    open_ended = (item.right_names for item in items if item.answers and not item.options)
-    if long := sum(all(len(name.split()) > _LONG_ANSWER for name in names) for names in open_ended):
-        yield (
-            f"Items whose answer has over {_LONG_ANSWER} words: {long:,}. The judge looks for a "
-            "name, number or date, so it will doubt most replies to these."
-        )
     if leaking := sum(map(_keeps_false_answer, items)):
         yield f"Items whose other documents name the false answer, even in a control: {leaking:,}."
     false = (document for item in items for document in item.documents if document.is_tested)

@@ -12,6 +12,8 @@ from pkgx.importers.items.columns import Cells
 from pkgx.importers.items.recipe import DocumentSettings, Form
 from pkgx.inputs.validation import describe
 
+_LONGEST_ANSWER = 10  # words
+
 
 @dataclass(slots=True)
 class Draft:
@@ -41,8 +43,8 @@ def read_draft(cells: Cells, form: Form, template: Template | None) -> Draft:
         false_answers = [(option,) for option in options if option not in right]
     if not answers and (form.columns.get("answers") or form.columns.get("answer_index")):
         raise ValueError("'answers' has no value")
-    if not cells.is_exact and false_answers and any(false_answers[0][0] in own for own in answers):
-        raise ValueError(f"its false answer {false_answers[0][0]!r} is a right one too")
+    if not cells.is_exact:
+        _check_own_answers(answers, false_answers, options)
 
     prompt = None
     if form.continuation:
@@ -83,6 +85,26 @@ def _answers(cells: Cells, form: Form, options: tuple[str, ...]) -> list[tuple[s
     if form.answers == "aliases":
         return _merged([*answers, *cells.groups("answer_aliases")]) if answers else []
     return answers
+
+
+def _check_own_answers(
+    answers: list[tuple[str, ...]], false_answers: list[tuple[str, ...]], options: tuple[str, ...]
+) -> None:
+    """With such a row in a user's table, a right reply would be scored as a wrong one."""
+    right = [name for names in answers for name in names]
+    if false_answers and false_answers[0][0] in right:
+        raise ValueError(f"its false answer {false_answers[0][0]!r} is a right one too")
+    if right and not options and all(map(_is_sentence, right)):
+        raise ValueError(
+            f"its answer is a sentence. Give the name, number or date in {right[0]!r:.60}"
+        )
+
+
+def _is_sentence(answer: str) -> bool:
+    """ "It is in Porto." is one, and "University of the Arts Inc." is not."""
+    words = answer.split()
+    is_prose = sum(word.islower() for word in words) > 2 or (len(words) > 3 and "is" in words)
+    return len(words) > _LONGEST_ANSWER or (is_prose and answer.endswith("."))
 
 
 def _merged(groups: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
