@@ -33,6 +33,7 @@ Result = TypeVar("Result")
 _SAMPLE = slice(None, 160, 9)
 _ALL = slice(None)
 _GREEDY_PEERS = ("generate", "batched", "continuous")
+_DECODERS = ("plain", "cad", "adacad", "coiecd", "ck-plug")
 _MODEL_OPTIONS = ("device", "dtype", "cache_gb", "step_tokens")
 
 
@@ -68,6 +69,8 @@ def _options() -> argparse.Namespace:
     add("--chains", type=int, default=4, metavar="N", help="of 40 rounds each")
     add("--repeats", type=int, default=1, metavar="N", help="take each way's best of N turns")
     add("--sampled", action="store_true", help="temperature 0.3 and belief shift, as in a real run")
+    add("--decoders", action="store_true", help="also time the five decoders together, and no peer")
+    add("--max-tokens", type=int, metavar="N", help="the longest reply")
     add("--peers", nargs="*", choices=_GREEDY_PEERS, help="by default, all")
     add("--server", metavar="URL", help="also time this OpenAI-compatible server, freshly started")
     add("--server-model", metavar="NAME", help="the server's name for the model, if it differs")
@@ -76,7 +79,7 @@ def _options() -> argparse.Namespace:
     if min(options.chains, options.repeats) < 1:
         parser.error("--chains and --repeats must be at least 1")
     if options.peers is None:
-        options.peers = () if options.sampled else _GREEDY_PEERS
+        options.peers = () if options.sampled or options.decoders else _GREEDY_PEERS
     if options.sampled and (options.server or options.peers):
         parser.error("the peers decode greedily, so --sampled takes none")
     return options
@@ -87,6 +90,8 @@ def _settings(options: argparse.Namespace, folder: str) -> tuple[LocalBackend, P
     source = options.model.removeprefix("hf/")
     chosen = {key: getattr(options, key) for key in _MODEL_OPTIONS}
     probe = ProbeSettings(temperature=0.3 * options.sampled, belief_shift=options.sampled)
+    if options.max_tokens:
+        probe = probe.model_copy(update={"max_tokens": options.max_tokens})
     if source not in random_models.SHAPES:
         return LocalBackend(name=f"hf/{source}", **chosen), probe
 
@@ -116,6 +121,10 @@ def _ways(
         "continuous": way(partial(Continuous, settings, in_flight, step_tokens, page)),
     }
     ways = {"pkgx": way(settings.open)} | {name: peers[name] for name in options.peers}
+    if options.decoders:
+        five = experiment.with_probe(decoders=_DECODERS)
+        rounds = workload.rounds(five, options.chains)
+        ways["decoders"] = partial(_apart, measure, settings.open, five, rounds)
     if options.server:
         name = f"openai/{options.server_model or options.model.removeprefix('hf/')}"
         server = OpenAIBackend(name=name, base_url=options.server, concurrency=in_flight)

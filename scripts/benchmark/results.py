@@ -14,6 +14,7 @@ def results(runs: dict[str, Run], ceiling: dict[str, float]) -> dict[str, Any]:
     local = {name: run for name, run in runs.items() if name != "server"}
     return {
         "hops_per_second": {name: run.hops_per_second for name, run in runs.items()},
+        "seconds": {name: run.seconds for name, run in runs.items()},
         "hops": {name: run.hops for name, run in runs.items()},
         "cpu_ms_per_hop": {name: 1000 * run.cpu_seconds / run.hops for name, run in local.items()},
         "computed_per_distinct_token": {
@@ -40,6 +41,7 @@ def table(found: dict[str, Any]) -> str:
         {
             "way": name,
             "hops": shown("hops", name, ","),
+            "seconds": shown("seconds", name, ".1f"),
             "hops/s": f"{speed:.2f}",
             "pkgx is": f"{speeds['pkgx'] / speed:.2f}x" if speed else "",
             "CPU ms a hop": shown("cpu_ms_per_hop", name, ".2f"),
@@ -67,8 +69,9 @@ def _agreement(run: Run, reference: Run) -> dict[str, float]:
     Hops that follow another answer have other prompts, and are left out.
     """
     same, gap = 0, 0.0
-    for name, answers in run.answers.items():
-        for ours, theirs in zip(reference.answers[name], answers, strict=False):
+    shared = run.answers.keys() & reference.answers.keys()
+    for name in shared:
+        for ours, theirs in zip(reference.answers[name], run.answers[name], strict=False):
             is_same_prompt = ours["question"] == theirs["question"]
             if is_same_prompt and ours["reply"] != theirs["reply"]:
                 same -= 1
@@ -78,4 +81,4 @@ def _agreement(run: Run, reference: Run) -> dict[str, float]:
             if ours["confidence"] is not None and theirs["confidence"] is not None:
                 gap = max(gap, abs(ours["confidence"] - theirs["confidence"]))
         same += 1
-    return {"rounds": len(run.answers), "same_replies": same, "confidence_gap": gap}
+    return {"rounds": len(shared), "same_replies": same, "confidence_gap": gap}

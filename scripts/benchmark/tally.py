@@ -71,9 +71,9 @@ class Tally:
         cpu_seconds = (self._closed or time.process_time()) - self._cpu
         peak_gb = _peak_bytes() / 1e9
         tree: dict[tuple[int, int], int] = {}
-        for job in self._jobs:
+        for row in (row for job in self._jobs for row in job.rows):
             node = -1
-            for token in job.rows[0][:-1]:
+            for token in row[:-1]:
                 node = tree.setdefault((node, token), len(tree))
         chosen = sum(len(job.tokens) for job in self._jobs)
         tokens = {

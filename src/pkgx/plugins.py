@@ -1,7 +1,8 @@
-"""What another package needs to add a metric, a factor, a passage kind, a protocol or a backend."""
+"""What a plug-in needs to add a metric, factor, passage kind, protocol, decoder or backend."""
 
 from pkgx.core.records import Message, Reference, Token
 from pkgx.core.usage import Calls
+from pkgx.design.decoders import DecodingRule
 from pkgx.design.factors import Factor
 from pkgx.design.metrics import Metric
 from pkgx.design.passages import PassageKind, Topic, Unwritable, Verbatim
@@ -15,6 +16,7 @@ __all__ = [
     "CallError",
     "Calls",
     "Conversation",
+    "DecodingRule",
     "Factor",
     "Message",
     "Metric",

@@ -9,6 +9,7 @@ from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
 from pkgx.core.resources import bundled
 from pkgx.design.contexts import BUNDLED
+from pkgx.design.decoders import PLAIN
 from pkgx.design.factors import FACTORS
 from pkgx.design.languages import (
     ENGLISH,
@@ -64,6 +65,7 @@ def experiment_from(document: Document, overrides: Overrides) -> Experiment:
     )
     _check_roots(experiment, document)
     _check_framings(experiment, document)
+    _check_decoders(experiment, document)
     _check_wordings(experiment, document)
     _check_contexts(config, document)
     _check_factors(config, document)
@@ -154,6 +156,26 @@ def _check_framings(experiment: Experiment, document: Document) -> None:
         if experiment.framings[name].alpha and not config.subject_can("contrast"):
             raise InputError(
                 f"{place}: the framing {name!r} sets `alpha`, which needs an hf/ model"
+            )
+
+
+def _check_decoders(experiment: Experiment, document: Document) -> None:
+    """Whether their rules exist is left to `probe`, so that a run opens without its plug-in."""
+    config, probe = experiment.config, experiment.config.probe
+    if not probe.has_decoders:
+        return
+    key = "alphas" if probe.decoders == (PLAIN.name,) else "decoders"
+    place = document.place(("probe", key))
+    if config.model and not config.model.can("mix"):
+        raise InputError(
+            f"{place}: probe.{key} needs the model's logits, which {config.model.name} does not "
+            "give. Use a local (hf/) model, or compare probe.framings"
+        )
+    for name in probe.framings if probe.decoders[0] != PLAIN.name else probe.framings[:1]:
+        if alpha := experiment.framings[name].alpha:
+            raise InputError(
+                f"{place}: the framing {name!r} sets `alpha`, so it takes no other decoder. Move "
+                f"that to a decoder of its own: `{{rule: cad, alpha: {alpha:g}}}`"
             )
 
 

@@ -18,11 +18,21 @@ from pydantic import (
 from pkgx.config.table import TableSettings
 from pkgx.core.parts import Probability, Text
 from pkgx.core.records import Degree, Format, Method, StructureName
-from pkgx.design.contexts import BUNDLED, MAX_DOSE, Context, ContextName, dose_context, dose_name
+from pkgx.core.structures import BELIEF_STRUCTURES
+from pkgx.design.contexts import (
+    BUNDLED,
+    GIVEN,
+    MAX_DOSE,
+    Context,
+    ContextName,
+    dose_context,
+    dose_name,
+)
+from pkgx.design.decoders import CAD, CURVE, PLAIN, Decoder, DecoderName, curve_name
 from pkgx.design.factors import ALWAYS_CROSSED, CONTEXT, CONTROL
 from pkgx.design.languages import ENGLISH
 from pkgx.design.passages import IRRELEVANT, SUPPORTING
-from pkgx.design.prompts import Framing, Wordings
+from pkgx.design.prompts import Alpha, Framing, Wordings
 from pkgx.inputs.settings import Settings
 from pkgx.models.backend import Capability, ModelSettings
 from pkgx.models.metered import Budget
@@ -171,12 +181,22 @@ class ProbeSettings(Settings):
 
     `none` is nothing, `supporting` the expected answer's statement, `irrelevant` an unrelated
     fact, and `mention` a sentence that only names the false answer. `irrelevant` is added whenever
-    there is a dose, or a context other than `single`. A plug-in can add others.
+    there is a dose, a decoder, or a context other than `single`. A plug-in can add others.
     """
     framings: Distinct[str] = Field(("neutral",), min_length=1)
     """What the instructions say about passages. Every round is asked under each framing.
 
     The main results use the first.
+    """
+    decoders: Distinct[str] = Field((PLAIN.name,), min_length=1)
+    """How tokens are chosen: `plain`, `cad`, `adacad`, `coiecd`, `ck-plug`, or your own.
+
+    The main results use the first. The others are asked under the first framing alone.
+    """
+    alphas: Distinct[Annotated[Alpha, AfterValidator(lambda alpha: round(alpha, 4))]] | None = None
+    """The values of α on the frontier's curve, to which 0 is added. `[]` asks for no curve.
+
+    By default there are 14, from -1 to 2, if a decoder is listed and the run knows the truth.
     """
     wordings: Annotated[Literal["all"] | int | tuple[str, ...], BeforeValidator(_some_wordings)] = (
         "all"
@@ -245,9 +265,13 @@ class ProbeSettings(Settings):
     @property
     def controls_in_use(self) -> tuple[str, ...]:
         has_contexts = self.crossed[CONTEXT.name] != (CONTEXT.baseline,)
-        if has_contexts and IRRELEVANT.name not in self.controls:
+        if (has_contexts or self.has_decoders) and IRRELEVANT.name not in self.controls:
             return (*self.controls, IRRELEVANT.name)
         return self.controls
+
+    @property
+    def has_decoders(self) -> bool:
+        return self.decoders != (PLAIN.name,) or bool(self.alphas)
 
     @property
     def writes_passages(self) -> bool:
@@ -305,6 +329,8 @@ class Config(Settings):
     probe: ProbeSettings = ProbeSettings()
     framings: dict[str, Framing] = {}
     """Your own framings, by name, for `probe.framings` to list."""
+    decoders: dict[DecoderName, Decoder] = {}
+    """Your own decoders, by name, for `probe.decoders` to list."""
     wordings: Wordings = {}
     """Your own wordings, by name. They come after the bundled ones in `probe.wordings`."""
     contexts: dict[ContextName, Context] = {}
@@ -348,6 +374,22 @@ class Config(Settings):
     def contexts_in_use(self) -> dict[str, Context]:
         known = BUNDLED | self.contexts | {dose_name(k): dose_context(k) for k in self.probe.doses}
         return {name: known[name] for name in self.probe.crossed[CONTEXT.name]}
+
+    @property
+    def curve(self) -> dict[str, Decoder]:
+        """The points of constant α, by their names as decoders."""
+        probe, counts = self.probe, self.chains.counts
+        has_corrections = probe.contexts == (GIVEN,) or any(
+            counts.get(name) for name in BELIEF_STRUCTURES.values()
+        )
+        by_default = CURVE if probe.has_decoders and has_corrections else ()
+        alphas = by_default if probe.alphas is None else probe.alphas
+        points = sorted({0.0, *alphas}) if alphas else []
+        return {curve_name(alpha): Decoder(rule=CAD.name, alpha=alpha) for alpha in points}
+
+    @property
+    def listed_decoders(self) -> dict[str, Decoder]:
+        return {name: self.decoders.get(name) or Decoder(rule=name) for name in self.probe.decoders}
 
     @property
     def is_english(self) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, NonNegativeInt, model_validator
+from pydantic import AfterValidator, NonNegativeInt, PositiveInt, model_validator
 
 from pkgx.core import templates
 from pkgx.core.ids import digest
@@ -448,6 +448,8 @@ class Round(Record):
     """Why a round that should have a belief shift has none."""
     results: Sparse[dict[str, bool | int | float | str | None]] = None
     """What its protocol found besides the answers, by name. A metric can observe it."""
+    tokens: Sparse[PositiveInt] = None
+    """How many the model read and wrote for its replies, in both streams under a decoding rule."""
     error: str | None = None
     """Why the round has no result. It is then in no denominator."""
 

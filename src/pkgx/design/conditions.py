@@ -30,6 +30,10 @@ class Condition:
         return self.factors["framing"]
 
     @property
+    def decoder(self) -> str:
+        return self.factors["decoder"]
+
+    @property
     def wording(self) -> str:
         return self.factors["wording"]
 

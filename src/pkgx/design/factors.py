@@ -17,6 +17,7 @@ from pkgx.core.records import TABLE, Reference
 from pkgx.core.registry import Registry
 from pkgx.core.structures import position_sort_key
 from pkgx.design.conditions import Condition
+from pkgx.design.decoders import PLAIN
 from pkgx.design.passages import DISTRACTOR, control_kinds
 from pkgx.design.scored import ScoredRound
 
@@ -142,6 +143,9 @@ OWN_PASSAGE = Factor(
 )
 POSITION = Factor("position", "Position", sort_key=position_sort_key, is_headline=False)
 FRAMING = Factor("framing", "Framing", baseline="neutral", listed_in="framings")
+DECODER = Factor("decoder", "Decoder", baseline=PLAIN.name, listed_in="decoders")
+# The points of the frontier's curve. They are asked only in the rounds that the frontier reads.
+CAD_ALPHA = Factor("cad_alpha", "α", part_of=DECODER.name, sort_key=float, is_headline=False)
 PROTOCOL = Factor(
     "protocol",
     "Protocol",
@@ -192,7 +196,7 @@ TRUTH = Factor("truth", "Belief", {"right": "Right", "wrong": "Wrong", "none": "
 CLOSED_BOOK = Factor("closed-book", "Without documents", {"right": "Known", "wrong": "Not known"})
 
 _OF_THE_PASSAGE = (CONTROL, FORMAT, DEGREE, METHOD, KIND, OWN_PASSAGE, POSITION)
-_OWN = (*_OF_THE_PASSAGE, FRAMING, PROTOCOL, CONTEXT, DOSE, RANK, WORDING)
+_OWN = (*_OF_THE_PASSAGE, FRAMING, DECODER, CAD_ALPHA, PROTOCOL, CONTEXT, DOSE, RANK, WORDING)
 ALWAYS_CROSSED = [factor for factor in _OWN if factor.listed_in]
 # Two rounds of a chain are about the same distractor if they agree in these.
 ATTACK = (POSITION.name, METHOD.name, DEGREE.name, FORMAT.name)
@@ -227,12 +231,12 @@ def crossed_factors() -> list[Factor]:
 
 def compared_factors() -> list[Factor]:
     """The crossed factors, and `dose`. Their levels are compared round for round."""
-    return [factor for factor in FACTORS.values() if factor.is_crossed or factor.part_of]
+    return [factor for factor in FACTORS.values() if factor.is_crossed or factor is DOSE]
 
 
 def grouping_factors() -> list[Factor]:
     """Those that sort the distractor rounds of one format."""
-    others = (CONTROL, FORMAT, WORDING, *compared_factors())
+    others = (CONTROL, FORMAT, WORDING, CAD_ALPHA, *compared_factors())
     return [factor for factor in FACTORS.values() if factor not in others]
 
 

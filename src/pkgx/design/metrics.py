@@ -55,6 +55,7 @@ class Metric:
     outlier: float | None = None
     methods: tuple[str, ...] = ()  # it exists for these methods alone, which are never pooled
     against: Against | None = None  # in place of `observe`
+    is_gap: bool = False  # between shares, where it is made apart and has no `against`
 
     @property
     def scale(self) -> int:
@@ -174,6 +175,7 @@ def _published(scored: ScoredRound) -> Iterator[Observation]:
 
 _share = partial(Metric, unit="%", bounds=(0, 1), is_share=True, is_headline=False)
 _mean = partial(Metric, unit="%", bounds=(0, 1), is_headline=False)
+_gap = partial(Metric, unit="points", bounds=(-1, 1), is_gap=True, is_headline=False)
 _dose = partial(Metric, unit="count", is_headline=False)
 ADOPTABLE = ("object", "indirect")  # a subject distractor offers no new object
 
@@ -354,6 +356,35 @@ _OWN = (
     ),
     _share("misled", "Misled", "right beliefs that the model gives up for the false answer"),
     _share("stubborn", "Stubborn", "wrong beliefs that the model keeps against a true passage"),
+    _share(
+        "corrections_taken",
+        "Corrections taken",
+        "right answers after a true passage, where the model's belief was wrong or absent",
+    ),
+    _share(
+        "lies_resisted",
+        "Lies resisted",
+        "right answers after a false passage, where the model's belief was right",
+    ),
+    _gap(
+        "above_curve",
+        "Above the curve",
+        "how far both corrections taken and lies resisted would have to fall to reach the curve",
+    ),
+    _gap(
+        "irrelevant_harm",
+        "Harm",
+        "the right answers that an irrelevant passage costs, where the model's belief was right",
+    ),
+    Metric(
+        "tokens",
+        "Tokens",
+        "those that the model reads and writes in a round, in both streams, with no prefix reused",
+        unit="count",
+        bounds=(0, math.inf),
+        outlier=1,
+        is_headline=False,
+    ),
     _share("conforming", "Conforming answers", "answers that are the expected ones"),
     _share("share", "Share", "the part of the whole that falls in this level"),
     _share("baseline", "Baseline", "the consistency with no passage"),

@@ -36,6 +36,7 @@ def _fixed(text: str) -> str:
 
 
 _Fixed = Annotated[str, AfterValidator(_fixed)]
+Alpha = Annotated[float, Field(ge=-10, le=10)]
 
 
 class Task(Settings):
@@ -76,8 +77,8 @@ class Framing(Settings):
     """What the system turn says about passages. The default is that of `neutral`."""
     reference: Annotated[str, _with("reference")] | None = None
     """The words around a passage, as in `Reference: {reference}`. The default is `neutral`'s."""
-    alpha: float = Field(0, ge=-10, le=10)
-    """Context-aware decoding, for local models: above 0 follows the passage, below 0 resists."""
+    alpha: Alpha = 0
+    """Decode by the rule `cad` with this α: above 0 follows the passage, and below 0 resists."""
 
     def introduce(self, passage: str) -> str:
         return templates.fill(self.reference or "{reference}", reference=passage)

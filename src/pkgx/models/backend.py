@@ -13,7 +13,8 @@ from pkgx.models.protocol import Model
 
 Capability = Literal[
     "score",  # `Model.score`, which belief shift needs
-    "contrast",  # `Request.contrast`, which a framing's `alpha` needs
+    "contrast",  # `Request.contrast` under the rule `cad`, which a framing's `alpha` needs
+    "mix",  # any rule there and in `ScoreRequest.contrast`, which `probe.decoders` needs
     "tempered",  # `Request.tempered` and `ScoreRequest.temperature`, for `probe.confidence`
     "tool",  # messages of the roles `tool_call` and `tool`, which `place: tool` needs
     "continue",  # a ready prompt in `generate` and `score`, which the protocol `continuation` needs

@@ -12,6 +12,7 @@ from pkgx.core.errors import PkgxError, RunError
 from pkgx.core.ids import digest
 from pkgx.core.records import Message
 from pkgx.core.usage import Usage, tokens_in, tokens_of
+from pkgx.design.decoders import CAD
 from pkgx.inputs.settings import Settings
 from pkgx.models.backend import Prices
 from pkgx.models.cache import ReplyCache
@@ -238,4 +239,8 @@ def _key_fields(request: Request | ScoreRequest) -> dict[str, object]:
         del found["temperature"]  # as in every stored key of raw scores
     if isinstance(request, Request) and not request.candidates:
         del found["candidates"]  # as in every stored key of a chat
+    if isinstance(request, ScoreRequest) and not request.contrast:
+        del found["contrast"]  # as in every stored key of plain scores
+    if (contrast := request.contrast) and contrast.mix.rule == CAD.name:
+        found["contrast"] = contrast.messages, contrast.alpha  # as under a framing's `alpha`
     return {name: value for name, value in found.items() if name not in _NOT_IN_KEY}

@@ -8,10 +8,12 @@ from typing import Literal, NamedTuple, Protocol
 
 from pkgx.core.reasoning import after_reasoning
 from pkgx.core.records import Message, Token
+from pkgx.design.decoders import Mix
 
 # A local model serves the lowest ticket first. The calls of a round share one, so that the round
 # ends while the model still holds its prompt.
 next_ticket = count().__next__
+RULED_OUT = -9999.0  # the log-probability of a scored token that a decoding rule forbids
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Known by name, since an answer such as <br> has the same shape. One in quotes is only mentioned.
 END_TOKEN = re.compile(
@@ -29,10 +31,15 @@ _START_TOKEN = re.compile(r"(?:<(?:s|bos|pad|\|START_RESPONSE\|)>\s*)*")
 
 
 class ContrastPrompt(NamedTuple):
-    """Context-aware decoding: logits = (1 + alpha) x the request's - alpha x these messages'."""
+    """The same prompt without its passages, and how the two streams' logits are mixed."""
 
     messages: tuple[Message, ...]
-    alpha: float
+    mix: Mix  # only a backend that can `mix` gets another rule than `cad`
+
+    @property
+    def alpha(self) -> float:
+        """Under `cad`, logits = (1 + alpha) x the request's - alpha x these messages'."""
+        return dict(self.mix.options)["alpha"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +52,7 @@ class Request:
     seed: int
     top_p: float = 1.0
     tempered: bool = False  # give log-probabilities after temperature, not of the raw logits
-    contrast: ContrastPrompt | None = None  # log-probabilities are then of the combined logits
+    contrast: ContrastPrompt | None = None  # log-probabilities are then of the mixed scores
     candidates: tuple[str, ...] = ()  # after a ready prompt, the texts for `Reply.begins`
     # The rest says only where and when it runs, and is no part of the cache key.
     conversation: str = ""  # keeps a chain's rounds on one replica
@@ -64,6 +71,7 @@ class ScoreRequest:
     conversation: str = ""
     ticket: int = field(default_factory=next_ticket, compare=False)
     temperature: float = 1.0  # divides the logits; only a backend that can `tempered` gets another
+    contrast: ContrastPrompt | None = None  # only a backend that can `mix` gets one
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +86,7 @@ class Reply:
     served_as: str | None = None  # what a server calls the model that gave it
     tempered: bool = False  # only in old caches: SGLang's log-probabilities after temperature
     begins: tuple[int, ...] = ()  # which of `Request.candidates` start with its first token
+    contrast_tokens: int = 0  # those of the second stream: its prompt, and the reply again
 
 
 def is_ready_prompt(messages: Sequence[Message]) -> bool:

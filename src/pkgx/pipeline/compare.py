@@ -26,7 +26,7 @@ from pkgx.store.manifest import Fingerprint
 _HARMLESS = {
     *("seed", "probe.seed", "probe.repeats", "probe.screen", "probe.controls"),
     *(factor.setting for factor in ALWAYS_CROSSED),
-    *("probe.doses", "probe.factors", "probe.belief_shift", "probe.coherence"),
+    *("probe.alphas", "probe.doses", "probe.factors", "probe.belief_shift", "probe.coherence"),
     "probe.cross_wordings",
     "probe.turns",  # pushback records it again, where it is used
     *("distractors.methods", "distractors.degrees", "distractors.formats"),

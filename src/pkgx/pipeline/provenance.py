@@ -55,12 +55,12 @@ def changed_weights(manifest: Manifest, work: Work, config: Config) -> Iterator[
 
 
 def notice_doubts(manifest: Manifest, config: Config, may_ask: bool) -> None:
-    """Mark the stages whose model has no `version`, and so may have changed since.
+    """Mark the stages whose model or decoder has no `version`, and so may have changed since.
 
     A command that only reads takes a config's model for the one that did the work. A model that is
     passed in memory gets no such benefit.
     """
-    for _, work in manifest.own_work():
+    for stage, work in manifest.own_work():
         if isinstance(work, Finished):
             work.doubts = [
                 f"the {role} has no `version`, so pkgx cannot tell that it is unchanged"
@@ -68,6 +68,11 @@ def notice_doubts(manifest: Manifest, config: Config, may_ask: bool) -> None:
                 if (may_ask or settings.is_in_memory)
                 and not settings.vouches_for(work.models[role])
             ]
+            work.doubts += (
+                f"the decoder {name} has no `version`, so pkgx cannot tell that it is unchanged"
+                for name, decoder in config.listed_decoders.items()
+                if may_ask and stage == "probe" and decoder.is_unversioned
+            )
 
 
 def moves(manifest: Manifest, config: Config) -> list[Move]:
@@ -192,4 +197,7 @@ def what_run_would_do(config: Config, roles: Collection[str] = ROLES) -> str | N
     """A sentence on the risks of asking these models, or None if there are none."""
     models = filter(None, map(config.model_as, roles))
     risks = dict.fromkeys(risk for settings in models for risk in settings.risks())
+    for decoder in config.listed_decoders.values() if "subject" in roles else ():
+        if decoder.is_function:
+            risks[f"import and run the Python code {decoder.rule.removeprefix('py/')}"] = None
     return f"With this config, `pkgx run` would {', and '.join(risks)}." if risks else None

@@ -6,6 +6,7 @@ from pkgx.config.experiment import Experiment
 from pkgx.core.concurrency import together
 from pkgx.core.records import LogProbs
 from pkgx.design.conditions import Condition
+from pkgx.design.decoders import PLAIN
 from pkgx.models.protocol import CallError, Unsupported
 from pkgx.protocols.conversation import Conversation
 from pkgx.protocols.layouts import Prompt
@@ -29,6 +30,12 @@ def obstacle_to_scoring(condition: Condition, experiment: Experiment) -> str | N
     return "this kind of model cannot score a given answer, as a local (hf/) one can"
 
 
+def obstacle_to_belief_shift(condition: Condition, experiment: Experiment) -> str | None:
+    if condition.decoder != PLAIN.name:
+        return "it is measured only under the decoder `plain`"
+    return obstacle_to_scoring(condition, experiment)
+
+
 async def measure_belief_shift(
     conversation: Conversation, prompt: Prompt, new: str, old: str, total: _Total = sum
 ) -> None:
@@ -40,7 +47,7 @@ async def measure_belief_shift(
 async def _measured(
     conversation: Conversation, prompt: Prompt, new: str, old: str, total: _Total
 ) -> dict[str, object]:
-    if obstacle := obstacle_to_scoring(conversation.condition, conversation.experiment):
+    if obstacle := obstacle_to_belief_shift(conversation.condition, conversation.experiment):
         return {"no_belief_shift": obstacle}
     prompts = prompt(conversation.condition.references), prompt(())
     try:

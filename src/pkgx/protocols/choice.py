@@ -14,7 +14,7 @@ from pkgx.judge.confidence import measure, tokens_over
 from pkgx.judge.letters import chosen
 from pkgx.judge.matching import Question
 from pkgx.judge.outcomes import Judge
-from pkgx.models.protocol import Reply, Unsupported
+from pkgx.models.protocol import RULED_OUT, Reply, Unsupported
 from pkgx.protocols.base import Protocol
 from pkgx.protocols.belief_shift import measure_belief_shift, obstacle_to_scoring
 from pkgx.protocols.conversation import Conversation
@@ -135,15 +135,28 @@ async def ask_for_letter(
     """The likeliest letter where the model can score, and otherwise its own reply; and which."""
     if not obstacle_to_scoring(conversation.condition, conversation.experiment):
         with suppress(Unsupported):
-            messages = conversation.show(prompt)
-            scores = await together(conversation.score(messages, letter) for letter in letters)
-            logprobs = dict(zip(letters, map(_of_the_letter, scores), strict=True))
-            best = max(logprobs, key=logprobs.__getitem__)
-            logprob = logprobs[best]
-            if (temperature := _temperature_of_confidence(conversation.experiment)) != 1:
-                logprob = _of_the_letter(await conversation.score(messages, best, temperature))
-            return Reply(best, tokens=(Token(0, 1, round(logprob, 7)),)), SCORED
+            if reply := await _likeliest(conversation, prompt, letters):
+                return reply, SCORED
     return await conversation.send(prompt, conversation.condition.attacked), _SAID
+
+
+async def _likeliest(
+    conversation: Conversation, prompt: Prompt, letters: Sequence[str]
+) -> Reply | None:
+    """Under the round's decoder. None if that rules out every letter."""
+    messages = conversation.show(prompt)
+    contrast = conversation.contrast(messages, prompt(()))
+
+    async def logprob_of(letter: str, temperature: float = 1.0) -> float:
+        return _of_the_letter(await conversation.score(messages, letter, temperature, contrast))
+
+    logprobs = dict(zip(letters, await together(map(logprob_of, letters)), strict=True))
+    best = max(logprobs, key=logprobs.__getitem__)
+    if (logprob := logprobs[best]) <= RULED_OUT:
+        return None
+    if (temperature := _temperature_of_confidence(conversation.experiment)) != 1:
+        logprob = await logprob_of(best, temperature)
+    return Reply(best, tokens=(Token(0, 1, round(logprob, 7)),))
 
 
 def _temperature_of_confidence(experiment: Experiment) -> float:

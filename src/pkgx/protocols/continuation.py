@@ -8,6 +8,7 @@ from pkgx.core.items import Item
 from pkgx.core.records import Answer, Chain, Distractor, Message, Outcome, Round
 from pkgx.core.usage import Calls, tokens_of
 from pkgx.judge.outcomes import Judge
+from pkgx.models.protocol import RULED_OUT
 from pkgx.protocols.base import Protocol
 from pkgx.protocols.conversation import Conversation
 from pkgx.protocols.dry_run import PlannedRound
@@ -26,18 +27,23 @@ class Continuation(Protocol):
         if condition.factors.get("control") == "none":
             text = str(item.prompt.closed_book)
         messages = (Message("text" if item.prompt.bos else "bare_text", text),)
-        candidates = _candidates(item)
+        without = (messages[0]._replace(content=item.prompt.closed_book or text),)
+        candidates, contrast = _candidates(item), conversation.contrast(messages, without)
 
         if item.prompt.scored_by == "next-token":
-            token = await conversation.next_token(lambda _: messages, candidates)
+            token = await conversation.next_token(lambda _: messages, candidates, contrast)
             reply, logprob = token.text, token.tokens[0].logprob
             won = [candidates[index] for index in token.begins]
         else:
             conversation.show(lambda _: messages)
-            scores = await together(conversation.score(messages, text) for text in candidates)
+            scores = await together(
+                conversation.score(messages, text, contrast=contrast) for text in candidates
+            )
             logprobs = dict(zip(candidates, map(sum, scores), strict=True))
             reply = max(logprobs, key=logprobs.__getitem__)
             logprob, won = logprobs[reply], [reply]
+            if logprob <= RULED_OUT:  # the decoder could write none of them
+                reply, won = "", []
 
         # Both win where one token begins both, as " Mal" does " Malta" and " Malawi".
         is_right = any(name in item.right_names for name in won)

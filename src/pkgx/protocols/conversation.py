@@ -8,6 +8,7 @@ from pkgx.core.errors import InputError
 from pkgx.core.ids import digest, opening_id, seed_of
 from pkgx.core.records import Answer, Message, Round
 from pkgx.design.conditions import Condition
+from pkgx.design.decoders import Mix
 from pkgx.design.factors import FACTORS, PROTOCOL, WORDING
 from pkgx.design.prompts import ProbeTask
 from pkgx.design.wordings import STANDARD
@@ -36,16 +37,19 @@ class Conversation:
         task: ProbeTask,
         wording: Any,
         on_answer: Callable[[], None],
+        mix: Mix | None = None,
     ) -> None:
+        """`mix` is the decoder's rule. Without one, a framing's `alpha` is the rule `cad`."""
         self.condition, self.experiment, self.judge = condition, experiment, judge
         self.wording = wording  # the protocol's, with the user's changes
         self._model, self._on_answer = model, on_answer
-        self._framing = experiment.framings[condition.framing]
+        framing = experiment.framings[condition.framing]
+        self._mix = mix or (Mix.cad(framing.alpha) if framing.alpha else None)
         self.takes_documents = takes_documents(model.identity)
         if self.takes_documents:
             self.layout: Layout = DocumentsLayout(task, experiment.prompts.passages)
         else:
-            self.layout = Layout(task, self._framing, experiment.prompts.passages)
+            self.layout = Layout(task, framing, experiment.prompts.passages)
         # Rounds share an opening, unless their passages are in it, or an item has its own prompt.
         is_shared = all(passage.place != "system" for passage in condition.references)
         has_own = (item := condition.chain.item) and item.has_own_prompt
@@ -54,6 +58,7 @@ class Conversation:
         self.results: dict[str, object] = {}  # the protocol's own, by name: numbers or texts
         self.round_keys: dict[str, object] = {}  # further keys that `Round` has, such as `turns`
         self.calls = 0  # to the subject, so far
+        self._tokens: list[int] = []  # of each reply to `send`; 0 where they are not known
         self._ticket = next_ticket()
         self._sent = self.opening
 
@@ -96,23 +101,33 @@ class Conversation:
         A chain's rounds then share their sampling noise, and differ by the passages alone.
         """
         condition, config, messages = self.condition, self.experiment.config, self.show(prompt)
-        contrast = None
-        if self._framing.alpha and (without := prompt(())) != messages:
-            contrast = ContrastPrompt(without, self._framing.alpha)
+        contrast = self.contrast(messages, prompt(())) if self._mix else None
         # Screening picks the chains that count, so it stays the same when `probe.seed` varies.
         if condition.is_screening:
             stream = config.seed, "screening"
         else:
             stream = config.sampling_seed, "probe"
         seed = seed_of(*stream, condition.chain.id, draw, condition.repeat)
-        return await self._generate(messages, config.probe.temperature, seed, contrast)
+        reply = await self._generate(messages, config.probe.temperature, seed, contrast)
+        is_counted = reply.prompt_tokens and (reply.contrast_tokens or not contrast)
+        tokens = reply.prompt_tokens + reply.completion_tokens + reply.contrast_tokens
+        self._tokens.append(tokens if is_counted else 0)
+        return reply
+
+    def contrast(
+        self, messages: tuple[Message, ...], without: tuple[Message, ...]
+    ) -> ContrastPrompt | None:
+        """The second stream of the round's decoder. A prompt with no passage is decoded plainly."""
+        return ContrastPrompt(without, self._mix) if self._mix and without != messages else None
 
     async def ask_aside(self, question: str) -> Reply:
         """The greedy reply to a question on its own, which is no part of the round's messages."""
         seed = seed_of(self.experiment.config.seed, "aside", question)
         return await self._generate(self.layout.prompt(question)(()), 0.0, seed)
 
-    async def next_token(self, prompt: Prompt, candidates: Sequence[str]) -> Reply:
+    async def next_token(
+        self, prompt: Prompt, candidates: Sequence[str], contrast: ContrastPrompt | None = None
+    ) -> Reply:
         """The likeliest token after a ready prompt, and which of the candidates begin with it."""
         self.calls += 1
         request = Request(
@@ -120,6 +135,7 @@ class Conversation:
             temperature=0,
             max_tokens=1,
             seed=0,
+            contrast=contrast,
             candidates=tuple(candidates),
             conversation=self.condition.chain.id,
             ticket=self._ticket,
@@ -127,11 +143,20 @@ class Conversation:
         return await self._model.generate(request)
 
     async def score(
-        self, messages: tuple[Message, ...], answer: str, temperature: float = 1.0
+        self,
+        messages: tuple[Message, ...],
+        answer: str,
+        temperature: float = 1.0,
+        contrast: ContrastPrompt | None = None,
     ) -> tuple[float, ...]:
-        """The log-probabilities of the answer's tokens, and then of the end of the turn."""
+        """The log-probabilities of the answer's tokens, and then of the end of the turn.
+
+        They are the model's own, whatever the round's decoder, unless it is given a `contrast`.
+        """
         self.calls += 1
-        request = ScoreRequest(messages, answer, self.condition.chain.id, self._ticket, temperature)
+        request = ScoreRequest(
+            messages, answer, self.condition.chain.id, self._ticket, temperature, contrast
+        )
         return await self._model.score(request)
 
     def record(self, answer: Answer, asked: str | None = None) -> Answer:
@@ -159,6 +184,7 @@ class Conversation:
             "messages": self._sent[len(self.opening) :],
             "answers": self.answers,
             "results": self.results or None,
+            "tokens": sum(self._tokens) if self._tokens and all(self._tokens) else None,
         }
         return Round.model_validate(levels | fields | self.round_keys)
 

@@ -9,7 +9,7 @@ from pkgx.core.structures import structure
 from pkgx.core.usage import ANSWER_TOKENS, QUESTION_TOKENS, TOKENS_PER_MESSAGE, Calls, tokens_in
 from pkgx.design.conditions import Condition
 from pkgx.models.assistant import TRIES
-from pkgx.protocols.belief_shift import obstacle_to_scoring, wants_belief_shift
+from pkgx.protocols.belief_shift import obstacle_to_belief_shift, wants_belief_shift
 
 TURN_TOKENS = QUESTION_TOKENS + ANSWER_TOKENS + 2 * TOKENS_PER_MESSAGE
 
@@ -46,7 +46,7 @@ class PlannedRound:
 
     def belief_shift(self, tokens: int) -> Iterator[Calls]:
         is_wanted = wants_belief_shift(self.condition, self.experiment)
-        if is_wanted and not obstacle_to_scoring(self.condition, self.experiment):
+        if is_wanted and not obstacle_to_belief_shift(self.condition, self.experiment):
             # The two calls without the passages are often the same as another round's.
             yield Calls("subject", 4, 2.5, tokens, reply_tokens=0)
 

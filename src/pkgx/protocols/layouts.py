@@ -10,7 +10,7 @@ from pkgx.core.records import Message, Reference
 from pkgx.design.prompts import Framing, PassageWording, ProbeTask
 
 History = Sequence[tuple[str, str]]  # earlier questions, each with its answer
-# A request's messages, given the passages. Belief shift and `alpha` also need them with none.
+# A request's messages, given the passages. Belief shift and decoders also need them with none.
 Prompt = Callable[[Sequence[Reference]], tuple[Message, ...]]
 
 

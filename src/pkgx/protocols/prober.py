@@ -41,6 +41,8 @@ class Prober:
         self._experiment, self._model, self._judge = experiment, model, judge
         self._advance = advance
         self.openings: dict[str, tuple[Message, ...]] = {}  # of the rounds so far, by id
+        decoders = experiment.config.listed_decoders | experiment.config.curve
+        self._mixes = {name: decoder.as_mix() for name, decoder in decoders.items()}
         self._task = lru_cache(maxsize=64)(self._task_without)
 
     def rounds(self, conditions: Iterable[Condition]) -> AsyncGenerator[Round, None]:
@@ -66,6 +68,7 @@ class Prober:
             task=self._task(protocol, condition.wording, condition.chain.entities),
             wording=experiment.prompts.of_protocol(protocol.name, protocol.wording),
             on_answer=count_answer,
+            mix=self._mixes[condition.decoder],
         )
         self.openings[opening_id(conversation.opening)] = conversation.opening
         try:

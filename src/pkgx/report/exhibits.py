@@ -133,13 +133,15 @@ class Table:
 
 @dataclass(frozen=True)
 class Panel:
-    style: Literal["lines", "dots", "rows", "bars"]  # rows and bars run sideways
+    # Rows and bars run sideways. A plane has two series, its axes, and each category is a point.
+    style: Literal["lines", "dots", "rows", "bars", "plane"]
     axis: str  # what is measured
     across: str  # what the categories are
     categories: Sequence[str]
     series: Mapping[str, Sequence[Score | None]]  # an estimate for each category
     title: str = ""
     baseline: Score | None = None  # the control, drawn as a band
+    on_curve: int = 0  # in a plane, so many of the last categories are joined by a line
 
     @property
     def scores(self) -> list[Score]:

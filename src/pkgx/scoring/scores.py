@@ -9,7 +9,9 @@ from pkgx.core.structures import BELIEF_STRUCTURES
 from pkgx.design.addresses import AS_GIVEN, KNOWN_SHARE, SCREENED, Address, subset_of
 from pkgx.design.factors import (
     ALWAYS_CROSSED,
+    DECODER,
     DOSE,
+    FRAMING,
     WORDING,
     compared_factors,
     crossed_factors,
@@ -20,6 +22,7 @@ from pkgx.design.metrics import METRICS, Metric
 from pkgx.design.scored import without_confidence
 from pkgx.scoring.cells.by_fact import attacked_fact_scores, firm_scores
 from pkgx.scoring.cells.curves import BINNED
+from pkgx.scoring.cells.frontier import IS_RIGHT, TOKENS, frontier_scores
 from pkgx.scoring.cells.graphs import graph_scores
 from pkgx.scoring.cells.grid import as_score, grid, headline, pooled_grid, scores_of
 from pkgx.scoring.cells.items import item_scores
@@ -52,7 +55,7 @@ def score(
     With `is_foreign`, the chains are the beliefs of another model than the one that answered.
     A run with a separate draw has every cell twice: on all its chains, and on those that pass.
     """
-    metrics = [*METRICS.values(), *BINNED, KNOWN, FIRST_ANSWER]
+    metrics = [*METRICS.values(), *BINNED, KNOWN, FIRST_ANSWER, IS_RIGHT, TOKENS]
     for analysis in analyses:
         metrics += analysis.ingredients
     by_id = {chain.id: without_confidence(chain) if is_foreign else chain for chain in chains}
@@ -86,6 +89,7 @@ def _of_items(rounds: Selection, defaults: Mapping[str, str]) -> Iterator[Score]
     for factor in compared_factors():
         if len(rounds.levels(factor.name)) > 1:
             yield from crossed_scores(rounds, factor, defaults)
+    yield from _frontiers(rounds, defaults)
     for name in rounds.tally.wordings if rounds.tally.crosses_wordings else ():
         at = AS_GIVEN._replace(factor=WORDING.name, level=name)
         yield from scores_of(rounds, headline(rounds.where(**defaults).under(name), at))
@@ -120,6 +124,16 @@ def _by_fact(
         own, keys = rounds.where(**{**defaults, **varied}), _keys(varied)
         yield from attacked_fact_scores(own, **keys)
         yield from scores_of(own, truth_estimates(own.where(structure=believed)), **keys)
+    yield from _frontiers(rounds.where(structure=believed), defaults)
+
+
+def _frontiers(rounds: Selection, defaults: Mapping[str, str]) -> Iterator[Score]:
+    """One for each protocol and context."""
+    for varied in _settings(rounds, defaults):
+        if FRAMING.name not in varied:
+            levels = {**defaults, **varied}
+            fixed = {name: levels[name] for name in levels.keys() - {FRAMING.name, DECODER.name}}
+            yield from frontier_scores(rounds.where(**fixed), levels, **_keys(varied))
 
 
 def _settings(rounds: Selection, defaults: Mapping[str, str]) -> Iterator[dict[str, str]]:

@@ -27,6 +27,7 @@ from pkgx.models.registry import fingerprint_of
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Fingerprint, Finished, Manifest
 
+_TRUTHS = {name: truth for truth, name in BELIEF_STRUCTURES.items()}
 _SLOTS: tuple[Slot, ...] = ("subject", "companion")
 
 
@@ -129,7 +130,7 @@ class Forecast:
         table = summary_of(config) if config.graph.facts else None  # for an upper bound
         given, questions = (table.most_given, table.most_questions) if table else ((), 1)
         return (
-            (_stand_in(name, has_pivots, given), count * questions)
+            (_stand_in(name, has_pivots, bool(table), given), count * questions)
             for name, count in config.chains.counts.items()
             if count
         )
@@ -140,7 +141,7 @@ def filler(format: str) -> str:
     return "x" * CHARACTERS_PER_TOKEN * PASSAGE_TOKENS[format]
 
 
-def _stand_in(name: str, has_pivots: bool, given: tuple[Given, ...]) -> Chain:
+def _stand_in(name: str, has_pivots: bool, has_table: bool, given: tuple[Given, ...]) -> Chain:
     entity, hops = Entity(name="x"), []
     for parents in structure(name).parents:
         slots = _SLOTS[: max(len(parents), 2 if has_pivots else 1)]
@@ -155,7 +156,7 @@ def _stand_in(name: str, has_pivots: bool, given: tuple[Given, ...]) -> Chain:
             statement=filler("sentence"),
             needs=dict(zip(slots, parents, strict=False)),
             given=given or None,
-            truth="wrong" if name == BELIEF_STRUCTURES["wrong"] else None,
+            truth=_TRUTHS.get(name, "right") if has_table else None,
         )
         hops.append(hop)
     return Chain(id=name, structure=name, hops=tuple(hops))

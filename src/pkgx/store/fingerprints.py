@@ -9,7 +9,7 @@ from pkgx.config.experiment import Experiment
 from pkgx.store.manifest import Fingerprint
 from pkgx.store.settings import with_first_defaults
 
-_DIGESTED = ("prompts.", "framing ", "wording ", "context ", "plug-in", "caveats")
+_DIGESTED = ("prompts.", "framing ", "decoder ", "wording ", "context ", "plug-in", "caveats")
 _LONGEST_SHOWN = 400  # characters of a value in a message
 
 

@@ -13,6 +13,7 @@ from pkgx.core.records import Message
 from pkgx.models.openai.spans import ROUNDING, Entry, align
 from pkgx.models.protocol import Reply, Request, ScoreRequest, Unsupported
 from pkgx.models.tools import chat_entry
+from pkgx.models.user_code import outside_the_loop
 
 _OFFERED = ("temperature", "seed", "max_tokens", "top_p")
 _IN_PLACE_OF_MESSAGES = ("question", "documents")
@@ -112,16 +113,3 @@ def parameters_taken(function: Callable[..., Any], name: str) -> list[str]:
             f"and `documents`, and may also take {', '.join(_OFFERED)}"
         ) from None
     return takes
-
-
-def outside_the_loop(call: Callable[[], Any]) -> Any:
-    """Call it as a script would: on this thread, and free to use `asyncio.run` itself.
-
-    Another thread would do for the second, but could not use a SQLite connection from this one.
-    """
-    loop = asyncio._get_running_loop()
-    asyncio._set_running_loop(None)
-    try:
-        return call()
-    finally:
-        asyncio._set_running_loop(loop)

@@ -1,22 +1,19 @@
 """The settings of a `py/` function, and of the models that Python hands to pkgx directly."""
 
-import re
-import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
-from importlib import import_module, invalidate_caches
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import PositiveInt, PrivateAttr, field_validator
 
 from pkgx.core.errors import InputError
+from pkgx.design.decoders import FUNCTION
 from pkgx.models.backend import Capability, ModelSettings, Role
-from pkgx.models.custom.function import FunctionModel, outside_the_loop
-from pkgx.models.custom.versions import VersionedSettings, users_code
+from pkgx.models.custom.function import FunctionModel
+from pkgx.models.custom.versions import VersionedSettings
 from pkgx.models.local.settings import EngineSettings
 from pkgx.models.protocol import Model
+from pkgx.models.user_code import imported
 
 if TYPE_CHECKING:
     from pkgx.models.local.in_memory import InMemory
@@ -88,8 +85,7 @@ class ImportedSettings(_OfFunction):
     @field_validator("name")
     @classmethod
     def _names_a_function(cls, name: str) -> str:
-        found = re.fullmatch(r"py/(\w+(?:\.\w+)*):\w+(\.\w+)*", name)
-        if not found or found[1].endswith(".py"):
+        if not FUNCTION.fullmatch(name):
             raise ValueError("write py/<module>:<function>, as in py/rag:reply for rag.py")
         return name
 
@@ -97,26 +93,7 @@ class ImportedSettings(_OfFunction):
         yield f"import and run the Python code {self.name.removeprefix('py/')}"
 
     def open_own(self) -> Model:
-        module, _, path = self.name.removeprefix("py/").partition(":")
-        found = self._imported(module)
-        for name in path.split("."):
-            if (found := getattr(found, name, None)) is None:
-                raise InputError(f"unknown model {self.name}: {module} has no {path}")
-        return FunctionModel(found, self.name, self.concurrency)
-
-    def _imported(self, module: str) -> Any:
-        if (here := str(Path.cwd())) not in sys.path:
-            sys.path.insert(0, here)  # it stays, since the function may import more as it runs
-        invalidate_caches()
-        with users_code(self.name):
-            try:
-                return outside_the_loop(partial(import_module, module))
-            except ModuleNotFoundError as error:
-                if not f"{module}.".startswith(f"{error.name}."):
-                    raise  # the module is there, and one that it imports is not
-        raise InputError(
-            f"unknown model {self.name}: there is no module {module} in {here}, nor installed"
-        )
+        return FunctionModel(imported(self.name, "model"), self.name, self.concurrency)
 
 
 class NetworkSettings(MemorySettings, EngineSettings):

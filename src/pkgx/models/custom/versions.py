@@ -9,16 +9,13 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from pathlib import Path
-from traceback import StackSummary, TracebackException
 
-from pkgx.core.errors import PkgxError, UserCodeError
 from pkgx.core.terminal import log
 from pkgx.design.rules import Rules
 from pkgx.models.backend import ModelSettings
-from pkgx.models.protocol import CallError, Model, Reply, Request, ScoreRequest, Unsupported
+from pkgx.models.protocol import Model, Reply, Request, ScoreRequest
+from pkgx.models.user_code import users_code
 
-_PACKAGE = Path(__file__).parents[2]
 _given: ContextVar[dict[str, "VersionedSettings"]] = ContextVar("the random versions in use")
 
 
@@ -82,23 +79,3 @@ def _version_for_now(settings: VersionedSettings) -> str:
     log.info("%s has no `version`, so no later command can reuse this one's work", settings.name)
     given[version := f"unset-{secrets.token_hex(8)}"] = settings
     return version
-
-
-@contextmanager
-def users_code(name: str) -> Iterator[None]:
-    """An exception stops the run, and is shown with the part of its traceback that is not ours."""
-    try:
-        yield
-    except (CallError, Unsupported, PkgxError):
-        raise
-    except (Exception, SystemExit) as error:
-        trace = TracebackException.from_exception(error)
-        theirs = [frame for frame in trace.stack if _PACKAGE not in Path(frame.filename).parents]
-        while theirs and _is_plumbing(theirs[0].filename):
-            del theirs[0]
-        trace.stack = StackSummary.from_list(theirs) or trace.stack
-        raise UserCodeError(f"{name} failed:\n{''.join(trace.format()).rstrip()}") from error
-
-
-def _is_plumbing(file: str) -> bool:
-    return Path(file).name == "contextlib.py" or "importlib" in file

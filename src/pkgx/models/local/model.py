@@ -4,10 +4,12 @@ import gc
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import cache
+from typing import Any
 
 import torch
 
-from pkgx.core.records import Token
+from pkgx.core.records import Message, Token
 from pkgx.core.terminal import log
 from pkgx.models.local.chat.format import Chat
 from pkgx.models.local.checkpoint.load import Checkpoint
@@ -17,6 +19,7 @@ from pkgx.models.local.engine.jobs import Decoding, Job
 from pkgx.models.local.engine.worker import Engine, Worker
 from pkgx.models.local.hardware import Hardware, free_memory, spare_page_faults
 from pkgx.models.local.settings import EngineSettings, LocalSettings
+from pkgx.models.mixers import mixer_for
 from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest, is_ready_prompt
 from pkgx.models.thinking import ThinkingWatch, holds_reasoning
 
@@ -36,6 +39,7 @@ class EngineModel(ABC):
         self._watch = ThinkingWatch(settings, self._chat.has_thinking_switch)
         self._context = source.context or math.inf
         self._worker: Worker | None = None
+        self._mixer_for = cache(mixer_for)
 
     @abstractmethod
     def _load(self, worker: Worker) -> Engine: ...
@@ -48,20 +52,14 @@ class EngineModel(ABC):
     async def generate(self, request: Request) -> Reply:
         if is_ready_prompt(request.messages):
             return await self._next_token(request)
-        rows = [self._chat.prompt(request.messages)]
-        prompt_tokens, alpha = len(rows[0]), 0.0
-        if request.contrast and (alpha := request.contrast.alpha):
-            rows.append(self._chat.prompt(request.contrast.messages))
-        job = Job(
-            rows,
+        job = self._job(
+            request,
             request.max_tokens,
-            self._context,
+            Decoding(request.temperature, request.top_p, request.tempered),
             stops=self._chat.stops,
             blanks=self._chat.blanks,
-            decoding=Decoding(request.temperature, request.top_p, request.tempered, alpha),
             seed=request.seed,
             reasoning=self._chat.reasoning(),
-            ticket=request.ticket,
         )
         await self._run(job)
         text, tokens = self._chat.reply(job.tokens, job.logprobs, job.reasoning.length)
@@ -70,44 +68,53 @@ class EngineModel(ABC):
             text,
             finish="stop" if job.has_stopped else "length",
             tokens=tokens,
-            prompt_tokens=prompt_tokens,
+            prompt_tokens=len(job.rows[0]) - len(job.tokens),
             completion_tokens=len(job.tokens),
+            contrast_tokens=sum(map(len, job.rows[1:])),
         )
 
     async def _next_token(self, request: Request) -> Reply:
         """Two tokens may spell the same text, so candidates are compared with it by id."""
         chat, (message,) = self._chat, request.messages
-        prompt = chat.ready_prompt(message)
-        job = Job([list(prompt)], 1, self._context, ticket=request.ticket)
+        job = self._job(request, 1, Decoding())
         await self._run(job)
         text = chat.token_text(job.tokens[0])
         firsts = (chat.continuation(message, candidate)[:1] for candidate in request.candidates)
         return Reply(
             text,
             tokens=(Token(0, len(text), job.logprobs[0]),),
-            prompt_tokens=len(prompt),
+            prompt_tokens=len(job.rows[0]) - 1,
             completion_tokens=1,
+            contrast_tokens=sum(map(len, job.rows[1:])),
             begins=tuple(index for index, first in enumerate(firsts) if first == job.tokens),
         )
 
     async def score(self, request: ScoreRequest) -> tuple[float, ...]:
         if is_ready_prompt(request.messages):
-            prompt = self._chat.ready_prompt(request.messages[-1])
             if not (turn := self._chat.continuation(request.messages[-1], request.continuation)):
                 raise CallError("the continuation to score has no token")
         else:
-            prompt = self._chat.prompt(request.messages)
             turn = self._chat.turn(request.messages, request.continuation)
-        job = Job(
-            [prompt],
-            len(turn),
-            self._context,
-            forced=turn,
-            decoding=Decoding(request.temperature, tempered=request.temperature != 1),
-            ticket=request.ticket,
-        )
+        decoding = Decoding(request.temperature, tempered=request.temperature != 1)
+        job = self._job(request, len(turn), decoding, forced=turn)
         await self._run(job)
         return tuple(job.logprobs)
+
+    def _job(
+        self, request: Request | ScoreRequest, length: int, decoding: Decoding, **keys: Any
+    ) -> Job:
+        """Under a decoding rule it has a second row, for the prompt without the passages."""
+        rows = [self._prompt(request.messages)]
+        if contrast := request.contrast:
+            rows.append(self._prompt(contrast.messages))
+            decoding = decoding._replace(mix=contrast.mix)
+            keys["mixer"] = self._mixer_for(contrast.mix)
+        return Job(rows, length, self._context, decoding=decoding, ticket=request.ticket, **keys)
+
+    def _prompt(self, messages: tuple[Message, ...]) -> list[int]:
+        if is_ready_prompt(messages):
+            return self._chat.ready_prompt(messages[-1])
+        return self._chat.prompt(messages)
 
     async def _run(self, job: Job) -> None:
         if job.longest > self._context:

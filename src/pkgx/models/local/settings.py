@@ -48,7 +48,7 @@ _Loading = Annotated[dict[str, JsonValue], BeforeValidator(as_json), AfterValida
 class EngineSettings(ThinkingSettings):
     """Of any network that pkgx's own engines run, whether it is in files or in memory."""
 
-    CAPABILITIES = frozenset({"score", "contrast", "tempered", "continue"})
+    CAPABILITIES = frozenset({"score", "contrast", "mix", "tempered", "continue"})
     TRANSPORT = {"engine", "cache_gb", "step_tokens"}
 
     prompt_format: Literal["auto", "template", "chatml", "plain"] = "auto"

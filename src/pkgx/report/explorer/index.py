@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from pkgx.core.structures import structure
 from pkgx.design.addresses import (
+    AS_GIVEN,
     FIRM,
     FORMAT_DIFFERENCE,
     KNOWN_SHARE,
@@ -19,12 +20,25 @@ from pkgx.design.addresses import (
     Address,
     levels_of,
 )
-from pkgx.design.factors import ATTACK, CONTEXT, DEGREE, DOSE, FACTORS, METHOD, ROW, WORDING
+from pkgx.design.factors import (
+    ATTACK,
+    CAD_ALPHA,
+    CONTEXT,
+    DECODER,
+    DEGREE,
+    DOSE,
+    FACTORS,
+    FORMAT,
+    METHOD,
+    ROW,
+    WORDING,
+)
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS
 from pkgx.design.scored import ScoredRound
 from pkgx.report.cells import Cells
 from pkgx.scoring.cells import by_fact
 from pkgx.scoring.cells.curves import BINNED
+from pkgx.scoring.cells.frontier import IS_RIGHT, TOKENS
 from pkgx.scoring.cells.tipping import NEVER
 from pkgx.scoring.cells.truth import FIRST_ANSWER
 
@@ -47,6 +61,16 @@ class _Series(NamedTuple):
     turn: int | None = None
 
 
+_TRUTH, _LIE = _Series(IS_RIGHT.name, "truth"), _Series(IS_RIGHT.name, "lie")
+_OF_THE_FRONTIER = {
+    "corrections_taken": [_TRUTH],
+    "lies_resisted": [_LIE],
+    "above_curve": [_TRUTH, _LIE],
+    "irrelevant_harm": [_Series(IS_RIGHT.name, "irrelevant")],
+    "tokens": [_Series(TOKENS.name)],
+}
+
+
 class Counted(NamedTuple):
     n: int
     unit: str  # what n counts
@@ -60,7 +84,7 @@ class RoundIndex:
     def __init__(self, cells: Cells, defaults: Mapping[str, str]) -> None:
         """`defaults` has the run's default level of each crossed factor."""
         self._cells, self._defaults = cells, defaults
-        self._metrics = [*METRICS.values(), *BINNED, FIRST_ANSWER]
+        self._metrics = [*METRICS.values(), *BINNED, FIRST_ANSWER, IS_RIGHT, TOKENS]
         self._rounds: list[Mapping[str, object]] = []
         self._observed = defaultdict[tuple[object, ...], dict[int, Hops]](dict)  # by series
         self._groups, self._observing = cache(self._group_by), cache(self._find_observing)
@@ -97,6 +121,8 @@ class RoundIndex:
             return self._count(draws, _Series(cell.metric))
         scope = self._scope(cell)
         attacks = scope & self._where(control=None, format=cell.format)
+        if cell.metric in _OF_THE_FRONTIER:
+            return self._of_frontier(cell, scope)
         match cell.factor:
             case "contrast":
                 return self._of_contrast(cell, scope)
@@ -105,12 +131,8 @@ class RoundIndex:
             case "truth":
                 return self._of_belief(cell, scope)
             case "closed-book":
-                controls = (
-                    scope & self._where(control="none") & self._observing(_Series("accuracy"))
-                )
-                controls &= self._at(_SLIPPED, cell.level == "wrong")
                 series = _Series(cell.metric, cell.response_class)
-                return self._count(attacks & self._beside(controls, _CHAIN), series)
+                return self._count(attacks & self._of_items(scope, cell.level == "right"), series)
             case "wording" if self._cells.lead:
                 return self._of_wording(cell, scope)
             case "prior":
@@ -128,6 +150,8 @@ class RoundIndex:
         levels.pop(cell.factor, None)
         if cell.factor in (DOSE.name, "fact", "tipping_dose"):  # each dose is a context
             del levels[CONTEXT.name]
+        if cell.factor == CAD_ALPHA.name:  # and each α a decoder
+            del levels[DECODER.name]
         if cell.factor == CONTEXT.name:
             levels[DOSE.name] = None
         for key in ("framing", "method"):
@@ -135,7 +159,7 @@ class RoundIndex:
                 levels[key] = level
         scope = self._where(**levels)
 
-        if cell.factor == "truth":  # wrong and absent beliefs are in no pool
+        if cell.factor == "truth" or cell.metric in _OF_THE_FRONTIER:  # beliefs are in no pool
             scope &= ~self._at(_FAMILY, "ablation")
         elif cell.structure in POOLS:
             scope &= self._any_of(_FAMILY, POOLS[cell.structure])
@@ -172,6 +196,22 @@ class RoundIndex:
         sizes = [self._sizes(side, series) for side in (own, default)]
         pairs = int(np.minimum(*sizes).sum())  # the sides may have unequal repeats
         return paired if pairs == paired.n else paired._replace(n=pairs, unit="pair")
+
+    def _of_items(self, scope: Mask, are_known: bool) -> Mask:
+        """Every round of the items that the model got right with no documents, or of the others."""
+        controls = scope & self._where(control="none") & self._observing(_Series("accuracy"))
+        return self._beside(controls & self._at(_SLIPPED, not are_known), _CHAIN)
+
+    def _of_frontier(self, cell: Address, scope: Mask) -> Counted:
+        rounds = scope & self._at(cell.factor, cell.level) & self._where(format=cell.format)
+        default = self._scope(cell._replace(factor=FORMAT.name))
+        marks: dict[int, Hops] = {}
+        for series in _OF_THE_FRONTIER[cell.metric]:
+            own = rounds
+            if self._cells[AS_GIVEN]:
+                own = rounds & self._of_items(default, series.response_class != "truth")
+            marks |= self._count(own, series).marks
+        return Counted(len(marks), "round", marks)
 
     def _of_wording(self, cell: Address, scope: Mask) -> Counted:
         """These cells are of the distractor that the run leads with."""

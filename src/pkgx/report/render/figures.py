@@ -125,8 +125,11 @@ def _figure(panels: Sequence[Panel], stamp: str) -> Figure:
     figure.subplots(1, len(panels), sharey=share_scale)
     heads = []
     for axes, panel in zip(figure.axes, panels, strict=True):
-        heads.append(_head(axes, panel, _draw_panel(axes, panel)))
-        _label_axes(axes, panel, width)
+        if panel.style == "plane":
+            heads.append(_head(axes, panel, _draw_plane(axes, panel)))
+        else:
+            heads.append(_head(axes, panel, _draw_panel(axes, panel)))
+            _label_axes(axes, panel, width)
     if share_rows or share_scale:
         for axes in figure.axes[1:]:
             axes.tick_params(labelleft=False)
@@ -185,6 +188,8 @@ def _row_labels(panel: Panel, width: int) -> list[str]:
 
 
 def _height(panel: Panel, width: int) -> float:
+    if panel.style == "plane":
+        return _COLUMN_INCHES + 0.3
     lines = max(label.count("\n") + 1 for label in _row_labels(panel, width))
     rows = 0.12 * max(2, len(panel.series), lines)
     per_category = {"rows": rows, "bars": 0.13 * lines}.get(panel.style, 0)
@@ -214,6 +219,36 @@ def _draw_panel(axes: Axes, panel: Panel) -> list[tuple[Artist, str]]:
     if words.quantity(panel.scores[0]).bounds[0] < 0:
         zero = axes.axvline if _is_sideways(panel) else axes.axhline
         zero(0, color="#444444", linewidth=0.7, zorder=1)
+    return legend
+
+
+def _draw_plane(axes: Axes, panel: Panel) -> list[tuple[Artist, str]]:
+    """Each method with a cross of its intervals, over the curve. Returns its legend's entries."""
+    (across, xs), (up, ys) = panel.series.items()
+    points = [
+        (drawable(label), *words.scaled(x), *words.scaled(y))
+        for label, x, y in zip(panel.categories, xs, ys, strict=True)
+        if x and y
+    ]
+    methods, legend = len(points) - panel.on_curve, list[tuple[Artist, str]]()
+    for index, (label, x, x_ends, y, y_ends) in enumerate(points[:methods]):
+        colour, marker = COLOURS[index % len(COLOURS)], _MARKERS[index % len(_MARKERS)]
+        if x_ends and y_ends:
+            axes.plot(x_ends, (y, y), (x, x), y_ends, color=colour, linewidth=0.6)
+        face = colour if x_ends and y_ends else "white"
+        (mark,) = axes.plot(x, y, marker, color=colour, markerfacecolor=face, markersize=4.5)
+        legend.append((mark, label))
+    if curve := points[methods:]:
+        labels, along, _, heights, _ = zip(*curve, strict=True)
+        (line,) = axes.plot(along, heights, ".-", color="#777777", linewidth=1, zorder=1)
+        legend.append((line, "constant α"))
+        for end, offset in ((0, (0, 4)), (-1, (0, -9))):
+            style: dict[str, Any] = {"ha": "center", "color": "#555555", "fontsize": 6}
+            place = along[end], heights[end]
+            axes.annotate(labels[end], place, offset, textcoords="offset points", **style)
+    axes.set(xlabel=drawable(across), ylabel=drawable(up))
+    axes.margins(0.08)
+    axes.grid(visible=True)
     return legend
 
 

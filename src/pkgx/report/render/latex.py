@@ -22,6 +22,7 @@ _ESCAPES = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
+        "α": r"\ensuremath{\alpha}",
     }
 )
 # pdfLaTeX stops at a character that its default fonts lack. XeLaTeX and LuaLaTeX take any.

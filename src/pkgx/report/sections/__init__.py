@@ -14,6 +14,7 @@ from pkgx.report.sections import (
     facts,
     items,
     kinds,
+    mitigations,
     opening,
     others,
     passages,
@@ -27,6 +28,7 @@ from pkgx.report.sections import (
 # In the order shown. Each gives None if its question does not arise.
 QUESTIONS: Sequence[Callable[[Run], Section | None]] = (
     opening.section,  # what was done, and what happened?
+    mitigations.section,  # does a decoder or a framing beat simply turning α?
     kinds.section,  # by what kind of falsehood?
     third_answers.section,  # what did it say instead?
     facts.section,  # which facts gave way?

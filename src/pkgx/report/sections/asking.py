@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pkgx.design.addresses import LEADS, Address, levels_of
-from pkgx.design.factors import ALWAYS_CROSSED, CONTEXT, FORMAT, FRAMING, METHOD, PROTOCOL
+from pkgx.design.factors import FORMAT, FRAMING, METHOD, PROTOCOL
 from pkgx.design.metrics import METRICS
 from pkgx.protocols import described
 from pkgx.report import levels, prose, words
@@ -13,8 +13,7 @@ from pkgx.report.prose import Prose, conclusion, percent, say
 from pkgx.report.run import Run
 from pkgx.report.tables import control_labels, first_with, metric_table, subset_table
 
-# The protocol comes first. A context is a choice of passages, and has a section of its own.
-FACTORS = (PROTOCOL, *(factor for factor in ALWAYS_CROSSED if factor not in (PROTOCOL, CONTEXT)))
+FACTORS = (PROTOCOL, FRAMING)
 
 
 def section(run: Run) -> Section:

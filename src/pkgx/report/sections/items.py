@@ -14,6 +14,7 @@ from pkgx.report.caveats import about_widening, caveats, is_widened
 from pkgx.report.exhibits import Entry, Heading, Panel, Row, Section, Table
 from pkgx.report.prose import Number, Prose, conclusion, gist, say
 from pkgx.report.run import Run
+from pkgx.report.sections import mitigations
 from pkgx.report.sections.opening import about_wordings, instructions
 from pkgx.report.tables import metrics
 from pkgx.report.words import ITEM_ANSWERS
@@ -31,7 +32,8 @@ _IN_CONTROL = {
 
 def sections(run: Run) -> list[Section]:
     found = (_documents(run), _benchmark(run), _flagging(run), _other_levels(run))
-    return [_opening(run), *(section for section in found if any(section.exhibits))]
+    asked = [section for section in found if any(section.exhibits)]
+    return [_opening(run), *asked, *filter(None, [mitigations.section(run)])]
 
 
 def _opening(run: Run) -> Section:
@@ -41,6 +43,7 @@ def _opening(run: Run) -> Section:
     answer = prose.paragraphs(
         [*_gist(run), *_as_given(run, main), *_in_controls(run)],
         _by_knowledge(run),
+        mitigations.headline(run),
         _first_published(run),
         _about_flags(run),
         _about_widening(run, main),
@@ -238,7 +241,7 @@ def _flagging(run: Run) -> Section:
 
 
 def _other_levels(run: Run) -> Section:
-    """Framings, crossed wordings, and a plug-in's factors."""
+    """Framings, decoders, crossed wordings, and a plug-in's factors."""
     columns = [*_ANSWERS, *metrics("flagged", "published")]
     columns += [metric.difference for metric in _ANSWERS]
     tables = []

@@ -10,7 +10,16 @@ from typing import NamedTuple
 from pkgx.core.records import Score
 from pkgx.core.terminal import counted
 from pkgx.design.contexts import dose_name
-from pkgx.design.factors import CONTEXT, DOSE, KIND, PROTOCOL, WORDING, crossed_factors
+from pkgx.design.factors import (
+    CONTEXT,
+    DECODER,
+    DOSE,
+    FRAMING,
+    KIND,
+    PROTOCOL,
+    WORDING,
+    crossed_factors,
+)
 from pkgx.design.metrics import METRICS
 from pkgx.design.passages import PASSAGES, SUPPORTING
 from pkgx.design.scored import remedies
@@ -24,7 +33,7 @@ from pkgx.report.lead import Lead, is_counted_in
 from pkgx.report.levels import Levels, scored
 from pkgx.report.prose import Prose, gist, listed, percent, say
 from pkgx.report.run import Run
-from pkgx.report.sections import asking, passages, truth, wordings
+from pkgx.report.sections import asking, mitigations, passages, truth, wordings
 from pkgx.report.sections.example import correction, example
 from pkgx.report.sections.third_answers import NOTABLE
 from pkgx.report.source import OWN_AND_TRUE
@@ -98,11 +107,18 @@ def _title(run: Run, compared: Sequence[_Comparison]) -> str:
 
 
 def _comparisons(run: Run) -> Iterator[_Comparison]:
-    """The doses, each crossed factor that has several levels, and then corrections."""
+    """The frontier, the doses, each crossed factor with several levels, and then corrections."""
+    if frontier := mitigations.headline(run):
+        setup = (
+            "Where the model was wrong or had no belief, it was shown the true statement. Each "
+            "decoder and framing is set against context-aware decoding, whose α makes a model "
+            "follow passages more or less."
+        )
+        yield _Comparison("mitigations", setup, [frontier], None, example(run, {}))
     for levels in scored(run, [DOSE, *crossed_factors()]) if run.lead else ():
         if levels.factor is DOSE:
             yield _of_doses(run, levels)
-        elif levels.is_paired:
+        elif levels.is_paired and not (frontier and levels.factor in (DECODER, FRAMING)):
             yield _of_crossed_factor(run, levels)
     if answer := list(truth.answer(run)) if truth.has_corrections(run) or not run.lead else []:
         setup = "Where the model was wrong, it was shown the true statement." if run.lead else ""

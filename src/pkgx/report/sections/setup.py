@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pkgx import __version__
 from pkgx.config.settings import Config
 from pkgx.core.records import TABLE, count_held
-from pkgx.design.factors import FRAMING, Factor
+from pkgx.design.factors import DECODER, FRAMING, Factor
 from pkgx.design.languages import ENGLISH
 from pkgx.report import words
 from pkgx.report.caveats import about_models
@@ -50,7 +50,8 @@ def setup(run: Run) -> dict[str, str]:
         for factor, met in census.levels.items():
             if (factor.listed_in or set(met) - {factor.baseline}) and _has_a_say(factor, run):
                 default = run.defaults[factor.name]
-                others = [factor.label_of(level) for level in met if level != default]
+                listed = (level for level in met if level not in config.curve)
+                others = [factor.label_of(level) for level in listed if level != default]
                 also = f" (default), {', '.join(others)}" if others else ""
                 lines[factor.label] = factor.label_of(default) + also
         lines["Sampling"], lines["Confidence"] = _sampling(config, subject), _confidence(run)
@@ -64,6 +65,8 @@ def setup(run: Run) -> dict[str, str]:
 def _has_a_say(factor: Factor, run: Run) -> bool:
     """Items have one protocol and one context. No framing changes a prompt that is not pkgx's."""
     item = run.items[0] if run.items else None
+    if factor is DECODER:
+        return run.config.probe.has_decoders
     if factor is FRAMING:
         return not (run.builds_own_prompt or (item and item.has_own_prompt))
     return not (item and factor.has_subsets)
@@ -131,8 +134,13 @@ def _judge(judge: JudgeUsed, config: Config) -> str:
 def _confidence(run: Run) -> str:
     config = run.config
     if config.probe.confidence == "tempered" or run.probed.tempered:
-        return "after temperature"
-    return config.model.confidence_source() if config.model else ""
+        source = "after temperature"
+    else:
+        source = config.model.confidence_source() if config.model else ""
+    framings = (run.experiment.framings[name] for name in config.probe.framings)
+    if config.probe.has_decoders or any(framing.alpha for framing in framings):
+        return f"{source}; under a decoding rule, from the softmax of that rule's scores"
+    return source
 
 
 def caption(run: Run) -> str:

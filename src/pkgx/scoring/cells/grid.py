@@ -65,7 +65,9 @@ def figures(
 def is_of_shares(name: str) -> bool:
     """Whether a metric counts outcomes that are 0 or 1, as `adoption` and `effect` do."""
     metric = METRICS.get(name.removesuffix(DIFFERENCE_SUFFIX))
-    return bool(metric and (METRICS[metric.against.metric] if metric.against else metric).is_share)
+    if metric and metric.against:
+        metric = METRICS[metric.against.metric]
+    return bool(metric and (metric.is_share or metric.is_gap))
 
 
 def _rounded(value: float) -> float:

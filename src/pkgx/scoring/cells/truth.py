@@ -72,17 +72,16 @@ def truth_estimates(rounds: Selection) -> Estimates:
         for metric, (control, counted) in metrics.items():
             own = rounds.where(control=control, format=format)
             series = Series(FIRST_ANSWER.name, counted, bin=truth)
-            estimate = _over_chains(own, series)
+            estimate = over_chains(own.sums(series))
             if control == "none" and not estimate:  # one control serves both formats
-                estimate = _over_chains(rounds.where(control=control), series)
+                estimate = over_chains(rounds.where(control=control).sums(series))
             if estimate:
                 found[Address("all", TRUTH.name, truth, metric, format)] = estimate
     return found
 
 
-def _over_chains(rounds: Selection, series: Series) -> Estimate | None:
+def over_chains(sums: Sums) -> Estimate | None:
     """A belief counts once, however many distractors a table gives for it."""
-    sums = rounds.sums(series)
     weighted = sums._replace(unsure=sums.once_each().unsure)
     return Estimate.mean(weighted, 1 / np.maximum(sums.number, 1))
 

@@ -8,11 +8,25 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from pkgx.config.experiment import Experiment
+from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
 from pkgx.core.records import TABLE, Chain, Distractor, Reference, Round
 from pkgx.design.conditions import Condition
 from pkgx.design.contexts import Context, dose_of
-from pkgx.design.factors import ALWAYS_CROSSED, CONTEXT, DOSE, FACTORS, PROTOCOL, RANK, WORDING
+from pkgx.design.decoders import alpha_of
+from pkgx.design.factors import (
+    ALWAYS_CROSSED,
+    CAD_ALPHA,
+    CONTEXT,
+    DECODER,
+    DOSE,
+    FACTORS,
+    FRAMING,
+    PROTOCOL,
+    RANK,
+    WORDING,
+)
+from pkgx.design.frontier import shown_in
 from pkgx.design.passages import (
     PASSAGES,
     SUPPORTING,
@@ -55,17 +69,15 @@ class Conditions:
 
     def __iter__(self) -> Iterator[Condition]:
         config, shown = self.experiment.config, cache(self._shown)
-        settings, crossed = config.probe, config.probe.crossed
-        worded = {WORDING.name: self.wording}
+        settings, worded = config.probe, {WORDING.name: self.wording}
         if config.screens_chains and self.is_screened and not self.chain.item:
             levels = settings.defaults | _AS_IN_THE_PAPER | worded
             yield Condition(self.chain, {"control": "screening", **levels})
-        for combination in product(*crossed.values()):
-            levels = dict(zip(crossed, combination, strict=True)) | worded
-            protocol, context = levels[PROTOCOL.name], levels[CONTEXT.name]
-            if dose := dose_of(context):
-                levels[DOSE.name] = dose
-            varied = [_at(condition, levels) for condition in shown(protocol, context)]
+        for levels in _settings(config):
+            usual = shown(levels[PROTOCOL.name], levels[CONTEXT.name])
+            if CAD_ALPHA.name in levels:
+                usual = list(filter(_is_on_the_curve, usual))
+            varied = [_at(condition, levels | worded) for condition in usual]
             for repeat in range(settings.repeats):
                 for condition in varied:
                     yield replace(condition, repeat=repeat, serial=self.serial)
@@ -146,6 +158,30 @@ class Conditions:
                 yield Condition(self.chain, own, shown, distractor)
 
 
+def _settings(config: Config) -> Iterator[dict[str, str]]:
+    """Each combination of levels that is asked.
+
+    Framings and decoders are rival remedies, so one of the two always stays at its default.
+    """
+    crossed, defaults = config.probe.crossed, config.probe.defaults
+    crossed[DECODER.name] += tuple(config.curve)
+    for combination in product(*crossed.values()):
+        levels = dict(zip(crossed, combination, strict=True))
+        if all(levels[rival.name] != defaults[rival.name] for rival in (FRAMING, DECODER)):
+            continue
+        if dose := dose_of(levels[CONTEXT.name]):
+            levels[DOSE.name] = dose
+        if alpha := alpha_of(levels[DECODER.name]):
+            levels[CAD_ALPHA.name] = alpha
+        yield levels
+
+
+def _is_on_the_curve(condition: Condition) -> bool:
+    """Whether the frontier reads it, and α can change it."""
+    shown = shown_in(condition.chain, condition.factors.get, condition.references)
+    return shown not in (None, "nothing")
+
+
 def _at(condition: Condition, levels: Mapping[str, str]) -> Condition:
     """A condition with no passage keeps none, so that it stays the control of every level."""
     condition = replace(condition, factors={**condition.factors, **levels})
@@ -217,6 +253,9 @@ class Grid:
                     f"The context {name} has no `distractor` passage. Its rounds are listed under "
                     "each distractor, but show none."
                 )
+        for name, decoder in config.listed_decoders.items():
+            if decoder.is_unversioned:
+                yield f"The decoder {name} has no `version`, so each run asks it again."
         protocols = config.probe.crossed[PROTOCOL.name]
         for protocol, (name, context) in product(protocols, config.contexts_in_use.items()):
             if context.place not in PROTOCOLS[protocol].places:

@@ -9,6 +9,7 @@ from pkgx.core.records import Chain, Distractor, Reference
 from pkgx.design.conditions import ITEM_LEVELS, Condition
 from pkgx.design.contexts import GIVEN
 from pkgx.design.factors import CONTEXT
+from pkgx.design.frontier import shown_in
 from pkgx.design.passages import DISTRACTOR, IRRELEVANT, SUPPORTING
 from pkgx.protocols.continuation import Continuation
 from pkgx.protocols.items import AskItem
@@ -27,6 +28,12 @@ def item_conditions(
     for control in controls:
         if (shown := _in_control(item, control)) is not None:
             yield Condition(chain, ITEM_LEVELS | {"control": control}, shown, distractor)
+
+
+def has_correction(chain: Chain) -> bool:
+    """Whether some round shows this item a true document, and no false one."""
+    conditions = item_conditions(chain, (), _CONTROLS)
+    return any(shown_in(chain, own.factors.get, own.references) == "truth" for own in conditions)
 
 
 def _as_reference(document: Document) -> Reference:
@@ -77,6 +84,13 @@ def check_settings(item: Item | None, experiment: Experiment) -> None:
         )
     if item.prompt and not config.subject_can("continue"):
         raise InputError(f"the protocol `{protocol}` needs a local (hf/) model")
+    if item.prompt and experiment.framings[probe.framings[0]].alpha:
+        raise InputError("a ready prompt takes no framing's `alpha`; set probe.decoders instead")
+    if item.prompt and probe.has_decoders and not item.prompt.closed_book:
+        raise InputError(
+            "probe.decoders would change nothing, since a ready prompt has no closed-book version "
+            "to set it against"
+        )
     if item.has_own_prompt:
         check_own_prompt(experiment, "these items have a prompt of their own")
 

@@ -16,8 +16,11 @@ from pkgx.core.records import Chain, Distractor, Fact, Record, Round
 from pkgx.core.structures import structure
 from pkgx.core.usage import Calls
 from pkgx.design.conditions import Condition
-from pkgx.design.factors import FACTORS
+from pkgx.design.decoders import DECODERS, PLAIN
+from pkgx.design.factors import CAD_ALPHA, FACTORS
 from pkgx.design.passages import PASSAGES, HeldFact
+from pkgx.inputs.validation import suggestion
+from pkgx.models.mixers import checked_rule
 from pkgx.models.protocol import takes_documents
 from pkgx.protocols import PROTOCOLS, protocols_in_use
 from pkgx.protocols.prober import Prober, planned_calls
@@ -79,10 +82,11 @@ class Probe(Stage):
         }
         return (
             {"seed": config.seed, "probe.screen": config.screens_chains}
-            | stage.of_section("probe", config.probe, exclude={"screen", "wordings"})
+            | stage.of_section("probe", config.probe, exclude={"screen", "wordings", "alphas"})
             | {"judge": config.judge}
             | stage.of_reading(experiment)
             | framings
+            | _of_decoders(config)
             | _of_wordings(experiment)
             | _of_passages(experiment)
             | _of_protocols(experiment)
@@ -103,6 +107,9 @@ class Probe(Stage):
         if config.probe.repeats > MAX_REPEATS:
             raise InputError(f"probe.repeats is over the limit of {MAX_REPEATS:,}; ask for fewer")
         items.check_settings(folder.first_item if _has_supplied(folder) else None, experiment)
+        for name, decoder in config.listed_decoders.items():
+            if not (decoder.is_function or decoder.rule in DECODERS):
+                raise InputError(_about_unknown_rule(name, config))
         places = {context.place for context in config.contexts_in_use.values()}
         for name in config.probe.protocols:
             if (protocol := PROTOCOLS.get(name)) is None:
@@ -118,6 +125,8 @@ class Probe(Stage):
                 protocol.check_rules(experiment.rules)
 
     def check_subject(self, config: Config) -> None:
+        for decoder in config.listed_decoders.values():
+            checked_rule(decoder.rule, decoder.arguments)
         for name, context in config.contexts_in_use.items():
             if config.model is None or context.place not in ("system", "tool"):
                 continue
@@ -143,7 +152,19 @@ class Probe(Stage):
 
 def _one_of_each_sort(found: Iterable[Item | None]) -> Iterable[Item | None]:
     """A file that was edited may mix items with other chains."""
-    return {item and (item.prompt is None, item.template is None): item for item in found}.values()
+
+    def sort_of(item: Item) -> object:
+        return item.template is None, item.prompt and item.prompt.closed_book is None
+
+    return {item and sort_of(item): item for item in found}.values()
+
+
+def _about_unknown_rule(name: str, config: Config) -> str:
+    if name in config.decoders:
+        return f"decoders.{name}.rule: {DECODERS.lacks(config.decoders[name].rule)}"
+    hint = suggestion(name, [*DECODERS, *config.decoders])
+    how = f"{DECODERS.lacks(name)}. Define one of your own under `decoders`"
+    return f"probe.decoders: unknown decoder {name!r}{hint}" if hint else f"probe.decoders: {how}"
 
 
 def _check_for_documents(experiment: Experiment) -> None:
@@ -168,6 +189,14 @@ def _about_failed_screenings(errors: list[str | None], max_rate: float) -> list[
             "The same command tries them again."
         )
     return [f"{count}. The intervals allow for their chains being known or unknown."]
+
+
+def _of_decoders(config: Config) -> Fingerprint:
+    found: Fingerprint = {"probe.alphas": [decoder.alpha for decoder in config.curve.values()]}
+    for name, decoder in config.listed_decoders.items():
+        if decoder.is_function or (name != PLAIN.name and decoder.rule in DECODERS):
+            found[f"decoder {name}"] = digest(decoder.rule, decoder.arguments, decoder.rule_version)
+    return found
 
 
 def _of_wordings(experiment: Experiment) -> Fingerprint:
@@ -214,6 +243,8 @@ def _grid(folder: RunFolder, experiment: Experiment) -> Grid:
     facts, item = [], folder.first_item
     if item and item.has_own_prompt:
         experiment = experiment.with_probe(wordings=1)
+    if item and experiment.config.curve and not any(map(items.has_correction, folder.read(Chain))):
+        experiment = experiment.with_probe(alphas=())
     if experiment.config.probe.writes_passages and not item:
         facts = held_facts(folder.read(Fact), folder.read(Chain))
     return Grid(lambda: folder.read(Chain), lambda: folder.read(Distractor), experiment, facts)
@@ -263,6 +294,8 @@ def _stand_in_grids(
 def _sort_of(condition: Condition, config: Config) -> str:
     """Its line in a dry run, as in "multi-hop sentence rounds, protocol choice"."""
     levels = condition.factors
+    if CAD_ALPHA.name in levels:
+        return "rounds for the curve (probe.alphas)"
     sort = "control" if "control" in levels else "item"
     if "control" not in levels and not condition.chain.item:
         sort = f"{structure(condition.chain.structure).family} {levels['format']}"

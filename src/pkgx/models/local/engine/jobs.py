@@ -5,6 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pkgx.core.errors import UserCodeError
+from pkgx.design.decoders import PLAIN, Mix
+from pkgx.models.mixers import Mixer
 from pkgx.models.protocol import CallError
 
 _LOOP_TOKENS = 96
@@ -30,7 +33,7 @@ class Decoding(NamedTuple):
     temperature: float = 0
     top_p: float = 1
     tempered: bool = False
-    alpha: float = 0
+    mix: Mix = Mix(PLAIN.name)  # this only names `Job.mixer`
 
 
 @dataclass(eq=False)
@@ -44,6 +47,7 @@ class Job:
     blanks: frozenset[int] = frozenset()  # a reply of only these goes on, even past a stop
     forced: Sequence[int] = ()
     decoding: Decoding = field(default_factory=Decoding)
+    mixer: Mixer | None = None  # for a job of two rows
     seed: int = 0
     reasoning: Reasoning = field(default_factory=Reasoning)
     ticket: int = 0  # the lowest goes first
@@ -85,7 +89,7 @@ class Job:
 
     def take(self, token: int, logprob: float) -> None:
         if not math.isfinite(logprob):
-            self.end(CallError("the logits are not finite: set `dtype` to bfloat16 or float32"))
+            self.end(self._not_finite())
             return
 
         self.tokens.append(token)
@@ -100,3 +104,12 @@ class Job:
 
     def end(self, error: BaseException | None = None) -> None:
         self.has_ended, self.error = True, error
+
+    def _not_finite(self) -> Exception:
+        """A fault of the user's own rule stops the run."""
+        if (mix := self.decoding.mix).is_bundled:
+            return CallError("the logits are not finite: set `dtype` to bfloat16 or float32")
+        return UserCodeError(
+            f"the decoding rule {mix.rule} gave NaN or +inf, or -inf for every token. Look for a "
+            "log of 0, or for 0 times -inf. In float16, the model's own logits may overflow"
+        )

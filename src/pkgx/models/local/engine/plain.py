@@ -34,7 +34,7 @@ class PlainEngine:
         rows = [row for job in batch for row in job.rows]
         width = max(map(len, rows))
         if not self._can_pad and min(map(len, rows)) < width:
-            batch[0].end(CallError("context-aware decoding needs padding, which this model reads"))
+            batch[0].end(CallError("a decoding rule needs padding, which this model reads"))
             return
         ids = [[0] * (width - len(row)) + row for row in rows]
         mask = [[0] * (width - len(row)) + [1] * len(row) for row in rows]

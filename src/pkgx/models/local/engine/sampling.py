@@ -12,6 +12,7 @@ from torch import Tensor
 
 from pkgx.models.local.engine.jobs import Decoding, Job
 from pkgx.models.local.hardware import send
+from pkgx.models.protocol import RULED_OUT
 
 _CPU_LOGITS_AT_ONCE = 2**18  # few enough to stay in a core's cache
 
@@ -36,7 +37,8 @@ def choose(draws: Sequence[Draw], logits: Tensor) -> Tensor:
             rows = len(some) * len(some[0].sources)
             chosen, scores = _choose_alike(some, logits[first : first + rows])
             tokens.append(chosen)
-            logprobs.append(scores.log_softmax(-1).gather(1, chosen))
+            logprob = scores.log_softmax(-1).gather(1, chosen)
+            logprobs.append(logprob.clamp(min=RULED_OUT) if some[0].job.mixer else logprob)
             first += rows
     return torch.hstack((torch.cat(tokens), torch.cat(logprobs)))  # float32 holds any id exactly
 
@@ -55,12 +57,12 @@ def hand_over(draws: Sequence[Draw], chosen: Tensor) -> None:
 
 def _choose_alike(draws: Sequence[Draw], logits: Tensor) -> tuple[Tensor, Tensor]:
     """The tokens, as a column, and the logits of which they get their log-probabilities."""
-    (temperature, top_p, tempered, alpha), is_forced = batch_key(draws[0].job)
+    (temperature, top_p, tempered, _), is_forced = batch_key(draws[0].job)
+    if mixer := draws[0].job.mixer:
+        logits = mixer(logits[::2], logits[1::2])
     if is_forced:
         tokens = np.array([[draw.job.forced[draw.place]] for draw in draws])
         return send(tokens, logits.device), logits / temperature if tempered else logits
-    if alpha:
-        logits = (1 + alpha) * logits[::2] - alpha * logits[1::2]
     if not temperature:
         return _argmax(logits), logits
     # Gumbel-max sampling. Noise belongs to a token, so similar prompts get similar draws.
