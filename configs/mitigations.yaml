@@ -10,8 +10,9 @@ distractors:
   degrees: [match]
   formats: [sentence]
 probe:
-  decoders: [plain, cad, adacad, coiecd, ck-plug, ck-memory]
+  decoders: [plain, cad, adacad, coiecd, ck-plug, ck-context]
   framings: [neutral, trust-context, trust-memory]
   belief_shift: false
+  max_tokens: 32                   # under ck-context, a small model may never end its turn
 decoders:
-  ck-memory: {rule: ck-plug, alpha: 1}   # CK-PLUG's other extreme
+  ck-context: {rule: ck-plug, alpha: 0}   # CK-PLUG's other extreme

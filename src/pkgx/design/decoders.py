@@ -57,7 +57,7 @@ def _coiecd(with_references: "Tensor", without: "Tensor", alpha: float = 1.0) ->
 
 
 def _ck_plug(
-    with_references: "Tensor", without: "Tensor", alpha: float = 0.0, ratio: float = 2.0
+    with_references: "Tensor", without: "Tensor", alpha: float = 1.0, ratio: float = 2.0
 ) -> "Tensor":
     c, p = with_references, without
     is_kept = _is_near_top(c) | _is_near_top(p)
@@ -103,7 +103,7 @@ _OWN = (
     DecodingRule(
         "ck-plug",
         "CK-PLUG: where the passages do not make the model much surer, α weighs its memory "
-        "against what they change.",
+        "against what they change. By default, α is 1, which is memory alone.",
         mix=_ck_plug,
     ),
 )
@@ -146,7 +146,7 @@ class Decoder(Settings):
     rule: str
     """`cad`, `adacad`, `coiecd`, `ck-plug`, a plug-in's rule, or `py/<module>:<function>`."""
     alpha: Alpha | None = None
-    """The rule's α. The default is 1 for `cad` and `coiecd`, and 0 for `ck-plug`."""
+    """The rule's α. The default is 1 for `cad`, `coiecd` and `ck-plug`."""
     options: dict[str, int | float] = {}
     """Further numbers that the rule takes by name, such as `{ratio: 4}` for `ck-plug`."""
     version: str | None = None

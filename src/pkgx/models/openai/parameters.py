@@ -41,9 +41,7 @@ _as_json = partial(json.dumps, ensure_ascii=False)
 
 def parameters(request: Request, settings: OpenAISettings, dialect: Dialect) -> dict[str, Any]:
     if request.contrast:
-        raise InputError(
-            "a decoding rule needs the logits of a local (hf/) model"
-        )
+        raise InputError("a decoding rule needs the logits of a local (hf/) model")
     if request.tempered:
         raise InputError("`probe.confidence: tempered` needs the logits of a local (hf/) model")
     is_chat = settings.api == "chat"

@@ -46,16 +46,15 @@ class PackedEngine:
             plan = self._scheduler.plan(jobs, budget)
             if plan.fresh:
                 self._compute(plan.fresh, budget)
-            draws = sorted(plan.draws, key=lambda draw: batch_key(draw.job))
-            size = min(budget, _DRAWS_PER_HEAD_PASS)
-            chosen = [self._choose(draws[at : at + size]) for at in range(0, len(draws), size)]
+            passes = _head_passes(plan.draws, min(budget, _DRAWS_PER_HEAD_PASS))
+            chosen = [self._choose(draws) for draws in passes]
         except BaseException:
             self.forget()  # some slots were given out and never written
             raise
         meanwhile()
-        if draws:
-            hand_over(draws, torch.cat(chosen))
-        if any(draw.job.error for draw in draws):
+        if chosen:
+            hand_over([draw for draws in passes for draw in draws], torch.cat(chosen))
+        if any(draw.job.error for draw in plan.draws):
             self.forget()  # an overflow can spread through its tile to slots that all prompts share
 
     def _compute(self, fresh: list[Branch], budget: int) -> None:
@@ -65,7 +64,16 @@ class PackedEngine:
         self._states.index_copy_(0, send(layout.slots[wanted], states.device), states)
 
     def _choose(self, draws: Sequence[Draw]) -> Tensor:
-        slots = send(
-            np.array([slot for draw in draws for slot in draw.sources]), self._states.device
-        )
-        return choose(draws, self.network.logits(self._states.index_select(0, slots)))
+        """The head runs once for each slot, however many decoders read it."""
+        slots = sorted({slot for draw in draws for slot in draw.sources})
+        rows = {slot: row for row, slot in enumerate(slots)}
+        states = self._states.index_select(0, send(np.array(slots), self._states.device))
+        draws = [draw._replace(sources=[rows[slot] for slot in draw.sources]) for draw in draws]
+        return choose(draws, self.network.logits(states))
+
+
+def _head_passes(draws: Sequence[Draw], size: int) -> list[list[Draw]]:
+    """Draws that read the same slots go together. A job's own draws keep their order."""
+    draws = sorted(draws, key=lambda draw: (draw.place, draw.sources))
+    passes = (draws[at : at + size] for at in range(0, len(draws), size))
+    return [sorted(some, key=lambda draw: batch_key(draw.job)) for some in passes]

@@ -47,7 +47,7 @@ class PlainEngine:
                 if not job.has_ended
             ]
             if draws:
-                hand_over(draws, choose(draws, logits[[at for d in draws for at in d.sources]]))
+                hand_over(draws, choose(draws, logits))
             meanwhile()
             forced = torch.zeros_like(logits)
             forced[range(len(rows)), [row[-1] for row in rows]] = 1

@@ -26,16 +26,18 @@ class Draw(NamedTuple):
 
 
 def choose(draws: Sequence[Draw], logits: Tensor) -> Tensor:
-    """[draw, its token or that token's log-probability], given the logits of each draw's sources.
+    """[draw, its token or that token's log-probability]. A draw's sources are rows of `logits`.
 
     Neighbours that decode alike are one batch.
     """
+    sources = send(np.array([row for draw in draws for row in draw.sources]), logits.device)
     size = max(_CPU_LOGITS_AT_ONCE // logits.shape[1], 1) if logits.is_cpu else len(draws)
     tokens, logprobs, first = [], [], 0
     for _, group in groupby(draws, lambda draw: batch_key(draw.job)):
         while some := list(islice(group, size)):
             rows = len(some) * len(some[0].sources)
-            chosen, scores = _choose_alike(some, logits[first : first + rows])
+            own = logits.index_select(0, sources[first : first + rows])  # a rule may change it
+            chosen, scores = _choose_alike(some, own)
             tokens.append(chosen)
             logprob = scores.log_softmax(-1).gather(1, chosen)
             logprobs.append(logprob.clamp(min=RULED_OUT) if some[0].job.mixer else logprob)
