@@ -4,11 +4,11 @@ import asyncio
 
 import pytest
 from helpers import Scripted, experiment
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from pkgx import InputError
-from pkgx.answers import grade
+from pkgx.answers import grade, mentions
 from pkgx.core.records import Entity
 from pkgx.stages.graph.stage import elicitor_for
 
@@ -80,6 +80,22 @@ def test_the_rules_are_blind_to_the_condition(question, reply, names):
 @given(QUESTIONS, REPLIES, st.permutations(NAMES))
 def test_the_reader_is_blind_to_the_condition(question, reply, names):
     check_blindness(question, reply, names[:2], "reader")
+
+
+SCRAPS = [*"\u0333\u0301\u200d$¢£.,-'*()\n 3A北", "\\u0301", "Oslo", "the", "not", "UTC", "1e999"]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(SCRAPS), min_size=1).map("".join), st.sampled_from(["Oslo", "3"]))
+@example("Ken$hi$$\u0333¢¢£\n\n3", "Oslo")
+def test_gibberish_from_a_wild_decoder_gets_an_outcome(scraps, name):
+    found = grade(CAPITAL, f"{scraps}!", [name], judge="rules")
+    assert found.outcome != "conforming" or name in scraps
+
+
+def test_an_accent_with_no_letter_is_no_word():
+    assert mentions("\u0301 \u0333 in Oslo", "Oslo") == (7, 11)
+    assert grade(CAPITAL, "\u0333 Oslo", ["Oslo"], judge="rules").outcome == "conforming"
 
 
 def test_aliases_count_and_a_refusal_has_no_entity():

@@ -46,7 +46,8 @@ _SHORT_FORMS = {
 
 def located_words(text: str) -> Iterator[tuple[str, Span]]:
     for found in _WORD.finditer(text):
-        yield _fold(found[0]), found.span()
+        if word := _fold(found[0]):  # an accent with no letter is no word
+            yield word, found.span()
 
 
 @lru_cache(maxsize=50_000)
@@ -72,7 +73,7 @@ def all_mentions(text: str, name: str) -> Iterator[Span]:
     for wanted in dict.fromkeys((whole, without_article(whole))):
         for index in range(len(spelled) - len(wanted) + 1 if wanted[0] in spelled else 0):
             if spelled[index : index + len(wanted)] == wanted:
-                spans = spans or [found.span() for found in _WORD.finditer(text)]
+                spans = spans or [span for _, span in located_words(text)]
                 yield spans[index][0], spans[index + len(wanted) - 1][1]
 
 
