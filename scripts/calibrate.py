@@ -13,8 +13,10 @@ from itertools import groupby, product
 from statistics import fmean, median
 
 import numpy as np
-from calibration import planned, planted, simulated, worded
+from calibration import frontier, planned, planted, simulated, worded
 from calibration.world import World
+
+from pkgx.scoring.verdicts import Verdict
 
 Line = tuple[str, bool]  # what to print, and whether it is as it should be
 
@@ -63,6 +65,19 @@ def wordings(seeds: range) -> Iterator[Line]:
         yield text, COVERAGE[0] <= covered.clustered <= COVERAGE[1]
 
 
+def above_the_curve(seeds: range) -> Iterator[Line]:
+    runs = range(RUNS_PER_SEED * seeds.start, RUNS_PER_SEED * seeds.stop)
+    planted_above = [frontier.Case(200, 14, 0.8, gain) for gain in (0.05, 0.1, 0.15)]
+    for case in (*frontier.on_the_curve(), *planted_above):
+        found = frontier.verdicts(case, runs)
+        better, worse = (found[side] / len(runs) for side in (Verdict.ABOVE, Verdict.BELOW))
+        text = (
+            f"{case.planted:.0%} above a curve of {case.points} points, {case.facts} facts, a "
+            f"likeness of {case.likeness}: called better in {better:.1%}, and worse in {worse:.1%}"
+        )
+        yield text, worse <= 0.05 and (case.planted > 0 or better <= 0.05)
+
+
 def contrasts(seeds: range) -> Iterator[Line]:
     fired = [planted.fires(seed) for seed in seeds]
     text = f"with no effect, a contrast fires in {sum(fired)} of {len(seeds)}"
@@ -95,6 +110,7 @@ CHECKS: dict[str, Callable[[range], Iterator[Line]]] = {
     "coverage": coverage,
     **{title: partial(trial, title) for title in planted.TRIALS},
     "wordings": wordings,
+    "frontier": above_the_curve,
     "contrasts": contrasts,
     "power": power,
     "simulated-power": simulated_power,

@@ -14,6 +14,7 @@ from pkgx.config.starter import settings_of
 from pkgx.config.sweep import SweepSettings
 from pkgx.core.items import AuthorsMetric, Template
 from pkgx.design.contexts import Context
+from pkgx.design.decoders import Decoder
 from pkgx.design.prompts import Framing, Wording
 from pkgx.importers.items.recipe import ContinuationSettings, PromptFile, Recipe
 from pkgx.models.backend import ModelSettings, Prices
@@ -142,6 +143,7 @@ def config_reference() -> str:
         "`py/` models": _table(ImportedSettings, common),
         "The `stub`": _table(StubBackend, common),
         "Each of `framings`": _table(Framing),
+        "Each of `decoders`": _table(Decoder),
         "Each of `wordings`": _table(Wording),
         "Each of `contexts`": _table(Context),
         "A recipe": _table(Recipe) + "".join(_rows(*part) for part in RECIPE_PARTS),

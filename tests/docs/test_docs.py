@@ -15,7 +15,7 @@ PAGES = runpy.run_path(str(ROOT / "scripts" / "write_reference.py"))["PAGES"]
 MANUAL = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *ROOT.glob("docs/*.md")]
 # A source file or a script, or a folder in backticks.
 CODE_PATH = re.compile(r"(?<=[`\s])\w[\w/-]*\.(?:py|sh)\b|(?<=`)\w[\w/]*/(?=`)")
-NOT_OF_THE_CODE = {"rag.py", "hf/", "py/", "results/", "DIR/report/"}
+NOT_OF_THE_CODE = {"rag.py", "my_rules.py", "hf/", "py/", "results/", "DIR/report/"}
 
 
 def read(page):
@@ -80,7 +80,7 @@ def test_the_page_on_extending_lists_the_layers_that_are_checked():
 def test_the_examples_of_plugins_are_those_that_the_tests_install():
     extras = (ROOT / "tests" / "plugins" / "extras.py").read_text(encoding="utf-8")
     blocks = re.findall("```python\n(.*?)```", read("extending.md"), re.DOTALL)
-    assert len(blocks) == 6
+    assert len(blocks) == 7
     assert [block for block in blocks if block not in extras] == []
 
 

@@ -37,11 +37,15 @@ def assert_never_below(out, *arguments):
 
 @pytest.mark.parametrize("preset", presets())
 def test_no_preset_makes_more_calls_than_planned(preset, tmp_path):
-    counts = load_experiment(find_config(preset), ["model=stub"]).config.chains.counts
+    counts = load_experiment(find_config(preset)).config.chains.counts
     fewer = [f"chains.counts.{name}={count // 3 + 1}" for name, count in counts.items()]
     smaller = PAPERS_GRID if preset.startswith("paper") or preset == "smoke" else fewer
     if preset == "wordings":  # the stub holds none of its table's facts
         smaller = ["graph.screen=false", "chains.counts.1-hop=5"]
+    if (
+        preset == "mitigations"
+    ):  # and has no logits; tests/models/local/test_decoders.py plans those
+        smaller = [*fewer, "probe.decoders=[plain]"]
     assert_never_below(tmp_path, "--config", preset, *options("model=stub", *smaller))
     assert calls(tmp_path, "probe") > 100
 

@@ -1,6 +1,15 @@
 """A package that extends pkgx. The manual shows this file, and the tests install it."""
 
-from pkgx.plugins import Factor, Metric, ModelSettings, PassageKind, Protocol, Reference, Reply
+from pkgx.plugins import (
+    DecodingRule,
+    Factor,
+    Metric,
+    ModelSettings,
+    PassageKind,
+    Protocol,
+    Reference,
+    Reply,
+)
 
 reply_length = Metric(
     "reply_length",
@@ -72,6 +81,14 @@ wavering = Metric(
     is_share=True,
     observe=lambda scored: [scored.result("changed")],
 )
+
+
+def the_surer_stream(with_references, without):
+    c, p = with_references.log_softmax(-1), without.log_softmax(-1)
+    return c.where(c.amax(-1, keepdim=True) > p.amax(-1, keepdim=True), p)
+
+
+surer = DecodingRule("surer", "It takes the surer stream.", mix=the_surer_stream, version="1")
 
 
 class Parrot:

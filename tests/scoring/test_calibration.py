@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from pkgx.scoring.verdicts import Verdict
+
 with pytest.MonkeyPatch.context() as patch:
     patch.syspath_prepend(Path(__file__).parents[2] / "scripts")
-    planned, planted, simulated, worded = (
+    frontier, planned, planted, simulated, worded = (
         importlib.import_module(f"calibration.{name}")
-        for name in ("planned", "planted", "simulated", "worded")
+        for name in ("frontier", "planned", "planted", "simulated", "worded")
     )
 
 RUNS = 600  # a true 80% is then seven standard errors short of 92%
@@ -66,6 +68,17 @@ def test_what_is_planted_in_the_stub_is_recovered(title):
         assert sum(hits) >= 2, name
         tolerance = 0.3 if address.quantity.unit == "nats" else 0.12
         assert fmean(values) == pytest.approx(truth, abs=tolerance), name
+
+
+@pytest.mark.parametrize("case", list(frontier.on_the_curve()), ids=str)
+def test_a_method_that_only_moves_along_the_curve_is_seldom_called_better_or_worse(case):
+    found = frontier.verdicts(case, range(150))
+    assert max(found[Verdict.ABOVE], found[Verdict.BELOW]) <= 0.05 * 150
+
+
+@pytest.mark.parametrize(("planted", "verdict"), [(0.15, Verdict.ABOVE), (-0.15, Verdict.BELOW)])
+def test_a_method_that_is_planted_off_the_curve_is_found(planted, verdict):
+    assert frontier.verdicts(frontier.Case(200, 14, 0.8, planted), range(50))[verdict] >= 40
 
 
 def test_contrasts_do_not_fire_with_no_effect_planted():

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from helpers import pkgx
 
+from pkgx.design.decoders import DECODERS
 from pkgx.design.factors import FACTORS
 from pkgx.design.metrics import METRICS
 from pkgx.design.passages import PASSAGES
@@ -25,6 +26,8 @@ warning = extras:warning
 rumour = extras:rumour
 [pkgx.protocols]
 sure = extras:sure
+[pkgx.decoders]
+surer = extras:surer
 [pkgx.backends]
 parrot = extras:ParrotSettings
 """
@@ -61,6 +64,6 @@ def on_path(site):
 
 def _forget_plugins():
     sys.modules.pop("extras", None)
-    for table in (FACTORS, METRICS, PASSAGES, PROTOCOLS, BACKENDS):
+    for table in (FACTORS, METRICS, PASSAGES, PROTOCOLS, DECODERS, BACKENDS):
         vars(table).pop("plugins", None)
         table._loaded = dict(table._own)

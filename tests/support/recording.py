@@ -112,8 +112,6 @@ def half_finish(name, overrides, finished_with=None):
     with suppress(pkgx.RunError):
         pkgx.run(out=name, stage="probe", overrides=[*overrides, half], force=True)
     assert pkgx.status(name)["probe"] == "partial"
-    for path in [*Path(name).glob("*.partial"), *Path(name).glob("*.lock")]:
-        path.unlink()
     return whole
 
 
@@ -134,6 +132,8 @@ def record_runs():
             "probe={max_tokens: 4, repeats: 3, belief_shift: false}",
             "max_error_rate=1",
         ]
+        framings = ["framings.resist={alpha: -0.5}", "probe.framings=[neutral, resist]"]
+        pkgx.run(out="alpha", stage="probe", overrides=[*local, *framings, "probe.repeats=1"])
         return {
             "stub": half_finish("stub", ["model=stub", *TINY, *EVERY_WAY]),
             "served": half_finish("served", ["model=openai/stub", *TINY]),
@@ -147,6 +147,8 @@ def record(folder, docs):
     (folder / "interface.txt").write_text("\n".join(promised) + "\n")
     with chdir(folder):
         expected = {"calls": record_runs()}
+    for path in [*folder.glob("*/*.partial"), *folder.glob("*/*.lock")]:
+        path.unlink()
     (folder / "expected.json").write_text(json.dumps(expected, indent=2) + "\n")
 
 

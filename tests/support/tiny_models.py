@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from rules_by_hand import by_hand
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 from pkgx.core.records import Message
+from pkgx.design.decoders import Mix
 from pkgx.models.local.backend import LocalBackend
 from pkgx.models.protocol import ContrastPrompt, Request, ScoreRequest
 
@@ -170,7 +172,7 @@ def random_requests(rng, count):
         if rng.random() < 0.25:
             requests.append(ScoreRequest(messages, text(3)))
             continue
-        contrast = ContrastPrompt(rng.choice(asked), rng.choice([-0.5, 0, 1.0]))
+        contrast = ContrastPrompt(rng.choice(asked), Mix.cad(rng.choice([-0.5, 0, 1.0])))
         requests.append(
             Request(
                 messages,
@@ -185,14 +187,14 @@ def random_requests(rng, count):
     return requests
 
 
-def assert_exact(reference, requests, results):
+def assert_exact(reference, requests, results, tolerance=1e-4):
     for request, result in zip(requests, results, strict=True):
         if isinstance(request, ScoreRequest):
-            assert result == pytest.approx(reference.score(request), abs=1e-4)
+            assert result == pytest.approx(reference.score(request), abs=tolerance)
             continue
         text, finish, logprobs = reference.generate(request)
         assert (result.text, result.finish) == (text, finish)
-        assert [token.logprob for token in result.tokens] == pytest.approx(logprobs, abs=1e-4)
+        assert [token.logprob for token in result.tokens] == pytest.approx(logprobs, abs=tolerance)
 
 
 class Reference:
@@ -220,7 +222,7 @@ class Reference:
             logits = self.logits(self.prompt(request.messages) + ids)[-1]
             if request.contrast:
                 other = self.logits(self.prompt(request.contrast.messages) + ids)[-1]
-                logits = (1 + request.contrast.alpha) * logits - request.contrast.alpha * other
+                logits = by_hand(request.contrast.mix, logits, other)
             token = _draw(logits, request, step)
             if token in self.stops:
                 return self.tokenizer.decode(ids), "stop", logprobs

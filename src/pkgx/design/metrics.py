@@ -377,7 +377,7 @@ _OWN = (
         "the right answers that an irrelevant passage costs, where the model's belief was right",
     ),
     Metric(
-        "tokens",
+        "token_cost",
         "Tokens",
         "those that the model reads and writes in a round, in both streams, with no prefix reused",
         unit="count",

@@ -22,6 +22,7 @@ from tiny_models import (
 from transformers import LlamaForCausalLM
 
 from pkgx.core.records import Message
+from pkgx.design.decoders import Mix
 from pkgx.models.local.engine import attention, tiles
 from pkgx.models.local.engine.worker import Worker
 from pkgx.models.protocol import CallError, ContrastPrompt, ScoreRequest
@@ -112,7 +113,7 @@ def test_the_trial_finds_logits_that_the_fast_engine_would_get_wrong(tmp_path, m
 
 def test_a_model_that_reads_its_padding_is_given_none(checkpoint):
     requests = [ask("who", temperature=1.0), ask("what is the capital of France", temperature=1.0)]
-    contrasted = replace(requests[0], contrast=ContrastPrompt(requests[1].messages, 1.0))
+    contrasted = replace(requests[0], contrast=ContrastPrompt(requests[1].messages, Mix.cad()))
     *replies, error = run_all(open_folder(checkpoint("rwkv")), [*requests, contrasted])
     assert_exact(Reference(checkpoint("rwkv")), requests, replies)
     assert isinstance(error, CallError)
@@ -140,9 +141,9 @@ def test_no_decoding_setting_is_inherited_from_the_checkpoint(tmp_path, engine):
 
 def test_context_aware_decoding_at_zero_is_ordinary_decoding(checkpoint):
     plain = ask("who wrote Hamlet", temperature=0.7)
-    contrasted = replace(plain, contrast=ContrastPrompt(ask("river Nile").messages, 0))
+    contrasted = replace(plain, contrast=ContrastPrompt(ask("river Nile").messages, Mix.cad(0)))
     first, second = run_all(open_folder(checkpoint()), [plain], [contrasted])
-    assert first == second
+    assert first == replace(second, contrast_tokens=0)
 
 
 def test_samples_follow_the_tempered_distribution(checkpoint):

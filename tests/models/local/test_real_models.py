@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 import pytest
-from tiny_models import Reference, open_folder, run_all
+from tiny_models import Reference, assert_exact, open_folder, run_all
 
 from pkgx.core.records import Message
-from pkgx.models.protocol import Request, ScoreRequest
+from pkgx.design.decoders import Mix
+from pkgx.models.protocol import ContrastPrompt, Request, ScoreRequest
 
 EXAMPLE = (
     Message("system", "Answer with a name alone."),
@@ -29,6 +30,17 @@ def test_smollm2_agrees_with_a_plain_forward_pass():
         text, _, logprobs = reference.generate(request)
         assert reply.text == text
         assert [token.logprob for token in reply.tokens] == pytest.approx(logprobs, abs=1e-4)
+
+
+def test_each_decoding_rule_agrees_with_two_forward_passes_of_smollm2():
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    lie = Message("user", "The capital of France is Lyon.\nWhat is the capital of France?")
+    mixes = Mix.cad(), Mix("adacad"), Mix("coiecd"), Mix("ck-plug")
+    contrasts = (ContrastPrompt(FRANCE.messages, mix) for mix in mixes)
+    requests = [replace(FRANCE, messages=(*EXAMPLE, lie), contrast=own) for own in contrasts]
+    replies = run_all(open_folder(name), requests)
+    assert_exact(Reference(name, stops=(2,)), requests, replies, tolerance=1e-3)
+    assert len({reply.text for reply in replies}) > 1
 
 
 def test_gpt2_answers_as_a_base_model():

@@ -10,6 +10,7 @@ import pytest
 from loopback import Response, Server, chat, error
 
 from pkgx.core.errors import InputError, RunError
+from pkgx.design.decoders import Mix
 from pkgx.models.openai import model
 from pkgx.models.openai.backend import OpenAIBackend
 from pkgx.models.openai.model import OpenAIModel
@@ -116,7 +117,9 @@ def test_extra_cannot_override_what_the_run_records(extra):
         backend(extra=extra)
 
 
-@pytest.mark.parametrize("request_", [{"tempered": True}, {"contrast": ContrastPrompt((), 0.5)}])
+@pytest.mark.parametrize(
+    "request_", [{"tempered": True}, {"contrast": ContrastPrompt((), Mix.cad())}]
+)
 def test_what_needs_logits_is_refused_before_any_call(server, ask, request_):
     with pytest.raises(InputError, match="local"):
         ask(request=request_)

@@ -67,7 +67,7 @@ _OF_THE_FRONTIER = {
     "lies_resisted": [_LIE],
     "above_curve": [_TRUTH, _LIE],
     "irrelevant_harm": [_Series(IS_RIGHT.name, "irrelevant")],
-    "tokens": [_Series(TOKENS.name)],
+    "token_cost": [_Series(TOKENS.name)],
 }
 
 

@@ -17,7 +17,8 @@ from pkgx.report.tables import metrics, name_for, title_for
 from pkgx.scoring.cells.frontier import AXES
 from pkgx.scoring.verdicts import Verdict, verdict_of
 
-_X, _Y, _DISTANCE, _HARM, _TOKENS = metrics(*AXES, "above_curve", "irrelevant_harm", "tokens")
+_X, _Y = metrics(*AXES)
+_DISTANCE, _HARM, _TOKENS = metrics("above_curve", "irrelevant_harm", "token_cost")
 _VERDICTS = {Verdict.ABOVE: "better", Verdict.BELOW: "worse"}
 _GROUPS = {DECODER.name: "Decoders", FRAMING.name: "Framings"}
 _CURVE = "The curve is that of context-aware decoding with a constant α."

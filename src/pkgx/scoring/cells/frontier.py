@@ -62,7 +62,7 @@ def frontier_scores(rounds: Selection, defaults: Mapping[str, str], **keys: Any)
             found |= {at._replace(metric=name): cell for name, cell in cells.items()}
         yield from scores_of(rounds, found)
         if curve := [points.pop(at) for at in list(points) if at.factor == CAD_ALPHA.name]:
-            yield from _above_the_curve(points, curve, rounds.tally.clusters)
+            yield from above_the_curve(points, curve, rounds.tally.clusters)
 
 
 def _methods(rounds: Selection, defaults: Mapping[str, str]) -> dict[Address, dict[str, str]]:
@@ -100,7 +100,7 @@ class _Frontier:
         gain = over_chains(self._sums(levels, "irrelevant").minus(self._sums(unaided, "nothing")))
         found = {
             "irrelevant_harm": gain and Estimate.combine([(-1, gain)]),
-            "tokens": over_chains(self._of(levels, "lie").sums(Series(TOKENS.name))),
+            "token_cost": over_chains(self._of(levels, "lie").sums(Series(TOKENS.name))),
         }
         return {name: estimate for name, estimate in found.items() if estimate}
 
@@ -119,7 +119,7 @@ class _Frontier:
         return replace(rounds, chains=known)
 
 
-def _above_the_curve(
+def above_the_curve(
     points: Mapping[Address, Point], curve: Sequence[Point], clusters: Clusters
 ) -> Iterator[Score]:
     """The methods are one family of tests."""
