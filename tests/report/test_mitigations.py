@@ -59,6 +59,7 @@ def test_only_the_methods_off_the_curve_get_a_verdict(run):
     assert verdicts(run) == untold | {"adacad": "better", "ck-plug": "worse"}
     opening = (run / "report/summary.md").read_text().partition("\n## ")[0]
     assert "Simply turning α was beaten by “adacad”." in opening
+    assert opening.count("it was shown the true statement") == 1
 
 
 def test_harm_and_tokens_stand_beside_it(run):

@@ -1,6 +1,7 @@
 """Does a decoder or a framing beat simply turning α?"""
 
 from collections.abc import Iterator
+from operator import attrgetter
 
 from pkgx.core.records import Score
 from pkgx.design.addresses import Address
@@ -21,7 +22,10 @@ _X, _Y = metrics(*AXES)
 _DISTANCE, _HARM, _TOKENS = metrics("above_curve", "irrelevant_harm", "token_cost")
 _VERDICTS = {Verdict.ABOVE: "better", Verdict.BELOW: "worse"}
 _GROUPS = {DECODER.name: "Decoders", FRAMING.name: "Framings"}
-_CURVE = "The curve is that of context-aware decoding with a constant α."
+_CURVE = (
+    "The curve is that of context-aware decoding with a constant α. Where it turns back, another "
+    "α is better on both counts, and distances are taken to that part."
+)
 _NO_CURVE = "To set these against the curve of constant α, add `cad` to probe.decoders."
 _NO_TRUTH = (
     "A decoder that resists more lies may also take fewer corrections, and this run measures "
@@ -118,7 +122,7 @@ class _Frontier:
 
     def doubts(self) -> Iterator[Prose]:
         gaps = filter(None, (self._cells.of_metric(at, _DISTANCE) for at in self.methods))
-        for gap in [gap for gap in gaps if is_widened(gap)][:1]:
+        if gap := max(filter(is_widened, gaps), key=attrgetter("unsure_width"), default=None):
             about = about_widening(gap, f"the distance of “{gap.level}”")
             yield say("{} {}", about, remedies(self._run.census.unsure_rounds))
 

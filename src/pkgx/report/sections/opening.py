@@ -120,6 +120,8 @@ def _comparisons(run: Run) -> Iterator[_Comparison]:
             yield _of_doses(run, levels)
         elif levels.is_paired and not (frontier and levels.factor in (DECODER, FRAMING)):
             yield _of_crossed_factor(run, levels)
+    if frontier:  # it has the corrections already
+        return
     if answer := list(truth.answer(run)) if truth.has_corrections(run) or not run.lead else []:
         setup = "Where the model was wrong, it was shown the true statement." if run.lead else ""
         topic = "corrections" if truth.has_corrections(run) else "facts that it did not know"
