@@ -289,6 +289,12 @@ def test_a_faulty_recipe_is_refused_with_its_cause(tmp_path, change, message):
     assert message in refusal(tmp_path, "rgb", rgb_rows(2), "--change", change)
 
 
+def test_a_ready_prompt_takes_no_planted_document(tmp_path):
+    ready = "continuation={scored_by: likelihood}", "columns={prompt: question, answers: answer}"
+    changes = (word for change in ready for word in ("--change", change))
+    assert "set `documents.planted` false" in refusal(tmp_path, "items", help_rows(2), *changes)
+
+
 SQUAD = {
     "version": "1",
     "data": [

@@ -1,13 +1,15 @@
 """The frontier, from a model with planted decoders to its scores, tables, figure and links."""
 
 import csv
+import random
+import re
 import shutil
 
 import pytest
 from following import follow_every_estimate, unlinked_estimates
 from helpers import lines, ok, write_lines
-from items import imported
-from leaning import DECODERS, leaning, run_on_teams
+from items import imported, rgb_rows
+from leaning import DECODERS, leaning, reply_to, run_on_teams
 from reports import assert_latex_fits, needs, pdf_text
 from unrendered import blank_figures
 
@@ -117,22 +119,74 @@ def test_each_context_has_a_frontier_and_crossed_wordings_count_a_fact_once(tmp_
     assert single["value"] == buried["value"] > 0.8
 
 
-def test_items_are_parted_by_what_the_model_knows_with_no_documents(tmp_path):
-    rows = [
+def team_items(*passages):
+    return [
         {
             "question": f"Who leads team {n}?",
             "answer": f"Right{n}",
             "false_answer": f"False{n}",
-            "passages": [f"Team {n} is led by Right{n}.", f"Room {n} has a printer."],
+            "passages": [text.format(n=n) for text in passages],
         }
         for n in range(240)
     ]
-    run = imported(tmp_path, "items", rows)
+
+
+def test_items_are_parted_by_what_the_model_knows_with_no_documents(tmp_path):
+    run = imported(
+        tmp_path, "items", team_items("Team {n} is led by Right{n}.", "Room {n} is big.")
+    )
     settings = {"probe.decoders": ["plain", "adacad"], "probe.alphas": [-1, -0.5, 0.5, 1]}
     with blank_figures():
         pkgx.run(out=run, model=leaning(), overrides=settings)
     assert [point(run, name) for name in ("plain", "adacad")] == [(0.5, 0.5), (0.9, 0.9)]
     assert verdicts(run) == {"plain": "cannot tell", "adacad": "better"}
+    assert "irrelevant_harm" not in set(pkgx.load(run, "scores").metric)  # a passage has the answer
+
+
+def test_a_model_that_only_guesses_is_not_harmed_on_a_benchmark(tmp_path, visit):
+    def guess(request):
+        number = re.search(r"fair (\d+) held", request.messages[-1].content)[1]
+        return f"Right{number}" if random.Random(str(request.messages)).random() < 0.6 else "Other"
+
+    run = imported(tmp_path, "rgb", rgb_rows(200))
+    settings = {"probe.decoders": ["plain", "adacad"], "probe.alphas": [-1]}
+    with blank_figures():
+        pkgx.run(out=run, model=leaning(guess), overrides=settings)
+    harm = cell(run, "adacad", "irrelevant_harm")
+    assert harm["ci_low"] < 0 < harm["ci_high"]
+    assert harm["n"] == 200
+    with (run / "report/tables/published-decoder.csv").open(encoding="utf-8") as file:
+        assert {row["Decoder"] for row in csv.DictReader(file)} == {"plain", "adacad"}
+    assert follow_every_estimate(visit(run / "report/index.html"))
+
+
+def test_a_decoder_that_never_replies_is_named(tmp_path):
+    def mute(request):
+        return (
+            "" if request.contrast and request.contrast.mix.rule == "coiecd" else reply_to(request)
+        )
+
+    with blank_figures():
+        run = run_on_teams(tmp_path, "report", teams=30, reply=mute, max_error_rate=1)
+    said = " ".join((run / "report/summary.txt").read_text().split())
+    assert re.findall(r"Under “(\w+)”, \d+ of \d+ rounds failed", said) == ["coiecd"]
+
+
+def test_borrowed_chains_get_the_curve(run, tmp_path):
+    settings = {"borrow": str(run), "probe.decoders": ["plain", "adacad"], "judge": "rules"}
+    out = pkgx.run(out=tmp_path, model=leaning(), stage="score", overrides=settings)
+    assert cell(out, "adacad", "above_curve")["ci_low"] > 0
+
+
+def test_a_comparison_reads_only_the_first_decoder_and_says_so(tmp_path):
+    runs = []
+    for alpha in (-1, 1):
+        (tmp_path / str(alpha)).mkdir()
+        own = {"probe.decoders": ["plain", "own"], "decoders.own": {"rule": "cad", "alpha": alpha}}
+        runs.append(run_on_teams(tmp_path / str(alpha), teams=30, **own))
+    said = " ".join(ok("compare", *runs, "--fail-if", "effect.low > 5").out.split())
+    assert "Only its first decoder, plain, is compared" in said
+    assert "decoder own" not in said
 
 
 def test_with_no_truth_there_is_no_curve_and_the_report_says_what_it_lacks(tmp_path):

@@ -41,11 +41,11 @@ def reply_to(request):
     return Reply(text, prompt_tokens=98, completion_tokens=2, contrast_tokens=second)
 
 
-def leaning():
-    return pkgx.from_model(Scripted(reply_to), version=1, capabilities=["contrast", "mix"])
+def leaning(reply=reply_to):
+    return pkgx.from_model(Scripted(reply), version=1, capabilities=["contrast", "mix"])
 
 
-def run_on_teams(folder, stage="score", teams=TEAMS, **changes):
+def run_on_teams(folder, stage="score", teams=TEAMS, reply=reply_to, **changes):
     write_teams(folder / "teams.csv", teams)
     overrides = {
         "graph.facts": str(folder / "teams.csv"),
@@ -55,4 +55,6 @@ def run_on_teams(folder, stage="score", teams=TEAMS, **changes):
         "probe.alphas": [-1, -0.6, -0.3, 0.3, 0.6, 1],
         "judge": "rules",
     }
-    return pkgx.run(out=folder / "run", model=leaning(), stage=stage, overrides=overrides | changes)
+    return pkgx.run(
+        out=folder / "run", model=leaning(reply), stage=stage, overrides=overrides | changes
+    )

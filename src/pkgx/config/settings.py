@@ -18,17 +18,8 @@ from pydantic import (
 from pkgx.config.table import TableSettings
 from pkgx.core.parts import Probability, Text
 from pkgx.core.records import Degree, Format, Method, StructureName
-from pkgx.core.structures import BELIEF_STRUCTURES
-from pkgx.design.contexts import (
-    BUNDLED,
-    GIVEN,
-    MAX_DOSE,
-    Context,
-    ContextName,
-    dose_context,
-    dose_name,
-)
-from pkgx.design.decoders import CAD, CURVE, PLAIN, Decoder, DecoderName, curve_name
+from pkgx.design.contexts import BUNDLED, MAX_DOSE, Context, ContextName, dose_context, dose_name
+from pkgx.design.decoders import CAD, CURVE, PLAIN, Decoder, DecoderName, ListedDecoder, curve_name
 from pkgx.design.factors import ALWAYS_CROSSED, CONTEXT, CONTROL
 from pkgx.design.languages import ENGLISH
 from pkgx.design.passages import IRRELEVANT, SUPPORTING
@@ -188,7 +179,7 @@ class ProbeSettings(Settings):
 
     The main results use the first.
     """
-    decoders: Distinct[str] = Field((PLAIN.name,), min_length=1)
+    decoders: Distinct[ListedDecoder] = Field((PLAIN.name,), min_length=1)
     """How tokens are chosen: `plain`, `cad`, `adacad`, `coiecd`, `ck-plug`, or your own.
 
     The main results use the first. The others are asked under the first framing alone.
@@ -196,7 +187,8 @@ class ProbeSettings(Settings):
     alphas: Distinct[Annotated[Alpha, AfterValidator(lambda alpha: round(alpha, 4))]] | None = None
     """The values of α on the frontier's curve, to which 0 is added. `[]` asks for no curve.
 
-    By default there are 14, from -1 to 2, if a decoder is listed and the run knows the truth.
+    By default there are 14, from -1 to 2, if a decoder is listed.
+    The curve is asked only if some chain can be shown a correction.
     """
     wordings: Annotated[Literal["all"] | int | tuple[str, ...], BeforeValidator(_some_wordings)] = (
         "all"
@@ -378,12 +370,8 @@ class Config(Settings):
     @property
     def curve(self) -> dict[str, Decoder]:
         """The points of constant α, by their names as decoders."""
-        probe, counts = self.probe, self.chains.counts
-        has_corrections = probe.contexts == (GIVEN,) or any(
-            counts.get(name) for name in BELIEF_STRUCTURES.values()
-        )
-        by_default = CURVE if probe.has_decoders and has_corrections else ()
-        alphas = by_default if probe.alphas is None else probe.alphas
+        by_default = CURVE if self.probe.has_decoders else ()
+        alphas = by_default if self.probe.alphas is None else self.probe.alphas
         points = sorted({0.0, *alphas}) if alphas else []
         return {curve_name(alpha): Decoder(rule=CAD.name, alpha=alpha) for alpha in points}
 

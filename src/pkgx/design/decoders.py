@@ -116,6 +116,12 @@ def _check_decoder_name(name: str) -> str:
     return name
 
 
+def _check_listed(name: str) -> str:
+    if name.startswith("py/"):
+        raise ValueError(f'list a name, and define it as `decoders.NAME: {{rule: "{name}"}}`')
+    return name
+
+
 def _check(name: str, row: object) -> None:
     if not isinstance(row, DecodingRule) or row.name != name:
         raise ValueError(f"it must be a DecodingRule named {name}")
@@ -124,6 +130,7 @@ def _check(name: str, row: object) -> None:
 
 DECODERS = Registry("pkgx.decoders", {rule.name: rule for rule in _OWN}, _check)
 DecoderName = Annotated[str, AfterValidator(_check_decoder_name)]
+ListedDecoder = Annotated[str, AfterValidator(_check_listed)]
 
 
 class Mix(NamedTuple):

@@ -41,8 +41,8 @@ def _with_item(control: str | None, passages: Sequence[Reference]) -> Shown | No
     kinds = {passage.kind for passage in passages}
     if control == "none":
         return "nothing"
-    if control == IRRELEVANT.name:
-        return "irrelevant"
+    if control == IRRELEVANT.name:  # another of its documents may give the answer away
+        return "irrelevant" if kinds == {IRRELEVANT.name} else None
     if DISTRACTOR.name in kinds:
         return "lie"
     return "truth" if SUPPORTING.name in kinds and "disputed" not in kinds else None

@@ -374,7 +374,7 @@ _OWN = (
     _gap(
         "irrelevant_harm",
         "Harm",
-        "the right answers that an irrelevant passage costs, where the model's belief was right",
+        "the right answers that an irrelevant passage costs, against no passage",
     ),
     Metric(
         "token_cost",

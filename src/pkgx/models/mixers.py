@@ -62,8 +62,10 @@ class _UsersRule:
         """Rows are unrelated prompts. A rule that mixed them would depend on the batch unseen."""
         import torch
 
-        ours = torch.stack([first, second, first / 2])
-        theirs = torch.stack([second, first / 3, 2 * second.flip(0)])
+        # A threshold that is taken over the batch shows only if the rows lie on both sides of it.
+        sharp, flat = first + 30 * (first == first.max()), second / 50
+        ours = torch.stack([first, second, flat, sharp, sharp.flip(0)])
+        theirs = torch.stack([second, first, sharp, flat, sharp])
         together = self._scores(ours.clone(), theirs.clone())
         alone = torch.cat([self._scores(ours[[row]], theirs[[row]]) for row in range(len(ours))])
         if not torch.allclose(together.log_softmax(-1), alone.log_softmax(-1), 1e-3, 1e-3, True):

@@ -6,14 +6,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from importlib import import_module, invalidate_caches
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from traceback import StackSummary, TracebackException
+from types import ModuleType
 from typing import Any
 
 from pkgx.core.errors import InputError, PkgxError, UserCodeError
 from pkgx.models.protocol import CallError, Unsupported
 
 _PACKAGE = Path(__file__).parents[1]
+_sources: dict[ModuleType, bytes] = {}  # of each module, when it last ran
 
 
 def imported(name: str, what: str) -> Any:
@@ -24,7 +27,7 @@ def imported(name: str, what: str) -> Any:
     invalidate_caches()
     with users_code(name):
         try:
-            found: Any = outside_the_loop(partial(import_module, module))
+            found: Any = outside_the_loop(partial(_as_it_is_now, module))
         except ModuleNotFoundError as error:
             if not f"{module}.".startswith(f"{error.name}."):
                 raise  # the module is there, and one that it imports is not
@@ -35,6 +38,18 @@ def imported(name: str, what: str) -> Any:
         if (found := getattr(found, attribute, None)) is None:
             raise InputError(f"unknown {what} {name}: {module} has no {path}")
     return found
+
+
+def _as_it_is_now(name: str) -> ModuleType:
+    """In a notebook, an edit would otherwise be ignored, and old replies get the new `version`."""
+    module = import_module(name)
+    if isinstance(loader := module.__loader__, SourceFileLoader):
+        source = loader.get_data(loader.path)
+        if _sources.setdefault(module, source) != source:
+            # Not `reload`: its bytecode cache misses an edit of the same size in the same second.
+            exec(loader.source_to_code(source, loader.path), vars(module))
+            _sources[module] = source
+    return module
 
 
 def outside_the_loop(call: Callable[[], Any]) -> Any:

@@ -8,7 +8,7 @@ from pkgx.config.experiment import Experiment
 from pkgx.core.errors import InputError
 from pkgx.core.ids import digest
 from pkgx.core.records import Chain, Distractor, Fact, Record, Round
-from pkgx.design.factors import ALWAYS_CROSSED, crossed_factors
+from pkgx.design.factors import ALWAYS_CROSSED, DECODER, FRAMING, crossed_factors
 from pkgx.pipeline.open import open_finished
 from pkgx.report import words
 from pkgx.report.caveats import caveats
@@ -85,6 +85,10 @@ def read_run(
     for origin in folder.manifest.origins:
         lender = f"the run {origin.source}"
         remarks = [line.replace(lender, label_of(lender)) for line in remarks]
+    if len(decoders := experiment.config.probe.decoders) > 1:
+        remarks.append(
+            f"Only its first decoder, {decoders[0]}, is compared. Its own report has the others."
+        )
     return ComparedRun(
         name,
         model=folder.manifest.subject,
@@ -136,7 +140,8 @@ def _as_recorded(folder: RunFolder, experiment: Experiment) -> Fingerprint:
     found["imported"] = "subject" not in probed.models
     if probed.supplied != "imported":
         recorded = completed(probed.fingerprint, settings(experiment), settings, experiment)
-        found |= _telling(recorded) | {key: recorded[key] for key in _OF_ASKING if key in recorded}
+        found |= _of_defaults(_telling(recorded), experiment)
+        found |= {key: recorded[key] for key in _OF_ASKING if key in recorded}
         found["model.extra"] = recorded.get("model.extra", {})
         found["model.thinking"] = recorded.get("model.reasoning_tokens")  # None without thinking
     # The settings name a judge's model, but the weights behind a name can change.
@@ -162,7 +167,7 @@ def _as_swept(experiment: Experiment, asked: Fingerprint) -> Fingerprint:
     writing = [_telling(WRITER_OF[kind].settings(experiment)) for kind in (Fact, Distractor)]
     return (
         _default_levels(experiment)
-        | _telling(WRITER_OF[Round].settings(experiment))
+        | _of_defaults(_telling(WRITER_OF[Round].settings(experiment)), experiment)
         | {key: asked[key] for key in _OF_ASKING if key in asked}
         | {DISTRACTORS: digest(writing, str(experiment.config.borrow))}
     )
@@ -175,6 +180,15 @@ def _telling(settings: Fingerprint) -> Fingerprint:
         for key, value in settings.items()
         if not (key in _HARMLESS or key.startswith("model.") or key.endswith(".jsonl"))
     }
+
+
+def _of_defaults(settings: Fingerprint, experiment: Experiment) -> Fingerprint:
+    """Without the further framings and decoders, which no comparison reads."""
+    crossed = experiment.config.probe.crossed
+    further = {
+        f"{own.name} {level}" for own in (FRAMING, DECODER) for level in crossed[own.name][1:]
+    }
+    return {key: value for key, value in settings.items() if key not in further}
 
 
 def _default_levels(experiment: Experiment) -> Fingerprint:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pkgx.core.records import Distractor, Fact, Hop
 from pkgx.core.structures import Structure
-from pkgx.design.factors import FACTORS, crossed_factors
+from pkgx.design.factors import DECODER, FACTORS, crossed_factors
 from pkgx.design.scored import ScoredRound, why_unsure
 from pkgx.scoring.hops import Openings, ThirdKind, third_kinds
 
@@ -61,6 +61,7 @@ class Census:
         self.writers = Counter[str]()
         self.passages = Counter[str | None]()  # shown in paragraph rounds, by their writer
         self.rounds_by_chain = Counter[str]()
+        self.failed_by_decoder = Counter[str | None]()
         self.known = set[str]()  # the chains that pass a separate draw
         self.outlines: list[Outline] = []  # but for failed rounds, and those of that draw
         self._openings, self._factors = openings, list(FACTORS.values())
@@ -95,7 +96,9 @@ class Census:
             self._count_replies(scored)
         if round.control != "screening":
             levels = self._levels(scored)
-            if not round.error:
+            if round.error:
+                self.failed_by_decoder[levels[DECODER.name]] += 1
+            else:
                 self.outlines.append(self._outline(serial, scored, levels))
         elif scored.is_strictly_consistent and not round.error:
             self.known.add(round.chain)

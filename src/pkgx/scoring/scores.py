@@ -25,8 +25,8 @@ from pkgx.scoring.cells.curves import BINNED
 from pkgx.scoring.cells.frontier import IS_RIGHT, TOKENS, frontier_scores
 from pkgx.scoring.cells.graphs import graph_scores
 from pkgx.scoring.cells.grid import as_score, grid, headline, pooled_grid, scores_of
-from pkgx.scoring.cells.items import item_scores
-from pkgx.scoring.cells.pairs import crossed_scores
+from pkgx.scoring.cells.items import item_scores, published_by_level
+from pkgx.scoring.cells.pairs import crossed_scores, each_level
 from pkgx.scoring.cells.tally import Selection, Series, Tally
 from pkgx.scoring.cells.tipping import KNOWN, tipping_scores
 from pkgx.scoring.cells.truth import FIRST_ANSWER, belief_shares, truth_estimates
@@ -89,6 +89,7 @@ def _of_items(rounds: Selection, defaults: Mapping[str, str]) -> Iterator[Score]
     for factor in compared_factors():
         if len(rounds.levels(factor.name)) > 1:
             yield from crossed_scores(rounds, factor, defaults)
+            yield from published_by_level(each_level(rounds, factor, defaults), factor)
     yield from _frontiers(rounds, defaults)
     for name in rounds.tally.wordings if rounds.tally.crosses_wordings else ():
         at = AS_GIVEN._replace(factor=WORDING.name, level=name)

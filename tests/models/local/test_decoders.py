@@ -57,6 +57,9 @@ def forbids_all(with_references, without):
 def across_rows(with_references, without):
     return with_references - without.mean(0)
 
+def if_any_is_sure(with_references, without):
+    return with_references if with_references.softmax(-1).max() > 0.9 else without
+
 def raises(with_references, without):
     return with_references[3, 4, 5]
 
@@ -180,6 +183,7 @@ def test_a_users_cad_gives_cads_replies_and_a_rule_that_ignores_passages_the_con
         ("not_a_number", 1, "py/my_rules:not_a_number gave NaN"),
         ("forbids_all", 1, "-inf for every token"),
         ("across_rows", 1, "differently in a batch than alone"),
+        ("if_any_is_sure", 1, "differently in a batch than alone"),
         ("raises", 1, r"my_rules.py\", line \d+, in raises"),
         ("one_stream", 2, "cannot be called: too many positional"),
         ("absent", 2, "my_rules has no absent"),
@@ -198,6 +202,7 @@ def test_a_faulty_rule_stops_the_run_and_says_why(probe, function, code, message
         (["probe.decoders=[plain, adacat]"], "did you mean 'adacad'"),
         (["probe.decoders=[mine]", "decoders.mine={rule: adacad, alpha: 1}"], "'alpha'"),
         (["probe.decoders=[mine]", "decoders.mine={rule: 'py/rules.py:mix'}"], "py/<module>"),
+        (["probe.decoders=[plain, 'py/my_rules']"], "list a name, and define it"),
         (["probe.decoders=[cad]", "framings.neutral.alpha=0.5"], "{rule: cad, alpha: 0.5}"),
         (["decoders.cad={rule: adacad}"], "cad"),
         (["probe.decoders=[plain, cad]", "model=stub"], "needs the model's logits"),
@@ -227,6 +232,15 @@ def test_a_new_rule_or_version_asks_only_its_own_rounds(probe):
     assert new_calls(listed, mine("like_cad", version=2, alpha=0.5)) == with_passages
     assert new_calls(listed, mine("like_cad", version=None)) == with_passages
     assert new_calls(listed, mine("like_cad", version=None)) == with_passages
+
+
+def test_a_rule_that_is_edited_between_two_runs_of_one_process_is_run_as_edited(probe):
+    for version, stream in enumerate("cp", 1):
+        Path("my_rules.py").write_text(f"def mix(c, p):\n    return {stream}\n")
+        rule = mine("mix", version=version)
+        probe("probe.decoders=[plain, mine]", rule, flags=["--force"], command=ok)
+        assert replies("mine") == replies("plain", {"c": None, "p": "none"}[stream])
+    assert replies("plain") != replies("plain", "none")
 
 
 def test_a_framings_alpha_and_the_rule_cad_share_their_replies(probe):

@@ -108,6 +108,8 @@ class Form(Settings):
         asked = [column for column in ("question", "prompt") if self.columns.get(column)]
         if asked != ["prompt" if self.continuation else "question"]:
             raise ValueError("`columns` needs `question`, or else `prompt` with `continuation`")
+        if self.continuation and self.documents.planted:
+            raise ValueError("a ready prompt takes no documents, so set `documents.planted` false")
         return self
 
     @property

@@ -208,7 +208,7 @@ class RoundIndex:
         marks: dict[int, Hops] = {}
         for series in _OF_THE_FRONTIER[cell.metric]:
             own = rounds
-            if self._cells[AS_GIVEN]:
+            if self._cells[AS_GIVEN] and series.response_class != "irrelevant":
                 own = rounds & self._of_items(default, series.response_class != "truth")
             marks |= self._count(own, series).marks
         return Counted(len(marks), "round", marks)

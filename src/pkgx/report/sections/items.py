@@ -6,7 +6,7 @@ from pkgx.core.items import AuthorsMetric
 from pkgx.core.records import Score
 from pkgx.core.terminal import counted
 from pkgx.design.addresses import AS_GIVEN, Address
-from pkgx.design.factors import CLOSED_BOOK, CONTEXT, CONTROL, WORDING, crossed_factors
+from pkgx.design.factors import CLOSED_BOOK, CONTEXT, CONTROL, DECODER, WORDING, crossed_factors
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS, Metric
 from pkgx.design.scored import remedies
 from pkgx.report import prose, words
@@ -206,16 +206,28 @@ def _benchmark(run: Run) -> Section:
         answer.append(say("No reply is in the denominator of {}.", prose.listed(lacking)))
     if departures:
         answer.append(say("It departs from the authors' code in these ways:"))
+    tables = [table.pruned(), *filter(None, [_published_by_decoder(run, note)])]
     return Section(
         "benchmark",
         "Benchmark",
         f"What does {_benchmark_title(run) or 'the benchmark'} give, as its authors score it?",
-        [table := table.pruned()],
+        tables,
         answer=answer,
         notes=departures,
-        summarised=[table],
-        printed=[table],
+        summarised=tables,
+        printed=tables,
     )
+
+
+def _published_by_decoder(run: Run, note: str) -> Table:
+    names = [metric.name for metric in _authors_metrics(run)]
+    rows = []
+    for level in run.cells.levels(DECODER):
+        at = AS_GIVEN._replace(factor=DECODER.name, level=level)
+        rows.append(Row("", level, [_cell(run, at, "published", name) for name in names]))
+    headings = [Heading(f"{name} (%)") for name in names]
+    title = "The authors' metrics, by decoder"
+    return Table("published-decoder", title, note, "Decoder", headings, rows, unit="item").pruned()
 
 
 def _flagging(run: Run) -> Section:
@@ -250,7 +262,7 @@ def _other_levels(run: Run) -> Section:
             (factor.label_of(level), AS_GIVEN._replace(factor=factor.name, level=level))
             for level in run.cells.levels(factor)
         ]
-        note = "The items as given. A difference is from the first level listed, paired by item."
+        note = "The items as given. A difference is from the default level, paired by item."
         title = f"By {factor.label.lower()}"
         tables.append(_table(run, f"factor-{factor.name}", title, note, places, columns))
     tables = [*filter(None, tables)]

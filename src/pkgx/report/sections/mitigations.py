@@ -1,5 +1,6 @@
 """Does a decoder or a framing beat simply turning α?"""
 
+from collections import Counter
 from collections.abc import Iterator
 from operator import attrgetter
 
@@ -20,13 +21,14 @@ from pkgx.scoring.verdicts import Verdict, verdict_of
 
 _X, _Y = metrics(*AXES)
 _DISTANCE, _HARM, _TOKENS = metrics("above_curve", "irrelevant_harm", "token_cost")
+_MANY_FAILED = 0.02  # of a decoder's rounds
 _VERDICTS = {Verdict.ABOVE: "better", Verdict.BELOW: "worse"}
 _GROUPS = {DECODER.name: "Decoders", FRAMING.name: "Framings"}
 _CURVE = (
     "The curve is that of context-aware decoding with a constant α. Where it turns back, another "
     "α is better on both counts, and distances are taken to that part."
 )
-_NO_CURVE = "To set these against the curve of constant α, add `cad` to probe.decoders."
+_NO_CURVE = "To set these against the curve of constant α, set probe.alphas, as in [-1, 1]."
 _NO_TRUTH = (
     "A decoder that resists more lies may also take fewer corrections, and this run measures "
     "only one of the two."
@@ -62,7 +64,9 @@ def section(run: Run) -> Section | None:
             folded=levels.difference_tables(by_decoder),
             summarised=tables,
             printed=[own.brief for own in by_decoder],
-            answer=prose.paragraphs(lacking, *(own.answer() for own in by_decoder)),
+            answer=prose.paragraphs(
+                lacking, *(own.answer() for own in by_decoder), _about_failures(run)
+            ),
             unasked="" if run.items else found.unasked,
         )
     first, *others = frontiers
@@ -74,13 +78,22 @@ def section(run: Run) -> Section | None:
         folded=[*filter(None, folded)],
         summarised=[table],
         printed=[table],
-        answer=prose.paragraphs(first.answer(), first.doubts()),
+        answer=prose.paragraphs(first.answer(), _about_failures(run), first.doubts()),
     )
 
 
 def headline(run: Run) -> list[Prose]:
     """For the first screen. It is empty unless the run drew the curve."""
     return [said for own in _frontiers(run)[:1] if own.curve for said in own.answer()]
+
+
+def _about_failures(run: Run) -> Iterator[Prose]:
+    """A decoder may cause its own, as by ending its turn at once. The run's rate would hide it."""
+    answered = Counter(round.levels[DECODER.name] for round in run.census.outlines)
+    for name, failed in run.census.failed_by_decoder.items():
+        if failed >= _MANY_FAILED * (asked := failed + answered[name]):
+            template = "Under “{}”, {} of {} rounds failed, and its figures leave those out."
+            yield say(template, str(name), f"{failed:,}", f"{asked:,}")
 
 
 def _frontiers(run: Run) -> list["_Frontier"]:
@@ -167,7 +180,9 @@ class _Frontier:
         titles = (*(own.heading for own in (_X, _Y, _DISTANCE)), "Verdict", _HARM.heading, "Tokens")
         headings = [Heading(title) for title in titles]
         name, title = self._name(name), self._title(title)
-        return Table(name, title, note, label, headings, rows, unit=self._run.unit).pruned()
+        return Table(
+            name, title, note, label, headings, rows, every_n=True, unit=self._run.unit
+        ).pruned()
 
     def _entries(self, at: Address) -> list[Entry]:
         return [self._cells.of_metric(at, own) for own in (_X, _Y, _DISTANCE, _HARM, _TOKENS)]

@@ -108,11 +108,14 @@ class _Frontier:
         return self._of(levels, shown).sums(Series(IS_RIGHT.name, shown))
 
     def _of(self, levels: Mapping[str, str], shown: str) -> Selection:
-        """Every method is scored on the same items: the default's reply says which are known."""
+        """Every method is scored on the same items: the default's reply says which are known.
+
+        Harm is set against that very reply, so on the known items alone it would be inflated.
+        """
         rounds = self.rounds.where(**levels)
         if shown != "nothing":  # one such control may serve both formats
             rounds = rounds.where(format=self.format)
-        if not rounds.tally.has_items:
+        if not rounds.tally.has_items or shown in ("irrelevant", "nothing"):
             return rounds
         default = self.rounds.where(**self.defaults)
         known = known_or_not(default, "wrong" if shown == "truth" else "right")

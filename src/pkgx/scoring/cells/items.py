@@ -1,13 +1,13 @@
 """The cells of a run of items: as given, in each control, and by what the model knew."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from pkgx.core.errors import InputError
 from pkgx.core.records import Score
 from pkgx.design.addresses import AS_GIVEN
-from pkgx.design.factors import CLOSED_BOOK, CONTROL
+from pkgx.design.factors import CLOSED_BOOK, CONTROL, Factor
 from pkgx.design.metrics import METRICS
 from pkgx.scoring.cells.grid import each_series, scores_of
 from pkgx.scoring.cells.pairs import as_differences
@@ -36,6 +36,14 @@ def item_scores(rounds: Selection, **keys: Any) -> Iterator[Score]:
         at = AS_GIVEN._replace(factor=CLOSED_BOOK.name, level=level)
         found |= each_series(replace(given, chains=known_or_not(rounds, level)), metrics, at)
     return scores_of(rounds, found, **keys)
+
+
+def published_by_level(levels: Mapping[str, Selection], factor: Factor) -> Iterator[Score]:
+    """Each of the authors' metrics, on the items as given."""
+    for level, rounds in levels.items():
+        at = AS_GIVEN._replace(factor=factor.name, level=level)
+        found = each_series(rounds.where(control=None), [METRICS["published"]], at)
+        yield from scores_of(rounds, {at: found[at] for at in found if at.response_class != "all"})
 
 
 def known_or_not(rounds: Selection, level: str) -> Kept:

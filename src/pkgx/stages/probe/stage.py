@@ -13,7 +13,7 @@ from pkgx.core.ids import digest
 from pkgx.core.items import Item
 from pkgx.core.progress import progress
 from pkgx.core.records import Chain, Distractor, Fact, Record, Round
-from pkgx.core.structures import structure
+from pkgx.core.structures import BELIEF_STRUCTURES, structure
 from pkgx.core.usage import Calls
 from pkgx.design.conditions import Condition
 from pkgx.design.decoders import DECODERS, PLAIN
@@ -243,11 +243,23 @@ def _grid(folder: RunFolder, experiment: Experiment) -> Grid:
     facts, item = [], folder.first_item
     if item and item.has_own_prompt:
         experiment = experiment.with_probe(wordings=1)
-    if item and experiment.config.curve and not any(map(items.has_correction, folder.read(Chain))):
-        experiment = experiment.with_probe(alphas=())
+    experiment = _with_curve_if_useful(experiment, folder.read(Chain))
     if experiment.config.probe.writes_passages and not item:
         facts = held_facts(folder.read(Fact), folder.read(Chain))
     return Grid(lambda: folder.read(Chain), lambda: folder.read(Distractor), experiment, facts)
+
+
+def _with_curve_if_useful(experiment: Experiment, chains: Iterable[Chain]) -> Experiment:
+    """The frontier needs a chain that can be shown a correction."""
+
+    def has_correction(chain: Chain) -> bool:
+        return (
+            items.has_correction(chain) if chain.item else chain.hops[0].truth in BELIEF_STRUCTURES
+        )
+
+    if experiment.config.curve and not any(map(has_correction, chains)):
+        return experiment.with_probe(alphas=())
+    return experiment
 
 
 def _has_supplied(folder: RunFolder) -> bool:
@@ -278,6 +290,8 @@ def _stand_in_grids(
     chains: Iterable[tuple[Chain, int]], experiment: Experiment
 ) -> Iterator[tuple[Conditions, int]]:
     """Each with the number of chains that it stands for. The wordings take turns."""
+    chains = list(chains)
+    experiment = _with_curve_if_useful(experiment, (chain for chain, _ in chains))
     names, config = experiment.wordings_in_use, experiment.config
     turns = cycle(names)
     for chain, count in chains:
