@@ -70,7 +70,10 @@ class FakeRay(ModuleType):
         return SimpleNamespace(options=lambda **options: actors)
 
     def kill(self, actor):
+        """The real one ends the actor's process, and so the thread of its model."""
         actor.is_dead = True
+        if worker := getattr(getattr(actor.instance, "_model", None), "_worker", None):
+            worker.close()
 
     def cancel(self, pending):
         pending.cancel()

@@ -6,9 +6,11 @@ import transformers
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from pkgx.design.decoders import Mix
 from pkgx.models.local.engine.jobs import Decoding, Job
 from pkgx.models.local.engine.packed import PackedEngine
 from pkgx.models.local.engine.precision import keep_logits_in_float32
+from pkgx.models.mixers import mixer_for
 
 aten = torch.ops.aten
 
@@ -43,7 +45,9 @@ def jobs_of_every_kind(copies):
         yield Job([[*prompt]], 3)
         yield Job([[*prompt]], 3, forced=[1, 2, 3])
         yield Job([[*prompt]], 3, decoding=Decoding(0.3), seed=n)
-        yield Job([[*prompt], prompt[5:]], 3, decoding=Decoding(1.0, 0.8, True, 0.5), seed=n)
+        mix = Mix(("cad", "adacad", "coiecd", "ck-plug")[n % 4])
+        decoding = Decoding(1.0, 0.8, True, mix)
+        yield Job([[*prompt], prompt[5:]], 3, decoding=decoding, mixer=mixer_for(mix), seed=n)
 
 
 @pytest.mark.parametrize(

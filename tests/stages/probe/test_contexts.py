@@ -60,6 +60,7 @@ def test_outvoted_and_a_dose_repeat_the_sentence_and_record_its_ranks():
     assert first_turn("probe.contexts=[outvoted]") == [FALSE, TRUE, FALSE, FIRST]
     assert first_turn("probe.doses=[3]") == [TRUE, FALSE, FALSE, FALSE, FIRST]
     assert ask("probe.doses=[3]")[0].factors == {
+        "decoder": "plain",
         "protocol": "hop-by-hop",
         "context": "dose-3",
         "dose": "3",
