@@ -61,6 +61,7 @@ def test_only_the_methods_off_the_curve_get_a_verdict(run):
     assert verdicts(run) == untold | {"adacad": "better", "ck-plug": "worse"}
     opening = (run / "report/summary.md").read_text().partition("\n## ")[0]
     assert "Simply turning α was beaten by “adacad”." in opening
+    assert "Under “cad”, one count is at 100%" in opening
     assert opening.count("it was shown the true statement") == 1
 
 

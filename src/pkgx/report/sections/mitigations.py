@@ -29,6 +29,10 @@ _CURVE = (
     "α is better on both counts, and distances are taken to that part."
 )
 _NO_CURVE = "To set these against the curve of constant α, set probe.alphas, as in [-1, 1]."
+_AT_THE_CEILING = (
+    "Under {}, one count is at 100%, so no α can be better on both. Some α may still be better on "
+    "the other: see the plot."
+)
 _NO_TRUTH = (
     "A decoder that resists more lies may also take fewer corrections, and this run measures "
     "only one of the two."
@@ -132,6 +136,8 @@ class _Frontier:
             yield say("Some α did better on both counts than {}.", self._listed(worse))
         if not gaps:
             yield say(_NO_CURVE)
+        elif perfect := [at for at in gaps if any(axis.value == 1 for axis in self._point(at))]:
+            yield say(_AT_THE_CEILING, self._listed(perfect))
 
     def doubts(self) -> Iterator[Prose]:
         gaps = filter(None, (self._cells.of_metric(at, _DISTANCE) for at in self.methods))
@@ -215,6 +221,6 @@ def _decoders(run: Run) -> Iterator[tuple[str, str]]:
         if name in asked:
             row = DECODERS.get(decoder.rule)
             said = row.meaning if row else f"The rule {decoder.rule}."
-            settings = [f"{key} {value:g}" for key, value in decoder.arguments.items()]
-            settings += [f"version {decoder.version}"] if decoder.version else []
-            yield name, f"{said} It has {prose.listed(settings)}." if settings else said
+            settings = [f"{key} is {value:g}" for key, value in decoder.arguments.items()]
+            settings += [f"version is {decoder.version}"] if decoder.version else []
+            yield name, f"{said} Here, {prose.listed(settings)}." if settings else said
