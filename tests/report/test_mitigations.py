@@ -184,8 +184,10 @@ def test_a_comparison_reads_only_the_first_decoder_and_says_so(tmp_path):
     for alpha in (-1, 1):
         (tmp_path / str(alpha)).mkdir()
         own = {"probe.decoders": ["plain", "own"], "decoders.own": {"rule": "cad", "alpha": alpha}}
-        runs.append(run_on_teams(tmp_path / str(alpha), teams=30, **own))
-    said = " ".join(ok("compare", *runs, "--fail-if", "effect.low > 5").out.split())
+        runs.append(run_on_teams(tmp_path / str(alpha), teams=30, **own, **FRAMINGS))
+    compared = ok("compare", *runs, "--out", tmp_path / "both", "--fail-if", "effect.low > 5")
+    said = " ".join(compared.out.split())
+    assert "Only its first framing, neutral, is compared" in said
     assert "Only its first decoder, plain, is compared" in said
     assert "decoder own" not in said
 

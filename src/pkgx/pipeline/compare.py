@@ -34,6 +34,7 @@ _HARMLESS = {
 }
 # The model is what is compared, but these settings of it say how it was asked.
 _OF_ASKING = ("model.api", "model.prompt_format", "model.extra", "model.thinking")
+_FIRST_LEVEL_ONLY = (FRAMING.name, DECODER.name)
 
 
 def compare_runs(
@@ -85,10 +86,10 @@ def read_run(
     for origin in folder.manifest.origins:
         lender = f"the run {origin.source}"
         remarks = [line.replace(lender, label_of(lender)) for line in remarks]
-    if len(decoders := experiment.config.probe.decoders) > 1:
-        remarks.append(
-            f"Only its first decoder, {decoders[0]}, is compared. Its own report has the others."
-        )
+    for name in _FIRST_LEVEL_ONLY:
+        first, *others = experiment.config.probe.crossed[name]
+        if others:
+            remarks.append(f"Only its first {name}, {first}, is compared. Its report has the rest.")
     return ComparedRun(
         name,
         model=folder.manifest.subject,
@@ -185,9 +186,7 @@ def _telling(settings: Fingerprint) -> Fingerprint:
 def _of_defaults(settings: Fingerprint, experiment: Experiment) -> Fingerprint:
     """Without the further framings and decoders, which no comparison reads."""
     crossed = experiment.config.probe.crossed
-    further = {
-        f"{own.name} {level}" for own in (FRAMING, DECODER) for level in crossed[own.name][1:]
-    }
+    further = {f"{name} {level}" for name in _FIRST_LEVEL_ONLY for level in crossed[name][1:]}
     return {key: value for key, value in settings.items() if key not in further}
 
 
