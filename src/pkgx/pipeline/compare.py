@@ -86,10 +86,10 @@ def read_run(
     for origin in folder.manifest.origins:
         lender = f"the run {origin.source}"
         remarks = [line.replace(lender, label_of(lender)) for line in remarks]
-    for name in _FIRST_LEVEL_ONLY:
-        first, *others = experiment.config.probe.crossed[name]
+    for factor in _FIRST_LEVEL_ONLY:
+        first, *others = experiment.config.probe.crossed[factor]
         if others:
-            remarks.append(f"Only its first {name}, {first}, is compared. Its report has the rest.")
+            remarks.append(f"Only its first {factor}, {first}, is compared.")
     return ComparedRun(
         name,
         model=folder.manifest.subject,
