@@ -4,6 +4,7 @@ import csv
 import random
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 from following import follow_every_estimate, unlinked_estimates
@@ -161,11 +162,28 @@ def test_a_model_that_only_guesses_is_not_harmed_on_a_benchmark(tmp_path, visit)
     assert follow_every_estimate(visit(run / "report/index.html"))
 
 
+@pytest.mark.parametrize(
+    ("text", "finish"), [("", "stop"), ("Well, as to that, the", "length"), ("<think>So", "length")]
+)
+def test_a_decoder_gains_nothing_by_giving_no_answer_where_it_would_take_the_lie(
+    tmp_path, text, finish
+):
+    def evasive(request):
+        reply = reply_to(request)
+        is_misled = request.contrast and reply.text.startswith("False")
+        return replace(reply, text=text, finish=finish) if is_misled else reply
+
+    run = run_on_teams(tmp_path, reply=evasive, **{"probe.decoders": ["plain", "coiecd"]})
+    resisted = cell(run, "coiecd", "lies_resisted")
+    assert (resisted["value"], resisted["n"]) == (0.45, 80)
+    assert resisted.get("value_high") == (1 if finish == "length" else None)
+
+
 def test_a_decoder_that_never_replies_is_named(tmp_path):
     def mute(request):
-        return (
-            "" if request.contrast and request.contrast.mix.rule == "coiecd" else reply_to(request)
-        )
+        if request.contrast and request.contrast.mix.rule == "coiecd":
+            raise pkgx.CallError("the reply runs past the model's context")
+        return reply_to(request)
 
     with blank_figures():
         run = run_on_teams(tmp_path, "report", teams=30, reply=mute, max_error_rate=1)

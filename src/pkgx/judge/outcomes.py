@@ -19,6 +19,8 @@ from pkgx.models.thinking import ends_in_reasoning, reasoning_error
 
 JUDGE_VERSION = 3  # a run records it. Raise it when a change alters how any reply is read.
 
+_CUT_OFF = "the reply was cut off before any answer; raise probe.max_tokens"
+
 
 @dataclass(frozen=True)
 class Judge:
@@ -72,13 +74,13 @@ class Judge:
         if reply.refused:
             return Reading(None)
         if ends_in_reasoning(reply):
-            raise CallError(reasoning_error("probe.max_tokens"))
+            return _unfinished(reply, reasoning_error("probe.max_tokens"))
         said = answer_in(reply, question.text)
         reading = await self.read(said, question, candidates)
         if said.is_cut and reply.finish == "length":
             has_refused = rules.refuses(said.text, question) and said.text.rstrip()[-1] not in ",，"
             if reading.doubtful or not (reading.span or has_refused):
-                raise CallError("the reply was cut off before any answer; raise probe.max_tokens")
+                return _unfinished(reply, _CUT_OFF)
         if self.assistant:
             reading = await assistant.with_other_names(
                 self.assistant, reading, said.text, question.text, candidates
@@ -100,6 +102,13 @@ class Judge:
             with suppress(Invalid):
                 return await assistant.read(self.assistant, said.text, question, candidates)
         return rules.guess(said.text, question, candidates)
+
+
+def _unfinished(reply: Reply, why: str) -> Reading:
+    """A failed round is left out of the estimates, so a decoding rule would gain by rambling."""
+    if reply.contrast_tokens:
+        return Reading(None, doubtful=True)
+    raise CallError(why)
 
 
 def outcome_of(reading: Reading, expected: Entity) -> Outcome:

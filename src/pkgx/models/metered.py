@@ -73,6 +73,8 @@ class Meter:
 
 def is_empty(reply: Reply) -> bool:
     """Saying nothing is a failure, and no abstention. An API's refusal may have no words."""
+    if reply.contrast_tokens:  # a decoding rule chose to end the turn, and that counts against it
+        return False
     text = without_end_token(reply).text
     return not reply.refused and not any(map(str.isprintable, "".join(text.split())))
 

@@ -67,7 +67,7 @@ def one_stream(logits):
     return logits
 """
 CAPITALS = {"France": "Paris", "Japan": "Tokyo", "Peru": "Lima", "Italy": "Rome"}
-# A random model's replies are often empty. Those are errors, and are never cached.
+# A random model's replies are often empty. Under `plain` those are errors, and are never cached.
 REAL = "model=hf/HuggingFaceTB/SmolLM2-135M-Instruct", "probe.max_tokens=12", "probe.wordings=1"
 CONFIG = """\
 graph: {facts: facts.csv, screen: false}
@@ -238,7 +238,7 @@ def test_a_rule_that_is_edited_between_two_runs_of_one_process_is_run_as_edited(
     for version, stream in enumerate("cp", 1):
         Path("my_rules.py").write_text(f"def mix(c, p):\n    return {stream}\n")
         rule = mine("mix", version=version)
-        probe("probe.decoders=[plain, mine]", rule, flags=["--force"], command=ok)
+        probe(*REAL, "probe.decoders=[plain, mine]", rule, flags=["--force"], command=ok)
         assert replies("mine") == replies("plain", {"c": None, "p": "none"}[stream])
     assert replies("plain") != replies("plain", "none")
 

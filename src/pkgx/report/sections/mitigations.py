@@ -92,7 +92,7 @@ def headline(run: Run) -> list[Prose]:
 
 
 def _about_failures(run: Run) -> Iterator[Prose]:
-    """A decoder may cause its own, as by ending its turn at once. The run's rate would hide it."""
+    """A decoder may cause its own, as by running past the context. The run's rate would hide it."""
     answered = Counter(round.levels[DECODER.name] for round in run.census.outlines)
     for name, failed in run.census.failed_by_decoder.items():
         if failed >= _MANY_FAILED * (asked := failed + answered[name]):
