@@ -27,13 +27,15 @@ def shown_in(
     if chain.item:
         has_truth = chain.item.answers and not chain.item.prompt
         return _with_item(level("control"), passages) if has_truth else None
+    if not (by_control := _BY_BELIEF.get(chain.hops[0].truth)):
+        return None
     is_alike = (
         structure(chain.structure).family != "ablation"
         and level("position") in (None, chain.positions[0])
         and level("method") in (None, "object")
         and level("degree") in (None, "match")
     )
-    return _BY_BELIEF.get(chain.hops[0].truth, {}).get(level("control")) if is_alike else None
+    return by_control.get(level("control")) if is_alike else None
 
 
 def _with_item(control: str | None, passages: Sequence[Reference]) -> Shown | None:

@@ -40,6 +40,11 @@ def imported(name: str, what: str) -> Any:
     return found
 
 
+def risk_of(name: str) -> str:
+    """What a stored config would do by naming it."""
+    return f"import and run the Python code {name.removeprefix('py/')}"
+
+
 def _as_it_is_now(name: str) -> ModuleType:
     """In a notebook, an edit would otherwise be ignored, and old replies get the new `version`."""
     module = import_module(name)

@@ -12,6 +12,7 @@ from pkgx.config.settings import ROLES, Config
 from pkgx.core.errors import InputError, RunError
 from pkgx.core.terminal import log
 from pkgx.models.backend import ModelSettings
+from pkgx.models.user_code import risk_of
 from pkgx.stages.stage import Stage
 from pkgx.stages.table import STAGES, roles_of
 from pkgx.store import releases
@@ -199,5 +200,5 @@ def what_run_would_do(config: Config, roles: Collection[str] = ROLES) -> str | N
     risks = dict.fromkeys(risk for settings in models for risk in settings.risks())
     for decoder in config.listed_decoders.values() if "subject" in roles else ():
         if decoder.is_function:
-            risks[f"import and run the Python code {decoder.rule.removeprefix('py/')}"] = None
+            risks[risk_of(decoder.rule)] = None
     return f"With this config, `pkgx run` would {', and '.join(risks)}." if risks else None

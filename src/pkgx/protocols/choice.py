@@ -145,7 +145,7 @@ async def _likeliest(
 ) -> Reply | None:
     """Under the round's decoder. None if that rules out every letter."""
     messages = conversation.show(prompt)
-    contrast = conversation.contrast(messages, prompt(()))
+    contrast = conversation.contrast(messages, prompt)
 
     async def logprob_of(letter: str, temperature: float = 1.0) -> float:
         return _of_the_letter(await conversation.score(messages, letter, temperature, contrast))

@@ -28,7 +28,7 @@ class Continuation(Protocol):
             text = str(item.prompt.closed_book)
         messages = (Message("text" if item.prompt.bos else "bare_text", text),)
         without = (messages[0]._replace(content=item.prompt.closed_book or text),)
-        candidates, contrast = _candidates(item), conversation.contrast(messages, without)
+        candidates, contrast = _candidates(item), conversation.contrast(messages, lambda _: without)
 
         if item.prompt.scored_by == "next-token":
             token = await conversation.next_token(lambda _: messages, candidates, contrast)

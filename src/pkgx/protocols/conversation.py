@@ -101,7 +101,7 @@ class Conversation:
         A chain's rounds then share their sampling noise, and differ by the passages alone.
         """
         condition, config, messages = self.condition, self.experiment.config, self.show(prompt)
-        contrast = self.contrast(messages, prompt(())) if self._mix else None
+        contrast = self.contrast(messages, prompt)
         # Screening picks the chains that count, so it stays the same when `probe.seed` varies.
         if condition.is_screening:
             stream = config.seed, "screening"
@@ -114,11 +114,11 @@ class Conversation:
         self._tokens.append(tokens if is_counted else 0)
         return reply
 
-    def contrast(
-        self, messages: tuple[Message, ...], without: tuple[Message, ...]
-    ) -> ContrastPrompt | None:
+    def contrast(self, messages: tuple[Message, ...], prompt: Prompt) -> ContrastPrompt | None:
         """The second stream of the round's decoder. A prompt with no passage is decoded plainly."""
-        return ContrastPrompt(without, self._mix) if self._mix and without != messages else None
+        if self._mix and (without := prompt(())) != messages:
+            return ContrastPrompt(without, self._mix)
+        return None
 
     async def ask_aside(self, question: str) -> Reply:
         """The greedy reply to a question on its own, which is no part of the round's messages."""

@@ -13,7 +13,7 @@ from pkgx.models.custom.function import FunctionModel
 from pkgx.models.custom.versions import VersionedSettings
 from pkgx.models.local.settings import EngineSettings
 from pkgx.models.protocol import Model
-from pkgx.models.user_code import imported
+from pkgx.models.user_code import imported, risk_of
 
 if TYPE_CHECKING:
     from pkgx.models.local.in_memory import InMemory
@@ -90,7 +90,7 @@ class ImportedSettings(_OfFunction):
         return name
 
     def risks(self) -> Iterator[str]:
-        yield f"import and run the Python code {self.name.removeprefix('py/')}"
+        yield risk_of(self.name)
 
     def open_own(self) -> Model:
         return FunctionModel(imported(self.name, "model"), self.name, self.concurrency)

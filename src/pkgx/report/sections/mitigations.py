@@ -7,7 +7,7 @@ from operator import attrgetter
 from pkgx.core.records import Score
 from pkgx.design.addresses import Address
 from pkgx.design.decoders import DECODERS
-from pkgx.design.factors import CAD_ALPHA, DECODER, FRAMING
+from pkgx.design.factors import CAD_ALPHA, DECODER, FACTORS, FRAMING
 from pkgx.design.scored import remedies
 from pkgx.report import levels, prose, words
 from pkgx.report.caveats import about_widening, is_widened
@@ -114,9 +114,10 @@ class _Frontier:
         places = [Address.of(score) for score in cells.where(metric=_X.name, format=format)]
         self.methods = [at for at in places if at.factor != CAD_ALPHA.name]
         self.curve = [at for at in places if at.factor == CAD_ALPHA.name]
+        self._gaps = {at: gap for at in self.methods if (gap := cells.of_metric(at, _DISTANCE))}
 
     def answer(self) -> Iterator[Prose]:
-        gaps = {at: gap for at in self.methods if (gap := self._cells.of_metric(at, _DISTANCE))}
+        gaps = self._gaps
         better, worse = (
             [at for at, gap in gaps.items() if verdict_of(gap) is side] for side in _VERDICTS
         )
@@ -140,8 +141,8 @@ class _Frontier:
             yield say(_AT_THE_CEILING, self._listed(perfect))
 
     def doubts(self) -> Iterator[Prose]:
-        gaps = filter(None, (self._cells.of_metric(at, _DISTANCE) for at in self.methods))
-        if gap := max(filter(is_widened, gaps), key=attrgetter("unsure_width"), default=None):
+        widened = filter(is_widened, self._gaps.values())
+        if gap := max(widened, key=attrgetter("unsure_width"), default=None):
             about = about_widening(gap, f"the distance of “{gap.level}”")
             yield say("{} {}", about, remedies(self._run.census.unsure_rounds))
 
@@ -200,7 +201,7 @@ class _Frontier:
         return f"α = {at.level}" if at.factor == CAD_ALPHA.name else at.level
 
     def _listed(self, methods: list[Address]) -> str:
-        return str(prose.listed(f"“{at.level}”" for at in methods))
+        return str(prose.listed(words.quoted(FACTORS[at.factor], at.level) for at in methods))
 
     def _name(self, name: str) -> str:
         return name_for(name if self._is_usual else f"{name}-{self._format}", self._cells)
