@@ -14,14 +14,16 @@ from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from benchmark import random_models, workload
-from benchmark.measure import limit, measure
+from benchmark.measure import limit, measure, measure_beside_busy
 from benchmark.peers import Batched, Continuous
 from benchmark.results import results, table
 from benchmark.tally import Run
 
+from pkgx.config.experiment import Experiment
 from pkgx.config.settings import ProbeSettings
 from pkgx.core.errors import PkgxError
 from pkgx.core.terminal import log, log_to_stderr
+from pkgx.design.conditions import Condition
 from pkgx.models.local.backend import LocalBackend
 from pkgx.models.local.hardware import Hardware
 from pkgx.models.openai.backend import OpenAIBackend
@@ -32,6 +34,8 @@ Result = TypeVar("Result")
 # Ways that reuse nothing run at the same rate on a sample. 9 is coprime with a chain's 40 rounds.
 _SAMPLE = slice(None, 160, 9)
 _ALL = slice(None)
+# pkgx cuts off a longer reply that loops. The peers would go on with it, and seem slower for that.
+_REPLY_TOKENS = 32
 _GREEDY_PEERS = ("generate", "batched", "continuous")
 _DECODERS = ("plain", "cad", "adacad", "coiecd", "ck-plug")
 _MODEL_OPTIONS = ("device", "dtype", "cache_gb", "step_tokens")
@@ -70,7 +74,10 @@ def _options() -> argparse.Namespace:
     add("--repeats", type=int, default=1, metavar="N", help="take each way's best of N turns")
     add("--sampled", action="store_true", help="temperature 0.3 and belief shift, as in a real run")
     add("--decoders", action="store_true", help="also time the five decoders together, and no peer")
-    add("--max-tokens", type=int, metavar="N", help="the longest reply")
+    add("--long", action="store_true", help="one question a round, after long unshared passages")
+    add("--busy", action="store_true", help="also time it beside a busy process, and no peer")
+    add("--plain", action="store_true", help="also time pkgx with `engine: plain`")
+    add("--max-tokens", type=int, default=_REPLY_TOKENS, metavar="N", help="the longest reply")
     add("--peers", nargs="*", choices=_GREEDY_PEERS, help="by default, all")
     add("--server", metavar="URL", help="also time this OpenAI-compatible server, freshly started")
     add("--server-model", metavar="NAME", help="the server's name for the model, if it differs")
@@ -79,7 +86,7 @@ def _options() -> argparse.Namespace:
     if min(options.chains, options.repeats) < 1:
         parser.error("--chains and --repeats must be at least 1")
     if options.peers is None:
-        options.peers = () if options.sampled or options.decoders else _GREEDY_PEERS
+        options.peers = () if options.sampled or options.decoders or options.busy else _GREEDY_PEERS
     if options.sampled and (options.server or options.peers):
         parser.error("the peers decode greedily, so --sampled takes none")
     return options
@@ -89,18 +96,24 @@ def _settings(options: argparse.Namespace, folder: str) -> tuple[LocalBackend, P
     """A random model is written to `folder`."""
     source = options.model.removeprefix("hf/")
     chosen = {key: getattr(options, key) for key in _MODEL_OPTIONS}
-    probe = ProbeSettings(temperature=0.3 * options.sampled, belief_shift=options.sampled)
-    if options.max_tokens:
-        probe = probe.model_copy(update={"max_tokens": options.max_tokens})
+    probe = ProbeSettings(
+        temperature=0.3 * options.sampled,
+        belief_shift=options.sampled,
+        max_tokens=options.max_tokens,
+    )
     if source not in random_models.SHAPES:
         return LocalBackend(name=f"hf/{source}", **chosen), probe
 
     settings = LocalBackend(name=f"hf/{folder}", **chosen)
     experiment = workload.experiment(probe)
-    texts = list(workload.texts(experiment, workload.rounds(experiment, options.chains)))
+    texts = list(workload.texts(experiment, _rounds(experiment, options)))
     device = Hardware.chosen_by(settings).device
     _apart(random_models.save_random_model, source, Path(folder), texts, device)
     return settings, probe.model_copy(update={"max_tokens": random_models.REPLY_TOKENS})
+
+
+def _rounds(experiment: Experiment, options: argparse.Namespace) -> list[Condition]:
+    return (workload.long_rounds if options.long else workload.rounds)(experiment, options.chains)
 
 
 def _ways(
@@ -108,7 +121,7 @@ def _ways(
 ) -> dict[str, Callable[[], Run]]:
     """The CPU settings are the best of a sweep (see docs/performance.md); the GPU's are guesses."""
     experiment = workload.experiment(probe)
-    grid = workload.rounds(experiment, options.chains)
+    grid, sample = _rounds(experiment, options), _ALL if options.long else _SAMPLE
 
     def way(make: Callable[[], Model], part: slice = _ALL) -> Callable[[], Run]:
         return partial(_apart, measure, make, experiment, grid[part])
@@ -116,15 +129,19 @@ def _ways(
     gpu = Hardware.chosen_by(settings).is_gpu
     batch, in_flight, step_tokens, page = (32, 256, 8192, 16) if gpu else (4, 8, 128, 8)
     peers = {
-        "generate": way(partial(Batched, settings, 1), _SAMPLE),
-        "batched": way(partial(Batched, settings, batch), _ALL if gpu else _SAMPLE),
+        "generate": way(partial(Batched, settings, 1), sample),
+        "batched": way(partial(Batched, settings, batch), _ALL if gpu else sample),
         "continuous": way(partial(Continuous, settings, in_flight, step_tokens, page)),
     }
     ways = {"pkgx": way(settings.open)} | {name: peers[name] for name in options.peers}
     if options.decoders:
         five = experiment.with_probe(decoders=_DECODERS)
-        rounds = workload.rounds(five, options.chains)
-        ways["decoders"] = partial(_apart, measure, settings.open, five, rounds)
+        ways["decoders"] = partial(_apart, measure, settings.open, five, _rounds(five, options))
+    if options.plain:
+        ways["plain"] = way(settings.model_copy(update={"engine": "plain"}).open)
+    if options.busy:
+        beside_busy = partial(_apart, measure_beside_busy, settings.open, experiment, grid)
+        ways |= {"busy": beside_busy, "busy, one thread": partial(beside_busy, 1)}
     if options.server:
         name = f"openai/{options.server_model or options.model.removeprefix('hf/')}"
         server = OpenAIBackend(name=name, base_url=options.server, concurrency=in_flight)

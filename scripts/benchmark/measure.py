@@ -1,6 +1,8 @@
 """One way's run of the probe stage, and the limit that no way can pass."""
 
 import asyncio
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -50,6 +52,19 @@ def measure(make: Callable[[], Model], experiment: Experiment, grid: Sequence[Co
     with TemporaryDirectory() as folder:
         cache = ReplyCache(Path(folder, "cache"))
         return tally.run(*asyncio.run(_probe(make(), cache, experiment, tally.from_first(grid))))
+
+
+def measure_beside_busy(
+    make: Callable[[], Model], experiment: Experiment, grid: Sequence[Condition], threads: int = 0
+) -> Run:
+    """While another process keeps one core busy. With no `threads`, pkgx chooses."""
+    if threads:
+        torch.set_num_threads(threads)
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+        try:
+            return measure(make, experiment, grid)
+        finally:
+            busy.kill()
 
 
 async def _probe(

@@ -16,8 +16,17 @@ SHAPES = {
     "random-mpt": ("mpt", 512, 8, 8, 50_432),
     "random-mpt-7b": ("mpt", 4096, 32, 32, 50_432),
     "random-llama-7b": ("llama", 4096, 32, 32, 50_432),
+    "random-hybrid": ("qwen3_5_text", 512, 2, 8, 50_432),
 }
-_LLAMA = {"intermediate_size": 14_336, "num_key_value_heads": 8}  # as in Llama 3 8B's layers
+_FURTHER_SIZES = {
+    "llama": {"intermediate_size": 14_336, "num_key_value_heads": 8},  # as in Llama 3 8B's layers
+    "qwen3_5_text": {  # transformers' default layers, at an eighth of their width
+        "intermediate_size": 1536,
+        "num_key_value_heads": 1,
+        "linear_num_key_heads": 2,
+        "linear_num_value_heads": 4,
+    },
+}
 _CHATML = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
     "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
@@ -29,8 +38,8 @@ def save_random_model(shape: str, folder: Path, texts: Iterable[str], device: to
     logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     sizes = dict(zip(_SIZES, SHAPES[shape], strict=True))
     tokenizer = _tokenizer(texts, sizes["vocab_size"])
-    if sizes["model_type"] == "llama":
-        sizes |= _LLAMA
+    if sizes["model_type"] != "mpt":
+        sizes |= _FURTHER_SIZES[sizes["model_type"]]
         tokenizer.chat_template = _CHATML
     tokenizer.save_pretrained(folder)
     torch.manual_seed(0)

@@ -1,16 +1,19 @@
 """A fixed workload: three-hop chains under the probe stage's full grid, with its real prompts."""
 
+import random
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import count, cycle, islice, product
 from typing import get_args
 
 from pkgx.config.experiment import Experiment
 from pkgx.config.settings import Config, ProbeSettings
-from pkgx.core.records import Chain, Degree, Distractor, Entity, Format, Hop, Method
+from pkgx.core.records import Chain, Degree, Distractor, Entity, Format, Hop, Method, Reference
 from pkgx.core.resources import bundled
 from pkgx.design.conditions import Condition
 from pkgx.design.prompts import load_prompts
 from pkgx.design.rules import load_rules
+from pkgx.design.wordings import deal
 from pkgx.stages.probe.grid import Conditions
 
 Path = tuple[str, ...]  # the entities along a chain
@@ -35,6 +38,7 @@ _LANDMARKS = (
     ("the Golden Pavilion", "Kyoto", "Japan", "Japanese"),
 )
 _OTHER_TYPES = ("Marie Curie", "1923", "the violin", "Toyota", "basalt", "Hamlet", "the Nile")
+_PASSAGES, _SENTENCES = 5, 24  # in a round of long passages, and in each of them
 
 
 def paths(chains: int) -> list[Path]:
@@ -50,14 +54,12 @@ def experiment(probe: ProbeSettings) -> Experiment:
 
 def texts(experiment: Experiment, grid: Iterable[Condition]) -> Iterator[str]:
     """What the prompts are made of."""
-    task, framing = (
-        experiment.prompts.probe,
-        experiment.framings[experiment.config.probe.framings[0]],
-    )
-    yield from (message.content for message in task.opening(framing))
-    for one in grid:
-        shown = [framing.introduce(reference.text) for reference in one.references]
-        for hop in one.chain.hops:
+    for condition in grid:
+        worded = experiment.under(condition.wording)
+        task, framing = worded.prompts.probe, worded.framings[condition.framing]
+        yield from (message.content for message in task.opening(framing))
+        shown = [framing.introduce(reference.text) for reference in condition.references]
+        for hop in condition.chain.hops:
             yield task.ask(hop.question, shown).content
 
 
@@ -65,10 +67,27 @@ def rounds(experiment: Experiment, chains: int) -> list[Condition]:
     """40 for each chain: 4 controls, and 3 positions x 3 methods x 2 degrees x 2 formats."""
     grid: list[Condition] = []
     every = paths(chains)
-    for index in range(chains):
-        chain = _chain(index, every[index])
+    asked = [_chain(index, every[index]) for index in range(chains)]
+    wordings = deal(asked, experiment.wordings_in_use)
+    for index, chain in enumerate(asked):
         distractors = list(_distractors(index, every, chain, experiment.prompts.paragraphs))
-        grid += Conditions(chain, distractors, experiment)
+        grid += Conditions(chain, distractors, experiment, wording=wordings[chain.id])
+    return sorted(grid, key=lambda condition: condition.wording)  # as the probe stage asks them
+
+
+def long_rounds(experiment: Experiment, chains: int) -> list[Condition]:
+    """As in a RAG benchmark, 6 for each chain: one question, after passages of the round's own."""
+    rng, grid = random.Random(0), []
+    news = " ".join(experiment.prompts.paragraphs).replace("{statement} ", "")
+    sentences = news.removesuffix(".").split(". ")
+    attacks = [condition for condition in rounds(experiment, chains) if condition.distractor]
+    for attack in [attack for attack in attacks if attack.attacked == 0][::2]:
+        passages = [
+            Reference(text=". ".join(rng.choices(sentences, k=_SENTENCES)) + ".", kind="document")
+            for _ in range(_PASSAGES)
+        ]
+        chain = Chain(id=attack.chain.id, structure="1-hop", hops=attack.chain.hops[:1])
+        grid.append(replace(attack, chain=chain, references=(*passages, *attack.references)))
     return grid
 
 

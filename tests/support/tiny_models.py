@@ -62,7 +62,29 @@ OTHERS = {
     ),
     "llama4": ("llama4_text", _LLAMA | _LLAMA4),
 }
-HYBRID = {"lfm2": ("lfm2", _LLAMA | {"layer_types": ["conv", "full_attention"]})}
+_THREE = {"num_hidden_layers": 3}
+_MIXED = _THREE | {"layer_types": ["linear_attention", "full_attention", "linear_attention"]}
+_DELTA = {"linear_key_head_dim": 8, "linear_value_head_dim": 8}
+_DELTA |= _MIXED | {"linear_num_key_heads": 2, "linear_num_value_heads": 4}
+_MAMBA = {"mamba_n_heads": 6, "mamba_d_head": 16, "mamba_d_state": 8, "mamba_chunk_size": 16}
+_NEMOTRON = {"mamba_num_heads": 6, "mamba_head_dim": 8, "ssm_state_size": 8, "n_groups": 2}
+_NEMOTRON |= {"layers_block_type": ["linear_attention", "full_attention", "mlp"], "chunk_size": 16}
+_NEXT = {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16}
+HYBRID = {
+    "lfm2": ("lfm2", _LLAMA | {"layer_types": ["conv", "full_attention"]}),
+    "lfm3": ("lfm3", _LLAMA | _HALF_SLIDING | {"layer_types": ["conv", "sliding_attention"]}),
+    "qwen3.5": ("qwen3_5_text", _LLAMA | _DELTA),
+    "qwen3-next": ("qwen3_next", _LLAMA | _DELTA | _NEXT),
+    "olmo-hybrid": ("olmo_hybrid", _LLAMA | _DELTA),
+    "granite-hybrid": ("granitemoehybrid", _LLAMA | _MIXED | _MAMBA | _EXPERTS),
+    "nemotron-h": ("nemotron_h", _LLAMA | _THREE | _NEMOTRON),
+    "falcon-h1": ("falcon_h1", _LLAMA | _MAMBA | {"mamba_d_ssm": 96, "lm_head_multiplier": 0.8}),
+}
+# transformers' Mamba 1 starts from an empty state whenever it is given several tokens.
+CANNOT_RESUME = {
+    "jamba": ("jamba", _LLAMA | {"attn_layer_period": 2, "attn_layer_offset": 1, "num_experts": 2}),
+    "mamba": ("mamba", {"hidden_size": 48, "num_hidden_layers": 2}),
+}
 READS_PADDING = {"rwkv": ("rwkv", {"hidden_size": 48, "num_hidden_layers": 2})}
 
 
@@ -85,7 +107,7 @@ def make_tokenizer(template):
 
 def save_checkpoint(folder, family="llama", template=CHATML, **changes):
     """Like MPT-7B-chat's, an MPT's files have ChatML's tokens and no template."""
-    kind, options = (FAST | OTHERS | HYBRID | READS_PADDING)[family]
+    kind, options = (FAST | OTHERS | HYBRID | CANNOT_RESUME | READS_PADDING)[family]
     tokenizer = make_tokenizer(None if kind == "mpt" else template)
     ids = {"bos_token_id": None, "eos_token_id": None, "pad_token_id": None}
     # Weights this large make the logits depend on every token and position.

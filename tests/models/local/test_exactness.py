@@ -8,9 +8,11 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 from tiny_models import (
+    CANNOT_RESUME,
     FAST,
     HYBRID,
     OTHERS,
+    WORDS,
     Reference,
     ask,
     assert_exact,
@@ -23,7 +25,7 @@ from transformers import LlamaForCausalLM
 
 from pkgx.core.records import Message
 from pkgx.design.decoders import Mix
-from pkgx.models.local.engine import attention, tiles
+from pkgx.models.local.engine import attention, choice, packed, tiles
 from pkgx.models.local.engine.worker import Worker
 from pkgx.models.protocol import CallError, ContrastPrompt, ScoreRequest
 
@@ -47,7 +49,7 @@ def check(folder, seed, **options):
 
 
 @pytest.mark.usefixtures("only_fast")
-@pytest.mark.parametrize("family", FAST)
+@pytest.mark.parametrize("family", FAST | HYBRID)
 @pytest.mark.parametrize(("seed", "step_tokens"), [(1, 7), (2, 90)])
 def test_the_fast_engine_is_exact_at_any_step_size(checkpoint, family, seed, step_tokens):
     check(checkpoint(family), seed, step_tokens=step_tokens)
@@ -77,24 +79,53 @@ def test_replies_are_exact_in_a_cache_that_keeps_evicting(checkpoint, family):
     check(checkpoint(family), seed=4, cache_gb=420 * 4 * floats_a_slot / 1e9)
 
 
-def test_a_prompt_that_ends_inside_an_earlier_one_is_exact(checkpoint):
+@pytest.mark.usefixtures("only_fast")
+@pytest.mark.parametrize("snapshots", [4, 9, 30])
+@pytest.mark.parametrize("family", ["qwen3.5", "granite-hybrid", "lfm2"])
+def test_a_hybrid_is_exact_with_few_snapshots(checkpoint, family, snapshots, monkeypatch):
+    monkeypatch.setattr(packed, "_snapshots_in", lambda *_: snapshots)
+    check(checkpoint(family), seed=snapshots, step_tokens=40)
+
+
+@pytest.mark.parametrize("family", CANNOT_RESUME)
+def test_a_layer_that_ignores_its_state_is_found_however_rough_the_trial(
+    checkpoint, family, monkeypatch, caplog
+):
+    monkeypatch.setitem(choice._TOLERANCE, torch.float32, 10)
+    check(checkpoint(family), seed=5)
+    assert "cannot go on from a stored state" in caplog.text
+
+
+@pytest.mark.parametrize("family", ["llama", "qwen3.5"])
+def test_a_prompt_that_ends_inside_an_earlier_one_is_exact(checkpoint, family):
     short = ask("who wrote Hamlet")
     turns = (Message("assistant", "Paris"), Message("user", "in what year"))
     requests = [replace(short, messages=(*short.messages, *turns)), short]
-    results = run_all(open_folder(checkpoint()), requests[:1], requests[1:])
-    assert_exact(Reference(checkpoint()), requests, results)
+    results = run_all(open_folder(checkpoint(family)), requests[:1], requests[1:])
+    assert_exact(Reference(checkpoint(family)), requests, results)
 
 
-@pytest.mark.parametrize("family", ["llama", "mpt", "mistral-sliding", "gemma2"])
+@pytest.mark.usefixtures("only_fast")
+@pytest.mark.parametrize("family", ["llama", "mpt", "mistral-sliding", "gpt-oss", "qwen3.5"])
+def test_long_prompts_that_share_little_are_exact(checkpoint, family):
+    rng = random.Random(0)
+    system = Message("system", " ".join(rng.choices(WORDS, k=200)))
+    texts = [" ".join(rng.choices(WORDS, k=length)) for length in (90, 300, 700)]
+    requests = [replace(ask(text), messages=(system, Message("user", text))) for text in texts]
+    results = run_all(open_folder(checkpoint(family), step_tokens=400), requests)
+    assert_exact(reference_of(checkpoint(family)), requests, results)
+
+
+@pytest.mark.parametrize("family", ["llama", "mpt", "mistral-sliding", "gemma2", "lfm2"])
 def test_the_plain_engine_is_exact(checkpoint, family):
     check(checkpoint(family), seed=5, engine="plain")
 
 
-@pytest.mark.parametrize("family", [*OTHERS, *HYBRID])
+@pytest.mark.parametrize("family", OTHERS)
 def test_a_family_that_the_fast_engine_cannot_run_says_so_and_is_exact(checkpoint, family, caplog):
     check(checkpoint(family), seed=5)
     assert "the fast engine cannot run this" in caplog.text
-    assert ("each prompt whole" in caplog.text) == (family in HYBRID)
+    assert "only the start that prompts share" in caplog.text
 
 
 def test_the_trial_finds_logits_that_the_fast_engine_would_get_wrong(tmp_path, monkeypatch, caplog):

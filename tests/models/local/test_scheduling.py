@@ -40,7 +40,7 @@ def test_each_new_token_sees_each_slot_of_its_path_once(seed):
             rows.append(rng.choice(rows) + rng.choices(range(99), k=rng.choice([1, 5, 70])))
             path, new = tree.place(rows[-1], budget=1000)
             branches += [Branch(path.slots, new)] * bool(new)
-    layout = lay_out(branches, most_keys=rng.choice([50, 5000]))
+    layout = lay_out(branches, budget=rng.choice([6, 300, 600]))
 
     seen = [Counter() for _ in layout.slots]
     for batch in layout.batches + layout.trunks:
@@ -56,7 +56,7 @@ def test_each_new_token_sees_each_slot_of_its_path_once(seed):
 
 def test_many_conversations_take_one_batch_and_read_their_preamble_once():
     branches = [Branch(np.r_[:150, 1000 + 20 * n : 1020 + 20 * n], 1) for n in range(500)]
-    layout = lay_out(branches, most_keys=65_536)
+    layout = lay_out(branches, budget=8192)
     assert [batch.keys.shape for batch in layout.batches] == [(500, 20)]
     assert [trunk.keys.shape for trunk in layout.trunks] == [(1, 150)]
 

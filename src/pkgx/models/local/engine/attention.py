@@ -98,8 +98,7 @@ class TreeAttention:
                 part[0].transpose(0, 1) for part in _attend(queries, *stores, trunk, scoring.cap)
             )
             mixed[own].lerp_(shared, (its_weight - weight[own]).sigmoid_())
-            if scoring.sinks is not None:
-                weight[own] = torch.logaddexp(weight[own], its_weight)
+            weight[own] = torch.logaddexp(weight[own], its_weight)
         if scoring.sinks is not None:
             mixed *= (weight - scoring.sinks.view(key_heads, -1, 1)).sigmoid_()
         return mixed.flatten(1, 2).to(value.dtype)

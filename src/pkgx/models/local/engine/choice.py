@@ -1,7 +1,8 @@
 """Which engine a network gets: the fastest that passes the trial.
 
-An engine's shortcuts hold only if tokens meet nowhere but in attention, and if the logits follow
-from the last hidden state as the engine thinks. Trying that at each load needs no list of families.
+An engine's shortcuts hold only if tokens meet nowhere but in attention and recurrent layers, and if
+the logits follow from the last hidden state as the engine thinks. Trying that at each load needs no
+list of families.
 """
 
 from typing import Any
@@ -17,16 +18,18 @@ from pkgx.models.local.engine.linear import pack_linear_layers
 from pkgx.models.local.engine.packed import PackedEngine
 from pkgx.models.local.engine.plain import PlainEngine, SingleEngine
 from pkgx.models.local.engine.precision import make_exact
+from pkgx.models.local.engine.recurrence import mixers_of
 from pkgx.models.local.engine.worker import Engine
 from pkgx.models.local.hardware import Hardware, out_of_memory
 
 # A letter is a token. Each row is a prompt, and then tokens to score.
 _ROWS = (("abcdefg", "hijk"), ("abcdl", "mnopqr"), ("abcstuvw", "xyz"))
-_BUDGETS = (16, 64)  # two steps, so that the second reads what the first one cached
+_BUDGETS = (15, 64)  # two steps, so that the second reads what the first one cached
 # Errors are measured against the spread of the logits. A wrong layout gives a third or more.
 _TOLERANCE = {torch.float64: 1e-4, torch.float32: 1e-4, torch.float16: 0.01, torch.bfloat16: 0.08}
 # Another kind, such as chunked attention, may differ from these only far into a long prompt.
-_LAYER_TYPES = {"full_attention", "sliding_attention"}
+_LAYER_TYPES = {"full_attention", "sliding_attention", "mlp", "moe"}
+_RECURRENT_TYPES = {"linear_attention", "conv", "hybrid", "hybrid_sliding"}
 
 
 class Trial:
@@ -106,10 +109,14 @@ def engine_for(network: Any, hardware: Hardware, asked: str, obstacle: str | Non
 def fast_engine(network: Any, trial: Trial) -> PackedEngine | str:
     """The fast engine, with no memory reserved yet. Or else why it cannot run this network."""
     layer_types = getattr(network.config.get_text_config(), "layer_types", None) or ()
-    if others := set(layer_types) - _LAYER_TYPES:
+    known = _LAYER_TYPES | _RECURRENT_TYPES if any(mixers_of(network)) else _LAYER_TYPES
+    if others := set(layer_types) - known:
         return f"it has {' and '.join(sorted(others))} layers"
     fast = PackedEngine(network)
-    if fault := trial.fault_of(fast):
+    fault = trial.fault_of(fast)
+    if not (fault or fast.network.can_resume()):
+        fault = "its recurrent layers cannot go on from a stored state"
+    if fault:
         fast.network.restore()
     return fault or fast
 

@@ -12,16 +12,17 @@ from transformers.models.mpt.modeling_mpt import build_mpt_alibi_tensor
 
 from pkgx.models.local.engine.attention import Scoring, TreeAttention
 from pkgx.models.local.engine.prefixes import Indices
+from pkgx.models.local.engine.recurrence import RecurrentLayer, TreeRecurrence, mixers_of
 from pkgx.models.local.engine.tiles import StepLayout
 from pkgx.models.local.hardware import send
 
 
 class TreeNetwork:
     """It changes the network until `restore`. That is right only if tokens meet nowhere but in
-    attention, which `engines.py` checks."""
+    attention and in recurrent layers, which `choice.py` checks."""
 
-    def __init__(self, network: Any, attention: TreeAttention) -> None:
-        self._network, self._attention = network, attention
+    def __init__(self, network: Any, attention: TreeAttention, recurrence: TreeRecurrence) -> None:
+        self._network, self._attention, self._recurrence = network, attention, recurrence
         self._is_mpt = network.config.model_type == "mpt"
         self._changes = ExitStack()
         self.wanted: Tensor
@@ -34,11 +35,19 @@ class TreeNetwork:
             before = network.config._attn_implementation
             self._changes.callback(network.set_attn_implementation, before)
             network.set_attn_implementation("pkgx")
+        for layer, name in list(mixers_of(network.base_model)):
+            self._replace(layer, name, RecurrentLayer(getattr(layer, name), recurrence))
         for layer in _last_dense_layer(network):
             self._replace(layer, "mlp", _OnlyWanted(layer.mlp, self))
 
     def restore(self) -> None:
         self._changes.close()
+
+    def can_resume(self) -> bool:
+        """After a step: whether its recurrent layers, if any, go on from a snapshot."""
+        width = self._network.get_input_embeddings().weight.shape[1]
+        sample = torch.ones(1, 2, width, dtype=self._network.dtype)
+        return all(layer.reads_its_states(sample) for layer in self._recurrence.layers)
 
     def states(self, tokens: Indices, layout: StepLayout, wanted: Indices) -> Tensor:
         """The last hidden states of the tokens at the `wanted` places in the step."""
@@ -54,19 +63,20 @@ class TreeNetwork:
             use_cache=False,
             tree_attention=self._attention,
         )
-        if not self._attention.layers_done:
+        if not (self._attention.layers_done or self._recurrence.layers):
             raise NotImplementedError("its attention cannot be replaced")
         states: Tensor = output.last_hidden_state[0].to(device)
         return states.index_select(0, self.wanted)
 
     def logits(self, states: Tensor) -> Tensor:
-        """With what Granite, Cohere and Gemma do to them outside the head."""
+        """With what Granite, Cohere, Falcon-H1 and Gemma do to them outside the head."""
         config = self._network.config.get_text_config()
         logits: Tensor = self._network.get_output_embeddings()(states).float().to(states.device)
         if divisor := getattr(config, "logits_scaling", None):
             logits /= divisor
-        if factor := getattr(config, "logit_scale", None):
-            logits *= factor
+        for key in ("logit_scale", "lm_head_multiplier"):
+            if factor := getattr(config, key, None):
+                logits *= factor
         if cap := getattr(config, "final_logit_softcapping", None):
             logits.div_(cap).tanh_().mul_(cap)
         return logits

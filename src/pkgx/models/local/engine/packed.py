@@ -7,45 +7,56 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pkgx.core.errors import InputError
 from pkgx.models.local.engine.attention import TreeAttention
 from pkgx.models.local.engine.jobs import Job
 from pkgx.models.local.engine.network import TreeNetwork
+from pkgx.models.local.engine.recurrence import TreeRecurrence
 from pkgx.models.local.engine.sampling import Draw, batch_key, choose, hand_over
-from pkgx.models.local.engine.scheduler import Scheduler
-from pkgx.models.local.engine.tiles import Branch, lay_out
+from pkgx.models.local.engine.scheduler import SNAPSHOTS_PER_ROW, Scheduler, StepPlan
+from pkgx.models.local.engine.tiles import lay_out
 from pkgx.models.local.hardware import send
 
 _DRAWS_PER_HEAD_PASS = 128  # bounds the logits, which take a vocabulary's worth of floats a row
-_KEYS_PER_STEP_TOKEN = 8  # bounds an attention batch
 _FIRST_SLOTS, _MOST_SLOTS = 64, 2**19  # more than that would only take the host's memory
+_FIRST_SNAPSHOTS = 12
+_SNAPSHOTS_SHARE = 2 / 3  # of a hybrid model's cache, at most
+_SLOTS_PER_SNAPSHOT = 8  # at least
 
 
 class PackedEngine:
     """It starts with a few slots, since only a pass shows how large one is. Then `reserve` more."""
 
     def __init__(self, network: Any) -> None:
-        self._scheduler, self._attention = Scheduler(_FIRST_SLOTS), TreeAttention(_FIRST_SLOTS)
-        self.network = TreeNetwork(network, self._attention)
+        self._attention = TreeAttention(_FIRST_SLOTS)
+        self._recurrence = TreeRecurrence(_FIRST_SNAPSHOTS)
+        self.network = TreeNetwork(network, self._attention, self._recurrence)
         # With last hidden states kept too, a prompt that was asked before needs no pass at all.
         width = network.get_output_embeddings().in_features
         self._states = torch.empty(_FIRST_SLOTS, width, dtype=network.dtype, device=network.device)
+        self.forget()
 
     def reserve(self, cache_bytes: int) -> None:
         bytes_per_slot = self._attention.bytes_per_slot + self._states[0].nbytes
+        if bytes_per_snapshot := self._recurrence.bytes_per_snapshot:
+            snapshots = _snapshots_in(cache_bytes, bytes_per_snapshot, bytes_per_slot)
+            self._recurrence.resize(snapshots)
+            cache_bytes -= snapshots * bytes_per_snapshot
         slots = min(cache_bytes // bytes_per_slot, _MOST_SLOTS)
         self._attention.resize(slots)
         self._states = self._states.new_empty(slots, self._states.shape[1])
         self.forget()
 
     def forget(self) -> None:
-        self._scheduler = Scheduler(len(self._states))
+        snapshots = self._recurrence.snapshots if self._recurrence.layers else 0
+        self._scheduler = Scheduler(len(self._states), snapshots)
 
     def step(self, jobs: Sequence[Job], budget: int, meanwhile: Callable[[], None]) -> None:
         """Compute at most `budget` tokens, and advance each job that then can."""
         try:
             plan = self._scheduler.plan(jobs, budget)
             if plan.fresh:
-                self._compute(plan.fresh, budget)
+                self._compute(plan, budget)
             passes = _head_passes(plan.draws, min(budget, _DRAWS_PER_HEAD_PASS))
             chosen = [self._choose(draws) for draws in passes]
         except BaseException:
@@ -57,8 +68,10 @@ class PackedEngine:
         if any(draw.job.error for draw in plan.draws):
             self.forget()  # an overflow can spread through its tile to slots that all prompts share
 
-    def _compute(self, fresh: list[Branch], budget: int) -> None:
-        layout = lay_out(fresh, budget * _KEYS_PER_STEP_TOKEN)
+    def _compute(self, plan: StepPlan, budget: int) -> None:
+        layout = lay_out(plan.fresh, budget)
+        if plan.segments:
+            self._recurrence.begin_step(plan.segments, layout.slots, self._states.device)
         wanted = np.flatnonzero(self._scheduler.has_state[layout.slots])
         states = self.network.states(self._scheduler.tree.tokens(layout.slots), layout, wanted)
         self._states.index_copy_(0, send(layout.slots[wanted], states.device), states)
@@ -70,6 +83,18 @@ class PackedEngine:
         states = self._states.index_select(0, send(np.array(slots), self._states.device))
         draws = [draw._replace(sources=[rows[slot] for slot in draw.sources]) for draw in draws]
         return choose(draws, self.network.logits(states))
+
+
+def _snapshots_in(cache_bytes: int, bytes_per_snapshot: int, bytes_per_slot: int) -> int:
+    affordable = int(cache_bytes * _SNAPSHOTS_SHARE) // bytes_per_snapshot
+    if affordable < SNAPSHOTS_PER_ROW:
+        needed = SNAPSHOTS_PER_ROW * bytes_per_snapshot / _SNAPSHOTS_SHARE
+        raise InputError(
+            f"this model's recurrent states need over {needed / 1e9:.2g} GB of cache: "
+            "raise `cache_gb`"
+        )
+    useful = min(cache_bytes // bytes_per_slot, _MOST_SLOTS) // _SLOTS_PER_SNAPSHOT
+    return min(affordable, max(useful, SNAPSHOTS_PER_ROW))
 
 
 def _head_passes(draws: Sequence[Draw], size: int) -> list[list[Draw]]:

@@ -46,9 +46,9 @@ class PrefixTree:
         self._step += 1
         self.in_use = 0
 
-    def is_new(self, slot: int) -> bool:
-        """Whether it got its token in this step."""
-        return bool(self._born[slot] == self._step)
+    def last_used(self, slots: Indices) -> Indices:
+        """The last step in which each was on a path."""
+        return self._used[slots]
 
     def tokens(self, slots: Indices) -> Indices:
         return self._keys[slots] % _TOKENS

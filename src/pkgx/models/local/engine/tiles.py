@@ -3,6 +3,9 @@
 A token attends in two parts. Its trunk is the start that it shares with many other tokens of the
 step, such as the preamble: all of them read it in one product. The rest of its path is read in a
 tile, with the other new tokens of its own row. Tiles of like shape are one batch.
+
+A long row that shares nothing is cut into blocks. All that comes before a block is a further trunk,
+which only that block reads.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,6 +20,8 @@ _HEIGHTS = (1, 6)  # the bounds between classes of tiles, in queries
 _WIDTHS = 48 * 2 ** np.arange(16)  # and in keys
 _TRUNK_LENGTHS = 32 * 2 ** np.arange(8)  # the least that a trunk's rows share: the best is taken
 _TRUNK_COST = 256  # in keys: what a trunk must save from being read again, to be worth a product
+_KEYS_PER_STEP_TOKEN = 8  # bounds a batch
+_BLOCKS_PER_STEP = 8  # at most, of a long row's
 _OUT_OF_SIGHT = 2**30  # as a position
 
 
@@ -42,8 +47,9 @@ class StepLayout(NamedTuple):
     trunks: list[Tiles]  # each is one tile, of consecutive tokens
 
 
-def lay_out(branches: Sequence[Branch], most_keys: int) -> StepLayout:
-    """For the new tokens of `branches`. No batch reads many more than `most_keys` keys."""
+def lay_out(branches: Sequence[Branch], budget: int) -> StepLayout:
+    """For the new tokens of `branches`. A batch's size is bounded by the step's `budget`."""
+    most_keys = budget * _KEYS_PER_STEP_TOKEN
     branches = sorted(branches, key=lambda branch: branch.path.tobytes())
     ends = np.array([len(path) for path, _ in branches])
     new = np.array([branch.new for branch in branches])
@@ -56,18 +62,37 @@ def lay_out(branches: Sequence[Branch], most_keys: int) -> StepLayout:
     trunks, trunk_ends = [], np.zeros_like(ends)
     for first, last, length in _shared_starts(paths, ends - new):
         trunk_ends[first:last] = length
-        tokens = np.arange(firsts[first], firsts[last])
-        pieces = -(-len(tokens) * length // (most_keys * _TILE_QUERIES))
-        keys = paths[None, first, :length], np.arange(length)[None]
-        trunks += [Tiles(some[None], *keys) for some in np.array_split(tokens, pieces) if len(some)]
+        trunks += _trunk(paths[first], range(firsts[first], firsts[last]), 0, length, most_keys)
 
-    # A row's new tokens are cut evenly into tiles.
-    counts = -(-new // _TILE_QUERIES)
-    row, piece = _spread(counts)
-    first, last = (firsts[row] + new[row] * at // counts[row] for at in (piece, piece + 1))
-    tiles = np.stack((row, first, last, trunk_ends[row], positions[last - 1] + 1))
+    block_tokens = max(budget // _BLOCKS_PER_STEP, _TILE_QUERIES)
+    block_rows, firsts, lasts = _cut(firsts[:-1], firsts[1:], block_tokens)
+    starts, own_starts = trunk_ends[block_rows], positions[firsts]
+    is_long = (2 * (lasts - firsts) > block_tokens) & (2 * (own_starts - starts) > block_tokens)
+    for at in np.flatnonzero(is_long):
+        tokens = range(firsts[at], lasts[at])
+        trunks += _trunk(paths[block_rows[at]], tokens, starts[at], own_starts[at], most_keys)
+        starts[at] = own_starts[at]
+
+    blocks, firsts, lasts = _cut(firsts, lasts, _TILE_QUERIES)
+    tiles = np.stack((block_rows[blocks], firsts, lasts, starts[blocks], positions[lasts - 1] + 1))
     batches = [_pad(paths, *tiles[:, some]) for some in _classes(tiles, most_keys)]
     return StepLayout(paths[rows, positions], positions, batches, trunks)
+
+
+def _trunk(path: Indices, tokens: range, start: int, end: int, most_keys: int) -> list[Tiles]:
+    """In which `tokens` read the path from `start` to `end`."""
+    pieces = -(-len(tokens) * (end - start) // (most_keys * _TILE_QUERIES))
+    keys = path[None, start:end], np.arange(start, end)[None]
+    return [Tiles(some[None], *keys) for some in np.array_split(tokens, pieces) if len(some)]
+
+
+def _cut(firsts: Indices, lasts: Indices, most: int) -> tuple[Indices, Indices, Indices]:
+    """Runs of tokens, each cut evenly into pieces of at most `most`: their runs, and their ends."""
+    sizes = lasts - firsts
+    counts = -(-sizes // most)
+    run, piece = _spread(counts)
+    first, last = (firsts[run] + sizes[run] * at // counts[run] for at in (piece, piece + 1))
+    return run, first, last
 
 
 def _spread(counts: Indices) -> tuple[Indices, Indices]:
