@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from pkgx.core.errors import InputError
 from pkgx.models.local.settings import EngineSettings, LocalSettings
 
-_CPU_CACHE_GB = 1.5
+_LEAST_CPU_CACHE_GB, _MOST_CPU_CACHE_GB = 0.6, 1.5
+_IS_GLIBC = platform.libc_ver()[0] == "glibc"
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # as in malloc.h
 
 
@@ -24,7 +25,7 @@ class Hardware:
     device: torch.device
     dtype: torch.dtype
     step_tokens: int
-    cache_gb: float | None  # None on a GPU, until the weights have taken their share
+    cache_gb: float | None  # None where it depends on the network
     device_map: str | None = None
 
     @classmethod
@@ -45,11 +46,9 @@ class Hardware:
 
     @classmethod
     def sized(cls, device: torch.device, dtype: torch.dtype, settings: EngineSettings) -> Self:
-        """With the step and the cache that suit the device, where the settings give none."""
-        is_gpu = device.type == "cuda"
-        step_tokens = settings.step_tokens or (8192 if is_gpu else 1024)
-        cache_gb = settings.cache_gb or (None if is_gpu else _CPU_CACHE_GB)
-        return cls(device, dtype, step_tokens, cache_gb)
+        """With the step that suits the device, where the settings give none."""
+        step_tokens = settings.step_tokens or (8192 if device.type == "cuda" else 1024)
+        return cls(device, dtype, step_tokens, settings.cache_gb)
 
     @property
     def is_gpu(self) -> bool:
@@ -59,14 +58,16 @@ class Hardware:
     def dtype_name(self) -> str:
         return str(self.dtype).removeprefix("torch.")
 
-    def cache_bytes(self, network: torch.nn.Module) -> int:
+    def cache_bytes(self, network: torch.nn.Module, for_longest_prompt: float = 0) -> int:
+        """A CPU gains little from a larger cache than the bytes `for_longest_prompt`."""
         if self.cache_gb:
             return int(self.cache_gb * 1e9)
+        if not (gpus := {weight.device for weight in network.parameters() if weight.is_cuda}):
+            least, most = _LEAST_CPU_CACHE_GB * 1e9, _MOST_CPU_CACHE_GB * 1e9
+            return int(np.clip(for_longest_prompt, least, most))
         free_memory()  # torch's idle blocks, as from a user's training, would count as used
         # Layers may be spread unevenly over several GPUs, so the fullest one sets the bound.
-        gpus = {weight.device for weight in network.parameters() if weight.is_cuda}
-        free = [torch.cuda.mem_get_info(gpu)[0] for gpu in gpus]
-        return min(free) // 2 if free else int(_CPU_CACHE_GB * 1e9)
+        return min(torch.cuda.mem_get_info(gpu)[0] for gpu in gpus) // 2
 
 
 def _device(name: str) -> torch.device:
@@ -87,12 +88,22 @@ def free_memory() -> None:
     """Only the collector frees an engine, since it and its network refer to each other."""
     gc.collect()
     torch.cuda.empty_cache()
+    trim_heap()
 
 
-def spare_page_faults() -> None:
-    """Otherwise Linux maps each step's tensors afresh, 4 kB at a time."""
+def trim_heap() -> None:
+    """Give Linux back the holes in the heap. Those of replaced weights would never be filled."""
+    if _IS_GLIBC:
+        ctypes.CDLL(None).malloc_trim(0)
+
+
+def tune_cpu_memory() -> None:
+    # By default oneDNN keeps the code of 1,024 shapes, twice over, though few come again.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
+    # Without the rest, Linux maps each step's tensors afresh, 4 kB at a time.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # read when torch makes its first tensor
-    if platform.libc_ver()[0] == "glibc":
+    if _IS_GLIBC:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 2**25)  # tensors up to this size come from the heap
         mallopt(_M_TRIM_THRESHOLD, 2**28)  # which keeps this much free for the next step

@@ -177,7 +177,7 @@ class MemoryModel(EngineModel):
             fast = fast_engine(twin, Trial(twin))
             if isinstance(fast, str):
                 return fast
-            fast.reserve(self._hardware.cache_bytes(twin))
+            fast.reserve(self._hardware.cache_bytes(twin, fast.bytes_for(self._context)))
         return _Borrowing(fast, twin, twin)
 
 

@@ -56,7 +56,9 @@ class EngineSettings(ThinkingSettings):
     engine: Literal["auto", "plain"] = "auto"
     """`auto` is the fastest engine that is exact for the model. `plain` reuses no prefix."""
     cache_gb: PositiveFloat | None = None
-    """Memory for keys and values. By default 1.5 on a CPU, and half of what is free on a GPU."""
+    """Memory for keys, values and recurrent states. On a GPU, it is by default half of what is
+    free. On a CPU, it is what the model's context takes, but between 0.6 and 1.5.
+    """
     step_tokens: PositiveInt | None = None
     """The most tokens in one forward pass. By default 1,024 on a CPU and 8,192 on a GPU."""
 

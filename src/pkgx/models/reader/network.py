@@ -12,6 +12,7 @@ from pkgx.models.local.checkpoint.load import Checkpoint
 from pkgx.models.local.engine.precision import exact_kernels
 from pkgx.models.local.hardware import Hardware
 from pkgx.models.local.settings import LocalSettings
+from pkgx.models.local.threads import threads
 
 _WINDOW = 512  # tokens
 _ROWS = 8  # in one forward pass, of similar lengths
@@ -45,9 +46,11 @@ class Network:
     def read(self, pairs: Sequence[tuple[str, str]]) -> list[list[float]]:
         ordered = sorted(pairs, key=lambda pair: sum(map(len, pair)))
         found: dict[tuple[str, str], list[float]] = {}
-        for at in range(0, len(ordered), _ROWS):
-            rows = ordered[at : at + _ROWS]
-            found.update(zip(rows, self._forward(rows), strict=True))
+        with threads:
+            for at in range(0, len(ordered), _ROWS):
+                rows = ordered[at : at + _ROWS]
+                found.update(zip(rows, self._forward(rows), strict=True))
+                threads.fit()
         return [found[pair] for pair in pairs]
 
     def _forward(self, rows: Sequence[tuple[str, str]]) -> Iterator[list[float]]:

@@ -78,7 +78,9 @@ class Trial:
 
 
 @torch.inference_mode()
-def engine_for(network: Any, hardware: Hardware, asked: str, obstacle: str | None = None) -> Engine:
+def engine_for(
+    network: Any, hardware: Hardware, context: float, asked: str, obstacle: str | None = None
+) -> Engine:
     """For a network that pkgx loaded, and may change. `obstacle` rules the fast engine out."""
     make_exact(network)
     if mixes_tokens(network):
@@ -92,7 +94,7 @@ def engine_for(network: Any, hardware: Hardware, asked: str, obstacle: str | Non
     if isinstance(fast, PackedEngine):
         if not hardware.is_gpu and not hardware.device_map:  # which wraps each `forward` itself
             _pack(network, fast, trial)
-        fast.reserve(hardware.cache_bytes(network))
+        fast.reserve(hardware.cache_bytes(network, fast.bytes_for(context)))
         return fast
 
     shares_start = not trial.fault_of(PlainEngine(network, shares_start=True))

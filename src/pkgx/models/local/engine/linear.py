@@ -5,9 +5,13 @@ on an Intel CPU, and for oneDNN on any other, where MKL uses no AVX-512.
 """
 
 import platform
+from functools import cache
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
+
+from pkgx.models.local.hardware import trim_heap
 
 _USUAL_ROWS = 128  # only a hint for the layout: any number of rows works
 
@@ -51,6 +55,12 @@ class MklLinear(nn.Module):
         return output
 
 
+@cache
+def _mkl_is_faster() -> bool:
+    has_mkl = platform.system() == "Linux" and hasattr(torch.ops.mkl, "_mkl_linear")
+    return has_mkl and "GenuineIntel" in Path("/proc/cpuinfo").read_text()
+
+
 def can_pack(layer: nn.Module) -> bool:
     return (
         platform.machine() == "x86_64"
@@ -64,9 +74,7 @@ def can_pack(layer: nn.Module) -> bool:
 
 
 def packed(layer: nn.Linear) -> nn.Module:
-    is_intel = "Intel" in torch.cpu.get_capabilities()["cpu_name"]
-    has_mkl = hasattr(torch.ops.mkl, "_mkl_linear")
-    return MklLinear(layer) if is_intel and has_mkl else OneDnnLinear(layer)
+    return MklLinear(layer) if _mkl_is_faster() else OneDnnLinear(layer)
 
 
 def pack_linear_layers(module: nn.Module) -> None:
@@ -74,5 +82,6 @@ def pack_linear_layers(module: nn.Module) -> None:
     for name, child in module.named_children():
         if isinstance(child, nn.Linear) and can_pack(child):
             setattr(module, name, packed(child))
+            trim_heap()
         elif not isinstance(child, nn.ModuleDict):  # where peft keeps layers whose weights it reads
             pack_linear_layers(child)

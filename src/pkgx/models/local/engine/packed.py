@@ -36,8 +36,17 @@ class PackedEngine:
         self._states = torch.empty(_FIRST_SLOTS, width, dtype=network.dtype, device=network.device)
         self.forget()
 
+    @property
+    def _bytes_per_slot(self) -> int:
+        return self._attention.bytes_per_slot + self._states[0].nbytes
+
+    def bytes_for(self, tokens: float) -> float:
+        """Of a cache that holds so many."""
+        snapshots = self._recurrence.bytes_per_snapshot / _SLOTS_PER_SNAPSHOT
+        return tokens * (self._bytes_per_slot + snapshots)
+
     def reserve(self, cache_bytes: int) -> None:
-        bytes_per_slot = self._attention.bytes_per_slot + self._states[0].nbytes
+        bytes_per_slot = self._bytes_per_slot
         if bytes_per_snapshot := self._recurrence.bytes_per_snapshot:
             snapshots = _snapshots_in(cache_bytes, bytes_per_snapshot, bytes_per_slot)
             self._recurrence.resize(snapshots)

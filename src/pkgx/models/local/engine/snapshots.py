@@ -55,7 +55,9 @@ class Snapshots:
         for parent, (path, new) in zip(parents, branches, strict=True):
             slots = [parent, *path[-new:].tolist()]
             cuts = [0, *(at for at in range(1, new) if slots[at] in forks), new]
-            pieces += [(slots[first], slots[first + 1 : last + 1]) for first, last in pairwise(cuts)]
+            pieces += [
+                (slots[first], slots[first + 1 : last + 1]) for first, last in pairwise(cuts)
+            ]
 
         ends = np.array([slots[-1] for _, slots in pieces])
         self.drop(ends)

@@ -17,6 +17,7 @@ from pkgx.core.terminal import log
 from pkgx.models.local.engine.jobs import Job
 from pkgx.models.local.engine.precision import exact_kernels
 from pkgx.models.local.hardware import out_of_memory
+from pkgx.models.local.threads import threads
 
 _LINGER_SECONDS = 0.004
 _TURNS = 16  # of the event loop: more than it takes from a reply to the round's next question
@@ -169,7 +170,7 @@ class Worker:
 
     def _run(self) -> None:
         try:
-            with suppress(_Closed), exact_kernels:
+            with suppress(_Closed), exact_kernels, threads:
                 self._serve()
         except Exception as error:
             with suppress(_Closed):
@@ -181,6 +182,7 @@ class Worker:
         with torch.inference_mode():
             while True:
                 jobs = self._callers.open_jobs(self.stop_if_closing)
+                threads.fit()
                 self._step(engine, sorted(jobs, key=attrgetter("ticket")))
                 if not self._overlap:
                     self._callers.deliver()
