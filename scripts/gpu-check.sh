@@ -17,7 +17,7 @@ failed=0
 within() {
     timeout --verbose --kill-after 5 "$@" || failed=1
 }
-within 150 python -m pytest -q tests/models/local/test_cuda.py
+within 150 python -m pytest -q -m cuda tests/models/local
 within $((465 - SECONDS)) python scripts/bench.py \
     --model random-mpt-7b --device cuda --sampled --chains 100 "$@"
 exit $failed

@@ -166,17 +166,15 @@ def test_cached_replies_that_are_wrong_stay_in_the_file_and_are_asked_again_once
 
 @each_release
 @pytest.mark.parametrize(
-    "about",
-    [
-        {"/v1/models": Response({"data": [{"id": "stub", "owned_by": "sglang"}]})},
-        {"/api/show": Response({"details": {}, "modelfile": "FROM a-file"})},
-    ],
+    ("owner", "about"),
+    [("sglang", {}), ("library", {"/api/show": Response({"details": {}, "modelfile": "FROM a"})})],
     ids=["SGLang", "Ollama"],
 )
 @pytest.mark.usefixtures("stored")
 def test_only_the_first_releases_replies_from_ollama_and_sglang_are_asked_again(
-    release, about, server
+    release, owner, about, server
 ):
+    server.owner = owner
     run, whole, server.about = Path("served"), expected(release)["calls"]["served"], about
     missing = whole - calls(run)
     assert redo(run) == (whole if release.name == "070ac38" else missing)

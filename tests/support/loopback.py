@@ -77,6 +77,7 @@ class Server(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.calls = []
         self.script = []
+        self.owner = "nobody"  # of its models, as /v1/models says
         self.respond = lambda call: chat("Paris")
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -94,7 +95,10 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self):
-        self.answer({})
+        if self.path == "/v1/models":
+            self.send(Response({"data": [{"id": "test", "owned_by": self.server.owner}]}))
+        else:
+            self.answer({})
 
     def do_POST(self):
         self.answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
@@ -107,7 +111,10 @@ class _Handler(BaseHTTPRequestHandler):
             self.rfile.read()
         if response is HANG or response is DROP:
             self.close_connection = True
-            return
+        else:
+            self.send(response)
+
+    def send(self, response):
         content = response.body
         content = content if isinstance(content, bytes) else json.dumps(content).encode()
         self.send_response(response.status)

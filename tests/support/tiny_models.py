@@ -7,7 +7,7 @@ import pytest
 import torch
 import transformers
 from rules_by_hand import by_hand
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
 from pkgx.core.records import Message
 from pkgx.design.decoders import Mix
@@ -123,6 +123,34 @@ def save_checkpoint(folder, family="llama", template=CHATML, **changes):
             if name.endswith("bias"):
                 parameter.normal_(std=0.2)
         network.get_output_embeddings().weight[END_OF_TURN] *= 2.5  # so that some replies end
+    network.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+_T5 = {"d_model": 48, "d_kv": 8, "d_ff": 64, "num_layers": 2, "num_heads": 6}
+_BART = {"d_model": 48, "init_std": 0.2} | {
+    f"{side}_{key}": size
+    for side in ("encoder", "decoder")
+    for key, size in {"layers": 2, "attention_heads": 6, "ffn_dim": 64}.items()
+}
+ENCODER_DECODERS = {"t5": _T5 | {"feed_forward_proj": "gated-gelu"}, "bart": _BART}
+
+
+def save_encoder_decoder(folder, family):
+    """Its tokenizer has no template, and closes an input with the end of text, as T5's does."""
+    tokenizer = make_tokenizer(None)
+    tokenizer.backend_tokenizer.post_processor = processors.TemplateProcessing(
+        single="$A <|endoftext|>", special_tokens=[("<|endoftext|>", END_OF_TEXT)]
+    )
+    ids = {"eos_token_id": END_OF_TEXT, "decoder_start_token_id": 7, "pad_token_id": 8}
+    config = transformers.AutoConfig.for_model(
+        family, vocab_size=len(tokenizer), **ids, **ENCODER_DECODERS[family]
+    )
+    torch.manual_seed(0)
+    network = transformers.AutoModelForSeq2SeqLM.from_config(config)
+    with torch.no_grad():  # or a head that is tied to the embeddings would repeat one token
+        network.get_input_embeddings().weight.normal_(std=0.15)
     network.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder

@@ -92,6 +92,11 @@ class ModelSettings(Settings, ABC):
     def can(self, capability: Capability) -> bool:
         return capability in self.CAPABILITIES
 
+    @property
+    def may_score(self) -> bool:
+        """Whether `Model.score` is worth a try. It may still raise `Unsupported`."""
+        return self.can("score")
+
     def lacks_role(self, role: Role) -> str | None:
         """Why a passage cannot be shown in this role, if it cannot. This makes no model call."""
         return None if role == "system" or self.can("tool") else "its backend takes no tool result"

@@ -109,6 +109,7 @@ class MeteredModel:
         self._slots = asyncio.Semaphore(backend.capacity)
         self._failures = 0
         self.was_asked = False
+        self.unset: set[str] = set()  # as in `Reply`, for any reply so far
         self._stopped: PkgxError | None = None
 
     @property
@@ -123,6 +124,7 @@ class MeteredModel:
         reply = await self._once(request, lambda: self._generate(request), _as_reply)
         if reply.served_as:
             self._check_name(reply.served_as)
+        self.unset.update(reply.unset)
         return reply if is_ready_prompt(request.messages) else without_end_token(reply)
 
     async def score(self, request: ScoreRequest) -> tuple[float, ...]:

@@ -79,9 +79,10 @@ def read_run(
 ) -> ComparedRun:
     """A sweep's point has `settings`, and `swept`: its experiment with the first point's model."""
     asked, model = _as_recorded(folder, experiment), experiment.config.model
-    unsent = []
-    if model and (identity := made_by(folder, Round).models.get("subject")):
-        unsent = [key for key in ("temperature", "seed") if model.leaves_to_server(key, identity)]
+    probed = made_by(folder, Round)
+    unsent = list(probed.unset.get("subject", ()))
+    if model and (identity := probed.models.get("subject")):
+        unsent += [key for key in ("temperature", "seed") if model.leaves_to_server(key, identity)]
     remarks = [line for line in caveats(folder.manifest) if line != words.STUB]
     for origin in folder.manifest.origins:
         lender = f"the run {origin.source}"

@@ -256,6 +256,8 @@ class _StageModels:
                 result.models[role] = self._session.identity(role)
                 if heard := self._names[role].heard:
                     result.served_as[role] = heard
+                if unset := self.metered[role].unset:
+                    result.unset[role] = sorted(unset)
         if usage.calls or usage.cached:
             started = self._manifest.started[self._stage]
             started.models, started.served_as = result.models, result.served_as

@@ -23,11 +23,11 @@ def obstacle_to_scoring(condition: Condition, experiment: Experiment) -> str | N
     """Why a given answer cannot be scored, where that is known before any call."""
     if experiment.framings[condition.framing].alpha:
         return "it is not defined under context-aware decoding"
-    if (model := experiment.config.model) is None or model.can("score"):
+    if (model := experiment.config.model) is None or model.may_score:
         return None
     if model.reasoning_room:
         return "it is not defined for an answer that follows reasoning (`thinking: true`)"
-    return "this kind of model cannot score a given answer, as a local (hf/) one can"
+    return "this kind of model cannot score a given answer, as hf/, vLLM and SGLang can"
 
 
 def obstacle_to_belief_shift(condition: Condition, experiment: Experiment) -> str | None:

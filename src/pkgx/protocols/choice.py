@@ -119,9 +119,14 @@ def _options(condition: Condition, experiment: Experiment) -> dict[str, Entity]:
     return dict(zip(LETTERS, balanced(options, condition.serial, *salt), strict=True))
 
 
+def _scores_letters(condition: Condition, experiment: Experiment) -> bool:
+    """A served model says its letter, even if its server turns out to be able to score."""
+    return experiment.config.subject_can("score") and not obstacle_to_scoring(condition, experiment)
+
+
 def calls_for_letter(planned: PlannedRound, options: int, tokens: int) -> Iterator[Calls]:
     said = [Calls("subject", 1, 1, tokens, reply_tokens=1), *planned.judging(options)]
-    if obstacle_to_scoring(planned.condition, planned.experiment):
+    if not _scores_letters(planned.condition, planned.experiment):
         yield from said
         return
     scored = options + 1 if _temperature_of_confidence(planned.experiment) != 1 else options
@@ -133,7 +138,7 @@ async def ask_for_letter(
     conversation: Conversation, prompt: Prompt, letters: Sequence[str]
 ) -> tuple[Reply, str]:
     """The likeliest letter where the model can score, and otherwise its own reply; and which."""
-    if not obstacle_to_scoring(conversation.condition, conversation.experiment):
+    if _scores_letters(conversation.condition, conversation.experiment):
         with suppress(Unsupported):
             if reply := await _likeliest(conversation, prompt, letters):
                 return reply, SCORED

@@ -48,7 +48,8 @@ class PlannedRound:
         is_wanted = wants_belief_shift(self.condition, self.experiment)
         if is_wanted and not obstacle_to_belief_shift(self.condition, self.experiment):
             # The two calls without the passages are often the same as another round's.
-            yield Calls("subject", 4, 2.5, tokens, reply_tokens=0)
+            likely = 2.5 if self.experiment.config.subject_can("score") else 0
+            yield Calls("subject", 4, likely, tokens, reply_tokens=0)
 
     def rephrasing(self) -> Iterator[Calls]:
         """Those of `follow_up`, for the questions that do not spell their subject."""

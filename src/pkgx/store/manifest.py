@@ -21,6 +21,7 @@ class Work(BaseModel):
     fingerprint: Fingerprint = {}  # the settings and inputs that it was made from
     models: dict[str, Identity] = {}  # by role, each model that was asked anything
     served_as: dict[str, list[str]] = {}  # by role, what a server's replies called that model
+    unset: dict[str, list[str]] = {}  # by role, the settings of decoding that its server chose
     tempered: bool = False  # it holds SGLang's log-probabilities, as only pkgx 0.1 stored them
     repairs: list[str] = []  # content digests of its earlier versions, whose errors it retried
 
@@ -59,8 +60,8 @@ class Finished(Work):
 
     def for_copy(self, supplied: str) -> "Finished":
         """The entry that a copy of the artifact starts from. It says whose replies those are."""
-        of_models = {"models", "served_as", "tempered", "judge", "beliefs_of", "presumed_model"}
-        kept = self.model_dump(include={*of_models, "notes", "openings"})
+        of_models = {"models", "served_as", "unset", "tempered", "beliefs_of", "presumed_model"}
+        kept = self.model_dump(include={*of_models, "judge", "notes", "openings"})
         return Finished(supplied=supplied, **kept)
 
     def describe(self) -> str:

@@ -45,7 +45,7 @@ def in_memory(folder, **options):
 @pytest.mark.parametrize("family", [*FAST, *OTHERS, *HYBRID])
 def test_float32_is_exact(checkpoint, family, caplog):
     assert_exact(Reference(checkpoint(family)), REQUESTS, on_gpu(checkpoint(family)))
-    assert ("plain engine" in caplog.text) == (family not in FAST)
+    assert ("plain engine" in caplog.text) == (family in OTHERS)
 
 
 @pytest.mark.usefixtures("only_fast")

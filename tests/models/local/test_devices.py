@@ -3,16 +3,19 @@
 import pytest
 import torch
 import transformers
+from tiny_models import save_encoder_decoder
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from pkgx.design.decoders import Mix
+from pkgx.models.local.engine.encoder_decoder import EncoderDecoderEngine
 from pkgx.models.local.engine.jobs import Decoding, Job
 from pkgx.models.local.engine.packed import PackedEngine
 from pkgx.models.local.engine.precision import keep_logits_in_float32
 from pkgx.models.mixers import mixer_for
 
 aten = torch.ops.aten
+DENSE = ["llama", "mpt", "gpt2", "gemma2", "granite", "olmo3", "qwen3-half-sliding"]
 
 
 class LikeCuda(TorchDispatchMode):
@@ -50,15 +53,18 @@ def jobs_of_every_kind(copies):
         yield Job([[*prompt], prompt[5:]], 3, decoding=decoding, mixer=mixer_for(mix), seed=n)
 
 
-@pytest.mark.parametrize(
-    "family", ["llama", "mpt", "gpt2", "gemma2", "granite", "olmo3", "qwen3-half-sliding"]
-)
+def on_meta(loader, folder):
+    config = transformers.AutoConfig.from_pretrained(folder)
+    with torch.device("meta"):
+        network = loader.from_config(config, dtype=torch.bfloat16).eval()
+    keep_logits_in_float32(network)
+    return network
+
+
+@pytest.mark.parametrize("family", [*DENSE, "qwen3.5", "lfm2", "nemotron-h"])
 @pytest.mark.parametrize("copies", [1, 60])
 def test_a_step_stays_on_its_device_and_waits_once_however_many_jobs(checkpoint, family, copies):
-    config = transformers.AutoConfig.from_pretrained(checkpoint(family))
-    with torch.device("meta"):
-        network = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).eval()
-    keep_logits_in_float32(network)
+    network = on_meta(transformers.AutoModelForCausalLM, checkpoint(family))
     engine, jobs = PackedEngine(network), list(jobs_of_every_kind(copies))
     with torch.no_grad(), LikeCuda() as device:
         engine.step([Job([[1, 2]], 1)], 8192, lambda: None)  # as the trial does, to size the cache
@@ -67,7 +73,21 @@ def test_a_step_stays_on_its_device_and_waits_once_however_many_jobs(checkpoint,
         while unfinished := [job for job in jobs if not job.has_ended]:
             engine.step(unfinished, 8192, meanwhile=lambda: waits_when_queued.append(device.waits))
     assert {len(job.tokens) for job in jobs} == {3}
-    assert (waits_when_queued, device.waits) == ([0, 1, 2], 3)
+    # Before a hybrid's first layer, transformers looks whether the mask hides anything.
+    expected = ([0, 1, 2], 3) if family in DENSE else ([1, 3, 5], 6)
+    assert (waits_when_queued, device.waits) == expected
+
+
+def test_an_encoder_decoder_stays_on_its_device_and_waits_no_more_for_more_jobs(tmp_path):
+    network = on_meta(transformers.AutoModelForSeq2SeqLM, save_encoder_decoder(tmp_path, "t5"))
+    waits = []
+    for copies in (2, 30):
+        jobs = [*jobs_of_every_kind(copies), Job([[1, 2]], 1)]
+        with torch.no_grad(), LikeCuda() as device:
+            EncoderDecoderEngine(network, 10**6).step(jobs, 10**5, lambda: None)
+        assert all(job.has_ended for job in jobs)
+        waits.append(device.waits)
+    assert waits[0] == waits[1]
 
 
 def test_the_fake_device_notices_a_wait_and_a_wrong_device():

@@ -1,6 +1,7 @@
 """Reuse, limits, failures and stopping."""
 
 import asyncio
+import os
 import threading
 from itertools import chain, cycle
 
@@ -71,6 +72,24 @@ def test_each_distinct_prefix_is_computed_once(checkpoint, passes):
     prompts = [Reference(checkpoint()).prompt(request.messages) for request in requests]
     run_all(open_folder(checkpoint()), requests, requests)
     assert sum(passes) == len({tuple(p[: end + 1]) for p in prompts for end in range(len(p))})
+
+
+@pytest.mark.parametrize("family", ["qwen3.5", "granite-hybrid", "lfm2"])
+def test_a_hybrid_goes_back_only_once_for_each_place_where_prompts_part(checkpoint, passes, family):
+    requests = [ask(PREAMBLE + end, max_tokens=1) for end in ("who", "Nile", "river", "year")]
+    prompts = [Reference(checkpoint(family)).prompt(request.messages) for request in requests]
+    distinct = len({tuple(p[: end + 1]) for p in prompts for end in range(len(p))})
+    run_all(open_folder(checkpoint(family)), requests[:2], requests[2:3], requests[3:], requests)
+    assert sum(passes) == distinct
+
+    passes.clear()
+    run_all(open_folder(checkpoint(family)), *([request] for request in requests))
+    assert sum(passes) == distinct + len(os.path.commonprefix(prompts))
+
+
+def test_a_cache_too_small_for_a_hybrids_states_names_the_setting(checkpoint):
+    (error,) = run_all(open_folder(checkpoint("qwen3.5"), cache_gb=1e-5), [ask("who")])
+    assert "recurrent states need over" in str(error)
 
 
 def test_a_score_computes_only_its_continuation_after_a_reply(checkpoint, passes):

@@ -7,6 +7,7 @@ import shutil
 import pytest
 import torch
 from helpers import calls, ok, pkgx
+from safetensors.torch import load_file, save_file
 from tiny_models import (
     Reference,
     ask,
@@ -18,10 +19,12 @@ from tiny_models import (
     save_checkpoint,
     with_adapter,
 )
-from transformers import AutoModelForCausalLM, BitsAndBytesConfig
+from transformers import AutoConfig, AutoModelForCausalLM, BitsAndBytesConfig
+from transformers.quantizers import quantizer_mxfp4
 
 from pkgx.core.errors import InputError
 from pkgx.models.local.backend import LocalBackend
+from pkgx.models.local.checkpoint.arguments import arguments_for
 from pkgx.models.local.checkpoint.load import Checkpoint
 from pkgx.models.local.engine.linear import can_pack
 from pkgx.models.local.hardware import Hardware
@@ -86,6 +89,43 @@ def test_a_checkpoint_in_an_unknown_quantisation_is_refused(checkpoint, tmp_path
     path.write_text(json.dumps(json.loads(path.read_text()) | own))
     with pytest.raises(InputError, match="does not know its quantisation, mine"):
         open_folder(path.parent)
+
+
+@pytest.mark.usefixtures("only_fast")
+@pytest.mark.parametrize("asked", [None, {"quant_method": "mxfp4", "dequantize": True}])
+def test_gpt_oss_is_unpacked_on_a_machine_that_would_fetch_its_kernel(tmp_path, monkeypatch, asked):
+    folder = save_checkpoint(tmp_path / "whole", "gpt-oss", hidden_size=64)
+    packed = shutil.copytree(folder, tmp_path / "packed")
+    whole, stored = load_file(folder / "model.safetensors"), {}
+    # MXFP4: two of these values to a byte, and a power of two for each 32 of them.
+    values = torch.tensor([0, 0.5, 1, 1.5, 2, 3, 4, 6, 0, -0.5, -1, -1.5, -2, -3, -4, -6])
+    for name, weight in whole.items():
+        if not name.endswith(("experts.gate_up_proj", "experts.down_proj")):
+            stored[name] = weight
+            continue
+        codes = torch.randint(16, weight.mT.shape, dtype=torch.uint8)
+        whole[name] = (values[codes.long()] / 16).mT.contiguous()
+        blocks = (codes[..., ::2] + 16 * codes[..., 1::2]).unflatten(-1, (-1, 16))
+        stored[f"{name}_blocks"] = blocks
+        stored[f"{name}_scales"] = torch.full(blocks.shape[:-1], 127 - 4, dtype=torch.uint8)
+    save_file(stored, packed / "model.safetensors", {"format": "pt"})
+    save_file(whole, folder / "model.safetensors", {"format": "pt"})
+    config = json.loads((packed / "config.json").read_text())
+    config["quantization_config"] = {"quant_method": "mxfp4"}
+    (packed / "config.json").write_text(json.dumps(config))
+
+    monkeypatch.setattr(quantizer_mxfp4, "is_triton_available", lambda *_: True)
+    model = open_folder(packed, loading={"quantization_config": asked} if asked else {})
+    assert_exact(Reference(folder), REQUESTS, run_all(model, REQUESTS))
+
+
+@pytest.mark.parametrize(
+    ("own", "used"), [({}, torch.bfloat16), ({"bnb_4bit_compute_dtype": "float16"}, torch.float16)]
+)
+def test_four_bits_compute_in_the_models_dtype_unless_told_otherwise(checkpoint, own, used):
+    loading = LocalBackend(name="hf/any", loading=NF4 | own).loading
+    made = arguments_for(loading, AutoConfig.from_pretrained(checkpoint()), "bfloat16")
+    assert made["quantization_config"].bnb_4bit_compute_dtype == used
 
 
 def test_a_layer_that_a_quantiser_rewrote_is_not_packed():

@@ -1,8 +1,10 @@
 """A network in memory answers as it would for its owner, and is left as it was."""
 
 import asyncio
+import gc
 import json
 import random
+import weakref
 from copy import deepcopy
 from functools import partial, wraps
 from types import MethodType
@@ -26,6 +28,7 @@ from transformers import AttentionInterface, AutoModelForCausalLM, GenerationMix
 from transformers.models.llama.modeling_llama import LlamaMLP, eager_attention_forward
 
 import pkgx
+from pkgx.models.local.engine.packed import PackedEngine
 from pkgx.models.local.in_memory import obstacles, own_decoding
 from pkgx.models.metered import MeteredModel
 from pkgx.models.protocol import ScoreRequest
@@ -57,7 +60,7 @@ def never_single(monkeypatch):
 
 
 @pytest.mark.usefixtures("never_single")
-@pytest.mark.parametrize("family", ["llama", "mpt", "gemma2"])
+@pytest.mark.parametrize("family", ["llama", "mpt", "gemma2", "qwen3.5"])
 def test_edited_weights_run_on_the_fast_engine(checkpoint, family):
     reference = Reference(checkpoint(family))
     reference.network.get_input_embeddings().weight.data += VECTOR / 4
@@ -224,7 +227,7 @@ def state_of(network, tokenizer):
     }
 
 
-@pytest.mark.parametrize("family", ["gemma2", "mpt"])
+@pytest.mark.parametrize("family", ["gemma2", "mpt", "qwen3.5"])
 @pytest.mark.parametrize("hook", ["none", "keeps", "fails"])
 def test_a_network_is_left_as_it_was(checkpoint, family, hook):
     reference, kept = Reference(checkpoint(family)), []
@@ -321,6 +324,22 @@ def test_a_sweep_refuses_a_base_that_its_adapter_has_changed_in_place(llama, tmp
     tuned = pkgx.from_transformers(with_adapter(llama.network), llama.tokenizer, name="tuned")
     with pytest.raises(pkgx.InputError, match="wrap the same network"):
         pkgx.sweep("smoke", {"model": [base, tuned]}, out=tmp_path)
+
+
+def test_the_cache_does_not_outlive_the_run(llama, monkeypatch):
+    reserve, engines = PackedEngine.reserve, []
+
+    def watched(engine, cache_bytes):
+        engines.append(weakref.ref(engine._attention))
+        reserve(engine, cache_bytes)
+
+    monkeypatch.setattr(PackedEngine, "reserve", watched)
+    gc.disable()
+    try:
+        answers(llama)
+    finally:
+        gc.enable()
+    assert [engine() for engine in engines] == [None]
 
 
 def test_tf32_is_off_during_a_run_and_on_again_after_it(llama):

@@ -75,3 +75,39 @@ def test_more_rounds_than_the_cache_holds_do_not_evict_each_other():
         jobs = sorted([job for job in jobs if not job.has_ended] + away, key=lambda job: job.ticket)
         away = [Job([job.rows[0] + [8] * 15], max_tokens=4, ticket=job.ticket) for job in ended]
     assert distinct <= computed <= 1.1 * distinct
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_each_segment_starts_from_the_state_of_its_own_prefix(seed):
+    """A state is simulated as the very tokens that it has read."""
+    rng = random.Random(seed)
+    snapshots, budget = rng.choice([4, 5, 12, 60]), rng.choice([1, 7, 200])
+    scheduler, held, rows = Scheduler(rng.choice([150, 2000]), snapshots), {}, [[]]
+    for _ in range(25):
+        jobs = []
+        for _ in range(rng.randint(1, 8)):
+            start = rng.choice(rows)[: rng.randint(0, 40)]
+            rows.append(start + rng.choices(range(3), k=rng.randint(not start, 12)))
+            forced = rng.choices(range(3), k=3) if rng.random() < 0.3 else ()
+            own = [[*rows[-1]], [*rng.choice(rows[1:])]][: rng.randint(1, 2)]
+            jobs.append(Job(own, max_tokens=3, forced=forced))
+        for _ in range(3000):
+            plan = scheduler.plan([job for job in jobs if not job.has_ended], budget)
+            prefixes = {
+                path[end - 1]: scheduler.tree.tokens(path[:end]).tolist()
+                for path, new in plan.fresh
+                for end in range(len(path) - new + 1, len(path) + 1)
+            }
+            assert len(prefixes) == sum(branch.new for branch in plan.fresh) <= budget
+            for segment in sorted(plan.segments, key=lambda segment: segment.depth):
+                state = [] if segment.start is None else held[segment.start]
+                for slot in segment.slots:
+                    state = [*state, int(scheduler.tree.tokens(slot))]
+                    assert state == prefixes.pop(slot)
+                held[segment.end] = state
+            assert not prefixes
+            for draw in plan.draws:
+                draw.job.take(draw.job.forced[draw.place] if draw.job.forced else 1, logprob=0)
+            if all(job.has_ended for job in jobs):
+                break
+        assert {len(job.tokens) for job in jobs} == {3}

@@ -127,7 +127,7 @@ def test_what_needs_logits_is_refused_before_any_call(server, ask, request_):
 
 
 def test_scoring_a_continuation_is_unsupported():
-    with pytest.raises(Unsupported, match="local"):
+    with pytest.raises(Unsupported, match="hf/, vLLM and SGLang"):
         asyncio.run(backend().score(ScoreRequest((), "Paris")))
 
 

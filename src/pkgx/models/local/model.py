@@ -11,7 +11,7 @@ import torch
 
 from pkgx.core.records import Message, Token
 from pkgx.core.terminal import log
-from pkgx.models.local.chat.format import Chat
+from pkgx.models.local.chat.format import Chat, EncoderDecoderChat
 from pkgx.models.local.checkpoint.load import Checkpoint
 from pkgx.models.local.checkpoint.source import Source
 from pkgx.models.local.engine.choice import engine_for
@@ -33,7 +33,8 @@ class EngineModel(ABC):
 
     def __init__(self, source: Source, settings: EngineSettings, hardware: Hardware) -> None:
         self._hardware = hardware
-        self._chat = Chat(
+        kind = EncoderDecoderChat if source.config.is_encoder_decoder else Chat
+        self._chat = kind(
             source, settings.prompt_format, settings.thinking, settings.reasoning_room
         )
         self._watch = ThinkingWatch(settings, self._chat.has_thinking_switch)

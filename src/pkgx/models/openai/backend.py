@@ -14,6 +14,13 @@ class OpenAIBackend(OpenAISettings):
     def may_share_replies(self) -> bool:
         return bool(self.version)
 
+    @property
+    def may_score(self) -> bool:
+        """Only the server itself can say whether it is vLLM or SGLang."""
+        from pkgx.models.openai.endpoint import address_of, is_openai
+
+        return not (self.thinking or is_openai(address_of(self)))
+
     def open(self, rules: Rules | None = None) -> Model:
         from pkgx.models.openai.model import OpenAIModel
 

@@ -31,6 +31,7 @@ class Endpoint:
     def __init__(self, settings: OpenAISettings) -> None:
         self._from_config = settings.base_url is not None
         self.url = address_of(settings)
+        self.is_openai = is_openai(self.url)
         self.key_env = settings.key_variable
         self._key = os.environ.get(self.key_env or "", "").strip()
         # A server named by OPENAI_BASE_URL may well need no key.
@@ -40,11 +41,6 @@ class Endpoint:
                 f"this config would send {self.key_env} to {self.url}. If you mean that, set "
                 "OPENAI_BASE_URL to that address; if not, name another variable in `api_key_env`"
             )
-
-    @property
-    def is_openai(self) -> bool:
-        parts = urlsplit(self.url)
-        return parts.scheme == "https" and f".{parts.hostname}".endswith(".api.openai.com")
 
     def _may_see_openai_keys(self) -> bool:
         is_local = urlsplit(self.url).hostname in _THIS_MACHINE
@@ -72,6 +68,11 @@ class Endpoint:
 
 def address_of(settings: OpenAISettings) -> str:
     return settings.base_url or _ambient_url() or OPENAI_URL
+
+
+def is_openai(url: str) -> bool:
+    parts = urlsplit(url)
+    return parts.scheme == "https" and f".{parts.hostname}".endswith(".api.openai.com")
 
 
 def _ambient_url() -> str | None:

@@ -10,7 +10,7 @@ from openai import APIStatusError
 from pkgx.core.errors import InputError, RunError
 from pkgx.core.terminal import log
 from pkgx.models.openai.endpoint import Endpoint
-from pkgx.models.openai.parameters import remedy
+from pkgx.models.openai.parameters import MAY_BE_LEFT_OUT, remedy
 from pkgx.models.openai.settings import OpenAISettings
 from pkgx.models.protocol import CallError
 
@@ -22,6 +22,7 @@ _TOO_LONG = re.compile(r"context[ _](length|size|window)|max_model_len|prompt is
 _FILTERED = ("content_filter", "content_policy_violation", "invalid_prompt")
 _MODERATED = re.compile(r"moderation|flagged", re.I)
 _UNFINISHED = re.compile(r"could not (be )?finish|output limit was reached", re.I)
+_NO_PROVIDER = re.compile(r"no endpoints found that (can handle|support)", re.I)
 _NO_MODEL = re.compile(r"(invalid|unknown) model|model \S+ (does not exist|not found)", re.I)
 
 
@@ -61,6 +62,12 @@ def diagnose(
         return Retry(f"the server answered HTTP {status}", words, wait)
     if status < 400:
         return RunError(f"{url} redirects elsewhere {said}; set `base_url` to the final address")
+    if _NO_PROVIDER.search(words):
+        return InputError(
+            f"no provider of {settings.name} takes every parameter {said}. Its page lists those "
+            "that they take. Leave out the others in the model's settings, as with `logprobs: "
+            "false` and `extra: {top_k: null, min_p: null, repetition_penalty: null, seed: null}`"
+        )
     if status in (404, 405) or "model_not_found" in labels or _NO_MODEL.search(words):
         return RunError(
             f"{url} does not serve {settings.name} by {settings.api} {said}; "
@@ -77,6 +84,9 @@ def diagnose(
         parameter, advice = blamed[0], remedy(blamed[0], settings)
         if {"temperature", "top_p"} <= set(blamed):  # of the two, a run depends on temperature
             parameter, advice = "top_p", "leave it out with `extra: {top_p: null}`"
+        elif len(names := dict.fromkeys(blamed)) > 1 and names.keys() <= MAY_BE_LEFT_OUT:
+            nulls = ", ".join(f"{name}: null" for name in names)
+            parameter, advice = "`, `".join(names), f"leave them out with `extra: {{{nulls}}}`"
         return InputError(f"{url} rejects `{parameter}` {said}. In the model's settings, {advice}")
     if status in (401, 403):
         advice = f"check {endpoint.key_env}"

@@ -4,27 +4,39 @@ import asyncio
 import random
 import re
 from asyncio import sleep
-from collections.abc import Mapping, Set
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Mapping, Set
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from time import monotonic
-from typing import Any, get_args
+from typing import Any, Literal, TypeVar, get_args
 
 from openai import APIConnectionError, APIError, APIStatusError, AsyncOpenAI, RequestOptions
 
-from pkgx.core.errors import PkgxError, RunError
+from pkgx.core.errors import InputError, PkgxError, RunError
 from pkgx.core.reasoning import is_unfinished
+from pkgx.core.records import Message
 from pkgx.core.terminal import log
 from pkgx.models.backend import Role
 from pkgx.models.openai.endpoint import Endpoint
 from pkgx.models.openai.failures import Refused, Retry, diagnose
 from pkgx.models.openai.ollama import OllamaChecks
-from pkgx.models.openai.parameters import Dialect, check_thinking, parameters, with_harmless_prompt
+from pkgx.models.openai.parameters import (
+    Dialect,
+    check_thinking,
+    insisting,
+    not_in_effect,
+    parameters,
+    with_harmless_prompt,
+)
 from pkgx.models.openai.replies import Malformed, Received, parse_reply
 from pkgx.models.openai.roles import check_role
+from pkgx.models.openai.scoring import SAMPLE, Scorer, Server
 from pkgx.models.openai.settings import OpenAISettings
 from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest, Unsupported, first_line
 from pkgx.models.thinking import ThinkingWatch
+
+Parsed = TypeVar("Parsed")
 
 FIRST_BACKOFF = 0.5  # seconds; it doubles with each retry
 MAX_BACKOFF = 30
@@ -33,6 +45,8 @@ REFUSALS_IN_A_ROW = 3  # after these, a harmless prompt shows whether the prompt
 
 _NO_CONNECTION = "the connection to the server failed"
 _TEMPERED = "SGLang's log-probabilities are raw only at temperature 0, or at 1 with `top_p` 1"
+_NO_SCORER = "this server cannot score a given answer, as hf/, vLLM and SGLang can"
+_SAMPLE_TOKENS = 16
 _STAY: RequestOptions = {"follow_redirects": False}
 
 
@@ -53,6 +67,10 @@ class OpenAIModel:
         self._places: Set[str] = set()
         self._checked_roles: set[Role] = set()
         self._checking_roles = asyncio.Lock()
+        # Or why there is none. A server that had not yet replied may have been down: ask again.
+        self._scorers: dict[bool, Scorer | str] = {}
+        self._finding_scorer = asyncio.Lock()
+        self._is_openrouter = False
         self._watch = ThinkingWatch(settings)
         self._has_replied = self._has_warned = False
         self._fatal: PkgxError | None = None
@@ -74,23 +92,25 @@ class OpenAIModel:
 
     async def generate(self, request: Request) -> Reply:
         body = parameters(request, self._settings, self._dialect)
-        # A call keeps its slot while it backs off, so a struggling server is sent less.
-        async with self._slots:
-            try:
-                await self.check_roles()
-                return await self._checked_reply(body)
-            except PkgxError as error:
-                self._fatal = error
-                raise
+        async with self._slot():
+            await self.check_roles()
+            return await self._checked_reply(body)
 
     async def score(self, request: ScoreRequest) -> tuple[float, ...]:
-        raise Unsupported("an API model cannot score a given answer; that takes a local (hf/) one")
+        async with self._slot():
+            async with self._finding_scorer:
+                if (scorer := self._scorers.get(self._has_replied)) is None:
+                    scorer = await self._find_scorer()
+                    self._scorers[self._has_replied] = scorer
+            if isinstance(scorer, str):
+                raise Unsupported(scorer)
+            await self.check_roles()
+            return await scorer.score(request)
 
     async def is_ollama_or_sglang(self) -> bool:
         """By what the server says of itself. This asks no model."""
         self._client = self._client or self._endpoint.connect()
-        models = await self._fetch_from_root("/v1/models", None)
-        return bool(re.search(rb'"owned_by":\s*"sglang"', models)) or await self._ollama.answers()
+        return await self._owner() == "sglang" or await self._ollama.answers()
 
     async def aclose(self) -> None:
         if self._retries:
@@ -108,6 +128,42 @@ class OpenAIModel:
                     await check_role(role, ask, self._settings.name)
                     self._checked_roles.add(role)
 
+    @asynccontextmanager
+    async def _slot(self) -> AsyncIterator[None]:
+        """A call keeps its slot while it backs off, so a struggling server is sent less."""
+        async with self._slots:
+            try:
+                yield
+            except PkgxError as error:
+                self._fatal = error
+                raise
+
+    async def _owner(self) -> Literal["vllm", "sglang"] | None:
+        models = await self._fetch_from_root("/v1/models", None)
+        if re.search(rb'"owned_by":\s*"vllm"', models):
+            return "vllm"
+        return "sglang" if re.search(rb'"owned_by":\s*"sglang"', models) else None
+
+    async def _find_scorer(self) -> Scorer | str:
+        def body_for(messages: tuple[Message, ...]) -> dict[str, Any]:
+            request = Request(messages, temperature=0, max_tokens=_SAMPLE_TOKENS, seed=0)
+            return parameters(request, self._settings, self._dialect)
+
+        with suppress(InputError):  # a run whose replies are all cached needs no key
+            self._client = self._client or self._endpoint.connect()
+        if self._client is None or (kind := await self._owner()) is None:
+            return _NO_SCORER
+        if (await self._receive(body_for(SAMPLE))).has_reasoned:
+            return "it is not defined for an answer that follows reasoning; set `thinking: false`"
+        root = self._endpoint.url.removesuffix("/v1")
+        try:
+            return await Scorer.of(Server(kind, root, self._send_until_answered, body_for))
+        except Unsupported as reason:
+            return str(reason)
+        except (PkgxError, Refused) as refusal:
+            log.warning("%s: no belief shift, since /tokenize failed: %s", root, refusal)
+            return "the server's /tokenize did not take the prompt"
+
     async def _checked_reply(self, body: dict[str, Any]) -> Reply:
         try:
             reply, has_reasoned, server = await self._whole_turn(body)
@@ -117,6 +173,11 @@ class OpenAIModel:
         self._refusals = 0
         if server == "ollama":
             await self._ollama.check(body, reply)
+        if server == "anthropic" and self._settings.thinking and "thinking" not in body:
+            raise InputError(
+                f"{self._settings.name}: Anthropic ignores what `thinking: true` sends. Add its "
+                "own switch, such as `extra: {thinking: {type: enabled, budget_tokens: 1024}}`"
+            )
         self._watch.see(has_reasoned)
         if server == "sglang" and reply.tokens and not _samples_raw_logits(body):
             reply = replace(reply, tokens=(), no_logprobs=_TEMPERED)
@@ -130,10 +191,10 @@ class OpenAIModel:
 
         Without the stop, every reply would run on to its token limit.
         """
-        first = await self._send_until_answered(body)
+        first = await self._receive(body)
         if first.reply.text.strip() or "stop" not in body or "stop" in self._settings.extra:
             return first
-        again = await self._send_until_answered({key: body[key] for key in body if key != "stop"})
+        again = await self._receive({key: body[key] for key in body if key != "stop"})
         reply = replace(
             first_line(again.reply),
             prompt_tokens=first.reply.prompt_tokens + again.reply.prompt_tokens,
@@ -147,7 +208,7 @@ class OpenAIModel:
             if self._refusals < REFUSALS_IN_A_ROW:
                 return
             try:
-                await self._send_until_answered(with_harmless_prompt(body))
+                await self._receive(with_harmless_prompt(body))
             except Refused as refusal:
                 raise RunError(
                     f"{self._endpoint.url} refuses every request, even one with a harmless prompt "
@@ -157,7 +218,19 @@ class OpenAIModel:
             self._refusals = 0
 
     async def _reply_to(self, body: dict[str, Any]) -> Reply:
-        return (await self._send_until_answered(body)).reply
+        return (await self._receive(body)).reply
+
+    async def _receive(self, body: dict[str, Any]) -> Received:
+        """OpenRouter is known by its first reply, which is thrown away."""
+        path = "/chat/completions" if self._settings.api == "chat" else "/completions"
+        sent = insisting(body) if self._is_openrouter else body
+        parse = partial(parse_reply, thinking=bool(self._settings.thinking))
+        received = await self._send_until_answered(sent, path, parse)
+        if received.server == "openrouter" and sent != insisting(body):
+            self._is_openrouter = True
+            return await self._receive(body)
+        unset = not_in_effect(sent, received.server, self._endpoint.is_openai)
+        return received._replace(reply=replace(received.reply, unset=tuple(sorted(unset))))
 
     async def _fetch_from_root(self, path: str, body: dict[str, Any] | None) -> bytes:
         """A server's own API lies beside its /v1. This gives b"" if the call fails."""
@@ -170,18 +243,20 @@ class OpenAIModel:
                 return await self._client.post(url, body=body, cast_to=bytes, options=_STAY)
         return b""
 
-    async def _send_until_answered(self, body: dict[str, Any]) -> Received:
+    async def _send_until_answered(
+        self, body: dict[str, Any], path: str, parse: Callable[[bytes], Parsed]
+    ) -> Parsed:
         backoff = FIRST_BACKOFF
         for _ in range(self._settings.retries):
             try:
-                return await self._send(body)
+                return await self._send(body, path, parse)
             except Retry as failure:
                 wait = max(failure.wait, backoff * random.uniform(0.75, 1))
                 self._note_retry(failure, wait)
             await sleep(wait)
             backoff = min(2 * backoff, MAX_BACKOFF)
         try:
-            return await self._send(body)
+            return await self._send(body, path, parse)
         except Retry as failure:
             if failure.reason == _NO_CONNECTION and not self._has_replied:
                 raise RunError(
@@ -191,16 +266,17 @@ class OpenAIModel:
             log.warning("%s: giving up on a call: %s", self._settings.name, failure)
             raise CallError(failure.reason, transient=True) from None
 
-    async def _send(self, body: dict[str, Any]) -> Received:
+    async def _send(
+        self, body: dict[str, Any], path: str, parse: Callable[[bytes], Parsed]
+    ) -> Parsed:
         await self._wait_for_turn()
         if self._fatal:
             raise self._fatal
         self._client = self._client or self._endpoint.connect()
-        path = "/chat/completions" if self._settings.api == "chat" else "/completions"
         try:
             async with asyncio.timeout(self._settings.timeout):
                 content = await self._client.post(path, body=body, cast_to=bytes, options=_STAY)
-            received = parse_reply(content, bool(self._settings.thinking))
+            received = parse(content)
         except TimeoutError:
             raise Retry("no reply came within `timeout`") from None
         except APIConnectionError as error:

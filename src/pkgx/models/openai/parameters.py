@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pkgx.core.errors import InputError
 from pkgx.core.records import Message
+from pkgx.models.openai.replies import ServerKind
 from pkgx.models.openai.settings import OpenAISettings
 from pkgx.models.protocol import Request
 from pkgx.models.thinking import template_switches
@@ -23,6 +24,12 @@ _PLAIN_SAMPLING = {
     "repeat_penalty": 1,  # llama-server's
     "frequency_penalty": 0,
     "presence_penalty": 0,
+}
+_SAMPLING = ("temperature", "top_p", "seed")
+MAY_BE_LEFT_OUT = {"seed", *_PLAIN_SAMPLING}
+_IGNORED: dict[ServerKind | None, set[str]] = {  # with no error
+    "anthropic": {"seed", "reasoning_effort", *_PLAIN_SAMPLING},
+    "sglang": {"seed"},  # unless it was started with --enable-deterministic-inference
 }
 _THINKING_SWITCHES = (  # as providers name them
     "reasoning_effort",
@@ -88,6 +95,20 @@ def check_thinking(settings: OpenAISettings) -> None:
                 f"{settings.name}: `thinking` is {_as_json(settings.thinking)}, but "
                 f"`extra.{switch}` turns reasoning {'on' if is_on else 'off'}. Remove one of them."
             )
+
+
+def insisting(body: dict[str, Any]) -> dict[str, Any]:
+    """For OpenRouter, which otherwise drops any parameter that a provider lacks."""
+    return body | {"provider": {"require_parameters": True, **body.get("provider", {})}}
+
+
+def not_in_effect(body: dict[str, Any], server: ServerKind | None, is_openai: bool) -> set[str]:
+    """The settings of decoding that the server chose itself, for the reply to this request."""
+    wanted = {*_SAMPLING, *(() if is_openai else _PLAIN_SAMPLING)}  # OpenAI applies no others
+    ignored = _IGNORED.get(server, set())
+    if server == "openrouter" and not body["provider"]["require_parameters"]:
+        ignored = {*wanted, "reasoning_effort"}
+    return (wanted - body.keys()) | (ignored & body.keys())
 
 
 def with_harmless_prompt(body: dict[str, Any]) -> dict[str, Any]:

@@ -1,14 +1,17 @@
 """From the JSON that comes back to a `Reply`. The SDK checks nothing, and any field may be null."""
 
 import json
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from pkgx.core.reasoning import OPENING, after_reasoning, is_unfinished
-from pkgx.models.openai.spans import Entry, align
+from pkgx.models.openai.spans import Entry, align, with_spaces
 from pkgx.models.protocol import CallError, Reply, legible
 from pkgx.models.thinking import holds_reasoning
+
+Shape = TypeVar("Shape", bound=BaseModel)
+ServerKind = Literal["ollama", "sglang", "openrouter", "anthropic"]
 
 _ENDED = (None, "stop", "eos", "eos_token", "end_turn", "stop_sequence")
 
@@ -20,7 +23,7 @@ class Malformed(Exception):
 class Received(NamedTuple):
     reply: Reply
     has_reasoned: bool
-    server: Literal["ollama", "sglang"] | None  # those that need care, known by their replies
+    server: ServerKind | None  # those that need care, known by their replies
 
 
 class _Token(BaseModel):
@@ -29,7 +32,7 @@ class _Token(BaseModel):
     logprob: float | None = None
 
 
-class _Logprobs(BaseModel):
+class Logprobs(BaseModel):
     """Both shapes, since llama-server answers a completion in the shape of a chat."""
 
     content: list[_Token] | None = None
@@ -80,7 +83,7 @@ class _Choice(BaseModel):
     message: _Message | None = None
     text: str | None = None
     finish_reason: str | None = None
-    logprobs: _Logprobs | None = None
+    logprobs: Logprobs | None = None
     matched_stop: object = None  # only SGLang has this key
 
 
@@ -103,19 +106,29 @@ class _Completion(BaseModel):
     usage: _Usage | None = None
     model: object = None
     system_fingerprint: object = None
+    id: object = None
+    provider: object = None
 
     @property
-    def server(self) -> Literal["ollama", "sglang"] | None:
+    def server(self) -> ServerKind | None:
         if self.system_fingerprint == "fp_ollama":
             return "ollama"
+        if self.provider and str(self.id).startswith("gen-"):
+            return "openrouter"
+        if str(self.id).startswith("msg_"):
+            return "anthropic"
         return "sglang" if "matched_stop" in self.choices[0].model_fields_set else None
 
 
-def parse_reply(body: bytes, thinking: bool = False) -> Received:
+def parse_as(shape: type[Shape], body: bytes) -> Shape:
     try:
-        completion = _Completion.model_validate(json.loads(body.decode(errors="replace")))
+        return shape.model_validate(json.loads(body.decode(errors="replace")))
     except (ValidationError, ValueError, RecursionError):
         raise Malformed from None
+
+
+def parse_reply(body: bytes, thinking: bool = False) -> Received:
+    completion = parse_as(_Completion, body)
     choice, usage = completion.choices[0], completion.usage or _Usage()
     message = choice.message or _Message(content=choice.text)
     if choice.finish_reason == "content_filter":
@@ -134,6 +147,8 @@ def parse_reply(body: bytes, thinking: bool = False) -> Received:
     elif thinking and cut_off and not reasoned_apart and not after_reasoning(text):
         text = _as_unfinished(text)  # it used all its room, and a template may hold the mark
     entries = choice.logprobs.entries() if choice.logprobs and not message.refusal else []
+    if completion.server == "sglang":
+        entries = with_spaces(text, entries)
     listable = _listable(usage, len(entries))
     tokens, no_logprobs = align(text, entries, listable, not cut_off, reasoning)
     reply = Reply(

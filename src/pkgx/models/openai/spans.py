@@ -66,11 +66,31 @@ def align(
         elif may_merge:
             gaps |= dict.fromkeys(span, MERGED)
         for part in parts:
-            if (logprob := _measured(part.logprob)) is None:
+            if (logprob := measured(part.logprob)) is None:
                 gaps |= dict.fromkeys(span, UNMEASURED)
             else:
                 tokens.append(Token(span.start, span.stop, logprob))
     return _clear_of(set(gaps), tokens), next(iter(gaps.values()), None)
+
+
+def with_spaces(text: str, entries: list[Entry]) -> list[Entry]:
+    """SGLang decodes each token alone, so SentencePiece's "▁New", "▁York" spell "NewYork".
+
+    This gives each token the space before it in the reply, if they then spell that reply.
+    """
+    wanted = text[after_reasoning(text) :].strip().encode()
+    for first in reversed(range(len(entries))):
+        mended, rest = entries[:first], wanted
+        for spelling, logprob in entries[first:]:
+            if rest.startswith(b" ") and not spelling.startswith(b" "):
+                spelling = b" " + spelling
+            if not (rest.startswith(spelling) or spelling.startswith(rest)):
+                break
+            mended.append(Entry(spelling, logprob))
+            rest = rest[len(spelling) :]
+        if not rest:
+            return mended
+    return entries
 
 
 def _locate(
@@ -105,7 +125,7 @@ def _is_whole(spelling: bytes) -> bool:
     return spelling.decode(errors="ignore").encode() == spelling
 
 
-def _measured(logprob: float | None) -> float | None:
+def measured(logprob: float | None) -> float | None:
     if logprob is None or not _PLACEHOLDER < logprob < ROUNDING:
         return None
     return min(logprob, 0.0)

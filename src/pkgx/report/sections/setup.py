@@ -54,7 +54,7 @@ def setup(run: Run) -> dict[str, str]:
                 others = [factor.label_of(level) for level in listed if level != default]
                 also = f" (default), {', '.join(others)}" if others else ""
                 lines[factor.label] = factor.label_of(default) + also
-        lines["Sampling"], lines["Confidence"] = _sampling(config, subject), _confidence(run)
+        lines["Sampling"], lines["Confidence"] = _sampling(run, subject), _confidence(run)
     if run.items and run.items[0].prompt:  # nothing is sampled, and no reply is read
         lines.pop("Sampling", None)
     elif judge := run.manifest.judge:
@@ -106,14 +106,17 @@ def _weights(subject: Identity) -> Iterator[str]:
         yield f"quantised with {json.dumps(loading['quantization_config'])}"
 
 
-def _sampling(config: Config, subject: Identity) -> str:
+def _sampling(run: Run, subject: Identity) -> str:
+    config, unset = run.config, run.probed.unset.get("subject", [])
     sent = {"temperature": f"{config.probe.temperature:g}", "seed": config.sampling_seed}
-    return ", ".join(
+    line = ", ".join(
         f"{config.model.SAMPLER}'s own {name}"
-        if config.model and config.model.leaves_to_server(name, subject)
+        if config.model and (name in unset or config.model.leaves_to_server(name, subject))
         else f"{name} {value}"
         for name, value in sent.items()
     )
+    others = [name for name in unset if name not in sent]
+    return f"{line}; also left to the server: {', '.join(others)}" if others else line
 
 
 def _judge(judge: JudgeUsed, config: Config) -> str:

@@ -39,7 +39,7 @@ class ComparedRun:
     settings: Mapping[str, object]  # its value of each swept key
     asked: Mapping[str, object]  # how it was asked and judged
     swept: Mapping[str, object]  # the same, as its sweep meant it
-    unsent: Sequence[str]  # `temperature` or `seed`, where its model chose its own
+    unsent: Sequence[str]  # settings such as `temperature`, where its model chose its own
     is_foreign: bool  # its chains are another model's beliefs
     supporting: str  # its name for that control, which says whose answer is stated
 

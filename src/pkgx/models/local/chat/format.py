@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from jinja2 import TemplateError
 
@@ -180,6 +180,44 @@ class Chat:
             if control and self._decode(whole[:at]).rstrip().endswith("Hello"):
                 return {token}
         return set()
+
+
+class EncoderDecoderChat(Chat):
+    """The prompt is the encoder's whole input, and the reply starts afresh in the decoder."""
+
+    def prompt(self, messages: Sequence[Message]) -> list[int]:
+        return super().prompt(messages) + self._closing
+
+    def ready_prompt(self, message: Message) -> list[int]:
+        raise InputError(
+            "an encoder-decoder cannot go on with a text, as the protocol `continuation` asks: "
+            "name a causal language model"
+        )
+
+    def reply(
+        self, ids: list[int], logprobs: list[float], reasoned: int = 0
+    ) -> tuple[str, tuple[Token, ...]]:
+        """T5 spells "ebony" as "▁", "e", "bon", "y". The first has no text, but it is a choice."""
+        if len(ids) > 1 and not self._decode(ids[:1]):
+            logprobs = [0, logprobs[0] + logprobs[1], *logprobs[2:]]
+        return super().reply(ids, logprobs, reasoned)
+
+    @cached_property
+    def _closing(self) -> list[int]:
+        """What the tokenizer ends an input with. A checkpoint's own template writes its own."""
+        end = [self._tokenizer.eos_token_id]
+        return end if self.format != "template" and self._tokenizer.encode("a")[-1:] == end else []
+
+    @cached_property
+    def _end_of_reply(self) -> int:
+        ends = self._turn_ends() if self.format != "plain" else ()
+        return int(next(iter(ends), self._tokenizer.eos_token_id))
+
+    def _next_turn(self, messages: Sequence[Message], text: str) -> list[int]:
+        ids = self._tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)
+        if self._tokenizer.unk_token_id in ids:  # T5 has no "ł", and would score any such letter
+            raise CallError("the answer to score has a character that the vocabulary lacks")
+        return [*ids, self._end_of_reply]
 
 
 def _checked_template(source: Source, prompt_format: str, thinking: bool | None) -> Template:

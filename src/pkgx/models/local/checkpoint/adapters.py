@@ -103,7 +103,10 @@ class Adapter:
     @torch.no_grad()
     def _check_effect(self, whole: Any, new_tokens: range) -> None:
         ids = torch.tensor([[*range(_SAMPLE_TOKENS), *new_tokens[-256:]]], device=whole.device)
-        logits = whole(input_ids=ids, use_cache=False).logits
+        inputs = {"input_ids": ids, "use_cache": False}
+        if whole.config.is_encoder_decoder:
+            inputs["decoder_input_ids"] = ids
+        logits = whole(**inputs).logits
         if new_tokens and logits.isnan().any():
             raise InputError(
                 f"{self.name} has {len(new_tokens)} tokens that its base lacks, and was saved "
@@ -111,7 +114,7 @@ class Adapter:
                 "`base` to a model that has them"
             )
         with whole.disable_adapter():
-            if torch.equal(logits, whole(input_ids=ids, use_cache=False).logits):
+            if torch.equal(logits, whole(**inputs).logits):
                 log.warning("%s changed no logit of a sample. Was it trained?", self.name)
 
 

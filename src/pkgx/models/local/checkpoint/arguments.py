@@ -22,13 +22,20 @@ _IN_TORCH = {
 }
 
 
-def arguments_for(loading: Mapping[str, Any], config: Any) -> dict[str, Any]:
+def arguments_for(
+    loading: Mapping[str, Any], config: Any, dtype: str = "float32"
+) -> dict[str, Any]:
     """Raises `ValueError` for what transformers would pass over."""
     arguments = dict(loading)
     own = quantisation_of(config)
     if own and not AutoHfQuantizer.supports_quant_method(own):  # type: ignore[no-untyped-call]
         raise ValueError(f"transformers does not know its quantisation, {own['quant_method']}")
-    if asked := loading.get("quantization_config"):
+    asked = dict(loading.get("quantization_config") or {})
+    if asked.get("load_in_4bit"):  # which would compute in float32, whatever the dtype
+        asked.setdefault("bnb_4bit_compute_dtype", dtype)
+    if own and own.get("quant_method") == "mxfp4":  # as gpt-oss is. Its kernel is on the Hub
+        asked = {"quant_method": "mxfp4", "dequantize": True} | asked
+    if asked:
         arguments["quantization_config"] = made = AutoQuantizationConfig.from_dict(dict(asked))
         known = ["quant_method", *inspect.signature(type(made)).parameters]
         for key in asked.keys() - known:
@@ -44,6 +51,8 @@ def check_applied(loading: Mapping[str, Any], network: Any) -> None:
         return
     wanted = AutoQuantizationConfig.from_dict(dict(asked)).to_dict()
     actual = quantisation_of(network.config) or {}
+    if asked.get("dequantize") and not actual:
+        return
     for key in [*asked, "dequantize"]:
         if actual.get(key) != wanted.get(key):
             raise ValueError(

@@ -22,7 +22,7 @@ from pkgx.models.local.hardware import Hardware, out_of_memory
 from pkgx.models.local.settings import LocalSettings
 
 _TASKS: dict[str, tuple[Any, str]] = {
-    "causal": (transformers.AutoModelForCausalLM, "a causal language model"),
+    "causal": (transformers.AutoModelForCausalLM, "a causal language model or an encoder-decoder"),
     "extractive": (transformers.AutoModelForQuestionAnswering, "a question-answering model"),
     "entailment": (transformers.AutoModelForSequenceClassification, "an entailment model"),
 }
@@ -62,7 +62,9 @@ class Checkpoint(Source):
             self._whole_config = config = read_config(self._source, self._options)
         drop_kernel_choices(config)
         with self._reading("loading options"):
-            self._arguments = arguments.arguments_for(settings.loading, config)
+            arguments.arguments_for(settings.loading, config)
+        if task == "causal" and config.is_encoder_decoder:
+            self._loader = transformers.AutoModelForSeq2SeqLM
         self.remote_code = settings.trust_remote_code and hasattr(config, "auto_map")
         self._multimodal = (
             task == "causal" and not self.remote_code and multimodal.is_multimodal(config)
@@ -129,7 +131,7 @@ class Checkpoint(Source):
                 device_map=hardware.device_map or hardware.device,
                 output_loading_info=True,
                 **self._options,
-                **self._arguments,
+                **arguments.arguments_for(self._loading, self._whole_config, hardware.dtype_name),
             )
             network, report = loaded
             arguments.check_applied(self._loading, network)

@@ -105,6 +105,8 @@ class RecurrentLayer(nn.Module):
     def _mix(self, hidden: Tensor, before: dict[str, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
         """The mixer's output for [segment, token, channel], and its states after that."""
         held = LinearAttentionLayer()
+        # Made on the CPU, this count would be copied over, and the host would wait for that.
+        held.cumulative_length_linear = hidden.new_zeros((), dtype=torch.long)
         if "conv" in before:
             held.update_conv_state(before["conv"])
         if "recurrent" in before:

@@ -41,8 +41,8 @@ class Snapshots:
         return np.not_equal(self._after[slots], _NONE)
 
     def drop(self, slots: Indices) -> None:
-        snapshots = self._after[slots]
-        self._slots[snapshots[snapshots != _NONE]] = self._after[slots] = _NONE
+        self._slots[self._of(slots)] = _NONE
+        self._after[slots] = _NONE
 
     def segments(self, branches: Sequence[Branch]) -> list[Segment]:
         """Cut a step's branches where others part from them, and give each piece its snapshots.
@@ -59,12 +59,11 @@ class Snapshots:
                 (slots[first], slots[first + 1 : last + 1]) for first, last in pairwise(cuts)
             ]
 
+        # A slot that is computed again keeps its snapshot, which an earlier branch may start from.
+        starts = self._of([parent for parent in parents if parent != _NONE])
         ends = np.array([slots[-1] for _, slots in pieces])
-        self.drop(ends)
-        starts = self._after[[parent for parent in parents if parent != _NONE]]
-        starts = starts[starts != _NONE]
-        self._used[starts] = self._step
-        self._take(ends)
+        self._used[starts] = self._used[self._of(ends)] = self._step
+        self._take(ends[~self.exist(ends)])
 
         segments, depths = [], dict[int, int]()
         for parent, slots in pieces:
@@ -76,6 +75,11 @@ class Snapshots:
         # A reply takes its snapshot along, or a long one would crowd out all the others.
         self.drop(self._slots[starts[self._is_in_reply[starts]]])
         return segments
+
+    def _of(self, slots: Indices | list[int]) -> Indices:
+        """The snapshots of those that have one."""
+        snapshots = self._after[slots]
+        return snapshots[snapshots != _NONE]
 
     def _take(self, slots: Indices) -> None:
         """Free snapshots go first, and then those of the paths that have been idle longest."""
