@@ -1,7 +1,6 @@
 """Reuse, limits, failures and stopping."""
 
 import asyncio
-import os
 import threading
 from itertools import chain, cycle
 
@@ -84,7 +83,8 @@ def test_a_hybrid_goes_back_only_once_for_each_place_where_prompts_part(checkpoi
 
     passes.clear()
     run_all(open_folder(checkpoint(family)), *([request] for request in requests))
-    assert sum(passes) == distinct + len(os.path.commonprefix(prompts))
+    shared = next(at for at, tokens in enumerate(zip(*prompts, strict=False)) if len({*tokens}) > 1)
+    assert sum(passes) == distinct + shared
 
 
 def test_a_cache_too_small_for_a_hybrids_states_names_the_setting(checkpoint):

@@ -343,11 +343,15 @@ def test_the_cache_does_not_outlive_the_run(llama, monkeypatch):
 
 
 def test_tf32_is_off_during_a_run_and_on_again_after_it(llama):
-    matmul, seen = torch.backends.cuda.matmul, set()
-    llama.network.register_forward_hook(lambda *_: seen.add(matmul.fp32_precision))
+    def is_on():
+        matmul = torch.backends.cuda.matmul
+        return matmul.fp32_precision == "tf32" if torch.__version__ >= "2.9" else matmul.allow_tf32
+
+    seen = set()
+    llama.network.register_forward_hook(lambda *_: seen.add(is_on()))
     torch.set_float32_matmul_precision("high")
     try:
         answers(llama, [SCORE])
-        assert (seen, matmul.fp32_precision) == ({"ieee"}, "tf32")
+        assert (seen, is_on()) == ({False}, True)
     finally:
         torch.set_float32_matmul_precision("highest")

@@ -122,6 +122,14 @@ def test_settings_that_cannot_hold_are_refused(checkpoint, options, message):
         open_folder(checkpoint(), **options)
 
 
+def test_a_gpu_whose_driver_is_too_old_is_not_passed_over_for_the_cpu(checkpoint, monkeypatch):
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 1)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    with pytest.raises(InputError, match="driver may be too old"):
+        open_folder(checkpoint(), device="auto")
+    assert open_folder(checkpoint(), device="cpu").identity["dtype"] == "float32"
+
+
 def test_a_prompt_format_that_the_checkpoint_lacks_is_refused(checkpoint):
     with pytest.raises(InputError, match="no chat template"):
         open_folder(checkpoint("mpt"), prompt_format="template")

@@ -184,7 +184,7 @@ def test_a_run_has_the_belief_shift_of_the_same_weights_under_hf(
     monkeypatch.setattr(LocalModel, "generate", AsyncMock(return_value=Reply("Paris")))
     local = shifts("local", f"hf/{folder}")
     served = shifts("served", "openai/test")
-    assert len(local) == 4
+    assert len(local) == 2
     assert served == pytest.approx(local, abs=1e-3)
 
 

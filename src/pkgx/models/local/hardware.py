@@ -71,6 +71,12 @@ class Hardware:
 
 
 def _device(name: str) -> torch.device:
+    if name != "cpu" and torch.cuda.device_count() and not torch.cuda.is_available():
+        raise InputError(
+            f"this machine has a GPU, but torch {torch.__version__} cannot use it. The driver may "
+            f"be too old for CUDA {torch.version.cuda}: `pip install 'torch<2.11'` gives a build "
+            "for CUDA 12. To run on the CPU, set `device: cpu`"
+        )
     if name == "auto":
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     if not re.fullmatch(r"cpu|cuda(:(0|[1-9]\d?))?", name):

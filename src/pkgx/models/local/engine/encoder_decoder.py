@@ -43,7 +43,7 @@ class EncoderDecoderEngine:
         new, cache = [self._opening] * len(owners), None
         for place in count():
             output = self._network(
-                encoder_outputs=BaseModelOutput(encoded),  # type: ignore[arg-type]
+                encoder_outputs=BaseModelOutput(encoded),
                 attention_mask=mask,
                 decoder_input_ids=send(np.array(new), self._network.device),
                 cache=cache,

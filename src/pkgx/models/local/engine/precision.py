@@ -35,9 +35,16 @@ class _ExactKernels:
                 self._changes.close()
 
     def _switch(self, backends: Any) -> None:
-        for kernels in (backends.cuda.matmul, backends.cudnn.conv, backends.mkldnn.matmul):
-            self._changes.callback(setattr, kernels, "fp32_precision", kernels.fp32_precision)
-            kernels.fp32_precision = "ieee"
+        if torch.__version__ >= "2.9":
+            for kernels in (backends.cuda.matmul, backends.cudnn.conv, backends.mkldnn.matmul):
+                self._changes.callback(setattr, kernels, "fp32_precision", kernels.fp32_precision)
+                kernels.fp32_precision = "ieee"
+        else:  # later versions refuse to read these once a user has set the others
+            precision = torch.get_float32_matmul_precision()
+            self._changes.callback(torch.set_float32_matmul_precision, precision)
+            self._changes.callback(setattr, backends.cudnn, "allow_tf32", backends.cudnn.allow_tf32)
+            torch.set_float32_matmul_precision("highest")
+            backends.cudnn.allow_tf32 = False
         self._changes.callback(backends.cuda.enable_cudnn_sdp, backends.cuda.cudnn_sdp_enabled())
         backends.cuda.enable_cudnn_sdp(False)
 

@@ -38,7 +38,7 @@ class Snapshots:
         self._step = 0
 
     def exist(self, slots: Indices) -> NDArray[np.bool_]:
-        return np.not_equal(self._after[slots], _NONE)
+        return self._after[slots] > _NONE
 
     def drop(self, slots: Indices) -> None:
         self._slots[self._of(slots)] = _NONE
@@ -79,7 +79,7 @@ class Snapshots:
     def _of(self, slots: Indices | list[int]) -> Indices:
         """The snapshots of those that have one."""
         snapshots = self._after[slots]
-        return snapshots[snapshots != _NONE]
+        return snapshots[snapshots > _NONE]
 
     def _take(self, slots: Indices) -> None:
         """Free snapshots go first, and then those of the paths that have been idle longest."""
