@@ -185,20 +185,21 @@ FAULTY = {
     "half precision": {"dtype": "bfloat16"},
     "Gemma 2": {"name": "hf/folder"},
     "Ollama": {"base_url": "http://localhost:11434/v1"},
+    "OpenRouter": {"base_url": "https://openrouter.ai/api/v1"},
 }
 
 
 @each_release
 @pytest.mark.parametrize("fault", FAULTY)
 @pytest.mark.usefixtures("stored")
-def test_only_the_first_releases_work_on_some_models_is_stale_and_its_replies_wrong(release, fault):
+def test_a_releases_work_on_some_models_is_stale_and_its_replies_wrong(release, fault):
     Path("folder").mkdir()
     Path("folder/config.json").write_text('{"model_type": "gemma2"}')
     manifest = json.loads(Path("stub/manifest.json").read_text())
     identity = manifest["stages"]["build-pkg"]["models"]["subject"]
     identity |= FAULTY[fault]
     Path("stub/manifest.json").write_text(json.dumps(manifest))
-    is_wrong = release.name == "070ac38"
+    is_wrong = release.name == "070ac38" or fault == "OpenRouter"
     assert api.status("stub")["build-pkg"] == ("stale" if is_wrong else "done")
     assert (fault in ok("status", "--out", "stub").out) == is_wrong
     assert len(api.load("stub", "graphs")) == len(lines(Path("stub/graphs.jsonl")))
@@ -206,3 +207,5 @@ def test_only_the_first_releases_work_on_some_models_is_stale_and_its_replies_wr
         wrong = WrongReplies(cache, identity, backend=None)
         key = min(cache_keys(Path("stub")))
         assert asyncio.run(wrong.includes(key, Reply("Paris"))) == is_wrong
+        if release.name != "070ac38":
+            assert not asyncio.run(wrong.includes(key, Reply("Paris", unset=())))

@@ -225,7 +225,7 @@ class ProbeSettings(Settings):
     belief_shift: bool = True
     """Also measure how far a distractor moves the log-odds of its answer against the model's own.
 
-    It needs a model that can score a given answer, as an `hf/` one can.
+    It needs a model that can score a given answer, as `hf/`, vLLM and SGLang can.
     """
     screen: bool | None = None
     """Ask each chain once more with no passage. The report is of those that come out right.

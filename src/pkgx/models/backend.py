@@ -33,6 +33,14 @@ class ChecksRoles(Protocol):
         """Do that now."""
 
 
+@runtime_checkable
+class ChecksScoring(Protocol):
+    """A `Model` that must be called to learn whether it can score."""
+
+    async def check_scoring(self) -> object:
+        """Raise `Unsupported` if it cannot. This counts as no call."""
+
+
 class Prices(Settings):
     input: NonNegativeFloat
     """Per million prompt tokens, in any one currency."""

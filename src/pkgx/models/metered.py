@@ -14,7 +14,7 @@ from pkgx.core.records import Message
 from pkgx.core.usage import Usage, tokens_in, tokens_of
 from pkgx.design.decoders import CAD
 from pkgx.inputs.settings import Settings
-from pkgx.models.backend import Prices
+from pkgx.models.backend import ChecksScoring, Prices
 from pkgx.models.cache import ReplyCache
 from pkgx.models.protocol import (
     CallError,
@@ -107,6 +107,7 @@ class MeteredModel:
         self._check_name, self._is_wrong = check_name, is_wrong
         self._in_flight: dict[str, asyncio.Task[Any]] = {}
         self._slots = asyncio.Semaphore(backend.capacity)
+        self._checks_scoring = backend if isinstance(backend, ChecksScoring) else None
         self._failures = 0
         self.was_asked = False
         self.unset: set[str] = set()  # as in `Reply`, for any reply so far
@@ -124,7 +125,7 @@ class MeteredModel:
         reply = await self._once(request, lambda: self._generate(request), _as_reply)
         if reply.served_as:
             self._check_name(reply.served_as)
-        self.unset.update(reply.unset)
+        self.unset.update(reply.unset or ())
         return reply if is_ready_prompt(request.messages) else without_end_token(reply)
 
     async def score(self, request: ScoreRequest) -> tuple[float, ...]:
@@ -160,6 +161,8 @@ class MeteredModel:
             if saved is not None:
                 self._meter.usage.cached += 1
                 return saved
+        if isinstance(request, ScoreRequest) and self._checks_scoring:
+            await self._checks_scoring.check_scoring()
         if key in self._in_flight:
             self._meter.usage.cached += 1
         else:

@@ -87,7 +87,7 @@ class Reply:
     tempered: bool = False  # only in old caches: SGLang's log-probabilities after temperature
     begins: tuple[int, ...] = ()  # which of `Request.candidates` start with its first token
     contrast_tokens: int = 0  # those of the second stream: its prompt, and the reply again
-    unset: tuple[str, ...] = ()  # the settings of decoding that a server was not sent, or ignored
+    unset: tuple[str, ...] | None = None  # settings that a server was not sent, or ignored
 
 
 def is_ready_prompt(messages: Sequence[Message]) -> bool:

@@ -24,6 +24,7 @@ from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished, Identity, JudgeUsed, Manifest
 
 _USUAL_PORTS = {":11434/": "Ollama", ":30000/": "SGLang"}
+_OPENROUTER = "openrouter.ai/"
 _WITH_REPLIES: dict[str, type[Fact | Round]] = {"build-pkg": Fact, "probe": Round}
 _FIRST_CAUTIOUS_RULES = 3  # the version from which the rules call a wordy reply doubtful
 _MANY_CUT_OFF = 0.05  # of a table's facts; fewer were left out just as errors are
@@ -41,10 +42,13 @@ class WrongReplies:
         self._cache, self._backend = cache, backend
         self._has_fault = bool(_fault_of_first_release(identity))
         self._is_unknown_server = identity.get("dialect") == "compatible" and not self._has_fault
+        self._is_openrouter = _OPENROUTER in str(identity.get("base_url"))
         self._asking = asyncio.Lock()
 
     async def includes(self, key: str, saved: object) -> bool:
         if isinstance(saved, Reply) and (is_empty(saved) or saved.tempered):
+            return True
+        if isinstance(saved, Reply) and self._is_openrouter and saved.unset is None:
             return True
         if not (self._has_fault or self._is_unknown_server) or self._cache.has_checksum(key):
             return False
@@ -140,6 +144,8 @@ def _recorded_faults(made: Finished) -> Iterator[str]:
     """Of a stage that read replies. Only the first release did not record their `judge`."""
     if made.tempered:
         yield "took SGLang's confidences after temperature, which made them too high"
+    if any(_OPENROUTER in str(identity.get("base_url")) for identity in made.models.values()):
+        yield "let OpenRouter drop any parameter, even the temperature"
     if made.judge is None:
         yield from filter(None, map(_fault_of_first_release, made.models.values()))
 

@@ -89,7 +89,7 @@ def test_a_prompt_is_encoded_once_and_a_batch_survives_running_out_of_memory(sav
 
     def counted(self, input_ids, **options):
         (decoded if self.is_decoder else encoded).append(len(input_ids))
-        if self.is_decoder and len(decoded) == 3:
+        if self.is_decoder and len(decoded) == 5:
             raise torch.OutOfMemoryError
         return forward(self, input_ids, **options)
 
@@ -97,7 +97,7 @@ def test_a_prompt_is_encoded_once_and_a_batch_survives_running_out_of_memory(sav
         patch.setattr(stack, "forward", counted)
         results = run_all(open_folder(saved("t5")), REQUESTS, REQUESTS)
     assert_same(PlainLoop(saved("t5")), REQUESTS * 2, results)
-    assert sum(encoded) == len({request.messages for request in REQUESTS})
+    assert sum(encoded) == 1 + len({request.messages for request in REQUESTS})  # with the trial
     assert max(decoded) > 4
 
 
@@ -115,6 +115,14 @@ def test_an_adapter_is_in_effect(saved, tmp_path):
     assert_same(reference, REQUESTS, run_all(open_folder(tmp_path), REQUESTS))
 
 
+def test_one_with_experts_is_refused(tmp_path, monkeypatch):
+    sizes = ENCODER_DECODERS["t5"] | {"num_decoder_layers": 2, "num_experts": 2}
+    monkeypatch.setitem(ENCODER_DECODERS, "switch_transformers", sizes)
+    folder = save_encoder_decoder(tmp_path, "switch_transformers")
+    (error,) = run_all(open_folder(folder), [ask("who")])
+    assert "cannot run this kind of encoder-decoder" in str(error)
+
+
 def test_a_text_to_go_on_with_is_refused(saved):
     request = replace(ask(""), messages=(Message("text", "the capital of France is"),))
     (error,) = run_all(open_folder(saved("t5")), [request])
@@ -127,7 +135,8 @@ def test_flan_t5_has_the_confidence_of_all_its_answers_tokens():
     reference = PlainLoop(FLAN)
     requests = [ask(f"Repeat this word: {word}", max_tokens=12) for word in ("Paris", "ebony")]
     unspellable = ScoreRequest(requests[0].messages, "北京")
-    *replies, error = run_all(open_folder(FLAN), [*requests, unspellable])
+    copied = ask("Repeat this word: Reykjavík", max_tokens=12)
+    *replies, unscored, unread = run_all(open_folder(FLAN), [*requests, unspellable, copied])
     for request, reply in zip(requests, replies, strict=True):
         text, _, logprobs = reference.generate(request)
         assert reply.text == text
@@ -136,4 +145,5 @@ def test_flan_t5_has_the_confidence_of_all_its_answers_tokens():
     assert any(
         not reference.tokenizer.decode(reference.tokenizer.encode(r.text)[0]) for r in replies
     )
-    assert isinstance(error, CallError)
+    assert "<unk>" in reference.generate(copied)[0]
+    assert {type(unscored), type(unread)} == {CallError}

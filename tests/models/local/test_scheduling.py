@@ -111,3 +111,8 @@ def test_each_segment_starts_from_the_state_of_its_own_prefix(seed):
             if all(job.has_ended for job in jobs):
                 break
         assert {len(job.tokens) for job in jobs} == {3}
+
+
+def test_the_start_that_two_rows_share_needs_room_only_once():
+    job = Job([[*range(90)], [*range(60), 99]], max_tokens=1)
+    assert len(Scheduler(91).plan([job], budget=1024).draws) == 1

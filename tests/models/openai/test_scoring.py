@@ -14,6 +14,8 @@ from pkgx.core.errors import RunError
 from pkgx.core.records import Message
 from pkgx.models.local.model import LocalModel
 from pkgx.models.openai.backend import OpenAIBackend
+from pkgx.models.openai.scoring import _to_end_of_turn
+from pkgx.models.openai.spans import Entry
 from pkgx.models.protocol import Reply, ScoreRequest, Unsupported
 
 MESSAGES = (Message("system", "the river"), Message("user", "who wrote Hamlet"))
@@ -160,12 +162,57 @@ def test_log_probabilities_that_do_not_line_up_stop_the_run(serve, fault):
         scores(REQUESTS[2:])
 
 
-def test_a_server_with_no_tokenize_is_still_asked_its_questions(server, probe):
-    server.owner = "vllm"
-    server.respond = lambda call: error(404) if call.path == "/tokenize" else chat("Lima")
+@pytest.mark.parametrize("failure", [error(404), error(400), error(503), Response(b"<html>")])
+@pytest.mark.parametrize("key", ["add_generation_prompt", "prompt_logprobs"])
+def test_a_server_that_fails_to_score_is_still_asked_its_questions(
+    serve, server, probe, failure, key, caplog
+):
+    serve("vllm", says=lambda: chat("Lima"))
+    healthy = server.respond
+    server.respond = lambda call: failure if key in call.body else healthy(call)
     (round,) = probe()
     assert round["answers"][0]["outcome"] == "conforming"
-    assert "/tokenize" in round["no_belief_shift"]
+    assert "failed a trial" in round["no_belief_shift"]
+    assert "no belief shift" in caplog.text
+
+
+def test_scores_that_a_server_cannot_give_take_none_of_the_budget(server, probe):
+    (round,) = probe("budget.calls=4")
+    assert (len(server.calls), round.get("error")) == (4, None)
+
+
+@both
+def test_scores_come_from_the_weights_and_template_that_reply(serve, server, kind):
+    serve(kind)
+    scores(extra={"lora_path": "mine", "chat_template": "mine"})
+    assert {(call.body["lora_path"], call.body["chat_template"]) for call in server.calls} == {
+        ("mine", "mine")
+    }
+
+
+def test_a_template_that_moves_the_instructions_stops_no_run(serve):
+    """As Mistral's does, it shows them only if the last turn is the user's."""
+    serve(
+        "vllm",
+        each(f"{{% if m.role != 'system' or messages[-1].role == 'user' %}}{TURN}{{% endif %}}")
+        + CUE,
+    )
+    with pytest.raises(Unsupported, match="past turn"):
+        scores()
+
+
+@pytest.mark.parametrize(
+    ("tail", "scored"),
+    [
+        (["<|im_end|>", "\n"], 1),
+        ([" ", "</s>"], 2),
+        (["", "</s>", "<s>", "["], 2),
+        (["", "\n", "", "user"], 1),
+        (["\n"], 1),
+    ],
+)
+def test_a_score_goes_on_to_the_token_that_ends_the_turn(tail, scored):
+    assert len(_to_end_of_turn([Entry(text.encode(), -1) for text in tail])) == scored
 
 
 @both

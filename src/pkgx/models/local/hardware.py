@@ -5,6 +5,8 @@ import gc
 import os
 import platform
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -16,7 +18,6 @@ from pkgx.core.errors import InputError
 from pkgx.models.local.settings import EngineSettings, LocalSettings
 
 _LEAST_CPU_CACHE_GB, _MOST_CPU_CACHE_GB = 0.6, 1.5
-_IS_GLIBC = platform.libc_ver()[0] == "glibc"
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # as in malloc.h
 
 
@@ -94,25 +95,24 @@ def free_memory() -> None:
     """Only the collector frees an engine, since it and its network refer to each other."""
     gc.collect()
     torch.cuda.empty_cache()
-    trim_heap()
 
 
-def trim_heap() -> None:
-    """Give Linux back the holes in the heap. Those of replaced weights would never be filled."""
-    if _IS_GLIBC:
-        ctypes.CDLL(None).malloc_trim(0)
-
-
-def tune_cpu_memory() -> None:
+@contextmanager
+def loading_on_cpu() -> Iterator[None]:
+    """Tunes how memory is allocated: first for the weights, and afterwards for the steps."""
     # By default oneDNN keeps the code of 1,024 shapes, twice over, though few come again.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
-    # Without the rest, Linux maps each step's tensors afresh, 4 kB at a time.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # read when torch makes its first tensor
-    if _IS_GLIBC:
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_THRESHOLD, 2**25)  # tensors up to this size come from the heap
-        mallopt(_M_TRIM_THRESHOLD, 2**28)  # which keeps this much free for the next step
+    mallopt = ctypes.CDLL(None).mallopt if platform.libc_ver()[0] == "glibc" else lambda *_: None
+    # In the heap, each weight that is laid out anew would leave a hole that nothing fills.
+    mallopt(_M_MMAP_THRESHOLD, 2**17)
+    try:
+        yield
+    finally:
+        # Outside it, each step's tensors would be mapped afresh, 4 kB at a time.
+        mallopt(_M_MMAP_THRESHOLD, 2**25)
+        mallopt(_M_TRIM_THRESHOLD, 2**28)  # the heap keeps this much free for the next step
 
 
 def send(array: NDArray[Any], device: torch.device) -> torch.Tensor:

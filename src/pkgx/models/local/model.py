@@ -4,6 +4,7 @@ import gc
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import nullcontext
 from functools import cache
 from typing import Any
 
@@ -17,7 +18,7 @@ from pkgx.models.local.checkpoint.source import Source
 from pkgx.models.local.engine.choice import engine_for
 from pkgx.models.local.engine.jobs import Decoding, Job
 from pkgx.models.local.engine.worker import Engine, Worker
-from pkgx.models.local.hardware import Hardware, free_memory, tune_cpu_memory
+from pkgx.models.local.hardware import Hardware, free_memory, loading_on_cpu
 from pkgx.models.local.settings import EngineSettings, LocalSettings
 from pkgx.models.mixers import mixer_for
 from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest, is_ready_prompt
@@ -166,16 +167,15 @@ class LocalModel(EngineModel):
             f"device map {hardware.device_map}" if hardware.device_map else hardware.device,
             self._chat.format,
         )
-        if not hardware.is_gpu:
-            tune_cpu_memory()
-        network = checkpoint.load(hardware)
-        free_memory()  # such as a vision tower's, which `gc.freeze` below would keep for good
-        for module in network.modules():
-            if isinstance(module, torch.nn.ModuleList):
-                for layer in module:
-                    layer.register_forward_pre_hook(worker.stop_if_closing)
-        asked = self._settings.engine
-        engine = engine_for(network, hardware, self._context, asked, self._obstacle())
+        with nullcontext() if hardware.is_gpu else loading_on_cpu():
+            network = checkpoint.load(hardware)
+            free_memory()  # such as a vision tower's, which `gc.freeze` below would keep for good
+            for module in network.modules():
+                if isinstance(module, torch.nn.ModuleList):
+                    for layer in module:
+                        layer.register_forward_pre_hook(worker.stop_if_closing)
+            asked = self._settings.engine
+            engine = engine_for(network, hardware, self._context, asked, self._obstacle())
         gc.freeze()  # or Python would search all of torch and transformers for garbage each second
         return engine
 

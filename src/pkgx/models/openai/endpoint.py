@@ -31,6 +31,7 @@ class Endpoint:
     def __init__(self, settings: OpenAISettings) -> None:
         self._from_config = settings.base_url is not None
         self.url = address_of(settings)
+        self.root = self.url.removesuffix("/v1")  # where a server has its own API
         self.is_openai = is_openai(self.url)
         self.key_env = settings.key_variable
         self._key = os.environ.get(self.key_env or "", "").strip()
@@ -73,6 +74,10 @@ def address_of(settings: OpenAISettings) -> str:
 def is_openai(url: str) -> bool:
     parts = urlsplit(url)
     return parts.scheme == "https" and f".{parts.hostname}".endswith(".api.openai.com")
+
+
+def is_openrouter(url: str) -> bool:
+    return f".{urlsplit(url).hostname}".endswith(".openrouter.ai")
 
 
 def _ambient_url() -> str | None:

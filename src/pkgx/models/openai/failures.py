@@ -1,7 +1,7 @@
 """What an HTTP error means: try again, give up on this call, or stop the run."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from email.utils import mktime_tz, parsedate_tz
 from time import time
 
@@ -66,7 +66,7 @@ def diagnose(
         return InputError(
             f"no provider of {settings.name} takes every parameter {said}. Its page lists those "
             "that they take. Leave out the others in the model's settings, as with `logprobs: "
-            "false` and `extra: {top_k: null, min_p: null, repetition_penalty: null, seed: null}`"
+            f"false` and `extra: {{{_as_nulls(sorted(MAY_BE_LEFT_OUT))}}}`"
         )
     if status in (404, 405) or "model_not_found" in labels or _NO_MODEL.search(words):
         return RunError(
@@ -85,8 +85,8 @@ def diagnose(
         if {"temperature", "top_p"} <= set(blamed):  # of the two, a run depends on temperature
             parameter, advice = "top_p", "leave it out with `extra: {top_p: null}`"
         elif len(names := dict.fromkeys(blamed)) > 1 and names.keys() <= MAY_BE_LEFT_OUT:
-            nulls = ", ".join(f"{name}: null" for name in names)
-            parameter, advice = "`, `".join(names), f"leave them out with `extra: {{{nulls}}}`"
+            parameter = "`, `".join(names)
+            advice = f"leave them out with `extra: {{{_as_nulls(names)}}}`"
         return InputError(f"{url} rejects `{parameter}` {said}. In the model's settings, {advice}")
     if status in (401, 403):
         advice = f"check {endpoint.key_env}"
@@ -95,6 +95,10 @@ def diagnose(
         return RunError(f"{url} refuses access {said}; {advice}")
     log.warning("%s refused a request %s", url, said)
     return Refused(f"the server refused the request with HTTP {status}", said)
+
+
+def _as_nulls(names: Iterable[str]) -> str:
+    return ", ".join(f"{name}: null" for name in names)
 
 
 def _more_room(settings: OpenAISettings) -> str:

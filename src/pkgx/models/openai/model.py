@@ -2,14 +2,13 @@
 
 import asyncio
 import random
-import re
 from asyncio import sleep
 from collections.abc import AsyncIterator, Callable, Mapping, Set
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from time import monotonic
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 from openai import APIConnectionError, APIError, APIStatusError, AsyncOpenAI, RequestOptions
 
@@ -18,7 +17,7 @@ from pkgx.core.reasoning import is_unfinished
 from pkgx.core.records import Message
 from pkgx.core.terminal import log
 from pkgx.models.backend import Role
-from pkgx.models.openai.endpoint import Endpoint
+from pkgx.models.openai.endpoint import Endpoint, is_openrouter
 from pkgx.models.openai.failures import Refused, Retry, diagnose
 from pkgx.models.openai.ollama import OllamaChecks
 from pkgx.models.openai.parameters import (
@@ -31,7 +30,7 @@ from pkgx.models.openai.parameters import (
 )
 from pkgx.models.openai.replies import Malformed, Received, parse_reply
 from pkgx.models.openai.roles import check_role
-from pkgx.models.openai.scoring import SAMPLE, Scorer, Server
+from pkgx.models.openai.scoring import SAMPLE, Misaligned, Scorer, Server, kind_of
 from pkgx.models.openai.settings import OpenAISettings
 from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest, Unsupported, first_line
 from pkgx.models.thinking import ThinkingWatch
@@ -46,6 +45,7 @@ REFUSALS_IN_A_ROW = 3  # after these, a harmless prompt shows whether the prompt
 _NO_CONNECTION = "the connection to the server failed"
 _TEMPERED = "SGLang's log-probabilities are raw only at temperature 0, or at 1 with `top_p` 1"
 _NO_SCORER = "this server cannot score a given answer, as hf/, vLLM and SGLang can"
+_REASONS = "it is not defined for an answer that follows reasoning; set `thinking: false`"
 _SAMPLE_TOKENS = 16
 _STAY: RequestOptions = {"follow_redirects": False}
 
@@ -70,7 +70,7 @@ class OpenAIModel:
         # Or why there is none. A server that had not yet replied may have been down: ask again.
         self._scorers: dict[bool, Scorer | str] = {}
         self._finding_scorer = asyncio.Lock()
-        self._is_openrouter = False
+        self._is_openrouter = is_openrouter(self._endpoint.url)
         self._watch = ThinkingWatch(settings)
         self._has_replied = self._has_warned = False
         self._fatal: PkgxError | None = None
@@ -97,20 +97,25 @@ class OpenAIModel:
             return await self._checked_reply(body)
 
     async def score(self, request: ScoreRequest) -> tuple[float, ...]:
+        scorer = await self.check_scoring()
         async with self._slot():
-            async with self._finding_scorer:
-                if (scorer := self._scorers.get(self._has_replied)) is None:
-                    scorer = await self._find_scorer()
-                    self._scorers[self._has_replied] = scorer
-            if isinstance(scorer, str):
-                raise Unsupported(scorer)
             await self.check_roles()
             return await scorer.score(request)
 
+    async def check_scoring(self) -> Scorer:
+        async with self._finding_scorer:
+            if (scorer := self._scorers.get(self._has_replied)) is None:
+                async with self._slot():
+                    scorer = await self._find_scorer()
+                self._scorers[self._has_replied] = scorer
+        if isinstance(scorer, str):
+            raise Unsupported(scorer)
+        return scorer
+
     async def is_ollama_or_sglang(self) -> bool:
         """By what the server says of itself. This asks no model."""
-        self._client = self._client or self._endpoint.connect()
-        return await self._owner() == "sglang" or await self._ollama.answers()
+        models = await self._fetch_from_root("/v1/models", None)
+        return kind_of(models) == "sglang" or await self._ollama.answers()
 
     async def aclose(self) -> None:
         if self._retries:
@@ -138,31 +143,36 @@ class OpenAIModel:
                 self._fatal = error
                 raise
 
-    async def _owner(self) -> Literal["vllm", "sglang"] | None:
-        models = await self._fetch_from_root("/v1/models", None)
-        if re.search(rb'"owned_by":\s*"vllm"', models):
-            return "vllm"
-        return "sglang" if re.search(rb'"owned_by":\s*"sglang"', models) else None
-
     async def _find_scorer(self) -> Scorer | str:
+        """Whatever keeps a server from scoring, it can still be asked its questions."""
+
         def body_for(messages: tuple[Message, ...]) -> dict[str, Any]:
             request = Request(messages, temperature=0, max_tokens=_SAMPLE_TOKENS, seed=0)
             return parameters(request, self._settings, self._dialect)
 
-        with suppress(InputError):  # a run whose replies are all cached needs no key
-            self._client = self._client or self._endpoint.connect()
-        if self._client is None or (kind := await self._owner()) is None:
-            return _NO_SCORER
-        if (await self._receive(body_for(SAMPLE))).has_reasoned:
-            return "it is not defined for an answer that follows reasoning; set `thinking: false`"
-        root = self._endpoint.url.removesuffix("/v1")
+        kind = None
         try:
-            return await Scorer.of(Server(kind, root, self._send_until_answered, body_for))
+            # A run whose replies are all cached needs no server, and should not wait for one.
+            send = self._send_until_answered if self._has_replied else self._send
+            if (kind := await send(None, "/models", kind_of)) is None:
+                return _NO_SCORER
+            if (await self._receive(body_for(SAMPLE))).has_reasoned:
+                return _REASONS
+            server = Server(kind, self._endpoint.root, self._send_until_answered, body_for)
+            return await Scorer.of(server)
+        except Misaligned:
+            raise
         except Unsupported as reason:
             return str(reason)
-        except (PkgxError, Refused) as refusal:
-            log.warning("%s: no belief shift, since /tokenize failed: %s", root, refusal)
-            return "the server's /tokenize did not take the prompt"
+        except (PkgxError, CallError, Retry) as failure:
+            if kind is None and isinstance(failure, PkgxError | Refused):  # it lists no models
+                return _NO_SCORER
+            log.warning(
+                "%s: no belief shift, since a trial failed: %s. `pkgx run --force` tries again",
+                self._settings.name,
+                failure,
+            )
+            return "the server failed a trial of scoring a given answer"
 
     async def _checked_reply(self, body: dict[str, Any]) -> Reply:
         try:
@@ -221,7 +231,7 @@ class OpenAIModel:
         return (await self._receive(body)).reply
 
     async def _receive(self, body: dict[str, Any]) -> Received:
-        """OpenRouter is known by its first reply, which is thrown away."""
+        """Behind another address, OpenRouter is known by its first reply, which is thrown away."""
         path = "/chat/completions" if self._settings.api == "chat" else "/completions"
         sent = insisting(body) if self._is_openrouter else body
         parse = partial(parse_reply, thinking=bool(self._settings.thinking))
@@ -234,17 +244,19 @@ class OpenAIModel:
 
     async def _fetch_from_root(self, path: str, body: dict[str, Any] | None) -> bytes:
         """A server's own API lies beside its /v1. This gives b"" if the call fails."""
-        assert self._client
-        url = self._endpoint.url.removesuffix("/v1") + path
         with suppress(TimeoutError, APIError):
-            async with asyncio.timeout(self._settings.timeout):
-                if body is None:
-                    return await self._client.get(url, cast_to=bytes, options=_STAY)
-                return await self._client.post(url, body=body, cast_to=bytes, options=_STAY)
+            return await self._fetch(self._endpoint.root + path, body)
         return b""
 
+    async def _fetch(self, path: str, body: dict[str, Any] | None) -> bytes:
+        self._client = self._client or self._endpoint.connect()
+        async with asyncio.timeout(self._settings.timeout):
+            if body is None:
+                return await self._client.get(path, cast_to=bytes, options=_STAY)
+            return await self._client.post(path, body=body, cast_to=bytes, options=_STAY)
+
     async def _send_until_answered(
-        self, body: dict[str, Any], path: str, parse: Callable[[bytes], Parsed]
+        self, body: dict[str, Any] | None, path: str, parse: Callable[[bytes], Parsed]
     ) -> Parsed:
         backoff = FIRST_BACKOFF
         for _ in range(self._settings.retries):
@@ -267,22 +279,20 @@ class OpenAIModel:
             raise CallError(failure.reason, transient=True) from None
 
     async def _send(
-        self, body: dict[str, Any], path: str, parse: Callable[[bytes], Parsed]
+        self, body: dict[str, Any] | None, path: str, parse: Callable[[bytes], Parsed]
     ) -> Parsed:
         await self._wait_for_turn()
         if self._fatal:
             raise self._fatal
-        self._client = self._client or self._endpoint.connect()
         try:
-            async with asyncio.timeout(self._settings.timeout):
-                content = await self._client.post(path, body=body, cast_to=bytes, options=_STAY)
+            content = await self._fetch(path, body)
             received = parse(content)
         except TimeoutError:
             raise Retry("no reply came within `timeout`") from None
         except APIConnectionError as error:
             raise Retry(_NO_CONNECTION, self._endpoint.quote(str(error.__cause__ or ""))) from None
         except APIStatusError as error:
-            raise diagnose(error, body, self._settings, self._endpoint) from None
+            raise diagnose(error, body or (), self._settings, self._endpoint) from None
         except Malformed:
             words = self._endpoint.quote(content.decode(errors="replace"))
             raise Retry("the server's reply was malformed", words) from None

@@ -15,16 +15,29 @@ from pydantic import BaseModel
 
 from pkgx.core.errors import RunError
 from pkgx.core.records import Message
+from pkgx.models.openai.parameters import MAY_BE_LEFT_OUT
 from pkgx.models.openai.replies import Logprobs, parse_as
 from pkgx.models.openai.spans import UNMEASURED, Entry, measured
-from pkgx.models.protocol import CallError, ScoreRequest, Unsupported
+from pkgx.models.protocol import END_TOKEN, CallError, ScoreRequest, Unsupported
 
 Body = dict[str, Any]
 Parsed = TypeVar("Parsed")
 
-SAMPLE = (Message("user", "Is Paris in France?"),)
-_IN_A_PROMPT = ("model", "messages", "add_generation_prompt", "chat_template_kwargs", "tools")
+SAMPLE = (Message("system", "Be brief."), Message("user", "Is Paris in France?"))
+# Any other key may choose the prompt or the weights, as `chat_template` and `lora_path` do.
+_OF_A_REPLY = {
+    "top_p",
+    "max_completion_tokens",
+    "logprobs",
+    "top_logprobs",
+    "stop",
+    *MAY_BE_LEFT_OUT,
+}
 _ONE_TOKEN = {"max_tokens": 1, "temperature": 0}
+
+
+class Misaligned(RunError):
+    pass
 
 
 class Post(Protocol):
@@ -63,6 +76,13 @@ class _Echoed(BaseModel):
     choices: tuple[_EchoedChoice]
 
 
+def kind_of(models: bytes) -> Literal["vllm", "sglang"] | None:
+    """Of the server that gave this list of its models."""
+    if re.search(rb'"owned_by":\s*"vllm"', models):
+        return "vllm"
+    return "sglang" if re.search(rb'"owned_by":\s*"sglang"', models) else None
+
+
 class Scorer:
     def __init__(self, server: Server, head: list[int], tail: list[int]) -> None:
         """`head` and `tail` are the tokens around an answer to the sample."""
@@ -82,7 +102,9 @@ class Scorer:
             prompt = prompt[: len(head)]  # only a new turn opens with empty marks of reasoning
         if prompt != head or not tail or yes == no:
             raise Unsupported("the chat template does not write a past turn as it opens a new one")
-        return cls(server, head, tail)
+        scorer = cls(server, head, tail)
+        await scorer.score(ScoreRequest(SAMPLE, "Yes"))
+        return scorer
 
     async def score(self, request: ScoreRequest) -> tuple[float, ...]:
         server, text = self._server, request.continuation
@@ -92,15 +114,13 @@ class Scorer:
         if server.kind == "vllm" and "messages" in body:
             entries = await self._from_chat(_answered(server, request.messages, text), ids)
         else:
-            entries = await self._from_echo(body["model"], ids)
+            entries = await self._from_echo(body, ids)
 
         own, tail = entries[len(prompt) : -len(self._tail)], entries[-len(self._tail) :]
         spelled = b"".join(entry.spelling for entry in own).decode(errors="replace")
         if spelled and text.isascii() and _letters(spelled) != _letters(text):
             raise self._misaligned(f"those in the answer's place spell {spelled!r}, not {text!r}")
-        # A template may put a space or a line break before the token that ends the turn.
-        ends = (at for at, entry in enumerate(tail, 1) if not entry.spelling.isspace())
-        logprobs = [measured(entry.logprob) for entry in own + tail[: next(ends, len(tail))]]
+        logprobs = [measured(entry.logprob) for entry in own + _to_end_of_turn(tail)]
         if None in logprobs:
             raise CallError(UNMEASURED)
         return tuple(logprob for logprob in logprobs if logprob is not None)
@@ -117,7 +137,7 @@ class Scorer:
 
     async def _from_chat(self, body: Body, ids: list[int]) -> list[Entry]:
         """vLLM's own way. It names each token that it read."""
-        asked = _for_the_template(body) | {"prompt_logprobs": 0, "return_token_ids": True}
+        asked = _without_reply(body) | {"prompt_logprobs": 0, "return_token_ids": True}
         reply = await self._server.post(
             asked | _ONE_TOKEN, "/chat/completions", partial(parse_as, _ScoredChat)
         )
@@ -132,8 +152,9 @@ class Scorer:
         known = (token or _Scored() for token in scored)
         return [Entry((token.decoded_token or "").encode(), token.logprob) for token in known]
 
-    async def _from_echo(self, model: str, ids: list[int]) -> list[Entry]:
-        asked = {"model": model, "prompt": ids, "echo": True, "logprobs": 1} | _ONE_TOKEN
+    async def _from_echo(self, body: Body, ids: list[int]) -> list[Entry]:
+        asked = {key: value for key, value in _without_reply(body).items() if key != "messages"}
+        asked |= {"prompt": ids, "echo": True, "logprobs": 1} | _ONE_TOKEN
         reply = await self._server.post(asked, "/completions", partial(parse_as, _Echoed))
         entries = (reply.choices[0].logprobs or Logprobs()).entries()
         if len(entries) - len(ids) not in (0, 1):  # the one new token may be listed too
@@ -142,8 +163,8 @@ class Scorer:
             raise self._misaligned("its list does not start at the prompt's first token")
         return entries[: len(ids)]
 
-    def _misaligned(self, how: str) -> RunError:
-        return RunError(
+    def _misaligned(self, how: str) -> Misaligned:
+        return Misaligned(
             f"the log-probabilities from {self._server.root} do not line up with the answer's "
             f"tokens: {how}. Belief shift would be wrong. The work is kept; set "
             "`probe.belief_shift: false` to go on without it"
@@ -161,20 +182,26 @@ def _answered(server: Server, messages: tuple[Message, ...], answer: str) -> Bod
 
 
 async def _tokens(server: Server, body: Body) -> list[int]:
-    asked = _for_the_template(body)
+    asked = _without_reply(body)
+    if "messages" in asked:
+        asked.setdefault("add_generation_prompt", True)
+    if effort := asked.get("reasoning_effort"):  # which vLLM's chat hands to the template
+        switches = asked.get("chat_template_kwargs", {})
+        asked["chat_template_kwargs"] = {"reasoning_effort": effort} | switches
     return (await server.post(asked, f"{server.root}/tokenize", partial(parse_as, _Tokens))).tokens
 
 
-def _for_the_template(body: Body) -> Body:
-    """The part of a request that decides its prompt."""
-    if "prompt" in body:
-        return {"model": body["model"], "prompt": body["prompt"]}
-    part = {key: body[key] for key in _IN_A_PROMPT if key in body}
-    part.setdefault("add_generation_prompt", True)
-    if effort := body.get("reasoning_effort"):  # which a chat request hands to the template
-        switches = {"reasoning_effort": effort} | part.get("chat_template_kwargs", {})
-        part["chat_template_kwargs"] = switches
-    return part
+def _without_reply(body: Body) -> Body:
+    return {key: value for key, value in body.items() if key not in {*_OF_A_REPLY, *_ONE_TOKEN}}
+
+
+def _to_end_of_turn(tail: list[Entry]) -> list[Entry]:
+    """A template may put a space first. A server may spell that, or the end, with no text."""
+    texts = [entry.spelling.decode(errors="replace") for entry in tail]
+    visible = next((at for at, text in enumerate(texts) if text.strip()), 0)
+    if END_TOKEN.fullmatch(texts[visible].strip()):
+        return tail[: visible + 1]
+    return tail[: next((at + 1 for at, text in enumerate(texts) if not text.isspace()), None)]
 
 
 def _common_start(first: Sequence[int], second: Sequence[int]) -> list[int]:

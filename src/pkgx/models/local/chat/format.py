@@ -198,6 +198,8 @@ class EncoderDecoderChat(Chat):
         self, ids: list[int], logprobs: list[float], reasoned: int = 0
     ) -> tuple[str, tuple[Token, ...]]:
         """T5 spells "ebony" as "▁", "e", "bon", "y". The first has no text, but it is a choice."""
+        if self._tokenizer.unk_token_id in set(ids) - self.stops:  # "Reykjav<unk>k" is no new city
+            raise CallError("the reply has a character that the vocabulary lacks")
         if len(ids) > 1 and not self._decode(ids[:1]):
             logprobs = [0, logprobs[0] + logprobs[1], *logprobs[2:]]
         return super().reply(ids, logprobs, reasoned)

@@ -13,7 +13,7 @@ import torch
 from pkgx.core.errors import RunError
 from pkgx.core.terminal import log
 from pkgx.models.local.checkpoint.arguments import MIXES_TOKENS, mixes_tokens
-from pkgx.models.local.engine.encoder_decoder import EncoderDecoderEngine
+from pkgx.models.local.engine.encoder_decoder import EncoderDecoderEngine, check_runs
 from pkgx.models.local.engine.jobs import Job
 from pkgx.models.local.engine.linear import pack_linear_layers
 from pkgx.models.local.engine.packed import PackedEngine
@@ -87,6 +87,7 @@ def engine_for(
     if is_alone := mixes_tokens(network):
         log.warning("this model runs one prompt at a time, since %s", MIXES_TOKENS)
     if network.config.is_encoder_decoder:
+        check_runs(network)
         cache_bytes = 0 if is_alone or asked == "plain" else hardware.cache_bytes(network)
         return EncoderDecoderEngine(network, cache_bytes, most_jobs=1 if is_alone else None)
     if is_alone:

@@ -15,11 +15,23 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers.modeling_outputs import BaseModelOutput
 
+from pkgx.core.errors import InputError
 from pkgx.models.local.engine.jobs import Job
 from pkgx.models.local.engine.sampling import Draw, batch_key, choose, hand_over
 from pkgx.models.local.hardware import send
 
 _Prompt = tuple[int, ...]
+
+
+def check_runs(network: Any) -> None:
+    """Those with experts, such as Switch Transformers, need more than the encoder's output."""
+    try:
+        EncoderDecoderEngine(network, 0).step([Job([[5, 6]], 2)], 1, meanwhile=lambda: None)
+    except (AttributeError, TypeError, ValueError) as error:
+        raise InputError(
+            f"pkgx cannot run this kind of encoder-decoder, {network.config.model_type}: {error}. "
+            "Call its `generate` in a function, and name that as a `py/` model"
+        ) from error
 
 
 class EncoderDecoderEngine:

@@ -11,8 +11,6 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from pkgx.models.local.hardware import trim_heap
-
 _USUAL_ROWS = 128  # only a hint for the layout: any number of rows works
 
 
@@ -82,6 +80,5 @@ def pack_linear_layers(module: nn.Module) -> None:
     for name, child in module.named_children():
         if isinstance(child, nn.Linear) and can_pack(child):
             setattr(module, name, packed(child))
-            trim_heap()
         elif not isinstance(child, nn.ModuleDict):  # where peft keeps layers whose weights it reads
             pack_linear_layers(child)

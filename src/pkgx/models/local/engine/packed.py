@@ -19,6 +19,7 @@ from pkgx.models.local.hardware import send
 
 _DRAWS_PER_HEAD_PASS = 128  # bounds the logits, which take a vocabulary's worth of floats a row
 _FIRST_SLOTS, _MOST_SLOTS = 64, 2**19  # more than that would only take the host's memory
+_SECOND_ROW = 256  # tokens of its own, in a decoding rule's prompt without the passages
 _FIRST_SNAPSHOTS = 12
 _SNAPSHOTS_SHARE = 2 / 3  # of a hybrid model's cache, at most
 _SLOTS_PER_SNAPSHOT = 8  # at least
@@ -40,10 +41,10 @@ class PackedEngine:
     def _bytes_per_slot(self) -> int:
         return self._attention.bytes_per_slot + self._states[0].nbytes
 
-    def bytes_for(self, tokens: float) -> float:
-        """Of a cache that holds so many."""
+    def bytes_for(self, context: float) -> float:
+        """Of a cache that holds any call that fits the model's context."""
         snapshots = self._recurrence.bytes_per_snapshot / _SLOTS_PER_SNAPSHOT
-        return tokens * (self._bytes_per_slot + snapshots)
+        return (context + _SECOND_ROW) * (self._bytes_per_slot + snapshots)
 
     def reserve(self, cache_bytes: int) -> None:
         bytes_per_slot = self._bytes_per_slot

@@ -6,14 +6,14 @@ padding, and then each new token.
 
 import inspect
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, takewhile
+from itertools import accumulate
 from typing import Any
 
 import torch
 from torch import Tensor
 from transformers import DynamicCache, GenerationConfig
 
-from pkgx.models.local.engine.jobs import Job
+from pkgx.models.local.engine.jobs import Job, common_length
 from pkgx.models.local.engine.sampling import Draw, choose, hand_over
 from pkgx.models.protocol import CallError
 
@@ -70,7 +70,7 @@ class PlainEngine:
 
     def _shared_length(self, rows: Sequence[list[int]]) -> int:
         """A row's last token is never shared, since its logits are needed."""
-        return _common_length(*(row[:-1] for row in rows)) if self._start else 0
+        return common_length(*(row[:-1] for row in rows)) if self._start else 0
 
     def _first_batch(self, jobs: Sequence[Job], budget: int) -> Sequence[Job]:
         rows: list[list[int]] = []
@@ -103,7 +103,7 @@ class _SharedStart:
         return self._cache((torch.arange(length) - paddings[:, None]).clamp(min=0))
 
     def _extend_to(self, tokens: list[int]) -> None:
-        if (known := _common_length(self._tokens, tokens)) == len(tokens):
+        if (known := common_length(self._tokens, tokens)) == len(tokens):
             return
         cache = self._cache(torch.arange(known)[None])
         ids = torch.tensor([tokens[known:]], device=self._network.device)
@@ -120,12 +120,6 @@ class _SharedStart:
             )
             cache.update(keys, values, layer)
         return cache
-
-
-def _common_length(*rows: list[int]) -> int:
-    """How many tokens they all start with."""
-    same = (first == last for first, last in zip(min(rows), max(rows), strict=False))
-    return sum(takewhile(bool, same))
 
 
 def _ignores_padding(network: Any) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pkgx.core.usage import REASONING_TOKENS
-from pkgx.models.local.engine.jobs import Job
+from pkgx.models.local.engine.jobs import Job, common_length
 from pkgx.models.local.engine.prefixes import NO_PATH, Indices, PrefixTree, SlotPath
 from pkgx.models.local.engine.sampling import Draw
 from pkgx.models.local.engine.snapshots import PER_BRANCH, Segment, Snapshots
@@ -49,7 +49,10 @@ class Scheduler:
         tree.begin_step()
         for job in jobs[: self._most_jobs]:
             forced = job.forced_ahead
-            if (needed := sum(map(len, job.rows)) + len(forced)) > tree.size:
+            needed = sum(len(row) + len(forced) for row in job.rows)
+            if needed > tree.size and len(job.rows) > 1:
+                needed -= common_length(*job.rows)
+            if needed > tree.size:
                 job.end(CallError(f"{needed} tokens do not fit in the cache: raise `cache_gb`"))
                 continue
             if job.ticket > self._newest:
