@@ -100,9 +100,6 @@ def free_memory() -> None:
 @contextmanager
 def loading_on_cpu() -> Iterator[None]:
     """Tunes how memory is allocated: first for the weights, and afterwards for the steps."""
-    # By default oneDNN keeps the code of 1,024 shapes, twice over, though few come again.
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
-    os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # read when torch makes its first tensor
     mallopt = ctypes.CDLL(None).mallopt if platform.libc_ver()[0] == "glibc" else lambda *_: None
     # In the heap, each weight that is laid out anew would leave a hole that nothing fills.

@@ -15,7 +15,7 @@ from pkgx.core.terminal import log
 from pkgx.models.local.checkpoint.arguments import MIXES_TOKENS, mixes_tokens
 from pkgx.models.local.engine.encoder_decoder import EncoderDecoderEngine, check_runs
 from pkgx.models.local.engine.jobs import Job
-from pkgx.models.local.engine.linear import pack_linear_layers
+from pkgx.models.local.engine.linear import keep_few_shapes, pack_linear_layers
 from pkgx.models.local.engine.packed import PackedEngine
 from pkgx.models.local.engine.plain import PlainEngine, SingleEngine
 from pkgx.models.local.engine.precision import make_exact
@@ -95,6 +95,8 @@ def engine_for(
     if asked == "plain":
         return PlainEngine(network, shares_start=False)
 
+    if not any(mixers_of(network)):  # a hybrid's step has many shapes, and they come again
+        keep_few_shapes()
     trial = Trial(network)
     fast = obstacle or fast_engine(network, trial)
     if isinstance(fast, PackedEngine):

@@ -4,6 +4,7 @@ By default torch lays out the weights afresh for each product. Here they are lai
 on an Intel CPU, and for oneDNN on any other, where MKL uses no AVX-512.
 """
 
+import os
 import platform
 from functools import cache
 from pathlib import Path
@@ -73,6 +74,12 @@ def can_pack(layer: nn.Module) -> bool:
 
 def packed(layer: nn.Linear) -> nn.Module:
     return MklLinear(layer) if _mkl_is_faster() else OneDnnLinear(layer)
+
+
+def keep_few_shapes() -> None:
+    """Before its first product. oneDNN would keep the code for 1,024 shapes, which takes 0.3 GB."""
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 
 def pack_linear_layers(module: nn.Module) -> None:
