@@ -31,6 +31,7 @@ _CHATML = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
     "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
 )
+_MADE_UP_WORDS = 256  # at least
 REPLY_TOKENS = 4  # it never ends its turn, so a reply is cut at the length of a real one
 
 
@@ -53,11 +54,12 @@ def save_random_model(shape: str, folder: Path, texts: Iterable[str], device: to
 
 
 def _tokenizer(texts: Iterable[str], size: int) -> TokenizersBackend:
-    """Byte-level with ChatML's tokens, like MPT-7B-chat's. A word of `texts` is one token."""
+    """Byte-level with ChatML's tokens, like MPT-7B-chat's. Most words of `texts` are one token."""
     core = Tokenizer(models.BPE())
     core.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     core.decoder = decoders.ByteLevel()
     trainer = trainers.BpeTrainer(
+        vocab_size=size - _MADE_UP_WORDS,
         special_tokens=["<|endoftext|>", "<|im_start|>", "<|im_end|>"],
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,
