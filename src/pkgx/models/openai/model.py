@@ -168,7 +168,7 @@ class OpenAIModel:
             if kind is None and isinstance(failure, PkgxError | Refused):  # it lists no models
                 return _NO_SCORER
             log.warning(
-                "%s: no belief shift, since a trial failed: %s. `pkgx run --force` tries again",
+                "%s: no belief shift, since a trial failed: %s. `pkgx probe --force` tries again",
                 self._settings.name,
                 failure,
             )
