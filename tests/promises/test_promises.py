@@ -55,7 +55,7 @@ def test_a_half_finished_run_resumes_with_no_repeated_call(release, name, monkey
     assert list(api.status(run).values())[:4] == ["done", "done", "done", "partial"]
     server = Server()  # on another port than the release's server had
     stub = as_the_stub("a-name")
-    server.respond = lambda call: stub(call) if "messages" in call.body else error(404)
+    server.respond = lambda call: stub(call) if call.path == "/v1/chat/completions" else error(404)
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     vouched = ["--same-model"] if name != "stub" else []
     ok("probe", "--out", run, "--set", "budget.calls=null", *vouched)
@@ -138,7 +138,9 @@ def server(monkeypatch):
     server, stub = Server(), as_the_stub()
     server.about = {}
     server.respond = lambda call: (
-        stub(call) if "messages" in call.body else server.about.get(call.path, error(404))
+        stub(call)
+        if call.path == "/v1/chat/completions"
+        else server.about.get(call.path, error(404))
     )
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     yield server
