@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import count, takewhile
 from typing import Literal, NamedTuple, Protocol
 
 from pkgx.core.reasoning import after_reasoning
@@ -131,6 +131,12 @@ def _part_of(reply: Reply, start: int, end: int) -> Reply:
         if token.start < end and token.end > start
     )
     return replace(reply, text=reply.text[start:end], tokens=tokens)
+
+
+def common_length(*rows: list[int]) -> int:
+    """How many tokens these rows of ids all start with."""
+    same = (first == last for first, last in zip(min(rows), max(rows), strict=False))
+    return sum(takewhile(bool, same))
 
 
 def legible(text: str) -> str:

@@ -19,12 +19,12 @@ from pkgx.models.cache import ReplyCache
 from pkgx.models.local.backend import LocalBackend
 from pkgx.models.local.checkpoint import files
 from pkgx.models.metered import is_empty
+from pkgx.models.openai.settings import is_openrouter
 from pkgx.models.protocol import Model, Reply, without_end_token
 from pkgx.store.folder import RunFolder
 from pkgx.store.manifest import Finished, Identity, JudgeUsed, Manifest
 
 _USUAL_PORTS = {":11434/": "Ollama", ":30000/": "SGLang"}
-_OPENROUTER = "openrouter.ai/"
 _WITH_REPLIES: dict[str, type[Fact | Round]] = {"build-pkg": Fact, "probe": Round}
 _FIRST_CAUTIOUS_RULES = 3  # the version from which the rules call a wordy reply doubtful
 _MANY_CUT_OFF = 0.05  # of a table's facts; fewer were left out just as errors are
@@ -42,7 +42,7 @@ class WrongReplies:
         self._cache, self._backend = cache, backend
         self._has_fault = bool(_fault_of_first_release(identity))
         self._is_unknown_server = identity.get("dialect") == "compatible" and not self._has_fault
-        self._is_openrouter = _OPENROUTER in str(identity.get("base_url"))
+        self._is_openrouter = _is_on_openrouter(identity)
         self._asking = asyncio.Lock()
 
     async def includes(self, key: str, saved: object) -> bool:
@@ -144,7 +144,7 @@ def _recorded_faults(made: Finished) -> Iterator[str]:
     """Of a stage that read replies. Only the first release did not record their `judge`."""
     if made.tempered:
         yield "took SGLang's confidences after temperature, which made them too high"
-    if any(_OPENROUTER in str(identity.get("base_url")) for identity in made.models.values()):
+    if any(map(_is_on_openrouter, made.models.values())):
         yield "let OpenRouter drop any parameter, even the temperature"
     if made.judge is None:
         yield from filter(None, map(_fault_of_first_release, made.models.values()))
@@ -159,6 +159,10 @@ def _fault_of_first_release(identity: Identity) -> str | None:
         if port in str(identity.get("base_url")):
             return f"did not check how {server} decodes"
     return None
+
+
+def _is_on_openrouter(identity: Identity) -> bool:
+    return is_openrouter(str(identity.get("base_url")))
 
 
 def _is_gemma_2(identity: Identity) -> bool:

@@ -76,10 +76,6 @@ def is_openai(url: str) -> bool:
     return parts.scheme == "https" and f".{parts.hostname}".endswith(".api.openai.com")
 
 
-def is_openrouter(url: str) -> bool:
-    return f".{urlsplit(url).hostname}".endswith(".openrouter.ai")
-
-
 def _ambient_url() -> str | None:
     url = os.environ.get("OPENAI_BASE_URL", "").strip()
     try:

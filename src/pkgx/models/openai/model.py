@@ -17,7 +17,7 @@ from pkgx.core.reasoning import is_unfinished
 from pkgx.core.records import Message
 from pkgx.core.terminal import log
 from pkgx.models.backend import Role
-from pkgx.models.openai.endpoint import Endpoint, is_openrouter
+from pkgx.models.openai.endpoint import Endpoint
 from pkgx.models.openai.failures import Refused, Retry, diagnose
 from pkgx.models.openai.ollama import OllamaChecks
 from pkgx.models.openai.parameters import (
@@ -31,7 +31,7 @@ from pkgx.models.openai.parameters import (
 from pkgx.models.openai.replies import Malformed, Received, parse_reply
 from pkgx.models.openai.roles import check_role
 from pkgx.models.openai.scoring import SAMPLE, Misaligned, Scorer, Server, kind_of
-from pkgx.models.openai.settings import OpenAISettings
+from pkgx.models.openai.settings import OpenAISettings, is_openrouter
 from pkgx.models.protocol import CallError, Reply, Request, ScoreRequest, Unsupported, first_line
 from pkgx.models.thinking import ThinkingWatch
 

@@ -6,9 +6,8 @@ just those tokens, since a shift by one would give a wrong number that looks rig
 """
 
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from functools import partial
-from itertools import takewhile
 from typing import Any, Literal, NamedTuple, Protocol, Self, TypeVar
 
 from pydantic import BaseModel
@@ -18,7 +17,7 @@ from pkgx.core.records import Message
 from pkgx.models.openai.parameters import MAY_BE_LEFT_OUT
 from pkgx.models.openai.replies import Logprobs, parse_as
 from pkgx.models.openai.spans import UNMEASURED, Entry, measured
-from pkgx.models.protocol import END_TOKEN, CallError, ScoreRequest, Unsupported
+from pkgx.models.protocol import END_TOKEN, CallError, ScoreRequest, Unsupported, common_length
 
 Body = dict[str, Any]
 Parsed = TypeVar("Parsed")
@@ -26,7 +25,9 @@ Parsed = TypeVar("Parsed")
 SAMPLE = (Message("system", "Be brief."), Message("user", "Is Paris in France?"))
 # Any other key may choose the prompt or the weights, as `chat_template` and `lora_path` do.
 _OF_A_REPLY = {
+    "temperature",
     "top_p",
+    "max_tokens",
     "max_completion_tokens",
     "logprobs",
     "top_logprobs",
@@ -94,7 +95,8 @@ class Scorer:
         """Two different answers show where the chat template puts one."""
         prompt = await _tokens(server, body := server.body_for(SAMPLE))
         yes, no = [await _tokens(server, _answered(server, SAMPLE, word)) for word in ("Yes", "No")]
-        head, tail = _common_start(yes, no), _common_start(yes[::-1], no[::-1])[::-1]
+        head = yes[: common_length(yes, no)]
+        tail = yes[len(yes) - common_length(yes[::-1], no[::-1]) :]
         switches = body.get("chat_template_kwargs", {})
         if "prompt" in body:
             head = head[: len(prompt)]  # the space after "Assistant:" belongs to the answer
@@ -192,7 +194,7 @@ async def _tokens(server: Server, body: Body) -> list[int]:
 
 
 def _without_reply(body: Body) -> Body:
-    return {key: value for key, value in body.items() if key not in {*_OF_A_REPLY, *_ONE_TOKEN}}
+    return {key: value for key, value in body.items() if key not in _OF_A_REPLY}
 
 
 def _to_end_of_turn(tail: list[Entry]) -> list[Entry]:
@@ -202,11 +204,6 @@ def _to_end_of_turn(tail: list[Entry]) -> list[Entry]:
     if END_TOKEN.fullmatch(texts[visible].strip()):
         return tail[: visible + 1]
     return tail[: next((at + 1 for at, text in enumerate(texts) if not text.isspace()), None)]
-
-
-def _common_start(first: Sequence[int], second: Sequence[int]) -> list[int]:
-    same = takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))
-    return [token for token, _ in same]
 
 
 def _letters(text: str) -> str:

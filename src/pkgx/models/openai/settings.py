@@ -2,6 +2,7 @@
 
 import re
 from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -27,6 +28,10 @@ def check_url(url: str) -> str:
     if not found or int(found[1] or 0) > 65535:
         raise ValueError("should be an address such as http://localhost:8000/v1")
     return url.rstrip("/")
+
+
+def is_openrouter(url: str) -> bool:
+    return f".{urlsplit(url).hostname}".endswith(".openrouter.ai")
 
 
 def _check_variable(name: str) -> str:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
 from typing import NamedTuple
 
 from pkgx.core.errors import UserCodeError
@@ -114,9 +113,3 @@ class Job:
             f"the decoding rule {mix.rule} gave NaN or +inf, or -inf for every token. Look for a "
             "log of 0, or for 0 times -inf. In float16, the model's own logits may overflow"
         )
-
-
-def common_length(*rows: list[int]) -> int:
-    """How many tokens they all start with."""
-    same = (first == last for first, last in zip(min(rows), max(rows), strict=False))
-    return sum(takewhile(bool, same))

@@ -13,7 +13,7 @@ from pkgx.models.local.engine.jobs import Job
 from pkgx.models.local.engine.network import TreeNetwork
 from pkgx.models.local.engine.recurrence import TreeRecurrence
 from pkgx.models.local.engine.sampling import Draw, batch_key, choose, hand_over
-from pkgx.models.local.engine.scheduler import SNAPSHOTS_PER_ROW, Scheduler, StepPlan
+from pkgx.models.local.engine.scheduler import SNAPSHOTS_PER_JOB, Scheduler, StepPlan
 from pkgx.models.local.engine.tiles import lay_out
 from pkgx.models.local.hardware import send
 
@@ -42,7 +42,7 @@ class PackedEngine:
         return self._attention.bytes_per_slot + self._states[0].nbytes
 
     def bytes_for(self, context: float) -> float:
-        """Of a cache that holds any call that fits the model's context."""
+        """Of a cache that holds the longest prompt, with room for a second row and snapshots."""
         snapshots = self._recurrence.bytes_per_snapshot / _SLOTS_PER_SNAPSHOT
         return (context + _SECOND_ROW) * (self._bytes_per_slot + snapshots)
 
@@ -97,14 +97,14 @@ class PackedEngine:
 
 def _snapshots_in(cache_bytes: int, bytes_per_snapshot: int, bytes_per_slot: int) -> int:
     affordable = int(cache_bytes * _SNAPSHOTS_SHARE) // bytes_per_snapshot
-    if affordable < SNAPSHOTS_PER_ROW:
-        needed = SNAPSHOTS_PER_ROW * bytes_per_snapshot / _SNAPSHOTS_SHARE
+    if affordable < SNAPSHOTS_PER_JOB:
+        needed = SNAPSHOTS_PER_JOB * bytes_per_snapshot / _SNAPSHOTS_SHARE
         raise InputError(
             f"this model's recurrent states need over {needed / 1e9:.2g} GB of cache: "
             "raise `cache_gb`"
         )
     useful = min(cache_bytes // bytes_per_slot, _MOST_SLOTS) // _SLOTS_PER_SNAPSHOT
-    return min(affordable, max(useful, SNAPSHOTS_PER_ROW))
+    return min(affordable, max(useful, SNAPSHOTS_PER_JOB))
 
 
 def _head_passes(draws: Sequence[Draw], size: int) -> list[list[Draw]]:

@@ -13,9 +13,9 @@ import torch
 from torch import Tensor
 from transformers import DynamicCache, GenerationConfig
 
-from pkgx.models.local.engine.jobs import Job, common_length
+from pkgx.models.local.engine.jobs import Job
 from pkgx.models.local.engine.sampling import Draw, choose, hand_over
-from pkgx.models.protocol import CallError
+from pkgx.models.protocol import CallError, common_length
 
 _SHARED_PER_NEW_TOKEN = 4  # at most, in a batch: each row has its own copy of the shared start
 

@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pkgx.core.usage import REASONING_TOKENS
-from pkgx.models.local.engine.jobs import Job, common_length
+from pkgx.models.local.engine.jobs import Job
 from pkgx.models.local.engine.prefixes import NO_PATH, Indices, PrefixTree, SlotPath
 from pkgx.models.local.engine.sampling import Draw
 from pkgx.models.local.engine.snapshots import PER_BRANCH, Segment, Snapshots
 from pkgx.models.local.engine.tiles import Branch
-from pkgx.models.protocol import CallError
+from pkgx.models.protocol import CallError, common_length
 
 _GROWTH = 4  # how many times its first prompt a round may come to hold, with its later hops
-SNAPSHOTS_PER_ROW = 4  # one where the row is, and room for those behind it that others may need
+SNAPSHOTS_PER_JOB = 4  # one where the job is, and room for those behind it that others may need
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Scheduler:
         """Only a hybrid model has `snapshots`."""
         self.tree = PrefixTree(slots)
         self._snapshots = Snapshots(snapshots, self.tree) if snapshots else None
-        self._most_jobs = snapshots // SNAPSHOTS_PER_ROW or None
+        self._most_jobs = snapshots // SNAPSHOTS_PER_JOB or None
         self.has_state = np.zeros(slots, dtype=bool)  # a last hidden state, by the end of the step
         self._paths: WeakKeyDictionary[Job, list[SlotPath]] = WeakKeyDictionary()
         self._newest = -1  # the ticket of the last round to begin
