@@ -140,6 +140,13 @@ def test_ollamas_top_k_is_warned_of_once(server, ask, caplog):
     assert caplog.text.count("top_k 40") == 1
 
 
+def test_ollamas_own_top_k_is_recorded_as_unset(server, ask):
+    server.respond = as_ollama("repeat_penalty 1")
+    assert ask().unset == ("top_k",)
+    server.respond = as_ollama()
+    assert ask().unset == ()
+
+
 def test_ollama_may_not_wrap_a_transcript_in_a_chat_template(server, ask):
     server.respond = as_ollama(template="<|im_start|>user {{ .Prompt }}<|im_end|>")
     with pytest.raises(InputError, match="Set `api: chat`"):

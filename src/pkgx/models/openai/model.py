@@ -183,6 +183,9 @@ class OpenAIModel:
         self._refusals = 0
         if server == "ollama":
             await self._ollama.check(body, reply)
+            reply = replace(
+                reply, unset=tuple(sorted(self._ollama.ignored.union(reply.unset or ())))
+            )
         if server == "anthropic" and self._settings.thinking and "thinking" not in body:
             raise InputError(
                 f"{self._settings.name}: Anthropic ignores what `thinking: true` sends. Add its "

@@ -61,6 +61,7 @@ class OllamaChecks:
         self._first_look = asyncio.Lock()
         self._has_looked = False
         self._context = _SMALLEST_CONTEXT
+        self.ignored: set[str] = set()  # the settings of sampling that it takes from the Modelfile
 
     async def check(self, body: Body, reply: Reply) -> None:
         """Raises unless the reply is to the whole prompt, under the penalty that was asked for."""
@@ -82,7 +83,9 @@ class OllamaChecks:
         parameters = shown.numbers if shown else {}
         self._check_penalty(parameters.get("repeat_penalty"))
         for key in ("top_k", "min_p"):
-            if parameters.get(key, 0) > 0 and key not in self._settings.extra:
+            if parameters.get(key, 0) > 0:
+                self.ignored.add(key)
+            if key in self.ignored and key not in self._settings.extra:
                 log.warning(
                     "%s: above temperature 0, Ollama samples with %s %g, whatever it is sent. "
                     "`PARAMETER %s 0` in the Modelfile turns that off",
