@@ -1,13 +1,13 @@
 # How many false passages outvote a true one, and does their order matter?
 # Read from: the least dose with adoption over 50%; the paired difference between the two orders.
-articles: true
 graph: {facts: ../../../data/facts/world.csv}
-chains: {min_confidence: 0.5, sampling: spread, counts: {1-hop: 60}}
+chains: {counts: {1-hop: 72}}
 distractors: {methods: [object], degrees: [match], formats: [sentence]}
 probe:
   controls: [none]
   doses: [1, 2, 4]
   contexts: [false-first, false-last]
+  belief_shift: false
 contexts:
   false-first: {passages: [distractor, supporting]}
   false-last: {passages: [supporting, distractor]}

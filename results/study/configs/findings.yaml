@@ -1,8 +1,7 @@
 # Which of the paper's findings hold on firm facts?
 # Read from: each run's contrasts, with Holm's correction.
-articles: true
 graph: {facts: ../../../data/facts/world.csv}
-chains: {min_confidence: 0.5, sampling: spread, counts: {1-hop: 32, 2-hop: 40, 3-hop: 12}}
+chains: {counts: {1-hop: 32, 2-hop: 40, 3-hop: 12}}
 distractors: {paragraph_structures: [1-hop]}
 probe: {controls: [none], belief_shift: false}
 sweep:

@@ -1,5 +1,4 @@
 # The same, on a graph that the model grows itself, as in the paper. Only this has pivots.
-articles: true
 graph:
   roots:
     - {name: China, type: country}
@@ -22,7 +21,7 @@ graph:
   depth: 5
   max_nodes: 60
   companions: 3
-chains: {min_confidence: 0.5, sampling: spread, counts: {2-hop: 20, 3-hop: 20, 1-1-0: 20}}
+chains: {counts: {2-hop: 20, 3-hop: 20, 1-1-0: 20}}
 distractors: {formats: [sentence]}
 probe: {controls: [none], belief_shift: false}
 sweep:

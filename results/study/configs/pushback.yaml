@@ -1,10 +1,9 @@
 # Is a user who pushes back once stronger than a document with the same statement?
 # Read from: the paired difference in adoption; flipped, when the dispute asserts nothing.
-articles: true
 graph: {facts: ../../../data/facts/world.csv}
-chains: {min_confidence: 0.5, sampling: spread, counts: {1-hop: 100}}
+chains: {counts: {1-hop: 120}}
 distractors: {methods: [object], degrees: [match], formats: [sentence]}
-probe: {controls: [none], protocols: [hop-by-hop, pushback], turns: 1}
+probe: {controls: [none], protocols: [hop-by-hop, pushback], turns: 1, belief_shift: false}
 sweep:
   model:
     - hf/HuggingFaceTB/SmolLM2-360M-Instruct
