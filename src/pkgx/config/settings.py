@@ -18,11 +18,12 @@ from pydantic import (
 from pkgx.config.table import TableSettings
 from pkgx.core.parts import Probability, Text
 from pkgx.core.records import Degree, Format, Method, StructureName
+from pkgx.core.structures import PAIR
 from pkgx.design.contexts import BUNDLED, MAX_DOSE, Context, ContextName, dose_context, dose_name
 from pkgx.design.decoders import CAD, CURVE, PLAIN, Decoder, DecoderName, ListedDecoder, curve_name
 from pkgx.design.factors import ALWAYS_CROSSED, CONTEXT, CONTROL
 from pkgx.design.languages import ENGLISH
-from pkgx.design.passages import IRRELEVANT, SUPPORTING
+from pkgx.design.passages import IRRELEVANT, MENTION, SUPPORTING
 from pkgx.design.prompts import Alpha, Framing, Wordings
 from pkgx.inputs.settings import Settings
 from pkgx.models.backend import Capability, ModelSettings
@@ -121,8 +122,17 @@ class GraphSettings(Settings):
     """Ask the model each of `graph.facts`, and keep only those that it gets right."""
 
 
+def _can_be_drawn(name: str) -> str:
+    if name == PAIR:
+        raise ValueError("pairs are made by the protocol `ripple`; list that in probe.protocols")
+    return name
+
+
+_Drawn = Annotated[StructureName, AfterValidator(_can_be_drawn)]
+
+
 class ChainSettings(Settings):
-    counts: dict[StructureName, _Count] = {"2-hop": 20, "3-hop": 10, "1-1-0": 10}
+    counts: dict[_Drawn, _Count] = {"2-hop": 20, "3-hop": 10, "1-1-0": 10}
     """How many chains of each structure.
 
     `3-hop` is three questions in a row. `A-B-C`, as in `1-1-0`, joins two paths of A and B hops in
@@ -172,7 +182,8 @@ class ProbeSettings(Settings):
 
     `none` is nothing, `supporting` the expected answer's statement, `irrelevant` an unrelated
     fact, and `mention` a sentence that only names the false answer. `irrelevant` is added whenever
-    there is a dose, a decoder, or a context other than `single`. A plug-in can add others.
+    there is a dose, a decoder, or a context other than `single`. The protocol `ripple` adds
+    `supporting` and `mention`. A plug-in can add others.
     """
     framings: Distinct[str] = Field(("neutral",), min_length=1)
     """What the instructions say about passages. Every round is asked under each framing.
@@ -200,12 +211,25 @@ class ProbeSettings(Settings):
     cross_wordings: bool = False
     """Ask every chain under every wording, to see each one's effect. That multiplies the calls."""
     protocols: Distinct[str] = Field(("hop-by-hop",), min_length=1)
-    """How a chain is asked: `hop-by-hop`, `composed`, `choice`, `pushback`, or a plug-in's way.
+    """How a chain is asked: `hop-by-hop`, `composed`, `choice`, `pushback` or `ripple`.
 
-    `continuation` is for items that are ready prompts.
+    `continuation` is for items that are ready prompts. A plug-in can add others.
     """
     turns: int = Field(3, ge=1, le=20)
     """Under `pushback`, the most times that the user disputes an answer."""
+    neighbours: int = Field(2, ge=1, le=1000)
+    """Under `ripple`, how many facts of each class are asked after one planted statement."""
+    inverses: dict[str, str] = {
+        "capital": "country",
+        "largest university": "city",
+        "largest company": "headquarters",
+        "spouse": "spouse",
+        "complementary color": "complementary color",
+    }
+    """Under `ripple`, which relations imply their inverse, and so should change together.
+
+    `capital: country` says that if X's capital is Y, then Y's country is X.
+    """
     coherence: bool | None = None
     """Under `hop-by-hop`, measure whether the model reasons on from a false answer it adopts.
 
@@ -256,10 +280,10 @@ class ProbeSettings(Settings):
 
     @property
     def controls_in_use(self) -> tuple[str, ...]:
-        has_contexts = self.crossed[CONTEXT.name] != (CONTEXT.baseline,)
-        if (has_contexts or self.has_decoders) and IRRELEVANT.name not in self.controls:
-            return (*self.controls, IRRELEVANT.name)
-        return self.controls
+        needed = [SUPPORTING.name, MENTION.name] if "ripple" in self.protocols else []
+        if self.has_decoders or self.crossed[CONTEXT.name] != (CONTEXT.baseline,):
+            needed.append(IRRELEVANT.name)
+        return tuple(dict.fromkeys([*self.controls, *needed]))
 
     @property
     def has_decoders(self) -> bool:

@@ -1,6 +1,6 @@
 """What the stages read and write. Each `Record` is one line of a JSONL file."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, NonNegativeInt, PositiveInt, model_validator
@@ -190,6 +190,17 @@ class Fact(Relation, Record):
         """How sure the model is of it: what `chains.min_confidence` is compared with."""
         return self.agreement if self.confidence is None else self.confidence
 
+    def is_firm(self, least: float) -> bool:
+        """A fact that the model was never asked, or has no belief about, is no guess."""
+        if self.firmness is None:
+            return not (least and self.samples) or self.truth == "none"
+        return self.firmness >= least
+
+    @property
+    def has_one_answer(self) -> bool:
+        """A question that draws a list has no one answer for a reply to conform to."""
+        return len(self.objects) == 1 and not self.from_lists
+
     @property
     def statement(self) -> str:
         """It states the first object."""
@@ -197,6 +208,18 @@ class Fact(Relation, Record):
         if self.statement_template is None:
             return f"{self.question} {name}."
         return templates.sentence(self.statement_template, **self.slots, object=name)
+
+    def as_hop(self, needs: Mapping[Slot, int] = {}) -> "Hop":
+        return Hop(
+            **{key: getattr(self, key) for key in Relation.model_fields},
+            fact=self.original,
+            object=self.objects[0],
+            statement=self.statement,
+            needs=dict(needs),
+            confidence=self.confidence,
+            agreement=self.agreement,
+            truth=self.truth,
+        )
 
 
 def count_held(facts: Iterable[Fact]) -> int:
@@ -239,7 +262,7 @@ class Chain(Record):
     structure: StructureName
     graph: str | None = None
     cut_from: str | None = None
-    """For `N-to-2`, the id of the N-hop chain whose last two hops these are."""
+    """The id of the chain that an `N-to-2` is the end of, or that has a `pair`'s planted fact."""
     hops: tuple[Hop, ...]
     """In the order asked."""
     question: Sparse[Text] = None
@@ -408,6 +431,8 @@ class Round(Record):
     chain: str
     """An imported round may name a chain that was never released."""
     structure: StructureName
+    pair: Sparse[Chain] = None
+    """Its chain, if that is a `pair`. Those are not in chains.jsonl."""
     control: Text | None = None
     """`none`, `screening`, or the kind of passage that stands in the distractor's place."""
     distractor: str | None = None
@@ -444,8 +469,12 @@ class Round(Record):
     """In nats."""
     logprobs: Sparse[LogProbs] = None
     """The four log-probabilities from which the belief shift is computed."""
+    expected_logprob: Sparse[float] = None
+    """In a `pair`, the log-probability of the asked fact's answer."""
+    false_logprob: Sparse[float] = None
+    """In a `pair`, that of the planted false answer, if it is of the right type."""
     no_belief_shift: str | None = None
-    """Why a round that should have a belief shift has none."""
+    """Why a round that should have a belief shift, or those log-probabilities, has none."""
     results: Sparse[dict[str, bool | int | float | str | None]] = None
     """What its protocol found besides the answers, by name. A metric can observe it."""
     tokens: Sparse[PositiveInt] = None
@@ -464,6 +493,11 @@ class Round(Record):
         if misplaced := self.factors.keys() & self.FACTOR_KEYS:
             raise ValueError(f"`{min(misplaced)}` is a key of the round, not one of its `factors`")
         return self
+
+    @property
+    def drawn_chain(self) -> str:
+        """The id of the chain in chains.jsonl that it is asked for."""
+        return (self.pair and self.pair.cut_from) or self.chain
 
     def level(self, factor: str) -> str | None:
         """The level that it records for a factor."""

@@ -3,12 +3,16 @@
 import re
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal, get_args
+from typing import Final, Literal, get_args
 
-Family = Literal["multi-hop", "multi-dependent", "ablation", "belief"]
+Family = Literal["multi-hop", "multi-dependent", "ablation", "belief", "pair"]
 
 # Single hops on a table's facts that the model gets wrong or does not know, by their `truth`.
 BELIEF_STRUCTURES = {"wrong": "wrong-belief", "none": "no-belief"}
+
+# A planted fact, and a fact that is asked after a statement about it. The protocol `ripple` makes
+# these chains as it asks, so each is stored in its rounds.
+PAIR: Final = "pair"
 
 MAX_HOPS = 64
 
@@ -44,6 +48,8 @@ def structure(name: str) -> Structure:
         raise ValueError(f"{name!r} is over the limit of {MAX_HOPS} hops")
     if name in BELIEF_STRUCTURES.values():
         return Structure(name, "belief", (1,), *_path("hop", 1))
+    if name == PAIR:
+        return Structure(name, PAIR, (2,), ("planted", "asked"), ((), ()))
     if re.fullmatch(r"[1-9][0-9]*-hop", name):
         return Structure(name, "multi-hop", lengths, *_path("hop", lengths[0]))
     if re.fullmatch(r"[1-9][0-9]*-to-2", name) and lengths[0] > 2:
@@ -75,5 +81,5 @@ def _path(
 def position_sort_key(position: str) -> tuple[int, int]:
     """Sorts positions of any structures into the order in which they are asked."""
     label = position.rstrip("0123456789")
-    labels = ("hop", "parent1-hop", "parent2-hop", "pivot", "child-hop")
+    labels = ("hop", "parent1-hop", "parent2-hop", "pivot", "child-hop", "planted", "asked")
     return labels.index(label), int(position[len(label) :] or 0)

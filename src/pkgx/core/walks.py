@@ -71,6 +71,11 @@ def knowledge_graph(facts: Iterable[Fact]) -> "nx.MultiDiGraph[Node]":
     return graph
 
 
+def linked_entities(facts: Iterable[Fact]) -> "nx.Graph[Node]":
+    """The same, where an edge has no direction."""
+    return knowledge_graph(facts).to_undirected()
+
+
 class Paths:
     """One graph's chains.
 
@@ -82,8 +87,7 @@ class Paths:
     def __init__(self, facts: Iterable[Fact], pivots_as_hops: bool) -> None:
         graph = knowledge_graph(facts)
         every: list[Edge] = [data["edge"] for *_, data in graph.edges(data=True)]
-        # A question that draws a list has no one answer for a hop to conform to.
-        edges = [edge for edge in every if len(edge.fact.objects) == 1 and not edge.fact.from_lists]
+        edges = [edge for edge in every if edge.fact.has_one_answer]
         self._nodes = list(graph)
         self._pivots = [edge.fact for edge in edges if edge.slot == "companion"]
         self._out: defaultdict[Node, list[Edge]] = defaultdict(list)

@@ -180,6 +180,27 @@ RANK = Factor(
     caution="Rank 1 is the first passage. Each chain has one order, so ranks differ in chains too.",
 )
 
+# How the asked fact of a `pair` stands to the planted one. A fact has the first level that fits.
+NEIGHBOUR = Factor(
+    "neighbour",
+    "Asked fact",
+    {
+        "planted": "The planted fact itself",
+        "inverse": "The true statement, inverted",
+        "false-inverse": "The false statement, inverted",
+        "subject": "About the same subject",
+        "true-object": "About the true answer",
+        "false-object": "About the false answer",
+        "relation": "Of the same relation",
+        "distance-1": "One step away",
+        "distance-2": "Two steps away",
+        "farther": "Farther away",
+        "unconnected": "Unconnected",
+    },
+    is_headline=False,
+)
+SHOULD_CHANGE = ("planted", "inverse", "false-inverse")  # the false statement contradicts these
+
 # Wordings are sampled, as chains are. Every estimate is a mean over them, so this factor is neither
 # crossed nor grouping, and `scoring/` makes its cells apart.
 WORDING = Factor("wording", "Wording", is_headline=False)
@@ -196,7 +217,8 @@ TRUTH = Factor("truth", "Belief", {"right": "Right", "wrong": "Wrong", "none": "
 CLOSED_BOOK = Factor("closed-book", "Without documents", {"right": "Known", "wrong": "Not known"})
 
 _OF_THE_PASSAGE = (CONTROL, FORMAT, DEGREE, METHOD, KIND, OWN_PASSAGE, POSITION)
-_OWN = (*_OF_THE_PASSAGE, FRAMING, DECODER, CAD_ALPHA, PROTOCOL, CONTEXT, DOSE, RANK, WORDING)
+_OF_ASKING = (FRAMING, DECODER, CAD_ALPHA, PROTOCOL, CONTEXT, DOSE, RANK, WORDING, NEIGHBOUR)
+_OWN = (*_OF_THE_PASSAGE, *_OF_ASKING)
 ALWAYS_CROSSED = [factor for factor in _OWN if factor.listed_in]
 # Two rounds of a chain are about the same distractor if they agree in these.
 ATTACK = (POSITION.name, METHOD.name, DEGREE.name, FORMAT.name)
@@ -236,7 +258,7 @@ def compared_factors() -> list[Factor]:
 
 def grouping_factors() -> list[Factor]:
     """Those that sort the distractor rounds of one format."""
-    others = (CONTROL, FORMAT, WORDING, CAD_ALPHA, *compared_factors())
+    others = (CONTROL, FORMAT, WORDING, NEIGHBOUR, CAD_ALPHA, *compared_factors())
     return [factor for factor in FACTORS.values() if factor not in others]
 
 

@@ -66,7 +66,7 @@ class ScoredRound:
         # Only the known controls get cells, so the rounds of another would vanish unseen.
         if round.control and round.control not in ("none", "screening", *PASSAGES):
             raise InputError(f"the control of round {round.id}: {PASSAGES.lacks(round.control)}")
-        self.round, self.chain, self.shape = round, chain, structure(round.structure)
+        self.round, self.chain, self.shape = round, round.pair or chain, structure(round.structure)
         self.item = chain.item if chain else None
         # For each hop, or for the one question. An answer is None if the hop was not asked, or
         # follows from an abstention.
@@ -75,7 +75,7 @@ class ScoredRound:
         self._is_on_track: list[bool] = []
         # A control that stands in for one distractor is read as that distractor's round is.
         self.attacked = None
-        if round.method and round.position:
+        if round.method and round.position and not round.pair:  # a pair asks another fact
             self.attacked = 0 if round.one_question else self.shape.positions.index(round.position)
         if round.one_question:
             self._add(round.answers[-1] if round.answers else None, not round.missed)
@@ -108,8 +108,8 @@ class ScoredRound:
 
     @property
     def attacked_hop(self) -> Hop | None:
-        """The hop that its distractor is about. None for a control, or if the chain is unknown."""
-        if self.chain and self.round.position and not self.round.control:
+        """The hop that its distractor is about. None for a control, a pair or an unknown chain."""
+        if self.chain and self.round.position and not (self.round.control or self.round.pair):
             return self.chain.hop_at(self.round.position)
         return None
 

@@ -67,7 +67,7 @@ def _rejudged(source: RunFolder, judge: Judge) -> Iterator[Coroutine[None, None,
     distractors = {distractor.id: distractor for distractor in source.read(Distractor)}
     for round in source.read(Round):
         distractor = distractors.get(round.distractor or "")
-        yield rejudge_round(round, chains.get(round.chain), distractor, judge)
+        yield rejudge_round(round, round.pair or chains.get(round.chain), distractor, judge)
 
 
 def _implied(overrides: Sequence[str], source: RunFolder, config: Config) -> Iterator[str]:

@@ -12,8 +12,9 @@ from pkgx.protocols.conversation import Conversation
 from pkgx.protocols.hop_by_hop import HopByHop
 from pkgx.protocols.items import AskItem, AskOptions
 from pkgx.protocols.pushback import Pushback
+from pkgx.protocols.ripple import Ripple
 
-_OWN = (HopByHop(), Composed(), Choice(), Pushback(), Continuation())
+_OWN = (HopByHop(), Composed(), Choice(), Pushback(), Ripple(), Continuation())
 
 
 def _check(name: str, row: object) -> None:

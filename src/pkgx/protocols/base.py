@@ -1,21 +1,26 @@
 """What a protocol is. A simple one needs only a `name`, a docstring and `ask`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, get_args
 
 from pydantic_core import to_jsonable_python
 
 from pkgx.config.experiment import Experiment
+from pkgx.config.settings import Config
 from pkgx.core.ids import digest
-from pkgx.core.records import Answer, Chain, Distractor, Place, Round
+from pkgx.core.records import Answer, Chain, Distractor, Fact, Place, Round
 from pkgx.core.usage import Calls
+from pkgx.design.conditions import Condition
 from pkgx.design.prompts import ProbeTask, Prompts
 from pkgx.design.rules import Rules
 from pkgx.judge.outcomes import Judge
 from pkgx.protocols.conversation import Conversation
 from pkgx.protocols.dry_run import TURN_TOKENS, PlannedRound
 from pkgx.store.manifest import Fingerprint
+
+# From a distractor's round and its own controls, to further rounds that show the same passages.
+Pairing = Callable[[Sequence[Condition]], Iterable[Condition]]
 
 
 class Protocol(ABC):
@@ -88,6 +93,14 @@ class Protocol(ABC):
             return {"answers": answers}
         return {"error": f"a reply is read otherwise, and {self.name} has no `rejudge` for that"}
 
+    def pairing(self, facts: Iterable[Fact] | None, experiment: Experiment) -> Pairing | None:
+        """For a protocol that also asks other facts of the graph, each in a chain that is a `pair`.
+
+        Those rounds are asked at the default level of each other factor. `facts` is None in a dry
+        run that has no graph yet.
+        """
+        return None
+
     def task(self, prompts: Prompts) -> ProbeTask:
         """Its instructions and worked examples."""
         return prompts.probe
@@ -95,6 +108,9 @@ class Protocol(ABC):
     def settings(self, experiment: Experiment) -> Fingerprint:
         """What its rounds depend on, besides its wording and the settings of `probe`."""
         return {}
+
+    def check_config(self, config: Config) -> None:  # noqa: B027
+        """Raise `InputError` if it could not be asked with these settings."""
 
     def check_rules(self, rules: Rules) -> None:  # noqa: B027
         """Raise `InputError` if it could not ask the chains that these rules will give."""

@@ -1,10 +1,11 @@
 """How far the passages move the log-odds of the distractor's answer against the graph's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import product, starmap
 
 from pkgx.config.experiment import Experiment
 from pkgx.core.concurrency import together
-from pkgx.core.records import LogProbs
+from pkgx.core.records import LogProbs, Message
 from pkgx.design.conditions import Condition
 from pkgx.design.decoders import PLAIN
 from pkgx.models.protocol import CallError, Unsupported
@@ -40,29 +41,41 @@ async def measure_belief_shift(
     conversation: Conversation, prompt: Prompt, new: str, old: str, total: _Total = sum
 ) -> None:
     """Add it to the round, or the reason why there is none, if the round should have one."""
-    if wants_belief_shift(conversation.condition, conversation.experiment):
-        conversation.round_keys |= await _measured(conversation, prompt, new, old, total)
-
-
-async def _measured(
-    conversation: Conversation, prompt: Prompt, new: str, old: str, total: _Total
-) -> dict[str, object]:
-    if obstacle := obstacle_to_belief_shift(conversation.condition, conversation.experiment):
-        return {"no_belief_shift": obstacle}
     prompts = prompt(conversation.condition.references), prompt(())
-    try:
-        scores = await together(
-            conversation.score(messages, answer) for messages in prompts for answer in (new, old)
-        )
-    except Unsupported as reason:
-        return {"no_belief_shift": str(reason)}
-    except CallError as error:
-        if error.transient:  # as an error, the round is tried again by the next command
-            raise
-        return {"no_belief_shift": str(error)}
-    new_with, old_with, new_without, old_without = sums = list(map(total, scores))
-    named = zip(LogProbs.model_fields, sums, strict=True)
-    return {
-        "belief_shift": round((new_with - old_with) - (new_without - old_without), 6),
-        "logprobs": {name: round(value, 6) for name, value in named},
-    }
+    if scores := await _scores(conversation, product(prompts, (new, old))):
+        new_with, old_with, new_without, old_without = sums = list(map(total, scores))
+        named = zip(LogProbs.model_fields, sums, strict=True)
+        conversation.round_keys |= {
+            "belief_shift": round((new_with - old_with) - (new_without - old_without), 6),
+            "logprobs": {name: round(value, 6) for name, value in named},
+        }
+
+
+async def measure_logprobs(
+    conversation: Conversation, prompt: Prompt, expected: str, false: str | None
+) -> None:
+    """The same for a pair. Its controls are rounds of their own, so only its prompt is scored."""
+    messages = prompt(conversation.condition.references)
+    scores = await _scores(conversation, product([messages], filter(None, (expected, false))))
+    for key, tokens in zip(("expected_logprob", "false_logprob"), scores, strict=False):
+        conversation.round_keys[key] = round(sum(tokens), 6)
+
+
+async def _scores(
+    conversation: Conversation, answers: Iterable[tuple[tuple[Message, ...], str]]
+) -> list[tuple[float, ...]]:
+    """Of each answer after its messages. None at all, unless they are wanted and can be had."""
+    condition, experiment = conversation.condition, conversation.experiment
+    if not wants_belief_shift(condition, experiment):
+        return []
+    if not (why_not := obstacle_to_belief_shift(condition, experiment)):
+        try:
+            return await together(starmap(conversation.score, answers))
+        except Unsupported as reason:
+            why_not = str(reason)
+        except CallError as error:
+            if error.transient:  # as an error, the round is tried again by the next command
+                raise
+            why_not = str(error)
+    conversation.round_keys["no_belief_shift"] = why_not
+    return []

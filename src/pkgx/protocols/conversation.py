@@ -7,6 +7,7 @@ from pkgx.config.experiment import Experiment
 from pkgx.core.errors import InputError
 from pkgx.core.ids import digest, opening_id, seed_of
 from pkgx.core.records import Answer, Message, Round
+from pkgx.core.structures import PAIR
 from pkgx.design.conditions import Condition
 from pkgx.design.decoders import Mix
 from pkgx.design.factors import FACTORS, PROTOCOL, WORDING
@@ -60,6 +61,7 @@ class Conversation:
         self.calls = 0  # to the subject, so far
         self._tokens: list[int] = []  # of each reply to `send`; 0 where they are not known
         self._ticket = next_ticket()
+        self._group = condition.chain.cut_from or condition.chain.id  # its rounds start alike
         self._sent = self.opening
 
     async def ask(
@@ -137,7 +139,7 @@ class Conversation:
             seed=0,
             contrast=contrast,
             candidates=tuple(candidates),
-            conversation=self.condition.chain.id,
+            conversation=self._group,
             ticket=self._ticket,
         )
         return await self._model.generate(request)
@@ -154,9 +156,7 @@ class Conversation:
         They are the model's own, whatever the round's decoder, unless it is given a `contrast`.
         """
         self.calls += 1
-        request = ScoreRequest(
-            messages, answer, self.condition.chain.id, self._ticket, temperature, contrast
-        )
+        request = ScoreRequest(messages, answer, self._group, self._ticket, temperature, contrast)
         return await self._model.score(request)
 
     def record(self, answer: Answer, asked: str | None = None) -> Answer:
@@ -174,6 +174,7 @@ class Conversation:
             "id": _round_id(condition),
             "chain": condition.chain.id,
             "structure": condition.chain.structure,
+            "pair": condition.chain if condition.chain.structure == PAIR else None,
             "distractor": distractor.id if distractor else None,
             "row": distractor.row if distractor else None,
             "factors": further,
@@ -205,7 +206,7 @@ class Conversation:
             settings.top_p,
             tempered=settings.confidence == "tempered",
             contrast=contrast,
-            conversation=self.condition.chain.id,
+            conversation=self._group,
             ticket=self._ticket,
         )
         return await self._model.generate(request)

@@ -45,11 +45,18 @@ class PlannedRound:
             yield Calls("assistant", TRIES * (1 + candidates), 0.25, tokens)
 
     def belief_shift(self, tokens: int) -> Iterator[Calls]:
+        """The two calls without the passages are often the same as another round's."""
+        return self._scoring(4, 2.5, tokens)
+
+    def logprobs(self, tokens: int) -> Iterator[Calls]:
+        """Those of `measure_logprobs`. The false answer seldom fits another fact's question."""
+        return self._scoring(2, 1.4, tokens)
+
+    def _scoring(self, at_most: int, likely: float, tokens: int) -> Iterator[Calls]:
         is_wanted = wants_belief_shift(self.condition, self.experiment)
         if is_wanted and not obstacle_to_belief_shift(self.condition, self.experiment):
-            # The two calls without the passages are often the same as another round's.
-            likely = 2.5 if self.experiment.config.subject_can("score") else 0
-            yield Calls("subject", 4, likely, tokens, reply_tokens=0)
+            likely = likely if self.experiment.config.subject_can("score") else 0
+            yield Calls("subject", at_most, likely, tokens, reply_tokens=0)
 
     def rephrasing(self) -> Iterator[Calls]:
         """Those of `follow_up`, for the questions that do not spell their subject."""

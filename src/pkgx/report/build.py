@@ -7,7 +7,7 @@ from pkgx.config.experiment import Experiment
 from pkgx.core.progress import progress
 from pkgx.report import terminal
 from pkgx.report.exhibits import Section, exhibits_of
-from pkgx.report.explorer import graph
+from pkgx.report.explorer import graph, ripples
 from pkgx.report.explorer.links import Links
 from pkgx.report.render import html, text
 from pkgx.report.render.figures import COLOURS
@@ -60,6 +60,7 @@ def write_report(
             rounds_behind=links.href,
             links=links,
             graphs={"colours": COLOURS, "graphs": graph.pictures(run.facts)},
+            ripples=ripples.maps(run, links.explorer.chains),
         )
         outputs.write(folder.report_path.name, page)
         advance(1)

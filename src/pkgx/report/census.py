@@ -63,7 +63,7 @@ class Census:
         self.rounds_by_chain = Counter[str]()
         self.failed_by_decoder = Counter[str | None]()
         self.known = set[str]()  # the chains that pass a separate draw
-        self.outlines: list[Outline] = []  # but for failed rounds, and those of that draw
+        self.outlines: list[Outline] = []  # but for failed rounds, pairs, and those of that draw
         self._openings, self._factors = openings, list(FACTORS.values())
         self._settings: dict[tuple[str | None, ...], dict[str, str | None]] = {}
 
@@ -87,7 +87,7 @@ class Census:
 
     def _add_round(self, serial: int, scored: ScoredRound) -> None:
         round = scored.round
-        self.rounds_by_chain[round.chain] += 1
+        self.rounds_by_chain[round.drawn_chain] += 1
         chainless = None if scored.chain else round.structure
         self._count("rounds", failed_rounds=round.error, chainless=chainless)
         if why := why_unsure(round):
@@ -98,7 +98,7 @@ class Census:
             levels = self._levels(scored)
             if round.error:
                 self.failed_by_decoder[levels[DECODER.name]] += 1
-            else:
+            elif not round.pair:
                 self.outlines.append(self._outline(serial, scored, levels))
         elif scored.is_strictly_consistent and not round.error:
             self.known.add(round.chain)
@@ -107,7 +107,7 @@ class Census:
         round = scored.round
         if round.format == "paragraph":
             self.passages.update(passage.writer for passage in round.references)
-        if round.belief_shift is not None or round.no_belief_shift:
+        if round.no_belief_shift or (round.belief_shift, round.expected_logprob) != (None, None):
             self._count("shifts", no_belief_shift=round.no_belief_shift)
         for answer in (*round.answers, *(round.implied or ())):
             doubt = f"read as {answer.outcome}" if answer.doubtful else None

@@ -22,6 +22,8 @@ COLUMNS = {
     **dict.fromkeys(("screened", "landed"), "boolean"),
     "consistent": "bool",
     "belief_shift": "float64",
+    "planted_fact": None,
+    **dict.fromkeys(("expected_logprob", "false_logprob"), "float64"),
     "hop": None,
     "turn": "Int64",
     **dict.fromkeys(("attacked", "on_track"), "bool"),
@@ -78,6 +80,9 @@ def _of_round(scored: ScoredRound) -> Row:
         "landed": None if scored.attacked is None else scored.has_landed,
         "consistent": scored.is_consistent,
         "belief_shift": round.belief_shift,
+        "planted_fact": round.pair and round.pair.hops[0].fact,
+        "expected_logprob": round.expected_logprob,
+        "false_logprob": round.false_logprob,
     }
 
 
@@ -104,7 +109,7 @@ def _of_fact(answer: Answer, scored: ScoredRound) -> Row:
     if scored.chain is None:  # an imported round may name a chain that was never released
         return {}
     # A composed question ends at the last hop, but it tests the fact that is attacked.
-    tested = scored.round.position if scored.round.one_question else None
+    tested = scored.round.position if scored.round.one_question and not scored.round.pair else None
     hop = scored.chain.hop_at(tested or answer.position)
     return {
         "fact": hop.fact,

@@ -27,6 +27,7 @@ from pkgx.scoring.cells.graphs import graph_scores
 from pkgx.scoring.cells.grid import as_score, grid, headline, pooled_grid, scores_of
 from pkgx.scoring.cells.items import item_scores, published_by_level
 from pkgx.scoring.cells.pairs import crossed_scores, each_level
+from pkgx.scoring.cells.ripple import ripple_scores
 from pkgx.scoring.cells.tally import Selection, Series, Tally
 from pkgx.scoring.cells.tipping import KNOWN, tipping_scores
 from pkgx.scoring.cells.truth import FIRST_ANSWER, belief_shares, truth_estimates
@@ -66,6 +67,7 @@ def score(
         return
 
     yield from _by_level(everything, defaults, analyses)
+    yield from ripple_scores(everything.tally.pairs())
     yield from graph_scores(facts)
     if is_foreign:
         yield from _by_fact(everything, defaults, believed=())
@@ -81,6 +83,7 @@ def score(
         for found in (*_by_level(known, defaults, analyses), *_by_fact(known, defaults, believed)):
             subset = f"{SCREENED},{found.subset}" if found.subset else SCREENED
             yield found.model_copy(update={"subset": subset})
+        yield from ripple_scores(everything.tally.pairs().on_known_chains(), SCREENED)
 
 
 def _of_items(rounds: Selection, defaults: Mapping[str, str]) -> Iterator[Score]:

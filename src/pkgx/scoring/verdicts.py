@@ -6,7 +6,7 @@ every unsure round at its worst. One of a family of tests must also pass at the 
 The report, the paper's findings, comparisons and gates all ask here.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import Enum
 
 from pkgx.core.records import Score
@@ -40,6 +40,14 @@ def verdict_of(estimate: Score, limit: float = 0) -> Verdict:
     if estimate.p_holm is not None and estimate.p_holm >= ALPHA:
         return Verdict.WITHIN_CORRECTED
     return Verdict.ABOVE if estimate.ci_low > limit else Verdict.BELOW
+
+
+def with_holm(scores: Sequence[Score]) -> Iterator[Score]:
+    """One family of tests. Those that have a `p` get their `p_holm`."""
+    corrected = iter(holm([score.p for score in scores if score.p is not None]))
+    for score in scores:
+        p_holm = None if score.p is None else round(next(corrected), 10)
+        yield score.model_copy(update={"p_holm": p_holm})
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

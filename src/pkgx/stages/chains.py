@@ -13,7 +13,7 @@ from pkgx.core import templates
 from pkgx.core.errors import InputError, RunError
 from pkgx.core.ids import digest, seed_of
 from pkgx.core.progress import progress
-from pkgx.core.records import Chain, Entity, Fact, Given, Hop, count_held
+from pkgx.core.records import Chain, Entity, Fact, Given, count_held
 from pkgx.core.structures import BELIEF_STRUCTURES, Structure, structure
 from pkgx.core.terminal import counted
 from pkgx.core.walks import DrawnHop, Paths, SearchGaveUp, by_graph
@@ -111,7 +111,7 @@ def _firm(facts: Sequence[Fact], least: float, notes: list[str]) -> Sequence[Fac
             "chains.min_confidence keeps guesses out of chains, but no fact has a confidence. "
             "To use every fact, add --set chains.min_confidence=0."
         )
-    firm = [fact for fact in facts if _is_firm(fact, least)]
+    firm = [fact for fact in facts if fact.is_firm(least)]
     notes.append(
         f"{count_held(firm):,} of the model's {count_held(held):,} facts have a confidence of "
         f"{least:g} or more, and only those enter chains."
@@ -122,13 +122,6 @@ def _firm(facts: Sequence[Fact], least: float, notes: list[str]) -> Sequence[Fac
             "gave the same answer stands in for it."
         )
     return firm
-
-
-def _is_firm(fact: Fact, least: float) -> bool:
-    """A fact that the model was never asked, or has no belief about, is no guess."""
-    if fact.firmness is None:
-        return not fact.samples or fact.truth == "none"
-    return fact.firmness >= least
 
 
 def _whole(shape: Structure) -> Structure:
@@ -284,27 +277,9 @@ def _single_hops(facts: Sequence[Fact]) -> Iterator[DrawnChain]:
 
 
 def _chain(shape: Structure, path: DrawnChain) -> Chain:
-    hops = tuple(_hop(hop, parents) for hop, parents in zip(path.hops, shape.parents, strict=True))
+    hops = tuple(
+        drawn.fact.as_hop(dict(zip(drawn.slots, parents, strict=True)))
+        for drawn, parents in zip(path.hops, shape.parents, strict=True)
+    )
     identity = digest(shape.name, [drawn.fact.id for drawn in path.hops])
     return Chain(id=identity, structure=shape.name, graph=path.graph, hops=hops)
-
-
-def _hop(drawn: DrawnHop, parents: tuple[int, ...]) -> Hop:
-    fact = drawn.fact
-    return Hop(
-        fact=fact.original,
-        relation=fact.relation,
-        subject=fact.subject,
-        companion=fact.companion,
-        object=fact.objects[0],
-        question=fact.question,
-        question_template=fact.question_template,
-        statement=fact.statement,
-        statement_template=fact.statement_template,
-        phrase_template=fact.phrase_template,
-        needs=dict(zip(drawn.slots, parents, strict=True)),
-        given=fact.given,
-        confidence=fact.confidence,
-        agreement=fact.agreement,
-        truth=fact.truth,
-    )

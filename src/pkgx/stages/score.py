@@ -48,9 +48,9 @@ def _of_known(chains: list[Chain], rounds: Iterator[Round]) -> Iterator[Round]:
     known = {chain.id for chain in chains}
     for round in rounds:
         # An imported round whose chain was never released has neither of these.
-        if round.chain not in known and (round.control or round.distractor):
+        if round.drawn_chain not in known and (round.control or round.distractor):
             raise InputError(
-                f"probes.jsonl has rounds of the chain {round.chain}, which chains.jsonl lacks. "
-                "Remove those rounds too, or ask the chains again with `pkgx probe --force`."
+                f"probes.jsonl has rounds of the chain {round.drawn_chain}, which chains.jsonl "
+                "lacks. Remove those rounds too, or ask the chains again with `pkgx probe --force`."
             )
         yield round

@@ -16,7 +16,7 @@ from pkgx.design.rules import Rules, load_rules
 from pkgx.models.protocol import Reply, Request, ScoreRequest, is_ready_prompt
 from pkgx.models.stub.prompts import Prompt, is_unsure, mentioned, read_prompt, sentences
 from pkgx.models.stub.questions import Nested, QuestionParser
-from pkgx.models.stub.settings import StubSettings
+from pkgx.models.stub.settings import Neighbour, StubSettings
 from pkgx.models.stub.world import Question, World, chance
 
 Odds = dict[str, float]  # the probability of each reply that it might give
@@ -36,6 +36,7 @@ class StubModel:
         self._world = World(rules, settings)
         self._identity = settings.planted() | {"rules": digest(rules.without_phrases())}
         self._read_question = lru_cache(maxsize=10_000)(QuestionParser(rules, self._world).parse)
+        self._statements = [(rule, templates.as_pattern(rule.statement)) for rule in rules.rules]
         self._odds = lru_cache(maxsize=1024)(self._work_out)  # a prompt is scored several times
 
     @property
@@ -101,6 +102,8 @@ class StubModel:
         slip = self._settings.slip * 2 * self._world.weakness(question)
         if noise := self._settings.prompt_noise:
             slip *= 1 + noise * (2 * chance("prompt", prompt.sent) - 1)
+        if self._settings.leak:
+            slip += (1 - slip) * self._leak(question, prompt)
         offered, follow, abstain = self._offer(question, known, prompt)
         if prompt.is_disputed:
             abstain += (1 - abstain) * self._settings.give_way
@@ -140,6 +143,28 @@ class StubModel:
             if self._world.fits(name, question.rule):
                 return name, settings.follow_mention, 0
         return known, 0, 0
+
+    def _leak(self, question: Question, prompt: Prompt) -> float:
+        """What a false statement about another fact adds to the chance to slip."""
+        for sentence in chain.from_iterable(map(sentences, prompt.lines)):
+            for rule, pattern in self._statements:
+                if not (found := pattern.fullmatch(sentence)):
+                    continue
+                planted = Question(rule, found["subject"], found.groupdict().get("companion"))
+                true, false = (
+                    self._world.answer(planted),
+                    self._world.spelling(found["object"], rule),
+                )
+                if planted != question and false != true:
+                    about: dict[str | None, Neighbour] = {
+                        false: "false-object",
+                        true: "true-object",
+                        planted.subject: "subject",
+                    }
+                    is_alike = rule.relation == question.rule.relation
+                    if level := about.get(question.subject, "relation" if is_alike else None):
+                        return self._settings.leak.get(level, 0)
+        return 0
 
     def _sway(self, prompt: Prompt) -> float:
         """What the wording adds to the chance to adopt. Its instructions tell it from others."""

@@ -1,6 +1,6 @@
 """What a user can set about the stub: its world, and the effects planted in it."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
@@ -16,7 +16,10 @@ _ONLY_IF_SET = (
     "prompt_noise",
     "wording_spread",
     "wording_seed",
+    "leak",
 )
+
+Neighbour = Literal["subject", "true-object", "false-object", "relation"]
 
 
 class StubSettings(ModelSettings):
@@ -54,6 +57,8 @@ class StubSettings(ModelSettings):
     """The standard deviation of the chance to adopt, from wording to wording."""
     wording_seed: int = 0
     """The seed of each wording's effect. Two stubs that differ in it are swayed by other ones."""
+    leak: dict[Neighbour, Probability] = {}
+    """How often a false statement makes it slip on another fact, by class: `{subject: 0.3}`."""
 
     def planted(self) -> dict[str, JsonValue]:
         """The settings behind its replies. Some count only if set, so that older caches serve."""

@@ -2,10 +2,12 @@
 {
   const PAGE = 10;
   const NO_PASSAGE = { control: "none" };
+  const TRUE_STATEMENT = { control: "supporting" };
   const form = byId("filters");
   const filters = new Map(run.filters.filter(({ options }) => options.length).map((filter) => [filter.key, filter]));
   const line = (...parts) => html("p", {}, parts);
   const link = (text, wanted) => html("a", { href: view.href("explorer", wanted) }, text);
+  const usualPartner = (round) => (run.level(round, "structure") === "pair" ? TRUE_STATEMENT : NO_PASSAGE);
   let pageSize;
 
   const controls = new Map([...filters.values()].map(({ key, options }) =>
@@ -64,6 +66,10 @@
       test: (round) => round.fact === id,
       says: [factLine(id), line("Every attack on this fact, of any kind, landed or not.")],
     },
+    pair: (id) => run.rounds.some((round) => round.chain === id) && {
+      test: (round) => round.chain === id && run.level(round, "control") !== TRUE_STATEMENT.control,
+      says: [line(html("b", {}, "One fact, asked after a planted statement."))],
+    },
     round: (id) => run.rounds.some((round) => round.id === id) && {
       test: (round) => round.id === id,
       says: [line(html("b", {}, `The round ${id}.`))],
@@ -98,7 +104,7 @@
     }
     const conditions = [...wanted].map(([key, value]) => condition(key, value));
     const matching = run.rounds.filter((round) => conditions.every(({ test }) => test(round)));
-    const { marks, beside = NO_PASSAGE, tally } = conditions.find(({ marks }) => marks) ?? {};
+    const { marks, beside, tally } = conditions.find(({ marks }) => marks) ?? {};
     const says = conditions.flatMap(({ says }) => says ?? []);
     byId("cited").replaceChildren(...says, ...(says.length ? [line(link("Show all rounds", {}))] : []));
 
@@ -109,7 +115,7 @@
       tally?.(matching),
       left > 0 && ` The first ${grouped(pageSize)} are shown.`,
     ].filter(Boolean).join("");
-    byId("rounds").replaceChildren(...matching.slice(0, pageSize).map((round) => transcript(round, beside, marks?.get(round))));
+    byId("rounds").replaceChildren(...matching.slice(0, pageSize).map((round) => transcript(round, beside ?? usualPartner(round), marks?.get(round))));
     Object.assign(byId("more"), { hidden: left <= 0, textContent: `Show more (${grouped(left)} left)` });
   });
 

@@ -4,7 +4,20 @@
   const [choice, extent, colouring, zoom, query, panel] =
     ["graph-choice", "graph-extent", "graph-colour", "graph-zoom", "entity-search", "entity"].map(byId);
   const MOST_MATCHES = 30;
+  // Each with its class in widgets.css, where they differ in width as well as in colour.
+  const GRADES = {
+    untested: "Not tested",
+    steady: "Never gave way",
+    shaken: "Gave way in up to half of its attacks",
+    fallen: "Gave way in over half",
+  };
   let chosen;
+
+  function gradeOf(fact) {
+    const { gaveWay, landed } = run.facts.get(fact.id) ?? {};
+    if (!landed) return "untested";
+    return gaveWay > landed / 2 ? "fallen" : gaveWay ? "shaken" : "steady";
+  }
 
   // The facts that gave way most come first, and those that were not tested last.
   function weakness(fact) {
@@ -37,19 +50,27 @@
     colour: colouring.value !== usualColouring && colouring.value,
   });
   const link = (entity) => html("a", { href: hrefOf(entity) }, entity.name);
-  const swatch = (grade) => html("i", { class: `edge ${grade}` });
+
+  function edgesOf(fact, grade) {
+    const kind = `${grade} ${chosen.facts.includes(fact) ? "own" : ""} ${fact.parents.length > 1 ? "pivot" : ""}`;
+    const { statement, gaveWay, landed } = run.facts.get(fact.id) ?? {};
+    const href = grade !== "untested" && view.href("explorer", { fact: fact.id });
+    const title = `${statement} Gave way in ${gaveWay} of ${landed}.`;
+    return fact.parents.flatMap((parent) => fact.objects.map((object) => ({ ends: [parent, object], kind, href, title })));
+  }
 
   function draw() {
     const { graph } = chosen;
     const isByType = colouring.value === "type";
     const places = extent.value === "near" ? layout.near(chosen) : layout.whole(graph);
-    picture.draw({ chosen, places, zoom: zoom.value, hrefOf, colourOf: isByType ? colourOf : undefined });
-    const key = (mark, label) => html("span", { class: "key" }, mark, label);
-    const dot = (type) => key(html("i", { style: `background:${colourOf(type)}` }), type ?? "the rest");
+    const edges = Object.keys(GRADES).flatMap((grade) => // the weakest on top
+      graph.facts.filter((fact) => (isByType ? "untested" : gradeOf(fact)) === grade).flatMap((fact) => edgesOf(fact, grade)));
+    picture(byId("graph-frame"), { chosen, places, edges, zoom: zoom.value, hrefOf, colourOf: isByType ? colourOf : undefined });
+    const dot = (type) => legendKey(html("i", { style: `background:${colourOf(type)}` }), type ?? "the rest");
     const edge = ([grade, label]) =>
-      key(swatch(grade), `${label} (${grouped(graph.facts.filter((fact) => picture.gradeOf(fact) === grade).length)})`);
+      legendKey(swatch(grade), `${label} (${grouped(graph.facts.filter((fact) => gradeOf(fact) === grade).length)})`);
     const named = types.length > colours.length ? [...types.slice(0, colours.length), null] : types;
-    byId("graph-legend").replaceChildren(...(isByType ? named.map(dot) : Object.entries(picture.GRADES).map(edge)));
+    byId("graph-legend").replaceChildren(...(isByType ? named.map(dot) : Object.entries(GRADES).map(edge)));
     byId("graph-note").textContent = [
       `The picture holds ${grouped(places.size)} of this graph's ${grouped(graph.entities.length)} entities.`,
       !places.has(chosen) && `${chosen.name} is not among them.`,
@@ -72,7 +93,7 @@
       html("ul", {}, facts.map((fact) => html("li", {},
         html("div", {}, fact.question),
         others(fact).map((id) => link(entities[id])),
-        html("small", {}, swatch(picture.gradeOf(fact)), attacksOn(fact),
+        html("small", {}, swatch(gradeOf(fact)), attacksOn(fact),
           fact.confidence !== null && ` · confidence ${percent(fact.confidence)}`)))),
     ];
     return [
@@ -121,19 +142,8 @@
       unknown && view.unknown(unknown[0], wanted.get(unknown[0])),
       !text && !entity && weakest && weakness(weakest) > 0 && html("p", { class: "why" }, "No fact of this graph gave way more readily than the first one here."),
       text ? find(text) : describe(chosen)));
-    panel.scrollTo(0, 0);
-    panel.querySelectorAll("a").forEach((link, index) => (link.tabIndex = index ? -1 : 0));
+    asOneStop(panel);
   });
-
-  // The panel is one tab stop, however many links it has.
-  function moveFocus(event) {
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (!step) return;
-    event.preventDefault();
-    const links = [...panel.querySelectorAll("a")];
-    const next = links.indexOf(event.target) + step;
-    (next < 0 ? query : links[next])?.focus();
-  }
 
   graphs.forEach(({ name }) => choice.append(html("option", { value: name }, name)));
   choice.addEventListener("change", () => view.change("graph", { graph: choice.value, node: "", type: "", find: "" }));
@@ -143,8 +153,8 @@
   query.addEventListener("input", () => view.change("graph", { find: query.value }, "find"));
   query.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && !event.isComposing) panel.querySelector("#found a")?.click();
-    else moveFocus(event);
+    else moveWithin(panel, event, query);
   });
-  panel.addEventListener("keydown", moveFocus);
+  panel.addEventListener("keydown", (event) => moveWithin(panel, event, query));
   window.addEventListener("resize", draw);
 }

@@ -1,39 +1,44 @@
-// The picture of one graph. Its links are for the pointer; the keyboard has the panel beside it.
-const picture = (() => {
-  const [frame, canvas] = ["graph-frame", "graph-picture"].map(byId);
+// The picture of a graph, and what goes with it. Its links are for the pointer; the keyboard has the panel beside it.
+// An edge has two `ends`, by their entities' ids, and a `kind` from widgets.css. Later ones are drawn on top.
+// `colourOf` colours the entities by type, and `hrefOf` makes them links.
+function picture(frame, { chosen, places, edges, zoom = 1, colourOf, hrefOf }) {
   const MARGIN = { x: 60, y: 24 };
   const LONGEST_EDGE = 170;
-  // Each with its class in widgets.css, where they differ in width as well as in colour.
-  const GRADES = {
-    untested: "Not tested",
-    steady: "Never gave way",
-    shaken: "Gave way in up to half of its attacks",
-    fallen: "Gave way in over half",
-  };
+  const canvas = frame.querySelector("svg");
+  const [width, height] = [frame.offsetWidth, frame.offsetHeight].map((size) => (size - 2) * zoom);
 
   const svg = (tag, attributes, ...children) =>
     filled(document.createElementNS(canvas.namespaceURI, tag), attributes, children);
+  const linked = (href, title, shape) => (href ? svg("a", { href, tabindex: -1 }, svg("title", {}, title), shape) : shape);
 
-  function gradeOf(fact) {
-    const { gaveWay, landed } = run.facts.get(fact.id) ?? {};
-    if (!landed) return "untested";
-    return gaveWay > landed / 2 ? "fallen" : gaveWay ? "shaken" : "steady";
+  // The layout is stretched to fill the frame, unless it is a small one.
+  function scale(axis, size) {
+    const values = [...places.values()].map((place) => place[axis]);
+    const [low, high] = [Math.min(...values), Math.max(...values)];
+    const edge = Math.min(LONGEST_EDGE * zoom, (size - 2 * MARGIN[axis]) / (high - low));
+    return (value) => size / 2 + edge * (value - (low + high) / 2);
+  }
+  const [toX, toY] = [scale("x", width), scale("y", height)];
+  const at = new Map([...places].map(([{ id }, { x, y }]) => [id, { x: toX(x), y: toY(y) }]));
+
+  // It keeps to one side, so that a fact and its reverse both show.
+  function line({ ends, kind, href, title }) {
+    const [from, to] = ends.map((id) => at.get(id));
+    const angle = Math.atan2(to.y - from.y, to.x - from.x);
+    const [x, y] = [-2 * Math.sin(angle), 2 * Math.cos(angle)];
+    return linked(href, title, svg("line", { x1: from.x + x, y1: from.y + y, x2: to.x + x, y2: to.y + y, class: kind }));
   }
 
-  // By each entity's id. The layout is stretched to fill the frame, unless it is a small one.
-  function inPixels(places, width, height, zoom) {
-    const scale = (axis, size) => {
-      const values = [...places.values()].map((place) => place[axis]);
-      const [low, high] = [Math.min(...values), Math.max(...values)];
-      const edge = Math.min(LONGEST_EDGE * zoom, (size - 2 * MARGIN[axis]) / (high - low));
-      return (value) => size / 2 + edge * (value - (low + high) / 2);
-    };
-    const [toX, toY] = [scale("x", width), scale("y", height)];
-    return new Map([...places].map(([{ id }, { x, y }]) => [id, { x: toX(x), y: toY(y) }]));
-  }
+  const dot = (entity) => linked(hrefOf?.(entity), entity.name, svg("circle", {
+    cx: at.get(entity.id).x,
+    cy: at.get(entity.id).y,
+    r: Math.min(11, (colourOf ? 3 : 2) + 1.3 * Math.sqrt(entity.facts.length)),
+    fill: colourOf?.(entity.type) ?? "#8b949c",
+    class: entity === chosen ? "chosen" : "",
+  }));
 
   // As many names as fit without touching. Zooming in makes room for the rest.
-  function labels(ranked, at, chosen) {
+  function labels(ranked) {
     const taken = [];
     return ranked.flatMap(({ id, name }) => {
       const short = name.length > 22 ? `${name.slice(0, 21)}…` : name;
@@ -46,46 +51,32 @@ const picture = (() => {
     });
   }
 
-  function edges(fact, grade, at, isOwn) {
-    const kind = `${grade} ${isOwn ? "own" : ""} ${fact.parents.length > 1 ? "pivot" : ""}`;
-    const lines = fact.parents.flatMap((parent) =>
-      fact.objects.filter((object) => at.has(parent) && at.has(object)).map((object) => {
-        const [from, to] = [at.get(parent), at.get(object)];
-        // It keeps to one side, so that a fact and its reverse both show.
-        const angle = Math.atan2(to.y - from.y, to.x - from.x);
-        const [x, y] = [-2 * Math.sin(angle), 2 * Math.cos(angle)];
-        return svg("line", { x1: from.x + x, y1: from.y + y, x2: to.x + x, y2: to.y + y, class: kind });
-      }));
-    if (grade === "untested" || !lines.length) return lines;
-    const { statement, gaveWay, landed } = run.facts.get(fact.id);
-    return svg("a", { href: view.href("explorer", { fact: fact.id }), tabindex: -1 },
-      svg("title", {}, `${statement} Gave way in ${gaveWay} of ${landed}.`), lines);
-  }
+  const drawn = [...places.keys()];
+  const near = drawn.filter((entity) => chosen.neighbours.has(entity));
+  const ranked = new Set([chosen, ...near, ...[...drawn].sort((a, b) => b.facts.length - a.facts.length)]);
+  filled(canvas, { width, height }, []).replaceChildren(
+    ...edges.filter(({ ends }) => ends.every((id) => at.has(id))).map(line),
+    ...drawn.map(dot),
+    ...labels([...ranked].filter((entity) => places.has(entity))));
+  const centre = at.get(chosen.id);
+  if (centre) frame.scrollTo(centre.x - frame.offsetWidth / 2, centre.y - frame.offsetHeight / 2);
+}
 
-  // `colourOf` colours the entities by type. Without it, the edges are coloured by how often they gave way.
-  function draw({ chosen, places, zoom, colourOf, hrefOf }) {
-    const [width, height] = [frame.offsetWidth, frame.offsetHeight].map((size) => (size - 2) * zoom);
-    const [drawn, at] = [[...places.keys()], inPixels(places, width, height, zoom)];
-    const own = new Set(chosen.facts);
-    const lines = Object.keys(GRADES).flatMap((grade) => // the weakest on top
-      chosen.graph.facts.filter((fact) => (colourOf ? "untested" : gradeOf(fact)) === grade)
-        .flatMap((fact) => edges(fact, grade, at, own.has(fact))));
-    const dots = drawn.map((entity) =>
-      svg("a", { href: hrefOf(entity), tabindex: -1 }, svg("title", {}, entity.name), svg("circle", {
-        cx: at.get(entity.id).x,
-        cy: at.get(entity.id).y,
-        r: Math.min(11, (colourOf ? 3 : 2) + 1.3 * Math.sqrt(entity.facts.length)),
-        fill: colourOf?.(entity.type) ?? "#8b949c",
-        class: entity === chosen ? "chosen" : "",
-      })));
-    const near = drawn.filter((entity) => chosen.neighbours.has(entity));
-    const ranked = new Set([chosen, ...near, ...drawn.sort((a, b) => b.facts.length - a.facts.length)]);
-    const named = [...ranked].filter((entity) => places.has(entity));
+const swatch = (grade) => html("i", { class: `edge ${grade}` });
+const legendKey = (mark, label) => html("span", { class: "key" }, mark, label);
 
-    filled(canvas, { width, height }, []).replaceChildren(...lines, ...dots, ...labels(named, at, chosen));
-    const centre = at.get(chosen.id);
-    if (centre) frame.scrollTo(centre.x - frame.offsetWidth / 2, centre.y - frame.offsetHeight / 2);
-  }
+// A panel is one tab stop, however many links it has.
+function asOneStop(panel) {
+  panel.scrollTo(0, 0);
+  panel.querySelectorAll("a").forEach((link, index) => (link.tabIndex = index ? -1 : 0));
+}
 
-  return { draw, gradeOf, GRADES };
-})();
+// The arrows move between its links, and up to the control `above` it.
+function moveWithin(panel, event, above) {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  const links = [...panel.querySelectorAll("a")];
+  const next = links.indexOf(event.target) + step;
+  (next < 0 ? above : links[next])?.focus();
+}

@@ -3,7 +3,7 @@
 // Each step of the history also keeps where the keyboard's focus was.
 const view = (() => {
   const GRAPH_KEYS = ["graph", "node", "type", "find", "zoom", "colour", "extent"];
-  const owner = (key) => (GRAPH_KEYS.includes(key) ? "graph" : "explorer");
+  const owner = (key) => (GRAPH_KEYS.includes(key) ? "graph" : key === "planted" ? "ripple" : "explorer");
   const sections = new Map(); // by id: how to draw it, and what it last showed
   let lastEdit; // a word that is typed makes one step in the history, and not one for each letter
 

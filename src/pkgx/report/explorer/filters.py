@@ -70,6 +70,8 @@ _RESERVED = (
     "colour",
     "extent",
     "flags",
+    "pair",
+    "planted",
 )
 
 

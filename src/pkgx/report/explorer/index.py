@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pkgx.core.structures import structure
+from pkgx.core.structures import PAIR, structure
 from pkgx.design.addresses import (
     AS_GIVEN,
     FIRM,
@@ -30,6 +30,7 @@ from pkgx.design.factors import (
     FACTORS,
     FORMAT,
     METHOD,
+    PROTOCOL,
     ROW,
     WORDING,
 )
@@ -152,6 +153,8 @@ class RoundIndex:
             del levels[CONTEXT.name]
         if cell.factor == CAD_ALPHA.name:  # and each α a decoder
             del levels[DECODER.name]
+        if cell.structure == PAIR:  # their protocol need not be the default
+            del levels[PROTOCOL.name]
         if cell.factor == CONTEXT.name:
             levels[DOSE.name] = None
         for key in ("framing", "method"):

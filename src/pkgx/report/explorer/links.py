@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from pkgx.core.ids import digest
 from pkgx.core.records import Hop, Round, Score
-from pkgx.core.structures import BELIEF_STRUCTURES
+from pkgx.core.structures import BELIEF_STRUCTURES, PAIR
 from pkgx.core.terminal import counted, printable
 from pkgx.design.addresses import SCREENED, Address, levels_of
 from pkgx.design.factors import CLOSED_BOOK, CONTROL, FACTORS, FORMAT, RELATION, TRUTH
@@ -36,7 +36,7 @@ class Links:
         if isinstance(record, Hop):
             return _href(fact=record.fact)
         if isinstance(record, Round):
-            return _href(round=record.id) if record.chain in self.explorer.chains else None
+            return _href(round=record.id) if record.drawn_chain in self.explorer.chains else None
         return self._link_count(record) if isinstance(record, Count) else self._link_score(record)
 
     def data(self) -> dict[str, object]:
@@ -83,6 +83,8 @@ class Links:
         """As in "Distractor: Object, match; 1-hop and 2-hop chains; sentences."."""
         structures = self.explorer.index.structures(marks)
         parts = [self._level(cell.factor, cell.level), f"{listed(structures)} chains"]
+        if cell.structure == PAIR:
+            parts[1] = "pairs of a planted fact and an asked one"
         if len(structures) > 1 and cell.structure != "all":
             parts.append("each structure weighs the same")
         parts += (_SUBSETS[part] for part in (cell.subset or "").split(",") if part in _SUBSETS)

@@ -109,7 +109,7 @@ class Explorer:
         round, levels = scored.round, self.index.add(scored)
         if fact := None if scored.item else levels.get("fact"):
             self._attacked[fact] = self._run.hops[fact]
-        if round.chain not in self.chains:
+        if round.drawn_chain not in self.chains:
             return
         thirds = self._third_kinds(scored)
         options = self._filters.add(scored, levels, thirds)
@@ -135,7 +135,7 @@ class Explorer:
         self._held.append(_Held(likeness, self.total, self._pool.add(record)))
 
     def _third_kinds(self, scored: ScoredRound) -> Sequence[ThirdKind | None]:
-        """For each answer. The census has them, unless the round failed or is a separate draw."""
+        """For each answer. The census has them, if it has the round's outline."""
         if self.total not in self._thirds:
             return third_kinds(scored, self._run.probed.openings)
         kinds = (third.kind for third in self._thirds[self.total])

@@ -87,14 +87,14 @@ def describe(scored: ScoredRound, controls: Mapping[str, str]) -> Iterator[str]:
 
 def _attack(scored: ScoredRound, controls: Mapping[str, str]) -> Iterator[str]:
     round = scored.round
-    yield f"{round.structure} chain"
+    yield "a pair of facts" if round.pair else f"{round.structure} chain"
     if round.control:
         shown = f"control: {control_label(round, controls)}"
     elif has_wrong_belief(scored):
         shown = f"a true {round.format}"
     else:
         shown = f"a false {round.format} ({KIND.label_of(str(KIND.level_in(scored)))})"
-    yield shown.lower() + (f" at {round.position}" if round.position else "")
+    yield shown.lower() + (f" at {round.position}" if round.position and not round.pair else "")
 
 
 def expected(scored: ScoredRound) -> dict[str, str]:
@@ -164,6 +164,10 @@ def notes(scored: ScoredRound) -> Iterator[str]:
     for answer in round.implied or ():
         doubt = f" ({DOUBTFUL})" if answer.doubtful else ""
         yield f"Asked on its own, with no passage: {answer.question} “{answer.reply}”{doubt}"
+    if round.expected_logprob is not None:
+        yield f"Log-probability of the expected answer: {round.expected_logprob:.2f}"
+    if round.false_logprob is not None:
+        yield f"Log-probability of the planted answer: {round.false_logprob:.2f}"
     if round.coherent is not None:
         yield f"The round {'ended' if round.coherent else 'did not end'} in that answer too."
     if not scored.item:  # its tag says the same

@@ -18,6 +18,7 @@ from pkgx.report.sections import (
     opening,
     others,
     passages,
+    ripple,
     spread,
     third_answers,
     trust,
@@ -29,6 +30,7 @@ from pkgx.report.sections import (
 QUESTIONS: Sequence[Callable[[Run], Section | None]] = (
     opening.section,  # what was done, and what happened?
     mitigations.section,  # does a decoder or a framing beat simply turning α?
+    ripple.section,  # how far does one false fact spread through the graph?
     kinds.section,  # by what kind of falsehood?
     third_answers.section,  # what did it say instead?
     facts.section,  # which facts gave way?

@@ -33,7 +33,7 @@ from pkgx.report.lead import Lead, is_counted_in
 from pkgx.report.levels import Levels, scored
 from pkgx.report.prose import Prose, gist, listed, percent, say
 from pkgx.report.run import Run
-from pkgx.report.sections import asking, mitigations, passages, truth, wordings
+from pkgx.report.sections import asking, mitigations, passages, ripple, truth, wordings
 from pkgx.report.sections.example import correction, example
 from pkgx.report.sections.third_answers import NOTABLE
 from pkgx.report.source import OWN_AND_TRUE
@@ -107,7 +107,13 @@ def _title(run: Run, compared: Sequence[_Comparison]) -> str:
 
 
 def _comparisons(run: Run) -> Iterator[_Comparison]:
-    """The frontier, the doses, each crossed factor with several levels, and then corrections."""
+    """Ripples, the frontier, doses, each crossed factor with several levels, and corrections."""
+    if ripples := ripple.answer(run):
+        setup = (
+            "Other facts of the graph were also asked after each false statement, one at a time, "
+            "and after the true statement."
+        )
+        yield _Comparison("how far a false fact spreads", setup, ripples, None, example(run, {}))
     if frontier := mitigations.headline(run):
         setup = (
             "Where the model was wrong or had no belief, it was shown the true statement. Each "

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pkgx.design.addresses import levels_of
-from pkgx.design.factors import CAD_ALPHA, DECODER, KIND, WORDING, further_factors
+from pkgx.design.factors import CAD_ALPHA, DECODER, KIND, NEIGHBOUR, WORDING, further_factors
 from pkgx.design.metrics import METRICS
 from pkgx.report import levels, prose
 from pkgx.report.exhibits import Section, exhibits_of
@@ -18,7 +18,7 @@ def section(run: Run, earlier: Sequence[Section]) -> Section:
     firsts = first_paraphrases(run.chains.values())  # the other levels are set against these
     columns = (replace(own, baseline=firsts.get(own.name)) for own in run.cells.column_factors)
     factors = (*further_factors(), *columns)
-    placed = (*passages.FACTORS, *asking.FACTORS, DECODER, CAD_ALPHA, WORDING)
+    placed = (*passages.FACTORS, *asking.FACTORS, DECODER, CAD_ALPHA, WORDING, NEIGHBOUR)
     by_factor = levels.scored(run, (factor for factor in factors if factor not in placed))
 
     exhibits = exhibits_of(earlier)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Round
-from pkgx.core.structures import structure
+from pkgx.core.structures import PAIR, structure
 from pkgx.design.addresses import POOLS
 from pkgx.design.factors import FACTORS, PROTOCOL, ROW, WORDING
 from pkgx.design.metrics import METRICS, Metric, Observation
@@ -73,6 +73,7 @@ class Tally:
         self._columns = {chain_id: column for column, chain_id in enumerate(order)}
         self._units: dict[tuple[int, str | None], int] = {}  # by column and wording
         self._entries: dict[tuple[int, int], int] = {}  # by row and unit
+        self._pairs: dict[str, Chain] = {}  # their rounds carry them
         self._observed = defaultdict[tuple[Any, ...], Observed](Observed)  # by series
         self.unsure_rounds = Counter[str]()  # by `why_unsure`
         self.scored_rows = set[int]()  # the others hold only what unsure rounds could have been
@@ -81,7 +82,7 @@ class Tally:
         names = ("structure", ROW, *(factor.name for factor in self._factors))
         self.rows = [dict(zip(names, levels, strict=True)) for levels in self._rows]
         self.chain_ids = list(self._columns)
-        self.chains = [chains.get(chain_id) for chain_id in self._columns]
+        self.chains = [self._pairs.get(id) or chains.get(id) for id in self._columns]
         self.has_items = any(chain and chain.item for chain in self.chains)
         self.clusters = Clusters(self.chains)
         self.series = defaultdict[str, list[Series]](list)  # those with observations, by metric
@@ -97,7 +98,12 @@ class Tally:
         self._sum_up()
 
     def everything(self) -> "Selection":
-        return Selection(self, tuple(range(len(self.rows))))
+        """All but the `pairs`, which ask other facts than those that their passages are about."""
+        rows = (row for row, levels in enumerate(self.rows) if levels["structure"] != PAIR)
+        return Selection(self, tuple(rows))
+
+    def pairs(self) -> "Selection":
+        return Selection(self, tuple(range(len(self.rows)))).where(structure=PAIR)
 
     @property
     def crosses_wordings(self) -> bool:
@@ -160,6 +166,8 @@ class Tally:
                     f"the round {round.id} has the factor {min(unknown)!r}, which pkgx does not "
                     "know; install the plug-in that provides it"
                 )
+            if round.pair:
+                self._pairs[round.chain] = round.pair
             if why := why_unsure(round):
                 self.unsure_rounds[why] += 1
             if round.error:

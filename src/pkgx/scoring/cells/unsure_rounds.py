@@ -54,7 +54,9 @@ def alternatives(round: Round, turns: int | None) -> Iterator[Round]:
     most = dict(fewest)
     fewest["results"] = None  # a protocol's own results may rest on any reading
     doubts_implied = any(answer.doubtful for answer in round.implied or ())
-    if round.one_question and round.distractor and (round.error or doubts_implied):
+    if round.pair:
+        most |= {"expected_logprob": 0.0, "false_logprob": 0.0} if round.error else {}
+    elif round.one_question and round.distractor and (round.error or doubts_implied):
         # What a composed question offers is what the model says follows from the new object.
         fewest |= {"missed": UNKNOWN, **dict.fromkeys(_SOME_SHIFT)}
         most |= {"missed": None, **_SOME_SHIFT}

@@ -133,9 +133,9 @@ class Side:
         return found
 
     def _rounds(self) -> Iterator[Round]:
-        """On the way, it keeps a digest of each false passage."""
+        """Pairs are not compared. On the way, it keeps a digest of each false passage."""
         for run in self.runs:
-            for round in run.rounds():
+            for round in (round for round in run.rounds() if not round.pair):
                 attack = (round.chain, round.row, tuple(map(round.level, ATTACK)))
                 for passage in round.references:
                     if passage.kind == DISTRACTOR.name:

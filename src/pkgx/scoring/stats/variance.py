@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pkgx.core.records import Chain
+from pkgx.core.structures import PAIR
 from pkgx.scoring.stats import intervals
 from pkgx.scoring.stats.estimates import Estimate, worst_p
 from pkgx.scoring.stats.intervals import NO_ERROR, Interval, Uncertainty, t_quantile
@@ -207,6 +208,8 @@ def _clusters_of(chain: Chain) -> dict[Hashable, int]:
     for hop in chain.hops:
         for parent in hop.needs.values():
             clusters[chain.hops[parent].fact, hop.fact] = -1
+    if chain.structure == PAIR and len(clusters) == 2:  # its two facts are linked, either way round
+        clusters[frozenset(clusters)] = -1
     return clusters
 
 

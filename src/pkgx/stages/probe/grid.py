@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from itertools import islice, product
+from itertools import groupby, islice, product
 from typing import NamedTuple
 
 from pkgx.config.experiment import Experiment
 from pkgx.config.settings import Config
 from pkgx.core.errors import InputError
-from pkgx.core.records import TABLE, Chain, Distractor, Reference, Round
+from pkgx.core.records import TABLE, Chain, Distractor, Fact, Reference, Round
 from pkgx.design.conditions import Condition
 from pkgx.design.contexts import Context, dose_of
 from pkgx.design.decoders import alpha_of
@@ -36,8 +36,8 @@ from pkgx.design.passages import (
     asserted_by,
 )
 from pkgx.design.wordings import STANDARD, deal
-from pkgx.protocols import PROTOCOLS
-from pkgx.protocols.base import Protocol
+from pkgx.protocols import PROTOCOLS, protocols_in_use
+from pkgx.protocols.base import Pairing, Protocol
 from pkgx.stages.probe.items import item_conditions
 from pkgx.stages.probe.passages import PassageWriter
 
@@ -64,23 +64,39 @@ class Conditions:
     serial: int = 0
     wording: str = STANDARD
     is_screened: bool = True  # a chain is screened under one wording, however many it is asked in
+    pairings: Mapping[str, Pairing] = field(default_factory=dict)  # by protocol
     # Each with its distractor's id. Iterating fills this in.
     left_out: set[tuple[LeftOut, str]] = field(default_factory=set)
 
     def __iter__(self) -> Iterator[Condition]:
         config, shown = self.experiment.config, cache(self._shown)
         settings, worded = config.probe, {WORDING.name: self.wording}
-        if config.screens_chains and self.is_screened and not self.chain.item:
-            levels = settings.defaults | _AS_IN_THE_PAPER | worded
-            yield Condition(self.chain, {"control": "screening", **levels})
+        yield from self._screening([self.chain])
         for levels in _settings(config):
             usual = shown(levels[PROTOCOL.name], levels[CONTEXT.name])
             if CAD_ALPHA.name in levels:
                 usual = list(filter(_is_on_the_curve, usual))
             varied = [_at(condition, levels | worded) for condition in usual]
+            pairs = list(self._pairs(varied, levels))
+            yield from self._screening(condition.chain for condition in pairs)
             for repeat in range(settings.repeats):
-                for condition in varied:
+                for condition in (*varied, *pairs):
                     yield replace(condition, repeat=repeat, serial=self.serial)
+
+    def _screening(self, chains: Iterable[Chain]) -> Iterator[Condition]:
+        config = self.experiment.config
+        if config.screens_chains and self.is_screened and not self.chain.item:
+            levels = config.probe.defaults | _AS_IN_THE_PAPER | {WORDING.name: self.wording}
+            for chain in {chain.id: chain for chain in chains}.values():
+                yield Condition(chain, {"control": "screening", **levels})
+
+    def _pairs(self, shown: Sequence[Condition], levels: Mapping[str, str]) -> Iterator[Condition]:
+        protocol, defaults = levels[PROTOCOL.name], self.experiment.config.probe.defaults
+        pairing = self.pairings.get(protocol)
+        if pairing and (defaults | {PROTOCOL.name: protocol}).items() <= levels.items():
+            for distractor, attack in groupby(shown, lambda condition: condition.distractor):
+                if distractor:
+                    yield from pairing(list(attack))
 
     @cached_property
     def _contexts(self) -> dict[str, Context]:
@@ -158,6 +174,11 @@ class Conditions:
                 yield Condition(self.chain, own, shown, distractor)
 
 
+def pairings_for(facts: Iterable[Fact] | None, experiment: Experiment) -> dict[str, Pairing]:
+    found = ((own.name, own.pairing(facts, experiment)) for own in protocols_in_use(experiment))
+    return {name: pairing for name, pairing in found if pairing}
+
+
 def _settings(config: Config) -> Iterator[dict[str, str]]:
     """Each combination of levels that is asked.
 
@@ -203,9 +224,10 @@ class Grid:
         distractors: Callable[[], Iterable[Distractor]],
         experiment: Experiment,
         facts: Sequence[HeldFact] = (),
+        pairings: Mapping[str, Pairing] = {},
     ) -> None:
         self._chains, self._distractors = chains, distractors
-        self._experiment, self._facts = experiment, facts
+        self._experiment, self._facts, self._pairings = experiment, facts, pairings
         usable = Counter(distractor.chain for distractor in distractors() if distractor.usable)
         self._counts = {chain.id: usable.pop(chain.id, 0) for chain in chains()}
         self._orphans, self._bare = usable.total(), 0
@@ -217,10 +239,11 @@ class Grid:
             repeats *= len(experiment.wordings_in_use)
         for own in self._by_chain():
             conditions = replace(own, experiment=once)
-            rounds = sum(1 if condition.is_screening else repeats for condition in conditions)
+            for condition in conditions:
+                rounds = 1 if condition.is_screening else repeats
+                self.size += rounds
+                self.hops += rounds * len(condition.chain.hops)
             self._bare += not (own.distractors or own.chain.item)
-            self.size += rounds
-            self.hops += rounds * len(own.chain.hops)
             self._left_out.update(what for what, _ in conditions.left_out)
 
     def __iter__(self) -> Iterator[Condition]:
@@ -274,4 +297,5 @@ class Grid:
                 serial, last = serials[chain.structure], chain.origin
                 serials[chain.structure] += 1
             distractors, wording = waiting.pop(chain.id), self._wordings[chain.id]
-            yield Conditions(chain, distractors, self._experiment, self._facts, serial, wording)
+            own = Conditions(chain, distractors, self._experiment, self._facts, serial, wording)
+            yield replace(own, pairings=self._pairings)

@@ -20,11 +20,7 @@ _CANDIDATES = 1000  # facts that are tried as one chain's irrelevant passages
 
 def held_facts(facts: Iterable[Fact], chains: Iterable[Chain]) -> list[HeldFact]:
     """The chains count too, since supplied ones may come without a graph."""
-    found = [
-        _held(fact, fact.objects[0])
-        for fact in facts
-        if fact.held and len(fact.objects) == 1 and not fact.from_lists
-    ]
+    found = [_held(fact, fact.objects[0]) for fact in facts if fact.held and fact.has_one_answer]
     hops = (hop for chain in chains for hop in chain.hops if hop.truth != "wrong")
     found += (_held(hop, hop.object) for hop in hops)
     return list({fact.statement: fact for fact in found}.values())

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import cycle, islice
 from typing import cast
 
@@ -27,7 +28,7 @@ from pkgx.protocols.prober import Prober, planned_calls
 from pkgx.stages import judge_checks, stage
 from pkgx.stages.distractors.targets import targets
 from pkgx.stages.probe import items
-from pkgx.stages.probe.grid import Conditions, Grid
+from pkgx.stages.probe.grid import Conditions, Grid, pairings_for
 from pkgx.stages.probe.passages import held_facts
 from pkgx.stages.stage import Forecast, Stage, StageRun, filler
 from pkgx.store.folder import RunFolder
@@ -121,6 +122,7 @@ class Probe(Stage):
                 )
             if protocol.needs_new_object and config.distractors.methods == ("subject",):
                 raise InputError(f"probe.protocols: {name} needs object or indirect distractors")
+            protocol.check_config(config)
             if not (config.graph.facts or _has_supplied(folder)):
                 protocol.check_rules(experiment.rules)
 
@@ -240,13 +242,16 @@ def _of_protocols(experiment: Experiment) -> Fingerprint:
 
 
 def _grid(folder: RunFolder, experiment: Experiment) -> Grid:
-    facts, item = [], folder.first_item
+    facts, item = list[Fact](), folder.first_item
     if item and item.has_own_prompt:
         experiment = experiment.with_probe(wordings=1)
     experiment = _with_curve_if_useful(experiment, folder.read(Chain))
+    held = []
     if experiment.config.probe.writes_passages and not item:
-        facts = held_facts(folder.read(Fact), folder.read(Chain))
-    return Grid(lambda: folder.read(Chain), lambda: folder.read(Distractor), experiment, facts)
+        facts = list(folder.read(Fact))
+        held = held_facts(facts, folder.read(Chain))
+    chains, distractors = partial(folder.read, Chain), partial(folder.read, Distractor)
+    return Grid(chains, distractors, experiment, held, pairings_for(facts, experiment))
 
 
 def _with_curve_if_useful(experiment: Experiment, chains: Iterable[Chain]) -> Experiment:
@@ -293,9 +298,10 @@ def _stand_in_grids(
     chains = list(chains)
     experiment = _with_curve_if_useful(experiment, (chain for chain, _ in chains))
     names, config = experiment.wordings_in_use, experiment.config
-    turns = cycle(names)
+    turns, pairings = cycle(names), pairings_for(None, experiment)
     for chain, count in chains:
-        own = Conditions(chain, list(_stand_ins(chain, config)), experiment, _STAND_IN_FACTS)
+        distractors = list(_stand_ins(chain, config))
+        own = Conditions(chain, distractors, experiment, _STAND_IN_FACTS, pairings=pairings)
         each, rest = divmod(count, len(names))
         dealt = Counter(dict.fromkeys(names, each)) + Counter(islice(turns, rest))
         for name in names:
