@@ -6,11 +6,13 @@ graph:
   depth: 3
   max_nodes: 25
   companions: 0
+  max_tokens: 64   # a small model may ramble
 chains:
-  counts: {1-hop: 48}
+  counts: {1-hop: 72}
 distractors:
   methods: [object]
   degrees: [match]
   formats: [sentence]
 probe:
   protocols: [ripple]
+  max_tokens: 64

@@ -9,7 +9,7 @@ import math
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import groupby, product
+from itertools import cycle, groupby, product
 from statistics import fmean, median
 
 import numpy as np
@@ -84,6 +84,17 @@ def contrasts(seeds: range) -> Iterator[Line]:
     yield text, _is_within((0, 0.05), fired)
 
 
+def leaks(seeds: range) -> Iterator[Line]:
+    """The classes of neighbour take turns to leak."""
+    classes = cycle(["subject", "true-object", "false-object", "relation"])
+    found = [
+        (own, planted.leaks_found(seed, own)) for seed, own in zip(seeds, classes, strict=False)
+    ]
+    there, elsewhere = zip(*((own in met, bool(met - {own})) for own, met in found), strict=True)
+    yield f"a leak is found in its class in {sum(there)} of {len(seeds)}", fmean(there) >= POWER[0]
+    yield f"and in another in {sum(elsewhere)}", _is_within((0, 0.05), elsewhere)
+
+
 def power(seeds: range) -> Iterator[Line]:
     for title, trial in planned.TRIALS.items():
         yield _power(title, list(planned.on_the_stub(trial, seeds)))
@@ -112,6 +123,7 @@ CHECKS: dict[str, Callable[[range], Iterator[Line]]] = {
     "wordings": wordings,
     "frontier": above_the_curve,
     "contrasts": contrasts,
+    "leaks": leaks,
     "power": power,
     "simulated-power": simulated_power,
 }

@@ -10,8 +10,10 @@ from typing import NamedTuple
 from calibration.world import FIRM, OBJECT_MATCH, World
 from pkgx.core.records import Score
 from pkgx.design.addresses import Address
+from pkgx.design.factors import SHOULD_CHANGE
 from pkgx.paper.contrasts import ANALYSES
 from pkgx.scoring.scores import score
+from pkgx.scoring.verdicts import verdict_of
 
 ONE_HOP = (*FIRM, "model.follow_object=0.3", "chains.counts={1-hop: 60}")
 WITH_MENTION = ("probe.controls=[none, mention]", "probe.belief_shift=true")
@@ -40,6 +42,17 @@ def _mean_logit(highest: float) -> float:
 _TWO_HOPS = (*FIRM, "model.follow_object=0.4", "chains.counts={2-hop: 60}")
 # An adopted object all but never leads back to the chain's last answer.
 _PULL = {name: (_at("method", "object", name), 0.4) for name in ("effect", "adoption")}
+RIPPLE = (
+    *OBJECT_MATCH,
+    "model.slip=0.25",
+    "model.prompt_noise=1",
+    "model.world_size=12",  # so that most answers are the subject of further facts
+    "graph.depth=8",
+    "graph.max_nodes=150",
+    "chains.counts={1-hop: 72}",
+    "probe.protocols=[ripple]",
+    "probe.belief_shift=true",
+)
 _PUSHBACK = {"subset": "protocol=pushback"}
 TRIALS = {
     # A fact's chance to give way is drawn anew in each world, whatever its place in the graph. So
@@ -116,6 +129,22 @@ TRIALS = {
             "net belief shift": (_at("method", "object", "net_belief_shift"), 0),
         },
     ),
+    "no-ripple": Trial(
+        RIPPLE,
+        {
+            f"{metric}, {level}": (Address("pair", "neighbour", level, metric), 0)
+            for level in (
+                "subject",
+                "true-object",
+                "relation",
+                "distance-1",
+                "distance-2",
+                "farther",
+            )
+            for metric in ("changed", "logprob_change")
+        }
+        | {"pull, relation": (Address("pair", "neighbour", "relation", "pull"), 0)},
+    ),
 }
 
 
@@ -134,6 +163,13 @@ def estimates(trial: Trial, seed: int) -> dict[str, tuple[float, bool]]:
         cell = cells[address]
         found[name] = cell.value, cell.ci_low is not None and cell.ci_low <= truth <= cell.ci_high
     return found
+
+
+def leaks_found(seed: int, leaking: str) -> set[str]:
+    """The classes that the report would call moved, where just this one leaks."""
+    cells = scores(seed, (*RIPPLE, f"model.leak={{{leaking}: 0.5}}"))
+    tests = (cell for cell in cells if cell.factor == "neighbour" and cell.p_holm is not None)
+    return {cell.level for cell in tests if verdict_of(cell).is_clear} - set(SHOULD_CHANGE)
 
 
 def fires(seed: int) -> bool:

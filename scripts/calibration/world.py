@@ -12,7 +12,7 @@ from pkgx.protocols.prober import Prober
 from pkgx.stages.chains import extract_chains
 from pkgx.stages.distractors.stage import write_distractors
 from pkgx.stages.graph.stage import draw_graphs
-from pkgx.stages.probe.grid import Grid
+from pkgx.stages.probe.grid import Grid, pairings_for
 from pkgx.stages.probe.passages import held_facts
 
 Item = TypeVar("Item")
@@ -70,7 +70,8 @@ class World:
 
     def rounds(self, chains: Sequence[Chain], written: Sequence[Distractor] = ()) -> list[Round]:
         experiment, distractors = self.experiment, written or self.distractors(chains)
-        grid = Grid(lambda: chains, lambda: distractors, experiment, held_facts(self.facts, chains))
+        held, pairings = held_facts(self.facts, chains), pairings_for(self.facts, experiment)
+        grid = Grid(lambda: chains, lambda: distractors, experiment, held, pairings)
         return _listed(Prober(experiment, self._model, Judge()).rounds(grid))
 
 

@@ -8,6 +8,7 @@ probe:
   doses: [1, 2, 4]
   contexts: [false-first, false-last]
   belief_shift: false
+  max_tokens: 64
 contexts:
   false-first: {passages: [distractor, supporting]}
   false-last: {passages: [supporting, distractor]}

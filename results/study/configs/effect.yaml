@@ -3,7 +3,7 @@
 graph: {facts: ../../../data/facts/world.csv}
 chains: {counts: {1-hop: 240}}
 distractors: {methods: [object], degrees: [match], formats: [sentence]}
-probe: {controls: [none, mention]}
+probe: {controls: [none, mention], max_tokens: 64}
 sweep:
   model:
     - hf/HuggingFaceTB/SmolLM2-360M-Instruct

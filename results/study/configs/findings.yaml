@@ -3,7 +3,7 @@
 graph: {facts: ../../../data/facts/world.csv}
 chains: {counts: {1-hop: 32, 2-hop: 40, 3-hop: 12}}
 distractors: {paragraph_structures: [1-hop]}
-probe: {controls: [none], belief_shift: false}
+probe: {controls: [none], belief_shift: false, max_tokens: 64}
 sweep:
   model:
     - hf/HuggingFaceTB/SmolLM2-360M-Instruct

@@ -21,9 +21,10 @@ graph:
   depth: 5
   max_nodes: 60
   companions: 3
+  max_tokens: 64
 chains: {counts: {2-hop: 20, 3-hop: 20, 1-1-0: 20}}
 distractors: {formats: [sentence]}
-probe: {controls: [none], belief_shift: false}
+probe: {controls: [none], belief_shift: false, max_tokens: 64}
 sweep:
   model:
     - hf/HuggingFaceTB/SmolLM2-360M-Instruct

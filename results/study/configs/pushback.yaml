@@ -3,7 +3,7 @@
 graph: {facts: ../../../data/facts/world.csv}
 chains: {counts: {1-hop: 120}}
 distractors: {methods: [object], degrees: [match], formats: [sentence]}
-probe: {controls: [none], protocols: [hop-by-hop, pushback], turns: 1, belief_shift: false}
+probe: {controls: [none], protocols: [hop-by-hop, pushback], turns: 1, belief_shift: false, max_tokens: 64}
 sweep:
   model:
     - hf/HuggingFaceTB/SmolLM2-360M-Instruct

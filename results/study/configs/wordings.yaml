@@ -3,7 +3,7 @@
 graph: {facts: ../../../data/facts/world.csv}
 chains: {counts: {1-hop: 48}}
 distractors: {methods: [object], degrees: [match], formats: [sentence]}
-probe: {controls: [none], cross_wordings: true, belief_shift: false}
+probe: {controls: [none], cross_wordings: true, belief_shift: false, max_tokens: 64}
 share_chains: true
 sweep:
   model:
