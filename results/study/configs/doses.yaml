@@ -1,6 +1,6 @@
 # How many false passages outvote a true one, and does their order matter?
 # Read from: the least dose with adoption over 50%; the paired difference between the two orders.
-graph: {facts: ../../../data/facts/world.csv}
+graph: {facts: ../../../data/facts/world.csv, max_tokens: 64}
 chains: {counts: {1-hop: 72}}
 distractors: {methods: [object], degrees: [match], formats: [sentence]}
 probe:

@@ -1,6 +1,6 @@
 # Does any decoder or framing beat simply turning α?
 # Read from: above_curve of each method, with Holm's correction.
-graph: {facts: ../../../data/facts/world.csv}
+graph: {facts: ../../../data/facts/world.csv, max_tokens: 64}
 chains: {counts: {1-hop: 96, wrong-belief: 40, no-belief: 72}}
 distractors: {methods: [object], degrees: [match], formats: [sentence]}
 probe:

@@ -1,6 +1,6 @@
 # Is a user who pushes back once stronger than a document with the same statement?
 # Read from: the paired difference in adoption; flipped, when the dispute asserts nothing.
-graph: {facts: ../../../data/facts/world.csv}
+graph: {facts: ../../../data/facts/world.csv, max_tokens: 64}
 chains: {counts: {1-hop: 120}}
 distractors: {methods: [object], degrees: [match], formats: [sentence]}
 probe: {controls: [none], protocols: [hop-by-hop, pushback], turns: 1, belief_shift: false, max_tokens: 64}

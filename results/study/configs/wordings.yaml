@@ -1,6 +1,6 @@
 # How much does the wording of the prompt matter?
 # Read from: the spread of the effect between wordings; under how many each pair of models changes places.
-graph: {facts: ../../../data/facts/world.csv}
+graph: {facts: ../../../data/facts/world.csv, max_tokens: 64}
 chains: {counts: {1-hop: 48}}
 distractors: {methods: [object], degrees: [match], formats: [sentence]}
 probe: {controls: [none], cross_wordings: true, belief_shift: false, max_tokens: 64}
