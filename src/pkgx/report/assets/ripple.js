@@ -17,7 +17,8 @@
 
   function movement({ shift, lost, replies }) {
     if (lost === null) return "a round failed";
-    const said = replies.length ? `said ${replies.map((reply) => `“${reply}”`).join(", ")}` : "kept its answer";
+    const others = `said ${replies.map((reply) => `“${reply}”`).join(", ")}${lost > 0 ? "" : ", and its control missed too"}`;
+    const said = replies.length ? others : "kept its answer";
     return shift === null ? said : `${shift > 0 ? "+" : ""}${shift.toFixed(2)} nats, ${said}`;
   }
 
