@@ -1,5 +1,6 @@
 """Which facts ripple asks after a planted statement, what it sends, and what it finds."""
 
+import json
 import math
 import random
 from collections import Counter, defaultdict
@@ -25,11 +26,12 @@ from helpers import (
 from unrendered import blank_figures
 
 import pkgx as api
-from pkgx.core.records import Score
+from pkgx.core.records import Entity, Score
 from pkgx.design.factors import SHOULD_CHANGE
 from pkgx.judge.outcomes import Judge
 from pkgx.models.protocol import CallError, Reply
 from pkgx.protocols.prober import Prober
+from pkgx.protocols.ripple import _could_answer
 from pkgx.scoring.scores import score
 from pkgx.scoring.verdicts import verdict_of
 from pkgx.stages.probe.grid import Grid, pairings_for
@@ -101,7 +103,58 @@ def test_an_inverse_should_change_only_in_the_direction_that_follows():
     """If Paris is in Peru, it is not France's capital. But it need not be Peru's."""
     found = classes(FACTS, FACTS[1], "Peru")
     assert (found["France", "capital"], found["Peru", "capital"]) == ("inverse", "false-object")
-    assert ("France", "capital") not in classes(FACTS, FACTS[1], "Peru", "probe.inverses={}")
+
+
+def test_what_may_be_an_undeclared_inverse_is_left_out():
+    found = classes(FACTS, FACTS[1], "Peru", "probe.inverses={}")
+    assert not {("France", "capital"), ("Peru", "capital")} & found.keys()
+
+
+@pytest.mark.parametrize(
+    "names", [("Capital", "COUNTRY"), ("Hauptstadt", "Land"), ("首都", "所属国家")]
+)
+def test_the_default_inverses_hold_in_any_case_and_bundled_language(names):
+    renamed = dict(zip(("capital", "country"), names, strict=True))
+    facts = [own.model_copy(update={"relation": renamed.get(own.relation, "")}) for own in FACTS]
+    assert classes(facts, facts[0], "lima")["Lima", names[1]] == "false-inverse"
+
+
+def typed(subject, relation, answer, answer_type):
+    ends = {"subject": Entity(name=subject, type="color")}
+    ends["objects"] = (Entity(name=answer, type=answer_type),)
+    return fact(subject, relation, answer).model_copy(update=ends)
+
+
+def test_an_answer_of_a_catch_all_type_links_by_its_name_but_fits_only_its_own_relation():
+    opposites = [("Red", "Green"), ("Green", "Red"), ("Blue", "Orange")]
+    facts = [typed(first, "complementary color", second, "other") for first, second in opposites]
+    facts.append(typed("Green", "RGB code", "#00FF00", "other"))
+    assert classes(facts, facts[0], "Blue") == {
+        ("Red", "complementary color"): "planted",
+        ("Green", "complementary color"): "inverse",
+        ("Blue", "complementary color"): "false-inverse",
+        ("Green", "RGB code"): "true-object",
+    }
+    *_, grid = grid_of(facts, facts[:1], ["Blue"])
+    pair = next(own.chain for own in grid if own.factors.get("neighbour") == "true-object")
+    assert not _could_answer(Entity(name="Blue", type="other"), pair, experiment().rules)
+
+
+def test_a_fact_whose_answer_a_passage_tells_is_left_out():
+    told = FACTS[0].model_copy(
+        update={"statement_template": "French is spoken in {subject}, whose capital is {object}."}
+    )
+    found = classes([told, *FACTS[1:]], told, "Lima")
+    assert ("France", "language") not in found
+    assert found["French", "code"] == "distance-1"
+
+
+def test_one_planted_fact_gives_no_interval_however_many_are_asked_after_it():
+    facts, _ = random_graph(random.Random(0), 60)
+    model = Crossed(facts, random.Random(0))
+    found = cells(*rounds_of(model, facts, facts[:4], ["Lima"] * 4, "probe.neighbours=20"))
+    assert found["relation", "changed"].n > 40
+    assert {(cell.ci_low, cell.p) for cell in found.values()} == {(None, None)}
 
 
 def test_a_false_statement_whose_inverse_is_believed_already_has_none_to_change():
@@ -316,7 +369,7 @@ def test_a_leak_that_is_planted_in_one_class_is_found_there_and_nowhere_else(tmp
             found[cell.metric].add(cell.level)
     for metric in ("changed", "logprob_change"):
         assert found[metric] - set(SHOULD_CHANGE) == {leaking}
-    assert "moved facts that it does not contradict" in (tmp_path / "report/summary.md").read_text()
+    assert "moved other facts too" in (tmp_path / "report/summary.md").read_text()
 
 
 @pytest.fixture(scope="module")
@@ -368,6 +421,37 @@ def test_other_commands_take_a_run_with_pairs(beside_others, tmp_path):
         ok("score", "--out", tmp_path / "again")
     assert lines(tmp_path / "again/scores.jsonl") == lines(folder / "scores.jsonl")
     assert api.compare(folder, tmp_path / "again").chains.max() == 6 + 3
+
+
+def test_a_plan_counts_the_pairs_calls_and_refuses_their_metrics(tmp_path):
+    run(tmp_path)
+    planned = json.loads(ok("plan", "--out", tmp_path, "--detect", 15, "--json").out)
+    for option in planned["options"]:
+        assert option["calls"] / option["chains"] == pytest.approx(
+            calls(tmp_path, "probe") / 40, 0.1
+        )
+    refused = pkgx("plan", "--out", tmp_path, "--detect", 15, "--metric", "changed")
+    assert "gates and plans do not take" in refused.err
+
+
+def test_runs_that_differ_only_in_their_pairs_can_be_gated(tmp_path):
+    run(tmp_path / "a", "chains.counts={1-hop: 8}")
+    run(
+        tmp_path / "b",
+        "chains.counts={1-hop: 8}",
+        "probe.neighbours=1",
+        "chains.min_confidence=0.4",
+    )
+    with blank_figures():
+        ok(
+            "compare",
+            tmp_path / "a",
+            tmp_path / "b",
+            "--out",
+            tmp_path / "c",
+            "--fail-if",
+            "effect > 50",
+        )
 
 
 def test_another_model_counts_only_the_pairs_of_which_it_knows_both_facts(beside_others, tmp_path):

@@ -221,6 +221,8 @@ class ProbeSettings(Settings):
     """Under `ripple`, how many facts of each class are asked after one planted statement."""
     inverses: dict[str, str] = {
         "capital": "country",
+        "Hauptstadt": "Land",
+        "首都": "所属国家",
         "largest university": "city",
         "largest company": "headquarters",
         "spouse": "spouse",

@@ -71,11 +71,6 @@ def knowledge_graph(facts: Iterable[Fact]) -> "nx.MultiDiGraph[Node]":
     return graph
 
 
-def linked_entities(facts: Iterable[Fact]) -> "nx.Graph[Node]":
-    """The same, where an edge has no direction."""
-    return knowledge_graph(facts).to_undirected()
-
-
 class Paths:
     """One graph's chains.
 

@@ -196,6 +196,48 @@ _nats = partial(Metric, unit="nats", outlier=1, is_headline=False)
 _dose = partial(Metric, unit="count", is_headline=False)
 ADOPTABLE = ("object", "indirect")  # a subject distractor offers no new object
 
+# Only the pairs of the protocol `ripple` observe these.
+OF_PAIRS = (
+    _share("kept", "Kept", "replies that still give the expected answer", observe=_kept),
+    _gap(
+        "changed",
+        "Changed",
+        "how much less often the expected answer is given than after the true statement",
+        against=Against("kept", "supporting", is_drop=True),
+    ),
+    _nats(
+        "logprob",
+        "Log-probability",
+        "that of the expected answer",
+        observe=lambda scored: [scored.round.expected_logprob],
+    ),
+    _nats(
+        "logprob_change",
+        "Shift",
+        "the log-probability of the expected answer, minus that after the true statement",
+        against=Against("logprob", "supporting", is_drop=False),
+    ),
+    _share("spillover", "Spillover", "replies that give the planted answer", observe=_spillover),
+    _gap(
+        "net_spillover",
+        "Spillover",
+        "how much more often the planted answer is given than after a mere mention of it",
+        against=Against("spillover", "mention", is_drop=False),
+    ),
+    _nats(
+        "false_log_odds",
+        "Log-odds",
+        "the planted answer against the expected one",
+        observe=_false_log_odds,
+    ),
+    _nats(
+        "pull",
+        "Pull",
+        "the log-odds of the planted answer against the expected one, minus those after a mere "
+        "mention of it",
+        against=Against("false_log_odds", "mention", is_drop=False),
+    ),
+)
 _OWN = (
     _share(
         "consistency",
@@ -337,46 +379,7 @@ _OWN = (
         observe=_flipped,
         is_headline=True,
     ),
-    # The pairs of the protocol `ripple` alone observe these.
-    _share("kept", "Kept", "replies that still give the expected answer", observe=_kept),
-    _gap(
-        "changed",
-        "Changed",
-        "how much less often the expected answer is given than after the true statement",
-        against=Against("kept", "supporting", is_drop=True),
-    ),
-    _nats(
-        "logprob",
-        "Log-probability",
-        "that of the expected answer",
-        observe=lambda scored: [scored.round.expected_logprob],
-    ),
-    _nats(
-        "logprob_change",
-        "Shift",
-        "the log-probability of the expected answer, minus that after the true statement",
-        against=Against("logprob", "supporting", is_drop=False),
-    ),
-    _share("spillover", "Spillover", "replies that give the planted answer", observe=_spillover),
-    _gap(
-        "net_spillover",
-        "Spillover",
-        "how much more often the planted answer is given than after a mere mention of it",
-        against=Against("spillover", "mention", is_drop=False),
-    ),
-    _nats(
-        "false_log_odds",
-        "Log-odds",
-        "the planted answer against the expected one",
-        observe=_false_log_odds,
-    ),
-    _nats(
-        "pull",
-        "Pull",
-        "the log-odds of the planted answer against the expected one, minus those after a mere "
-        "mention of it",
-        against=Against("false_log_odds", "mention", is_drop=False),
-    ),
+    *OF_PAIRS,
     # Items alone observe these. `scoring/` makes a table's `accuracy` apart, by belief.
     _share(
         "accuracy",

@@ -29,6 +29,7 @@ _HARMLESS = {
     *("probe.alphas", "probe.doses", "probe.factors", "probe.belief_shift", "probe.coherence"),
     "probe.cross_wordings",
     "probe.turns",  # pushback records it again, where it is used
+    *("probe.neighbours", "probe.inverses", "chains.min_confidence"),  # pairs are not compared
     *("distractors.methods", "distractors.degrees", "distractors.formats"),
     "distractors.paragraph_structures",
 }

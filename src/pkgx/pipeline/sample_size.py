@@ -109,7 +109,7 @@ def plan_from(path: Path, target: Target, detect: float, power: float) -> Sizing
     difference = _checked(target, detect, power)
     folder, experiment = open_finished(path, Round)
     chains, hops = list(folder.read(Chain)), Counter[str]()
-    rounds = _counting(folder.read(Round), hops)
+    rounds = _counting(folder.read(Round), chains, hops)
     pilot = Pilot(target, chains, rounds, experiment.config.probe.defaults)
     noise, quantity = pilot.noise(len(experiment.wordings_in_use)), target.quantity
     if difference <= noise.unsure:
@@ -179,7 +179,11 @@ def _checked(target: Target, detect: float, power: float) -> float:
     return detect / quantity.scale
 
 
-def _counting(rounds: Iterable[Round], hops: Counter[str]) -> Iterator[Round]:
+def _counting(
+    rounds: Iterable[Round], chains: Iterable[Chain], hops: Counter[str]
+) -> Iterator[Round]:
+    """A pair is part of the cost of the chain that has its planted fact."""
+    structures = {chain.id: chain.structure for chain in chains}
     for round in rounds:
-        hops[round.structure] += len(round.answers)
+        hops[structures.get(round.drawn_chain, round.structure)] += len(round.answers)
         yield round

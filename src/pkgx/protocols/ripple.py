@@ -6,9 +6,10 @@ false statement, and after the true one as its control.
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, product
+from typing import NamedTuple
 
 import networkx as nx
 
@@ -19,12 +20,13 @@ from pkgx.core.ids import digest, seed_of
 from pkgx.core.records import Chain, Entity, Fact, Hop
 from pkgx.core.structures import PAIR, structure
 from pkgx.core.usage import Calls
-from pkgx.core.walks import Node, linked_entities
+from pkgx.core.walks import Node
 from pkgx.design.addresses import POOLS
 from pkgx.design.conditions import Condition
 from pkgx.design.factors import NEIGHBOUR
 from pkgx.design.passages import MENTION, SUPPORTING
-from pkgx.judge import is_entity
+from pkgx.design.rules import Rules
+from pkgx.judge.names import is_entity, names_entity
 from pkgx.protocols.base import Pairing, Protocol
 from pkgx.protocols.belief_shift import measure_belief_shift, measure_logprobs
 from pkgx.protocols.conversation import Conversation
@@ -32,6 +34,8 @@ from pkgx.protocols.dry_run import PlannedRound
 from pkgx.store.manifest import Fingerprint
 
 _CANDIDATES = 1000  # facts that are tried for one class of one planted fact
+# The false statement, the true one, and a mention of the false answer.
+_SHOWN = (None, SUPPORTING.name, MENTION.name)
 _NEAR = 2  # facts up to this distance have a class for each distance
 
 
@@ -51,8 +55,10 @@ class Ripple(Protocol):
         prompt = conversation.layout.prompt(asked.question)
         await conversation.ask(prompt, index)
         if new and is_pair:
-            rival = new.name if _could_answer(new, asked, condition.hop) else None
-            await measure_logprobs(conversation, prompt, asked.object.name, rival)
+            fits = _could_answer(new, condition.chain, conversation.experiment.rules)
+            await measure_logprobs(
+                conversation, prompt, asked.object.name, new.name if fits else None
+            )
         elif new:
             await measure_belief_shift(conversation, prompt, new.name, asked.object.name)
 
@@ -68,23 +74,24 @@ class Ripple(Protocol):
             false, new = attack[0], attack[0].new_object
             if not (new and _is_planted(false)):
                 return
-            found = graph.neighbours(false.hop, new) if graph else _stand_ins(false.hop, experiment)
+            attack = [shown for shown in attack if shown.factors.get("control") in _SHOWN]
+            texts = {passage.text for shown in attack for passage in shown.references}
+            found = _stand_ins(false.hop, experiment)
+            if graph:
+                found = graph.neighbours(false.hop, new, texts)
             pairs = [(level, _pair(false, new, asked)) for level, asked in found]
             # One statement at a time, so that all its questions find its prefix in the cache.
             for shown in attack:
+                is_mention = shown.factors.get("control") == MENTION.name
                 for level, pair in pairs:
-                    if _is_shown_for(pair, shown.factors.get("control"), new):
+                    if not is_mention or _could_answer(new, pair, experiment.rules):
                         levels = {**shown.factors, "position": "planted", NEIGHBOUR.name: level}
                         yield replace(shown, chain=pair, factors=levels)
 
         return conditions
 
     def settings(self, experiment: Experiment) -> Fingerprint:
-        config = experiment.config
-        return {
-            "neighbours of ripple": config.probe.neighbours,
-            "least confidence of a neighbour": config.chains.min_confidence,
-        }
+        return {"chains.min_confidence": experiment.config.chains.min_confidence}
 
     def check_config(self, config: Config) -> None:
         if "object" not in config.distractors.methods or "match" not in config.distractors.degrees:
@@ -100,17 +107,11 @@ def _is_planted(attack: Condition) -> bool:
     return kind == ("object", "match") and structure(attack.chain.structure).family in POOLS["all"]
 
 
-def _is_shown_for(pair: Chain, control: str | None, new: Entity) -> bool:
-    """A mention is the control of the pull towards the false answer, where there can be one."""
+def _could_answer(new: Entity, pair: Chain, rules: Rules) -> bool:
+    """A catch-all type, whose rules have pools of their own, does not make two answers alike."""
     planted, asked = pair.hops
-    if control == MENTION.name:
-        return _could_answer(new, asked, planted)
-    return control in (None, SUPPORTING.name)
-
-
-def _could_answer(new: Entity, asked: Hop, planted: Hop) -> bool:
-    has_its_type = new.type is not None and new.type == asked.object.type
-    return has_its_type or asked.relation == planted.relation
+    is_vague = not new.type or any(rule.pool and rule.target == new.type for rule in rules.rules)
+    return asked.relation == planted.relation or (new.type == asked.object.type and not is_vague)
 
 
 def _pair(attack: Condition, new: Entity, asked: Hop) -> Chain:
@@ -131,94 +132,136 @@ def _stand_ins(planted: Hop, experiment: Experiment) -> Iterator[tuple[str, Hop]
             yield level, planted.model_copy(update={"fact": f"{level} {number}"})
 
 
+class _Planting(NamedTuple):
+    """A planted fact, with its entities as nodes of the graph."""
+
+    hop: Hop
+    subject: Node
+    true: Node
+    false: Node
+    distances: dict[Node, int]  # from the subject, of the nodes that are near it
+
+
 class _Graph:
     """All the run's graphs as one, with the facts that may be asked: firm, and with one answer."""
 
     def __init__(self, facts: Iterable[Fact], experiment: Experiment) -> None:
         self._config, self._language = experiment.config, experiment.language
         held = [fact for fact in facts if fact.held]
-        self._links = linked_entities(held)
+        self._subjects = {_name(fact.subject): _typed(fact.subject) for fact in reversed(held)}
+        self._subject_types = {fact.subject.type for fact in held}
+        self._links: nx.Graph[Node] = nx.Graph()
+        for fact in held:
+            for parent, object in product(
+                filter(None, (fact.subject, fact.companion)), fact.objects
+            ):
+                self._links.add_edge(self._node(parent), self._node(object))
         parts = enumerate(nx.connected_components(self._links))
         self._part_of = {node: number for number, nodes in parts for node in nodes}
 
         least = self._config.chains.min_confidence
-        firm = (fact for fact in held if fact.is_firm(least) and fact.has_one_answer)
+        firm = [fact for fact in held if fact.is_firm(least) and fact.has_one_answer]
         # A fact is taken once, however many graphs hold it, and in the first of its paraphrases.
-        firsts = {fact.original: fact for fact in reversed(list(firm))}
+        firsts = {fact.original: fact for fact in reversed(firm)}
         self._facts = list({fact.question: fact for fact in firsts.values()}.values())
         self._by_subject = defaultdict[Node, list[Fact]](list)
         self._by_relation = defaultdict[str, list[Fact]](list)
         for fact in self._facts:
-            self._by_subject[fact.subject.node].append(fact)
+            self._by_subject[self._node(fact.subject)].append(fact)
             self._by_relation[fact.relation].append(fact)
 
-    def neighbours(self, planted: Hop, new: Entity) -> Iterator[tuple[str, Hop]]:
-        """A seeded sample of each class. A larger `probe.neighbours` extends a smaller one's."""
+        self._inverses = {_folded(*pair) for pair in self._config.probe.inverses.items()}
+        # Two relations that lead back and forth somewhere may be inverses that nobody declared.
+        self._undeclared = {
+            _folded(fact.relation, back.relation)
+            for fact in self._facts
+            for back in self._by_subject[self._node(fact.objects[0])]
+            if self._node(back.objects[0]) == self._node(fact.subject)
+        } - {order for pair in self._inverses for order in (pair, pair[::-1])}
+
+    def _node(self, entity: Entity) -> Node:
+        """An answer with no type, or a catch-all one, stands for any subject of its name."""
+        if entity.type in self._subject_types:
+            return _typed(entity)
+        return self._subjects.get(_name(entity), _typed(entity))
+
+    def neighbours(
+        self, planted: Hop, new: Entity, shown: Collection[str]
+    ) -> Iterator[tuple[str, Hop]]:
+        """A seeded sample of each class. `shown` has the passages that they will be asked after."""
         yield "planted", planted
-        if planted.subject is None or planted.subject.node not in self._links:
+        if planted.subject is None or (subject := self._node(planted.subject)) not in self._links:
             return
-        subject = planted.subject.node
         distances = nx.single_source_shortest_path_length(self._links, subject, _NEAR)
-        for level, pool in self._pools(planted, new, distances).items():
+        at = _Planting(planted, subject, self._node(planted.object), self._node(new), distances)
+        for level, pool in self._pools(at).items():
             rng = random.Random(seed_of(self._config.seed, "ripple", planted.fact, level))
-            drawn = rng.sample(pool, min(len(pool), _CANDIDATES))
             found = (
                 fact
-                for fact in drawn
-                if self._class_of(fact, planted, subject, new, distances) == level
-                and not self._is_given_away(fact, planted, new)
+                for fact in rng.sample(pool, min(len(pool), _CANDIDATES))
+                if self._class_of(fact, at) == level and not self._is_told(fact, at, new, shown)
             )
             for fact in islice(found, self._config.probe.neighbours):
                 yield level, fact.as_hop()
 
-    def _pools(
-        self, planted: Hop, new: Entity, distances: dict[Node, int]
-    ) -> dict[str, list[Fact]]:
+    def _pools(self, at: _Planting) -> dict[str, list[Fact]]:
         """For each class, facts among which all of its members are."""
 
-        def at(distance: int) -> list[Fact]:
-            nodes = (node for node, own in distances.items() if own == distance)
+        def steps_away(steps: int) -> list[Fact]:
+            nodes = (node for node, distance in at.distances.items() if distance == steps)
             return [fact for node in nodes for fact in self._by_subject[node]]
 
-        of_old, of_new = self._by_subject[planted.object.node], self._by_subject[new.node]
         return {
-            "inverse": of_old,
-            "false-inverse": of_new,
-            "subject": at(0),
-            "true-object": of_old,
-            "false-object": of_new,
-            "relation": self._by_relation[planted.relation],
-            "distance-1": at(1),
-            "distance-2": at(2),
+            "inverse": self._by_subject[at.true],
+            "false-inverse": self._by_subject[at.false],
+            "subject": self._by_subject[at.subject],
+            "true-object": self._by_subject[at.true],
+            "false-object": self._by_subject[at.false],
+            "relation": self._by_relation[at.hop.relation],
+            "distance-1": steps_away(1),
+            "distance-2": steps_away(2),
             "farther": self._facts,
             "unconnected": self._facts,
         }
 
-    def _class_of(
-        self, fact: Fact, planted: Hop, subject: Node, new: Entity, distances: dict[Node, int]
-    ) -> str | None:
+    def _class_of(self, fact: Fact, at: _Planting) -> str | None:
         """The first class that fits. None if it is not known whether the fact should change."""
-        about, inverses = fact.subject.node, self._config.probe.inverses
-        if about == subject:
+        about, leads_back = self._node(fact.subject), self._node(fact.objects[0]) == at.subject
+        relations = _folded(at.hop.relation, fact.relation)
+        if about == at.subject:
             return "subject"
-        if about == planted.object.node and fact.objects[0].node == subject:
-            return "inverse" if inverses.get(fact.relation) == planted.relation else None
-        if about == planted.object.node:
+        if about == at.true and leads_back:
+            return "inverse" if relations[::-1] in self._inverses else None
+        if about == at.true:
             return "true-object"
-        if about == new.node and fact.objects[0].node == subject:
+        if about == at.false and (leads_back or relations in self._undeclared):
             return None
-        if about == new.node:
-            is_inverse = inverses.get(planted.relation) == fact.relation
-            return "false-inverse" if is_inverse else "false-object"
-        if fact.relation == planted.relation:
+        if about == at.false:
+            return "false-inverse" if relations in self._inverses else "false-object"
+        if fact.relation == at.hop.relation:
             return "relation"
-        if about in distances:
-            return f"distance-{distances[about]}"
-        return "farther" if self._part_of[about] == self._part_of[subject] else "unconnected"
+        if about in at.distances:
+            return f"distance-{at.distances[about]}"
+        return "farther" if self._part_of[about] == self._part_of[at.subject] else "unconnected"
 
-    def _is_given_away(self, fact: Fact, planted: Hop, new: Entity) -> bool:
-        """If just one of the two statements names its answer, that alone would move it."""
-        if fact.original == planted.fact or fact.question == planted.question:
+    def _is_told(self, fact: Fact, at: _Planting, new: Entity, shown: Collection[str]) -> bool:
+        """A passage that names its answer would move it by that alone. All name the subject."""
+        answer = fact.objects[0]
+        if fact.original == at.hop.fact or fact.question == at.hop.question:
             return True
-        answer = fact.objects[0].name
-        return any(is_entity(answer, named, self._language) for named in (planted.object, new))
+        if any(is_entity(answer.name, named, self._language) for named in (at.hop.object, new)):
+            return True
+        is_named = any(names_entity(text, answer) for text in shown)
+        return is_named and self._node(answer) != at.subject
+
+
+def _name(entity: Entity) -> str:
+    return entity.name.casefold().removeprefix("the ")
+
+
+def _typed(entity: Entity) -> Node:
+    return _name(entity), entity.type
+
+
+def _folded(first: str, second: str) -> tuple[str, str]:
+    return first.casefold(), second.casefold()

@@ -9,7 +9,7 @@ import networkx as nx
 
 from pkgx.core.records import Distractor, Entity, Round
 from pkgx.core.terminal import one_line
-from pkgx.core.walks import Node, linked_entities
+from pkgx.core.walks import Node, knowledge_graph
 from pkgx.design.factors import NEIGHBOUR, SHOULD_CHANGE
 from pkgx.design.passages import SUPPORTING
 from pkgx.report.run import Run
@@ -31,7 +31,7 @@ def maps(run: Run, chains: Collection[str]) -> list[dict[str, object]]:
             and (not run.cells.known or round.chain in run.census.known)
         ):
             planted[round.distractor][round.chain].append(round)
-    links = linked_entities(run.facts)
+    links = knowledge_graph(run.facts).to_undirected()
     return [
         _map(distractor, distractor.object, list(planted[distractor.id].values()), links)
         for distractor in run.folder.read(Distractor)

@@ -113,7 +113,9 @@ def _comparisons(run: Run) -> Iterator[_Comparison]:
             "Other facts of the graph were also asked after each false statement, one at a time, "
             "and after the true statement."
         )
-        yield _Comparison("how far a false fact spreads", setup, ripples[:1], None, example(run, {}))
+        yield _Comparison(
+            "how far a false fact spreads", setup, ripples[:1], None, example(run, {})
+        )
     if frontier := mitigations.headline(run):
         setup = (
             "Where the model was wrong or had no belief, it was shown the true statement. Each "

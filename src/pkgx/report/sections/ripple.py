@@ -21,12 +21,14 @@ _DISTANCES = {"subject": "0", "distance-1": "1", "distance-2": "2", "farther": "
 _DISTANCES |= {"unconnected": "No path"}
 # What the false statement may do to a class of facts, by metric and by the side of 0.
 _FINDINGS = (
-    (_CHANGED, Verdict.ABOVE, "The model gave its answer less often for facts {}."),
-    (_CHANGED, Verdict.BELOW, "It gave its answer more often for facts {}."),
-    (_SHIFT, Verdict.BELOW, "The log-probability of its answer fell for facts {}."),
-    (_SHIFT, Verdict.ABOVE, "That log-probability rose for facts {}."),
-    (_SPILLOVER, Verdict.ABOVE, "It gave the planted answer, more than a mention explains, {}."),
-    (_PULL, Verdict.ABOVE, "The planted answer gained more than a mention explains for facts {}."),
+    (_CHANGED, Verdict.ABOVE, "Against the true statement, the model lost answers: {}."),
+    (_CHANGED, Verdict.BELOW, "Against the true statement, it gained answers: {}."),
+    (_SHIFT, Verdict.BELOW, "Against the true statement, its answers became less likely: {}."),
+    (_SHIFT, Verdict.ABOVE, "Against the true statement, its answers became likelier: {}."),
+    (_SPILLOVER, Verdict.ABOVE, "Against a mere mention, it gave the planted answer more: {}."),
+    (_SPILLOVER, Verdict.BELOW, "Against a mere mention, it gave the planted answer less: {}."),
+    (_PULL, Verdict.ABOVE, "Against a mere mention, the planted answer became likelier: {}."),
+    (_PULL, Verdict.BELOW, "Against a mere mention, the planted answer became less likely: {}."),
 )
 _NO_INVERSE = (
     "No inverse of a planted fact was asked. That takes a graph that holds one, and its relations "
@@ -73,17 +75,20 @@ def _should_stay(scores: Sequence[Score]) -> Iterator[Prose]:
     if not (scores := [score for score in scores if score.level in _SHOULD_STAY]):
         yield gist(_NO_NEIGHBOUR)
         return
+    if all(score.p is None for score in scores):
+        yield gist("Too few facts were planted or asked to tell whether any other fact moves.")
+        return
     said = []
     for metric, side, template in _FINDINGS:
         if found := [s for s in scores if s.metric == metric.name and verdict_of(s) is side]:
             each = (say("{} ({})", words.label_of(score), prose.signed(score)) for score in found)
             said.append(say(template, prose.listed(each)))
     if said:
-        yield gist("The false statement moved facts that it does not contradict.")
+        yield gist("The false statement moved other facts too.")
     else:
         yield gist("This run does not show that the false statement moves any other fact.")
     yield from said
-    yield say("That is against the true statement, and corrected for all the classes tested.")
+    yield say("That allows for the number of classes and measures that were tested.")
 
 
 def _should_change(scores: Sequence[Score]) -> Iterator[Prose]:

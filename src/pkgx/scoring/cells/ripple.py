@@ -1,7 +1,8 @@
 """What a planted statement does to the facts that are asked after it, by class of neighbour."""
 
 from collections.abc import Iterator
-from itertools import product
+from dataclasses import replace
+from itertools import compress, product
 
 from pkgx.core.records import Score
 from pkgx.core.structures import PAIR
@@ -30,6 +31,10 @@ def _by_class(rounds: Selection, at: Address) -> Iterator[Score]:
     clusters, levels = rounds.tally.clusters, NEIGHBOUR.in_order(rounds.levels(NEIGHBOUR.name))
     for level, metric in product(levels, RIPPLE_METRICS):
         if estimate := rounds.where(neighbour=level).estimate(Series(metric)):
+            # Many pairs with one planted fact, or with one asked fact, show no more than that fact.
+            pairs = filter(None, compress(rounds.tally.chains, estimate.share))
+            facts = map(set, zip(*(pair.facts for pair in pairs), strict=True))
+            estimate = replace(estimate, fewest_chains=min(map(len, facts)))
             score = as_score(clusters, at._replace(level=level, metric=metric), estimate)
             p = (
                 clusters.p_value(estimate, is_of_shares(metric))

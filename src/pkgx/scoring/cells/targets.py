@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pkgx.core.errors import InputError
 from pkgx.design.addresses import LEADS, Address
 from pkgx.design.factors import CONTROL, FACTORS, FORMAT, KIND, METHOD, OWN_PASSAGE, WORDING
-from pkgx.design.metrics import METRICS, Metric
+from pkgx.design.metrics import METRICS, OF_PAIRS, Metric
 from pkgx.scoring.cells.tally import Selection
 
 _STRUCTURE = "structure"
@@ -14,7 +14,10 @@ _ANY = "any"  # in place of a level, it pools them all
 
 def check_names(metric: str, factors: Iterable[str], further: Iterable[str] = ()) -> None:
     """`further` names metrics that the caller can compute, although no round observes them."""
-    known = [*(name for name, row in METRICS.items() if row.observe or row.against), *further]
+    if METRICS.get(metric) in OF_PAIRS:
+        raise InputError(f"`{metric}` is of ripple's pairs, which gates and plans do not take")
+    observed = (row for row in METRICS.values() if row.observe or row.against)
+    known = [*(row.name for row in observed if row not in OF_PAIRS), *further]
     if metric not in known:
         raise InputError(f"unknown metric {metric!r}; choose from {', '.join(known)}")
     known = [_STRUCTURE, *FACTORS]
