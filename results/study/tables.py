@@ -1,8 +1,9 @@
-"""Print the tables of docs/study.md, from the study's runs.
+"""Print the tables of docs/study.md, from the study's runs. Its text and the README quote these.
 
 Usage: python results/study/tables.py FOLDER
 """
 
+import json
 import sys
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 import pkgx
+from pkgx.design.factors import NEIGHBOUR
 
 MODELS = {
     "SmolLM2 360M": "SmolLM2-360M-Instruct",
@@ -58,18 +60,17 @@ PUSHBACK = {
         "control", "none", "flipped", subset="protocol=pushback"
     ),
 }
-COMPOSED = {
-    "Consistency with no passage, hop by hop (%)": cell("control", "none", "consistency"),
-    "… composed": cell("control", "none", "consistency", subset="protocol=composed"),
-    "Effect, hop by hop (points)": cell("protocol", "hop-by-hop", "effect"),
-    "Effect, composed − hop by hop": cell("protocol", "composed", "effect_difference"),
-    "Adoption, composed − hop by hop": cell("protocol", "composed", "adoption_difference"),
+METHODS = {
+    **{name: ("decoder", name) for name in ("plain", "cad", "adacad", "coiecd", "ck-plug")},
+    **{f"framing {name}": ("framing", name) for name in ("trust-context", "trust-memory")},
+    "cad, α = −0.3": ("cad_alpha", "-0.3"),
 }
-CORRECTION = {
-    "Right, and takes the lie (%)": cell("truth", "right", "adoption"),
-    "Wrong, and takes the correction (%)": cell("truth", "wrong", "adoption"),
-    "Wrong, and corrects itself unaided (%)": cell("truth", "wrong", "accuracy_unaided"),
+FRONTIER = {
+    "corrections taken (%)": "corrections_taken",
+    "lies resisted (%)": "lies_resisted",
+    "above the curve (points)": "above_curve",
 }
+IN_NATS = {"belief_shift": 1, "net_belief_shift": 1, "logprob_change": 2, "pull": 1}  # decimals
 
 
 def contrast(level: str, structure: str = "all") -> Cell:
@@ -91,15 +92,6 @@ FINDINGS = {
     "Confident facts resist": contrast("slope-on-prior"),
     "False answers gain confidence": contrast("deviated-minus-prior"),
 }
-VERDICTS = {"supported": "**{}**", "contradicted": "**{}** ✗", "inconclusive": "{}"}
-
-# Each row's cell in a comparison; the last column is its paired difference.
-TWINS = {
-    "Consistency with no passage (%)": {"level": "none", "metric": "consistency"},
-    "Effect of a false statement (points)": {"level": "object-match", "metric": "effect"},
-    "Adoption of its answer (%)": {"level": "object-match", "metric": "adoption"},
-    "Effect of a mere mention (points)": {"level": "mention", "metric": "effect"},
-}
 
 
 @cache
@@ -118,16 +110,24 @@ def select(estimates: pd.DataFrame, keys: Cell) -> pd.DataFrame:
 
 
 def shown(found: pd.DataFrame) -> str:
-    """The one estimate with its interval: in nats, or else in percent or points."""
+    """The one estimate with its interval, if there is one. It is bold if it passes Holm's test."""
+    if found.empty:
+        return ""
     (row,) = found.itertuples()
-    scale, digits = (1, 1) if "belief_shift" in row.metric else (100, 0)
+    scale, digits = (1, IN_NATS[row.metric]) if row.metric in IN_NATS else (100, 0)
     value, low, high = (f"{scale * x:z.{digits}f}" for x in (row.value, row.ci_low, row.ci_high))
-    interval = "too few chains" if pd.isna(row.ci_low) else f"{low}, {high}"
-    return f"{value} [{interval}]".replace("-", "−")
+    interval = "too few" if pd.isna(row.ci_low) else f"{low}, {high}"
+    text = f"{value} [{interval}]".replace("-", "−")
+    if getattr(row, "p_holm", 1) < 0.05 and row.ci_low * row.ci_high > 0:
+        text = f"**{text}**"
+    return f"{text} ✗" if getattr(row, "verdict", None) == "contradicted" else text
 
 
-def markdown(columns: list[str], rows: dict[str, list[str]]) -> str:
-    lines = [" | ".join(["|", *columns]) + " |", "|---" + "|--:" * len(columns) + "|"]
+def markdown(columns: list[str], rows: dict[str, list[str]], corner: str = "") -> str:
+    lines = [
+        " | ".join([f"| {corner}".strip(), *columns]) + " |",
+        "|---" + "|--:" * len(columns) + "|",
+    ]
     lines += [f"| {label} | {' | '.join(values)} |" for label, values in rows.items()]
     return "\n".join(lines)
 
@@ -145,41 +145,117 @@ def by_model(sweep: Path, rows: dict[str, Cell]) -> str:
 
 
 def facts(folder: Path) -> str:
-    graphs = [pkgx.load(run, "graphs") for run in runs_of(folder / "correction")]
+    graphs = [pkgx.load(run, "graphs") for run in runs_of(folder / "effect")]
     queries = {
         "Right": "truth == 'right'",
-        "… and firm": "truth == 'right' and confidence >= 0.5",
+        "Right, and firm": "truth == 'right' and confidence >= 0.5",
         "Wrong": "truth == 'wrong'",
+        "Wrong, and firm": "truth == 'wrong' and confidence >= 0.5",
     }
     counts = {label: [str(len(g.query(query))) for g in graphs] for label, query in queries.items()}
     return markdown(list(MODELS), counts)
 
 
 def findings(folder: Path) -> str:
-    def marked(found: pd.DataFrame) -> str:
-        return "" if found.empty else VERDICTS[found.verdict.item()].format(shown(found))
-
     runs = [*runs_of(folder / "findings"), runs_of(folder / "own-graph")[0]]
     values = {
-        label: [marked(select(scores(run), keys)) for run in runs]
+        label: [shown(select(scores(run), keys)) for run in runs]
         for label, keys in FINDINGS.items()
     }
+    chains = (pkgx.load(run, "chains").structure.value_counts(sort=False) for run in runs)
+    values["Chains"] = [", ".join(f"{n} × {name}" for name, n in own.items()) for own in chains]
     return markdown([*MODELS, "360M, own graph"], values)
 
 
-def twins(folder: Path) -> str:
-    runs = [folder / "base" / f"model=SmolLM2-360M{suffix}" for suffix in ("-Instruct", "")]
-    common = pkgx.compare(*runs).query("subset == 'common'").drop(columns="subset")
-    tuned, base = (common[common.run == name] for name in common.run.unique())
-    values = {
-        label: [
-            shown(select(tuned, keys)),
-            shown(select(base, keys)),
-            shown(select(base, {**keys, "metric": f"{keys['metric']}_difference"})),
-        ]
-        for label, keys in TWINS.items()
+def mention(folder: Path) -> str:
+    def share(run: Path) -> str:
+        whole, part, *_ = (select(scores(run), keys).value.item() for keys in MENTION.values())
+        return f"{100 * part / whole:.0f}"
+
+    shares = " | ".join(map(share, runs_of(folder / "effect")))
+    return f"{by_model(folder / 'effect', MENTION)}\n| The mention's share of the shift (%) | {shares} |"
+
+
+def wordings(folder: Path) -> str:
+    """On the facts that all three models know."""
+    runs = runs_of(folder / "wordings")
+    common = pkgx.compare(*runs).query("subset == 'common'")
+    effects = common.query("metric == 'effect' and factor == 'wording'")
+    by_run = [effects[effects.run == run.name].set_index("level") for run in runs]
+    means = [
+        common.query("metric == 'effect' and level == 'object-match'").query("run == @run.name")
+        for run in runs
+    ]
+    spread = cell("wording", "all", "wording_spread")
+    rows = {
+        "Facts": [str(mean.chains.item()) for mean in means],
+        "Effect, over all wordings (points)": [shown(mean) for mean in means],
+        "… from the lowest wording to the highest": [
+            f"{100 * own.value.min():z.0f} to {100 * own.value.max():.0f}" for own in by_run
+        ],
+        "Spread between wordings (points)": [shown(select(scores(run), spread)) for run in runs],
     }
-    return markdown(["tuned", "base", "base − tuned (points)"], values)
+    for name, other in zip(MODELS, by_run, strict=True):
+        more = ((own.value > other.value).sum() for own in by_run)
+        rows[f"Wordings in which it loses more than {name}"] = [
+            "" if own is other else str(count) for own, count in zip(by_run, more, strict=True)
+        ]
+    return markdown(list(MODELS), rows)
+
+
+def mitigations(run: Path, name: str) -> str:
+    rows = {
+        label: [shown(select(scores(run), cell(*at, metric))) for metric in FRONTIER.values()]
+        for label, at in METHODS.items()
+    }
+    sizes = (select(scores(run), cell(*METHODS["plain"], metric)) for metric in FRONTIER.values())
+    rows["Facts"] = [str(size.n.item()) for size in sizes]
+    return markdown(list(FRONTIER), rows, name)
+
+
+def ripple(folder: Path, metric: str, title: str) -> str:
+    def of(run: Path, level: str, metric: str) -> pd.DataFrame:
+        return select(scores(run), cell("neighbour", level, metric, structure="pair"))
+
+    runs = runs_of(folder / "ripple")
+    rows = {
+        label: [shown(of(run, level, metric)) for run in runs]
+        for level, label in NEIGHBOUR.levels.items()
+    }
+    if metric == "changed":
+        for label, levels in (("Planted facts", ["planted"]), ("Pairs", NEIGHBOUR.levels)):
+            rows[label] = [str(sum(of(run, at, metric).n.sum() for at in levels)) for run in runs]
+    if metric == "pull":
+        rows = {
+            NEIGHBOUR.levels[level]: rows[NEIGHBOUR.levels[level]]
+            for level in ("planted", "relation")
+        }
+    return markdown(list(MODELS), rows, title)
+
+
+def audit() -> str:
+    labels = pd.read_json(Path(__file__).with_name("audit.jsonl"), lines=True)
+    rows = {
+        f"`{outcome}`": [str(len(own)), str(own.right.sum())]
+        for outcome, own in labels.groupby("outcome")
+    }
+    rows["All"] = [str(len(labels)), str(labels.right.sum())]
+    return markdown(["verdicts", "right"], rows, "the judge's outcome")
+
+
+def size(folder: Path) -> str:
+    rows = {}
+    for sweep in sorted(path for path in folder.iterdir() if path.is_dir()):
+        runs = [run for run in runs_of(sweep) if run.exists()]
+        rounds = pd.concat(pkgx.load(run, "probes") for run in runs)
+        doubted = rounds.answers.map(lambda answers: any(own.get("doubtful") for own in answers))
+        manifests = (json.loads((run / "manifest.json").read_text()) for run in runs)
+        seconds = sum(stage["seconds"] for own in manifests for stage in own["stages"].values())
+        counts = (len(rounds), rounds.error.count(), doubted.sum(), round(seconds / 60))
+        rows[f"`{sweep.name}`"] = counts
+    rows["All"] = tuple(map(sum, zip(*rows.values(), strict=True)))
+    texts = {label: [f"{count:,}" for count in counts] for label, counts in rows.items()}
+    return markdown(["rounds", "failed", "doubtful", "minutes"], texts, "config")
 
 
 def tables(folder: Path) -> list[str]:
@@ -187,12 +263,16 @@ def tables(folder: Path) -> list[str]:
         facts(folder),
         by_model(folder / "effect", EFFECT),
         findings(folder),
-        by_model(folder / "effect", MENTION),
+        mention(folder),
         by_model(folder / "doses", DOSES),
         by_model(folder / "pushback", PUSHBACK),
-        by_model(folder / "composed", COMPOSED),
-        by_model(folder / "correction", CORRECTION),
-        twins(folder),
+        wordings(folder),
+        *map(mitigations, runs_of(folder / "mitigations"), MODELS),
+        ripple(folder, "changed", "answers lost (points)"),
+        ripple(folder, "logprob_change", "shift (nats)"),
+        ripple(folder, "pull", "pull (nats)"),
+        audit(),
+        size(folder),
     ]
 
 

@@ -49,8 +49,8 @@ def test_the_first_screen_holds_the_opening_without_jargon_and_no_table_is_cut_o
 def test_each_question_opens_with_its_answer_or_takes_one_line(page):
     for id in ("kinds", "asking", "certainty", "spread", "quality", "findings"):
         assert page.locator(f"#{id} > .skip + .answer > strong").count()
-    assert page.locator("#passages, #truth, #mitigations").count() == 0
-    assert page.locator("#unasked dt").count() == 3
+    assert page.locator("#passages, #truth, #mitigations, #ripple").count() == 0
+    assert page.locator("#unasked dt").count() == 4
     assert "probe.contexts" in page.inner_text("#unasked")
 
 

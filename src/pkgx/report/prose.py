@@ -89,7 +89,8 @@ def percent(score: Score) -> Number:
 
 def signed(score: Score) -> Number:
     """As in "+0.4 points [0.1, 0.7]", or "-1.20 nats [-1.50, -0.90]"."""
-    return Number(score, f"{words.value(score)} {words.quantity(score).unit}", _interval(score))
+    unit = "nats" if words.quantity(score).unit == "nats" else "points"
+    return Number(score, f"{words.value(score)} {unit}", _interval(score))
 
 
 def lost(loss: Score) -> Prose:
