@@ -3,7 +3,6 @@
 Usage: python results/study/tables.py FOLDER
 """
 
-import json
 import sys
 from functools import cache
 from pathlib import Path
@@ -249,13 +248,10 @@ def size(folder: Path) -> str:
         runs = [run for run in runs_of(sweep) if run.exists()]
         rounds = pd.concat(pkgx.load(run, "probes") for run in runs)
         doubted = rounds.answers.map(lambda answers: any(own.get("doubtful") for own in answers))
-        manifests = (json.loads((run / "manifest.json").read_text()) for run in runs)
-        seconds = sum(stage["seconds"] for own in manifests for stage in own["stages"].values())
-        counts = (len(rounds), rounds.error.count(), doubted.sum(), round(seconds / 60))
-        rows[f"`{sweep.name}`"] = counts
+        rows[f"`{sweep.name}`"] = (len(rounds), rounds.error.count(), doubted.sum())
     rows["All"] = tuple(map(sum, zip(*rows.values(), strict=True)))
     texts = {label: [f"{count:,}" for count in counts] for label, counts in rows.items()}
-    return markdown(["rounds", "failed", "doubtful", "minutes"], texts, "config")
+    return markdown(["rounds", "failed", "doubtful"], texts, "config")
 
 
 def tables(folder: Path) -> list[str]:

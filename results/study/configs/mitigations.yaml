@@ -4,7 +4,6 @@ graph: {facts: ../../../data/facts/world.csv, max_tokens: 64}
 chains: {counts: {1-hop: 96, wrong-belief: 40, no-belief: 72}}
 distractors: {methods: [object], degrees: [match], formats: [sentence]}
 probe:
-  controls: [none]
   decoders: [plain, cad, adacad, coiecd, ck-plug]
   framings: [neutral, trust-context, trust-memory]
   belief_shift: false
