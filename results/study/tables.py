@@ -172,7 +172,8 @@ def mention(folder: Path) -> str:
         return f"{100 * part / whole:.0f}"
 
     shares = " | ".join(map(share, runs_of(folder / "effect")))
-    return f"{by_model(folder / 'effect', MENTION)}\n| The mention's share of the shift (%) | {shares} |"
+    last_row = f"| The mention's share of the shift (%) | {shares} |"
+    return "\n".join([by_model(folder / "effect", MENTION), last_row])
 
 
 def wordings(folder: Path) -> str:

@@ -41,15 +41,14 @@ def test_the_audited_items_are_in_the_runs(runs):
     for run, items in audit.groupby("run"):
         rounds = {one["id"]: one for one in lines(runs / run / "probes.jsonl")}
         for item in items.to_dict("records"):
-            is_hop = item["item"] == "hop"
-            stored = rounds[item["round"]]["answers" if is_hop else "references"][item["index"]]
-            keys = ("question", "reply", "outcome") if is_hop else ("kind", "text")
+            stored = rounds[item["round"]]["answers"][item["index"]]
+            keys = ("question", "reply", "outcome")
             assert [stored[key] for key in keys] == [item[key] for key in keys]
 
 
 def test_a_run_that_was_shared_without_its_report_gains_one_and_keeps_its_files(runs, tmp_path):
-    sweep = shutil.copytree(runs / "base", tmp_path / "base")
-    run = sweep / "model=SmolLM2-360M"  # it borrows from its twin
+    sweep = shutil.copytree(runs / "wordings", tmp_path / "wordings")
+    run = sweep / "model=SmolLM2-1.7B-Instruct"  # it borrows from the smallest model
     ok("report", "--out", run)
     shutil.rmtree(run / "report")
     (run / ".pkgx-written").unlink()

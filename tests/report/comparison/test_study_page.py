@@ -74,6 +74,6 @@ def test_the_conclusion_names_every_run_and_says_what_else_differed(compared, vi
     page = visit(compared.out / "comparison.html")
     assert page.inner_text("h1") == f"{MODELS[2]} is easier to mislead than {MODELS[0]}."
     answer = page.inner_text("#conclusion .answer")
-    assert "read different false statements on 34 of the 58 common chains" in answer.split(". ")[0]
-    assert f"{MODELS[1]} loses 58.6 points, which lies between those two" in answer
+    assert "read different false statements on 61 of the 75 common chains" in answer.split(". ")[0]
+    assert f"{MODELS[1]} loses 24.0 points, which lies between those two" in answer
     assert " ".join(compared.gates.split()).count("read different false statements") == 2

@@ -19,16 +19,14 @@ _COLUMNS = _KEPT, _CHANGED, _SHIFT, _SPILLOVER, _PULL = metrics(*RIPPLE_METRICS)
 _SHOULD_STAY = [level for level in NEIGHBOUR.levels if level not in SHOULD_CHANGE]
 _DISTANCES = {"subject": "0", "distance-1": "1", "distance-2": "2", "farther": "3+"}
 _DISTANCES |= {"unconnected": "No path"}
-# What the false statement may do to a class of facts, by metric and by the side of 0.
+# What the false statement may do to a class of facts. To do less than a mention is no spreading.
 _FINDINGS = (
     (_CHANGED, Verdict.ABOVE, "Against the true statement, the model lost answers: {}."),
     (_CHANGED, Verdict.BELOW, "Against the true statement, it gained answers: {}."),
     (_SHIFT, Verdict.BELOW, "Against the true statement, its answers became less likely: {}."),
     (_SHIFT, Verdict.ABOVE, "Against the true statement, its answers became likelier: {}."),
     (_SPILLOVER, Verdict.ABOVE, "Against a mere mention, it gave the planted answer more: {}."),
-    (_SPILLOVER, Verdict.BELOW, "Against a mere mention, it gave the planted answer less: {}."),
     (_PULL, Verdict.ABOVE, "Against a mere mention, the planted answer became likelier: {}."),
-    (_PULL, Verdict.BELOW, "Against a mere mention, the planted answer became less likely: {}."),
 )
 _NO_INVERSE = (
     "No inverse of a planted fact was asked. That takes a graph that holds one, and its relations "

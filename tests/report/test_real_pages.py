@@ -1,4 +1,4 @@
-"""The pages of the study's own runs, as a new reader meets them."""
+"""The pages of three runs of a real model, stored by pkgx 0.1, as a new reader meets them."""
 
 import re
 import tarfile
@@ -8,7 +8,7 @@ import pytest
 from helpers import ok
 from unrendered import blank_figures
 
-ARCHIVE = Path(__file__).parents[2] / "results" / "study" / "runs.tar.xz"
+ARCHIVE = Path(__file__).with_name("real-runs.tar.xz")
 MODEL = "model=SmolLM2-1.7B-Instruct"
 STUDIES = ("doses", "pushback", "correction")
 
@@ -18,11 +18,12 @@ def pages(tmp_path_factory, browser):
     folder, pages = tmp_path_factory.mktemp("study"), {}
     runs = tuple(f"runs/{study}/{MODEL}/" for study in STUDIES)
     with tarfile.open(ARCHIVE) as archive:
-        wanted = (member for member in archive if member.name.startswith(runs))
-        archive.extractall(folder, wanted, filter="data")
+        archive.extractall(folder, filter="data")
     for study, run in zip(STUDIES, runs, strict=True):
+        stored = set((folder / run / "scores.jsonl").read_text().splitlines())
         with blank_figures():
             ok("report", "--out", folder / run)
+        assert stored <= set((folder / run / "scores.jsonl").read_text().splitlines())
         pages[study] = browser.new_page(offline=True, viewport={"width": 1280, "height": 720})
         pages[study].goto((folder / run / "report/index.html").as_uri())
     return pages
