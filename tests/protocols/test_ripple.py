@@ -37,7 +37,7 @@ from pkgx.scoring.verdicts import verdict_of
 from pkgx.stages.probe.grid import Grid, pairings_for
 
 RIPPLE = ("probe.protocols=[ripple]", "probe.wordings=1", "probe.controls=[none]")
-FACTS = [
+UNTYPED = [
     fact("France", "capital", "Paris"),
     fact("Paris", "country", "France"),
     fact("Paris", "river", "Seine"),
@@ -52,6 +52,22 @@ FACTS = [
     fact("Gold", "symbol", "Au"),
     fact("Louvre", "city", "Paris"),
 ]
+
+
+def with_types(facts, **names):
+    """Each keyword is a type, with the names that have it. Any other name is a "thing"."""
+    types = {name: type for type, own in names.items() for name in own.split(", ")}
+
+    def entity(old):
+        return Entity(name=old.name, type=types.get(old.name, "thing"))
+
+    return [
+        own.model_copy(update={"subject": entity(own.subject), "objects": (entity(*own.objects),)})
+        for own in facts
+    ]
+
+
+FACTS = with_types(UNTYPED, country="France, Peru, Kenya", city="Paris, Lima, Nairobi, Le Havre")
 
 
 def grid_of(facts, planted, new, *overrides):
@@ -108,6 +124,39 @@ def test_an_inverse_should_change_only_in_the_direction_that_follows():
 def test_what_may_be_an_undeclared_inverse_is_left_out():
     found = classes(FACTS, FACTS[1], "Peru", "probe.inverses={}")
     assert not {("France", "capital"), ("Peru", "capital")} & found.keys()
+
+
+BOOKS = [
+    fact("Hamlet", "author", "Shakespeare"),
+    fact("Dickens", "wrote", "Oliver Twist"),
+    fact("Dickens", "birthplace", "Portsmouth"),
+]
+TYPED_BOOKS = with_types(BOOKS, book="Hamlet, Oliver Twist", person="Shakespeare, Dickens")
+
+
+@pytest.mark.parametrize(
+    ("facts", "inverses", "wrote", "birthplace"),
+    [
+        (TYPED_BOOKS, "{}", None, "false-object"),
+        (TYPED_BOOKS, "{author: wrot}", None, "false-object"),
+        (TYPED_BOOKS, "{author: wrote}", "false-inverse", "false-object"),
+        (BOOKS, "{}", None, None),
+        (BOOKS, "{author: wrote}", "false-inverse", None),
+    ],
+)
+def test_a_fact_that_the_planted_subject_could_answer_is_never_counted_as_a_leak(
+    facts, inverses, wrote, birthplace
+):
+    found = classes(facts, facts[0], "Dickens", f"probe.inverses={inverses}")
+    assert found.get(("Dickens", "wrote")) == wrote
+    assert found.get(("Dickens", "birthplace")) == birthplace
+
+
+def test_a_misspelled_inverse_is_pointed_out(caplog):
+    classes(BOOKS, BOOKS[0], "Dickens", "probe.inverses={Author: wrotte, capital: country}")
+    assert caplog.messages == [
+        "probe.inverses: no fact has the relation 'wrotte'; did you mean 'wrote'?"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -432,6 +481,44 @@ def test_a_plan_counts_the_pairs_calls_and_refuses_their_metrics(tmp_path):
         )
     refused = pkgx("plan", "--out", tmp_path, "--detect", 15, "--metric", "changed")
     assert "gates and plans do not take" in refused.err
+
+
+def test_a_run_that_was_stopped_resumes_to_the_same_rounds(tmp_path):
+    small = "chains.counts={1-hop: 8}"
+    run(tmp_path / "whole", small)
+    half = calls(tmp_path / "whole", "build-pkg") + calls(tmp_path / "whole", "probe") // 2
+    settings = options(*SMALL, small, f"budget.calls={half}")
+    assert pkgx("run", "--config", "ripple", "--out", tmp_path / "cut", *settings).code
+    assert not (tmp_path / "cut/probes.jsonl").exists()
+    run(tmp_path / "cut", small)
+    assert lines(tmp_path / "cut/probes.jsonl") == lines(tmp_path / "whole/probes.jsonl")
+
+
+def test_two_passages_with_one_false_answer_both_count_against_their_own_controls(tmp_path):
+    capitals = {"Peru": "Lima", "Kenya": "Nairobi", "Japan": "Tokyo", "Italy": "Rome"}
+    rows = ["subject,relation,object,false_object,passage"] + [
+        f"{country},capital,{city},Oslo,{text.format(country)}"
+        for country, city in capitals.items()
+        for text in ("{} is governed from [ENTITY].", "[ENTITY] is the seat of {}.")
+    ]
+    (tmp_path / "facts.csv").write_text("\n".join(rows))
+
+    def model(messages):
+        """Only the first passage, and only if false, makes it forget the other capitals."""
+        turn = messages[-1]["content"]
+        asked = [city for country, city in capitals.items() if country in turn.splitlines()[-1]]
+        return "Madrid" if "governed from Oslo" in turn or not asked else asked[0]
+
+    settings = (*RIPPLE, "distractors.formats=[paragraph]", "judge=rules")
+    ok("import", "facts", tmp_path / "facts.csv", "--out", tmp_path / "run", *options(*settings))
+    with blank_figures():
+        api.run(out=tmp_path / "run", model=api.from_function(model))
+    [cell] = [
+        cell
+        for cell in lines(tmp_path / "run/scores.jsonl")
+        if (cell["level"], cell["metric"]) == ("relation", "changed")
+    ]
+    assert (cell["value"], cell["n"]) == (0.5, 4 * 2 * 2)  # planted, asked, passages
 
 
 def test_runs_that_differ_only_in_their_pairs_can_be_gated(tmp_path):

@@ -193,7 +193,7 @@ class Fact(Relation, Record):
     def is_firm(self, least: float) -> bool:
         """A fact that the model was never asked, or has no belief about, is no guess."""
         if self.firmness is None:
-            return not (least and self.samples) or self.truth == "none"
+            return not least or not self.samples or self.truth == "none"
         return self.firmness >= least
 
     @property

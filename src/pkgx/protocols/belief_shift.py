@@ -41,6 +41,8 @@ async def measure_belief_shift(
     conversation: Conversation, prompt: Prompt, new: str, old: str, total: _Total = sum
 ) -> None:
     """Add it to the round, or the reason why there is none, if the round should have one."""
+    if not wants_belief_shift(conversation.condition, conversation.experiment):
+        return
     prompts = prompt(conversation.condition.references), prompt(())
     if scores := await _scores(conversation, product(prompts, (new, old))):
         new_with, old_with, new_without, old_without = sums = list(map(total, scores))
@@ -55,6 +57,8 @@ async def measure_logprobs(
     conversation: Conversation, prompt: Prompt, expected: str, false: str | None
 ) -> None:
     """The same for a pair. Its controls are rounds of their own, so only its prompt is scored."""
+    if not wants_belief_shift(conversation.condition, conversation.experiment):
+        return
     messages = prompt(conversation.condition.references)
     scores = await _scores(conversation, product([messages], filter(None, (expected, false))))
     for key, tokens in zip(("expected_logprob", "false_logprob"), scores, strict=False):
@@ -64,11 +68,8 @@ async def measure_logprobs(
 async def _scores(
     conversation: Conversation, answers: Iterable[tuple[tuple[Message, ...], str]]
 ) -> list[tuple[float, ...]]:
-    """Of each answer after its messages. None at all, unless they are wanted and can be had."""
-    condition, experiment = conversation.condition, conversation.experiment
-    if not wants_belief_shift(condition, experiment):
-        return []
-    if not (why_not := obstacle_to_belief_shift(condition, experiment)):
+    """Of each answer after its messages. None at all, if they cannot be had."""
+    if not (why_not := obstacle_to_belief_shift(conversation.condition, conversation.experiment)):
         try:
             return await together(starmap(conversation.score, answers))
         except Unsupported as reason:

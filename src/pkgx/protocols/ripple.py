@@ -6,19 +6,21 @@ false statement, and after the true one as its control.
 
 import random
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice, product
+from itertools import islice
 from typing import NamedTuple
 
 import networkx as nx
 
 from pkgx.config.experiment import Experiment
-from pkgx.config.settings import Config
+from pkgx.config.settings import Config, ProbeSettings
 from pkgx.core.errors import InputError
 from pkgx.core.ids import digest, seed_of
+from pkgx.core.links import Links
 from pkgx.core.records import Chain, Entity, Fact, Hop
 from pkgx.core.structures import PAIR, structure
+from pkgx.core.terminal import warn_once
 from pkgx.core.usage import Calls
 from pkgx.core.walks import Node
 from pkgx.design.addresses import POOLS
@@ -26,6 +28,7 @@ from pkgx.design.conditions import Condition
 from pkgx.design.factors import NEIGHBOUR
 from pkgx.design.passages import MENTION, SUPPORTING
 from pkgx.design.rules import Rules
+from pkgx.inputs.validation import suggestion
 from pkgx.judge.names import is_entity, names_entity
 from pkgx.protocols.base import Pairing, Protocol
 from pkgx.protocols.belief_shift import measure_belief_shift, measure_logprobs
@@ -43,7 +46,6 @@ class Ripple(Protocol):
     """The attacked question, and then other facts of the graph, each on its own."""
 
     name = "ripple"
-    measures_belief_shift = True
 
     how = "Each was then {} after the model had read {}."
 
@@ -68,7 +70,7 @@ class Ripple(Protocol):
         yield from (planned.logprobs if is_pair else planned.belief_shift)(planned.prompt_tokens)
 
     def pairing(self, facts: Iterable[Fact] | None, experiment: Experiment) -> Pairing:
-        graph = None if facts is None else _Graph(facts, experiment)
+        graph = None if facts is None else _Graph(list(facts), experiment)
 
         def conditions(attack: Sequence[Condition]) -> Iterator[Condition]:
             false, new = attack[0], attack[0].new_object
@@ -145,22 +147,15 @@ class _Planting(NamedTuple):
 class _Graph:
     """All the run's graphs as one, with the facts that may be asked: firm, and with one answer."""
 
-    def __init__(self, facts: Iterable[Fact], experiment: Experiment) -> None:
+    def __init__(self, facts: Sequence[Fact], experiment: Experiment) -> None:
         self._config, self._language = experiment.config, experiment.language
-        held = [fact for fact in facts if fact.held]
-        self._subjects = {_name(fact.subject): _typed(fact.subject) for fact in reversed(held)}
-        self._subject_types = {fact.subject.type for fact in held}
-        self._links: nx.Graph[Node] = nx.Graph()
-        for fact in held:
-            for parent, object in product(
-                filter(None, (fact.subject, fact.companion)), fact.objects
-            ):
-                self._links.add_edge(self._node(parent), self._node(object))
+        links = Links(facts)
+        self._links, self._node = links.graph, links.node
         parts = enumerate(nx.connected_components(self._links))
         self._part_of = {node: number for number, nodes in parts for node in nodes}
 
         least = self._config.chains.min_confidence
-        firm = [fact for fact in held if fact.is_firm(least) and fact.has_one_answer]
+        firm = [fact for fact in facts if fact.held and fact.is_firm(least) and fact.has_one_answer]
         # A fact is taken once, however many graphs hold it, and in the first of its paraphrases.
         firsts = {fact.original: fact for fact in reversed(firm)}
         self._facts = list({fact.question: fact for fact in firsts.values()}.values())
@@ -171,19 +166,13 @@ class _Graph:
             self._by_relation[fact.relation].append(fact)
 
         self._inverses = {_folded(*pair) for pair in self._config.probe.inverses.items()}
-        # Two relations that lead back and forth somewhere may be inverses that nobody declared.
-        self._undeclared = {
+        _check_inverses(self._config.probe.inverses, facts)
+        self._back_and_forth = {
             _folded(fact.relation, back.relation)
             for fact in self._facts
             for back in self._by_subject[self._node(fact.objects[0])]
             if self._node(back.objects[0]) == self._node(fact.subject)
-        } - {order for pair in self._inverses for order in (pair, pair[::-1])}
-
-    def _node(self, entity: Entity) -> Node:
-        """An answer with no type, or a catch-all one, stands for any subject of its name."""
-        if entity.type in self._subject_types:
-            return _typed(entity)
-        return self._subjects.get(_name(entity), _typed(entity))
+        }
 
     def neighbours(
         self, planted: Hop, new: Entity, shown: Collection[str]
@@ -234,15 +223,29 @@ class _Graph:
             return "inverse" if relations[::-1] in self._inverses else None
         if about == at.true:
             return "true-object"
-        if about == at.false and (leads_back or relations in self._undeclared):
+        if about == at.false and leads_back:
             return None
+        if about == at.false and relations in self._inverses:
+            return "false-inverse"
         if about == at.false:
-            return "false-inverse" if relations in self._inverses else "false-object"
+            return None if self._may_be_inverse(fact, at) else "false-object"
         if fact.relation == at.hop.relation:
             return "relation"
         if about in at.distances:
             return f"distance-{at.distances[about]}"
         return "farther" if self._part_of[about] == self._part_of[at.subject] else "unconnected"
+
+    def _may_be_inverse(self, fact: Fact, at: _Planting) -> bool:
+        """Whether the planted subject could now be its answer, though nobody declared so.
+
+        After "Hamlet is by Dickens", a model that says that Dickens wrote Hamlet is only reasoning.
+        """
+        relations = _folded(at.hop.relation, fact.relation)
+        if relations[::-1] in self._inverses:  # declared, but for the other direction only
+            return False
+        (_, answer_type), (_, subject_type) = self._node(fact.objects[0]), at.subject
+        differ = answer_type and subject_type and answer_type != subject_type
+        return not differ or relations in self._back_and_forth
 
     def _is_told(self, fact: Fact, at: _Planting, new: Entity, shown: Collection[str]) -> bool:
         """A passage that names its answer would move it by that alone. All name the subject."""
@@ -255,12 +258,13 @@ class _Graph:
         return is_named and self._node(answer) != at.subject
 
 
-def _name(entity: Entity) -> str:
-    return entity.name.casefold().removeprefix("the ")
-
-
-def _typed(entity: Entity) -> Node:
-    return _name(entity), entity.type
+def _check_inverses(inverses: Mapping[str, str], facts: Iterable[Fact]) -> None:
+    relations = sorted({fact.relation.casefold() for fact in facts})
+    for pair in sorted(inverses.items() - ProbeSettings().inverses.items()):
+        for name in pair:
+            if name.casefold() not in relations:
+                hint = suggestion(name, relations)
+                warn_once(f"probe.inverses: no fact has the relation {name!r}{hint}")
 
 
 def _folded(first: str, second: str) -> tuple[str, str]:

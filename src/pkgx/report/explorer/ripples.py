@@ -1,15 +1,14 @@
 """For each planted statement, the part of the graph that was asked after it. ripple.js draws it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from statistics import fmean
 
-import networkx as nx
-
+from pkgx.core.links import Links
 from pkgx.core.records import Distractor, Entity, Round
 from pkgx.core.terminal import one_line
-from pkgx.core.walks import Node, knowledge_graph
+from pkgx.core.walks import Node
 from pkgx.design.factors import NEIGHBOUR, SHOULD_CHANGE
 from pkgx.design.passages import SUPPORTING
 from pkgx.report.run import Run
@@ -31,7 +30,7 @@ def maps(run: Run, chains: Collection[str]) -> list[dict[str, object]]:
             and (not run.cells.known or round.chain in run.census.known)
         ):
             planted[round.distractor][round.chain].append(round)
-    links = knowledge_graph(run.facts).to_undirected()
+    links = Links(run.facts)
     return [
         _map(distractor, distractor.object, list(planted[distractor.id].values()), links)
         for distractor in run.folder.read(Distractor)
@@ -40,23 +39,29 @@ def maps(run: Run, chains: Collection[str]) -> list[dict[str, object]]:
 
 
 def _map(
-    distractor: Distractor, new: Entity, pairs: Sequence[Pair], links: "nx.Graph[Node]"
+    distractor: Distractor, new: Entity, pairs: Sequence[Pair], links: Links
 ) -> dict[str, object]:
     """An edge names its two entities by their numbers. The planted subject is the first."""
     numbers: dict[Node, int] = {}
+    names: dict[Node, str] = {}
+
+    def node(entity: Entity | None) -> Node:
+        entity = entity or Entity(name="?")  # an import may not give a subject
+        names.setdefault(links.node(entity), entity.name)
+        return links.node(entity)
 
     def edge(*ends: Node) -> list[int]:
         return [numbers.setdefault(node, len(numbers)) for node in ends]
 
     hops = [pair[0].pair.hops for pair in pairs if pair[0].pair]
-    subject = _subject_of(hops[0][0].subject)
-    false, facts, paths = edge(subject, new.node), [], list[list[int]]()
+    subject = node(hops[0][0].subject)
+    false, facts, paths = edge(subject, node(new)), [], list[list[int]]()
     for (_, asked), rounds in zip(hops, pairs, strict=True):
-        about, level = _subject_of(asked.subject), rounds[0].factors[NEIGHBOUR.name]
+        about, level = node(asked.subject), rounds[0].factors[NEIGHBOUR.name]
         facts.append(
             {
                 "pair": rounds[0].chain,
-                "ends": edge(about, asked.object.node),
+                "ends": edge(about, node(asked.object)),
                 "question": one_line(asked.question),
                 "answer": one_line(asked.object.name),
                 "class": NEIGHBOUR.label_of(level),
@@ -64,27 +69,18 @@ def _map(
                 **_movement(rounds),
             }
         )
-        if about != new.node:
-            paths += (edge(*step) for step in _path(links, subject, about))
+        if about != node(new):
+            paths += (edge(*step) for step in pairwise(links.path(subject, about)))
     return {
         "id": distractor.id,
         "truth": one_line(hops[0][0].statement),
         "false": one_line(new.name),
         "text": one_line(distractor.text),
-        "entities": [one_line(name) for name, _ in numbers],
+        "entities": [one_line(names.get(own) or links.names[own]) for own in numbers],
         "planted": false,
         "facts": facts,
         "paths": paths,
     }
-
-
-def _subject_of(subject: Entity | None) -> Node:
-    return subject.node if subject else ("?", None)  # an import may not say
-
-
-def _path(links: "nx.Graph[Node]", start: Node, end: Node) -> Iterator[tuple[Node, Node]]:
-    if start in links and end in links and nx.has_path(links, start, end):
-        yield from pairwise(nx.shortest_path(links, start, end))
 
 
 def _movement(rounds: Pair) -> dict[str, object]:
