@@ -15,8 +15,8 @@ from calibration.world import OBJECT_MATCH, World
 from pkgx.core.records import Chain, Round
 from pkgx.design.addresses import LEADS
 from pkgx.design.metrics import METRICS
+from pkgx.scoring.cells.differences import paired
 from pkgx.scoring.cells.grid import as_score
-from pkgx.scoring.cells.pairs import paired
 from pkgx.scoring.cells.tally import Series, Tally
 
 SPREADS, SIZES = (0, 0.05, 0.13), (80, 240)

@@ -228,7 +228,7 @@ def benchmark(
     overrides: Overrides = None,
     force: Replace = False,
 ) -> None:
-    """A published benchmark, with its own documents, prompt and metrics."""
+    """A published benchmark, with its own documents and metrics."""
     from pkgx.importers.items import data_file
     from pkgx.importers.items.recipe import find_recipe
     from pkgx.pipeline.imports import import_items

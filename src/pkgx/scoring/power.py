@@ -18,8 +18,8 @@ from pkgx.core.errors import InputError
 from pkgx.core.records import Chain, Round
 from pkgx.design.factors import FACTORS, RANK, WORDING, compared_factors, default_levels
 from pkgx.design.metrics import METRICS, Metric
+from pkgx.scoring.cells.differences import paired
 from pkgx.scoring.cells.grid import is_of_shares
-from pkgx.scoring.cells.pairs import paired
 from pkgx.scoring.cells.tally import Selection, Series, Tally
 from pkgx.scoring.cells.targets import check_names, leading_cell, levels_for, rounds_at
 from pkgx.scoring.stats import intervals

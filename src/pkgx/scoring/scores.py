@@ -22,11 +22,11 @@ from pkgx.design.metrics import METRICS, Metric
 from pkgx.design.scored import without_confidence
 from pkgx.scoring.cells.by_fact import attacked_fact_scores, firm_scores
 from pkgx.scoring.cells.curves import BINNED
+from pkgx.scoring.cells.differences import crossed_scores, each_level
 from pkgx.scoring.cells.frontier import IS_RIGHT, TOKENS, frontier_scores
 from pkgx.scoring.cells.graphs import graph_scores
 from pkgx.scoring.cells.grid import as_score, grid, headline, pooled_grid, scores_of
 from pkgx.scoring.cells.items import item_scores, published_by_level
-from pkgx.scoring.cells.pairs import crossed_scores, each_level
 from pkgx.scoring.cells.ripple import ripple_scores
 from pkgx.scoring.cells.tally import Selection, Series, Tally
 from pkgx.scoring.cells.tipping import KNOWN, tipping_scores

@@ -17,7 +17,7 @@ from pkgx.scoring.cells.truth import over_chains
 from pkgx.scoring.stats.distance import Distance, Point, distances
 from pkgx.scoring.stats.estimates import Estimate, Sums, worst_p
 from pkgx.scoring.stats.variance import Clusters
-from pkgx.scoring.verdicts import holm
+from pkgx.scoring.verdicts import with_holm
 
 AXES = ("corrections_taken", "lies_resisted")
 _DISTANCE = METRICS["above_curve"]
@@ -132,9 +132,7 @@ def above_the_curve(
         keys = at._replace(metric=_DISTANCE.name)._asdict() | _figures(cases, clusters)
         sizes = {"n": point.x.n + point.y.n, "chains": point.x.chains + point.y.chains}
         scores.append(Score.model_validate(keys | sizes))
-    corrected = holm([1.0 if score.p is None else score.p for score in scores])
-    for score, p_holm in zip(scores, corrected, strict=True):
-        yield score if score.p is None else score.model_copy(update={"p_holm": round(p_holm, 10)})
+    return with_holm(scores)
 
 
 def _figures(cases: Sequence[Distance], clusters: Clusters) -> dict[str, Any]:

@@ -9,8 +9,8 @@ from pkgx.core.records import Score
 from pkgx.design.addresses import AS_GIVEN
 from pkgx.design.factors import CLOSED_BOOK, CONTROL, Factor
 from pkgx.design.metrics import METRICS
+from pkgx.scoring.cells.differences import as_differences
 from pkgx.scoring.cells.grid import each_series, scores_of
-from pkgx.scoring.cells.pairs import as_differences
 from pkgx.scoring.cells.tally import Selection, Series
 from pkgx.scoring.stats.unsure import Kept
 

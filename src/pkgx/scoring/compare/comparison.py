@@ -21,9 +21,9 @@ from pkgx.core.records import Chain, Score
 from pkgx.design.addresses import AS_GIVEN, Address
 from pkgx.design.factors import CONTROL, WORDING, compared_factors, headline_factors
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, LOW_CONTROL, METRICS, Metric, headline_metrics
+from pkgx.scoring.cells.differences import as_differences, each_level, paired
 from pkgx.scoring.cells.grid import Estimates, as_score, by_level, headline, scores_of
 from pkgx.scoring.cells.items import COMPARED
-from pkgx.scoring.cells.pairs import as_differences, each_level, paired
 from pkgx.scoring.cells.tally import Selection, Series
 from pkgx.scoring.cells.targets import leading_cell, shown_at
 from pkgx.scoring.compare.sides import ComparedRun, Side

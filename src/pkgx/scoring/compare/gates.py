@@ -18,9 +18,9 @@ from pkgx.design.contexts import GIVEN
 from pkgx.design.factors import CLOSED_BOOK, CONTEXT, CONTROL, FORMAT, OWN_PASSAGE, TRUTH
 from pkgx.design.metrics import METRICS, Metric
 from pkgx.design.scored import remedies
+from pkgx.scoring.cells.differences import paired
 from pkgx.scoring.cells.grid import as_score
 from pkgx.scoring.cells.items import known_or_not
-from pkgx.scoring.cells.pairs import paired
 from pkgx.scoring.cells.tally import Selection, Series
 from pkgx.scoring.cells.targets import check_names, levels_for, rounds_at
 from pkgx.scoring.cells.truth import FIRST_ANSWER, truth_estimates
