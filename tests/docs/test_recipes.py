@@ -16,15 +16,15 @@ def test_every_recipe_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     recipes = PAGE.read_text(encoding="utf-8").split("\n## Recipes\n")[1].partition("\n## ")[0]
     names = {}
-    for language, text in re.findall(r"```(\w+)\n(.*?)```", recipes, re.DOTALL):
+    blocks = re.findall(r"(?:Save this as `(\S+)`:\s+)?```(\w+)\n(.*?)```", recipes, re.DOTALL)
+    for file, language, text in blocks:
         if language == "python":
             exec(text, names)
         elif language == "bash":
             command = text.replace("\\\n", "").removesuffix(" > comparison.json\n")
             record = json.loads(ok(*shlex.split(command)[1:]).out)
         else:
-            heading, _, content = text.partition("\n")
-            Path(heading.removeprefix("# ")).write_text(content)
+            Path(file).write_text(text)
 
     assert (record["common_chains"] >= 5, record["gates"][0]["failed"]) == (True, False)
     runs = ("lora/model=SmolLM2-135M-Instruct", "lora/model=my-lora", "ablated")
