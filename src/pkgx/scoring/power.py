@@ -95,7 +95,8 @@ class Noise:
         if estimate.chains < MIN_PILOT:
             raise InputError(
                 f"the pilot has {estimate.chains} chains with this figure, and a plan needs "
-                f"{MIN_PILOT}. Raise chains.counts, and run it again."
+                f"{MIN_PILOT}. Raise chains.counts, and run it again. In a screened run, only the "
+                "chains that the model knew count."
             )
         if float(np.abs(estimate.influence).max()) <= NO_ERROR:
             raise InputError(
