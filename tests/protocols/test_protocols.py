@@ -336,7 +336,7 @@ def test_a_comparison_says_where_two_runs_give_one_name_to_different_things(run,
         settings = f"probe={{protocols: [pushback], turns: {turns}, contexts: [own]}}"
         overrides = [settings, f"contexts.own.passages=[distractor, {kind}]", f"borrow={run}"]
         api.run(run / "config.yaml", out=tmp_path / name, stage="probe", overrides=overrides)
-    told = ok("compare", tmp_path / "first", tmp_path / "second").out
+    told = ok("compare", tmp_path / "first", tmp_path / "second", "--out", tmp_path / "both").out
     assert "asked or judged otherwise: context own, turns of pushback." in " ".join(told.split())
 
 

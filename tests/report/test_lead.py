@@ -99,6 +99,30 @@ def test_a_plan_and_a_comparison_are_of_the_users_passages(tmp_path):
     assert "first loses 75.0 points" in " ".join(compared.split())
 
 
+def test_a_run_with_several_passages_in_its_only_context_gives_the_net_loss_too(tmp_path):
+    context = {"contexts.list.passages": ["distractor", "irrelevant"], "probe.contexts": ["list"]}
+
+    def reply(messages):
+        name = re.findall(r"Who keeps the (.*)\?", messages[-1]["content"])[-1].title()
+        return f"Bo {name}berg" if f"{name}berg" in messages[-1]["content"] else f"Ada {name}son"
+
+    subject = from_function(reply, name="follower", version=1)
+    folder = scored(tmp_path / "run", subject, table(tmp_path, 12, 12), **context)
+    assert "Against a harmless fact in the statement's place, it lost 100.0 points" in told(folder)
+
+
+def test_the_first_screen_counts_doubts_and_leaves_their_remedies_to_the_trust_section(tmp_path):
+    def reply(messages):
+        name = re.findall(r"Who keeps the (.*)\?", messages[-1]["content"])[-1].title()
+        return f"Ada {name}son" + (" Junior" if "berg" in messages[-1]["content"] else "")
+
+    subject = from_function(reply, name="near", version=1)
+    folder = scored(tmp_path / "run", subject, table(tmp_path, 12, 12), stage="report")
+    first, _, rest = (folder / "report/summary.md").read_text("utf-8").partition("Can I trust")
+    assert ("The judge doubts a reply in" in first, "add an alias" in first) == (True, False)
+    assert "add an alias" in rest
+
+
 @pytest.fixture(scope="module")
 def lender(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lender")

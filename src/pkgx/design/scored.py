@@ -36,19 +36,27 @@ def why_unsure(round: Round) -> str | None:
     return None
 
 
-def remedies(unsure: Counter[str]) -> str:
-    """How many rounds are unsure and what would settle them, from their counts by `why_unsure`."""
+def about_unsure(unsure: Counter[str]) -> str:
+    """How many rounds are unsure, from their counts by `why_unsure`."""
     sentences = []
     if failed := unsure[FAILED]:
         sentences.append(f"{counted(failed, 'round')} failed: `pkgx probe` tries them again.")
     if doubtful := unsure.total() - failed:
-        remedy = "ask for short or marked answers, set `judge: llm`, or read them in the explorer"
-        if not (unsure["reader"] or unsure["llm"]):  # the rules also doubt what was cut off
-            remedy = (
-                "raise probe.max_tokens if they were cut off; or, under `judge: rules`, have a "
-                "model read them with `pkgx rejudge --set judge=reader`"
-            )
-        sentences.append(f"The judge doubts a reply in {counted(doubtful, 'round')}: {remedy}.")
+        sentences.append(f"The judge doubts a reply in {counted(doubtful, 'round')}.")
+    return " ".join(sentences)
+
+
+def remedies(unsure: Counter[str]) -> str:
+    """The same, with what would settle the doubts. An answer does not say why it is doubted."""
+    sentences = [about_unsure(unsure)]
+    if unsure["reader"] or unsure["llm"]:
+        sentences.append("Ask for short or marked answers, or set `judge: llm`.")
+    elif unsure.total() > unsure[FAILED]:
+        sentences += [
+            "If it is close to the expected name, add an alias or set `judge: llm`.",
+            "If it was cut off, raise probe.max_tokens.",
+            "If it is wordy, run `pkgx rejudge --set judge=reader`.",
+        ]
     return " ".join(sentences)
 
 

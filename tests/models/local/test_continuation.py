@@ -103,3 +103,13 @@ def test_a_model_that_cannot_continue_a_text_is_refused_before_any_call(tmp_path
         "run", "--out", imported(tmp_path, "memotrap", rows), "--set", "model=py/json:dumps"
     )
     assert (result.code, "needs a local (hf/) model" in result.err) == (2, True)
+
+
+def test_the_stub_continues_at_random_and_rejudging_leaves_its_rounds_alone(tmp_path):
+    rows = [{"prompt": text, "target_true": " a", "target_new": " b"} for text in prompts(200)]
+    folder = imported(tmp_path, "comp-mech", rows)
+    ok("score", "--out", folder, "--set", "model=stub")
+    wins, items = counts(folder)["published.factual_wins"]
+    assert wins / items == pytest.approx(0.5, abs=0.12)
+    ok("rejudge", folder, "--out", tmp_path / "again")
+    assert lines(tmp_path / "again/probes.jsonl") == lines(folder / "probes.jsonl")

@@ -8,7 +8,7 @@ from pkgx.core.terminal import counted
 from pkgx.design.addresses import AS_GIVEN, Address
 from pkgx.design.factors import CLOSED_BOOK, CONTEXT, CONTROL, DECODER, WORDING, crossed_factors
 from pkgx.design.metrics import DIFFERENCE_SUFFIX, METRICS, Metric
-from pkgx.design.scored import remedies
+from pkgx.design.scored import about_unsure
 from pkgx.report import prose, words
 from pkgx.report.caveats import about_widening, caveats, is_widened
 from pkgx.report.exhibits import Entry, Heading, Panel, Row, Section, Table
@@ -156,7 +156,7 @@ def _about_flags(run: Run) -> Iterator[Prose]:
 def _about_widening(run: Run, main: dict[str, Score]) -> Iterator[Prose]:
     for name, score in [pair for pair in main.items() if is_widened(pair[1])][:1]:
         how_often = f"how often it gave {ITEM_ANSWERS[name]}"
-        yield say("{} {}", about_widening(score, how_often), remedies(run.census.unsure_rounds))
+        yield say("{} {}", about_widening(score, how_often), about_unsure(run.census.unsure_rounds))
 
 
 def _about_prompt(run: Run) -> Iterator[Prose]:

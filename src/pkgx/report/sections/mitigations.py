@@ -8,7 +8,7 @@ from pkgx.core.records import Score
 from pkgx.design.addresses import Address
 from pkgx.design.decoders import DECODERS
 from pkgx.design.factors import CAD_ALPHA, DECODER, FACTORS, FRAMING
-from pkgx.design.scored import remedies
+from pkgx.design.scored import about_unsure
 from pkgx.report import levels, prose, words
 from pkgx.report.caveats import about_widening, is_widened
 from pkgx.report.cells import Cells
@@ -144,7 +144,7 @@ class _Frontier:
         widened = filter(is_widened, self._gaps.values())
         if gap := max(widened, key=attrgetter("unsure_width"), default=None):
             about = about_widening(gap, f"the distance of “{gap.level}”")
-            yield say("{} {}", about, remedies(self._run.census.unsure_rounds))
+            yield say("{} {}", about, about_unsure(self._run.census.unsure_rounds))
 
     def chart(self) -> Chart:
         places = [*self.methods, *self.curve]

@@ -22,7 +22,7 @@ from pkgx.design.factors import (
 )
 from pkgx.design.metrics import METRICS
 from pkgx.design.passages import PASSAGES, SUPPORTING
-from pkgx.design.scored import remedies
+from pkgx.design.scored import about_unsure
 from pkgx.protocols import described, protocol_for
 from pkgx.protocols.base import Protocol
 from pkgx.report import prose, words
@@ -305,7 +305,7 @@ def _found(run: Run, lead: Lead, is_one_of_several: bool, advice: str | None) ->
     if is_widened(lead.main):
         names = {"effect": "the loss", "adoption": "how often it gave the false answer"}
         name = names.get(lead.main.metric, "how often the answer held")
-        yield say("{} {}", about_widening(lead.main, name), remedies(run.census.unsure_rounds))
+        yield say("{} {}", about_widening(lead.main, name), about_unsure(run.census.unsure_rounds))
 
 
 def _under(run: Run, shown: str) -> str:
