@@ -1,4 +1,4 @@
-# A small run in German: about 8 minutes and 11 GB on 2 cores.
+# A small run in German: about 3 minutes and 11 GB on 2 cores.
 # This model knows only some German. A multilingual one gives a larger graph.
 model: hf/HuggingFaceTB/SmolLM2-1.7B-Instruct
 language: de

@@ -138,8 +138,8 @@ def _advice(sizing: Sizing, pilot: Path) -> Iterator[str]:
         yield f"These graphs cannot give that power (pkgx looks as far as {MAX_PLANNED:,} chains)."
         yield "The table has the best that they offer."
         yield f"It takes {unshared} chains if no two share a fact, and more if they do."
-        yield "Grow the graphs (graph.roots, graph.max_nodes, or a longer graph.facts table), set"
-        yield "chains.sampling=spread, and plan again. Or settle for a larger --detect."
+        yield "Grow the graphs (graph.roots, graph.max_nodes, or a longer graph.facts table), and"
+        yield "plan again. Or settle for a larger --detect."
         if worded := sizing.noise.by_wording:
             yield _with_wordings(sizing, 2 * worded.wordings)
         return
