@@ -174,7 +174,7 @@ def test_a_prompts_file_overrides_their_words_and_the_change_is_noticed(extended
     assert "stale" not in extended("status", "--out", second)
     stale = extended("status", "--out", first, *reworded)
     assert ("prompts.sure changed" in stale, "prompts.passages changed" in stale) == (True, True)
-    assert "prompts.sure" in extended("compare", first, second)
+    assert "prompts.sure" in extended("compare", first, second, "--out", first.parent / "both")
     prompts.write_text("sure: Truly.")
     refusal = extended("rejudge", first, "--out", tmp_path / "again", *reworded, code=2)
     assert "`prompts.sure` cannot change" in refusal
