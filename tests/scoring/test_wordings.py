@@ -255,7 +255,8 @@ def test_a_crossed_report_plots_each_wording_and_links_it_to_its_rounds(runs, tm
 
 def compared(runs, *arguments):
     first, second, *rest = arguments
-    return json.loads(pkgx("compare", runs / first, runs / second, "--json", *rest).out)
+    pair = (runs / first, runs / second, "--out", runs / "compared")
+    return json.loads(pkgx("compare", *pair, "--json", *rest).out)
 
 
 def test_a_comparison_counts_the_wordings_under_which_its_ranking_holds(runs):
